@@ -1,0 +1,1 @@
+//! Keeps Owlet's regression issue and pull-request comment.

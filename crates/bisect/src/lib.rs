@@ -1,0 +1,1 @@
+//! Drives git bisect for Owlet, given a way to measure.

@@ -1,0 +1,1 @@
+//! Collects workflow and merge figures for Owlet.

@@ -1,0 +1,1 @@
+//! Owlet's built-in workload: sampled GEMMs on the CPU.

@@ -1,0 +1,1 @@
+//! Builds Owlet's static dashboard.

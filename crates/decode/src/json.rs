@@ -1,0 +1,1 @@
+//! JSON as Python and C++ harnesses write it.

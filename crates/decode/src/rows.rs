@@ -1,0 +1,1 @@
+//! Delimited rows, as programs and spreadsheets save them.

@@ -1,0 +1,1 @@
+//! A sanitizer report against its baseline.

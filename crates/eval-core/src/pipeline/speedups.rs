@@ -1,0 +1,1 @@
+//! Speedups by operator.

@@ -1,0 +1,167 @@
+//! What a history says: what moved for good, what fails and since when, and what is flaky.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{FieldChange, MoveKind, RunRef};
+
+/// How a series reached its new level.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Shape {
+    /// From one run to the next.
+    #[default]
+    Step,
+    /// Slowly, over many runs.
+    Drift,
+}
+
+/// Whether a lasting change still needs someone.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ShiftState {
+    /// A regression that stands, and alerts.
+    Open,
+    /// The series is back at its old level.
+    Recovered,
+    /// Its level was accepted in the suite's acknowledgements.
+    Acknowledged,
+    /// The cell or metric is no longer measured.
+    Retired,
+    /// It never alerts: it is no regression, or it is older than Owlet's watch.
+    #[default]
+    Noted,
+}
+
+/// One series' part in a finding.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Shift {
+    /// The cell's key.
+    pub key: String,
+    /// The metric.
+    pub metric: String,
+    /// The unit of both levels.
+    pub unit: Option<String>,
+    /// The old level.
+    pub before: f64,
+    /// The new level.
+    pub after: f64,
+    /// The signed size; none from zero.
+    pub percent: Option<f64>,
+    /// The series' noise between nights, in its unit.
+    pub noise: f64,
+    /// The size in standard errors.
+    pub evidence: f64,
+    /// Whether it is for the worse.
+    pub kind: MoveKind,
+    /// Whether it still needs someone.
+    pub state: ShiftState,
+    /// Whether runs repeated on the first night agreed.
+    pub confirmed: bool,
+}
+
+impl Shift {
+    /// A plain change between two levels.
+    pub fn new(key: impl Into<String>, metric: impl Into<String>, before: f64, after: f64) -> Self {
+        Self {
+            key: key.into(),
+            metric: metric.into(),
+            unit: None,
+            before,
+            after,
+            percent: (before != 0.0).then(|| (after - before) / before.abs() * 100.0),
+            noise: 0.0,
+            evidence: 0.0,
+            kind: MoveKind::Change,
+            state: ShiftState::Noted,
+            confirmed: false,
+        }
+    }
+}
+
+/// The lasting changes that began on one run.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// A step or a drift.
+    pub shape: Shape,
+    /// The last run at the old level. Its commit starts the range.
+    pub last_good: RunRef,
+    /// The first run off the old level. Its commit ends the range.
+    pub first_bad: RunRef,
+    /// The changes of toolchain or machine between those two.
+    pub coincides: Vec<FieldChange>,
+    /// The series that moved, worst first.
+    pub shifts: Vec<Shift>,
+}
+
+impl Finding {
+    /// Whether any of its regressions stands, and so belongs in the suite's issue.
+    pub fn is_open(&self) -> bool {
+        self.shifts.iter().any(|shift| shift.state == ShiftState::Open)
+    }
+}
+
+/// Since when a row of the newest run has failed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FailingSince {
+    /// The row's key.
+    pub key: String,
+    /// The last run in which it did not fail, if there is one.
+    pub last_good: Option<RunRef>,
+    /// The first run of this streak of failures.
+    pub first_bad: RunRef,
+    /// How many nights the streak has.
+    pub nights: usize,
+    /// The changes of toolchain or machine between those two runs.
+    pub coincides: Vec<FieldChange>,
+}
+
+/// A cell that keeps flipping.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Flaky {
+    /// The cell's key.
+    pub key: String,
+    /// How many separate streaks of failure it had.
+    pub episodes: usize,
+    /// How many nights were looked at.
+    pub nights: usize,
+}
+
+/// What a suite's history says.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Analysis {
+    /// Lasting changes, open ones first.
+    pub findings: Vec<Finding>,
+    /// The newest run's failures, each with its first bad run.
+    pub failing: Vec<FailingSince>,
+    /// Cells that keep flipping.
+    pub flaky: Vec<Flaky>,
+    /// How many series were judged.
+    pub judged_series: usize,
+    /// How many series have too little history to judge.
+    pub short_series: usize,
+}
+
+/// A level that someone accepted. A further move the wrong way alerts again.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Acknowledgement {
+    /// The cell's key.
+    pub cell: String,
+    /// The metric.
+    pub metric: String,
+    /// The accepted level.
+    pub level: f64,
+    /// The level's unit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
+    /// Why it is accepted.
+    pub reason: String,
+}

@@ -1,0 +1,128 @@
+//! What moved between two runs.
+
+use serde::Serialize;
+
+use crate::{RunRef, Value, Verdict};
+
+/// Whether a move is for the worse. Ordered worst first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum MoveKind {
+    /// The wrong way.
+    Regression,
+    /// The metric has no direction, or is a checksum.
+    Change,
+    /// The right way.
+    Improvement,
+}
+
+/// A metric that moved past its threshold.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Move {
+    /// The matrix entry.
+    pub entry: String,
+    /// The cell.
+    pub cell: String,
+    /// The metric.
+    pub metric: String,
+    /// The earlier value, converted to `unit`.
+    pub before: Value,
+    /// The later value.
+    pub after: Value,
+    /// The later value's unit.
+    pub unit: Option<String>,
+    /// The signed move; none from zero or for a checksum.
+    pub percent: Option<f64>,
+    /// Whether it is for the worse.
+    pub kind: MoveKind,
+    /// Whether its threshold is gated.
+    pub gated: bool,
+}
+
+impl Move {
+    /// A plain change without unit or percentage.
+    pub fn new(entry: &str, cell: &str, metric: &str, before: Value, after: Value) -> Self {
+        let (entry, cell, metric) = (entry.to_owned(), cell.to_owned(), metric.to_owned());
+        Self { entry, cell, metric, before, after, unit: None, percent: None, kind: MoveKind::Change, gated: false }
+    }
+}
+
+/// A metric, a cell or a whole run that could not be compared.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct NotCompared {
+    /// None for the whole run.
+    pub entry: Option<String>,
+    /// None for a whole entry.
+    pub cell: Option<String>,
+    /// None for a whole cell.
+    pub metric: Option<String>,
+    /// Why.
+    pub reason: String,
+}
+
+/// A row that started or stopped failing, or otherwise changed its verdict.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Flip {
+    /// The row's key.
+    pub key: String,
+    /// The earlier verdict.
+    pub before: Verdict,
+    /// The later verdict.
+    pub after: Verdict,
+}
+
+impl Flip {
+    /// A change of verdict.
+    pub fn new(key: impl Into<String>, before: Verdict, after: Verdict) -> Self {
+        Self { key: key.into(), before, after }
+    }
+}
+
+/// A change of toolchain or machine.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FieldChange {
+    /// Such as `rocm`, `host` or `power mode`.
+    pub name: String,
+    /// The earlier text.
+    pub before: String,
+    /// The later text.
+    pub after: String,
+}
+
+/// Everything that differs between a run and what came before it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The earlier run; none if there is nothing to compare with yet.
+    pub against: Option<RunRef>,
+    /// Changes of toolchain and machine.
+    pub toolchain: Vec<FieldChange>,
+    /// Changed verdicts, failures first.
+    pub flips: Vec<Flip>,
+    /// Keys of new cells.
+    pub gained: Vec<String>,
+    /// Keys of cells that are gone.
+    pub lost: Vec<String>,
+    /// Moves past their thresholds, worst first.
+    pub moves: Vec<Move>,
+    /// What could not be compared, and why.
+    pub not_compared: Vec<NotCompared>,
+    /// How many metrics were compared.
+    pub compared: usize,
+}
+
+impl Comparison {
+    /// Whether nothing differs.
+    pub fn is_quiet(&self) -> bool {
+        self.toolchain.is_empty()
+            && self.flips.is_empty()
+            && self.gained.is_empty()
+            && self.lost.is_empty()
+            && self.moves.is_empty()
+    }
+}

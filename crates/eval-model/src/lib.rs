@@ -1,0 +1,47 @@
+//! Owlet's shared types and their stored form. This crate does no I/O.
+//!
+//! The types at the root are re-exported by `owlet-eval-core`, which is the public API.
+//! Those in [`plan`], [`forms`] and [`suite`] only pass between Owlet's own stages.
+
+pub mod forms;
+pub mod limits;
+pub mod names;
+pub mod plan;
+pub mod suite;
+pub mod units;
+
+mod analysis;
+mod baseline;
+mod cell;
+mod comparison;
+mod history;
+mod metric;
+mod record;
+mod row;
+mod stored;
+mod thresholds;
+mod value;
+
+pub use analysis::*;
+pub use baseline::*;
+pub use cell::*;
+pub use comparison::*;
+pub use history::*;
+pub use indexmap::IndexMap;
+pub use jiff::Timestamp;
+pub use metric::*;
+pub use record::*;
+pub use row::*;
+pub use stored::ReadError;
+pub use thresholds::*;
+pub use value::*;
+
+/// Free-form JSON fields, in their written order.
+pub type Details = serde_json::Map<String, serde_json::Value>;
+
+/// Named texts, sorted by name: parameters, versions, variables.
+pub type Labels = std::collections::BTreeMap<String, String>;
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,108 @@
+//! A value together with what is known about it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Details, IndexMap, Value, units};
+
+/// The metric that a baseline's `step_time_ms` bounds.
+pub const STEP_TIME: &str = "mean_step_time_ms";
+/// aorta's time for a whole trial.
+pub const WALL_CLOCK: &str = "mean_wall_clock_sec";
+
+/// Metrics by name, in the order that the workload gave them.
+pub type Metrics = IndexMap<String, Metric>;
+
+/// Which way a metric should move.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Better {
+    /// Times, sizes and cycles.
+    Lower,
+    /// Rates and speedups.
+    Higher,
+    /// Checksums, which should not move at all.
+    Equal,
+}
+
+impl Better {
+    /// The direction of the metric names that aorta knows.
+    pub(crate) fn of_name(name: &str) -> Option<Self> {
+        let is_serving_latency = || {
+            let rest = name.strip_prefix("median_").or_else(|| name.strip_prefix("p99_"));
+            matches!(rest, Some("ttft_ms" | "tpot_ms" | "itl_ms" | "e2el_ms"))
+        };
+        match name {
+            "gflops"
+            | "gbps"
+            | "tokens_per_sec"
+            | "samples_per_sec"
+            | "throughput"
+            | "output_throughput"
+            | "total_token_throughput"
+            | "request_throughput" => Some(Self::Higher),
+            "latency_ms" | "prefill_latency_ms" | "decode_latency_ms" | STEP_TIME => Some(Self::Lower),
+            "checksum" | "output_checksum" | "logits_checksum" => Some(Self::Equal),
+            _ => is_serving_latency().then_some(Self::Lower),
+        }
+    }
+}
+
+/// One measurement of a cell.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Metric {
+    /// What was observed.
+    pub value: Value,
+    /// As the workload spelt it.
+    pub unit: Option<String>,
+    /// The direction that the workload declared. [`Metric::direction`] also infers one.
+    pub better: Option<Better>,
+    /// Dispersion within the run (a MAD or a standard deviation), in the value's unit.
+    pub spread: Option<f64>,
+    /// The lowest and highest value among the trials, where they differ.
+    pub range: Option<Box<[Value; 2]>>,
+    /// How many passing trials did not report this metric.
+    pub missing_trials: u64,
+    /// The values of confirmation runs, in the value's unit.
+    pub samples: Vec<f64>,
+    /// The workload's own remark, such as how the value was taken.
+    pub note: Option<String>,
+    pub(crate) unknown: Option<Box<Details>>,
+}
+
+impl Metric {
+    /// A bare value.
+    pub fn new(value: impl Into<Value>) -> Self {
+        Self {
+            value: value.into(),
+            unit: None,
+            better: None,
+            spread: None,
+            range: None,
+            missing_trials: 0,
+            samples: Vec::new(),
+            note: None,
+            unknown: None,
+        }
+    }
+
+    /// Sets the unit.
+    #[must_use]
+    pub fn with_unit(mut self, unit: impl Into<String>) -> Self {
+        self.unit = Some(unit.into());
+        self
+    }
+
+    /// Declares the direction.
+    #[must_use]
+    pub fn with_better(mut self, better: Better) -> Self {
+        self.better = Some(better);
+        self
+    }
+
+    /// The declared direction, else the unit's, else that of a name that aorta knows.
+    pub fn direction(&self, name: &str) -> Option<Better> {
+        self.better.or_else(|| units::direction(self.unit.as_deref()?)).or_else(|| Better::of_name(name))
+    }
+}

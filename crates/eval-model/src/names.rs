@@ -1,0 +1,69 @@
+//! How entries, jobs and cells are named, and which names may become paths.
+
+use sha2::{Digest, Sha256};
+
+use crate::Labels;
+
+/// The suite of a record that names none.
+pub const DEFAULT_SUITE: &str = "nightly";
+
+/// The entry of a row about the run itself. The name is aorta's.
+pub const RUN_ENTRY: &str = "_nightly_eval";
+
+/// `<entry>::<cell>`.
+pub fn key(entry: &str, cell: &str) -> String {
+    format!("{entry}::{cell}")
+}
+
+/// Splits a key at its first `::`. A key without one names a whole entry.
+pub fn split_key(key: &str) -> (&str, Option<&str>) {
+    key.split_once("::").map_or((key, None), |(entry, cell)| (entry, Some(cell)))
+}
+
+/// What a job's parameters put before its cells' names: `batch=4/seed=3/`.
+pub fn params_prefix(params: &Labels) -> String {
+    params.iter().map(|(name, value)| format!("{name}={value}/")).collect()
+}
+
+/// Whether `name` can be one component of a path, a URL and a git tree as it is.
+pub fn is_safe(name: &str) -> bool {
+    (1..=100).contains(&name.len()) && !name.starts_with(['.', '-']) && name.chars().all(is_safe_char)
+}
+
+/// A safe path component for any text. Different texts get different components.
+pub fn slug(text: &str) -> String {
+    if is_safe(text) {
+        return text.to_owned();
+    }
+    let readable: String = text.chars().take(60).map(|c| if is_safe_char(c) { c } else { '_' }).collect();
+    let readable = readable.trim_start_matches(['.', '-']);
+    format!("{readable}_{}", &digest(text.as_bytes())[..12])
+}
+
+/// SHA-256, in lowercase hex.
+pub fn digest(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+fn is_safe_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_splits_at_its_first_separator() {
+        assert_eq!(split_key("tests::ops.py::add"), ("tests", Some("ops.py::add")));
+        assert_eq!(split_key("tests"), ("tests", None));
+    }
+
+    #[test]
+    fn slugs_are_safe_and_keep_names_apart() {
+        let names = ["", "..", "../keep", "a/b", "a|b", "a_b", "-rf", "é", &"x".repeat(300)];
+        let slugs: std::collections::BTreeSet<_> = names.iter().map(|name| slug(name)).collect();
+        assert_eq!(slugs.len(), names.len());
+        assert!(slugs.iter().all(|slug| is_safe(slug)), "{slugs:?}");
+    }
+}

@@ -1,0 +1,336 @@
+//! The stored form of a row.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::{
+    Better, Check, Details, FailureKind, IndexMap, Labels, Metric, Metrics, Outcome, Policy, Row, STEP_TIME, Trials,
+    Value, Verdict, WALL_CLOCK, is_default,
+};
+
+/// aorta's `step_time_source` beside a step time of 0.0 that was never measured.
+const UNMEASURED: &str = "missing";
+
+/// Fields that this version does not know, kept so that a rewrite loses nothing.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct UnknownRowFields {
+    row: Details,
+    metrics: Details,
+    deltas: Details,
+    owlet: Details,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(expecting = "an object with entry and verdict")]
+struct StoredRow {
+    entry: String,
+    recipe: Option<String>,
+    cell: Option<String>,
+    verdict: Verdict,
+    #[serde(default)]
+    reasons: Vec<String>,
+    metrics: Option<StoredMetrics>,
+    deltas: Option<Deltas>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    passed_count: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failed_count: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error_count: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trials: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    matrix_path: Option<String>,
+    duration_sec: Option<f64>,
+    error: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    owlet: Additions,
+    #[serde(flatten)]
+    unknown: Details,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct StoredMetrics {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mean_step_time_ms: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mean_wall_clock_sec: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    step_time_source: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    summary: Option<IndexMap<String, Value>>,
+    #[serde(flatten)]
+    unknown: Details,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Deltas {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mean_step_time_ms: Option<StepDelta>,
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    metrics: IndexMap<String, MetricDelta>,
+    #[serde(flatten)]
+    unknown: Details,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StepDelta {
+    observed: Option<Value>,
+    max: Option<Value>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct MetricDelta {
+    observed: Option<Value>,
+    /// Free text, because aorta stores a policy that it rejected.
+    policy: Option<String>,
+    value: Option<Value>,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Additions {
+    #[serde(skip_serializing_if = "is_default")]
+    params: Labels,
+    #[serde(skip_serializing_if = "is_default")]
+    outcome: Option<Outcome>,
+    #[serde(skip_serializing_if = "is_default")]
+    failure: Option<FailureKind>,
+    #[serde(skip_serializing_if = "is_default")]
+    warnings: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    earlier_failures: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    rotating: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    reproduce: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    log: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    files: Vec<String>,
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    metrics: IndexMap<String, MetricNotes>,
+    #[serde(skip_serializing_if = "Details::is_empty")]
+    details: Details,
+    #[serde(flatten)]
+    unknown: Details,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct MetricNotes {
+    #[serde(skip_serializing_if = "is_default")]
+    unit: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    better: Option<Better>,
+    #[serde(skip_serializing_if = "is_default")]
+    spread: Option<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    range: Option<Box<[Value; 2]>>,
+    #[serde(skip_serializing_if = "is_default")]
+    missing_trials: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    samples: Vec<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    note: Option<String>,
+    #[serde(flatten)]
+    unknown: Details,
+}
+
+impl MetricNotes {
+    fn of(metric: &Metric) -> Self {
+        Self {
+            unit: metric.unit.clone(),
+            better: metric.better,
+            spread: metric.spread.filter(|spread| spread.is_finite()),
+            range: metric.range.clone(),
+            missing_trials: metric.missing_trials,
+            samples: metric.samples.iter().copied().filter(|sample| sample.is_finite()).collect(),
+            note: metric.note.clone(),
+            unknown: metric.unknown.as_deref().cloned().unwrap_or_default(),
+        }
+    }
+
+    fn apply(self, metric: &mut Metric) {
+        metric.unit = self.unit;
+        metric.better = self.better;
+        metric.spread = self.spread;
+        metric.range = self.range;
+        metric.missing_trials = self.missing_trials;
+        metric.samples = self.samples;
+        metric.note = self.note;
+        metric.unknown = (!self.unknown.is_empty()).then(|| Box::new(self.unknown));
+    }
+}
+
+impl StoredMetrics {
+    fn of(row: &Row, unknown: Details) -> Self {
+        let mut summary: IndexMap<_, _> = row.metrics.iter().map(|(name, m)| (name.clone(), m.value.clone())).collect();
+        // aorta's own times stand beside the summary, where its dashboard looks for them.
+        let mut hoist = |name| {
+            let is_number = summary.get(name).is_some_and(|value| value.as_f64().is_some());
+            is_number.then(|| summary.shift_remove(name)).flatten()
+        };
+        let unmeasured = row.step_time_source.as_deref() == Some(UNMEASURED);
+        Self {
+            mean_step_time_ms: hoist(STEP_TIME).or(unmeasured.then_some(Value::Float(0.0))),
+            mean_wall_clock_sec: hoist(WALL_CLOCK),
+            step_time_source: row.step_time_source.clone(),
+            summary: (row.cell.is_some() || !summary.is_empty()).then_some(summary),
+            unknown,
+        }
+    }
+
+    fn take_metrics(&mut self) -> Metrics {
+        let summary = self.summary.take().unwrap_or_default();
+        let measured = self.step_time_source.as_deref() != Some(UNMEASURED);
+        let times = [
+            (STEP_TIME, self.mean_step_time_ms.take().filter(|_| measured)),
+            (WALL_CLOCK, self.mean_wall_clock_sec.take()),
+        ];
+        let mut metrics = Metrics::with_capacity(summary.len() + times.len());
+        metrics.extend(times.into_iter().filter_map(|(name, value)| Some((name.to_owned(), Metric::new(value?)))));
+        metrics.extend(summary.into_iter().map(|(name, value)| (name, Metric::new(value))));
+        metrics
+    }
+}
+
+impl Deltas {
+    fn of(checks: &[Check], unknown: Details) -> Self {
+        let mut deltas = Self { unknown, ..Self::default() };
+        for check in checks {
+            let (observed, value) = (check.observed.clone(), check.bound.clone());
+            if check.metric == STEP_TIME && check.policy == Policy::Max {
+                deltas.mean_step_time_ms = Some(StepDelta { observed, max: value });
+            } else {
+                let policy = Some(check.policy.as_str().to_owned());
+                deltas.metrics.insert(check.metric.clone(), MetricDelta { observed, policy, value });
+            }
+        }
+        deltas
+    }
+
+    fn take_checks(&mut self) -> Vec<Check> {
+        let step =
+            self.mean_step_time_ms.take().map(|step| Check::new(STEP_TIME, Policy::Max, step.max, step.observed));
+        let metrics = self.metrics.drain(..).filter_map(|(name, delta)| {
+            let policy = Policy::ALL.into_iter().find(|policy| Some(policy.as_str()) == delta.policy.as_deref())?;
+            Some(Check::new(name, policy, delta.value, delta.observed))
+        });
+        step.into_iter().chain(metrics).collect()
+    }
+}
+
+impl Serialize for Row {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let unknown = self.unknown.as_deref().cloned().unwrap_or_default();
+        let notes = self.metrics.iter().map(|(name, metric)| (name.clone(), MetricNotes::of(metric)));
+        let owlet = Additions {
+            params: self.params.clone(),
+            outcome: self.outcome,
+            failure: self.failure,
+            warnings: self.warnings.clone(),
+            earlier_failures: self.earlier_failures.clone(),
+            rotating: self.rotating,
+            reproduce: self.reproduce.clone(),
+            log: self.log.clone(),
+            files: self.files.clone(),
+            metrics: notes.filter(|(_, notes)| !is_default(notes)).collect(),
+            details: self.details.clone(),
+            unknown: unknown.owlet,
+        };
+        let stored = StoredRow {
+            entry: self.entry.clone(),
+            recipe: self.recipe.clone(),
+            cell: self.cell.clone(),
+            verdict: self.verdict,
+            reasons: self.reasons.clone(),
+            metrics: Some(StoredMetrics::of(self, unknown.metrics)),
+            deltas: Some(Deltas::of(&self.checks, unknown.deltas)),
+            passed_count: self.trials.map(|trials| trials.passed),
+            failed_count: self.trials.map(|trials| trials.failed),
+            error_count: self.trials.map(|trials| trials.errored),
+            trials: self.trials.map(|trials| trials.total),
+            matrix_path: self.source.clone(),
+            duration_sec: Some(self.duration_sec),
+            error: self.error.clone(),
+            owlet,
+            unknown: unknown.row,
+        };
+        stored.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Row {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        StoredRow::deserialize(deserializer).map(StoredRow::into_row)
+    }
+}
+
+impl StoredRow {
+    /// The kind of a failure that aorta stored, which names none.
+    fn implied_failure(&self, checks: &[Check]) -> FailureKind {
+        match (self.cell.is_some(), self.error.as_deref()) {
+            (false, Some("zero_work")) => FailureKind::NothingRan,
+            (false, Some("timeout")) => FailureKind::Timeout,
+            (false, Some("corrupt_matrix" | "empty_matrix")) => FailureKind::Evidence,
+            (false, Some(_)) => FailureKind::Crash,
+            _ if checks.is_empty() => FailureKind::Workload,
+            _ => FailureKind::Bound,
+        }
+    }
+
+    fn trial_counts(&self) -> Option<Trials> {
+        let counts = [self.trials, self.passed_count, self.failed_count, self.error_count];
+        let [total, passed, failed, errored] = counts.map(Option::unwrap_or_default);
+        counts.iter().any(Option::is_some).then_some(Trials { total, passed, failed, errored })
+    }
+
+    fn into_row(mut self) -> Row {
+        let mut stored_metrics = self.metrics.take().unwrap_or_default();
+        let mut deltas = self.deltas.take().unwrap_or_default();
+        let mut metrics = stored_metrics.take_metrics();
+        let checks = deltas.take_checks();
+        let trials = self.trial_counts();
+        let failure = (self.verdict == Verdict::Fail)
+            .then(|| self.owlet.failure.unwrap_or_else(|| self.implied_failure(&checks)));
+        let owlet = self.owlet;
+        for (name, notes) in owlet.metrics {
+            if let Some(metric) = metrics.get_mut(&name) {
+                notes.apply(metric);
+            }
+        }
+        let unknown = UnknownRowFields {
+            row: self.unknown,
+            metrics: stored_metrics.unknown,
+            deltas: deltas.unknown,
+            owlet: owlet.unknown,
+        };
+        let any_unknown =
+            [&unknown.row, &unknown.metrics, &unknown.deltas, &unknown.owlet].iter().any(|fields| !fields.is_empty());
+        Row {
+            entry: self.entry,
+            cell: self.cell,
+            params: owlet.params,
+            verdict: self.verdict,
+            failure,
+            reasons: self.reasons,
+            warnings: owlet.warnings,
+            outcome: owlet.outcome,
+            metrics,
+            checks,
+            trials,
+            earlier_failures: owlet.earlier_failures,
+            rotating: owlet.rotating,
+            reproduce: owlet.reproduce,
+            log: owlet.log,
+            files: owlet.files,
+            details: owlet.details,
+            duration_sec: self.duration_sec.unwrap_or_default(),
+            recipe: self.recipe,
+            source: self.matrix_path,
+            step_time_source: stored_metrics.step_time_source,
+            error: self.error,
+            unknown: any_unknown.then(|| Box::new(unknown)),
+        }
+    }
+}

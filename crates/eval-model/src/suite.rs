@@ -1,0 +1,70 @@
+//! A suite's settings, as the planner hands them to the other stages.
+
+use std::path::PathBuf;
+
+use crate::plan::{Container, Probe, SlurmRequest};
+use crate::{Acknowledgement, Baselines, IndexMap, Labels, Thresholds};
+
+/// Which stored runs of a suite stay on the branch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Retention {
+    /// The newest this many records stay.
+    pub runs: usize,
+    /// The newest this many runs keep their files.
+    pub files: usize,
+    /// Of the runs older than this, only the newest of each ISO week stays.
+    pub weekly_after_days: Option<u32>,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { runs: 180, files: 30, weekly_after_days: None }
+    }
+}
+
+/// One suite, with every file that it names already read, except its matrix.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Suite {
+    pub name: String,
+    /// The dashboard's card for this suite.
+    pub area: Option<String>,
+    /// "How these checks work", in Markdown.
+    pub about: Option<String>,
+    /// Links for that text: a label, and a URL or a path in the repository.
+    pub sources: IndexMap<String, String>,
+    pub advisory: bool,
+    /// Whether it keeps a regression issue. An advisory suite must opt in.
+    pub issue: bool,
+    pub owners: Vec<String>,
+    /// How often it should run; it is late after one and a half times this.
+    pub every_hours: Option<f64>,
+    pub retention: Retention,
+    /// How often a job is repeated when tonight's value looks like a step; 0 for never.
+    pub confirm: u32,
+
+    pub matrix_path: PathBuf,
+    pub baselines_path: Option<PathBuf>,
+    pub acknowledged_path: PathBuf,
+    /// With aliases applied, so keyed by today's names.
+    pub baselines: Baselines,
+    pub thresholds: Thresholds,
+    pub acknowledged: Vec<Acknowledgement>,
+    /// Old key to new key.
+    pub aliases: Labels,
+    pub vars: Labels,
+
+    pub setup: Vec<Probe>,
+    pub preflight: Vec<Probe>,
+    pub toolchain: Vec<Probe>,
+    pub provenance: Vec<Probe>,
+    /// Where its probes run, and the default for its jobs.
+    pub container: Option<Container>,
+    pub slurm: SlurmRequest,
+}
+
+impl Suite {
+    /// A suite that is known only by name, as when a record is read without configuration.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), issue: true, ..Self::default() }
+    }
+}

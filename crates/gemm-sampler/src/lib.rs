@@ -1,0 +1,1 @@
+//! A repeatable stream of GEMM problems.

@@ -1,0 +1,1 @@
+//! Owlet's GitHub calls: paging, retries and limits.

@@ -1,0 +1,1 @@
+//! Reads Owlet's stored records into runs and series.

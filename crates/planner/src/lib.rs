@@ -1,0 +1,1 @@
+//! Reads Owlet's configuration and expands it to jobs.

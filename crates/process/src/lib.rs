@@ -1,0 +1,1 @@
+//! Owlet's child processes: own group, deadline, capped logs.

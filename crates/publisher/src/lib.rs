@@ -1,0 +1,1 @@
+//! Adds to and fetches Owlet's history branch.

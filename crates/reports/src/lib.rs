@@ -1,0 +1,1 @@
+//! Owlet's Markdown, JUnit and CSV reports.

@@ -1,0 +1,1 @@
+//! Runs GEMMs under the rocjitsu emulator and reads its evidence.

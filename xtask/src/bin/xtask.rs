@@ -1,0 +1,5 @@
+//! `cargo xtask`: Owlet, and this repository's chores.
+
+fn main() -> std::process::ExitCode {
+    owlet::main()
+}

@@ -1,0 +1,27 @@
+//! Owlet's command line. This library only serves its two binaries, and is no public API.
+#![doc(hidden)]
+
+mod cli;
+mod clock;
+mod commands;
+mod exit;
+mod files;
+mod output;
+mod settings;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::exit::Exit;
+
+/// Runs `owlet` with this process's arguments.
+pub fn main() -> ExitCode {
+    finish(cli::Cli::parse().command.run())
+}
+
+fn finish(command: impl Future<Output = anyhow::Result<Exit>>) -> ExitCode {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let result = runtime.map_err(anyhow::Error::from).and_then(|runtime| runtime.block_on(command));
+    exit::reported(result).into()
+}

@@ -1,0 +1,68 @@
+//! Printing: data to stdout, progress and errors to stderr. A closed pipe is no error.
+
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
+
+/// Data for a program or a file, exactly as given.
+pub(crate) fn data(text: &str) {
+    let _ = std::io::stdout().lock().write_all(text.as_bytes());
+}
+
+/// A line of results for a person.
+pub(crate) fn line(text: impl Display) {
+    data(&(inert(text) + "\n"));
+}
+
+/// A line of results whose first words stand out on a terminal.
+pub(crate) fn marked(tone: Tone, mark: &str, text: impl Display) {
+    data(&format!("{} {}\n", tone.paint(mark, std::io::stdout().is_terminal()), inert(text)));
+}
+
+/// A line of progress.
+pub(crate) fn progress(text: impl Display) {
+    let _ = writeln!(std::io::stderr().lock(), "{}", inert(text));
+}
+
+pub(crate) fn warning(text: impl Display) {
+    labelled(Tone::Notice, "warning:", text);
+}
+
+pub(crate) fn error(text: impl Display) {
+    labelled(Tone::Bad, "error:", text);
+}
+
+fn labelled(tone: Tone, label: &str, text: impl Display) {
+    let mut stderr = std::io::stderr().lock();
+    let label = tone.paint(label, stderr.is_terminal());
+    let _ = writeln!(stderr, "{label} {}", inert(text));
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Tone {
+    Bad = 31,
+    Good = 32,
+    Notice = 33,
+}
+
+impl Tone {
+    fn paint(self, text: &str, terminal: bool) -> String {
+        let wanted = terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        if wanted { format!("\x1b[1;{}m{text}\x1b[0m", self as u8) } else { text.to_owned() }
+    }
+}
+
+/// A workload's words must not steer the terminal, nor be taken for a workflow command.
+fn inert(text: impl Display) -> String {
+    let text = text.to_string().replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}");
+    let defuse =
+        |line: &str| if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line.to_owned() };
+    text.split('\n').map(defuse).collect::<Vec<_>>().join("\n").replace("##[", "## [")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn escapes_and_workflow_commands_become_text() {
+        assert_eq!(super::inert("a::b\x1b[2J\n  ::add-mask::x"), "a::b\u{fffd}[2J\n  : :add-mask::x");
+    }
+}
