@@ -3,6 +3,7 @@
 //! The types at the root are re-exported by `owlet-eval-core`, which is the public API.
 //! Those in [`plan`], [`forms`] and [`suite`] only pass between Owlet's own stages.
 
+pub mod ci_health;
 pub mod forms;
 pub mod limits;
 pub mod names;
