@@ -1,6 +1,7 @@
 //! Text in any usual encoding, tolerant JSON, strict YAML and delimited rows.
 //! Where input is ambiguous, this crate says so and does not guess.
 
+pub mod bench;
 pub mod json;
 pub mod rows;
 pub mod text;
