@@ -1,0 +1,188 @@
+//! What to start, and the ways to run it.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::lines::Lines;
+use crate::supervise::{Pipes, supervise};
+use crate::{Captured, Finished, Interrupt, LOG_BYTES, Stream};
+
+/// The variable that marks a child's descendants. Remove it from a program whose work must outlive it.
+pub const LINEAGE: &str = "OWLET_LINEAGE";
+
+const GRACE: Duration = Duration::from_secs(10);
+const CAPTURE_BYTES: usize = 64 << 20;
+
+/// Whether a variable holds a GitHub credential, which children do not inherit.
+pub fn is_token(name: &str) -> bool {
+    name.ends_with("_TOKEN") && ["GITHUB_", "GH_", "ACTIONS_"].iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// A program with its arguments and its deadline. It can be run any number of times.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Command {
+    words: Vec<OsString>,
+    env: Vec<(OsString, Option<OsString>)>,
+    cwd: Option<PathBuf>,
+    keep_tokens: bool,
+    pub(crate) stdin: Option<Vec<u8>>,
+    pub(crate) timeout: Duration,
+    pub(crate) grace: Duration,
+    pub(crate) log: Option<PathBuf>,
+    pub(crate) log_limit: u64,
+}
+
+impl Command {
+    /// The first word is the program. No shell is involved.
+    pub fn new(words: impl IntoIterator<Item = impl AsRef<OsStr>>, timeout: Duration) -> Self {
+        Self {
+            words: words.into_iter().map(|word| word.as_ref().to_owned()).collect(),
+            env: Vec::new(),
+            cwd: None,
+            keep_tokens: false,
+            stdin: None,
+            timeout,
+            grace: GRACE,
+            log: None,
+            log_limit: LOG_BYTES,
+        }
+    }
+
+    pub fn arg(self, word: impl AsRef<OsStr>) -> Self {
+        self.args([word])
+    }
+
+    pub fn args(mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.words.extend(words.into_iter().map(|word| word.as_ref().to_owned()));
+        self
+    }
+
+    pub fn env(self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.envs([(name, value)])
+    }
+
+    pub fn envs(mut self, variables: impl IntoIterator<Item = (impl AsRef<OsStr>, impl AsRef<OsStr>)>) -> Self {
+        self.env.extend(variables.into_iter().map(|(name, value)| (name.as_ref().into(), Some(value.as_ref().into()))));
+        self
+    }
+
+    pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Self {
+        self.env.push((name.as_ref().to_owned(), None));
+        self
+    }
+
+    /// Lets the child inherit our GitHub tokens. Never for a workload.
+    pub fn keep_tokens(mut self) -> Self {
+        self.keep_tokens = true;
+        self
+    }
+
+    pub fn cwd(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.cwd = Some(folder.into());
+        self
+    }
+
+    pub fn stdin(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.stdin = Some(bytes.into());
+        self
+    }
+
+    /// The time between TERM and KILL, 10 s by default. With zero there is no TERM.
+    pub fn grace(mut self, grace: Duration) -> Self {
+        self.grace = grace;
+        self
+    }
+
+    /// Writes both streams to this file, which is replaced. Its folder is created.
+    pub fn log(mut self, file: impl Into<PathBuf>) -> Self {
+        self.log = Some(file.into());
+        self
+    }
+
+    /// A log longer than this keeps half of it from its head and half from its tail. [`LOG_BYTES`] by default.
+    pub fn log_limit(mut self, bytes: u64) -> Self {
+        self.log_limit = bytes;
+        self
+    }
+
+    /// Runs with both streams in one pipe, so that the log has them in their true order.
+    pub async fn run(&self, interrupt: &Interrupt) -> Finished {
+        supervise(self, Pipes::Merged, interrupt, |_, _| ()).await
+    }
+
+    /// Runs, and shows `see` every chunk as it arrives, including what the log's cap drops.
+    pub async fn watch(&self, interrupt: &Interrupt, see: impl FnMut(Stream, &[u8])) -> Finished {
+        supervise(self, Pipes::Apart, interrupt, see).await
+    }
+
+    /// Like [`Self::watch`], by lines without their endings. A line over 1 MiB arrives in pieces.
+    pub async fn watch_lines(&self, interrupt: &Interrupt, mut see: impl FnMut(Stream, &str)) -> Finished {
+        let mut lines = [Lines::default(), Lines::default()];
+        let split = |stream, chunk: &[u8]| lines[stream as usize].push(chunk, |line| see(stream, line));
+        let finished = self.watch(interrupt, split).await;
+        for stream in [Stream::Stdout, Stream::Stderr] {
+            lines[stream as usize].finish(|line| see(stream, line));
+        }
+        finished
+    }
+
+    /// Runs, and keeps each stream in memory.
+    pub async fn capture(&self, interrupt: &Interrupt) -> Captured {
+        let (mut kept, mut cut) = ([Vec::new(), Vec::new()], false);
+        let keep = |stream, chunk: &[u8]| {
+            let kept: &mut Vec<u8> = &mut kept[stream as usize];
+            let room = CAPTURE_BYTES - kept.len();
+            cut |= chunk.len() > room;
+            kept.extend_from_slice(&chunk[..chunk.len().min(room)]);
+        };
+        let finished = self.watch(interrupt, keep).await;
+        let [stdout, stderr] = kept.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Captured { finished, stdout, stderr, cut }
+    }
+
+    #[expect(clippy::disallowed_methods, reason = "this is the one place that starts children")]
+    pub(crate) fn to_std(&self, mark: &str) -> io::Result<std::process::Command> {
+        let (program, arguments) = self.words.split_first().ok_or_else(|| io::Error::other("the command is empty"))?;
+        let mut command = std::process::Command::new(program);
+        command.args(arguments).process_group(0);
+        // Marks add up, so that an outer Owlet still finds what an inner one started.
+        command.env(LINEAGE, std::env::var(LINEAGE).unwrap_or_default() + mark);
+        if !self.keep_tokens {
+            for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_token)) {
+                command.env_remove(name);
+            }
+        }
+        for (name, value) in &self.env {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        if let Some(cwd) = &self.cwd {
+            command.current_dir(cwd);
+        }
+        Ok(command)
+    }
+
+    /// The system's error does not say whether the program or the folder is at fault.
+    pub(crate) fn why_not_started(&self, error: &io::Error) -> String {
+        let Some(program) = self.words.first().map(|word| word.to_string_lossy()) else { return error.to_string() };
+        if let Some(cwd) = self.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
+            return format!("the folder {} to run `{program}` in does not exist", cwd.display());
+        }
+        let exists = || self.cwd.clone().unwrap_or_default().join(&*program).exists();
+        match error.kind() {
+            io::ErrorKind::NotFound if !program.contains('/') => format!("no program `{program}` on PATH"),
+            io::ErrorKind::NotFound if exists() => {
+                format!("the interpreter of `{program}` is missing; check its #! line")
+            }
+            io::ErrorKind::NotFound => format!("the program `{program}` does not exist"),
+            io::ErrorKind::PermissionDenied => format!("`{program}` is not executable; check its permissions"),
+            _ => format!("`{program}`: {error}"),
+        }
+    }
+}
