@@ -1,0 +1,90 @@
+//! What moved between two runs.
+
+use eval_core::pipeline::numbers::{count, percent, with_unit};
+use eval_model::{Comparison, FieldChange, Move, MoveKind, NotCompared, names};
+
+use crate::markdown::{Document, Table, code, link, text};
+
+/// The report of `compare`. `rest_url` is where a reader finds what does not fit.
+pub fn comparison(comparison: &Comparison, rest_url: Option<&str>) -> Document {
+    let mut document = Document::new(rest_url);
+    document.text(format!("## {}", headline(comparison)));
+    if let Some(earlier) = &comparison.against {
+        let run = link(&format!("the run of {}", earlier.date()), earlier.url.as_deref());
+        document.text(format!("Compared {} with {run}.", count(comparison.compared, "metric")));
+    }
+    add_sections(&mut document, comparison);
+    document
+}
+
+fn headline(comparison: &Comparison) -> String {
+    let counts = [
+        (moves(comparison, MoveKind::Regression).count(), "regressed"),
+        (moves(comparison, MoveKind::Improvement).count(), "improved"),
+        (moves(comparison, MoveKind::Change).count(), "changed"),
+        (comparison.flips.len(), "with a new verdict"),
+        (comparison.gained.len(), "gained"),
+        (comparison.lost.len(), "lost"),
+        (comparison.not_compared.len(), "not compared"),
+    ];
+    match tally(&counts) {
+        Some(tally) => tally,
+        None if comparison.compared == 0 => "No metric was compared".to_owned(),
+        None => "Nothing moved".to_owned(),
+    }
+}
+
+/// `2 regressed, 1 lost`, without the counts that are zero; none if all are.
+pub fn tally(counts: &[(usize, &str)]) -> Option<String> {
+    let parts: Vec<_> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}
+
+pub(crate) fn moves(comparison: &Comparison, kind: MoveKind) -> impl Iterator<Item = &Move> {
+    comparison.moves.iter().filter(move |moved| moved.kind == kind)
+}
+
+pub(crate) fn add_sections(document: &mut Document, comparison: &Comparison) {
+    let flips = comparison.flips.iter();
+    let flips = flips.map(|flip| [code(&flip.key), flip.before.as_str().to_owned(), flip.after.as_str().to_owned()]);
+    let keys = |title, keys: &[String]| Table::new(title, ["Cell"], keys.iter().map(|key| [code(key)]));
+    let not_compared = comparison.not_compared.iter().map(|left| [place(left), text(&left.reason)]);
+
+    document.table(moves_table("Regressed", comparison, MoveKind::Regression));
+    document.table(Table::new("New verdicts", ["Cell", "Before", "After"], flips));
+    document.table(toolchain_table(&comparison.toolchain));
+    document.table(keys("Lost", &comparison.lost));
+    document.table(moves_table("Improved", comparison, MoveKind::Improvement).folded());
+    document.table(moves_table("Changed", comparison, MoveKind::Change).folded());
+    document.table(keys("Gained", &comparison.gained).folded());
+    document.table(Table::new("Not compared", ["What", "Why"], not_compared).folded());
+}
+
+pub fn toolchain_table(changes: &[FieldChange]) -> Table {
+    let rows = changes.iter().map(|change| [code(&change.name), code(&change.before), code(&change.after)]);
+    Table::new("Toolchain and machine changes", ["What", "Before", "After"], rows)
+}
+
+fn moves_table(title: &str, comparison: &Comparison, kind: MoveKind) -> Table {
+    let rows = moves(comparison, kind).map(|moved| {
+        let value = |value| text(&with_unit(value, moved.unit.as_deref()));
+        [
+            code(&names::key(&moved.entry, &moved.cell)),
+            code(&moved.metric),
+            value(&moved.before),
+            value(&moved.after),
+            moved.percent.map(percent).unwrap_or_default(),
+            if moved.gated { "yes" } else { "" }.to_owned(),
+        ]
+    });
+    Table::new(title, ["Cell", "Metric", "Before", "After", "Change", "Gated"], rows)
+}
+
+fn place(left: &NotCompared) -> String {
+    let whole = match (&left.entry, &left.cell) {
+        (Some(entry), Some(cell)) => code(&names::key(entry, cell)),
+        (Some(entry), None) => code(entry),
+        (None, _) => "the whole run".to_owned(),
+    };
+    left.metric.as_ref().map_or_else(|| whole.clone(), |metric| format!("{} of {whole}", code(metric)))
+}
