@@ -143,6 +143,7 @@ pub struct Series {
     spreads: Vec<f32>,
     /// For checksums and texts: the exact value at each run where it changed.
     exact: Vec<(usize, Value)>,
+    unit_break: Option<Box<(usize, String)>>,
 }
 
 impl Series {
@@ -171,6 +172,11 @@ impl Series {
         !self.exact.is_empty()
     }
 
+    /// The run at which its unit last changed to an unlike one, and the old unit. Earlier values are gaps.
+    pub fn unit_break(&self) -> Option<(usize, &str)> {
+        self.unit_break.as_deref().map(|(run, unit)| (*run, unit.as_str()))
+    }
+
     fn push(&mut self, run: usize, name: &str, metric: &Metric) {
         if metric.value.is_non_finite() {
             return;
@@ -178,6 +184,9 @@ impl Series {
         let unit_changed = metric.unit.is_some() && metric.unit != self.unit;
         if unit_changed {
             let factor = units::factor(self.unit.as_deref(), metric.unit.as_deref()).unwrap_or(f64::NAN);
+            if factor.is_nan() {
+                self.unit_break = self.unit.take().map(|unit| Box::new((run, unit)));
+            }
             self.values.iter_mut().for_each(|value| *value *= factor);
             self.spreads.iter_mut().for_each(|spread| *spread *= factor as f32);
             self.unit.clone_from(&metric.unit);
@@ -190,8 +199,10 @@ impl Series {
             if !self.exact.last().is_some_and(|(_, last)| last.matches(&metric.value)) {
                 self.exact.push((run, metric.value.clone()));
             }
-        } else if self.is_exact() {
-            *self = Self { unit: self.unit.take(), better: self.better, ..Self::default() };
+        } else if let Some(&(since, _)) = self.exact.first() {
+            // A night on which a number was a text, such as "n/a", is a gap and costs no earlier value.
+            self.values.truncate(since);
+            self.exact.clear();
         }
         set(&mut self.values, run, number.unwrap_or_default(), f64::NAN);
         if let Some(spread) = metric.spread {

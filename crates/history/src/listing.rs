@@ -1,0 +1,119 @@
+//! Which files of a results folder belong to which suite, and in what order.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use eval_model::suite::Suite;
+use eval_model::{Record, SetAside, Timestamp, names};
+
+use crate::{Error, head};
+
+/// aorta's subfolder for runs on unreleased stacks, which never gate.
+const CANARY: &str = "canary";
+
+pub(crate) struct Listed {
+    pub(crate) path: PathBuf,
+    /// Relative to the results folder.
+    pub(crate) name: String,
+    pub(crate) bytes: u64,
+    time: Timestamp,
+    in_suite_folder: bool,
+}
+
+impl Listed {
+    /// aorta's records name no suite, so the folder of one decides.
+    pub(crate) fn adopt(&self, mut record: Record, suite: &Suite) -> Result<Record, String> {
+        if record.suite != suite.name && !(self.in_suite_folder && record.suite == names::DEFAULT_SUITE) {
+            return Err(format!("it is a run of the suite {0}; move it to the subfolder {0}", record.suite));
+        }
+        if record.suite != suite.name {
+            record.advisory = suite.name == CANARY;
+            record.suite.clone_from(&suite.name);
+        }
+        Ok(record)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Listing {
+    /// Oldest first.
+    pub(crate) files: Vec<Listed>,
+    pub(crate) set_aside: Vec<SetAside>,
+}
+
+/// The names of the suites that have files in a results folder: `nightly` first, then by name.
+pub fn suites(results_dir: &Path) -> Result<Vec<String>, Error> {
+    let mut found = BTreeSet::new();
+    let mut damaged = false;
+    for path in children(results_dir)? {
+        let name = file_name(&path);
+        if is_record(&path) {
+            match head::of(&path) {
+                Ok(head) => drop(found.insert(head.suite)),
+                Err(_) => damaged = true,
+            }
+        } else if path.is_dir() && names::is_safe(&name) && children(&path)?.iter().any(|child| is_record(child)) {
+            found.insert(name);
+        }
+    }
+    let default = (found.remove(names::DEFAULT_SUITE) || (damaged && top_suites(results_dir)?.is_empty()))
+        .then(|| names::DEFAULT_SUITE.to_owned());
+    Ok(default.into_iter().chain(found).collect())
+}
+
+fn top_suites(results_dir: &Path) -> Result<BTreeSet<String>, Error> {
+    Ok(records_in(results_dir)?.filter_map(|path| Some(head::of(&path).ok()?.suite)).collect())
+}
+
+pub(crate) fn of_suite(results_dir: &Path, suite: &str) -> Result<Listing, Error> {
+    let mut listing = Listing::default();
+    listing.add(results_dir, suite, false)?;
+    // A damaged file at the top names no suite, and counts against those whose runs lie beside it.
+    if listing.files.is_empty() && suite != names::DEFAULT_SUITE {
+        listing.set_aside.clear();
+    }
+    let own = results_dir.join(suite);
+    if own.is_dir() {
+        listing.add(&own, suite, true)?;
+    }
+    listing.files.sort_by(|a, b| (a.time, a.path.file_stem()).cmp(&(b.time, b.path.file_stem())));
+    Ok(listing)
+}
+
+impl Listing {
+    fn add(&mut self, folder: &Path, suite: &str, in_suite_folder: bool) -> Result<(), Error> {
+        for path in records_in(folder)? {
+            let name = if in_suite_folder { format!("{suite}/{}", file_name(&path)) } else { file_name(&path) };
+            match head::of(&path) {
+                Ok(head) if in_suite_folder || head.suite == suite => {
+                    let bytes = fs::metadata(&path).map_or(0, |file| file.len());
+                    self.files.push(Listed { path, name, bytes, time: head.time, in_suite_folder });
+                }
+                Ok(_) => {}
+                Err(reason) => self.set_aside.push(crate::set_aside(&name, reason)),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn records_in(folder: &Path) -> Result<impl Iterator<Item = PathBuf>, Error> {
+    Ok(children(folder)?.into_iter().filter(|path| is_record(path)))
+}
+
+fn children(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    listed.map_err(|source| Error { folder: folder.to_owned(), source })
+}
+
+/// A broken link counts, so that it is set aside by name. A pipe does not: reading it would never end.
+fn is_record(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+        && !file_name(path).starts_with('.')
+        && (path.is_file() || !path.exists())
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
