@@ -1,11 +1,61 @@
 //! `owlet cpu-gemm`.
 
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use gemm_sampler::Seed;
+
 use crate::exit::Exit;
+use crate::output;
 
-/// The built-in workload
+/// The built-in workload: sampled GEMMs on the CPU, checked, checksummed and timed
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Example:\n  owlet cpu-gemm --case 72")]
+pub(crate) struct Args {
+    /// The families to run
+    #[arg(long, value_parser = cpu_gemm::FAMILIES, value_delimiter = ',', default_values = cpu_gemm::FAMILIES)]
+    family: Vec<String>,
+    /// The seed of the stream of problems
+    #[arg(long, default_value = "0", allow_negative_numbers = true)]
+    seed: Seed,
+    /// How many problems to draw; those of other families are passed over
+    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    count: u32,
+    /// Run only this case of the stream
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    case: Option<u32>,
+    /// The folder for cells.jsonl [default: print the cells]
+    #[arg(long, env = "OWLET_OUT", value_name = "DIR")]
+    out_dir: Option<PathBuf>,
+}
 
-pub(crate) async fn run(_args: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
+    let path = args.out_dir.map(|folder| folder.join("cells.jsonl"));
+    let create = |path: &PathBuf| {
+        let created = std::fs::create_dir_all(crate::files::folder_of(path)).and_then(|()| File::create(path));
+        created.with_context(|| format!("cannot write {}", path.display()))
+    };
+    let mut file = path.as_ref().map(create).transpose()?;
+    let owlet = std::env::current_exe().context("cannot find Owlet's own path")?;
+    let command = format!("{} cpu-gemm --seed {}", shell_words::quote(&owlet.to_string_lossy()), args.seed);
+    let numbers = args.case.map_or(1..=args.count, |number| number..=number);
+    let selection = cpu_gemm::Selection { seed: args.seed, numbers, families: args.family };
+
+    let mut exit = Exit::Success;
+    for batch in cpu_gemm::measure(&selection)? {
+        for measured in batch? {
+            let line = format!("{}\n", measured.cell(&format!("{command} --case {}", measured.case.number)));
+            match &mut file {
+                Some(file) => file.write_all(line.as_bytes()).context("cannot write cells.jsonl")?,
+                None => output::data(&line),
+            }
+            if let Some(fault) = &measured.fault {
+                output::progress(format_args!("{}: {fault}", measured.case.id()));
+                exit = Exit::Failed;
+            }
+        }
+    }
+    Ok(exit)
 }
