@@ -78,6 +78,7 @@ impl Gate {
 
 /// What a sanitizer report must say: one entry of aorta's `verdict_baselines.json`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct SanitizerBaseline {

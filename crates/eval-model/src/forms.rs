@@ -7,7 +7,7 @@ use serde::Deserialize;
 pub struct Forms {
     pub roll_up: Option<RollUp>,
     /// An entry whose passing cells are the only cases that this one may time.
-    /// Their names are in the file `cases_file`, one a line.
+    /// Their names are in [`CASES_FILE`], one a line.
     pub cases_from: Option<String>,
     pub sanity: Option<Sanity>,
     pub across: Vec<Across>,
@@ -20,11 +20,13 @@ pub const CASES_FILE: &str = "passed-cases.txt";
 ///
 /// `{case}` marks the part that names the case, and takes as much as it can; `*` is any text.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct RollUp(pub String);
 
 /// A known measurement. Outside its range the machine is not fit, and the job's numbers are dropped.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Sanity {
     pub cell: String,
@@ -35,6 +37,7 @@ pub struct Sanity {
 
 /// Figures over one `for_each` parameter. Each gives a cell named like `seed=all/<cell>`.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Across {
     /// The parameter. The cell always counts its members' `failures`.

@@ -25,6 +25,11 @@ pub fn params_prefix(params: &Labels) -> String {
     params.iter().map(|(name, value)| format!("{name}={value}/")).collect()
 }
 
+/// Every start of a cell's name that could be its job's parameters: ``, `a/`, `a/b/`.
+pub fn prefixes(cell: &str) -> impl Iterator<Item = &str> {
+    std::iter::once("").chain(cell.match_indices('/').map(|(end, _)| &cell[..=end]))
+}
+
 /// Whether `name` can be one component of a path, a URL and a git tree as it is.
 pub fn is_safe(name: &str) -> bool {
     (1..=100).contains(&name.len()) && !name.starts_with(['.', '-']) && name.chars().all(is_safe_char)

@@ -10,6 +10,7 @@ use crate::{Cell, Details, Labels, Shard, names};
 
 /// A format of result files.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Format {
     Cells,

@@ -218,6 +218,11 @@ impl Row {
         self.failure.is_some_and(FailureKind::is_regression)
     }
 
+    /// Whether it stands for a blessed cell that no longer exists.
+    pub fn is_vanished(&self) -> bool {
+        self.failure == Some(FailureKind::Missing) && self.cell.is_some() && self.outcome.is_none()
+    }
+
     /// Whether it passed only on a retry.
     pub fn is_flaky(&self) -> bool {
         matches!(self.verdict, Verdict::Pass | Verdict::Record) && !self.earlier_failures.is_empty()

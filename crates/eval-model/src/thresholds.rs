@@ -9,6 +9,7 @@ pub type Thresholds = BTreeMap<String, Threshold>;
 
 /// One entry of mlir-aie's thresholds file, in either of its forms.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Threshold {

@@ -1,7 +1,12 @@
 //! Decisions that only Owlet's own stages need. This module is no public API.
 
+pub mod assemble;
+pub mod compare;
 pub mod confirm;
+mod forms;
 pub mod liveness;
+pub mod machine;
+pub mod merge;
 pub mod numbers;
 pub mod sanitizer;
 pub mod speedups;

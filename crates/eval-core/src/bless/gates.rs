@@ -1,0 +1,114 @@
+//! One cell's baseline, from the rows in which it passed.
+
+use eval_model::{Baseline, Better, Gate, Metric, Policy, Row, STEP_TIME, Value, Verdict, WALL_CLOCK, units};
+
+use super::BlessOptions;
+use crate::judge::{judge_metrics, rounding, unsteadiness};
+
+pub(super) struct Derived {
+    pub(super) baseline: Baseline,
+    /// Whether a performance gate was set.
+    pub(super) armed: bool,
+    pub(super) refusals: Vec<String>,
+    pub(super) warnings: Vec<String>,
+}
+
+/// Starts from the old baseline, so that every gate that is not derived again stays.
+pub(super) fn derive(rows: &[&Row], old: Option<&Baseline>, options: &BlessOptions, arm: bool) -> Derived {
+    let mut baseline = old.cloned().unwrap_or_default();
+    baseline.passed = true;
+    let mut derived = Derived { baseline, armed: false, refusals: Vec::new(), warnings: Vec::new() };
+    let Some(newest) = rows.last() else { return derived };
+
+    for (name, metric) in &newest.metrics {
+        let all: Vec<_> = rows.iter().filter_map(|row| row.metrics.get(name)).collect();
+        if let Some(bad) = all.iter().find(|metric| metric.value.is_non_finite()) {
+            derived.refusals.push(format!("metric '{name}' is {}, not a finite number", bad.value));
+            continue;
+        }
+        match metric.direction(name) {
+            Some(Better::Equal) => derived.pin(name, metric, &all),
+            Some(better) if arm && name != WALL_CLOCK => derived.bound(name, metric, &all, better.into(), options),
+            _ => {}
+        }
+    }
+    derived.check_kept_gates(newest);
+    derived
+}
+
+impl Derived {
+    pub(super) fn has_checksum(&self) -> bool {
+        self.baseline.metrics.values().any(|gate| gate.policy == Policy::Equal)
+    }
+
+    fn pin(&mut self, name: &str, newest: &Metric, all: &[&Metric]) {
+        let hand_written =
+            self.baseline.metrics.get(name).is_some_and(|g| g.policy != Policy::Equal || g.value.is_none());
+        if hand_written {
+            return;
+        }
+        let other = all.iter().find(|metric| !metric.value.matches(&newest.value));
+        let disagreement =
+            other.map(|other| format!("metric '{name}' is {} in one run and {} in another", other.value, newest.value));
+        self.refusals.extend(all.iter().find_map(|metric| unsteadiness(name, metric, Policy::Equal)).or(disagreement));
+        self.warnings.extend(rounding(name, newest));
+        self.set(name, Policy::Equal, newest.value.clone(), None);
+    }
+
+    fn bound(&mut self, name: &str, newest: &Metric, all: &[&Metric], policy: Policy, options: &BlessOptions) {
+        if self.baseline.metrics.get(name).is_some_and(|gate| gate.policy != policy) {
+            return;
+        }
+        self.refusals.extend(all.iter().find_map(|metric| unsteadiness(name, metric, policy)));
+        let values = all.iter().filter_map(|metric| {
+            Some(metric.value.as_f64()? * units::factor(metric.unit.as_deref(), newest.unit.as_deref())?)
+        });
+        let (worst, margin): (fn(f64, f64) -> f64, _) = match policy {
+            Policy::Min => (f64::min, -options.throughput_margin),
+            _ => (f64::max, options.step_time_margin),
+        };
+        let Some(observed) = values.reduce(worst) else { return };
+        // Rounding must never move the bound past the value that it blesses.
+        let limit = Value::Float(worst(rounded(observed + observed.abs() * margin), observed));
+        if name == STEP_TIME && policy == Policy::Max {
+            self.baseline.step_time_max = Some(limit);
+        } else {
+            self.set(name, policy, limit, newest.unit.clone());
+        }
+        self.armed = true;
+    }
+
+    fn set(&mut self, name: &str, policy: Policy, value: Value, unit: Option<String>) {
+        let gate = self.baseline.metrics.entry(name.to_owned()).or_insert_with(|| Gate::present(policy));
+        // An equal value keeps its spelling, so that the file does not change for nothing.
+        if !gate.value.as_ref().is_some_and(|old| old.matches(&value)) {
+            gate.value = Some(value);
+        }
+        gate.unit = unit;
+    }
+
+    /// A gate that was kept may fail the very run that is being blessed.
+    fn check_kept_gates(&mut self, newest: &Row) {
+        for (name, gate) in &self.baseline.metrics {
+            if gate.policy == Policy::Equal && gate.required && !newest.metrics.contains_key(name) {
+                self.refusals.push(format!(
+                    "metric '{name}' is gated, but was absent or NaN; restore it, or delete its gate from the baselines"
+                ));
+            }
+        }
+        let mut probe = Row::new(&newest.entry, newest.cell.clone(), Verdict::Pass);
+        probe.metrics.clone_from(&newest.metrics);
+        judge_metrics(&mut probe, Some(&self.baseline));
+        let still_failing = probe
+            .reasons
+            .iter()
+            .map(|reason| format!("a kept gate still fails ({reason}); edit it, or arm it again with --perf-gate"));
+        self.warnings.extend(still_failing);
+    }
+}
+
+/// Four decimals as in aorta, but never fewer than four significant digits.
+fn rounded(number: f64) -> f64 {
+    let text = if number.abs() >= 0.1 { format!("{number:.4}") } else { format!("{number:.3e}") };
+    text.parse().unwrap_or(number)
+}

@@ -1,0 +1,195 @@
+//! One cell against its baseline.
+
+use std::cmp::Ordering;
+
+use eval_model::{
+    Baseline, Better, Cell, Check, FailureKind, Gate, Metric, Outcome, Policy, Row, STEP_TIME, Value, Verdict, units,
+};
+
+use crate::pipeline::{numbers, sanitizer};
+
+/// Judges one cell of `entry`. Without a baseline, a cell that ran well is only recorded.
+///
+/// ```
+/// use owlet_eval_core::{Baseline, Cell, Gate, Metric, Outcome, Policy, Verdict, judge};
+///
+/// let cell = Cell::new("f32/128", Outcome::Passed).with_metric("gflops", Metric::new(31.5));
+/// let baseline = Baseline::default().with_gate("gflops", Gate::new(Policy::Min, 35.0));
+///
+/// let row = judge("gemm", cell, Some(&baseline));
+/// assert_eq!(row.verdict, Verdict::Fail);
+/// assert_eq!(row.reasons, ["metric 'gflops' 31.5 < min 35"]);
+/// ```
+pub fn judge(entry: &str, cell: Cell, baseline: Option<&Baseline>) -> Row {
+    let expected_report = baseline.and_then(|baseline| baseline.sanitizer.as_ref());
+    let mismatches = expected_report.map(|expected| sanitizer::mismatches(&cell, expected));
+    let outcome = cell.outcome;
+    let (mut row, words) = unjudged(entry, cell);
+    let explained = |stock: &str| match &words {
+        Some(words) => format!("{stock}: {words}"),
+        None => stock.to_owned(),
+    };
+
+    if let Some(mismatches) = mismatches {
+        mismatches.into_iter().for_each(|mismatch| row.fail(FailureKind::Bound, mismatch));
+        return row;
+    }
+    match (baseline.map(|baseline| baseline.passed), outcome) {
+        (None, Outcome::Skipped) => {
+            row.verdict = Verdict::Skip;
+            row.reasons.push(explained("skipped by its harness"));
+        }
+        (Some(_), Outcome::Skipped) => row.fail(FailureKind::Missing, explained("blessed, but its harness skipped it")),
+        (Some(false), Outcome::Failed) => {}
+        (Some(false), Outcome::Passed) => {
+            row.fail(FailureKind::UnexpectedPass, "expected failure but cell passed (stale expected-failure baseline?)")
+        }
+        (Some(false), _) => {
+            row.fail(
+                FailureKind::Workload,
+                explained("expected a failed trial, but the cell broke before it could tell"),
+            );
+        }
+        (_, Outcome::Passed) => judge_metrics(&mut row, baseline),
+        (None, _) => row.fail(FailureKind::Workload, words.as_deref().unwrap_or("cell failed or did not run")),
+        (Some(true), _) => {
+            let reason = match (&row.error, &words) {
+                (Some(error), Some(words)) if !error.is_empty() => format!("expected pass but {words}"),
+                _ => explained("expected pass but cell did not pass"),
+            };
+            row.fail(FailureKind::Workload, reason);
+        }
+    }
+    row
+}
+
+/// The cell as a passing row, and the workload's own words about it.
+fn unjudged(entry: &str, cell: Cell) -> (Row, Option<String>) {
+    let mut words: Vec<&str> = [&cell.error, &cell.reason].into_iter().flatten().map(String::as_str).collect();
+    words.retain(|text| !text.trim().is_empty());
+    words.dedup();
+    let words = (!words.is_empty()).then(|| words.join("; "));
+
+    let mut row = Row::new(entry, Some(cell.name), Verdict::Pass);
+    row.outcome = Some(cell.outcome);
+    row.metrics = cell.metrics;
+    row.trials = cell.trials;
+    row.error = cell.error;
+    row.step_time_source = cell.step_time_source;
+    row.earlier_failures = cell.earlier_failures;
+    row.warnings = cell.warnings;
+    row.reproduce = cell.reproduce;
+    row.files = cell.files;
+    row.source = cell.source;
+    row.details = cell.details;
+    (row, words)
+}
+
+/// Applies a baseline's bounds to a row whose own checks held.
+pub(crate) fn judge_metrics(row: &mut Row, baseline: Option<&Baseline>) {
+    let mut failures = Vec::new();
+    for (name, metric) in &row.metrics {
+        let gated_equal = baseline.and_then(|b| b.metrics.get(name)).is_some_and(|gate| gate.policy == Policy::Equal);
+        if metric.value.is_non_finite() {
+            failures.push((FailureKind::Evidence, format!("metric '{name}' is {}, not a finite number", metric.value)));
+        } else if gated_equal || metric.direction(name) == Some(Better::Equal) {
+            let doubts = [rounding(name, metric), unsteadiness(name, metric, Policy::Equal).filter(|_| !gated_equal)];
+            row.warnings.extend(doubts.into_iter().flatten());
+        }
+    }
+
+    let step_ceiling = baseline.and_then(|b| b.step_time_max.clone()).map(|max| Gate::new(Policy::Max, max));
+    let gates = baseline.iter().flat_map(|baseline| &baseline.metrics).map(|(name, gate)| (name.as_str(), gate));
+    for (name, gate) in step_ceiling.iter().map(|gate| (STEP_TIME, gate)).chain(gates) {
+        let metric = row.metrics.get(name);
+        let bound = bound_in_unit_of(gate, metric);
+        let breach = match (metric, &bound) {
+            (None, _) => gate.required.then(|| absence(name, gate)),
+            (Some(metric), _) if metric.value.is_non_finite() => None,
+            (Some(_), Err(unlike)) => Some(format!("metric '{name}' {unlike}")),
+            (Some(metric), Ok(bound)) => {
+                unsteadiness(name, metric, gate.policy).or_else(|| breach(name, metric, gate.policy, bound.as_ref()?))
+            }
+        };
+        failures.extend(breach.map(|reason| (FailureKind::Bound, reason)));
+        row.checks.push(Check::new(name, gate.policy, bound.unwrap_or(None), metric.map(|m| m.value.clone())));
+    }
+
+    if baseline.is_none() {
+        row.verdict = Verdict::Record;
+        row.reasons.push("no baseline (record-only)".to_owned());
+    }
+    failures.into_iter().for_each(|(kind, reason)| row.fail(kind, reason));
+}
+
+fn bound_in_unit_of(gate: &Gate, metric: Option<&Metric>) -> Result<Option<Value>, String> {
+    let (from, to) = (gate.unit.as_deref(), metric.and_then(|metric| metric.unit.as_deref()));
+    let Some(factor) = units::factor(from, to) else {
+        return Err(format!("is in {}, but its bound is in {}", to.unwrap_or_default(), from.unwrap_or_default()));
+    };
+    Ok(gate.value.as_ref().map(|value| match value.as_f64() {
+        Some(number) if factor != 1.0 => Value::Float(number * factor),
+        _ => value.clone(),
+    }))
+}
+
+fn absence(name: &str, gate: &Gate) -> String {
+    match &gate.value {
+        Some(max) if name == STEP_TIME => {
+            format!("{name} missing (expected <= {:.3})", max.as_f64().unwrap_or(f64::NAN))
+        }
+        Some(value) => format!("metric '{name}' missing (policy {} {value})", gate.policy.as_str()),
+        None => format!("metric '{name}' missing (policy {} None)", gate.policy.as_str()),
+    }
+}
+
+/// Why a mean over trials cannot stand for all of them.
+pub(crate) fn unsteadiness(name: &str, metric: &Metric, policy: Policy) -> Option<String> {
+    if metric.missing_trials > 0 {
+        let trials = numbers::count(metric.missing_trials as usize, "passing trial");
+        return Some(format!("metric '{name}' is absent or not finite in {trials}"));
+    }
+    let [low, high] = metric.range.as_deref().filter(|_| policy == Policy::Equal)?;
+    Some(format!("metric '{name}' differs between trials, from {low} to {high}"))
+}
+
+pub(crate) fn rounding(name: &str, metric: &Metric) -> Option<String> {
+    metric.value.is_rounded().then(|| {
+        format!(
+            "metric '{name}' is a float above 2^53, so its low bits go unchecked; report it as an integer or a text"
+        )
+    })
+}
+
+fn breach(name: &str, metric: &Metric, policy: Policy, bound: &Value) -> Option<String> {
+    let observed = &metric.value;
+    let (wrong_side, sign) = match policy {
+        Policy::Min => (Ordering::Less, '<'),
+        Policy::Max => (Ordering::Greater, '>'),
+        _ if observed.matches(bound) => return None,
+        _ => {
+            let alike = observed.to_string() == bound.to_string();
+            let note = if alike { " (one is a number and the other a text)" } else { "" };
+            return Some(format!("metric '{name}' {observed} != expected {bound}{note}"));
+        }
+    };
+    let (Some(number), Some(limit)) = (observed.as_f64(), bound.as_f64()) else {
+        return Some(format!(
+            "metric '{name}' {observed} cannot be held to {} {bound}: both must be numbers",
+            policy.as_str()
+        ));
+    };
+    if observed.order(bound) != Some(wrong_side) {
+        return None;
+    }
+    let policy = policy.as_str();
+    if name == STEP_TIME && (number - limit).abs() >= 0.001 {
+        return Some(format!("{name} {number:.3} {sign} {policy} {limit:.3}"));
+    }
+    // Four digits, or as many as it takes to tell the two apart.
+    let spelt = |digits| (numbers::significant(number, digits), numbers::significant(limit, digits));
+    let (number, limit) =
+        (4..=17).map(spelt).find(|(a, b)| a != b).unwrap_or((observed.to_string(), bound.to_string()));
+    let unit = metric.unit.as_deref().map(|unit| format!(" {unit}")).unwrap_or_default();
+    Some(format!("metric '{name}' {number}{unit} {sign} {policy} {limit}{unit}"))
+}

@@ -1,0 +1,139 @@
+//! A job's cells against the suite's baselines, and baselines that no cell answers.
+
+use std::collections::HashSet;
+
+use eval_model::plan::Plan;
+use eval_model::suite::Suite;
+use eval_model::{Baseline, Better, Cell, FailureKind, Labels, Outcome, Row, Verdict, names};
+
+use crate::judge;
+use crate::pipeline::forms::across;
+use crate::pipeline::forms::timing::{Cases, bare_name};
+use crate::pipeline::sanitizer;
+
+/// Where cells come from: a job, or a group of jobs that `across` sums up.
+pub(super) struct Source<'a> {
+    pub(super) suite: &'a Suite,
+    pub(super) entry: &'a str,
+    pub(super) params: &'a Labels,
+    pub(super) rotating: bool,
+    pub(super) cases: Option<&'a Cases>,
+}
+
+impl Source<'_> {
+    /// Judges `cells`. If they are `complete`, each blessed cell that is not among them fails too.
+    pub(super) fn judge(&self, cells: Vec<Cell>, complete: bool) -> Vec<Row> {
+        let prefix = names::params_prefix(self.params);
+        let mut rows: Vec<_> = cells.into_iter().map(|cell| self.judge_one(&prefix, cell)).collect();
+        if complete && !self.rotating {
+            let present: HashSet<_> = rows.iter().filter_map(|row| row.cell.as_deref()).collect();
+            let start = names::key(self.entry, &prefix);
+            let keys = self
+                .suite
+                .baselines
+                .range(start.clone()..)
+                .map(|(key, _)| key)
+                .take_while(|key| key.starts_with(&start));
+            let absent = keys.filter_map(|key| names::split_key(key).1).filter(|cell| !present.contains(cell));
+            let absent: Vec<_> = absent
+                .map(|cell| self.excused(&prefix, &cell[prefix.len()..]).unwrap_or_else(|| vanished(self.entry, cell)))
+                .collect();
+            rows.extend(absent);
+        }
+        for row in &mut rows {
+            row.params.clone_from(self.params);
+            row.rotating = self.rotating;
+        }
+        rows
+    }
+
+    fn judge_one(&self, prefix: &str, mut cell: Cell) -> Row {
+        if let Some(row) = self.excused(prefix, &cell.name) {
+            return row;
+        }
+        if let Some(cases) = self.cases {
+            cases.hold_back_unchecked(&mut cell);
+        }
+        for (name, metric) in &mut cell.metrics {
+            let stated = self.suite.thresholds.get(name).and_then(|threshold| threshold.higher_is_better);
+            metric.better = stated.map(|higher| if higher { Better::Higher } else { Better::Lower }).or(metric.better);
+        }
+        let by_case = sanitizer::baseline_for(&self.suite.baselines, &cell.name);
+        cell.name.insert_str(0, prefix);
+        if self.rotating {
+            // It can never be blessed, so its own checks are all that it has to meet.
+            let ran = cell.outcome != Outcome::Skipped;
+            return judge(self.entry, cell, ran.then(Baseline::default).as_ref());
+        }
+        let baseline = self.suite.baselines.get(&names::key(self.entry, &cell.name)).or(by_case);
+        judge(self.entry, cell, baseline)
+    }
+
+    /// A case that was not correct costs its own timing, and no second failure.
+    fn excused(&self, prefix: &str, name: &str) -> Option<Row> {
+        let reason = self.cases?.excuse(name)?;
+        let mut row = Row::new(self.entry, Some(format!("{prefix}{name}")), Verdict::Skip);
+        row.reasons.push(reason);
+        Some(row)
+    }
+}
+
+fn vanished(entry: &str, cell: &str) -> Row {
+    missing(entry, cell, "blessed, but missing from its job's results; if it is gone for good, refresh the baselines")
+}
+
+fn missing(entry: &str, cell: &str, reason: &str) -> Row {
+    let mut row = Row::new(entry, Some(cell.to_owned()), Verdict::Pass);
+    row.fail(FailureKind::Missing, reason);
+    row
+}
+
+/// Baselines that name no job of the matrix, and so gate nothing.
+pub(super) fn orphans(suite: &Suite, plan: &Plan) -> Vec<Row> {
+    let mut prefixes = HashSet::new();
+    let mut entries = HashSet::new();
+    for job in &plan.jobs {
+        entries.insert(job.entry.as_str());
+        let groups = job.forms.across.iter().map(|form| across::group_of(form, &job.params));
+        prefixes.extend(
+            groups.chain([job.params.clone()]).map(|params| names::key(&job.entry, &names::params_prefix(&params))),
+        );
+    }
+    let elsewhere: HashSet<_> = plan.left_out.iter().map(|(entry, _)| entry.as_str()).collect();
+    prefixes.extend(plan.left_out.iter().map(|(entry, params)| names::key(entry, &names::params_prefix(params))));
+
+    let orphan = |key: &String| {
+        let (entry, cell) = names::split_key(key);
+        let cell = cell?;
+        let mut own_prefixes = names::prefixes(cell).map(|prefix| names::key(entry, prefix));
+        // The groups of an entry that runs elsewhere are not known here.
+        let summed_elsewhere = elsewhere.contains(entry) && cell.contains("=all/");
+        if summed_elsewhere || own_prefixes.any(|prefix| prefixes.contains(&prefix)) {
+            return None;
+        }
+        let what = if entries.contains(entry) || elsewhere.contains(entry) {
+            "no job with these parameters"
+        } else {
+            "no such entry"
+        };
+        Some(missing(
+            entry,
+            cell,
+            &format!("blessed, but the matrix has {what}; if it is gone for good, refresh the baselines"),
+        ))
+    };
+    suite.baselines.keys().filter_map(orphan).collect()
+}
+
+/// Sanitizer cases are blessed by name alone, so only the whole run can tell that one is absent.
+pub(super) fn absent_sanitizer_cases(suite: &Suite, rows: &[Row]) -> Vec<Row> {
+    if rows.iter().any(|row| row.cell.is_none()) {
+        return Vec::new();
+    }
+    let expected = suite.baselines.iter().filter(|(_, baseline)| baseline.sanitizer.is_some()).map(|(case, _)| case);
+    let absent =
+        expected.filter(|case| !rows.iter().filter_map(bare_name).any(|cell| sanitizer::is_case_of(case, cell)));
+    let entry = rows.first().map_or(suite.name.as_str(), |row| &row.entry);
+    let reason = "the verdict baselines expect this case, but it left no report";
+    absent.map(|case| missing(entry, sanitizer::folder_of(case).as_ref(), reason)).collect()
+}

@@ -1,0 +1,297 @@
+//! A run's rows, put together from its jobs as they end.
+
+mod blessed;
+mod ending;
+
+use std::collections::HashSet;
+
+pub use ending::{death, with_last_words};
+use eval_model::plan::{Attempt, Ending, Harvest, Job, Plan};
+use eval_model::suite::Suite;
+use eval_model::{FailureKind, IndexMap, JobReport, Labels, Outcome, Row, Verdict, limits};
+
+use self::blessed::Source;
+use crate::pipeline::forms::across;
+use crate::pipeline::forms::timing::Cases;
+use crate::pipeline::sanitizer;
+
+/// What the runner should do after an attempt.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Next {
+    Passed,
+    Failed,
+    Retry,
+    /// The run is past a limit, and must end.
+    Stop,
+}
+
+/// The commands that a failed row offers.
+pub trait Rerun {
+    /// Runs and judges this job again.
+    fn job(&self, job: &Job) -> String;
+    /// Runs the job's own command, with variables that select one of its cells.
+    fn narrowed(&self, job: &Job, env: Labels) -> String;
+    /// Runs and judges a whole entry again.
+    fn entry(&self, entry: &str) -> String;
+    /// Shows a fault of the configuration.
+    fn validate(&self) -> String;
+}
+
+/// Everything that a record takes from its jobs.
+#[derive(Debug, Clone, Default)]
+pub struct Assembled {
+    pub rows: Vec<Row>,
+    pub jobs: Vec<JobReport>,
+    pub toolchain: Labels,
+    pub provenance: Labels,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Slot {
+    rows: Vec<Row>,
+    report: Option<JobReport>,
+    toolchain: Labels,
+    provenance: Labels,
+    /// The failed rows of earlier attempts.
+    earlier: Vec<Row>,
+    attempts: u32,
+}
+
+/// Jobs may end in any order; the result is in the plan's.
+#[derive(Clone)]
+pub struct Assembly<'a> {
+    suite: &'a Suite,
+    plan: &'a Plan,
+    rerun: &'a dyn Rerun,
+    slots: Vec<Slot>,
+    cells: usize,
+}
+
+impl<'a> Assembly<'a> {
+    pub fn new(suite: &'a Suite, plan: &'a Plan, rerun: &'a dyn Rerun) -> Self {
+        Self { suite, plan, rerun, slots: vec![Slot::default(); plan.jobs.len()], cells: 0 }
+    }
+
+    /// The cases that this job may time, one a line, if it has `cases_from`.
+    pub fn passed_cases(&self, index: usize) -> Option<String> {
+        Some(self.cases(&self.plan.jobs[index])?.passed().flat_map(|case| [case, "\n"]).collect())
+    }
+
+    /// The rows of a job's last attempt.
+    pub fn rows(&self, index: usize) -> &[Row] {
+        &self.slots[index].rows
+    }
+
+    /// Judges one attempt. `log` is where its log stays, should the attempt fail.
+    pub fn ended(&mut self, index: usize, attempt: &Attempt, mut harvest: Harvest, log: Option<String>) -> Next {
+        let job = &self.plan.jobs[index];
+        let slot = &mut self.slots[index];
+        if attempt.ending == Ending::Interrupted && slot.attempts > 0 {
+            // A retry that was cut short leaves the failure before it standing.
+            return Next::Failed;
+        }
+        slot.attempts += 1;
+        slot.toolchain = std::mem::take(&mut harvest.toolchain);
+        slot.provenance = std::mem::take(&mut harvest.provenance);
+        slot.report = report(job, attempt, slot.attempts, &mut harvest);
+        let last = std::mem::take(&mut slot.rows);
+        self.cells -= last.iter().filter(|row| row.outcome.is_some()).count();
+        slot.earlier.extend(last.into_iter().filter(|row| row.verdict == Verdict::Fail));
+
+        let mut rows = self.judge(job, attempt, harvest);
+        let cells = rows.iter().filter(|row| row.outcome.is_some()).count();
+        if self.cells + cells > limits::CELLS {
+            let reason = format!("the run has more than {} cells, the limit; join some with `roll_up`", limits::CELLS);
+            self.slots[index].rows = vec![ending::failed(job, FailureKind::Configuration, &reason, "limit")];
+            return Next::Stop;
+        }
+        self.cells += cells;
+        for row in &mut rows {
+            self.describe(row, job, attempt, log.as_deref());
+        }
+        let slot = &mut self.slots[index];
+        remember_earlier_attempts(&mut rows, &slot.earlier);
+        slot.rows = rows;
+
+        let could_differ = !matches!(attempt.ending, Ending::Skipped(_) | Ending::NotStarted(_) | Ending::Interrupted);
+        if !slot.rows.iter().any(|row| row.verdict == Verdict::Fail || row.cell.is_none()) {
+            Next::Passed
+        } else if could_differ
+            && slot.attempts <= job.retries
+            && slot.rows.iter().any(|row| row.verdict == Verdict::Fail)
+        {
+            Next::Retry
+        } else {
+            Next::Failed
+        }
+    }
+
+    fn cases(&self, job: &Job) -> Option<Cases> {
+        let entry = job.forms.cases_from.as_ref()?;
+        let slots = self.plan.jobs.iter().zip(&self.slots).filter(|(job, _)| job.entry == *entry);
+        Some(Cases::of(entry, slots.flat_map(|(_, slot)| &slot.rows)))
+    }
+
+    fn judge(&self, job: &Job, attempt: &Attempt, harvest: Harvest) -> Vec<Row> {
+        let cases = self.cases(job);
+        let (cells, trouble) = ending::read(job, attempt, harvest);
+        let nothing_to_time = cases.as_ref().is_some_and(|cases| cases.passed().next().is_none());
+        if nothing_to_time && trouble.as_ref().is_none_or(Row::is_regression) {
+            let source = job.forms.cases_from.as_deref().unwrap_or_default();
+            return vec![ending::skipped(job, &format!("not timed: no case passed in {source}"))];
+        }
+        let (suite, entry, params) = (self.suite, job.entry.as_str(), &job.params);
+        let source = Source { suite, entry, params, rotating: job.rotating, cases: cases.as_ref() };
+        let mut rows = source.judge(cells, trouble.is_none());
+        rows.extend(trouble);
+        rows
+    }
+
+    fn describe(&self, row: &mut Row, job: &Job, attempt: &Attempt, log: Option<&str>) {
+        row.recipe.clone_from(&job.recipe);
+        row.duration_sec = attempt.elapsed.as_secs_f64();
+        sanitizer::trim_findings(&mut row.details);
+        let selection = row.details.shift_remove("reproduce_env");
+        if row.verdict != Verdict::Fail {
+            // Only a failure needs one, and a large suite's record stays small without.
+            row.reproduce = None;
+            return;
+        }
+        row.log = log.map(str::to_owned);
+        if let Some(selection) = selection.as_ref().and_then(|selection| selection.as_object()) {
+            let env = selection.iter().filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())));
+            row.reproduce = Some(self.rerun.narrowed(job, env.collect()));
+        }
+        // A harness's own command knows nothing of baselines, so it cannot show a broken bound.
+        if row.reproduce.is_none() || row.outcome == Some(Outcome::Passed) {
+            row.reproduce = Some(self.rerun.job(job));
+        }
+    }
+
+    /// The run's rows. `troubles` are failures of the run itself.
+    pub fn finish(self, troubles: Vec<Row>) -> Assembled {
+        let sums = self.sums();
+        let mut whole = Assembled::default();
+        let mut sums = sums.into_iter().peekable();
+        for (index, mut slot) in self.slots.into_iter().enumerate() {
+            whole.rows.append(&mut slot.rows);
+            while let Some((_, rows)) = sums.next_if(|(last_job, _)| *last_job == index) {
+                whole.rows.extend(rows);
+            }
+            whole.jobs.extend(slot.report);
+            whole.toolchain.append(&mut slot.toolchain);
+            whole.provenance.append(&mut slot.provenance);
+        }
+        if troubles.is_empty() && self.plan.trial.is_empty() {
+            let mut unanswered = Vec::new();
+            if self.plan.shard.as_ref().is_none_or(|shard| shard.index == 1) {
+                unanswered = blessed::orphans(self.suite, self.plan);
+            }
+            if self.plan.shard.is_none() {
+                unanswered.extend(blessed::absent_sanitizer_cases(self.suite, &whole.rows));
+            }
+            unanswered.iter_mut().for_each(|row| row.reproduce = Some(self.rerun.validate()));
+            whole.rows.extend(unanswered);
+        }
+        whole.rows.extend(troubles);
+        // One shard may rightly have nothing to run; `merge` asks this of the whole.
+        if self.plan.shard.is_none() {
+            whole.rows.extend(nothing_ran(&whole.rows));
+        }
+        whole
+    }
+
+    /// The rows of `across`, each beside the position of the last job that it sums up.
+    fn sums(&self) -> Vec<(usize, Vec<Row>)> {
+        let partly_left_out: HashSet<_> = self.plan.left_out.iter().map(|(entry, _)| entry).collect();
+        let mut groups: IndexMap<_, Vec<usize>> = IndexMap::new();
+        for (index, job) in self.plan.jobs.iter().enumerate().filter(|(_, job)| !partly_left_out.contains(&job.entry)) {
+            for (position, form) in job.forms.across.iter().enumerate() {
+                groups.entry((&job.entry, position, across::group_of(form, &job.params))).or_default().push(index);
+            }
+        }
+        let mut sums = Vec::new();
+        for ((entry, position, params), members) in groups {
+            let last = members[members.len() - 1];
+            let job = &self.plan.jobs[last];
+            let form = &job.forms.across[position];
+            let rows: Vec<_> = members.iter().flat_map(|&index| self.rows(index)).collect();
+            let unfinished = |row: &&Row| row.cell.is_none() && !row.is_regression();
+            if rows.iter().any(unfinished) || members.iter().any(|&index| self.rows(index).is_empty()) {
+                continue;
+            }
+            let source = Source { suite: self.suite, entry, params: &params, rotating: job.rotating, cases: None };
+            let mut summed = source.judge(
+                across::cells(form, &rows),
+                rows.iter().all(|row| row.cell.is_some() && row.verdict != Verdict::Skip),
+            );
+            summed.extend(across::unreported(form, &rows).map(|reason| {
+                let mut row = ending::failed(job, FailureKind::Evidence, &reason, "across");
+                row.params = params.clone();
+                row
+            }));
+            for row in summed.iter_mut().filter(|row| row.verdict == Verdict::Fail) {
+                row.reproduce.get_or_insert_with(|| self.rerun.entry(entry));
+            }
+            sums.push((last, summed));
+        }
+        sums.sort_by_key(|(last, _)| *last);
+        sums
+    }
+}
+
+/// aorta's row for a run in which nothing was judged, unless another row already says why.
+pub(crate) fn nothing_ran(rows: &[Row]) -> Option<Row> {
+    let says_nothing = |row: &Row| row.verdict == Verdict::Skip;
+    rows.iter().all(says_nothing).then(|| {
+        let mut row =
+            Row::about_run(FailureKind::NothingRan, "no matrix entry ran (empty matrix or all skipped -- check GPUs)");
+        row.error = Some("zero_work".to_owned());
+        row
+    })
+}
+
+fn report(job: &Job, attempt: &Attempt, attempts: u32, harvest: &mut Harvest) -> Option<JobReport> {
+    let never_began = attempt.ending == Ending::Interrupted && attempt.elapsed.is_zero();
+    if never_began || matches!(attempt.ending, Ending::Skipped(_)) {
+        return None;
+    }
+    let mut report = JobReport::default();
+    report.entry.clone_from(&job.entry);
+    report.params.clone_from(&job.params);
+    report.seconds = attempt.elapsed.as_secs_f64();
+    report.timeout_sec = job.timeout.as_secs();
+    report.attempts = attempts;
+    report.devices.clone_from(&attempt.devices);
+    report.cpu_sec = attempt.cpu.map(|cpu| cpu.as_secs_f64());
+    report.peak_memory_bytes = attempt.peak_memory_bytes;
+    report.queue_wait_sec = attempt.queue_wait.map(|wait| wait.as_secs_f64());
+    report.node.clone_from(&attempt.node);
+    report.image_digest.clone_from(&attempt.image_digest);
+    report.details.clone_from(&job.details);
+    report.details.append(&mut harvest.details);
+    Some(report)
+}
+
+/// Hands each earlier failure, with its log, to the rows that now speak for it.
+fn remember_earlier_attempts(rows: &mut Vec<Row>, earlier: &[Row]) {
+    let positions: IndexMap<_, _> =
+        rows.iter().enumerate().filter(|_| !earlier.is_empty()).map(|(at, row)| (row.key(), at)).collect();
+    let whole_job = rows.iter().position(|row| row.cell.is_none());
+    let judged = rows.len();
+    for failure in earlier {
+        let heirs = match positions.get(&failure.key()).copied().or(whole_job) {
+            Some(at) => at..at + 1,
+            None if failure.cell.is_none() => 0..judged,
+            // A retry that leaves out the cell that failed has not passed it.
+            None => {
+                rows.push(failure.clone());
+                continue;
+            }
+        };
+        for row in &mut rows[heirs] {
+            row.earlier_failures.push(failure.reasons.join("; "));
+            row.files.extend(failure.log.clone());
+        }
+    }
+}

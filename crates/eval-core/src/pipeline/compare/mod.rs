@@ -1,0 +1,202 @@
+//! What differs between a run and the runs before it.
+
+mod rule;
+
+use std::collections::{HashMap, HashSet};
+
+use eval_model::{
+    CellHistory, Comparison, FieldChange, Flip, History, Labels, Move, NotCompared, Record, Series, Threshold,
+    Thresholds, Verdict, names,
+};
+
+/// Compares any two records, whatever their devices and triggers.
+///
+/// ```
+/// use owlet_eval_core::{Cell, Metric, MoveKind, Outcome, Record, Thresholds, Timestamp, compare, judge};
+///
+/// let run = |time: Metric| {
+///     let cell = Cell::new("add", Outcome::Passed).with_metric("time", time);
+///     Record::new("nightly", Timestamp::UNIX_EPOCH, vec![judge("kernels", cell, None)])
+/// };
+/// let (old, new) = (run(Metric::new(990).with_unit("ns")), run(Metric::new(1.1).with_unit("us")));
+///
+/// let moves = compare(&old, &new, &Thresholds::new()).moves;
+/// assert_eq!(moves[0].kind, MoveKind::Regression);
+/// assert_eq!(moves[0].percent.map(f64::round), Some(11.0));
+/// ```
+pub fn compare(old: &Record, new: &Record, thresholds: &Thresholds) -> Comparison {
+    compare_with_aliases(old.clone(), new.clone(), thresholds, Labels::new())
+}
+
+/// As [`compare`], where some cells were renamed.
+pub fn compare_with_aliases(old: Record, mut new: Record, thresholds: &Thresholds, aliases: Labels) -> Comparison {
+    // A history would take a second record with the first one's id for a repeat.
+    new.run_id = format!("{}+", old.run_id);
+    let mut pair = History::with_aliases(aliases);
+    pair.push(old);
+    pair.push(new);
+    Comparer { history: &pair, thresholds, earlier: &[0], run: 1, like_conditions_only: false }.compare()
+}
+
+/// Compares the newest run with the past: each cell with the last scheduled run that measured it
+/// on the same device, in the same power mode and by the same method. A night is never compared
+/// with an attempt of itself.
+pub fn what_changed(history: &History, thresholds: &Thresholds) -> Comparison {
+    let Some((tonight, past)) = history.runs().split_last() else { return Comparison::default() };
+    let usable = |&run: &usize| past[run].scheduled && past[run].measured && !past[run].is_same_night(tonight);
+    let earlier: Vec<_> = (0..past.len()).rev().filter(usable).collect();
+    Comparer { history, thresholds, earlier: &earlier, run: past.len(), like_conditions_only: true }.compare()
+}
+
+/// Compares two runs of a history, given by their positions in it.
+pub fn between(history: &History, first: usize, last: usize, thresholds: &Thresholds) -> Comparison {
+    Comparer { history, thresholds, earlier: &[first], run: last, like_conditions_only: true }.compare()
+}
+
+struct Comparer<'a> {
+    history: &'a History,
+    thresholds: &'a Thresholds,
+    /// The runs to compare with, newest first.
+    earlier: &'a [usize],
+    run: usize,
+    like_conditions_only: bool,
+}
+
+impl Comparer<'_> {
+    fn compare(&self) -> Comparison {
+        let mut found = Comparison::default();
+        let runs = self.history.runs();
+        let Some(&previous) = self.earlier.first() else { return found };
+        found.against = Some(runs[previous].run.clone());
+        found.toolchain = runs[previous].changes(&runs[self.run]);
+        if !runs[self.run].measured {
+            found.not_compared.push(not_compared(None, None, "the later run measured nothing".to_owned()));
+        }
+        self.compare_verdicts(previous, &mut found);
+        self.compare_values(&mut found);
+        found.flips.sort_by_key(|flip| std::cmp::Reverse(flip.after));
+        let size = |counted: &Move| counted.percent.map_or(f64::INFINITY, f64::abs);
+        found.moves.sort_by(|a, b| (a.kind, !a.gated).cmp(&(b.kind, !b.gated)).then(size(b).total_cmp(&size(a))));
+        found
+    }
+
+    /// Whether a run shows that a cell does not exist, rather than that it did not get to run.
+    fn proves_absence(&self, key: &str, run: usize) -> bool {
+        let summary = &self.history.runs()[run];
+        summary.measured && summary.problems.is_empty() && self.history.job_verdict(key, run).is_none()
+    }
+
+    /// The cell's verdict in the last earlier run that could tell; none if it did not exist then.
+    fn verdict_before(&self, key: &str, cell: &CellHistory) -> Option<Verdict> {
+        let telling = |&&run: &&usize| cell.verdict(run).is_some() || self.proves_absence(key, run);
+        cell.verdict(*self.earlier.iter().find(telling)?)
+    }
+
+    fn compare_verdicts(&self, previous: usize, found: &mut Comparison) {
+        let record = self.history.latest().filter(|_| self.run + 1 == self.history.runs().len());
+        let vanished_rows = record.iter().flat_map(|record| &record.rows).filter(|row| row.is_vanished());
+        let vanished: HashSet<_> = vanished_rows.map(|row| row.key()).collect();
+        let is_trial = record.is_some_and(|record| !record.trial_reasons().is_empty());
+        let (entries_before, entries_now) = (self.worst_by_entry(previous), self.worst_by_entry(self.run));
+
+        for (key, cell) in self.history.cells() {
+            let entry = names::split_key(key).0;
+            let (before, now) = if cell.is_job {
+                // A job has a row only when it fails or is skipped as a whole. Otherwise its cells speak for it.
+                let (before, now) = (cell.verdict(previous), cell.verdict(self.run));
+                if before.is_none() && now.is_none() {
+                    continue;
+                }
+                (before.or(entries_before.get(entry).copied()), now.or(entries_now.get(entry).copied()))
+            } else {
+                (self.verdict_before(key, cell), cell.verdict(self.run))
+            };
+            if let (Some(before), Some(now)) = (before, now)
+                && before != now
+            {
+                found.flips.push(Flip::new(key, before, now));
+            }
+            if cell.is_job || cell.rotating {
+                continue;
+            }
+            let left_out = is_trial && !entries_now.contains_key(entry);
+            if vanished.contains(key) {
+                found.lost.extend(before.is_some_and(|verdict| verdict != Verdict::Fail).then(|| key.clone()));
+            } else if before.is_none() && now.is_some() {
+                found.gained.push(key.clone());
+            } else if before.is_some() && now.is_none() && !left_out && self.proves_absence(key, self.run) {
+                found.lost.push(key.clone());
+            }
+        }
+    }
+
+    fn worst_by_entry(&self, run: usize) -> HashMap<&str, Verdict> {
+        let mut worst = HashMap::new();
+        for (key, cell) in self.history.cells().iter().filter(|(_, cell)| !cell.is_job) {
+            if let Some(verdict) = cell.verdict(run) {
+                let known = worst.entry(names::split_key(key).0).or_insert(verdict);
+                *known = verdict.max(*known);
+            }
+        }
+        worst
+    }
+
+    fn compare_values(&self, found: &mut Comparison) {
+        let runs = self.history.runs();
+        let differences = |&run: &usize| {
+            let changes = runs[run].conditions.changes(&runs[self.run].conditions);
+            (run, if self.like_conditions_only { changes } else { Vec::new() })
+        };
+        let earlier: Vec<(usize, Vec<FieldChange>)> = self.earlier.iter().map(differences).collect();
+        let default = Threshold::default();
+        let mut unlike = None;
+
+        for (key, cell) in self.history.cells().iter().filter(|(_, cell)| cell.verdict(self.run).is_some()) {
+            for (metric, series) in &cell.series {
+                let threshold = self.thresholds.get(metric).unwrap_or(&default);
+                if threshold.neutral || threshold.derived.is_some() {
+                    continue;
+                }
+                if let Some(reason) = self.obstacle(cell, series) {
+                    found.not_compared.push(not_compared(Some(key), Some(metric), reason));
+                }
+                if series.value(self.run).is_none() {
+                    continue;
+                }
+                let tolerated = |change: &FieldChange| threshold.across_parts && change.name == "device";
+                let mut measured = earlier.iter().filter(|(run, _)| series.value(*run).is_some());
+                match measured.clone().find(|(_, changes)| changes.iter().all(tolerated)) {
+                    Some(&(before, _)) => {
+                        found.compared += 1;
+                        found.moves.extend(rule::counted_move(key, metric, series, [before, self.run], threshold));
+                    }
+                    None => unlike = unlike.or(measured.next().and_then(|(_, changes)| changes.first())),
+                }
+            }
+        }
+        if let Some(FieldChange { name, before, after, .. }) = unlike {
+            found.not_compared.push(not_compared(None, None, format!("the {name} changed from {before} to {after}")));
+        }
+    }
+
+    /// Why a metric that the previous run had cannot be compared.
+    fn obstacle(&self, cell: &CellHistory, series: &Series) -> Option<String> {
+        let previous = *self.earlier.first()?;
+        if let Some((_, old)) = series.unit_break().filter(|(run, _)| (previous + 1..=self.run).contains(run)) {
+            return Some(format!("its unit changed from {old} to {}", series.unit.as_deref().unwrap_or_default()));
+        }
+        let ran = cell.verdict(self.run) != Some(Verdict::Skip);
+        let dropped = ran && series.value(previous).is_some() && series.value(self.run).is_none();
+        dropped.then(|| "the later run has no finite value for it".to_owned())
+    }
+}
+
+fn not_compared(key: Option<&str>, metric: Option<&str>, reason: String) -> NotCompared {
+    let mut item = NotCompared::default();
+    let (entry, cell) = key.map(names::split_key).unzip();
+    item.entry = entry.map(str::to_owned);
+    item.cell = cell.flatten().map(str::to_owned);
+    item.metric = metric.map(str::to_owned);
+    item.reason = reason;
+    item
+}

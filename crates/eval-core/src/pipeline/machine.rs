@@ -1,0 +1,33 @@
+//! What a run says about its machine, and whether that machine has lost something.
+
+use eval_model::{FailureKind, History, Labels, Machine, Row};
+
+/// Names the measured part and its power mode, which decide what the run is compared with.
+///
+/// What the probes and the harness observed outranks what the suite's `vars` declare.
+pub fn describe(machine: &mut Machine, observed: &Labels, vars: &Labels) {
+    let first = |names: &[&str]| {
+        [observed, vars].into_iter().find_map(|labels| names.iter().find_map(|name| labels.get(*name))).cloned()
+    };
+    let gpu = machine.gpus.first().and_then(|gpu| gpu.name.clone());
+    machine.device = first(&["device"]).or(gpu);
+    machine.power_mode = first(&["power mode", "power_mode", "pmode"]);
+    machine.host = observed.get("host").cloned().or(machine.host.take());
+}
+
+/// A broken-machine row if this host shows fewer GPUs than on its last scheduled run.
+///
+/// The record holds the new count, so a card that was removed on purpose is red for one night only.
+pub fn lost_gpus(past: &History, machine: &Machine) -> Option<Row> {
+    let mut probed = past.runs().iter().rev().filter(|run| run.scheduled && run.gpu_count > 0);
+    // Hosts of a container or a cloud runner get a new name each night.
+    let last = probed.clone().find(|run| run.host == machine.host).or_else(|| probed.next())?;
+    let (before, now) = (last.gpu_count, machine.gpus.len());
+    (now < before).then(|| {
+        let reason = format!(
+            "the GPU count dropped from {before} on {} to {now}; check the driver and the cards",
+            last.run.date()
+        );
+        Row::about_run(FailureKind::Machine, reason)
+    })
+}
