@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FieldChange, MoveKind, RunRef};
+use crate::{FieldChange, MoveKind, RunRef, Timestamp};
 
 /// How a series reached its new level.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Shape {
@@ -48,6 +48,8 @@ pub struct Shift {
     pub before: f64,
     /// The new level.
     pub after: f64,
+    /// The series' level today, which later changes may have moved on from `after`.
+    pub now: f64,
     /// The signed size; none from zero.
     pub percent: Option<f64>,
     /// The series' noise between nights, in its unit.
@@ -71,6 +73,7 @@ impl Shift {
             unit: None,
             before,
             after,
+            now: after,
             percent: (before != 0.0).then(|| (after - before) / before.abs() * 100.0),
             noise: 0.0,
             evidence: 0.0,
@@ -150,6 +153,7 @@ pub struct Analysis {
 
 /// A level that someone accepted. A further move the wrong way alerts again.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Acknowledgement {
@@ -164,4 +168,8 @@ pub struct Acknowledgement {
     pub unit: Option<String>,
     /// Why it is accepted.
     pub reason: String,
+    /// The newest run when it was accepted. A regression that begins later is not covered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
+    pub as_of: Option<Timestamp>,
 }

@@ -1,0 +1,118 @@
+//! Tells a slow drift from the staircase of steps that it first looks like.
+
+use std::ops::Range;
+
+use super::fit::{Points, STEP_COST, median_of_three};
+use super::noise;
+
+/// A quicker rise is a step.
+const LEAST_NIGHTS: usize = 10;
+/// How much better than a single step a ramp must fit, in squared noise units.
+const RAMP_COST: f64 = 20.0;
+
+/// Level, then a straight line, then level again.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Ramp {
+    /// The last night on the old level.
+    pub(super) start: usize,
+    /// The first night on the new level.
+    pub(super) end: usize,
+    pub(super) before: f64,
+    pub(super) rise: f64,
+}
+
+impl Ramp {
+    fn at(&self, night: usize) -> f64 {
+        self.before + self.rise * progress(night, self.start, self.end)
+    }
+}
+
+/// The drifts among the steps at `edges[1..edges.len() - 1]`, each with the indices of its edges.
+pub(super) fn find(points: &Points, edges: &[usize]) -> Vec<(Range<usize>, Ramp)> {
+    let levels: Vec<f64> = edges.windows(2).map(|level| points.level(level[0]..level[1])).collect();
+    let steps: Vec<usize> = (1..levels.len()).collect();
+    let rises = |step: usize| levels[step] > levels[step - 1];
+    let mut stairs: Vec<Range<usize>> =
+        steps.chunk_by(|&a, &b| rises(a) == rises(b)).map(|stair| stair[0]..stair[0] + stair.len()).collect();
+    let mut drifts = Vec::new();
+    while let Some(stair) = stairs.pop() {
+        let nights = edges[stair.start - 1]..edges[stair.end];
+        let level_loss = |level: usize| -> f64 {
+            (edges[level]..edges[level + 1]).map(|night| points.loss(night, levels[level])).sum()
+        };
+        let as_steps = (stair.start - 1..stair.end).map(level_loss).sum::<f64>() + STEP_COST * (stair.len() - 1) as f64;
+        let ramp = fit(points, nights.clone(), edges[stair.start] - 1, edges[stair.end - 1]);
+        let as_ramp = nights.map(|night| points.loss(night, ramp.at(night))).sum::<f64>() + RAMP_COST;
+        let jump = |step: usize| jump(points, edges[step]);
+        let sharpest = stair.clone().max_by(|&a, &b| jump(a).total_cmp(&jump(b))).unwrap_or(stair.start);
+        // A true step amid a drift keeps its own night, and so its own commits.
+        let is_gradual = jump(sharpest) < ramp.rise.abs() / 2.0;
+        if ramp.end - ramp.start >= LEAST_NIGHTS && as_ramp < as_steps && is_gradual {
+            drifts.push((stair, ramp));
+        } else {
+            stairs.extend([stair.start..sharpest, sharpest + 1..stair.end].into_iter().filter(|rest| !rest.is_empty()));
+        }
+    }
+    drifts
+}
+
+/// The move from the three nights before `edge` to the three from it on.
+fn jump(points: &Points, edge: usize) -> f64 {
+    let after = &points.values[edge..points.values.len().min(edge + 3)];
+    (noise::middle(after) - points.level(edge.saturating_sub(3)..edge)).abs()
+}
+
+/// The least-squares ramp over `nights` with spikes taken out, searched from the given corners.
+fn fit(points: &Points, nights: Range<usize>, start: usize, end: usize) -> Ramp {
+    let values = &points.values[nights.clone()];
+    let mut smooth = values.to_vec();
+    for (value, three) in smooth[1..].iter_mut().zip(values.windows(3)) {
+        *value = median_of_three(three);
+    }
+    let sums = Sums::of(&smooth);
+    let mut corners = (start - nights.start, end - nights.start);
+    let mut best = sums.ramp(corners);
+    let mut stride = (values.len() / 4).max(1);
+    while stride > 0 {
+        let (start, end) = corners;
+        let earlier = |corner: usize| corner.saturating_sub(stride);
+        let later = |corner: usize| (corner + stride).min(values.len() - 1);
+        let tries = [(earlier(start), end), (later(start), end), (start, earlier(end)), (start, later(end))];
+        let mut tried = tries.into_iter().filter(|(start, end)| start < end).map(|next| (next, sums.ramp(next)));
+        match tried.find(|(_, (explained, _))| *explained > best.0) {
+            Some(better) => (corners, best) = better,
+            None => stride /= 2,
+        }
+    }
+    Ramp { start: best.1.start + nights.start, end: best.1.end + nights.start, ..best.1 }
+}
+
+/// Running sums of value and of night times value, which fit any ramp in constant time.
+struct Sums(Vec<(f64, f64)>);
+
+impl Sums {
+    fn of(values: &[f64]) -> Self {
+        let mut sums = vec![(0.0, 0.0)];
+        for (night, value) in values.iter().enumerate() {
+            sums.push((sums[night].0 + value, sums[night].1 + night as f64 * value));
+        }
+        Self(sums)
+    }
+
+    /// The best ramp with these corners, after the sum of squares that it explains.
+    fn ramp(&self, (start, end): (usize, usize)) -> (f64, Ramp) {
+        let count = self.0.len() - 1;
+        let (total, first, last) = (self.0[count].0, self.0[start], self.0[end]);
+        let (width, beyond, count) = ((end - start) as f64, (count - end) as f64, count as f64);
+        let progress = (width - 1.0) / 2.0 + beyond;
+        let squares = (width - 1.0) * (2.0 * width - 1.0) / (6.0 * width) + beyond;
+        let products = (last.1 - first.1 - start as f64 * (last.0 - first.0)) / width + total - last.0;
+        let covariance = products - progress * total / count;
+        let rise = covariance / (squares - progress * progress / count);
+        (rise * covariance, Ramp { start, end, before: (total - rise * progress) / count, rise })
+    }
+}
+
+fn progress(night: usize, start: usize, end: usize) -> f64 {
+    (night.clamp(start, end) - start) as f64 / (end - start) as f64
+}

@@ -1,0 +1,156 @@
+//! Tests each proposed step, and keeps those that are large, lasting and hard to get by chance.
+
+use std::sync::LazyLock;
+
+use super::fit::Points;
+use super::noise;
+
+/// The nights that the first level needs.
+pub(super) const FIRST_NIGHTS: usize = 6;
+/// The nights that the newest level needs.
+pub(super) const LAST_NIGHTS: usize = 4;
+/// A level that is left sooner than this was an excursion.
+const LASTING_NIGHTS: usize = 7;
+/// The nights on either side that a test reads.
+const WINDOW: usize = 60;
+/// The nights on either side that give a step's size.
+pub(super) const NEAR: usize = 20;
+/// The least size, as a share of the level.
+pub(super) const LEAST_SIZE: f64 = 0.012;
+/// The least size in noise units. Real series wander by less than this.
+const LEAST_CLARITY: f64 = 1.5;
+/// The least surprise, as minus the logarithm of a probability.
+const LEAST_SURPRISE: f64 = 13.0;
+/// The most that one night adds to the surprise by being far from the old level.
+const FAR_NIGHT: f64 = 1.0;
+
+/// What speaks for one step, on the working scale.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Evidence {
+    pub(super) size: f64,
+    pub(super) noise: f64,
+    /// Minus the logarithm of the chance that an unchanged series splits so cleanly here.
+    pub(super) surprise: f64,
+}
+
+impl Evidence {
+    pub(super) fn of(before: &[f64], after: &[f64]) -> Self {
+        let (near_before, near_after) = (tail(before, NEAR), head(after, NEAR));
+        let size = shift(&sorted(near_before), &sorted(near_after));
+        let mut moves: Vec<f64> = noise::moves(near_before).chain(noise::moves(near_after)).collect();
+        let noise = noise::of_moves(&mut moves).max(noise::LEAST_NOISE);
+        let upwards = |values: &[f64]| sorted(&values.iter().map(|value| value * size.signum()).collect::<Vec<_>>());
+        let (low, high) = (upwards(tail(before, WINDOW)), upwards(head(after, WINDOW)));
+        Self { size, noise, surprise: split_surprise(&low, &high) + distance_surprise(&low, &high, noise) }
+    }
+
+    /// At least 1 if the step meets every requirement.
+    fn strength(&self) -> f64 {
+        let size = self.size.abs();
+        (size / LEAST_SIZE).min(size / self.noise / LEAST_CLARITY).min(self.surprise / LEAST_SURPRISE)
+    }
+}
+
+/// The edges of the levels that last, with steps between them that stand the test. Nights before
+/// the first edge and from the last on are too few to be a level.
+pub(super) fn lasting_edges(points: &Points) -> Vec<usize> {
+    let mut edges = points.edges();
+    absorb_excursions(points, &mut edges);
+    if edges.len() > 2 && edges[1] < FIRST_NIGHTS {
+        edges.remove(0);
+    }
+    if edges.len() > 2 && points.values.len() - edges[edges.len() - 2] < LAST_NIGHTS {
+        edges.pop();
+    }
+    let strength = |edges: &[usize], step: usize| {
+        let values = &points.values;
+        Evidence::of(&values[edges[step]..edges[step + 1]], &values[edges[step + 1]..edges[step + 2]]).strength()
+    };
+    let mut strengths: Vec<f64> = (0..edges.len() - 2).map(|step| strength(&edges, step)).collect();
+    while let Some((weakest, _)) =
+        strengths.iter().enumerate().filter(|(_, strength)| **strength < 1.0).min_by(|a, b| a.1.total_cmp(b.1))
+    {
+        strengths.remove(weakest);
+        edges.remove(weakest + 1);
+        for step in weakest.saturating_sub(1)..(weakest + 1).min(strengths.len()) {
+            strengths[step] = strength(&edges, step);
+        }
+    }
+    edges
+}
+
+/// Joins each short inner level to the neighbour that it is nearer to.
+fn absorb_excursions(points: &Points, edges: &mut Vec<usize>) {
+    let mut inner = 1;
+    while inner + 2 < edges.len() {
+        let (start, end) = (edges[inner], edges[inner + 1]);
+        if end - start >= LASTING_NIGHTS {
+            inner += 1;
+            continue;
+        }
+        let level = points.level(start..end);
+        let before = points.level(edges[inner - 1].max(start.saturating_sub(NEAR))..start);
+        let after = points.level(end..edges[inner + 2].min(end + NEAR));
+        edges.remove(if (level - before).abs() < (level - after).abs() { inner } else { inner + 1 });
+    }
+}
+
+/// The typical distance between matching quantiles, which a flip between two modes hardly moves.
+fn shift(before: &[f64], after: &[f64]) -> f64 {
+    noise::middle(&[0.15, 0.3, 0.5, 0.7, 0.85].map(|share| quantile(after, share) - quantile(before, share)))
+}
+
+/// How unlikely shuffled nights are to fall so unevenly about the best dividing line: Fisher's
+/// exact test. It assumes nothing of the noise, so earlier spikes and a second mode count against it.
+fn split_surprise(low: &[f64], high: &[f64]) -> f64 {
+    let mut most: f64 = 0.0;
+    let mut low_under = 0;
+    for (high_under, &line) in high.iter().enumerate() {
+        if high_under > 0 && high[high_under - 1] == line {
+            continue;
+        }
+        low_under += low[low_under..].iter().take_while(|&&value| value < line).count();
+        if low_under * high.len() > high_under * low.len() {
+            let ways = ln_choose(low.len(), low_under) + ln_choose(high.len(), high_under);
+            most = most.max(ln_choose(low.len() + high.len(), low_under + high_under) - ways);
+        }
+    }
+    most
+}
+
+/// Order alone does not tell a near miss from a leap. This adds for the room between the levels.
+fn distance_surprise(low: &[f64], high: &[f64], noise: f64) -> f64 {
+    let room = (quantile(high, 0.1) - quantile(low, 0.9)) / noise;
+    room.max(0.0).ln_1p().min(FAR_NIGHT) * low.len().min(high.len()) as f64
+}
+
+fn ln_choose(all: usize, chosen: usize) -> f64 {
+    static LN_FACTORIAL: LazyLock<Vec<f64>> = LazyLock::new(|| {
+        let mut table = vec![0.0];
+        for number in 1..=2 * WINDOW {
+            table.push(table[number - 1] + (number as f64).ln());
+        }
+        table
+    });
+    LN_FACTORIAL[all] - LN_FACTORIAL[chosen] - LN_FACTORIAL[all - chosen]
+}
+
+fn quantile(sorted: &[f64], share: f64) -> f64 {
+    let place = share * (sorted.len() - 1) as f64;
+    let (below, above) = (sorted[place as usize], sorted[place.ceil() as usize]);
+    below + (above - below) * place.fract()
+}
+
+fn sorted(values: &[f64]) -> Vec<f64> {
+    let mut values = values.to_vec();
+    values.sort_unstable_by(f64::total_cmp);
+    values
+}
+
+pub(super) fn head(values: &[f64], most: usize) -> &[f64] {
+    &values[..most.min(values.len())]
+}
+
+pub(super) fn tail(values: &[f64], most: usize) -> &[f64] {
+    &values[values.len().saturating_sub(most)..]
+}

@@ -1,0 +1,87 @@
+//! Since when each failure of the newest run has failed, and which cells keep flipping.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+
+use eval_model::{CellHistory, FailingSince, Flaky, Row};
+
+use super::nights::Nights;
+
+/// A cell is flaky with this many separate streaks of failure in [`FLAKY_NIGHTS`].
+const FLAKY_EPISODES: usize = 3;
+const FLAKY_NIGHTS: usize = 30;
+
+pub(super) fn failing(nights: &Nights) -> Vec<FailingSince> {
+    let history = nights.history;
+    let rows: Vec<&Row> =
+        history.latest().iter().flat_map(|record| &record.rows).filter(|row| row.is_regression()).collect();
+    let mut sorted = BTreeMap::new();
+    if rows.iter().any(|row| row.cell.is_none()) {
+        sorted.extend(history.cells().iter().filter(|(_, cell)| !cell.is_job).map(|(key, cell)| (key.as_str(), cell)));
+    }
+    let since = |row: &Row| {
+        let key = row.key();
+        let cell = history.cells().get(history.current_key(&key))?;
+        let members = if row.cell.is_none() { cells_of_job(&sorted, &key) } else { Vec::new() };
+        Some(streak(nights, key, cell, &members))
+    };
+    rows.into_iter().filter_map(since).collect()
+}
+
+fn cells_of_job<'a>(cells: &BTreeMap<&str, &'a CellHistory>, job: &str) -> Vec<&'a CellHistory> {
+    let prefix = job.strip_suffix('*').map_or_else(|| format!("{job}::"), str::to_owned);
+    let from = cells.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
+    from.take_while(|(key, _)| key.starts_with(&prefix)).map(|(_, &cell)| cell).collect()
+}
+
+/// A night on which the row did not run neither ends a streak nor adds to it. A job has no row on
+/// a good night, so any result of its `members` shows one.
+fn streak(nights: &Nights, key: String, row: &CellHistory, members: &[&CellHistory]) -> FailingSince {
+    let newest = nights.history.runs().len() - 1;
+    let mut since = FailingSince::default();
+    let (mut first_bad, mut last_good) = (newest, None);
+    since.nights = 1;
+    for night in (0..nights.len()).rev().filter(|&night| !nights.attempts(night).contains(&newest)) {
+        let member_ran = || members.iter().filter_map(|cell| nights.outcome(cell, night)).map(|(run, _)| run).max();
+        let own = nights.outcome(row, night);
+        match member_ran().map(|run| (run, false)).max(own) {
+            Some((run, true)) => (first_bad, since.nights) = (run, since.nights + 1),
+            Some((run, false)) => {
+                last_good = Some(nights.run(run));
+                break;
+            }
+            None => {}
+        }
+    }
+    since.key = key;
+    since.first_bad = nights.run(first_bad).run.clone();
+    since.last_good = last_good.map(|good| good.run.clone());
+    since.coincides = last_good.map(|good| good.changes(nights.run(first_bad))).unwrap_or_default();
+    since
+}
+
+pub(super) fn flaky(nights: &Nights) -> Vec<Flaky> {
+    let recent = nights.len().saturating_sub(FLAKY_NIGHTS)..nights.len();
+    let flaky = nights.history.cells().iter().filter(|(_, cell)| !cell.rotating).filter_map(|(key, cell)| {
+        let mut flaky = Flaky::default();
+        let mut was_failing = false;
+        for night in recent.clone() {
+            // A job has no row on a good night.
+            let measured = || nights.attempts(night).iter().any(|&run| nights.run(run).measured);
+            let failed = nights.outcome(cell, night).map(|(_, failed)| failed);
+            let Some(failed) = failed.or_else(|| (cell.is_job && measured()).then_some(false)) else { continue };
+            let passed_on_repeat =
+                || nights.attempts(night).iter().any(|&run| cell.verdict(run) == Some(eval_model::Verdict::Fail));
+            flaky.episodes += usize::from(!was_failing && (failed || passed_on_repeat()));
+            flaky.nights += 1;
+            was_failing = failed;
+        }
+        (flaky.episodes >= FLAKY_EPISODES).then(|| {
+            flaky.key.clone_from(key);
+            flaky
+        })
+    });
+    let mut flaky: Vec<Flaky> = flaky.collect();
+    flaky.sort_by_key(|cell| std::cmp::Reverse(cell.episodes));
+    flaky
+}

@@ -1,0 +1,64 @@
+//! How much a series varies from night to night, on a scale where sizes are shares of the level.
+
+/// No series is taken to be steadier than this share of its level.
+pub(super) const LEAST_NOISE: f64 = 0.002;
+/// Local noise is taken from this many nights on either side.
+const REACH: usize = 18;
+/// Neighbouring nights share one estimate, which saves most of the work.
+const BLOCK: usize = 12;
+
+/// Finite values on the working scale: logarithms, or shares of the usual magnitude if any is zero
+/// or the signs differ. The order of values is kept.
+pub(super) fn rescale(values: &[f64]) -> Vec<f64> {
+    if values.iter().all(|&value| value > 0.0) {
+        return values.iter().map(|value| value.ln()).collect();
+    }
+    if values.iter().all(|&value| value < 0.0) {
+        return values.iter().map(|value| -(-value).ln()).collect();
+    }
+    let magnitudes: Vec<f64> = values.iter().map(|value| value.abs()).filter(|&size| size > 0.0).collect();
+    let usual = if magnitudes.is_empty() { 1.0 } else { middle(&magnitudes) };
+    values.iter().map(|value| (value / usual).clamp(-1e12, 1e12)).collect()
+}
+
+/// The median; NaN if there are no values.
+pub(super) fn middle(values: &[f64]) -> f64 {
+    crate::pipeline::numbers::median(&mut values.to_vec()).unwrap_or(f64::NAN)
+}
+
+/// The sizes of the moves from each night to the next.
+pub(super) fn moves(values: &[f64]) -> impl Iterator<Item = f64> {
+    values.windows(2).map(|pair| (pair[1] - pair[0]).abs())
+}
+
+/// The standard deviation that these moves suggest. Their median ignores spikes and steps; their
+/// 80th percentile notices a series that often jumps between two modes.
+pub(super) fn of_moves(moves: &mut [f64]) -> f64 {
+    if moves.is_empty() {
+        return 0.0;
+    }
+    let last = moves.len() - 1;
+    let (below, &mut high, _) = moves.select_nth_unstable_by(last * 4 / 5, f64::total_cmp);
+    let usual = if last / 2 < below.len() { *below.select_nth_unstable_by(last / 2, f64::total_cmp).1 } else { high };
+    // For normal noise, these quantiles are 0.954 and 1.812 standard deviations.
+    (usual / 0.954).midpoint(high / 1.812)
+}
+
+/// The noise of one stretch.
+pub(super) fn of(values: &[f64]) -> f64 {
+    of_moves(&mut moves(values).collect::<Vec<_>>())
+}
+
+/// The noise around each night, on the working scale.
+pub(super) fn local(values: &[f64]) -> Vec<f64> {
+    let moves: Vec<f64> = moves(values).collect();
+    let mut noise = Vec::with_capacity(values.len());
+    let mut window = Vec::with_capacity(2 * REACH);
+    for start in (0..values.len()).step_by(BLOCK) {
+        let end = (start + BLOCK / 2 + REACH).max(2 * REACH).min(moves.len());
+        window.clear();
+        window.extend(&moves[end.saturating_sub(2 * REACH)..end]);
+        noise.resize((start + BLOCK).min(values.len()), of_moves(&mut window).max(LEAST_NOISE));
+    }
+    noise
+}

@@ -1,0 +1,132 @@
+//! The changes of one metric of one cell, placed among a history's runs.
+
+use std::ops::RangeInclusive;
+
+use eval_model::{Better, MoveKind, Series, Shape, Shift, Threshold};
+
+use super::nights::{Nights, Track, measurements, samples};
+use super::series::{Change, Detection, detect};
+use super::standing::Standing;
+use super::sudden::Usual;
+
+/// How one metric is read.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Reading {
+    /// 1 if higher is worse, -1 if lower is; none without a direction.
+    pub(crate) worse: Option<f64>,
+    pub(crate) across_parts: bool,
+}
+
+impl Reading {
+    /// None for a metric that is never judged.
+    pub(crate) fn of(series: &Series, threshold: Option<&Threshold>) -> Option<Self> {
+        if series.is_exact() || threshold.is_some_and(|threshold| threshold.neutral || threshold.derived.is_some()) {
+            return None;
+        }
+        let higher_is_better = threshold.and_then(|threshold| threshold.higher_is_better).or(match series.better {
+            Some(Better::Higher) => Some(true),
+            Some(Better::Lower) => Some(false),
+            _ => None,
+        });
+        Some(Self {
+            worse: higher_is_better.map(|higher| if higher { -1.0 } else { 1.0 }),
+            across_parts: threshold.is_some_and(|threshold| threshold.across_parts),
+        })
+    }
+}
+
+/// One metric of one cell.
+pub(super) struct Subject<'a> {
+    pub(super) key: &'a str,
+    pub(super) metric: &'a str,
+    pub(super) series: &'a Series,
+    pub(super) reading: Reading,
+    pub(super) tracks: Vec<Track>,
+}
+
+/// A shift that has yet to join a finding.
+pub(super) struct Candidate {
+    pub(super) shift: Shift,
+    pub(super) shape: Shape,
+    /// Runs.
+    pub(super) last_good: usize,
+    pub(super) first_bad: usize,
+    /// Nights.
+    pub(super) began: usize,
+    pub(super) plausible: RangeInclusive<usize>,
+    pub(super) surprise: f64,
+}
+
+impl<'a> Subject<'a> {
+    pub(super) fn new(
+        nights: &Nights,
+        key: &'a str,
+        metric: &'a str,
+        series: &'a Series,
+        threshold: Option<&Threshold>,
+    ) -> Option<Self> {
+        let reading = Reading::of(series, threshold)?;
+        let tracks = nights.tracks(series, reading.across_parts);
+        (!tracks.is_empty()).then_some(Self { key, metric, series, reading, tracks })
+    }
+
+    /// Adds its changes to `found`, and tells whether it has enough history under today's conditions.
+    pub(super) fn examine(&self, standing: &Standing, found: &mut Vec<Candidate>) -> bool {
+        let mut is_judged = false;
+        let mut changes = Vec::new();
+        for track in &self.tracks {
+            let detection = detect(&track.values);
+            is_judged = matches!(detection, Detection::Judged(_));
+            changes.push(self.with_confirmed(track, detection.changes()));
+        }
+        for (number, track) in self.tracks.iter().enumerate() {
+            for (position, (change, confirmed)) in changes[number].iter().enumerate() {
+                let mut shift = self.shift(change, *confirmed);
+                standing.settle(self, &changes, (number, position), &mut shift);
+                let placed = change.clone().placed(&track.nights);
+                found.push(Candidate {
+                    shift,
+                    shape: change.shape,
+                    last_good: track.runs[change.last_good],
+                    first_bad: track.runs[change.first_bad],
+                    began: placed.first_bad,
+                    plausible: placed.plausible,
+                    surprise: if *confirmed { f64::INFINITY } else { change.surprise },
+                });
+            }
+        }
+        is_judged
+    }
+
+    /// The detected changes and the steps that only repeats prove so far, each with whether repeats agreed.
+    fn with_confirmed(&self, track: &Track, detected: &[Change]) -> Vec<(Change, bool)> {
+        let mut changes: Vec<_> = detected.iter().map(|change| (change.clone(), false)).collect();
+        let Some(worse) = self.reading.worse else { return changes };
+        for (night, &run) in track.runs.iter().enumerate().filter(|(_, run)| !samples(self.series, **run).is_empty()) {
+            let next = detected.iter().find(|change| change.first_bad > night && !change.is_near(night));
+            let later = &track.values[night + 1..next.map_or(track.values.len(), |change| change.first_bad)];
+            let usual = Usual::left_by(&track.values[..night], track.values[night], worse);
+            let step = usual.and_then(|usual| usual.confirmed(night, &measurements(self.series, run), later));
+            let Some(step) = step else { continue };
+            let same = |change: &Change| change.is_near(night) && (change.after - change.before) * worse > 0.0;
+            match changes.iter_mut().find(|(change, _)| same(change)) {
+                Some((change, confirmed)) => *confirmed |= change.shape == Shape::Step,
+                None => changes.push((step, true)),
+            }
+        }
+        changes.sort_by_key(|(change, _)| change.first_bad);
+        changes
+    }
+
+    fn shift(&self, change: &Change, confirmed: bool) -> Shift {
+        let mut shift = Shift::new(self.key, self.metric, change.before, change.after);
+        shift.unit.clone_from(&self.series.unit);
+        (shift.noise, shift.evidence, shift.confirmed) = (change.noise, change.evidence, confirmed);
+        shift.kind = match self.reading.worse {
+            Some(worse) if (change.after - change.before) * worse > 0.0 => MoveKind::Regression,
+            Some(_) => MoveKind::Improvement,
+            None => MoveKind::Change,
+        };
+        shift
+    }
+}

@@ -1,0 +1,131 @@
+//! Whether a regression still needs someone.
+
+use std::collections::HashMap;
+
+use eval_model::{Acknowledgement, MoveKind, Shift, ShiftState, Timestamp, Verdict, units};
+
+use super::evidence::{LEAST_SIZE, NEAR, tail};
+use super::nights::Nights;
+use super::noise::middle;
+use super::series::Change;
+use super::shifts::Subject;
+
+/// This many nights in a row at the old level are a recovery.
+pub(super) const RECOVERY_NIGHTS: usize = 3;
+/// A cell that passes this many nights without a metric no longer measures it.
+const RETIREMENT_NIGHTS: usize = 3;
+
+/// What decides a regression's state, beside its own series.
+pub(super) struct Standing<'a> {
+    nights: &'a Nights<'a>,
+    acknowledged: HashMap<(&'a str, &'a str), Vec<&'a Acknowledgement>>,
+    /// A change that had settled before this never alerts.
+    horizon: Timestamp,
+}
+
+impl<'a> Standing<'a> {
+    pub(super) fn new(nights: &'a Nights<'a>, entries: &'a [Acknowledgement], horizon: Timestamp) -> Self {
+        let mut acknowledged: HashMap<_, Vec<_>> = HashMap::new();
+        for entry in entries {
+            acknowledged
+                .entry((nights.history.current_key(&entry.cell), entry.metric.as_str()))
+                .or_default()
+                .push(entry);
+        }
+        Self { nights, acknowledged, horizon }
+    }
+
+    /// Sets `now` and `state` for the change at `(track, position)` among a series' `changes`.
+    pub(super) fn settle(
+        &self,
+        subject: &Subject,
+        changes: &[Vec<(Change, bool)>],
+        (number, position): (usize, usize),
+        shift: &mut Shift,
+    ) {
+        let track = &subject.tracks[number];
+        let change = &changes[number][position].0;
+        let newest = changes[number].last().map_or(change, |(newest, _)| newest);
+        let present = &track.values[newest.settled..];
+        shift.now = if present.len() > NEAR { middle(tail(present, NEAR)) } else { newest.after };
+        if shift.kind != MoveKind::Regression {
+            return;
+        }
+        let later_levels = changes[number][position + 1..].iter().map(|(later, _)| later.after);
+        let mut levels = later_levels.chain([shift.now]).chain(carried_levels(subject, changes, number, shift.now));
+        let time = |value: usize| self.nights.run(track.runs[value]).run.generated_at;
+        shift.state = if levels.any(|level| is_within(shift, level, shift.before)) || has_just_recovered(shift, present)
+        {
+            ShiftState::Recovered
+        } else {
+            match self.unrecovered(subject, shift, time(change.first_bad)) {
+                ShiftState::Open if time(change.settled) < self.horizon => ShiftState::Noted,
+                state => state,
+            }
+        };
+    }
+
+    /// The state of a regression that began at `began` and has not recovered.
+    pub(super) fn unrecovered(&self, subject: &Subject, shift: &Shift, began: Timestamp) -> ShiftState {
+        let covers = |entry: &&Acknowledgement| {
+            let level = units::factor(entry.unit.as_deref(), shift.unit.as_deref()).map(|factor| factor * entry.level);
+            entry.as_of.is_none_or(|as_of| began <= as_of)
+                && level.is_some_and(|level| is_within(shift, shift.after, level) || is_within(shift, shift.now, level))
+        };
+        if self.acknowledged.get(&(subject.key, subject.metric)).is_some_and(|entries| entries.iter().any(covers)) {
+            ShiftState::Acknowledged
+        } else if self.is_retired(subject.key, subject.tracks.last().and_then(|track| track.nights.last().copied())) {
+            ShiftState::Retired
+        } else {
+            ShiftState::Open
+        }
+    }
+
+    /// Whether whole runs have gone without a series since `last_measured`. A skip, a failure or a
+    /// broken machine explains an absence, and so retires nothing.
+    pub(super) fn is_retired(&self, key: &str, last_measured: Option<usize>) -> bool {
+        let history = self.nights.history;
+        let cell = history.cells().get(key);
+        let since = last_measured.map_or(0, |night| night + 1)..self.nights.len();
+        let whole = since.rev().map(|night| self.nights.attempts(night)[0]).filter(|&run| {
+            let summary = self.nights.run(run);
+            summary.measured && summary.problems.is_empty() && history.job_verdict(key, run).is_none()
+        });
+        let verdicts: Vec<Option<Verdict>> = whole.map(|run| cell?.verdict(run)).collect();
+        let passes = verdicts.iter().filter(|verdict| matches!(verdict, Some(Verdict::Pass | Verdict::Record)));
+        verdicts.first() == Some(&None) || passes.count() >= RETIREMENT_NIGHTS
+    }
+}
+
+/// Whether `level` is no worse than `limit`, give or take what cannot be told apart.
+pub(super) fn is_within(shift: &Shift, level: f64, limit: f64) -> bool {
+    let size = shift.after - shift.before;
+    let slack = (1.5 * shift.noise).max(LEAST_SIZE * limit.abs()).min(size.abs() / 3.0);
+    (level - limit) * size.signum() <= slack
+}
+
+/// Whether the newest nights of `level` are back, where the rest of it has hardly ever been.
+fn has_just_recovered(shift: &Shift, level: &[f64]) -> bool {
+    let halfway = shift.before.midpoint(shift.after);
+    let is_back = |value: &&f64| (**value - halfway) * (shift.after - shift.before) < 0.0;
+    let back = level.iter().rev().take_while(is_back).count();
+    let (earlier, newest) = level.split_at(level.len() - back);
+    back >= RECOVERY_NIGHTS
+        && is_within(shift, middle(newest), shift.before)
+        && earlier.iter().filter(is_back).count() * 20 <= earlier.len()
+}
+
+/// After a track's conditions have ended, its level is carried on by the changes within later
+/// ones. A fix then still counts, though no value is compared across conditions.
+fn carried_levels(subject: &Subject, changes: &[Vec<(Change, bool)>], number: usize, mut level: f64) -> Vec<f64> {
+    let ended = subject.tracks[number].nights.last().copied().unwrap_or_default();
+    let later = subject.tracks.iter().zip(changes).skip(number + 1).flat_map(|(track, changes)| {
+        changes.iter().map(|(change, _)| change).filter(move |change| track.nights[change.first_bad] > ended)
+    });
+    later
+        .map(|change| {
+            level *= change.after / change.before;
+            level
+        })
+        .collect()
+}
