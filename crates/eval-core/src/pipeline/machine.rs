@@ -15,17 +15,16 @@ pub fn describe(machine: &mut Machine, observed: &Labels, vars: &Labels) {
     machine.host = observed.get("host").cloned().or(machine.host.take());
 }
 
-/// A broken-machine row if this host shows fewer GPUs than on its last scheduled run.
-///
-/// The record holds the new count, so a card that was removed on purpose is red for one night only.
+/// A broken-machine row if there are fewer GPUs than on the last scheduled run whose machine was whole.
 pub fn lost_gpus(past: &History, machine: &Machine) -> Option<Row> {
-    let mut probed = past.runs().iter().rev().filter(|run| run.scheduled && run.gpu_count > 0);
-    // Hosts of a container or a cloud runner get a new name each night.
-    let last = probed.clone().find(|run| run.host == machine.host).or_else(|| probed.next())?;
+    let mut whole = past.runs().iter().rev().filter(|run| run.scheduled && run.problems.is_empty());
+    // The host of a container or a cloud runner has a new name each night.
+    let last = whole.clone().find(|run| run.host == machine.host).or_else(|| whole.next())?;
     let (before, now) = (last.gpu_count, machine.gpus.len());
     (now < before).then(|| {
         let reason = format!(
-            "the GPU count dropped from {before} on {} to {now}; check the driver and the cards",
+            "the GPU count dropped from {before} on {} to {now}; check the driver and the cards, \
+             or accept the new count by naming the GPUs with --gpus on one scheduled run",
             last.run.date()
         );
         Row::about_run(FailureKind::Machine, reason)
