@@ -57,6 +57,15 @@ pub fn non_finite(text: &str) -> Option<f64> {
 
 /// Valid JSON with the same lines, in which awkward numbers are strings. Sound text is not copied.
 pub fn repair(text: &str) -> Cow<'_, str> {
+    repair_with(text, |word| ["\"", word, "\""])
+}
+
+/// Like [`repair`], but a number that is not finite becomes `null`, as in a stored record.
+pub fn repair_to_null(text: &str) -> Cow<'_, str> {
+    repair_with(text, |word| if non_finite(word).is_some() { ["null", "", ""] } else { ["\"", word, "\""] })
+}
+
+fn repair_with(text: &str, spell: fn(&str) -> [&str; 3]) -> Cow<'_, str> {
     let bytes = text.as_bytes();
     let (mut repaired, mut copied, mut at) = (String::new(), 0, 0);
     while let Some(&byte) = bytes.get(at) {
@@ -65,7 +74,8 @@ pub fn repair(text: &str) -> Cow<'_, str> {
         } else if is_word(byte) {
             let end = at + bytes[at..].iter().take_while(|&&byte| is_word(byte)).count();
             if let Some(word) = as_string(&text[at..end]) {
-                repaired.extend([&text[copied..at], "\"", word, "\""]);
+                repaired.push_str(&text[copied..at]);
+                repaired.extend(spell(word));
                 copied = end;
             }
             at = end;
@@ -183,6 +193,7 @@ mod tests {
             "Infinity"
         ]);
         assert_eq!(value(text).unwrap(), expected);
+        assert_eq!(repair_to_null("[NaN, 18446744073709551616]"), r#"[null, "18446744073709551616"]"#);
         assert!(matches!(repair(r#"{"NaN": [true, false, null, -1.5e10]}"#), Cow::Borrowed(_)));
     }
 
