@@ -1,0 +1,109 @@
+//! Owlet's own format: JSON Lines, so that a crash keeps the finished cells.
+
+use eval_model::{Better, Cell, Metric, Outcome};
+use serde_json::Value as Tree;
+
+use crate::collect::{Collector, label};
+use crate::json::{self, Json, Object};
+use crate::problem::{Problem, Result, clip};
+use crate::recognise::{first_document, is_json};
+
+pub(super) fn read(json: &Json<'_>, out: &mut Collector) -> Result {
+    let mut rest = json.text.trim_start();
+    if rest.starts_with('[') && is_json(rest) {
+        return json.each(rest, out, read_line);
+    }
+    while !rest.is_empty() && !out.is_done() {
+        let line = json.lines.of(rest);
+        out.line = Some(line);
+        // An object may span lines; a damaged one costs only the line on which it begins.
+        let (length, read) = match first_document(json, rest) {
+            Ok(part) => (part.len(), json.tree(part).and_then(|tree| read_line(Object::of(&tree)?, out))),
+            Err(problem) => (rest.find('\n').unwrap_or(rest.len()), Err(Problem::at(line, problem.message))),
+        };
+        out.report(read);
+        rest = rest[length..].trim_start();
+    }
+    Ok(())
+}
+
+fn read_line(line: Object<'_>, out: &mut Collector) -> Result {
+    if let Some(error) = line.text("setup_error")? {
+        out.harvest.setup_error.get_or_insert_with(|| clip(error));
+    }
+    for (key, labels) in [("provenance", &mut out.harvest.provenance), ("toolchain", &mut out.harvest.toolchain)] {
+        for (name, value) in line.entries(key)?.filter(|(_, value)| !value.is_null()) {
+            label(labels, name, &json::word(value).unwrap_or_else(|| value.to_string()));
+        }
+    }
+    let Some(name) = line.word("cell")? else {
+        if ["cell", "passed", "skipped", "errored", "metrics"].iter().any(|key| line.has(key)) {
+            return Err("this result has no `cell`; give it a name".into());
+        }
+        out.harvest.details.extend(line.entries("details")?.map(|(key, value)| (key.clone(), value.clone())));
+        return Ok(());
+    };
+    let cell = read_cell(&name, line, out)
+        .unwrap_or_else(|problem| Cell::new(name, Outcome::Errored).with_reason(out.locate(problem)));
+    out.add(cell);
+    Ok(())
+}
+
+fn read_cell(name: &str, line: Object<'_>, out: &Collector) -> Result<Cell> {
+    let mut cell = Cell::new(name, outcome(line)?);
+    cell.reason = line.text("reason")?.map(clip).filter(|reason| !reason.is_empty());
+    cell.reproduce = line.text("reproduce")?.map(str::to_owned);
+    cell.warnings = line.texts("warnings")?.into_iter().map(clip).collect();
+    cell.details = line.object("details")?.map(|details| details.0.clone()).unwrap_or_default();
+    for (name, tree) in line.entries("metrics")? {
+        let metric = metric(tree).map_err(|problem| format!("in the metric {name:?}, {}", problem.message))?;
+        cell.metrics.insert(name.clone(), metric);
+    }
+    for file in line.texts("files")? {
+        match out.file_to_keep(file) {
+            Ok(path) => cell.files.push(path),
+            Err(warning) => cell.warnings.push(warning),
+        }
+    }
+    Ok(cell)
+}
+
+fn outcome(line: Object<'_>) -> Result<Outcome> {
+    let is_set = |key| line.flag(key).map(|flag| flag == Some(true));
+    match (line.flag("passed")?, is_set("skipped")?, is_set("errored")?) {
+        (Some(true), false, false) => Ok(Outcome::Passed),
+        (Some(false), false, false) => Ok(Outcome::Failed),
+        (None | Some(false), true, false) => Ok(Outcome::Skipped),
+        (None | Some(false), false, true) => Ok(Outcome::Errored),
+        (None, false, false) => Err("the cell does not say how it ended; add `passed`, `skipped` or `errored`".into()),
+        _ => Err("more than one of `passed`, `skipped` and `errored` is true; keep one".into()),
+    }
+}
+
+fn metric(tree: &Tree) -> Result<Metric> {
+    let Ok(fields) = Object::of(tree) else { return bare(tree) };
+    if !fields.has("value") {
+        return Err(json::missing("value"));
+    }
+    let mut metric = bare(fields.get("value").unwrap_or(&Tree::Null))?;
+    metric.unit = fields.text("unit")?.map(str::trim).filter(|unit| !unit.is_empty()).map(str::to_owned);
+    metric.better = fields.text("better")?.map(better).transpose()?;
+    metric.spread = fields.float("spread")?.and_then(super::timing::usable_spread);
+    metric.note = fields.text("note")?.map(clip);
+    Ok(metric)
+}
+
+fn bare(tree: &Tree) -> Result<Metric> {
+    // JavaScript and serde write NaN as null.
+    let value = json::value(tree).or_else(|| tree.is_null().then(|| f64::NAN.into()));
+    value.map(Metric::new).ok_or_else(|| format!("expected a number or a text, found {}", json::describe(tree)).into())
+}
+
+fn better(word: &str) -> Result<Better> {
+    match word.trim().to_ascii_lowercase().as_str() {
+        "lower" => Ok(Better::Lower),
+        "higher" => Ok(Better::Higher),
+        "equal" => Ok(Better::Equal),
+        _ => Err(format!("`better` must be lower, higher or equal, not {word:?}").into()),
+    }
+}

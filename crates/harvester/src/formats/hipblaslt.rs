@@ -1,0 +1,152 @@
+//! The output of `hipblaslt-bench`: a cell for each problem, with the numbers of its best solution.
+//!
+//! The client exits 0 after a wrong result and when it finds no solution, so both are read from the text.
+
+use decode::bench::{self, BenchRow};
+use eval_model::{Better, Cell, Metric, Outcome};
+
+use crate::collect::{Collector, label};
+use crate::problem::{Problem, Result, clip};
+
+const FAULTS: [&str; 3] = ["error: ", "hipBLASLt status error", "Memory access fault"];
+
+/// A metric, its column and its unit.
+const METRICS: [(&str, &str, &str); 3] =
+    [("gflops", "hipblaslt-Gflops", "GFLOP/s"), ("gbps", "hipblaslt-GB/s", "GB/s"), ("time", "us", "us")];
+
+/// The columns that enter a name only when they differ from these values, so that names outlast a new column.
+const OPTIONS: [(&str, &str); 15] = [
+    ("batch_count", "1"),
+    ("grouped_gemm", "0"),
+    ("alpha", "1"),
+    ("beta", "0"),
+    ("scaleA", "0"),
+    ("scaleB", "0"),
+    ("scaleC", "0"),
+    ("scaleD", "0"),
+    ("amaxD", "0"),
+    ("swizzle_a", "0"),
+    ("swizzle_b", "0"),
+    ("activation_type", "none"),
+    ("bias_vector", "0"),
+    ("rotating_buffer", "0"),
+    ("flush", "0"),
+];
+
+const TYPES: [&str; 5] = ["a_type", "b_type", "c_type", "d_type", "compute_type"];
+
+pub(crate) fn fits(text: &str) -> bool {
+    let signs = ["hipBLASLt version:", "NO solution found!", "hipBLASLt status error", "Memory access fault by GPU"];
+    signs.iter().any(|sign| text.contains(sign)) || bench::rows(text).next().is_some()
+}
+
+pub(super) fn read(text: &str, out: &mut Collector) -> Result {
+    for (line, number) in text.lines().map(str::trim).zip(1..) {
+        if FAULTS.iter().any(|start| line.starts_with(start)) {
+            out.report(Err(Problem::at(number, format!("hipblaslt-bench reported \"{}\"", clip(line)))));
+        } else if let Some(version) = line.strip_prefix("hipBLASLt version:") {
+            label(&mut out.harvest.toolchain, "hipblaslt", version);
+        } else if let Some((_, device)) = line.strip_prefix("Device ID ").and_then(|rest| rest.split_once(':')) {
+            label(&mut out.harvest.provenance, "device", device);
+        }
+    }
+    let mut rows = bench::rows(text).peekable();
+    while let Some(first) = rows.next().filter(|_| !out.is_done()) {
+        out.line = Some(first.line);
+        let (mut best, mut last) = (read_row(&first), first.index);
+        let name = name(&first);
+        while let Some(row) = rows.next_if(|row| (row.winner || row.index > last) && self::name(row) == name) {
+            last = row.index;
+            best = best.and_then(|best| Ok(preferred(best, read_row(&row)?)));
+        }
+        let added = best.map(|cell| out.add(cell));
+        out.report(added);
+    }
+    Ok(())
+}
+
+/// Of two solutions to one problem, the wrong one, or else the faster.
+fn preferred(first: Cell, second: Cell) -> Cell {
+    let rank =
+        |cell: &Cell| (cell.outcome == Outcome::Passed, cell.metrics.get("time").and_then(|time| time.value.as_f64()));
+    if rank(&second) < rank(&first) { second } else { first }
+}
+
+fn read_row(row: &BenchRow<'_>) -> Result<Cell> {
+    if row.values.is_empty() {
+        return Err(Problem::at(row.line, "no row follows this header; check whether hipblaslt-bench crashed"));
+    }
+    let number = |column: &str| {
+        let wrong = |text| Problem::at(row.line, format!("`{column}` is {text:?}, which is not a number"));
+        row.get(column).map(|text| text.parse::<f64>().map_err(|_| wrong(text))).transpose()
+    };
+    let mut cell = Cell::new(name(row), Outcome::Passed);
+    for (metric, column, unit) in METRICS {
+        cell.metrics.extend(number(column)?.map(|value| (metric.to_owned(), Metric::new(value).with_unit(unit))));
+    }
+    if cell.metrics.is_empty() {
+        return Err(Problem::at(row.line, "the row has no `us` or `hipblaslt-Gflops`"));
+    }
+    let error = number("norm_error")?.or(number("norm_error_1")?);
+    cell.metrics.extend(error.map(|error| ("norm_error".to_owned(), Metric::new(error).with_better(Better::Lower))));
+    cell.reason = wrong_result(row, error);
+    if cell.reason.is_some() {
+        cell.outcome = Outcome::Failed;
+    } else if error.is_none() && row.get("atol").is_none() {
+        cell.warnings.push("the result was not checked; pass --verify to check it".to_owned());
+    }
+    for (key, note) in [("solution_index", "solution index"), ("kernel", "kernel name")] {
+        cell.details.extend(row.note(note).map(|text| (key.to_owned(), text.into())));
+    }
+    Ok(cell)
+}
+
+fn wrong_result(row: &BenchRow<'_>, error: Option<f64>) -> Option<String> {
+    let limit = TYPES.iter().filter_map(|column| row.get(column)).map(norm_limit).fold(0.0, f64::max);
+    // These two are the tightest tolerances that held, or the word `failed`.
+    let held = |text: &str| text.parse().is_ok_and(|tolerance: f64| tolerance.is_finite() && tolerance >= 0.0);
+    match error {
+        Some(error) if !error.is_finite() => Some(format!("wrong result: norm_error is {error}")),
+        Some(error) if !(0.0..limit).contains(&error) => {
+            Some(format!("wrong result: norm_error is {error}, and the limit for these types is {limit}"))
+        }
+        _ if !["atol", "rtol"].iter().filter_map(|column| row.get(column)).all(held) => {
+            Some("wrong result: it differs from the reference at every tolerance up to 0.1".to_owned())
+        }
+        _ => None,
+    }
+}
+
+/// The client's own limit on the norm, which `--verify` switches off. The coarsest type of a problem decides.
+fn norm_limit(data_type: &str) -> f64 {
+    match data_type.to_ascii_lowercase().trim_start_matches("c_").trim_end_matches("_r") {
+        "f32" | "f64" => 1e-5,
+        "i32" => 1e-4,
+        "f16" | "f32_f16" | "xf32" | "i8" => 0.01,
+        "bf16" | "f32_bf16" => 0.1,
+        "f8" | "f8_fnuz" => 0.125,
+        "f4" => 0.3,
+        _ => 0.5,
+    }
+}
+
+/// Such as `NT/3584x3584x2048/bf16_r/f32_r/batch_count=4`.
+fn name(row: &BenchRow<'_>) -> String {
+    let get = |column| row.get(column).unwrap_or_default().to_ascii_lowercase();
+    let mut operands: Vec<_> = TYPES[..4].iter().filter(|column| row.get(column).is_some()).map(|&c| get(c)).collect();
+    if operands.iter().all(|operand| *operand == operands[0]) {
+        operands.truncate(1);
+    }
+    let (a, b) = (get("transA").to_uppercase(), get("transB").to_uppercase());
+    let (m, n, k) = (get("m"), get("n"), get("k"));
+    let mut name = format!("{a}{b}/{m}x{n}x{k}/{}/{}", operands.join("-"), get("compute_type"));
+    let packed =
+        [("lda", if a == "N" { &m } else { &k }), ("ldb", if b == "N" { &k } else { &n }), ("ldc", &m), ("ldd", &m)];
+    let bias = (get("bias_vector") == "1").then_some(("bias_type", ""));
+    for (column, usual) in OPTIONS.into_iter().chain(bias).chain(packed.map(|(column, size)| (column, size.as_str()))) {
+        if row.get(column).is_some() && get(column) != usual {
+            name += &format!("/{column}={}", get(column));
+        }
+    }
+    name
+}

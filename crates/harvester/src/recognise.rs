@@ -1,0 +1,82 @@
+//! Tells a file's format from its content. Where two formats fit, it says so and picks neither.
+
+use eval_model::plan::Format;
+use serde_json::value::RawValue;
+
+use crate::formats::{benchmark_json, hipblaslt, speedup_csv};
+use crate::json::{Fields, Json};
+use crate::problem::{Problem, Result};
+
+/// Whether `text` begins as JSON does, and not as a log line such as `[0]:transA`.
+pub(crate) fn is_json(text: &str) -> bool {
+    let text = text.trim_start();
+    let item = text.strip_prefix('[').map(str::trim_start);
+    text.starts_with('{') || item.is_some_and(|item| item.is_empty() || item.starts_with(['{', ']']))
+}
+
+pub(crate) fn format_of(text: &str) -> Result<Format> {
+    let fitting = if is_json(text) {
+        json_formats(&Json::new(text))?
+    } else if text.trim_start().starts_with('<') {
+        vec![Format::Junit]
+    } else {
+        those([(Format::SpeedupCsv, speedup_csv::fits(text)), (Format::HipblasltBench, hipblaslt::fits(text))])
+    };
+    let names = |formats: &[Format], between| formats.iter().map(|one| one.name()).collect::<Vec<_>>().join(between);
+    match fitting[..] {
+        [format] => Ok(format),
+        [] => {
+            let known = names(&Format::ALL.map(|(format, _)| format), ", ");
+            Err(format!("its content fits none of the formats ({known}); name its format to see what is amiss").into())
+        }
+        _ => Err(format!("its content is ambiguous: it fits {}; name its format", names(&fitting, " and ")).into()),
+    }
+}
+
+fn json_formats(json: &Json<'_>) -> Result<Vec<Format>> {
+    let text = json.text.trim_start();
+    if text.starts_with('[') {
+        let is_cells = first_item(json, text)?.is_some_and(|item| item.has("cell"));
+        return Ok(vec![if is_cells { Format::Cells } else { Format::BenchmarkJson }]);
+    }
+    let top = json.fields(first_document(json, text)?)?;
+    if top.has("schema_version") && top.has("entries") {
+        return Err(Problem::from(
+            "it is a run's record, and not a harness's results; `compare` and `report` read those",
+        ));
+    }
+    let benchmark = top.get("benchmarks").map(|list| first_item(json, list)).transpose()?;
+    let benchmarks_with = |beside: &str, inside: &str| {
+        benchmark.as_ref().is_some_and(|first| first.as_ref().map_or(top.has(beside), |first| first.has(inside)))
+    };
+    let commands = top.get("results").map(|list| first_item(json, list)).transpose()?;
+    let mut formats = those([
+        (Format::Cells, top.has("cell")),
+        (Format::Aorta, top.has("cells")),
+        (Format::Sanitizer, top.has("overall_verdict") || (top.has("worklist") && top.has("checks"))),
+        (Format::BenchmarkJson, benchmark_json::is_companion(&top)),
+        (Format::GoogleBenchmark, benchmarks_with("context", "real_time") || benchmarks_with("context", "run_type")),
+        (Format::PytestBenchmark, benchmarks_with("machine_info", "stats")),
+        (Format::Nvbench, benchmarks_with("devices", "states")),
+        (Format::Hyperfine, commands.is_some_and(|first| first.is_none_or(|first| first.has("command")))),
+    ]);
+    if formats.is_empty() && ["provenance", "toolchain", "setup_error", "details"].iter().any(|key| top.has(key)) {
+        formats.push(Format::Cells);
+    }
+    Ok(formats)
+}
+
+fn those<const N: usize>(tests: [(Format, bool); N]) -> Vec<Format> {
+    tests.into_iter().filter_map(|(format, fits)| fits.then_some(format)).collect()
+}
+
+/// The JSON value that `text` begins with.
+pub(crate) fn first_document<'a>(json: &Json<'a>, text: &'a str) -> Result<&'a str> {
+    let first = serde::Deserialize::deserialize(&mut serde_json::Deserializer::from_str(text));
+    first.map(RawValue::get).map_err(|error| json.problem(text, error))
+}
+
+fn first_item<'a>(json: &Json<'a>, list: &'a str) -> Result<Option<Fields<'a>>> {
+    let first = list.strip_prefix('[').map(str::trim_start).filter(|item| item.starts_with('{'));
+    first.map(|item| json.fields(first_document(json, item)?)).transpose()
+}
