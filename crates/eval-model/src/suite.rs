@@ -44,6 +44,7 @@ pub struct Suite {
 
     pub matrix_path: PathBuf,
     pub baselines_path: Option<PathBuf>,
+    pub thresholds_path: Option<PathBuf>,
     pub acknowledged_path: PathBuf,
     /// With aliases applied, so keyed by today's names.
     pub baselines: Baselines,
@@ -51,7 +52,10 @@ pub struct Suite {
     pub acknowledged: Vec<Acknowledgement>,
     /// Old key to new key.
     pub aliases: Labels,
+    /// With `set` applied.
     pub vars: Labels,
+    /// What `--set` overrides: vars, and parameters of the matrix.
+    pub set: Labels,
 
     pub setup: Vec<Probe>,
     pub preflight: Vec<Probe>,

@@ -1,1 +1,27 @@
-//! Reads Owlet's configuration and expands it to jobs.
+//! Reads Owlet's configuration and expands it to jobs. This crate runs nothing.
+//!
+//! [`Config::load`] reads `config/owlet.yaml`, [`Config::suite`] reads the files that one suite
+//! names, and [`plan()`] expands that suite's matrix. Each step gives all of its faults at once;
+//! [`validate()`] gives those of every step and suite together.
+
+mod acknowledged;
+mod baselines;
+mod config;
+mod error;
+mod field;
+mod machine;
+mod matrix;
+mod plan;
+mod rocjitsu;
+mod templates;
+mod thresholds;
+mod validate;
+
+pub use acknowledged::{acknowledged_text, read_acknowledged};
+pub use baselines::{baselines_text, read_baselines, read_baselines_to_refresh};
+pub use config::{BaselinesFrom, CONFIG_PATH, Config, DEFAULT_BASELINES, DEFAULT_MATRIX, Overrides};
+pub use decode::yaml::Fault;
+pub use error::Error;
+pub use plan::{PlanOptions, ShardChoice, plan};
+pub use thresholds::read_thresholds;
+pub use validate::{SuiteSize, Validation, validate};

@@ -1,0 +1,151 @@
+//! Reading baselines. Whatever would leave a gate without effect is a fault.
+
+use decode::yaml::{Document, suggestion};
+use eval_model::{Baseline, Gate, Policy, SanitizerBaseline, Value, names};
+use serde::Deserialize;
+
+use crate::field::{Field, Table};
+
+/// What each cell is expected to do.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct BaselinesFile {
+    /// Always 1.
+    #[serde(default)]
+    version: Field<u32>,
+    /// By `<entry>::<cell>`.
+    baselines: Table<BaselineFile>,
+}
+
+/// What one cell is expected to do.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct BaselineFile {
+    /// False for an expected failure.
+    passed: Field<bool>,
+    /// The ceiling on the mean step time.
+    step_time_ms: Field<StepTime>,
+    /// Bounds by metric, checked in this order.
+    metrics: Table<GateFile>,
+    /// What a sanitizer report must say.
+    sanitizer: Field<SanitizerBaseline>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct StepTime {
+    /// In milliseconds.
+    max: Field<Value>,
+}
+
+/// The bound on one metric.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct GateFile {
+    /// `min`, `max` or `equal`. The metric names that aorta knows have a default.
+    policy: Field<String>,
+    /// The bound. Without one, the metric only has to be present.
+    value: Field<Value>,
+    /// The bound's unit. An observation in a like unit is converted.
+    unit: Field<String>,
+    /// Whether the metric's absence fails. The default is true.
+    required: Field<bool>,
+}
+
+/// A baseline with its place in the file.
+pub(crate) struct Placed {
+    pub(crate) line: usize,
+    pub(crate) key: String,
+    pub(crate) baseline: Baseline,
+}
+
+pub(crate) fn decode(document: &Document) -> Vec<Placed> {
+    if document.is_empty() {
+        document.fault(0, "the file is empty; write `baselines: {}` if nothing is blessed yet");
+        return Vec::new();
+    }
+    if !document.has(&["baselines"]) && document.has(&["*", "overall_verdict"]) {
+        return sanitizer_cases(document);
+    }
+    let Some(file) = document.decode::<BaselinesFile>() else { return Vec::new() };
+    file.version.check_version(document);
+    let placed = |(key, field): (&String, &Field<BaselineFile>)| {
+        let baseline = baseline(field.get()?, document);
+        if baseline.sanitizer.is_none() && names::split_key(key).1.is_none() {
+            document.fault(field.line(), format!("`{key}` names no cell; write the key as `<entry>::<cell>`"));
+        }
+        Some(Placed { line: field.line(), key: key.clone(), baseline })
+    };
+    file.baselines.get().into_iter().flatten().filter_map(placed).collect()
+}
+
+fn sanitizer_cases(document: &Document) -> Vec<Placed> {
+    let cases: Table<SanitizerBaseline> = document.decode().unwrap_or_default();
+    let placed = |(line, key, expected): (usize, &String, &SanitizerBaseline)| {
+        let mut baseline = Baseline::default();
+        baseline.sanitizer = Some(sanitizer(line, expected, document));
+        Placed { line, key: key.clone(), baseline }
+    };
+    cases.pairs(document).map(placed).collect()
+}
+
+fn sanitizer(line: usize, expected: &SanitizerBaseline, document: &Document) -> SanitizerBaseline {
+    const VERDICTS: [&str; 5] = ["pass", "not_checked", "warn", "error", "fail"];
+    let verdicts = std::iter::once(&expected.overall_verdict).chain(expected.checks.values());
+    for verdict in verdicts.filter(|verdict| !VERDICTS.contains(&verdict.as_str())) {
+        document.fault(line, format!("unknown verdict `{verdict}`; {}", suggestion(verdict, VERDICTS)));
+    }
+    expected.clone()
+}
+
+fn baseline(file: &BaselineFile, document: &Document) -> Baseline {
+    let mut baseline = Baseline::default();
+    baseline.passed = file.passed.or(true, document, "passed");
+    baseline.step_time_max = file.step_time_ms.get().and_then(|step| bound(&step.max, Policy::Max, document));
+    baseline.sanitizer = file.sanitizer.get().map(|expected| sanitizer(file.sanitizer.line(), expected, document));
+    let presence = GateFile::default();
+    for (metric, field) in file.metrics.get().into_iter().flatten() {
+        let gate_file = if field.is_null() { Some(&presence) } else { field.get() };
+        if let Some(gate) = gate_file.and_then(|file| gate(field.line(), metric, file, document)) {
+            baseline.metrics.insert(metric.clone(), gate);
+        }
+    }
+    baseline
+}
+
+fn gate(line: usize, metric: &str, file: &GateFile, document: &Document) -> Option<Gate> {
+    let required = file.required.or(true, document, "required");
+    let policy = policy(line, metric, &file.policy, document);
+    let value = bound(&file.value, policy.unwrap_or(Policy::Equal), document);
+    let mut gate = Gate::present(policy?);
+    (gate.value, gate.unit, gate.required) = (value, file.unit.cloned(), required);
+    Some(gate)
+}
+
+fn policy(line: usize, metric: &str, field: &Field<String>, document: &Document) -> Option<Policy> {
+    const POLICIES: [Policy; 3] = [Policy::Min, Policy::Max, Policy::Equal];
+    if let Some(stated) = field.get().filter(|stated| !stated.is_empty()) {
+        let policy = POLICIES.into_iter().find(|policy| policy.as_str() == stated);
+        if policy.is_none() {
+            let remedy = suggestion(stated, POLICIES.map(Policy::as_str));
+            document.fault(field.line(), format!("unknown policy `{stated}` for `{metric}`; {remedy}"));
+        }
+        return policy;
+    }
+    let policy = Policy::for_metric(metric);
+    if policy.is_none() {
+        document.fault(line, format!("`{metric}` has no default policy; add `policy: min`, `max` or `equal`"));
+    }
+    policy
+}
+
+fn bound(field: &Field<Value>, policy: Policy, document: &Document) -> Option<Value> {
+    let value = field.get()?;
+    if value.is_non_finite() {
+        document.fault(field.line(), format!("the bound is {value}, which gates nothing; give a finite number"));
+    } else if policy != Policy::Equal && value.as_f64().is_none() {
+        let policy = policy.as_str();
+        document.fault(field.line(), format!("a `{policy}` bound must be a number, but is the text \"{value}\""));
+    }
+    Some(value.clone())
+}

@@ -1,0 +1,86 @@
+//! Writing baselines so that Owlet and aorta both read back the same values.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use decode::yaml::{float_scalar, text_scalar};
+use eval_model::{Baseline, Baselines, Gate, SanitizerBaseline, Value};
+
+const HEADER: &str = "\
+# What each cell is expected to do. `owlet refresh-baselines` writes this file; review its diff.
+# Gates that you add by hand are kept. Comments are not.
+";
+
+/// The text of a file that [`read_baselines`](super::read_baselines) reads back as `baselines`.
+///
+/// Baselines that are all about sanitizer reports keep the form of aorta's `verdict_baselines.json`.
+pub fn baselines_text(baselines: &Baselines) -> String {
+    if baselines.is_empty() {
+        return format!("{HEADER}baselines: {{}}\nversion: 1\n");
+    }
+    if let Some(json) = sanitizer_cases(baselines).and_then(|cases| serde_json::to_string_pretty(&cases).ok()) {
+        return json + "\n";
+    }
+    let mut text = format!("{HEADER}baselines:\n");
+    for (key, baseline) in baselines {
+        write_key(&mut text, "  ", key);
+        write_baseline(&mut text, baseline);
+    }
+    text + "version: 1\n"
+}
+
+fn sanitizer_cases(baselines: &Baselines) -> Option<BTreeMap<&String, &SanitizerBaseline>> {
+    let says_no_more =
+        |baseline: &Baseline| baseline.passed && baseline.metrics.is_empty() && baseline.step_time_max.is_none();
+    baselines
+        .iter()
+        .map(|(key, baseline)| Some((key, baseline.sanitizer.as_ref().filter(|_| says_no_more(baseline))?)))
+        .collect()
+}
+
+/// The keys come in aorta's order, so that a first refresh of its file gives a small diff.
+fn write_baseline(text: &mut String, baseline: &Baseline) {
+    if !baseline.metrics.is_empty() {
+        text.push_str("    metrics:\n");
+    }
+    for (metric, gate) in &baseline.metrics {
+        write_key(text, "      ", metric);
+        write_gate(text, gate);
+    }
+    let _ = writeln!(text, "    passed: {}", baseline.passed);
+    if let Some(json) = baseline.sanitizer.as_ref().and_then(|expected| serde_json::to_string(expected).ok()) {
+        let _ = writeln!(text, "    sanitizer: {json}");
+    }
+    if let Some(ceiling) = &baseline.step_time_max {
+        let _ = writeln!(text, "    step_time_ms:\n      max: {}", scalar(ceiling));
+    }
+}
+
+fn write_gate(text: &mut String, gate: &Gate) {
+    let _ = writeln!(text, "        policy: {}", gate.policy.as_str());
+    if !gate.required {
+        text.push_str("        required: false\n");
+    }
+    if let Some(unit) = &gate.unit {
+        let _ = writeln!(text, "        unit: {}", text_scalar(unit));
+    }
+    if let Some(value) = &gate.value {
+        let _ = writeln!(text, "        value: {}", scalar(value));
+    }
+}
+
+fn write_key(text: &mut String, indent: &str, key: &str) {
+    // YAML reads a key of more than 1024 bytes only after `?`.
+    let _ = match text_scalar(key) {
+        long if long.len() > 1000 => writeln!(text, "{indent}? {long}\n{indent}:"),
+        short => writeln!(text, "{indent}{short}:"),
+    };
+}
+
+fn scalar(value: &Value) -> String {
+    match value {
+        Value::Float(number) => float_scalar(*number),
+        Value::Text(text) => text_scalar(text),
+        exact => exact.to_string(),
+    }
+}

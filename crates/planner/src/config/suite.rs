@@ -1,0 +1,160 @@
+//! From a suite's keys to its settings.
+
+use std::path::{Path, PathBuf};
+
+use decode::yaml::{Document, Fault};
+use eval_model::plan::Probe;
+use eval_model::suite::{Retention, Suite};
+use eval_model::{Labels, names};
+
+use super::file::{RetentionFile, SuiteFile};
+use super::{BaselinesFrom, DEFAULT_BASELINES, DEFAULT_MATRIX, Overrides, is_same_file};
+use crate::error::{is_absent, reading};
+use crate::field::{List, Table};
+use crate::machine::{Filler, PROBE_TIMEOUT};
+use crate::matrix::JOB_TIMEOUT;
+use crate::templates::{self, Scope};
+use crate::{baselines, read_acknowledged, thresholds};
+
+pub(super) fn name_rule(name: &str) -> String {
+    format!("the suite name `{name}` becomes a folder; use letters, digits, `.`, `_` and `-`, starting with a letter")
+}
+
+pub(super) fn check_name(line: usize, name: &str, file: &SuiteFile, document: &Document) {
+    if !names::is_safe(name) {
+        document.fault(line, name_rule(name));
+    }
+    if !file.matrix.is_given() {
+        document.fault(line, format!("the suite `{name}` lacks the key `matrix`; name the file of its entries"));
+    }
+}
+
+/// A suite that is only a matrix. aorta's baselines go with aorta's matrix, and with no other.
+pub(super) fn unconfigured(name: &str, overrides: &Overrides) -> Suite {
+    let is_default = overrides.matrix.as_ref().is_none_or(|matrix| is_same_file(matrix, Path::new(DEFAULT_MATRIX)));
+    Suite {
+        matrix_path: DEFAULT_MATRIX.into(),
+        baselines_path: is_default.then(|| DEFAULT_BASELINES.into()),
+        acknowledged_path: default_acknowledged_path(name),
+        vars: overrides.set.clone(),
+        set: overrides.set.clone(),
+        ..Suite::named(name)
+    }
+}
+
+pub(super) fn settings(name: &str, file: &SuiteFile, set: &Labels, document: &Document) -> Suite {
+    let mut vars = vars(&file.vars, document);
+    for (name, value) in vars.iter_mut() {
+        set.get(name).inspect(|replacement| value.clone_from(replacement));
+    }
+    let fill = Filler { document, scope: &Scope::new(&vars) };
+    let advisory = file.advisory.or(false, document, "advisory");
+    let hours_rule = "`every_hours` must be more than 0 and at most a year";
+    let confirm_rule = "`confirm` is how often a job is repeated; it may be at most 100";
+    Suite {
+        area: file.area.cloned(),
+        about: file.about.cloned(),
+        sources: file.sources.pairs(document).map(|(_, label, link)| (label.clone(), link.clone())).collect(),
+        advisory,
+        issue: file.issue.or(!advisory, document, "issue"),
+        owners: file.owners.items(document).map(|(_, login)| login.trim_start_matches('@').to_owned()).collect(),
+        every_hours: file.every_hours.checked(document, |&hours| hours > 0.0 && hours <= 8784.0, hours_rule).copied(),
+        retention: file.retention.get().map(|file| retention(file, document)).unwrap_or_default(),
+        confirm: file.confirm.checked(document, |&repeats| repeats <= 100, confirm_rule).copied().unwrap_or(0),
+        matrix_path: file.matrix.get().map(PathBuf::from).unwrap_or_default(),
+        baselines_path: file.baselines.get().map(PathBuf::from),
+        thresholds_path: file.thresholds.get().map(PathBuf::from),
+        acknowledged_path: file.acknowledged.get().map_or_else(|| default_acknowledged_path(name), PathBuf::from),
+        aliases: aliases(&file.aliases, document),
+        setup: fill.probes(&file.setup, JOB_TIMEOUT),
+        preflight: fill.probes(&file.preflight, PROBE_TIMEOUT),
+        toolchain: version_probes(&file.toolchain, fill),
+        provenance: version_probes(&file.provenance, fill),
+        container: fill.container(&file.container),
+        slurm: file.slurm.get().map(|slurm| fill.slurm(slurm)).unwrap_or_default(),
+        vars,
+        set: set.clone(),
+        ..Suite::named(name)
+    }
+}
+
+/// Reads the files that a suite names, but not its matrix.
+pub(crate) fn read_files(suite: &mut Suite, source: &BaselinesFrom, faults: &mut Vec<Fault>) {
+    let baselines_path = suite.baselines_path.as_ref().filter(|path| match source {
+        BaselinesFrom::Suite => !is_absent(path),
+        BaselinesFrom::File(_) => true,
+        BaselinesFrom::Nowhere => false,
+    });
+    if let Some(path) = baselines_path {
+        suite.baselines = baselines::without_lines(reading(path, faults, |document| baselines::decode(document)));
+    }
+    if let Some(path) = &suite.thresholds_path {
+        suite.thresholds = reading(path, faults, thresholds::decode);
+    }
+    match read_acknowledged(&suite.acknowledged_path) {
+        Ok(levels) => suite.acknowledged = levels,
+        Err(error) => faults.extend(error.faults),
+    }
+    apply_aliases(suite);
+}
+
+fn apply_aliases(suite: &mut Suite) {
+    for (old, new) in &suite.aliases {
+        if let Some(baseline) = suite.baselines.remove(old) {
+            suite.baselines.entry(new.clone()).or_insert(baseline);
+        }
+    }
+    for level in &mut suite.acknowledged {
+        suite.aliases.get(&level.cell).inspect(|new| level.cell.clone_from(new));
+    }
+}
+
+fn default_acknowledged_path(suite: &str) -> PathBuf {
+    format!("config/acknowledged/{suite}.yaml").into()
+}
+
+fn vars(table: &Table<String>, document: &Document) -> Labels {
+    let checked = |(line, name, value): (usize, &String, &String)| {
+        templates::name_fault(name).inspect(|fault| document.fault(line, fault));
+        (name.clone(), value.clone())
+    };
+    table.pairs(document).map(checked).collect()
+}
+
+fn version_probes(table: &Table<List<String>>, fill: Filler<'_>) -> Vec<Probe> {
+    let probe = |(_, name, command): (usize, &String, _)| Probe {
+        name: name.clone(),
+        command: fill.command(command),
+        expect: None,
+        timeout: PROBE_TIMEOUT,
+    };
+    table.pairs(fill.document).map(probe).collect()
+}
+
+fn retention(file: &RetentionFile, document: &Document) -> Retention {
+    let default = Retention::default();
+    let runs = file.runs.checked(document, |&runs| runs > 0, "`runs` must be 1 or more, or no run would be kept");
+    Retention {
+        runs: runs.copied().unwrap_or(default.runs),
+        files: file.files.cloned().unwrap_or(default.files),
+        weekly_after_days: file.weekly_after_days.cloned(),
+    }
+}
+
+/// Each old key with today's name, which is at the end of a chain of renames.
+fn aliases(table: &Table<String>, document: &Document) -> Labels {
+    let mut resolved = Labels::new();
+    let next = |key: &str| table.get()?.get(key)?.get();
+    let count = table.get().map_or(0, |table| table.len());
+    for (line, old, new) in table.pairs(document) {
+        if [old, new].iter().any(|key| names::split_key(key).1.is_none()) {
+            document.fault(line, "an alias renames one cell; write it as `<entry>::<old>: <entry>::<new>`");
+        }
+        let newest = std::iter::successors(Some(new), |key| next(key)).take(count).last().unwrap_or(new);
+        if next(newest).is_some() {
+            document.fault(line, format!("the aliases of `{old}` go round in a circle; remove one of them"));
+        }
+        resolved.insert(old.clone(), newest.clone());
+    }
+    resolved
+}

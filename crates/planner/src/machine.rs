@@ -1,0 +1,142 @@
+//! Probes, containers and Slurm requests, which suites and entries spell alike.
+
+use std::time::Duration;
+
+use decode::yaml::Document;
+use eval_model::plan::{Container, ContainerTarget, Probe, SlurmRequest};
+use serde::Deserialize;
+
+use crate::field::{Field, List};
+use crate::templates::Scope;
+
+/// How long a probe that only asks a question may take.
+pub(crate) const PROBE_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// Fills in templates, and turns each failure into a fault on its line.
+#[derive(Clone, Copy)]
+pub(crate) struct Filler<'a> {
+    pub(crate) document: &'a Document,
+    pub(crate) scope: &'a Scope,
+}
+
+impl Filler<'_> {
+    pub(crate) fn text(self, line: usize, text: &str) -> String {
+        let filled = self.scope.render(text).inspect_err(|message| self.document.fault(line, message));
+        let filled = filled.unwrap_or_else(|_| text.to_owned());
+        if filled.contains('\0') {
+            self.document.fault(line, "no program can be given a NUL character; remove it");
+        }
+        filled
+    }
+
+    pub(crate) fn field(self, field: &Field<String>) -> Option<String> {
+        field.get().map(|text| self.text(field.line(), text))
+    }
+
+    pub(crate) fn list(self, list: &List<String>) -> Vec<String> {
+        list.items(self.document).map(|(line, text)| self.text(line, text)).collect()
+    }
+
+    pub(crate) fn command(self, list: &List<String>) -> Vec<String> {
+        let names_no_program = |first: &Field<String>| first.get().is_some_and(String::is_empty);
+        if list.is_null() || list.get().is_some_and(|words| words.first().is_none_or(names_no_program)) {
+            self.document.fault(list.line(), "the command is empty; write it as `[program, argument, ...]`");
+        }
+        self.list(list)
+    }
+
+    pub(crate) fn probes(self, list: &List<ProbeFile>, default_timeout: Duration) -> Vec<Probe> {
+        let probe = |(_, file): (usize, &ProbeFile)| {
+            let command = self.command(&file.command);
+            Probe {
+                name: self.field(&file.name).unwrap_or_else(|| shell_words::join(&command)),
+                command,
+                expect: self.field(&file.expect),
+                timeout: file.timeout_sec.seconds(self.document, "timeout_sec").unwrap_or(default_timeout),
+            }
+        };
+        list.items(self.document).map(probe).collect()
+    }
+
+    pub(crate) fn container(self, field: &Field<ContainerFile>) -> Option<Container> {
+        let file = field.get()?;
+        let target = match (self.field(&file.image), self.field(&file.exec)) {
+            (Some(name), None) | (None, Some(name)) if name.is_empty() || name.starts_with('-') => None,
+            (Some(image), None) => Some(ContainerTarget::Image(image)),
+            (None, Some(name)) => Some(ContainerTarget::Running(name)),
+            _ => None,
+        };
+        if target.is_none() {
+            let rule = "`container` takes either `image: NAME`, to start one, or `exec: NAME`, to enter a running one";
+            self.document.fault(field.line(), rule);
+        }
+        let engine = self.field(&file.engine).unwrap_or_else(|| "docker".to_owned());
+        let args = self.list(&file.args);
+        Some(Container { engine, target: target?, args })
+    }
+
+    pub(crate) fn slurm(self, file: &SlurmFile) -> SlurmRequest {
+        let cpus = file.cpus_per_gpu.checked(self.document, |&cpus| cpus > 0, "`cpus_per_gpu` must be 1 or more");
+        let memory_rule = "`memory_mb_per_gpu` must be 1 or more";
+        SlurmRequest {
+            partition: self.field(&file.partition),
+            nodelist: self.field(&file.nodelist),
+            gpus: file.gpus.cloned(),
+            cpus_per_gpu: cpus.copied(),
+            memory_mb_per_gpu: file.memory_mb_per_gpu.checked(self.document, |&size| size > 0, memory_rule).copied(),
+            queue_timeout: file.queue_timeout_sec.seconds(self.document, "queue_timeout_sec"),
+            args: self.list(&file.args),
+        }
+    }
+}
+
+/// A command that prepares or checks the machine.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ProbeFile {
+    /// What reports call it. The default is its command.
+    #[serde(default)]
+    name: Field<String>,
+    /// The program and its arguments. It must exit 0.
+    command: List<String>,
+    /// A text that its output must hold.
+    #[serde(default)]
+    expect: Field<String>,
+    /// How long it may take.
+    #[serde(default)]
+    timeout_sec: Field<f64>,
+}
+
+/// What jobs run in: a new container of `image`, or the running container `exec`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ContainerFile {
+    /// The image to start with `run`.
+    image: Field<String>,
+    /// The running container to enter with `exec`.
+    exec: Field<String>,
+    /// `docker` (the default), `podman`, or a path to either.
+    engine: Field<String>,
+    /// More arguments for `run` or `exec`.
+    args: List<String>,
+}
+
+/// What each job asks of Slurm under `--executor slurm`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct SlurmFile {
+    /// The partition to submit to.
+    partition: Field<String>,
+    /// The nodes to ask for.
+    nodelist: Field<String>,
+    /// The GPUs of one node.
+    gpus: Field<u32>,
+    /// CPUs for each GPU of a job.
+    cpus_per_gpu: Field<u32>,
+    /// Megabytes of memory for each GPU of a job.
+    memory_mb_per_gpu: Field<u64>,
+    /// How long a job may wait in the queue.
+    queue_timeout_sec: Field<f64>,
+    /// More arguments for `sbatch`.
+    args: List<String>,
+}

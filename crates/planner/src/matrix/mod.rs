@@ -1,0 +1,55 @@
+//! A matrix: its keys, and the rules that hold before anything is expanded.
+
+mod entry;
+mod file;
+mod needs;
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use decode::yaml::Document;
+use eval_model::names;
+pub(crate) use file::{Entry, MatrixFile, ResultFile};
+
+/// How long a job or a setup stage may take, unless it says otherwise.
+pub(crate) const JOB_TIMEOUT: Duration = Duration::from_secs(1800);
+
+/// As much of a matrix as can be read. Its faults are in the document.
+pub(crate) fn decode(document: &Document) -> MatrixFile {
+    let Some(matrix) = document.decode::<MatrixFile>() else { return MatrixFile::default() };
+    matrix.version.check_version(document);
+    if !document.has(&["entries"]) {
+        document.fault(0, "the file lacks the key `entries`; list what to run under it");
+    }
+    let mut first_lines = HashMap::new();
+    for (line, entry) in matrix.entries.items(document).chain(matrix.pending_entries.items(document)) {
+        check_name(line, entry, document);
+        if let Some(first) = entry.name.get().and_then(|name| first_lines.insert(name, line)) {
+            let message = format!("the entry `{}` is also on line {first}; give each its own name", entry.name());
+            document.fault(entry.name.line(), message);
+        }
+    }
+    matrix.entries.items(document).for_each(|(line, entry)| entry::check(line, entry, document));
+    needs::check(&matrix, document);
+    matrix
+}
+
+fn check_name(line: usize, entry: &Entry, document: &Document) {
+    if !entry.name.is_given() {
+        document.fault(line, "this entry lacks the key `name`; add it");
+    }
+    let Some(name) = entry.name.get() else { return };
+    let problem = if name.trim().is_empty() {
+        "is blank"
+    } else if name.contains("::") || name.ends_with(':') {
+        "would be split at its colons, which separate an entry from its cells"
+    } else if name.contains(['/', '\\']) || name.starts_with(['.', '-']) || name.contains(char::is_control) {
+        "cannot be a folder's name"
+    } else if name == names::RUN_ENTRY {
+        "is reserved for the run itself"
+    } else {
+        return;
+    };
+    let remedy = "use letters, digits, `_` and `-`, starting with a letter";
+    document.fault(entry.name.line(), format!("the entry name {name:?} {problem}; {remedy}"));
+}

@@ -1,0 +1,65 @@
+//! Where each job writes. No two jobs share a folder, even on a file system that ignores case.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use eval_model::plan::Job;
+use eval_model::suite::Suite;
+use eval_model::{Labels, names};
+
+const LOGS: &str = "_logs";
+
+pub(super) struct Folders {
+    work_dir: PathBuf,
+    /// In lower case, relative to `work_dir`.
+    taken: HashSet<String>,
+    /// What an output folder must not hold, since it is emptied.
+    precious: Vec<PathBuf>,
+}
+
+impl Folders {
+    pub(super) fn new(work_dir: &Path, suite: &Suite) -> Self {
+        let work_dir = if work_dir.as_os_str().is_empty() { Path::new(".") } else { work_dir };
+        let precious = [Path::new("."), &suite.matrix_path].into_iter().chain(suite.baselines_path.as_deref());
+        Self {
+            work_dir: std::path::absolute(work_dir).unwrap_or_else(|_| work_dir.to_owned()),
+            taken: HashSet::from([LOGS.to_owned()]),
+            precious: precious.filter_map(|path| path.canonicalize().ok()).collect(),
+        }
+    }
+
+    /// The entry's folder, relative to the work directory.
+    pub(super) fn of_entry(&mut self, name: &str) -> String {
+        self.claim(names::slug(name), name)
+    }
+
+    /// Why emptying this entry's folder would do harm, if it would.
+    pub(super) fn hazard(&self, folder: &str) -> Option<String> {
+        let folder = self.work_dir.join(folder).canonicalize().ok()?;
+        let held = self.precious.iter().find(|path| path.starts_with(&folder))?;
+        let (folder, held) = (folder.display(), held.display());
+        Some(format!(
+            "this entry's output folder {folder} would be emptied, and holds {held}; choose another --work-dir"
+        ))
+    }
+
+    /// A job that has only its name and its places.
+    pub(super) fn place(&mut self, entry: &str, entry_folder: &str, params: Labels) -> Job {
+        let mut job = Job { entry: entry.to_owned(), params, ..Job::default() };
+        let mut folder = entry_folder.to_owned();
+        if !job.params.is_empty() {
+            let words: Vec<_> = job.params.iter().map(|(name, value)| format!("{name}-{value}")).collect();
+            folder = self.claim(format!("{folder}/{}", names::slug(&words.join("."))), &job.id());
+        }
+        job.log = self.work_dir.join(LOGS).join(format!("{folder}.log"));
+        job.out_dir = self.work_dir.join(folder);
+        job
+    }
+
+    fn claim(&mut self, folder: String, owner: &str) -> String {
+        if self.taken.insert(folder.to_lowercase()) {
+            return folder;
+        }
+        format!("{folder}_{}", &names::digest(owner.as_bytes())[..12])
+    }
+}

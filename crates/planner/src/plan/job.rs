@@ -1,0 +1,157 @@
+//! One job of an entry, with every template filled in.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use decode::yaml::Document;
+use eval_model::History;
+use eval_model::forms::{CASES_FILE, Forms};
+use eval_model::plan::{Format, Job, Probe, ResultSpec};
+use eval_model::suite::Suite;
+
+use super::past::{ROTATING, SEED_NAMES, Seeds};
+use crate::field::List;
+use crate::machine::{Filler, PROBE_TIMEOUT};
+use crate::matrix::{Entry, JOB_TIMEOUT, ResultFile};
+use crate::rocjitsu;
+use crate::templates::Scope;
+
+/// What all jobs of a plan are built from.
+pub(super) struct Shared<'a> {
+    pub(super) document: &'a Document,
+    pub(super) suite: &'a Suite,
+    pub(super) history: &'a History,
+    pub(super) scope: Scope,
+    pub(super) aorta: Option<PathBuf>,
+}
+
+/// What a built-in kind of entry may use to give a job its command.
+pub(crate) struct JobContext<'a> {
+    /// The suite's history.
+    pub(crate) past: &'a History,
+    /// Tonight's range, if the entry is `rotating`.
+    pub(crate) seeds: Option<Seeds>,
+    scope: &'a Scope,
+}
+
+impl JobContext<'_> {
+    /// Fills in `{{ owlet }}`, `{{ out }}`, vars and parameters.
+    pub(crate) fn render(&self, template: &str) -> Result<String, String> {
+        self.scope.render(template)
+    }
+}
+
+/// Completes `job`, which comes with its name and its places.
+pub(super) fn build(entry: &Entry, mut job: Job, seeds: Option<Seeds>, shared: &Shared<'_>) -> Job {
+    let document = shared.document;
+    let scope = scope(entry, &job, seeds, &shared.scope);
+    let fill = Filler { document, scope: &scope };
+    set_conditions(&mut job, entry, fill);
+    job.env = entry.env.pairs(document).map(|(line, name, value)| (name.clone(), fill.text(line, value))).collect();
+    job.env.insert("OWLET_OUT".to_owned(), job.out_dir.display().to_string());
+    job.cwd = fill.field(&entry.cwd).map(PathBuf::from);
+    job.container = match entry.container.is_null() {
+        true => None,
+        false => fill.container(&entry.container).or_else(|| shared.suite.container.clone()),
+    };
+    job.forms = forms(entry, fill);
+    job.rotating = seeds.is_some();
+    job.details.extend(seeds.map(|seeds| (ROTATING.to_owned(), serde_json::json!(seeds))));
+
+    if let Some(recipe) = fill.field(&entry.recipe) {
+        launch_recipe(&mut job, recipe, entry.nproc.cloned().unwrap_or(0), shared.aorta.as_deref());
+    } else if let Some(settings) = entry.rocjitsu.get() {
+        let context = JobContext { past: shared.history, seeds, scope: &scope };
+        rocjitsu::fill(settings, &mut job, &context)
+            .unwrap_or_else(|fault| document.fault(entry.rocjitsu.line(), fault));
+    } else if entry.command.is_given() {
+        job.command = fill.command(&entry.command);
+    }
+    job.results.extend(results(&entry.results, fill));
+    job
+}
+
+fn scope(entry: &Entry, job: &Job, seeds: Option<Seeds>, suite_scope: &Scope) -> Scope {
+    let mut scope = suite_scope.clone();
+    job.params.iter().for_each(|(name, value)| scope.set(name, value));
+    scope.set("out", &job.out_dir.to_string_lossy());
+    if entry.cases_from.is_given() {
+        scope.set("cases", &job.out_dir.join(CASES_FILE).to_string_lossy());
+    }
+    if let Some(Seeds { first_seed, seed_count }) = seeds {
+        SEED_NAMES.iter().zip([first_seed, seed_count]).for_each(|(name, value)| scope.set(name, &value.to_string()));
+    }
+    scope
+}
+
+/// When, where and for how long the job may run.
+fn set_conditions(job: &mut Job, entry: &Entry, fill: Filler<'_>) {
+    let document = fill.document;
+    job.min_gpus = entry.min_gpus.cloned();
+    job.exclusive = entry.exclusive.or(false, document, "exclusive");
+    job.needs = entry.needs.items(document).map(|(_, name)| name.clone()).collect();
+    job.required = entry.required.or(false, document, "required");
+    job.timeout = entry.timeout_sec.seconds(document, "timeout_sec").unwrap_or(JOB_TIMEOUT);
+    job.retries = entry.retries.cloned().unwrap_or(0);
+    job.requires = fill.probes(&entry.requires, PROBE_TIMEOUT);
+    if entry.needs_docker_daemon.or(false, document, "needs_docker_daemon") {
+        let command = ["docker", "info"].map(String::from).to_vec();
+        job.requires.push(Probe { name: "docker daemon".to_owned(), command, expect: None, timeout: PROBE_TIMEOUT });
+    }
+}
+
+fn forms(entry: &Entry, fill: Filler<'_>) -> Forms {
+    let mut sanity = entry.sanity.cloned();
+    if let Some(sanity) = &mut sanity {
+        sanity.cell = fill.text(entry.sanity.line(), &sanity.cell);
+    }
+    Forms {
+        roll_up: entry.roll_up.cloned(),
+        cases_from: entry.cases_from.cloned(),
+        sanity,
+        across: entry.across.items(fill.document).map(|(_, across)| across.clone()).collect(),
+    }
+}
+
+pub(crate) fn results(list: &List<ResultFile>, fill: Filler<'_>) -> Vec<ResultSpec> {
+    let spec = |(_, file): (usize, &ResultFile)| {
+        file.path.filled(fill.document, "`path`");
+        let path = fill.field(&file.path)?;
+        let problem =
+            glob::Pattern::new(&path).err().map(|error| error.msg).or(path.is_empty().then_some("it is empty"));
+        if let Some(problem) = problem {
+            fill.document.fault(file.path.line(), format!("the `path` {path:?} is no glob: {problem}"));
+        }
+        Some(ResultSpec {
+            format: file.format.cloned(),
+            path,
+            optional: file.optional.or(false, fill.document, "optional"),
+        })
+    };
+    list.items(fill.document).filter_map(spec).collect()
+}
+
+/// The command line of aorta's own nightly.
+fn launch_recipe(job: &mut Job, recipe: String, nproc: u32, aorta: Option<&Path>) {
+    if nproc > 0 {
+        job.command = vec!["torchrun".to_owned(), "--standalone".to_owned(), format!("--nproc_per_node={nproc}")];
+    }
+    // torchrun takes a script's path and does not search for it; a container has a PATH of its own.
+    let aorta = aorta.filter(|_| job.container.is_none()).unwrap_or(Path::new("aorta")).to_string_lossy();
+    if nproc > 0 && job.container.is_some() {
+        job.command.push("--no-python".to_owned());
+    }
+    let out = job.out_dir.to_string_lossy();
+    job.command
+        .extend([&aorta, "sweep", "run", "--recipe", &recipe, "--output-dir", &out, "--strict"].map(String::from));
+    job.results.push(ResultSpec { format: Some(Format::Aorta), path: "**/matrix.json".to_owned(), optional: false });
+    job.min_gpus = job.min_gpus.or(Some(nproc.max(1)));
+    job.recipe = Some(recipe);
+}
+
+pub(super) fn find_aorta() -> Option<PathBuf> {
+    let is_program =
+        |path: &PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
+    let path = std::env::var_os("PATH")?;
+    std::path::absolute(std::env::split_paths(&path).map(|folder| folder.join("aorta")).find(is_program)?).ok()
+}

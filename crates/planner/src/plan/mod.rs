@@ -1,0 +1,63 @@
+//! From a suite to the jobs of one run.
+
+mod expand;
+mod folders;
+mod job;
+mod past;
+mod select;
+mod shard;
+
+use std::path::PathBuf;
+
+use decode::yaml::Fault;
+use eval_model::plan::Plan;
+use eval_model::suite::Suite;
+use eval_model::{History, Timestamp};
+pub(crate) use job::JobContext;
+pub use shard::ShardChoice;
+
+use crate::error::{Error, reading, strictly};
+use crate::matrix;
+
+/// What the command line says about a run.
+#[derive(Debug, Clone, Default)]
+pub struct PlanOptions {
+    /// Where jobs get their output folders and logs.
+    pub work_dir: PathBuf,
+    /// Decides the seeds of rotating entries.
+    pub now: Timestamp,
+    /// Globs on entry names and job ids. With none, every job is selected.
+    pub only: Vec<String>,
+    pub shard: Option<ShardChoice>,
+}
+
+/// Reads a suite's matrix and expands it. `past` gives durations, and the seeds already used.
+pub fn plan(suite: &Suite, options: &PlanOptions, past: &History) -> Result<Plan, Error> {
+    let Whole { mut plan, matrix, .. } = strictly(|faults| whole(suite, options, past, faults))?;
+    select::only(&mut plan, &options.only)?;
+    plan.trial
+        .extend(suite.set.iter().map(|(name, value)| format!("--set {name}={value} overrides the configuration")));
+    if let Some(choice) = options.shard {
+        shard::narrow(&mut plan, choice, suite, &matrix);
+    }
+    Ok(plan)
+}
+
+/// A matrix before any selection.
+pub(crate) struct Whole {
+    pub(crate) plan: Plan,
+    /// The names of its entries, pending ones too; none if the file could not be read.
+    pub(crate) entries: Option<Vec<String>>,
+    /// The file's content in canonical form.
+    matrix: String,
+}
+
+pub(crate) fn whole(suite: &Suite, options: &PlanOptions, past: &History, faults: &mut Vec<Fault>) -> Whole {
+    reading(&suite.matrix_path, faults, |document| {
+        let file = matrix::decode(document);
+        let all = file.entries.items(document).chain(file.pending_entries.items(document));
+        let entries = file.entries.get().map(|_| all.map(|(_, entry)| entry.name().to_owned()).collect());
+        let plan = expand::expand(&file, document, suite, options, past);
+        Whole { plan, entries, matrix: document.canonical() }
+    })
+}
