@@ -57,14 +57,13 @@ impl Answer {
 }
 
 impl Client {
-    /// The client that `GITHUB_TOKEN`, `GITHUB_REPOSITORY` and `GITHUB_API_URL` describe; none without a token.
-    /// Call it inside a tokio runtime.
+    /// The client that `GITHUB_TOKEN`, `GITHUB_REPOSITORY` and `GITHUB_API_URL` describe; none unless
+    /// the first two are set. Call it inside a tokio runtime.
     pub fn from_env() -> Result<Option<Self>> {
         let variable = |name| Some(std::env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty());
-        let Some(token) = variable("GITHUB_TOKEN") else { return Ok(None) };
-        let repository = variable("GITHUB_REPOSITORY").ok_or_else(|| {
-            Error::Settings("GITHUB_TOKEN is set but GITHUB_REPOSITORY is not; set it to owner/name".to_owned())
-        })?;
+        let (Some(token), Some(repository)) = (variable("GITHUB_TOKEN"), variable("GITHUB_REPOSITORY")) else {
+            return Ok(None);
+        };
         Self::new(variable("GITHUB_API_URL").as_deref().unwrap_or(PUBLIC_API), &repository, &token).map(Some)
     }
 

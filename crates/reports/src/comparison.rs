@@ -1,18 +1,16 @@
 //! What moved between two runs.
 
 use eval_core::pipeline::numbers::{count, percent, with_unit};
-use eval_model::{Comparison, FieldChange, Move, MoveKind, NotCompared, names};
+use eval_model::{Comparison, Move, MoveKind, NotCompared, names};
 
 use crate::markdown::{Document, Table, code, link, text};
+use crate::parts::{tally, toolchain_table};
 
 /// The report of `compare`. `rest_url` is where a reader finds what does not fit.
 pub fn comparison(comparison: &Comparison, rest_url: Option<&str>) -> Document {
     let mut document = Document::new(rest_url);
     document.text(format!("## {}", headline(comparison)));
-    if let Some(earlier) = &comparison.against {
-        let run = link(&format!("the run of {}", earlier.date()), earlier.url.as_deref());
-        document.text(format!("Compared {} with {run}.", count(comparison.compared, "metric")));
-    }
+    document.text(against(comparison));
     add_sections(&mut document, comparison);
     document
 }
@@ -34,10 +32,17 @@ fn headline(comparison: &Comparison) -> String {
     }
 }
 
-/// `2 regressed, 1 lost`, without the counts that are zero; none if all are.
-pub fn tally(counts: &[(usize, &str)]) -> Option<String> {
-    let parts: Vec<_> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
-    (!parts.is_empty()).then(|| parts.join(", "))
+/// What the run was compared with, or why with nothing.
+pub(crate) fn against(comparison: &Comparison) -> String {
+    let whole_run = comparison.not_compared.iter().find(|left| left.entry.is_none());
+    match (&comparison.against, whole_run) {
+        (_, Some(left)) if comparison.compared == 0 => format!("Not compared: {}.", text(&left.reason)),
+        (None, _) => "Not compared: there is no earlier run.".to_owned(),
+        (Some(earlier), _) => {
+            let run = link(&format!("the run of {}", earlier.date()), earlier.url.as_deref());
+            format!("Compared {} with {run}.", count(comparison.compared, "metric"))
+        }
+    }
 }
 
 pub(crate) fn moves(comparison: &Comparison, kind: MoveKind) -> impl Iterator<Item = &Move> {
@@ -58,11 +63,6 @@ pub(crate) fn add_sections(document: &mut Document, comparison: &Comparison) {
     document.table(moves_table("Changed", comparison, MoveKind::Change).folded());
     document.table(keys("Gained", &comparison.gained).folded());
     document.table(Table::new("Not compared", ["What", "Why"], not_compared).folded());
-}
-
-pub fn toolchain_table(changes: &[FieldChange]) -> Table {
-    let rows = changes.iter().map(|change| [code(&change.name), code(&change.before), code(&change.after)]);
-    Table::new("Toolchain and machine changes", ["What", "Before", "After"], rows)
 }
 
 fn moves_table(title: &str, comparison: &Comparison, kind: MoveKind) -> Table {

@@ -4,6 +4,17 @@
 
 pub mod markdown;
 
+mod annotations;
+mod blessing;
 mod comparison;
+mod junit;
+mod parts;
+mod races;
+mod run;
 
-pub use comparison::{comparison, tally, toolchain_table};
+pub use annotations::annotations;
+pub use blessing::blessing;
+pub use comparison::comparison;
+pub use junit::junit;
+pub use parts::{breakage, commit_range, failures, problems_table, reasons, run_line, tally, toolchain_table};
+pub use run::{Run, runs};

@@ -1,0 +1,111 @@
+//! The calls that find and change the issue, and the pull-request comment.
+
+use eval_model::names::DEFAULT_SUITE;
+use github_client::{Client, Issue, IssueEdit, NewIssue, Result, State};
+use reports::markdown::{Document, Limit};
+
+use crate::aorta;
+use crate::memory::Memory;
+use crate::plan::{Action, Known, Message};
+
+const LABEL: &str = "nightly-regression";
+const LABEL_COLOUR: &str = "d1242f";
+const LABEL_DESCRIPTION: &str = "Kept up to date by Owlet's nightly";
+const REPORT_MARKER: &str = "<!-- owlet:report -->";
+
+/// The issue that a message went to.
+#[derive(Debug)]
+pub struct Sent {
+    pub number: u64,
+    pub url: String,
+    /// What went wrong without costing the alert.
+    pub warnings: Vec<String>,
+}
+
+/// The suite's open issue; else one that aorta left open; else its newest closed one.
+pub async fn find(client: &Client, suite: &str) -> Result<Option<Known>> {
+    let ours = async |issue: &Issue| {
+        Ok(Memory::read(issue.body(), suite).is_some() && client.may_have_written(issue.user.as_ref()).await?)
+    };
+    let open = async |issue: &Issue| Ok(issue.state == State::Open && ours(issue).await?);
+    let adoptable = async |issue: &Issue| Ok(adopted(issue, suite).is_some());
+    // The label makes the usual search short. It may have been removed, or never have been set.
+    let mut found = client.find_issue(&[("state", "open"), ("labels", LABEL)], &open).await?;
+    if found.is_none() {
+        let either = async |issue: &Issue| Ok(open(issue).await? || adoptable(issue).await?);
+        found = client.find_issue(&[("state", "open")], either).await?;
+    }
+    if found.is_none() {
+        found = client.find_issue(&[("state", "closed"), ("labels", LABEL)], &ours).await?;
+    }
+    Ok(found.and_then(|issue| {
+        Some(Known {
+            memory: Memory::read(issue.body(), suite).or_else(|| adopted(&issue, suite))?,
+            is_open: issue.state == State::Open,
+            has_label: issue.has_label(LABEL),
+            body: issue.body().to_owned(),
+            number: issue.number,
+            url: issue.html_url,
+            title: issue.title,
+        })
+    }))
+}
+
+fn adopted(issue: &Issue, suite: &str) -> Option<Memory> {
+    let author = issue.user.as_ref().filter(|_| suite == DEFAULT_SUITE && issue.state == State::Open)?;
+    aorta::adopt(&author.login, &issue.title, issue.body())
+}
+
+/// Carries out a plan that was made for `known`. A new issue is assigned to `owners`.
+pub async fn send(client: &Client, known: Option<&Known>, message: &Message, owners: &[String]) -> Result<Sent> {
+    let (sent, has_label) = match known.filter(|_| message.action != Action::Open) {
+        Some(known) => (change(client, known, message).await?, known.has_label),
+        None => (open(client, message, owners).await?, false),
+    };
+    if !has_label {
+        client.add_label(sent.number, LABEL, LABEL_COLOUR, LABEL_DESCRIPTION).await?;
+    }
+    Ok(sent)
+}
+
+async fn open(client: &Client, message: &Message, owners: &[String]) -> Result<Sent> {
+    let new = NewIssue { title: &message.title, body: &message.body, assignees: owners };
+    let mut warnings = Vec::new();
+    let issue = match client.create_issue(new).await {
+        // An owner who has left must not cost the alert.
+        Err(error) if !owners.is_empty() && matches!(error.status(), Some(404 | 422)) => {
+            warnings.push(format!("the issue has no assignee; check the suite's `owners`: {error}"));
+            client.create_issue(NewIssue { assignees: &[], ..new }).await?
+        }
+        result => result?,
+    };
+    Ok(Sent { number: issue.number, url: issue.html_url, warnings })
+}
+
+/// The comment goes first. Once the body is edited the news counts as told, and a second try would not tell it.
+async fn change(client: &Client, known: &Known, message: &Message) -> Result<Sent> {
+    if let Some(comment) = &message.comment {
+        let marker = comment.lines().next().unwrap_or_default();
+        if client.find_comment(known.number, marker).await?.is_none() {
+            client.create_comment(known.number, comment).await?;
+        }
+    }
+    let state = match message.action {
+        Action::Close => Some(State::Closed),
+        Action::Reopen => Some(State::Open),
+        Action::Open | Action::Update => None,
+    };
+    client.edit_issue(known.number, IssueEdit { title: &message.title, body: &message.body, state }).await?;
+    Ok(Sent { number: known.number, url: known.url.clone(), warnings: Vec::new() })
+}
+
+/// Writes `report` into Owlet's one comment on a pull request, and returns the comment's address.
+pub async fn comment_on_pull_request(client: &Client, number: u64, report: &Document) -> Result<String> {
+    let marker = format!("{REPORT_MARKER}\n\n");
+    let body = report.render(Limit::BODY.less(marker.len()));
+    let body = marker + &body;
+    match client.find_comment(number, REPORT_MARKER).await? {
+        Some(comment) => client.edit_comment(comment.id, &body).await.map(|()| comment.html_url),
+        None => client.create_comment(number, &body).await.map(|comment| comment.html_url),
+    }
+}

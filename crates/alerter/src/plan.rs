@@ -1,0 +1,132 @@
+//! What to do about a suite's issue. This is pure.
+
+use eval_core::watch;
+use eval_model::suite::Suite;
+use eval_model::{Analysis, History, Record, RunRef, Timestamp};
+
+use crate::memory::Memory;
+use crate::render;
+use crate::review::Review;
+
+const WEEK_SECONDS: i64 = 7 * 24 * 3600;
+
+/// A run to tell of, and what the history says on that night.
+pub(crate) struct Night<'a> {
+    pub(crate) suite: &'a Suite,
+    pub(crate) record: &'a Record,
+    pub(crate) history: Option<&'a History>,
+    /// Without a history, it holds only the findings that the issue remembers.
+    pub(crate) analysis: Analysis,
+    /// What change detection wants remembered.
+    pub(crate) watch: watch::Memory,
+}
+
+impl<'a> Night<'a> {
+    fn new(suite: &'a Suite, record: &'a Record, history: Option<&'a History>, watched: &watch::Memory) -> Self {
+        let empty = History::default();
+        let (analysis, watch) =
+            watch::analyse_remembering(history.unwrap_or(&empty), &suite.thresholds, &suite.acknowledged, watched);
+        Self { suite, record, history, analysis, watch: if history.is_some() { watch } else { watched.clone() } }
+    }
+}
+
+/// A suite's issue as it stands.
+#[derive(Debug, Clone)]
+pub struct Known {
+    pub number: u64,
+    pub url: String,
+    pub(crate) is_open: bool,
+    pub(crate) has_label: bool,
+    pub(crate) title: String,
+    pub(crate) body: String,
+    pub(crate) memory: Memory,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    Open,
+    Update,
+    Reopen,
+    Close,
+}
+
+/// What to send.
+#[derive(Debug, Clone)]
+pub struct Message {
+    pub action: Action,
+    pub title: String,
+    pub body: String,
+    /// An edit notifies nobody, so news is also a comment. Its first line tells it from every other.
+    pub comment: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Plan {
+    Send(Message),
+    /// Nothing needs saying, for this reason.
+    Leave(&'static str),
+    /// The issue already tells of a run that ended at this later time.
+    Outdated(Timestamp),
+}
+
+/// What `record` means for the suite's issue, which is `known` if it has one.
+///
+/// `history` holds `record` too. It is none if it is absent or cannot be read.
+pub fn plan(known: Option<&Known>, suite: &Suite, record: &Record, history: Option<&History>) -> Plan {
+    let now = record.generated_at;
+    if let Some(known) = known.filter(|known| now < known.memory.run_at) {
+        return Plan::Outdated(known.memory.run_at);
+    }
+    let known = known.filter(|known| known.is_open || within_a_week(known.memory.run_at, now));
+    let is_open = known.is_some_and(|known| known.is_open);
+    let blank = Memory::default();
+    let earlier = known.map_or(&blank, |known| &known.memory);
+    // An analysis speaks of the history's newest run.
+    let superseded = history.is_some_and(|history| history.runs().iter().any(|run| run.run.generated_at > now));
+    let watched = if is_open { &earlier.watch } else { &blank.watch };
+    let night = &Night::new(suite, record, history.filter(|_| !superseded), watched);
+    let review = Review::of(earlier, is_open, night);
+
+    let is_repeat = earlier.run_id == record.run_id && earlier.run_at == now;
+    let action = match known {
+        _ if is_repeat && !review.has_news() && review.memory.findings.count == earlier.findings.count => {
+            return Plan::Leave("the issue already tells of this run");
+        }
+        _ if !is_open && !review.is_red() => return Plan::Leave("nothing is wrong, and no issue is open"),
+        None => Action::Open,
+        Some(_) if !is_open => Action::Reopen,
+        Some(_) if review.is_clear() && superseded => return Plan::Leave("the history has a newer run"),
+        Some(_) if review.is_clear() => Action::Close,
+        Some(_) => Action::Update,
+    };
+    let title = match known {
+        Some(known) if action == Action::Close => known.title.clone(),
+        _ => render::title(night, &review),
+    };
+    let notifies = matches!(action, Action::Reopen | Action::Close) || action == Action::Update && review.has_news();
+    let comment = notifies.then(|| render::comment(action, night, &review, earlier));
+    Plan::Send(Message { action, title, body: render::body(night, &review, earlier), comment })
+}
+
+/// What it means that `last` is still the suite's newest scheduled run at `now`. Each silence is told once.
+pub fn plan_silence(known: Option<&Known>, suite: &Suite, last: &RunRef, now: Timestamp) -> Plan {
+    if known.is_some_and(|known| known.memory.silent_after.as_ref() == Some(&last.id)) {
+        return Plan::Leave("the issue already tells of this silence");
+    }
+    let known = known.filter(|known| known.is_open || within_a_week(known.memory.run_at, now));
+    let (action, mut memory) = match known {
+        Some(known) if known.is_open => (Action::Update, known.memory.clone()),
+        Some(_) => (Action::Reopen, Memory::default()),
+        None => (Action::Open, Memory::default()),
+    };
+    if memory.run_at < last.generated_at {
+        (memory.run_at, memory.run_id) = (last.generated_at, last.id.clone());
+    }
+    memory.silent_after = Some(last.id.clone());
+    let standing = known.filter(|known| known.is_open).map(|known| known.body.as_str());
+    Plan::Send(render::silence(action, suite, last, &memory, standing))
+}
+
+pub(crate) fn within_a_week(earlier: Timestamp, later: Timestamp) -> bool {
+    later.as_second() - earlier.as_second() <= WEEK_SECONDS
+}

@@ -1,0 +1,266 @@
+//! The words of the issue and of its comments.
+
+use std::collections::HashMap;
+
+use eval_core::pipeline::numbers::{count, percent, with_unit};
+use eval_model::suite::Suite;
+use eval_model::{FailingSince, Finding, Row, RunRef, Shape, Shift, ShiftState, Timestamp};
+use reports::markdown::{Document, Limit, Table, code, link, text};
+use reports::{breakage, commit_range, problems_table, reasons, run_line, tally, toolchain_table};
+
+use crate::findings::shifts;
+use crate::memory::{FLIPPING_GREEN_NIGHTS, Memory, without_marker};
+use crate::plan::{Action, Message, Night};
+use crate::review::Review;
+
+/// Left free in every body for the notice of a silence.
+const SILENCE_BYTES: usize = 3000;
+/// A comment arrives as mail, and the body above it has the rest.
+const COMMENT: Limit = Limit { bytes: 20_000, rows: 20 };
+const FINDINGS_SHOWN: usize = 10;
+
+pub(crate) fn title(night: &Night<'_>, review: &Review<'_>) -> String {
+    let suite = &night.record.suite;
+    let first_bad = open_findings(night).map(|finding| finding.first_bad.generated_at);
+    let failing = night.analysis.failing.iter();
+    let since = first_bad.chain(failing.map(|failing| failing.first_bad.generated_at)).chain(review.since()).min();
+    let since = since.map(|since| format!(" since {}", date(since))).unwrap_or_default();
+    match (breakage(night.record), troubles(review)) {
+        (Some(broken), None) => format!("{} in {suite}{since}", capitalised(broken)),
+        (Some(broken), Some(troubles)) => format!("{} in {suite}; also {troubles}{since}", capitalised(broken)),
+        (None, troubles) => {
+            format!("Regression in {suite}: {}{since}", troubles.as_deref().unwrap_or("not proven fixed"))
+        }
+    }
+}
+
+/// What keeps the issue open, apart from a broken run.
+fn troubles(review: &Review<'_>) -> Option<String> {
+    let lasting = review.memory.findings.count;
+    tally(&[
+        (review.failing(), "failing"),
+        (review.held.values().map(|(_, cells)| cells).sum(), "not run again"),
+        (review.on_probation.len(), "flaky"),
+        (lasting, if lasting == 1 { "lasting regression" } else { "lasting regressions" }),
+    ])
+}
+
+pub(crate) fn body(night: &Night<'_>, review: &Review<'_>, earlier: &Memory) -> String {
+    let (record, marker) = (night.record, review.memory.marker(&night.record.suite));
+    let mut document = Document::new(record.run_url.as_deref());
+    let state = match (breakage(record), troubles(review)) {
+        _ if review.is_clear() => "is green again".to_owned(),
+        (Some(broken), None) => format!("could not be judged ({broken}), which is no regression"),
+        (_, troubles) => format!("has {}", troubles.as_deref().unwrap_or("failures that are not proven fixed")),
+    };
+    document.text(format!("**The suite {} {state}.** {}", code(&record.suite), run_line(record)));
+    add_notices(&mut document, review);
+    add_news(&mut document, night, review);
+    document.table(failures_table(
+        "Still failing",
+        night,
+        review.still.iter().map(|(row, streak)| (*row, Some(streak.since))),
+    ));
+    add_findings(&mut document, night, open_findings(night));
+    add_waiting(&mut document, review);
+    add_settled(&mut document, night, review, earlier);
+    let versions = record.toolchain.iter().chain(&record.provenance).map(|(name, version)| [code(name), code(version)]);
+    document.table(Table::new("Versions", ["What", "Version"], versions).folded());
+    document.text("Owlet rewrites this text after each run, and closes the issue once all of it is settled.");
+    let limit = Limit::BODY.less(marker.len() + 1 + SILENCE_BYTES);
+    format!("{marker}\n{}", document.render(limit))
+}
+
+pub(crate) fn comment(action: Action, night: &Night<'_>, review: &Review<'_>, earlier: &Memory) -> String {
+    let record = night.record;
+    let mut document = Document::new(record.run_url.as_deref());
+    let headline = match action {
+        Action::Close => "Green again, so this issue is closed.".to_owned(),
+        _ => {
+            let news = [
+                breakage(record).filter(|_| review.newly_broken || action == Action::Reopen).map(str::to_owned),
+                (!review.new.is_empty()).then(|| count(review.new.len(), "new failure")),
+                review.overflow_changed.then(|| format!("other cells are among the {} that fail", review.failing())),
+                review.new_findings.then(|| "a new lasting regression".to_owned()),
+            ];
+            let news = news.into_iter().flatten().reduce(|all, next| format!("{all}; {next}"));
+            let news = news.or_else(|| troubles(review)).unwrap_or_default();
+            if action == Action::Reopen { format!("Reopened: {news}.") } else { format!("{}.", capitalised(&news)) }
+        }
+    };
+    document.text(format!("**{headline}** {}", run_line(record)));
+    add_news(&mut document, night, review);
+    if review.new_findings {
+        let is_new = |finding: &&Finding| open_shifts(finding).any(|shift| !earlier.findings.holds(shift));
+        let any_new = open_findings(night).any(|finding| is_new(&finding));
+        add_findings(&mut document, night, open_findings(night).filter(|finding| !any_new || is_new(finding)));
+    }
+    add_settled(&mut document, night, review, earlier);
+    let event = format!("{action:?} {} {} {}", record.run_id, record.generated_at, review.memory.findings.count);
+    event_marker(&event) + &document.render(COMMENT)
+}
+
+/// `standing` is the body of an issue that is open already, and stays below the notice.
+pub(crate) fn silence(
+    action: Action,
+    suite: &Suite,
+    last: &RunRef,
+    memory: &Memory,
+    standing: Option<&str>,
+) -> Message {
+    let pace = suite.every_hours.map(|hours| format!(", though it should run every {hours} hours")).unwrap_or_default();
+    let notice = format!(
+        "**The suite {} has gone silent.** It has published no scheduled run since {}{pace}. \
+         Check that its workflow is enabled, that its runner is online, and that it can push to the history branch.\n",
+        code(&suite.name),
+        run_link(last),
+    );
+    let head = format!("{}\n{notice}", memory.marker(&suite.name));
+    let standing = standing.map(without_marker).filter(|text| head.len() + text.len() < Limit::BODY.bytes);
+    Message {
+        action,
+        title: format!("No results from {} since {}", suite.name, last.date()),
+        body: standing.map_or_else(|| head.clone(), |text| format!("{head}\n{text}")),
+        comment: (action != Action::Open).then(|| event_marker(&format!("Silence {}", last.id)) + &notice),
+    }
+}
+
+fn event_marker(event: &str) -> String {
+    format!("<!-- owlet:event {} -->\n\n", crate::memory::hash(event))
+}
+
+fn add_notices(document: &mut Document, review: &Review<'_>) {
+    if review.findings_held {
+        let lasting = count(review.memory.findings.count, "lasting regression");
+        document
+            .text(format!("The history is absent or incomplete, so {lasting} could not be checked and still count."));
+    }
+    if review.overflow_held {
+        document
+            .text("Not every earlier failure is known by name, so only a run that skips nothing more can close this.");
+    }
+}
+
+fn add_news(document: &mut Document, night: &Night<'_>, review: &Review<'_>) {
+    document.table(problems_table(night.record));
+    document.table(failures_table("New failures", night, review.new.iter().map(|row| (*row, None))));
+    document.table(toolchain_table(&review.toolchain));
+}
+
+/// Each row comes with the issue's own idea of when it began, for want of a history.
+fn failures_table<'a>(
+    title: &str,
+    night: &Night<'_>,
+    rows: impl Iterator<Item = (&'a Row, Option<Timestamp>)>,
+) -> Table {
+    let failing = night.analysis.failing.iter();
+    let failing: HashMap<&str, &FailingSince> = failing.map(|failing| (failing.key.as_str(), failing)).collect();
+    let rows = rows.map(|(row, remembered)| {
+        let key = row.key();
+        let known = failing.get(key.as_str());
+        let since = known.map(|known| run_link(&known.first_bad)).or(remembered.map(date));
+        let commits = known.and_then(|known| commits(night, known.last_good.as_ref()?, &known.first_bad));
+        let reproduce = row.reproduce.as_deref().map(code);
+        [
+            code(&key),
+            reasons(row),
+            since.unwrap_or_default(),
+            commits.unwrap_or_default(),
+            reproduce.unwrap_or_default(),
+        ]
+    });
+    Table::new(title, ["Cell", "Reason", "Since", "Commits", "Reproduce"], rows)
+}
+
+fn add_findings<'a>(document: &mut Document, night: &Night<'_>, findings: impl Iterator<Item = &'a Finding>) {
+    let findings: Vec<_> = findings.collect();
+    if findings.is_empty() {
+        return;
+    }
+    let rows = night.record.rows.iter();
+    let commands: HashMap<_, _> = rows.filter_map(|row| Some((row.key(), row.reproduce.as_deref()?))).collect();
+    for finding in findings.iter().take(FINDINGS_SHOWN) {
+        let shape = if finding.shape == Shape::Drift { "A slow drift" } else { "A step" };
+        let mut line = format!("{shape} after {}, the last good run.", run_link(&finding.last_good));
+        line.extend(commits(night, &finding.last_good, &finding.first_bad).map(|range| format!(" Commits: {range}.")));
+        for change in finding.coincides.iter().take(5) {
+            line += &format!(" {} went from {} to {}.", code(&change.name), text(&change.before), text(&change.after));
+        }
+        document.text(format!("### Lasting regression since {}\n\n{line}", run_link(&finding.first_bad)));
+        let rows = open_shifts(finding).map(|shift| {
+            let level = |level: f64| text(&with_unit(&level.into(), shift.unit.as_deref()));
+            let change = shift.percent.map(percent).unwrap_or_else(|| "from zero".to_owned());
+            let change = if shift.confirmed { change + ", confirmed" } else { change };
+            let reproduce = commands.get(&shift.key).map(|command| code(command)).unwrap_or_default();
+            [
+                code(&shift.key),
+                code(&shift.metric),
+                level(shift.before),
+                level(shift.after),
+                change,
+                level(shift.noise),
+                reproduce,
+            ]
+        });
+        document.table(Table::new("", ["Cell", "Metric", "Before", "After", "Change", "Noise", "Reproduce"], rows));
+    }
+    if findings.len() > FINDINGS_SHOWN {
+        document.text(format!("… and {} more, which `owlet changes` lists.", findings.len() - FINDINGS_SHOWN));
+    }
+    document.text("`owlet bisect` finds the commit, and `owlet acknowledge` accepts a new level.");
+}
+
+/// Earlier failures that did not fail tonight, and are not proven fixed.
+fn add_waiting(document: &mut Document, review: &Review<'_>) {
+    let held = review.held.values().map(|(why, cells)| match why {
+        Some(row) => [code(&row.key()), cells.to_string(), reasons(row)],
+        None => ["the run".to_owned(), cells.to_string(), "it did not get to them".to_owned()],
+    });
+    document.table(Table::new("Failed before, and not run again", ["Cell or job", "Failures", "Why"], held));
+    let flaky = review.on_probation.iter();
+    let flaky = flaky.map(|(key, greens)| [code(key), format!("{greens} of {FLIPPING_GREEN_NIGHTS}")]);
+    document.table(Table::new("Passing, but flaky", ["Cell", "Green nights"], flaky));
+}
+
+fn add_settled(document: &mut Document, night: &Night<'_>, review: &Review<'_>, earlier: &Memory) {
+    document.table(Table::new("Fixed", ["Cell"], review.fixed.iter().map(|key| [code(key)])));
+    let remembered = shifts(&night.analysis).filter(|shift| earlier.findings.holds(shift));
+    let settled = remembered.filter_map(|shift| {
+        let how = match shift.state {
+            ShiftState::Recovered => "recovered",
+            ShiftState::Acknowledged => "acknowledged",
+            ShiftState::Retired => "no longer measured",
+            _ => return None,
+        };
+        (!review.memory.findings.holds(shift)).then(|| [code(&shift.key), code(&shift.metric), how.to_owned()])
+    });
+    document.table(Table::new("Settled lasting regressions", ["Cell", "Metric", "How"], settled));
+    if review.retired > 0 {
+        document.text(format!("No longer in the suite: {}.", count(review.retired, "earlier failure")));
+    }
+}
+
+fn open_findings<'a>(night: &'a Night<'_>) -> impl Iterator<Item = &'a Finding> {
+    night.analysis.findings.iter().filter(|finding| finding.is_open())
+}
+
+fn open_shifts(finding: &Finding) -> impl Iterator<Item = &Shift> {
+    finding.shifts.iter().filter(|shift| shift.state == ShiftState::Open)
+}
+
+fn commits(night: &Night<'_>, good: &RunRef, bad: &RunRef) -> Option<String> {
+    commit_range(night.record.repo_url.as_deref(), good.commit.as_deref(), bad.commit.as_deref())
+}
+
+fn run_link(run: &RunRef) -> String {
+    link(&run.date(), run.url.as_deref())
+}
+
+fn date(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d").to_string()
+}
+
+fn capitalised(words: &str) -> String {
+    let mut chars = words.chars();
+    chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
+}
