@@ -1,0 +1,154 @@
+//! The place where a run's probes and jobs go.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use eval_model::Machine;
+use eval_model::plan::{Attempt, Container, Ending, Job, Probe, SlurmRequest};
+use process::Interrupt;
+use tokio::sync::OnceCell;
+
+use crate::devices::{self, Inventory, Visibility};
+use crate::launch::{Launch, Launched, with_last_line};
+use crate::run::{Observer, Run};
+use crate::slurm::Cluster;
+use crate::worker::Worker;
+use crate::{Error, local};
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// The devices to use, trusted without a probe.
+    pub gpus: Option<Vec<String>>,
+    /// The most jobs at one time. Only with this do jobs without a GPU overlap each other.
+    pub jobs: Option<NonZeroUsize>,
+    /// Where probes run. A job names its own.
+    pub container: Option<Container>,
+    /// With this, everything runs on Slurm.
+    pub slurm: Option<SlurmRequest>,
+    /// Absolute. On Slurm the nodes must see it at the same path.
+    pub work_dir: PathBuf,
+}
+
+/// What became of a probe.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Probed {
+    pub ending: Ending,
+    pub elapsed: Duration,
+    pub stdout: String,
+    pub stderr: String,
+    /// The last lines of both.
+    pub tail: String,
+    /// None if it exited 0 and printed what was expected. Reads on from its name: "exited with status 3: no space".
+    pub fault: Option<String>,
+}
+
+pub struct Executor {
+    pub(crate) options: Options,
+    pub(crate) interrupt: Interrupt,
+    pub(crate) cluster: Option<Arc<Cluster>>,
+    pub(crate) worker: Worker,
+    trusted: Option<Inventory>,
+    inventory: OnceCell<Result<Inventory, Error>>,
+}
+
+impl Executor {
+    /// Checks the options. Nothing is started yet.
+    pub fn new(options: Options, interrupt: Interrupt) -> Result<Self, Error> {
+        if options.gpus.is_some() && options.slurm.is_some() {
+            return Err(Error::GpusOnSlurm);
+        }
+        let trust = |ids| Inventory::trusted(ids, |name| std::env::var(name).ok());
+        let trusted = options.gpus.as_deref().map(trust).transpose()?;
+        let cluster = options.slurm.clone().map(|request| Arc::new(Cluster::new(request, &options.work_dir)));
+        let worker = Worker::start().map_err(|error| Error::Thread(error.to_string()))?;
+        Ok(Self { options, interrupt, cluster, worker, trusted, inventory: OnceCell::new() })
+    }
+
+    /// Runs a probe where the jobs run.
+    pub async fn probe(&self, probe: &Probe, log: Option<&Path>) -> Probed {
+        let Launched { attempt, stdout, stderr } = self.launch_probe(probe, log).await;
+        let fault = fault(probe, &attempt, [&stdout, &stderr]);
+        Probed { ending: attempt.ending, elapsed: attempt.elapsed, stdout, stderr, tail: attempt.log_tail, fault }
+    }
+
+    /// The host or node, and the GPUs that jobs may use. An error is a broken machine. It is probed only once.
+    pub async fn machine(&self) -> Result<Machine, Error> {
+        let inventory = self.inventory().await?;
+        let mut machine = Machine::default();
+        machine.host.clone_from(&inventory.host);
+        machine.gpus.clone_from(&inventory.gpus);
+        Ok(machine)
+    }
+
+    /// Runs the jobs. Each gets exactly one final [`Observer::ended`], also after an interrupt.
+    pub async fn run(&self, jobs: &[Job], observer: &mut impl Observer) {
+        match self.inventory().await {
+            Ok(inventory) => Run::new(self, inventory, jobs, observer).complete().await,
+            Err(error) => {
+                let broken = Ending::MachineFailed(error.to_string());
+                let ending = if self.interrupt.is_raised() { Ending::Interrupted } else { broken };
+                for index in 0..jobs.len() {
+                    observer.ended(index, ending.clone().into(), false);
+                }
+            }
+        }
+    }
+
+    async fn launch_probe(&self, probe: &Probe, log: Option<&Path>) -> Launched {
+        let visibility = self.trusted.as_ref().zip(self.options.gpus.as_ref());
+        let visibility = visibility.map(|(trusted, ids)| Visibility::of(trusted.vendor, ids)).unwrap_or_default();
+        let launch = Launch::of_probe(probe, self.options.container.as_ref(), log).seeing(visibility);
+        dispatch(self.cluster.as_deref(), &launch, &self.interrupt).await
+    }
+
+    async fn inventory(&self) -> Result<&Inventory, Error> {
+        self.inventory.get_or_init(|| self.discover()).await.as_ref().map_err(Error::clone)
+    }
+
+    async fn discover(&self) -> Result<Inventory, Error> {
+        let this_host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+        if let Some(trusted) = self.trusted.clone() {
+            return Ok(Inventory { host: Some(this_host), ..trusted });
+        }
+        let probe = devices::probe();
+        let Launched { attempt, stdout, stderr } = self.launch_probe(&probe, None).await;
+        if let Some(fault) = fault(&probe, &attempt, [&stdout, &stderr]) {
+            let remedy = match attempt.ending {
+                Ending::Exited(_) | Ending::TimedOut if self.cluster.is_none() => {
+                    "; check the driver, or name the devices with --gpus (`--gpus none` for none)"
+                }
+                _ => "",
+            };
+            return Err(Error::Discovery(format!("the probe {fault}{remedy}")));
+        }
+        let found = Inventory::read(&stdout)?;
+        // A container's own host name is a random one.
+        let host = if self.cluster.is_some() { attempt.node.or(found.host) } else { Some(this_host) };
+        Ok(Inventory { host, ..found })
+    }
+}
+
+pub(crate) async fn dispatch(cluster: Option<&Cluster>, launch: &Launch, interrupt: &Interrupt) -> Launched {
+    match cluster {
+        Some(cluster) => cluster.run(launch, interrupt).await,
+        None => local::run(launch, interrupt).await,
+    }
+}
+
+fn fault(probe: &Probe, attempt: &Attempt, [stdout, stderr]: [&str; 2]) -> Option<String> {
+    let what = match &attempt.ending {
+        Ending::Exited(0) => {
+            let missing = probe.expect.as_ref().filter(|text| !stdout.contains(*text) && !stderr.contains(*text))?;
+            format!("did not print {missing:?}")
+        }
+        Ending::Exited(code) => format!("exited with status {code}"),
+        Ending::Signalled(signal) => format!("was killed by signal {signal}"),
+        Ending::TimedOut => return Some(format!("timed out after {} s", probe.timeout.as_secs_f64())),
+        Ending::Interrupted => return Some("was interrupted".to_owned()),
+        Ending::NotStarted(why) => return Some(format!("could not be started: {why}")),
+        Ending::Skipped(why) | Ending::MachineFailed(why) => return Some(format!("could not run: {why}")),
+    };
+    Some(with_last_line(what, if stderr.trim().is_empty() { stdout } else { stderr }))
+}

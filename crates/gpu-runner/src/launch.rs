@@ -1,0 +1,120 @@
+//! One start of a job or a probe, in the terms that both executors take.
+
+use std::hash::{BuildHasher, RandomState};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use eval_model::Labels;
+use eval_model::plan::{Attempt, Container, Ending, Job, Probe};
+
+use crate::devices::Visibility;
+
+/// The time between TERM and KILL.
+pub(crate) const GRACE: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Gpus {
+    Exactly(u32),
+    Every,
+    /// Enough to describe the machine.
+    ForProbe,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Launch {
+    /// Unique, and fit to name a container or a Slurm job.
+    pub(crate) name: String,
+    pub(crate) command: Vec<String>,
+    pub(crate) env: Labels,
+    pub(crate) unset: Vec<&'static str>,
+    pub(crate) cwd: Option<PathBuf>,
+    pub(crate) out_dir: Option<PathBuf>,
+    pub(crate) log: Option<PathBuf>,
+    pub(crate) timeout: Duration,
+    pub(crate) container: Option<Container>,
+    pub(crate) gpus: Gpus,
+    pub(crate) exclusive: bool,
+}
+
+/// What became of a launch. Only a probe's output is captured.
+#[derive(Debug, Clone)]
+pub(crate) struct Launched {
+    pub(crate) attempt: Attempt,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+impl From<Ending> for Launched {
+    fn from(ending: Ending) -> Self {
+        Self { attempt: ending.into(), stdout: String::new(), stderr: String::new() }
+    }
+}
+
+impl Launch {
+    pub(crate) fn of_job(job: &Job) -> Self {
+        Self {
+            name: unique_name(&job.entry),
+            command: job.command.clone(),
+            env: job.env.clone(),
+            unset: Vec::new(),
+            cwd: job.cwd.clone(),
+            out_dir: Some(job.out_dir.clone()),
+            log: Some(job.log.clone()),
+            timeout: job.timeout,
+            container: job.container.clone(),
+            gpus: job.min_gpus.map_or(Gpus::Every, Gpus::Exactly),
+            exclusive: job.exclusive,
+        }
+    }
+
+    pub(crate) fn of_probe(probe: &Probe, container: Option<&Container>, log: Option<&Path>) -> Self {
+        // `docker info` and `docker pull` are about the host.
+        let is_engine = |engine: &str| probe.command.first().is_some_and(|it| Path::new(engine).ends_with(it));
+        Self {
+            name: unique_name(&probe.name),
+            command: probe.command.clone(),
+            env: Labels::new(),
+            unset: Vec::new(),
+            cwd: None,
+            out_dir: None,
+            log: log.map(Path::to_owned),
+            timeout: probe.timeout,
+            container: container.filter(|container| !is_engine(&container.engine)).cloned(),
+            gpus: Gpus::ForProbe,
+            exclusive: false,
+        }
+    }
+
+    /// Only a job that has the machine to itself may choose devices through its own `env`.
+    pub(crate) fn seeing(mut self, visibility: Visibility) -> Self {
+        if self.gpus == Gpus::Every && Visibility::VARIABLES.iter().any(|name| self.env.contains_key(*name)) {
+            return self;
+        }
+        self.env.retain(|name, _| !visibility.unset.contains(&name.as_str()));
+        self.env.extend(visibility.set.into_iter().map(|(name, value)| (name.to_owned(), value)));
+        self.unset = visibility.unset;
+        self
+    }
+
+    pub(crate) fn is_probe(&self) -> bool {
+        self.gpus == Gpus::ForProbe
+    }
+}
+
+fn unique_name(label: &str) -> String {
+    let label: String = label.chars().take(32).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+    format!("owlet-{label}-{:012x}", RandomState::new().hash_one(std::process::id()) >> 16)
+}
+
+/// The last line that says something, which is where programs put their complaint.
+pub(crate) fn last_line(text: &str) -> &str {
+    text.lines().map(str::trim).rfind(|line| !line.is_empty()).unwrap_or_default()
+}
+
+/// `what`, then the last line of `output` if it has one.
+pub(crate) fn with_last_line(what: impl std::fmt::Display, output: &str) -> String {
+    match last_line(output) {
+        "" => what.to_string(),
+        line => format!("{what}: {line}"),
+    }
+}

@@ -1,0 +1,194 @@
+//! One pass over a list of jobs: the schedule, put into effect.
+
+use std::collections::HashMap;
+use std::num::NonZeroUsize;
+use std::{fs, io, panic};
+
+use eval_model::plan::{Attempt, Ending, Job};
+use tokio::task::JoinSet;
+
+use crate::Executor;
+use crate::admission::Admission;
+use crate::devices::{Inventory, Visibility};
+use crate::executor::dispatch;
+use crate::launch::Launch;
+use crate::schedule::{Capacity, Claim, Needs, Slots, Start, start_order};
+
+/// How many jobs are in a cluster's queue at one time, unless `--jobs` says otherwise.
+const SUBMITTED: usize = 64;
+
+/// Hears of each attempt, and judges it. `index` is the job's place in the list that was given.
+pub trait Observer {
+    /// Before each attempt, when the output folder has been emptied. An error skips the job with that reason.
+    fn prepare(&mut self, index: usize) -> Result<(), String>;
+
+    /// Attempts count from 1. On Slurm this is when the job is submitted.
+    fn started(&mut self, index: usize, attempt: u32);
+
+    /// This is the job's last call unless `may_retry` holds and the answer is [`Next::Retry`].
+    fn ended(&mut self, index: usize, attempt: Attempt, may_retry: bool) -> Next;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Next {
+    /// The jobs that need this one may run.
+    Passed,
+    Failed,
+    /// Run it again at once, on the same devices. It counts as failed where no retry is left.
+    Retry,
+}
+
+struct Running {
+    attempt: u32,
+    devices: Vec<String>,
+}
+
+pub(crate) struct Run<'a, O> {
+    executor: &'a Executor,
+    inventory: &'a Inventory,
+    jobs: &'a [Job],
+    observer: &'a mut O,
+    claims: Vec<Claim>,
+    ranks: Vec<usize>,
+    needs: Needs<'a>,
+    admission: Admission<'a>,
+    slots: Slots,
+    running: HashMap<usize, Running>,
+    attempts: JoinSet<(usize, Attempt)>,
+}
+
+impl<'a, O: Observer> Run<'a, O> {
+    pub(crate) fn new(executor: &'a Executor, inventory: &'a Inventory, jobs: &'a [Job], observer: &'a mut O) -> Self {
+        let limit = executor.options.jobs.map(NonZeroUsize::get);
+        // A cluster hands out the devices itself, so there a slot is only a place in its queue.
+        let (slots, widest_claim, gpus) = match &executor.options.slurm {
+            Some(request) => (limit.unwrap_or(SUBMITTED).min(jobs.len()), 1, request.gpus.map(|gpus| gpus as usize)),
+            None => (inventory.gpus.len(), usize::MAX, Some(inventory.gpus.len())),
+        };
+        let capacity = Capacity { gpus: slots, jobs: limit.unwrap_or(usize::MAX), cpu_jobs: limit.unwrap_or(1) };
+        let claim = |job: &Job| Claim {
+            gpus: job.min_gpus.map_or(slots, |gpus| gpus as usize).min(widest_claim),
+            alone: job.exclusive || job.min_gpus.is_none(),
+        };
+        let claims: Vec<Claim> = jobs.iter().map(claim).collect();
+        let expected: Vec<_> = jobs.iter().map(|job| job.expected).collect();
+        Self {
+            executor,
+            inventory,
+            jobs,
+            observer,
+            ranks: start_order(&claims, &expected, capacity),
+            claims,
+            needs: Needs::new(jobs),
+            admission: Admission::new(executor, gpus),
+            slots: Slots::new(capacity),
+            running: HashMap::new(),
+            attempts: JoinSet::new(),
+        }
+    }
+
+    pub(crate) async fn complete(mut self) {
+        loop {
+            self.admit_ready().await;
+            if let Some(start) = self.slots.take() {
+                self.begin(start);
+                continue;
+            }
+            match self.attempts.join_next().await {
+                Some(Ok((job, attempt))) => self.conclude(job, attempt),
+                Some(Err(crash)) => panic::resume_unwind(crash.into_panic()),
+                None => break,
+            }
+        }
+        for job in self.needs.stranded() {
+            let why = "its `needs` go round in a circle".to_owned();
+            self.observer.ended(job, Ending::NotStarted(why).into(), false);
+        }
+    }
+
+    async fn admit_ready(&mut self) {
+        while let Some(job) = self.needs.next_ready() {
+            // After an interrupt, a job that this one needs has not failed: it was stopped.
+            let unmet = self.needs.unmet(job).filter(|_| !self.executor.interrupt.is_raised());
+            match self.admission.refusal(&self.jobs[job], unmet).await {
+                Some(ending) => self.end_unstarted(job, ending),
+                None => self.slots.add(job, self.claims[job], self.ranks[job]),
+            }
+        }
+    }
+
+    fn begin(&mut self, Start { job, devices }: Start) {
+        let devices = match self.executor.cluster {
+            Some(_) => Vec::new(),
+            None => devices.into_iter().map(|slot| self.inventory.gpus[slot].id.clone()).collect(),
+        };
+        self.attempt(job, Running { attempt: 1, devices });
+    }
+
+    fn attempt(&mut self, index: usize, running: Running) {
+        if let Err(ending) = self.prepare(index, running.attempt) {
+            return self.end_unstarted(index, ending);
+        }
+        self.observer.started(index, running.attempt);
+        let job = &self.jobs[index];
+        let visibility = match (job.min_gpus, &self.executor.cluster) {
+            (Some(0), _) => Visibility::hidden(),
+            (_, Some(_)) => Visibility::default(),
+            (_, None) => Visibility::of(self.inventory.vendor, &running.devices),
+        };
+        let launch = Launch::of_job(job).seeing(visibility);
+        let (cluster, interrupt) = (self.executor.cluster.clone(), self.executor.interrupt.clone());
+        let attempt = async move { (index, dispatch(cluster.as_deref(), &launch, &interrupt).await.attempt) };
+        self.attempts.spawn_on(attempt, &self.executor.worker.handle);
+        self.running.insert(index, running);
+    }
+
+    fn prepare(&mut self, index: usize, attempt: u32) -> Result<(), Ending> {
+        if self.executor.interrupt.is_raised() {
+            return Err(Ending::Interrupted);
+        }
+        let job = &self.jobs[index];
+        clear_for(job, attempt).map_err(|error| {
+            let folder = job.out_dir.display();
+            Ending::MachineFailed(format!(
+                "cannot empty the output folder {folder}: {error}; check that it is writable"
+            ))
+        })?;
+        self.observer.prepare(index).map_err(Ending::Skipped)
+    }
+
+    fn conclude(&mut self, job: usize, mut attempt: Attempt) {
+        let Some(running) = self.running.remove(&job) else { return };
+        attempt.devices.extend_from_slice(&running.devices);
+        let may_retry = running.attempt <= self.jobs[job].retries
+            && !matches!(attempt.ending, Ending::NotStarted(_))
+            && !self.executor.interrupt.is_raised();
+        match self.observer.ended(job, attempt, may_retry) {
+            Next::Retry if may_retry => self.attempt(job, Running { attempt: running.attempt + 1, ..running }),
+            next => self.end(job, next),
+        }
+    }
+
+    fn end_unstarted(&mut self, job: usize, ending: Ending) {
+        self.observer.ended(job, ending.into(), false);
+        self.end(job, Next::Failed);
+    }
+
+    fn end(&mut self, job: usize, next: Next) {
+        self.slots.release(job);
+        self.needs.end(job, next == Next::Passed);
+    }
+}
+
+/// Empties the output folder, and sets the log of the attempt before aside.
+fn clear_for(job: &Job, attempt: u32) -> io::Result<()> {
+    let unless_absent = |result: io::Result<()>| match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        other => other,
+    };
+    if attempt > 1 {
+        unless_absent(fs::rename(&job.log, job.log.with_extension(format!("attempt-{}.log", attempt - 1))))?;
+    }
+    unless_absent(fs::remove_dir_all(&job.out_dir))?;
+    fs::create_dir_all(&job.out_dir)
+}

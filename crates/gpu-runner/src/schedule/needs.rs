@@ -1,0 +1,70 @@
+//! Which jobs wait for which entries.
+
+use std::collections::{HashMap, VecDeque};
+
+use eval_model::plan::Job;
+
+#[derive(Default)]
+struct Entry {
+    unended: usize,
+    failed: bool,
+    dependants: Vec<usize>,
+}
+
+pub(crate) struct Needs<'a> {
+    jobs: &'a [Job],
+    entries: HashMap<&'a str, Entry>,
+    /// For each job, how many entries it still waits for.
+    awaited: Vec<usize>,
+    ready: VecDeque<usize>,
+}
+
+impl<'a> Needs<'a> {
+    /// An entry with no job here is not waited for.
+    pub(crate) fn new(jobs: &'a [Job]) -> Self {
+        let mut entries: HashMap<&str, Entry> = HashMap::new();
+        for job in jobs {
+            entries.entry(&job.entry).or_default().unended += 1;
+        }
+        let mut awaited = vec![0; jobs.len()];
+        for (index, job) in jobs.iter().enumerate() {
+            for name in job.needs.iter().chain(&job.forms.cases_from) {
+                if let Some(entry) = entries.get_mut(name.as_str()) {
+                    entry.dependants.push(index);
+                    awaited[index] += 1;
+                }
+            }
+        }
+        let ready = (0..jobs.len()).filter(|job| awaited[*job] == 0).collect();
+        Self { jobs, entries, awaited, ready }
+    }
+
+    /// A job that no longer waits. Each is given once.
+    pub(crate) fn next_ready(&mut self) -> Option<usize> {
+        self.ready.pop_front()
+    }
+
+    /// An entry that the job needs to pass, and that did not.
+    pub(crate) fn unmet(&self, job: usize) -> Option<&'a str> {
+        let Job { needs, forms, .. } = &self.jobs[job];
+        let must_pass = needs.iter().filter(|name| forms.cases_from.as_ref() != Some(name));
+        must_pass.map(String::as_str).find(|name| self.entries.get(name).is_some_and(|entry| entry.failed))
+    }
+
+    pub(crate) fn end(&mut self, job: usize, passed: bool) {
+        let Some(entry) = self.entries.get_mut(self.jobs[job].entry.as_str()) else { return };
+        entry.failed |= !passed;
+        entry.unended -= 1;
+        if entry.unended == 0 {
+            for dependant in std::mem::take(&mut entry.dependants) {
+                self.awaited[dependant] -= 1;
+                self.ready.extend((self.awaited[dependant] == 0).then_some(dependant));
+            }
+        }
+    }
+
+    /// The jobs that still wait. Once nothing runs, they wait for each other.
+    pub(crate) fn stranded(&self) -> Vec<usize> {
+        (0..self.jobs.len()).filter(|job| self.awaited[*job] > 0).collect()
+    }
+}

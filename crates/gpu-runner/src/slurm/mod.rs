@@ -1,0 +1,216 @@
+//! Runs a launch on Slurm: `sbatch`, then a shared poll until the job is over, and `scancel` if we give up on it.
+
+mod queue;
+mod request;
+mod script;
+mod tools;
+mod verdict;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use eval_model::limits::LOG_BYTES;
+use eval_model::plan::{Attempt, Ending, SlurmRequest};
+use process::Interrupt;
+use tokio::sync::{OnceCell, Semaphore};
+
+use self::queue::{Queue, Row};
+use self::script::{Files, Report};
+use self::tools::{ask, tool};
+use crate::container;
+use crate::launch::{Gpus, Launch, Launched};
+
+const QUEUE_TIMEOUT: Duration = Duration::from_secs(6 * 3600);
+/// How long the controller may be silent while a job is in its hands. Jobs survive a restart.
+const OUTAGE: Duration = Duration::from_secs(600);
+/// How long we keep trying to submit or to cancel.
+const INSISTENCE: Duration = Duration::from_secs(120);
+/// How long a network file system may take to show a file.
+const FILE_DELAY: Duration = Duration::from_secs(60);
+
+pub(crate) struct Cluster {
+    request: SlurmRequest,
+    folder: PathBuf,
+    queue: Queue,
+    node_gpus: OnceCell<u32>,
+    /// One submission at a time, so that jobs enter the queue in the order of their rank.
+    submitting: Semaphore,
+}
+
+/// Why we stopped following a job that may not be over.
+struct GaveUp {
+    ending: Ending,
+    last_seen: Row,
+}
+
+impl Cluster {
+    pub(crate) fn new(request: SlurmRequest, work_dir: &Path) -> Self {
+        let folder = work_dir.join(".slurm");
+        Self { request, folder, queue: Queue::new(), node_gpus: OnceCell::new(), submitting: Semaphore::new(1) }
+    }
+
+    pub(crate) async fn run(&self, launch: &Launch, interrupt: &Interrupt) -> Launched {
+        let files = match Files::new(&self.folder, launch) {
+            Ok(files) => files,
+            Err(error) => return broken(format!("cannot write in {}: {error}", self.folder.display())).into(),
+        };
+        self.queue.watch(&launch.name);
+        let attempt = self.see_through(launch, &files, interrupt).await;
+        self.queue.forget(&launch.name);
+        with_output(attempt, launch, &files)
+    }
+
+    async fn see_through(&self, launch: &Launch, files: &Files, interrupt: &Interrupt) -> Attempt {
+        let id = match self.submit(launch, files, interrupt).await {
+            Ok(id) => id,
+            Err(ending) => return ending.into(),
+        };
+        let submitted = Instant::now();
+        match self.follow(&launch.name, id, interrupt).await {
+            Ok(row) => judge(row, launch, files, interrupt).await,
+            Err(GaveUp { mut ending, last_seen }) => {
+                let queue_wait = last_seen.is_pending().then(|| submitted.elapsed());
+                if !self.cancel(&launch.name, interrupt).await && !interrupt.is_forced() {
+                    let why = if let Ending::MachineFailed(why) = &ending { why } else { "Owlet was interrupted" };
+                    ending = broken(format!("{why}; the job may still be there, so run `scancel {}`", last_seen.id));
+                }
+                Attempt { queue_wait, node: last_seen.node, ..ending.into() }
+            }
+        }
+    }
+
+    /// Gives the job's id.
+    async fn submit(&self, launch: &Launch, files: &Files, interrupt: &Interrupt) -> Result<String, Ending> {
+        let start = Instant::now();
+        let _turn = self.submitting.acquire().await;
+        let gpus = self.gpus_for(launch).await.map_err(broken)?;
+        let here = std::env::current_dir().map_err(|error| broken(format!("the current folder is gone: {error}")))?;
+        let words = request::sbatch_words(&self.request, launch, gpus, &files.log);
+        let sbatch = tool(words).stdin(script::batch_script(launch, files, &here));
+        while !interrupt.is_raised() {
+            let complaint = match ask(&sbatch).await {
+                // With several clusters it prints `id;cluster`.
+                Ok(answer) => {
+                    return Ok(crate::launch::last_line(&answer).split(';').next().unwrap_or_default().to_owned());
+                }
+                Err(complaint) if complaint.unanswered => complaint.text,
+                Err(complaint) => return Err(broken(format!("Slurm refused the job: {}", complaint.text))),
+            };
+            // The controller may have taken the job all the same, and it must not run twice.
+            loop {
+                let seen = self.queue.look(&launch.name).await;
+                if let Ok(Some(row)) = seen {
+                    return Ok(row.id);
+                }
+                if start.elapsed() > INSISTENCE || interrupt.is_raised() {
+                    let _ = ask(&tool(["scancel", "--name", &launch.name])).await;
+                    let name = &launch.name;
+                    return Err(broken(format!(
+                        "Slurm does not answer: {complaint}; check that no job {name} appears"
+                    )));
+                }
+                if seen.is_ok() {
+                    break;
+                }
+            }
+        }
+        Err(Ending::Interrupted)
+    }
+
+    async fn gpus_for(&self, launch: &Launch) -> Result<u32, String> {
+        let of_a_node = || self.node_gpus.get_or_try_init(|| request::gpus_of_a_node(&self.request));
+        Ok(match (launch.gpus, self.request.gpus) {
+            (Gpus::Exactly(gpus), _) | (_, Some(gpus)) => gpus,
+            (Gpus::Every, None) => *of_a_node().await?,
+            (Gpus::ForProbe, None) => *of_a_node().await?.min(&1),
+        })
+    }
+
+    /// Gives the job's last row, with an empty state if the controller has forgotten it.
+    async fn follow(&self, name: &str, id: String, interrupt: &Interrupt) -> Result<Row, GaveUp> {
+        let (submitted, mut answered) = (Instant::now(), Instant::now());
+        let queue_timeout = self.request.queue_timeout.unwrap_or(QUEUE_TIMEOUT);
+        let mut last_seen = Row { id, ..Row::default() };
+        let ending = loop {
+            let seen = tokio::select! {
+                seen = self.queue.look(name) => seen,
+                () = interrupt.raised() => break Ending::Interrupted,
+            };
+            match seen {
+                Ok(Some(row)) if row.is_final() => return Ok(row),
+                Ok(Some(row)) => (last_seen, answered) = (row, Instant::now()),
+                Ok(None) => return Ok(Row { state: accounted_state(&last_seen.id).await, ended: None, ..last_seen }),
+                Err(why) if answered.elapsed() > OUTAGE => break broken(format!("Slurm does not answer: {why}")),
+                Err(_) => continue,
+            }
+            let Row { id, reason, .. } = &last_seen;
+            if last_seen.is_pending() && verdict::can_never_start(reason) {
+                break broken(format!(
+                    "Slurm job {id} can never start ({reason}); ask for less, or for another partition"
+                ));
+            }
+            if last_seen.is_pending() && submitted.elapsed() > queue_timeout {
+                break broken(format!(
+                    "Slurm job {id} was still queued after {} s ({reason})",
+                    queue_timeout.as_secs()
+                ));
+            }
+        };
+        Err(GaveUp { ending, last_seen })
+    }
+
+    /// Whether the job is known to be over. A second interrupt ends the wait, but not before `scancel` has run.
+    async fn cancel(&self, name: &str, interrupt: &Interrupt) -> bool {
+        let (start, mut accepted) = (Instant::now(), false);
+        loop {
+            accepted = accepted || ask(&tool(["scancel", "--name", name])).await.is_ok();
+            if interrupt.is_forced() || start.elapsed() > INSISTENCE {
+                return false;
+            }
+            self.queue.expect_change();
+            if self.queue.look(name).await.is_ok_and(|row| row.is_none_or(|row| row.is_final())) {
+                return true;
+            }
+        }
+    }
+}
+
+fn broken(why: String) -> Ending {
+    Ending::MachineFailed(why)
+}
+
+/// Empty on a cluster without accounting.
+async fn accounted_state(id: &str) -> String {
+    let answer = ask(&tool(["sacct", "-n", "-P", "-X", "-j", id, "-o", "State"])).await.unwrap_or_default();
+    // It says `CANCELLED by 0`, and lags behind the controller.
+    let row = Row { state: answer.split_whitespace().next().unwrap_or_default().to_owned(), ..Row::default() };
+    if row.is_final() { row.state } else { String::new() }
+}
+
+async fn judge(row: Row, launch: &Launch, files: &Files, interrupt: &Interrupt) -> Attempt {
+    let start = Instant::now();
+    let should_report = row.state == "COMPLETED" || row.reason == "NonZeroExitCode";
+    while should_report && files.report().is_none() && start.elapsed() < FILE_DELAY && !interrupt.is_raised() {
+        tokio::time::sleep(Duration::from_millis(500)).await;
+    }
+    let report = files.report();
+    let mut attempt = verdict::attempt(&row, report.clone(), launch.timeout);
+    if let (Some(container), Some(Report { digest, .. })) = (&launch.container, report) {
+        attempt.log_tail = files.read("stderr").or_else(|| process::log_tail(&files.log).ok()).unwrap_or_default();
+        container::conclude(container, &mut attempt, digest.ok_or_else(|| files.read("engine").unwrap_or_default()));
+    }
+    attempt
+}
+
+fn with_output(mut attempt: Attempt, launch: &Launch, files: &Files) -> Launched {
+    let [stdout, stderr] = ["stdout", "stderr"].map(|kind| files.read(kind).unwrap_or_default());
+    // A log that cannot be rewritten or read changes no verdict.
+    if launch.is_probe() {
+        let from_slurm = fs::read_to_string(&files.log).unwrap_or_default();
+        let _ = fs::write(&files.log, [&*stdout, &stderr, &from_slurm].concat());
+    }
+    let _ = process::cap_log(&files.log, LOG_BYTES);
+    attempt.log_tail = process::log_tail(&files.log).unwrap_or_default();
+    Launched { attempt, stdout, stderr }
+}
