@@ -1,11 +1,65 @@
 //! `owlet publish`.
 
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use eval_core::pipeline::numbers::count;
+use eval_model::suite::Retention;
+use process::Interrupt;
+use publisher::{Branch, Remote, Stored};
+
 use crate::exit::Exit;
+use crate::{clock, output};
 
 /// Add a record to the history branch
+///
+/// Its kept files go with it, from files/<suite>/<run id> beside the record. Publishing a record twice changes nothing.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Example:\n  owlet publish --results .owlet/records/nightly.json --remote origin")]
+pub(crate) struct Args {
+    /// The record
+    #[arg(long, value_name = "FILE")]
+    results: PathBuf,
+    /// A URL, a path, or the name of a remote of this checkout
+    #[arg(long)]
+    remote: String,
+    /// The history branch, which is created if needed
+    #[arg(long, default_value = "ci-results")]
+    branch: String,
+    /// How many of the suite's newest runs stay [default: the suite's retention, or 180]
+    #[arg(long, value_name = "N")]
+    keep: Option<NonZeroUsize>,
+}
 
-pub(crate) async fn run(_args: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
+    let mut retention = Retention::default();
+    retention.runs = args.keep.map_or(retention.runs, NonZeroUsize::get);
+    let remote = Remote::open(&args.remote, &Interrupt::listen()?).await?;
+    publish(&remote.branch(&args.branch)?, &args.results, &retention).await?;
+    Ok(Exit::Success)
+}
+
+/// Publishes the record in `file`, and says what came of it.
+pub(crate) async fn publish(branch: &Branch, file: &Path, retention: &Retention) -> anyhow::Result<()> {
+    let published = match branch.publish(file, retention, clock::now()?).await {
+        Err(error @ (publisher::Error::Trial { .. } | publisher::Error::Record { .. })) => return Err(error.into()),
+        other => other.with_context(|| format!("{} is not published, and stays on disk", file.display()))?,
+    };
+    for why in &published.left_out {
+        output::warning(format_args!("a kept file was not published: {why}"));
+    }
+    let place = format!("{} on the branch {} of {}", published.path, branch.name(), branch.remote());
+    match (published.stored, published.pruned) {
+        (Stored::Added, 0) => output::progress(format_args!("Published {place}")),
+        (Stored::Added, pruned) => {
+            output::progress(format_args!("Published {place}, and pruned {}", count(pruned, "old run")))
+        }
+        (Stored::Already, _) => output::progress(format_args!("Already published as {place}")),
+        (Stored::TooOld, _) => output::warning(format_args!(
+            "{} was not added, because retention would prune it at once; raise --keep or the suite's `retention`",
+            file.display()
+        )),
+    }
+    Ok(())
 }

@@ -1,0 +1,77 @@
+//! One branch, and how it moves forward among rival writers.
+
+use git2::{Repository, Tree};
+
+use crate::objects::{self, Change};
+use crate::{Error, Remote, Result};
+
+/// Each lost race is another writer's success, so this many writers can start at once.
+const MOST_RACES: u32 = 200;
+/// A refusal while the branch stands still may be a held lock or a dropped connection.
+const MOST_REFUSALS: u32 = 3;
+
+/// A branch of a [`Remote`].
+#[derive(Clone)]
+pub struct Branch {
+    pub(crate) remote: Remote,
+    pub(crate) name: String,
+}
+
+impl Branch {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn remote(&self) -> &Remote {
+        &self.remote
+    }
+
+    /// Adds or replaces one file, given from the branch's root. False if it was already there as it is.
+    pub async fn add_file(&self, path: &str, content: &[u8]) -> Result<bool> {
+        let files = [(path.to_owned(), self.remote.repository()?.blob(content)?)];
+        self.advance(|repository, tree| {
+            let added = objects::with_files(repository, tree, &files)?.id();
+            Ok((added != tree.id(), Change { tree: added, message: format!("Add {path}"), merges: None }))
+        })
+        .await
+    }
+
+    /// Commits and pushes what `plan` makes of the branch's files, unless that is no change.
+    /// After a lost race, `plan` is asked again about the newer files.
+    pub(crate) async fn advance<T>(
+        &self,
+        mut plan: impl FnMut(&Repository, &Tree) -> Result<(T, Change)>,
+    ) -> Result<T> {
+        let (mut races, mut refusals) = (0, 0);
+        let mut tip = self.remote.tip(&self.name).await?;
+        loop {
+            if let Some(known) = tip {
+                tip = Some(self.remote.fetch(&self.name, known).await?);
+            }
+            let (outcome, commit) = {
+                let repository = self.remote.repository()?;
+                let tree = objects::tree_of(&repository, tip)?;
+                let (outcome, change) = plan(&repository, &tree)?;
+                if change.tree == tree.id() {
+                    return Ok(outcome);
+                }
+                (outcome, change.commit(&repository, tip)?)
+            };
+            let Err(refusal) = self.remote.push(&self.name, commit).await else { return Ok(outcome) };
+            self.remote.back_off(races + refusals + 1).await;
+            let Ok(now) = self.remote.tip(&self.name).await else { return Err(refusal) };
+            if now == Some(commit) {
+                // Only the reply was lost.
+                return Ok(outcome);
+            }
+            *if now == tip { &mut refusals } else { &mut races } += 1;
+            if refusals == MOST_REFUSALS {
+                return Err(refusal);
+            }
+            if races == MOST_RACES {
+                return Err(Error::Busy { branch: self.name.clone(), attempts: races });
+            }
+            tip = now;
+        }
+    }
+}

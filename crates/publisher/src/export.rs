@@ -1,0 +1,137 @@
+//! The branch as a folder, for the stages that read it.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::time::SystemTime;
+
+use git2::{ObjectType, Oid, Repository, Tree};
+use serde::{Deserialize, Serialize};
+
+use crate::{Branch, Error, Result, objects};
+
+/// It marks the folder as ours, and says what was written there.
+const MANIFEST: &str = ".owlet-export";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exported {
+    /// The remote answered, and has no such branch. The folder is now empty.
+    Absent,
+    /// The folder holds the branch. Only `written` files had to be brought up to date.
+    Present { written: usize },
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Manifest {
+    commit: Option<String>,
+    /// The blob that each file was written from, and how the file then looked.
+    files: BTreeMap<String, (String, Stamp)>,
+}
+
+/// A file's length and its time of change.
+type Stamp = (u64, SystemTime);
+
+impl Branch {
+    /// Makes `folder` hold the branch's files and no others. It must be absent, empty or an earlier export.
+    /// If the remote cannot be read, the folder is left as it was.
+    pub async fn export(&self, folder: &Path) -> Result<Exported> {
+        let tip = self.remote.tip(&self.name).await?;
+        let _lock = claim(folder)?;
+        let manifest_path = folder.join(MANIFEST);
+        // A manifest that a kill cut short only costs a full export.
+        let manifest = fs::read(&manifest_path).map_err(Error::at(&manifest_path))?;
+        let mut known: Manifest = serde_json::from_slice(&manifest).unwrap_or_default();
+        let listed = known.files.len();
+        known.files.retain(|path, (_, then)| stamp(&folder.join(path)).is_ok_and(|now| now == *then));
+
+        let (commit, wanted) = match tip {
+            None => (None, BTreeMap::new()),
+            Some(tip) if known.commit == Some(tip.to_string()) && known.files.len() == listed => {
+                let wanted = known.files.iter().map(|(path, (blob, _))| Ok((path.clone(), blob.parse()?)));
+                (Some(tip), wanted.collect::<Result<_>>()?)
+            }
+            Some(tip) => {
+                let commit = self.remote.fetch(&self.name, tip).await?;
+                let (repository, mut wanted) = (self.remote.repository()?, BTreeMap::new());
+                list(&repository, &objects::tree_of(&repository, Some(commit))?, "", &mut wanted)?;
+                (Some(commit), wanted)
+            }
+        };
+        known.files.retain(|path, (blob, _)| wanted.get(path).is_some_and(|wanted| wanted.to_string() == *blob));
+        sweep(folder, "", &known).map_err(Error::at(folder))?;
+
+        let (repository, current) = (self.remote.repository()?, known.files.len());
+        for (path, blob) in wanted {
+            if let std::collections::btree_map::Entry::Vacant(missing) = known.files.entry(path) {
+                let target = folder.join(missing.key());
+                let stamp = write(&target, repository.find_blob(blob)?.content()).map_err(Error::at(&target))?;
+                missing.insert((blob.to_string(), stamp));
+            }
+        }
+        known.commit = commit.map(|commit| commit.to_string());
+        let manifest = serde_json::to_vec(&known).map_err(io::Error::other);
+        manifest.and_then(|manifest| fs::write(&manifest_path, manifest)).map_err(Error::at(&manifest_path))?;
+        Ok(commit.map_or(Exported::Absent, |_| Exported::Present { written: known.files.len() - current }))
+    }
+}
+
+/// Marks the folder as ours, and keeps other exports out of it until the file is dropped.
+fn claim(folder: &Path) -> Result<File> {
+    fs::create_dir_all(folder).map_err(Error::at(folder))?;
+    let path = folder.join(MANIFEST);
+    if fs::read_dir(folder).map_err(Error::at(folder))?.next().is_some() && !path.exists() {
+        return Err(Error::ForeignFolder(folder.to_owned()));
+    }
+    let file = File::options().create(true).append(true).open(&path).map_err(Error::at(&path))?;
+    // Some network file systems have no locks, which is no reason to stop.
+    let _ = file.lock();
+    Ok(file)
+}
+
+/// Every plain file in `tree`. Links, and names that could lead out of the folder, are left out.
+fn list(repository: &Repository, tree: &Tree, prefix: &str, files: &mut BTreeMap<String, Oid>) -> Result<()> {
+    for entry in tree {
+        let Some(name) = entry.name().ok().filter(|name| objects::is_plain_name(name)) else { continue };
+        let path = format!("{prefix}{name}");
+        if path == MANIFEST {
+            continue;
+        }
+        if entry.kind() == Some(ObjectType::Tree) {
+            list(repository, &repository.find_tree(entry.id())?, &format!("{path}/"), files)?;
+        } else if objects::is_file(&entry) {
+            files.insert(path, entry.id());
+        }
+    }
+    Ok(())
+}
+
+/// Removes all but the files in `current`. True if that leaves the folder empty.
+fn sweep(folder: &Path, prefix: &str, current: &Manifest) -> io::Result<bool> {
+    let mut is_empty = true;
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let path = format!("{prefix}{}", entry.file_name().display());
+        if path == MANIFEST || current.files.contains_key(&path) {
+            is_empty = false;
+        } else if !entry.file_type()?.is_dir() {
+            fs::remove_file(entry.path())?;
+        } else if sweep(&entry.path(), &format!("{path}/"), current)? {
+            fs::remove_dir(entry.path())?;
+        } else {
+            is_empty = false;
+        }
+    }
+    Ok(is_empty)
+}
+
+fn write(path: &Path, content: &[u8]) -> io::Result<Stamp> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::write(path, content)?;
+    stamp(path)
+}
+
+fn stamp(path: &Path) -> io::Result<Stamp> {
+    let found = fs::symlink_metadata(path)?;
+    Ok((found.len(), found.modified()?))
+}
