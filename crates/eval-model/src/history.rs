@@ -87,6 +87,9 @@ pub struct RunSummary {
     pub toolchain: Labels,
     /// Versions that are only recorded.
     pub provenance: Labels,
+    /// Whether Owlet made the run, rather than read it from another tool.
+    #[serde(skip)]
+    pub ran_by_owlet: bool,
 }
 
 impl RunSummary {
@@ -114,6 +117,7 @@ impl RunSummary {
             gpu_count: record.machine.gpus.len(),
             toolchain: record.toolchain.clone(),
             provenance: record.provenance.clone(),
+            ran_by_owlet: !record.jobs.is_empty() || !record.stages.is_empty(),
         }
     }
 
@@ -144,6 +148,8 @@ pub struct Series {
     /// For checksums and texts: the exact value at each run where it changed.
     exact: Vec<(usize, Value)>,
     unit_break: Option<Box<(usize, String)>>,
+    /// The values of confirmation runs, at the few runs that have any.
+    samples: Vec<(usize, Vec<f64>)>,
 }
 
 impl Series {
@@ -167,6 +173,16 @@ impl Series {
         self.spreads.get(run).map(|&spread| f64::from(spread)).filter(|spread| spread.is_finite())
     }
 
+    /// The values of that run's confirmation runs.
+    pub fn samples(&self, run: usize) -> &[f64] {
+        self.samples.iter().rfind(|(at, _)| *at == run).map_or(&[], |(_, samples)| samples)
+    }
+
+    /// Whether any run has confirmation runs.
+    pub fn has_samples(&self) -> bool {
+        !self.samples.is_empty()
+    }
+
     /// Whether it holds checksums or texts, which have no size and no trend.
     pub fn is_exact(&self) -> bool {
         !self.exact.is_empty()
@@ -186,7 +202,9 @@ impl Series {
             let factor = units::factor(self.unit.as_deref(), metric.unit.as_deref()).unwrap_or(f64::NAN);
             if factor.is_nan() {
                 self.unit_break = self.unit.take().map(|unit| Box::new((run, unit)));
+                self.samples.clear();
             }
+            self.samples.iter_mut().flat_map(|(_, samples)| samples).for_each(|sample| *sample *= factor);
             self.values.iter_mut().for_each(|value| *value *= factor);
             self.spreads.iter_mut().for_each(|spread| *spread *= factor as f32);
             self.unit.clone_from(&metric.unit);
@@ -207,6 +225,9 @@ impl Series {
         set(&mut self.values, run, number.unwrap_or_default(), f64::NAN);
         if let Some(spread) = metric.spread {
             set(&mut self.spreads, run, spread as f32, f32::NAN);
+        }
+        if !metric.samples.is_empty() {
+            self.samples.push((run, metric.samples.clone()));
         }
     }
 }

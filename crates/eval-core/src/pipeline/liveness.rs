@@ -2,6 +2,8 @@
 
 use eval_model::{RunSummary, Timestamp};
 
+use super::numbers;
+
 /// How many periods may pass before a run is late.
 const GRACE: f64 = 1.5;
 
@@ -27,6 +29,20 @@ pub fn heartbeat(runs: &[RunSummary]) -> Option<&RunSummary> {
 pub fn silent_since(runs: &[RunSummary], every_hours: Option<f64>, now: Timestamp) -> Option<&RunSummary> {
     let every_hours = every_hours?;
     heartbeat(runs).filter(|last| is_late(last.run.generated_at, every_hours, now))
+}
+
+/// When a suite's newest data stops being current.
+///
+/// A suite that states no schedule is given three of its usual intervals, and at least three days.
+pub fn stale_after(runs: &[RunSummary], every_hours: Option<f64>) -> Option<Timestamp> {
+    if let Some(every_hours) = every_hours {
+        return Some(late_after(heartbeat(runs)?.run.generated_at, every_hours));
+    }
+    let hours = |pair: &[RunSummary]| {
+        (pair[1].run.generated_at.as_second() - pair[0].run.generated_at.as_second()) as f64 / 3600.0
+    };
+    let usual = numbers::median(&mut runs.windows(2).rev().take(10).map(hours).collect::<Vec<_>>());
+    Some(late_after(runs.last()?.run.generated_at, usual.unwrap_or_default().max(24.0) * 3.0 / GRACE))
 }
 
 #[cfg(test)]
@@ -58,5 +74,13 @@ mod tests {
         assert_eq!(silent_since(&runs, Some(24.0), hour(48)), Some(&runs[0]));
         assert_eq!(silent_since(&runs[1..], Some(24.0), hour(48)), None);
         assert_eq!(silent_since(&runs, None, hour(4800)), None);
+    }
+
+    #[test]
+    fn without_a_schedule_the_usual_interval_decides() {
+        let weekly = [0, 168, 336].map(|hours| run(hours, Trigger::Scheduled));
+        assert_eq!(stale_after(&weekly, None), Some(hour(336 + 3 * 168)));
+        assert_eq!(stale_after(&weekly[..1], None), Some(hour(72)));
+        assert_eq!(stale_after(&weekly, Some(24.0)), Some(hour(336 + 36)));
     }
 }
