@@ -4,6 +4,8 @@
 //! names, and [`plan()`] expands that suite's matrix. Each step gives all of its faults at once;
 //! [`validate()`] gives those of every step and suite together.
 
+pub mod registry;
+
 mod acknowledged;
 mod baselines;
 mod config;

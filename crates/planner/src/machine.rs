@@ -1,12 +1,13 @@
-//! Probes, containers and Slurm requests, which suites and entries spell alike.
+//! Commands, results, probes, containers and Slurm requests, with their templates filled in.
 
 use std::time::Duration;
 
 use decode::yaml::Document;
-use eval_model::plan::{Container, ContainerTarget, Probe, SlurmRequest};
+use eval_model::plan::{Container, ContainerTarget, Probe, ResultSpec, SlurmRequest};
 use serde::Deserialize;
 
 use crate::field::{Field, List};
+use crate::matrix::ResultFile;
 use crate::templates::Scope;
 
 /// How long a probe that only asks a question may take.
@@ -56,6 +57,24 @@ impl Filler<'_> {
             }
         };
         list.items(self.document).map(probe).collect()
+    }
+
+    pub(crate) fn results(self, list: &List<ResultFile>) -> Vec<ResultSpec> {
+        let spec = |(_, file): (usize, &ResultFile)| {
+            file.path.filled(self.document, "`path`");
+            let path = self.field(&file.path)?;
+            let problem =
+                glob::Pattern::new(&path).err().map(|error| error.msg).or(path.is_empty().then_some("it is empty"));
+            if let Some(problem) = problem {
+                self.document.fault(file.path.line(), format!("the `path` {path:?} is no glob: {problem}"));
+            }
+            Some(ResultSpec {
+                format: file.format.cloned(),
+                path,
+                optional: file.optional.or(false, self.document, "optional"),
+            })
+        };
+        list.items(self.document).filter_map(spec).collect()
     }
 
     pub(crate) fn container(self, field: &Field<ContainerFile>) -> Option<Container> {

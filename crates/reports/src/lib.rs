@@ -18,3 +18,5 @@ pub use comparison::comparison;
 pub use junit::junit;
 pub use parts::{breakage, commit_range, failures, problems_table, reasons, run_line, tally, toolchain_table};
 pub use run::{Run, runs};
+
+pub mod tiers;

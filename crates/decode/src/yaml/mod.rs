@@ -100,6 +100,14 @@ impl Document {
         self.faults.borrow_mut().push(Fault { file: Some(self.file.clone()), line, message: message.into() });
     }
 
+    /// Adds a fault of a file that this one names on `line`. One that has no place gets that line.
+    pub fn adopt(&self, line: usize, fault: Fault) {
+        match fault.file {
+            Some(_) => self.faults.borrow_mut().push(fault),
+            None => self.fault(line, fault.message),
+        }
+    }
+
     /// How many faults were added so far.
     pub fn fault_count(&self) -> usize {
         self.faults.borrow().len()
@@ -108,10 +116,10 @@ impl Document {
     /// Takes the faults so far, in the order of their lines.
     pub fn take_faults(&self) -> Vec<Fault> {
         let mut faults = self.faults.take();
-        faults.sort_by_key(|fault| fault.line);
+        faults.sort_by_key(|fault| (fault.file.as_ref() != Some(&self.file), fault.line));
         // A fault under an anchor is met once for each alias.
         let mut seen = std::collections::HashSet::new();
-        faults.retain(|fault| seen.insert((fault.line, fault.message.clone())));
+        faults.retain(|fault| seen.insert(fault.clone()));
         faults
     }
 }

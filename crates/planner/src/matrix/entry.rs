@@ -28,7 +28,8 @@ pub(super) fn check(line: usize, entry: &Entry, document: &Document) {
 
 fn check_kind(line: usize, entry: &Entry, document: &Document) {
     let name = entry.name();
-    let kinds = [entry.recipe.is_given(), entry.command.is_given(), entry.rocjitsu.is_given()];
+    let kinds =
+        [entry.recipe.is_given(), entry.command.is_given(), entry.rocjitsu.is_given(), entry.registry.is_given()];
     let choices = "`recipe`, `command`, `rocjitsu` and `registry`";
     match kinds.into_iter().filter(|&given| given).count() {
         0 => document.fault(line, format!("the entry `{name}` has nothing to run; give it one of {choices}")),
@@ -38,6 +39,13 @@ fn check_kind(line: usize, entry: &Entry, document: &Document) {
     if entry.nproc.is_given() && !entry.recipe.is_given() {
         document
             .fault(entry.nproc.line(), "`nproc` goes with `recipe`; put `torchrun` in the command, and set `min_gpus`");
+    }
+    if entry.registry.is_given() {
+        let misplaced = [("for_each", entry.for_each.line()), ("results", entry.results.line())];
+        for (key, line) in misplaced.into_iter().filter(|(_, line)| *line > 0) {
+            let remedy = "use an entry for each variant, and give `results` under `correctness` or `performance`";
+            document.fault(line, format!("a `registry` entry has no `{key}` of its own; {remedy}"));
+        }
     }
     if entry.blocked_on.is_given() {
         let rule = "an entry with `blocked_on` would still run here; move it to `pending_entries`, or remove the key";

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::field::{Field, List, Table};
 use crate::machine::{ContainerFile, ProbeFile};
-use crate::rocjitsu;
+use crate::{registry, rocjitsu};
 
 /// What a suite runs.
 #[derive(Debug, Default, Deserialize)]
@@ -38,6 +38,8 @@ pub(crate) struct Entry {
     pub(crate) command: List<String>,
     /// Race checks under the rocjitsu emulator.
     pub(crate) rocjitsu: Field<rocjitsu::Settings>,
+    /// Correctness and performance jobs for the operators of a registry.
+    pub(crate) registry: Field<registry::Settings>,
     /// The files that the job writes. With none, its exit status is the one cell.
     pub(crate) results: List<ResultFile>,
     /// Parameters. The entry gives one job for each combination.

@@ -9,7 +9,9 @@ use super::PlanOptions;
 use super::folders::Folders;
 use super::job::{self, Shared};
 use super::past::{self, Past};
+use crate::machine::Filler;
 use crate::matrix::{Entry, MatrixFile};
+use crate::registry::{self, Task};
 use crate::templates::Scope;
 
 pub(super) fn expand(
@@ -22,23 +24,27 @@ pub(super) fn expand(
     let mut plan = Plan::default();
     let entries: Vec<_> = file.entries.items(document).collect();
     check_overrides(&entries, document, suite);
-    if !fits_the_limit(&entries, document, &suite.set) {
-        return plan;
-    }
-    let past = Past::new(history);
     let shared = Shared { document, suite, history, scope: Scope::new(&suite.vars), aorta: job::find_aorta() };
+    let past = Past::new(history);
     let mut folders = Folders::new(&options.work_dir, suite);
-    for &(line, entry) in &entries {
-        let Some(combinations) = combinations(entry, &suite.set) else { continue };
+    for (line, entry, tasks) in counted(&entries, &shared) {
         let seeds = entry.rotating.get().map(|rotating| {
             let fresh = past.fresh_seeds(entry.name(), rotating.count, options.now);
             past::overridden(fresh, &suite.set).inspect_err(|fault| document.fault(0, fault)).unwrap_or(fresh)
         });
         let folder = folders.of_entry(entry.name());
         folders.hazard(&folder).inspect(|fault| document.fault(line, fault));
-        for params in combinations {
-            let faults_before = document.fault_count();
-            let mut job = job::build(entry, folders.place(entry.name(), &folder, params), seeds, &shared);
+        let variants: Vec<_> = match &tasks {
+            Some(tasks) => tasks.iter().map(|task| (task.params(), Some(task))).collect(),
+            None => combinations(entry, &suite.set).into_iter().flatten().map(|params| (params, None)).collect(),
+        };
+        let faults_before = document.fault_count();
+        for (params, task) in variants {
+            if task.is_some_and(Task::is_disabled) {
+                plan.left_out.push((entry.name().to_owned(), params));
+                continue;
+            }
+            let mut job = job::build(entry, folders.place(entry.name(), &folder, params), seeds, task, &shared);
             job.expected = past.duration(&job);
             plan.jobs.push(job);
             // The other combinations would only repeat the fault.
@@ -52,22 +58,29 @@ pub(super) fn expand(
     plan
 }
 
-/// Counts before anything is expanded, so that a huge grid costs nothing.
-fn fits_the_limit(entries: &[(usize, &Entry)], document: &Document, set: &Labels) -> bool {
+/// An entry with its line and, for a registry, its tasks.
+type Counted<'a> = (usize, &'a Entry, Option<Vec<Task<'a>>>);
+
+/// Counts before any grid is expanded, so that a huge one costs nothing. Past the limit there are no entries.
+fn counted<'a>(entries: &[(usize, &'a Entry)], shared: &Shared<'_>) -> Vec<Counted<'a>> {
+    let (document, set) = (shared.document, &shared.suite.set);
+    let fill = Filler { document, scope: &shared.scope };
+    let mut counted = Vec::new();
     let mut total = 0usize;
-    for (line, entry) in entries {
+    for &(line, entry) in entries {
+        let tasks = entry.registry.get().map(|registry| registry.tasks(entry.registry.line(), set, fill));
         let parameters = entry.for_each.pairs(document).filter(|(_, name, _)| !set.contains_key(*name));
-        total =
-            total.saturating_add(parameters.map(|(_, _, values)| values.count().max(1)).fold(1, usize::saturating_mul));
+        let grid = parameters.map(|(_, _, values)| values.count().max(1)).fold(1, usize::saturating_mul);
+        total = total.saturating_add(tasks.as_ref().map_or(grid, Vec::len));
         if total > limits::JOBS {
-            let remedy = "list fewer values, or let one job loop over them";
-            let name = entry.name();
+            let (name, remedy) = (entry.name(), "list fewer values, or let one job loop over them");
             document
-                .fault(*line, format!("`{name}` takes the matrix past the limit of {} jobs; {remedy}", limits::JOBS));
-            return false;
+                .fault(line, format!("`{name}` takes the matrix past the limit of {} jobs; {remedy}", limits::JOBS));
+            return Vec::new();
         }
+        counted.push((line, entry, tasks));
     }
-    true
+    counted
 }
 
 /// In the written order, with the last parameter changing fastest. None if a parameter is unreadable.
@@ -96,6 +109,7 @@ fn check_overrides(entries: &[(usize, &Entry)], document: &Document, suite: &Sui
     let mut known: std::collections::BTreeSet<&str> = suite.vars.keys().map(String::as_str).collect();
     for (_, entry) in entries {
         known.extend(entry.for_each.pairs(document).map(|(_, name, _)| name.as_str()));
+        known.extend(entry.registry.get().map(|_| registry::OVERRIDES).into_iter().flatten());
         known.extend(entry.rotating.get().map(|_| past::SEED_NAMES).into_iter().flatten());
     }
     for name in suite.set.keys().filter(|name| !known.contains(name.as_str())) {

@@ -10,9 +10,9 @@ use eval_model::plan::{Format, Job, Probe, ResultSpec};
 use eval_model::suite::Suite;
 
 use super::past::{ROTATING, SEED_NAMES, Seeds};
-use crate::field::List;
 use crate::machine::{Filler, PROBE_TIMEOUT};
-use crate::matrix::{Entry, JOB_TIMEOUT, ResultFile};
+use crate::matrix::{Entry, JOB_TIMEOUT};
+use crate::registry::Task;
 use crate::rocjitsu;
 use crate::templates::Scope;
 
@@ -42,9 +42,16 @@ impl JobContext<'_> {
 }
 
 /// Completes `job`, which comes with its name and its places.
-pub(super) fn build(entry: &Entry, mut job: Job, seeds: Option<Seeds>, shared: &Shared<'_>) -> Job {
+pub(super) fn build(
+    entry: &Entry,
+    mut job: Job,
+    seeds: Option<Seeds>,
+    task: Option<&Task<'_>>,
+    shared: &Shared<'_>,
+) -> Job {
     let document = shared.document;
-    let scope = scope(entry, &job, seeds, &shared.scope);
+    let mut scope = scope(entry, &job, seeds, &shared.scope);
+    task.inspect(|task| task.define(&mut scope));
     let fill = Filler { document, scope: &scope };
     set_conditions(&mut job, entry, fill);
     job.env = entry.env.pairs(document).map(|(line, name, value)| (name.clone(), fill.text(line, value))).collect();
@@ -58,7 +65,9 @@ pub(super) fn build(entry: &Entry, mut job: Job, seeds: Option<Seeds>, shared: &
     job.rotating = seeds.is_some();
     job.details.extend(seeds.map(|seeds| (ROTATING.to_owned(), serde_json::json!(seeds))));
 
-    if let Some(recipe) = fill.field(&entry.recipe) {
+    if let Some(task) = task {
+        task.fill(&mut job, fill);
+    } else if let Some(recipe) = fill.field(&entry.recipe) {
         launch_recipe(&mut job, recipe, entry.nproc.cloned().unwrap_or(0), shared.aorta.as_deref());
     } else if let Some(settings) = entry.rocjitsu.get() {
         let context = JobContext { past: shared.history, seeds, scope: &scope };
@@ -67,7 +76,7 @@ pub(super) fn build(entry: &Entry, mut job: Job, seeds: Option<Seeds>, shared: &
     } else if entry.command.is_given() {
         job.command = fill.command(&entry.command);
     }
-    job.results.extend(results(&entry.results, fill));
+    job.results.extend(fill.results(&entry.results));
     job
 }
 
@@ -111,24 +120,6 @@ fn forms(entry: &Entry, fill: Filler<'_>) -> Forms {
         sanity,
         across: entry.across.items(fill.document).map(|(_, across)| across.clone()).collect(),
     }
-}
-
-pub(crate) fn results(list: &List<ResultFile>, fill: Filler<'_>) -> Vec<ResultSpec> {
-    let spec = |(_, file): (usize, &ResultFile)| {
-        file.path.filled(fill.document, "`path`");
-        let path = fill.field(&file.path)?;
-        let problem =
-            glob::Pattern::new(&path).err().map(|error| error.msg).or(path.is_empty().then_some("it is empty"));
-        if let Some(problem) = problem {
-            fill.document.fault(file.path.line(), format!("the `path` {path:?} is no glob: {problem}"));
-        }
-        Some(ResultSpec {
-            format: file.format.cloned(),
-            path,
-            optional: file.optional.or(false, fill.document, "optional"),
-        })
-    };
-    list.items(fill.document).filter_map(spec).collect()
 }
 
 /// The command line of aorta's own nightly.

@@ -1,0 +1,149 @@
+//! The `registry` entry: a job for each selected operator and phase.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use decode::yaml::suggestion;
+use eval_core::pipeline::speedups::Phase;
+use eval_model::Labels;
+use serde::Deserialize;
+
+use super::task::{Task, file_name, test_of};
+use super::{DEFAULT_MODE, DEFAULT_PATH, Operator, Registry, Selection};
+use crate::field::{Field, List};
+use crate::machine::Filler;
+use crate::matrix::ResultFile;
+
+/// What `--set` may change about the selection.
+pub(crate) const OVERRIDES: [&str; 5] = ["op", "op_list", "category", "mode", "phase"];
+
+/// Jobs for the operators of a registry. Its filters must all hold.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Settings {
+    /// The registry. The default is `conf/operators.yaml`.
+    file: Field<String>,
+    /// Only these operators.
+    operators: List<String>,
+    /// A file of more such names, one a line.
+    list: Field<String>,
+    /// Not these operators.
+    exclude: List<String>,
+    /// Only these categories.
+    categories: List<String>,
+    /// Only operators with this mode, timed in it: `kernel`, `operator` or `wrapper`.
+    mode: Field<String>,
+    /// Whether blocked operators run too.
+    include_blocked: Field<bool>,
+    /// Of `structure`, `correctness` and `performance`. The default is the last two.
+    phases: List<String>,
+    /// Whether benchmarks run few shapes and repetitions.
+    pub(super) smoke: Field<bool>,
+    /// In place of the check that an operator's files exist.
+    pub(super) structure: Field<Launch>,
+    /// In place of pytest on an operator's `correctness_test`.
+    pub(super) correctness: Field<Launch>,
+    /// In place of pytest on an operator's `benchmark_test`.
+    pub(super) performance: Field<Launch>,
+}
+
+/// How a phase runs. Templates also have `op`, `category`, `mode`, `test` and `mark`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Launch {
+    /// The program and its arguments. It starts in the library's root.
+    pub(super) command: List<String>,
+    /// The files that it writes.
+    pub(super) results: List<ResultFile>,
+}
+
+impl Settings {
+    /// The tasks in the registry's order; none if there is a fault, which is then in the document.
+    pub(crate) fn tasks(&self, line: usize, set: &Labels, fill: Filler<'_>) -> Vec<Task<'_>> {
+        let path = PathBuf::from(fill.field(&self.file).unwrap_or_else(|| DEFAULT_PATH.to_owned()));
+        let (selection, phases) = (self.selection(set, fill), self.phases(line, set, fill));
+        let tasks = Registry::read(&path).map_err(|error| error.faults).and_then(|registry| {
+            let chosen = registry.select(&selection).map_err(|error| [registry.duplicates(), error.faults].concat())?;
+            let duplicates = registry.duplicates();
+            if duplicates.is_empty() {
+                Ok(self.expand(&registry, &chosen, &selection, &phases))
+            } else {
+                Err(duplicates)
+            }
+        });
+        if !phases.is_empty() && tasks.as_ref().is_ok_and(|tasks| !tasks.iter().any(|task| task.runs)) {
+            fill.document
+                .fault(line, format!("no selected operator has the mode `{DEFAULT_MODE}`; name one with `mode`"));
+        }
+        tasks.unwrap_or_else(|faults| {
+            faults.into_iter().for_each(|fault| fill.document.adopt(line, fault));
+            Vec::new()
+        })
+    }
+
+    fn selection(&self, set: &Labels, fill: Filler<'_>) -> Selection {
+        let names_are_set = set.contains_key("op") || set.contains_key("op_list");
+        let one =
+            |name: &str, field| set.get(name).cloned().or_else(|| fill.field(field)).filter(|text| !text.is_empty());
+        let unused = (List::default(), Field::default());
+        let (operators, list) = if names_are_set { (&unused.0, &unused.1) } else { (&self.operators, &self.list) };
+        Selection {
+            names: words(set.get("op"), operators, fill),
+            list_file: one("op_list", list).map(PathBuf::from),
+            excluded: words(None, &self.exclude, fill),
+            categories: words(set.get("category"), &self.categories, fill),
+            mode: one("mode", &self.mode).map(|mode| mode.to_lowercase()),
+            include_blocked: self.include_blocked.or(false, fill.document, "include_blocked"),
+        }
+    }
+
+    fn phases(&self, line: usize, set: &Labels, fill: Filler<'_>) -> Vec<Phase> {
+        let named = words(set.get("phase"), &self.phases, fill);
+        if named.is_empty() {
+            return vec![Phase::Correctness, Phase::Performance];
+        }
+        for unknown in named.iter().filter(|name| Phase::named(name).is_none()) {
+            let remedy = suggestion(unknown, Phase::ALL.map(Phase::name));
+            fill.document.fault(self.phases.line().max(line), format!("unknown phase `{unknown}`; {remedy}"));
+        }
+        Phase::ALL.into_iter().filter(|phase| named.iter().any(|name| name == phase.name())).collect()
+    }
+
+    fn expand(
+        &self,
+        registry: &Registry,
+        chosen: &[&Operator],
+        selection: &Selection,
+        phases: &[Phase],
+    ) -> Vec<Task<'_>> {
+        let mode = selection.mode.as_deref().unwrap_or(DEFAULT_MODE);
+        let mut users: HashMap<&str, usize> = HashMap::new();
+        for test in registry.operators.iter().flat_map(|operator| [&operator.correctness, &operator.benchmark]) {
+            *users.entry(&test.file).or_default() += 1;
+        }
+        let task = |operator: &Operator, phase| {
+            let file = &test_of(operator, phase).file;
+            let is_own =
+                users[file.as_str()] == 1 && file_name(file).to_lowercase().contains(&operator.name.to_lowercase());
+            Task {
+                settings: self,
+                registry: registry.path.clone(),
+                operator: operator.clone(),
+                phase,
+                mode: mode.to_owned(),
+                needs_mark: !is_own,
+                runs: selection.runs(operator),
+            }
+        };
+        let pairs = chosen.iter().flat_map(|&operator| phases.iter().map(move |&phase| (operator, phase)));
+        let possible = pairs.filter(|(operator, phase)| *phase != Phase::Performance || operator.has_mode(mode));
+        possible.map(|(operator, phase)| task(operator, phase)).collect()
+    }
+}
+
+/// A filter's words, from `--set` or else the entry. Commas separate them too.
+fn words(overridden: Option<&String>, list: &List<String>, fill: Filler<'_>) -> Vec<String> {
+    let texts = overridden.map_or_else(|| fill.list(list), |text| vec![text.clone()]);
+    let words = texts.iter().flat_map(|text| text.split(',')).map(str::trim);
+    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}

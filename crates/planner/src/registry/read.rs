@@ -1,0 +1,101 @@
+//! Reading a registry. The file belongs to the library, so keys that Owlet has no use for are passed over.
+
+use std::collections::BTreeMap;
+
+use decode::yaml::{Document, suggestion};
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::{DEFAULT_MODE, MODES, Operator, Test};
+use crate::field::{Field, List};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RegistryFile {
+    operators: List<OperatorFile>,
+    ops: List<OperatorFile>,
+    #[serde(flatten)]
+    _others: BTreeMap<String, IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct OperatorFile {
+    name: Field<String>,
+    id: Field<String>,
+    category: Field<String>,
+    impl_file: Field<String>,
+    correctness_test: Field<String>,
+    benchmark_test: Field<String>,
+    correctness_mark: Field<String>,
+    benchmark_mark: Field<String>,
+    benchmark_modes: List<String>,
+    status: Field<String>,
+    skip_reason: Field<String>,
+    /// Each item maps a stage to a version. The last is the current one.
+    stages: List<IndexMap<String, IgnoredAny>>,
+    #[serde(flatten)]
+    _others: BTreeMap<String, IgnoredAny>,
+}
+
+pub(super) fn operators(document: &Document) -> Vec<Operator> {
+    let Some(file) = document.decode::<RegistryFile>() else { return Vec::new() };
+    if file.operators.is_given() && file.ops.is_given() {
+        document.fault(file.ops.line(), "both `operators` and `ops` are here; join them under one");
+    }
+    let list = if file.ops.is_given() { &file.ops } else { &file.operators };
+    if !list.is_given() || list.get().is_some_and(Vec::is_empty) {
+        document.fault(list.line(), "the registry lists no operator; list them under `operators`");
+    }
+    list.items(document).filter_map(|(line, file)| operator(line, file, document)).collect()
+}
+
+fn operator(line: usize, file: &OperatorFile, document: &Document) -> Option<Operator> {
+    let name_field = if file.name.is_given() { &file.name } else { &file.id };
+    let required = |field: &Field<String>, key: &str| {
+        if !field.is_given() || field.get().is_some_and(|text| text.trim().is_empty()) {
+            let name = name_field.get().map_or("this operator".to_owned(), |name| format!("the operator `{name}`"));
+            document.fault(line, format!("{name} lacks the key `{key}`; add it"));
+        }
+        field.get().map(|text| text.trim().to_owned())
+    };
+    let (name, category) = (required(name_field, "name"), required(&file.category, "category"));
+    let impl_file = required(&file.impl_file, "impl_file");
+    let correctness = required(&file.correctness_test, "correctness_test");
+    let benchmark = required(&file.benchmark_test, "benchmark_test");
+    let modes = modes(&file.benchmark_modes, document);
+    let name = name?;
+    if name.contains(['/', ',']) {
+        document.fault(line, format!("the operator's name `{name}` may hold no `/` and no `,`; rename it"));
+    }
+    let test = |file, mark: &Field<String>| Test { file, mark: mark.cloned().unwrap_or_else(|| name.clone()) };
+    Some(Operator {
+        category: category?,
+        status: status(file, document),
+        skip_reason: file.skip_reason.cloned(),
+        modes,
+        impl_file: impl_file?,
+        correctness: test(correctness?, &file.correctness_mark),
+        benchmark: test(benchmark?, &file.benchmark_mark),
+        name,
+        line,
+    })
+}
+
+fn status(file: &OperatorFile, document: &Document) -> String {
+    let stage = file.stages.items(document).last().and_then(|(_, stage)| stage.keys().next());
+    file.status.get().or(stage).map_or("stable".to_owned(), |status| status.trim().to_lowercase())
+}
+
+fn modes(list: &List<String>, document: &Document) -> Vec<String> {
+    let checked = |(line, mode): (usize, &String)| {
+        let mode = mode.to_lowercase();
+        if !MODES.contains(&mode.as_str()) {
+            document.fault(line, format!("unknown mode `{mode}`; {}", suggestion(&mode, MODES)));
+        }
+        mode
+    };
+    let modes: Vec<_> = list.items(document).map(checked).collect();
+    if modes.is_empty() { vec![DEFAULT_MODE.to_owned()] } else { modes }
+}

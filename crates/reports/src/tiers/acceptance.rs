@@ -1,0 +1,99 @@
+//! The parts of `ACCEPTANCE_SUMMARY.md`.
+
+use std::collections::BTreeSet;
+
+use eval_core::pipeline::speedups::{BLOCKED, ModeSpeedups, Operator, PassRate, Phase, Standing, Tier};
+
+use super::{GAP, status, status_of};
+use crate::markdown::{Document, Table, clip, code, text};
+
+pub(super) fn add_overview(document: &mut Document, tier: &Tier) {
+    let categories: BTreeSet<_> = tier.operators.iter().filter_map(|operator| operator.category.as_deref()).collect();
+    let categories: Vec<_> = categories.into_iter().map(code).collect();
+    let mode = tier.mode.as_ref().map(|mode| format!("Mode: {}. ", code(mode))).unwrap_or_default();
+    document.text(format!("{mode}Category: {}.", categories.join(", ")));
+    if let Some(PassRate { passed, total }) = tier.pass_rate(Phase::Structure) {
+        document.text(format!(
+            "**Structure check:** the files of {passed} of {total} operators are in order. \
+             This check runs no operator, so it is no pass of one."
+        ));
+    }
+    let rates = [Phase::Correctness, Phase::Performance].into_iter().filter_map(|phase| {
+        let PassRate { passed, total } = tier.pass_rate(phase)?;
+        let counts = [total, passed, total - passed].map(|count| count.to_string());
+        let [total_text, passed_text, failed_text] = counts;
+        Some([phase.name().to_owned(), total_text, passed_text, failed_text, percent(passed, total)])
+    });
+    document.table(Table::new("Pass rate", ["Phase", "Total", "Passed", "Failed", "Pass rate"], rates));
+    add_speedups(document, tier);
+    add_troubles(document, tier);
+}
+
+/// One failure among thousands must not round to a clean sheet.
+fn percent(passed: usize, total: usize) -> String {
+    let rate = 100.0 * passed as f64 / total as f64;
+    format!("{:.1}%", if passed < total { rate.min(99.9) } else { rate })
+}
+
+fn add_speedups(document: &mut Document, tier: &Tier) {
+    let speedups = tier.speedups();
+    let row = |ModeSpeedups { mode, over_operators: means, over_rows }: &ModeSpeedups| {
+        let figures = [Some(means.mean), Some(means.median), Some(means.min), Some(means.max), over_rows.geomean];
+        let [mean, median, min, max, geomean] = figures.map(times);
+        [code(mode), means.count.to_string(), mean, median, min, max, geomean]
+    };
+    let columns = ["Mode", "Operators", "Average", "Median", "Minimum", "Maximum", "Geometric mean"];
+    document.table(Table::new("Speedup", columns, speedups.iter().map(row)));
+    if !speedups.is_empty() {
+        document.text(
+            "The geometric mean is over all rows; the other figures are over each operator's mean. \
+             Figures of different modes cannot be compared.",
+        );
+    }
+}
+
+fn add_troubles(document: &mut Document, tier: &Tier) {
+    let results =
+        || tier.operators.iter().flat_map(|operator| operator.phases.iter().map(move |phase| (operator, phase)));
+    let failed = results().filter(|(_, (_, result))| !matches!(result.standing, Standing::Passed | Standing::Blocked));
+    let failed = failed.map(|(operator, (&phase, result))| {
+        let reason = text(&clip(result.reason.as_deref().unwrap_or_default(), 300));
+        [code(&operator.name), phase.name().to_owned(), status(phase, result.standing).to_owned(), reason]
+    });
+    document.table(Table::new("Failed operators", ["Operator", "Phase", "Status", "Reason"], failed));
+    let blocked = tier.operators.iter().filter_map(|operator| {
+        let result = operator.phases.values().find(|result| result.standing == Standing::Blocked)?;
+        Some([code(&operator.name), text(result.reason.as_ref()?.trim_start_matches(BLOCKED))])
+    });
+    document.table(Table::new("Blocked operators, not run", ["Operator", "Reason"], blocked));
+}
+
+/// A line for each operator, and another for each further mode that it ran in.
+pub(super) fn add_operators(document: &mut Document, tier: &Tier) {
+    let row = |operator: &Operator, mode: Option<&String>| {
+        let [structure, correctness, performance] =
+            Phase::ALL.map(|phase| status_of(operator, phase).unwrap_or_default().to_owned());
+        let figures = mode.and_then(|mode| operator.statistics(mode));
+        let [mean, max] = [figures.map(|figures| figures.mean), figures.map(|figures| figures.max)]
+            .map(|figure| if performance.is_empty() { String::new() } else { times(figure) });
+        [
+            code(&operator.name),
+            structure,
+            correctness,
+            performance,
+            mode.map(|mode| code(mode)).unwrap_or_default(),
+            mean,
+            max,
+        ]
+    };
+    let rows = tier.operators.iter().flat_map(|operator| {
+        let modes = operator.speedups.keys().map(Some).chain(operator.speedups.is_empty().then_some(None));
+        modes.map(move |mode| row(operator, mode))
+    });
+    let columns = ["Operator", "Structure", "Correctness", "Performance", "Mode", "Avg speedup", "Max speedup"];
+    document.table(Table::new("Operators", columns, rows));
+}
+
+fn times(speedup: Option<f64>) -> String {
+    speedup.map_or(GAP.to_owned(), |speedup| format!("{speedup:.4}x"))
+}

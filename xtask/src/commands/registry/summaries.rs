@@ -1,0 +1,79 @@
+//! Writing the reports of `registry` entries.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use eval_core::pipeline::speedups::{self, Phase, Tier};
+use eval_model::plan::{Job, Plan};
+use eval_model::{Record, names};
+use reports::tiers::{self, Places};
+
+use crate::exit::Exit;
+use crate::{files, output};
+
+/// Writes each `registry` entry's summaries, logs and CSV files to `report/` in its work folder.
+pub(crate) fn write_reports(plan: &Plan, record: &Record) -> anyhow::Result<()> {
+    let mut entries: HashMap<&str, Vec<&Job>> = HashMap::new();
+    for job in plan.jobs.iter().filter(|job| job.details.contains_key(speedups::OPERATOR)) {
+        entries.entry(&job.entry).or_default().push(job);
+    }
+    // An earlier run's report must not outlive a run in which nothing started.
+    for folder in entries.values().map(|jobs| report_folder(jobs[0])).filter(|folder| folder.exists()) {
+        fs::remove_dir_all(&folder).with_context(|| format!("cannot empty {}", folder.display()))?;
+    }
+    for tier in speedups::tiers(record) {
+        let Some(jobs) = entries.get(tier.entry.as_str()) else { continue };
+        let mut places = Places { results_dir: report_folder(jobs[0]), ..Places::default() };
+        for (source, name) in evidence(jobs, record).into_iter().filter(|(source, _)| source.is_file()) {
+            let target = places.results_dir.join(&name);
+            let copy = fs::create_dir_all(files::folder_of(&target)).and_then(|()| fs::copy(&source, &target));
+            copy.with_context(|| format!("cannot copy {} to {}", source.display(), target.display()))?;
+            places.files.insert(name);
+        }
+        write_summaries(&tier, &places)?;
+    }
+    Ok(())
+}
+
+pub(super) fn write_from_record(record: &Record, out_dir: &Path) -> anyhow::Result<Exit> {
+    let found = speedups::tiers(record);
+    anyhow::ensure!(!found.is_empty(), "no job of a `registry` entry started in this run, so it has no such reports");
+    for tier in found {
+        write_summaries(&tier, &Places { results_dir: out_dir.join(names::slug(&tier.entry)), ..Places::default() })?;
+    }
+    Ok(Exit::Success)
+}
+
+fn report_folder(job: &Job) -> PathBuf {
+    job.out_dir.with_file_name("report")
+}
+
+/// The logs of the jobs that started and the CSV files that were read, each with its name in the report.
+fn evidence(jobs: &[&Job], record: &Record) -> Vec<(PathBuf, PathBuf)> {
+    let entry = &jobs[0].entry;
+    let logs: HashMap<_, _> = jobs.iter().map(|job| (&job.params, &job.log)).collect();
+    let started = record.jobs.iter().filter(|report| report.entry == *entry).filter_map(|report| {
+        let (operator, phase) = speedups::operator_and_phase(&report.params)?;
+        Some((logs.get(&report.params)?.to_path_buf(), tiers::log_path(operator, phase)))
+    });
+    let timed = record.rows.iter().filter(|row| row.entry == *entry && row.details.contains_key("speedup"));
+    let tables: HashMap<_, _> = timed
+        .filter_map(|row| match speedups::operator_and_phase(&row.params)? {
+            (operator, Phase::Performance) => Some((operator, row.source.as_ref()?)),
+            _ => None,
+        })
+        .collect();
+    let tables = tables.into_iter().map(|(operator, source)| (source.into(), tiers::benchmark_csv_path(operator)));
+    started.chain(tables).collect()
+}
+
+fn write_summaries(tier: &Tier, places: &Places) -> anyhow::Result<()> {
+    let folder = &places.results_dir;
+    files::write_whole(&folder.join("summary.json"), tiers::summary_json(tier, places))?;
+    files::write_whole(&folder.join("summary.md"), tiers::summary_markdown(tier))?;
+    files::write_whole(&folder.join("ACCEPTANCE_SUMMARY.md"), tiers::acceptance_summary(tier))?;
+    output::progress(format_args!("operator reports of {}: {}", tier.entry, folder.display()));
+    Ok(())
+}
