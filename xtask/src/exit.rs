@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+use eval_model::{FailureKind, Record};
+
 use crate::output;
 
 /// Ordered so that the worst of several wins.
@@ -12,6 +14,22 @@ pub(crate) enum Exit {
     Failed = 1,
     /// Owlet could not do its job.
     Broken = 2,
+}
+
+impl Exit {
+    /// The status of a command that judged this run.
+    pub(crate) fn of(record: &Record) -> Self {
+        let is_ours = |kind: FailureKind| !kind.is_regression() && kind != FailureKind::NothingRan;
+        // One shard may rightly have nothing to run; `merge` judges the whole.
+        let idle_shard = record.shard.is_some() && record.counts().fail == 0;
+        if record.rows.iter().any(|row| row.failure.is_some_and(is_ours)) {
+            Self::Broken
+        } else if record.status().is_red() && !idle_shard {
+            Self::Failed
+        } else {
+            Self::Success
+        }
+    }
 }
 
 impl From<Exit> for ExitCode {

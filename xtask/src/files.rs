@@ -1,32 +1,53 @@
 //! Reading records, and writing files so that a crash or a full disk leaves the old ones whole.
 
-use std::fs;
-use std::io::Write;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::Context;
-use eval_model::Record;
+use eval_model::{Record, limits};
 
 pub(crate) fn read_record(path: &Path) -> anyhow::Result<Record> {
-    let read = || anyhow::Ok(Record::from_json(&fs::read_to_string(path)?)?);
-    read().with_context(|| format!("cannot read the record {}", path.display()))
+    let text = decode::text::read(path, limits::RESULT_FILE_BYTES)?;
+    Record::from_json(&decode::json::repair(&text)).with_context(|| format!("cannot use {}", path.display()))
+}
+
+/// Streams the record, whose text can be several times the size of the results that it came from.
+pub(crate) fn write_record(path: &Path, record: &Record) -> anyhow::Result<()> {
+    replace(path, |file| {
+        serde_json::to_writer_pretty(&mut *file, record)?;
+        file.write_all(b"\n")
+    })
 }
 
 /// Replaces `path` in one step, creating its folder if needed.
 pub(crate) fn write_whole(path: &Path, content: impl AsRef<[u8]>) -> anyhow::Result<()> {
-    let write = || {
-        // A rename would replace a link or a device such as /dev/stdout, rather than write to it.
-        if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
-            return fs::write(path, content.as_ref());
-        }
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let mut file = draft_beside(&target)?;
-        file.write_all(content.as_ref())?;
-        file.as_file().sync_all()?;
-        file.persist(&target).map(drop).map_err(|failure| failure.error)
+    replace(path, |file| file.write_all(content.as_ref()))
+}
+
+fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> anyhow::Result<()> {
+    let fill = |file: &File| {
+        let mut buffered = BufWriter::with_capacity(1 << 16, file);
+        write(&mut buffered).and_then(|()| buffered.flush())
     };
-    write().with_context(|| cannot_write(path))
+    let written = if is_stream(path) {
+        File::create(path).and_then(|file| fill(&file))
+    } else {
+        // Where the path is a link, its target is replaced.
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        draft_beside(&target).and_then(|draft| {
+            fill(draft.as_file())?;
+            draft.as_file().sync_all()?;
+            draft.persist(&target).map(drop).map_err(|failure| failure.error)
+        })
+    };
+    written.with_context(|| cannot_write(path))
+}
+
+/// Whether `path` is something like /dev/stdout, which can be written once but not replaced.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|found| !found.is_file())
 }
 
 /// Finds an unwritable output before any GPU time is spent on it.
@@ -38,12 +59,19 @@ pub(crate) fn check_writable(path: &Path) -> anyhow::Result<()> {
     }
 }
 
+/// Creates `folder` if needed, and makes sure that files can be made in it.
+pub(crate) fn check_folder_writable(folder: &Path) -> anyhow::Result<()> {
+    draft_beside(&folder.join("probe"))
+        .map(drop)
+        .with_context(|| format!("cannot write in the folder {}; name another", folder.display()))
+}
+
 /// The folder that holds `path`.
 pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn draft_beside(path: &Path) -> std::io::Result<tempfile::NamedTempFile> {
+fn draft_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     fs::create_dir_all(folder_of(path))?;
     tempfile::Builder::new()
         .prefix(".owlet-draft")

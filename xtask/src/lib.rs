@@ -4,10 +4,14 @@
 mod cli;
 mod clock;
 mod commands;
+mod conclude;
+mod evaluate;
 mod exit;
 mod files;
 mod output;
+mod past;
 mod settings;
+mod summary;
 
 use std::process::ExitCode;
 

@@ -10,6 +10,9 @@ pub const DEFAULT_SUITE: &str = "nightly";
 /// The entry of a row about the run itself. The name is aorta's.
 pub const RUN_ENTRY: &str = "_nightly_eval";
 
+/// The fields of aorta's `build` that make up the toolchain.
+pub const AORTA_TOOLCHAIN: [&str; 3] = ["torch", "rocm", "hip"];
+
 /// `<entry>::<cell>`.
 pub fn key(entry: &str, cell: &str) -> String {
     format!("{entry}::{cell}")

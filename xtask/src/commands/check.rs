@@ -1,11 +1,159 @@
 //! `owlet check`.
 
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use eval_core::pipeline::assemble::{Assembly, Rerun};
+use eval_model::forms::RollUp;
+use eval_model::plan::{Ending, Format, Job, Plan, ResultSpec};
+use eval_model::suite::Suite;
+use eval_model::{Labels, Record, names};
+
+use crate::conclude::conclude;
+use crate::evaluate::{self, Kind, Origin};
 use crate::exit::Exit;
+use crate::files;
+use crate::settings::{MatrixArgs, SuiteArgs, assignment};
 
 /// Judge result files that already exist
+///
+/// This needs no GPU. The files are judged as the results of one job that ended well.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "\
+Examples:
+  owlet check report.xml --entry tests --out record.json
+  owlet check matrix.json --entry training --baselines baselines.yaml --out record.json")]
+pub(crate) struct Args {
+    /// The result files
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The entry that they belong to, as in the baselines' keys
+    #[arg(long, value_name = "NAME", value_parser = entry_name)]
+    entry: String,
+    /// Their format [default: recognised by content]
+    #[arg(long, value_parser = format_names())]
+    format: Option<Format>,
+    /// The baselines [default: those of --suite, else none]
+    #[arg(long, value_name = "FILE")]
+    baselines: Option<PathBuf>,
+    /// Where to write the record; kept files go to files/ beside it
+    #[arg(long, value_name = "FILE", default_value = "nightly-results.json")]
+    out: PathBuf,
+    /// A for_each parameter of the job that wrote them (repeatable)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    param: Vec<(String, String)>,
+    /// Join the cells that match into cases, as an entry's roll_up does
+    #[arg(long, value_name = "PATTERN", value_parser = pattern)]
+    roll_up: Option<RollUp>,
+    #[command(flatten)]
+    suite: SuiteArgs,
+    #[command(flatten)]
+    kind: Kind,
+}
 
-pub(crate) async fn run(_args: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
+    files::check_writable(&args.out)?;
+    let origin = Origin::discover(&args.kind, false).await;
+    let (suite, record) = match args.suite() {
+        Ok(suite) => {
+            let record = args.judge(&suite, &origin)?;
+            (suite, record)
+        }
+        Err(fault) => {
+            let suite = Suite::named(
+                args.suite.suite.as_deref().filter(|name| names::is_safe(name)).unwrap_or(names::DEFAULT_SUITE),
+            );
+            let record = origin.refuse(&suite, false, evaluate::misconfigured(&fault), &args.out)?;
+            (suite, record)
+        }
+    };
+    Ok(conclude(&record, &args.out, &suite, None))
+}
+
+impl Args {
+    /// The suite, with only the baselines that this one job answers for.
+    fn suite(&self) -> anyhow::Result<Suite> {
+        // Without a configuration, --suite only names the record's suite.
+        let is_configured = (self.suite.suite.is_some() || self.suite.config.is_some())
+            && !self.suite.config()?.suite_names().is_empty();
+        let mut suite = if is_configured {
+            self.suite.load(&MatrixArgs { baselines: self.baselines.clone(), ..MatrixArgs::default() }.overrides())?.1
+        } else {
+            let name = self.suite.suite.as_deref().unwrap_or(names::DEFAULT_SUITE);
+            anyhow::ensure!(names::is_safe(name), "a suite's name may hold only letters, digits, '.', '_' and '-'");
+            let baselines = self.baselines.as_deref().map(planner::read_baselines).transpose()?;
+            Suite { baselines: baselines.unwrap_or_default(), ..Suite::named(name) }
+        };
+        let own = names::key(&self.entry, &names::params_prefix(&self.params()));
+        suite.baselines.retain(|key, baseline| key.starts_with(&own) || baseline.sanitizer.is_some());
+        Ok(suite)
+    }
+
+    fn params(&self) -> Labels {
+        self.param.iter().cloned().collect()
+    }
+
+    fn judge(&self, suite: &Suite, origin: &Origin) -> anyhow::Result<Record> {
+        let results = self.files.iter().map(|file| {
+            let path = glob::Pattern::escape(&file.to_string_lossy());
+            ResultSpec { format: self.format, path, optional: false }
+        });
+        let mut job =
+            Job { entry: self.entry.clone(), params: self.params(), results: results.collect(), ..Job::default() };
+        job.out_dir = std::env::current_dir()?;
+        job.forms.roll_up.clone_from(&self.roll_up);
+        let plan = Plan { jobs: vec![job], ..Plan::default() };
+
+        let this_command = ThisCommand(evaluate::owlet(
+            "check",
+            std::env::args_os().skip(2).map(|word| word.to_string_lossy().into_owned()),
+        ));
+        let mut assembly = Assembly::new(suite, &plan, &this_command);
+        let harvest = match self.roll_up {
+            // Only a job's harvest may go past the limit on cells before they are rolled up.
+            Some(_) => harvester::harvest(&plan.jobs[0], &harvester::Snapshot::default()),
+            None => harvester::read_files(&self.files, self.format),
+        };
+        assembly.ended(0, &Ending::Exited(0).into(), harvest, None);
+        let mut record =
+            assembly.finish(Vec::new()).into_record(origin.record(&suite.name, Vec::new())?, suite, &Labels::new());
+        evaluate::keep_files(&mut record, files::folder_of(&self.out));
+        files::write_record(&self.out, &record)?;
+        Ok(record)
+    }
+}
+
+/// Nothing was run, so a failure is shown again by checking again.
+struct ThisCommand(String);
+
+impl Rerun for ThisCommand {
+    fn job(&self, _: &Job) -> String {
+        self.0.clone()
+    }
+    fn narrowed(&self, _: &Job, _: Labels) -> String {
+        self.0.clone()
+    }
+    fn entry(&self, _: &str) -> String {
+        self.0.clone()
+    }
+    fn validate(&self) -> String {
+        self.0.clone()
+    }
+}
+
+fn format_names() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::ALL.map(|(_, name)| name)).try_map(|name| {
+        Format::ALL.into_iter().find(|(_, known)| *known == name).map(|(format, _)| format).ok_or("unknown format")
+    })
+}
+
+fn entry_name(name: &str) -> Result<String, &'static str> {
+    let is_usable = !name.is_empty() && !name.contains("::") && !name.ends_with(':') && name != names::RUN_ENTRY;
+    is_usable.then(|| name.to_owned()).ok_or("an entry needs a name without `::`")
+}
+
+fn pattern(text: &str) -> Result<RollUp, &'static str> {
+    (text.matches("{case}").count() == 1)
+        .then(|| RollUp(text.to_owned()))
+        .ok_or("it must hold {case} once, as in '{case}::*'")
 }

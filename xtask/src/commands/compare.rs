@@ -1,11 +1,67 @@
 //! `owlet compare`.
 
+use std::path::PathBuf;
+
+use eval_core::pipeline::compare::compare_with_aliases;
+use eval_core::pipeline::numbers;
+use eval_model::MoveKind;
+use reports::markdown::Limit;
+
 use crate::exit::Exit;
+use crate::{files, output, settings};
 
 /// Show what moved between two records
+///
+/// Any two records can be compared, whatever their devices and triggers.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "\
+Examples:
+  owlet compare last-night.json tonight.json
+  owlet compare main.json branch.json --thresholds thresholds.json --fail-on-gated")]
+pub(crate) struct Args {
+    /// The earlier record
+    old: PathBuf,
+    /// The later record
+    new: PathBuf,
+    /// How far each metric must move to count [default: the suite's, else 10%]
+    #[arg(long, value_name = "FILE")]
+    thresholds: Option<PathBuf>,
+    /// The configuration, for the suite's thresholds and aliases [default: config/owlet.yaml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Print JSON rather than Markdown
+    #[arg(long)]
+    json: bool,
+    /// Exit 1 if a gated metric regressed, or could not be compared
+    #[arg(long)]
+    fail_on_gated: bool,
+}
 
-pub(crate) async fn run(_args: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
+    let (old, new) = (files::read_record(&args.old)?, files::read_record(&args.new)?);
+    let suite = settings::suite_of_records(&planner::Config::load(args.config.as_deref())?, &new.suite);
+    let thresholds = args.thresholds.as_deref().map_or(Ok(suite.thresholds), planner::read_thresholds)?;
+    let is_gated = |metric: &String| thresholds.get(metric).is_some_and(|threshold| threshold.gated);
+    anyhow::ensure!(
+        !args.fail_on_gated || thresholds.keys().any(is_gated),
+        "--fail-on-gated could never fail, as no threshold is `gated`; name a file that has one with --thresholds"
+    );
+
+    let comparison = compare_with_aliases(old, new, &thresholds, suite.aliases);
+    if args.json {
+        output::data(&(serde_json::to_string_pretty(&comparison)? + "\n"));
+    } else {
+        output::data(&reports::comparison(&comparison, None).render(Limit::NONE));
+    }
+
+    let regressed = comparison.moves.iter().filter(|moved| moved.gated && moved.kind != MoveKind::Improvement).count();
+    let unproven = comparison.not_compared.iter().filter(|item| item.metric.as_ref().is_none_or(is_gated)).count();
+    if !args.fail_on_gated || regressed + unproven == 0 {
+        return Ok(Exit::Success);
+    }
+    output::progress(format_args!(
+        "{} regressed, and {unproven} could not be compared",
+        numbers::count(regressed, "gated metric")
+    ));
+    Ok(Exit::Failed)
 }

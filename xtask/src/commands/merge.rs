@@ -1,11 +1,45 @@
 //! `owlet merge`.
 
+use std::path::PathBuf;
+
+use anyhow::Context;
+use eval_core::pipeline::merge::merge;
+use eval_model::suite::Suite;
+
+use crate::conclude::conclude;
 use crate::exit::Exit;
+use crate::{evaluate, files};
 
 /// Join the records of a run's shards
+///
+/// A missing, doubled or foreign shard gives exit status 2, and a record that names it.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Example:\n  owlet merge shard-*/record.json --out .owlet/records/nightly.json")]
+pub(crate) struct Args {
+    /// The shards' records, each with its kept files beside it
+    #[arg(required = true, value_name = "RECORD")]
+    records: Vec<PathBuf>,
+    /// Where to write the whole run's record; kept files go to files/ beside it
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+}
 
-pub(crate) async fn run(_args: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
+    files::check_writable(&args.out)?;
+    let (mut shards, mut unreadable) = (Vec::new(), Vec::new());
+    for file in &args.records {
+        match files::read_record(file) {
+            Ok(mut record) => {
+                evaluate::locate_files(&mut record, files::folder_of(file));
+                shards.push((file.display().to_string(), record));
+            }
+            Err(error) => unreadable.push(evaluate::misconfigured(&error)),
+        }
+    }
+    let first_fault = || unreadable.first().map(|row| row.reasons.join("; ")).unwrap_or_default();
+    let mut record = merge(shards).with_context(first_fault)?;
+    record.rows.extend(unreadable);
+    evaluate::keep_files(&mut record, files::folder_of(&args.out));
+    files::write_record(&args.out, &record)?;
+    Ok(conclude(&record, &args.out, &Suite::named(&record.suite), None))
 }

@@ -1,11 +1,185 @@
 //! `owlet refresh-baselines`.
 
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use eval_core::pipeline::numbers::count;
+use eval_core::{BaselineChangeKind, BlessError, BlessOptions, Blessing, bless};
+use eval_model::suite::Suite;
+use eval_model::{Baselines, Record, names};
+use planner::{BaselinesFrom, Config, Overrides};
+use process::Interrupt;
+
+use crate::evaluate::{self, Evaluation, Kind, Origin, Placement, Selection};
 use crate::exit::Exit;
+use crate::settings::{MatrixArgs, SuiteArgs};
+use crate::{files, output, summary};
 
 /// Bless a fresh run, or saved records, as the baselines
+///
+/// All or nothing: if any cell failed unexpectedly, nothing is written and the exit status is 1.
+/// Entries that did not run, expected failures and hand-written gates carry over.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "\
+Examples:
+  owlet refresh-baselines --suite nightly
+  owlet refresh-baselines --from monday.json tuesday.json --perf-gate
+  owlet refresh-baselines --matrix matrix.yaml --out baselines.yaml")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// The baselines file, which is read and then replaced [default: the suite's]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// The matrix to run, in place of the suite's; it needs no configuration file
+    #[arg(long, value_name = "FILE")]
+    matrix: Option<PathBuf>,
+    /// Bless these records rather than run; with several, each bound comes from the worst
+    #[arg(long, value_name = "RECORD", num_args = 1.., conflicts_with = "matrix")]
+    from: Vec<PathBuf>,
+    /// Run only the entries or jobs that match; the others carry over (repeatable)
+    #[arg(long, value_name = "GLOB", conflicts_with = "from")]
+    only: Vec<String>,
+    /// Where a fresh run's jobs work, and its record stays
+    #[arg(long, value_name = "DIR", default_value = ".refresh-baselines")]
+    work_dir: PathBuf,
+    /// Also bound every metric that has a known direction
+    #[arg(long)]
+    perf_gate: bool,
+    /// With --perf-gate, bound only this entry (repeatable)
+    #[arg(long, value_name = "NAME", requires = "perf_gate")]
+    perf_gate_entry: Vec<String>,
+    /// The room above a time, or any metric that should fall
+    #[arg(long, value_name = "FRACTION", default_value_t = BlessOptions::default().step_time_margin, allow_negative_numbers = true)]
+    step_time_margin: f64,
+    /// The room below a rate, or any metric that should rise
+    #[arg(long, value_name = "FRACTION", default_value_t = BlessOptions::default().throughput_margin, allow_negative_numbers = true)]
+    throughput_margin: f64,
+    #[command(flatten)]
+    placement: Placement,
+}
 
-pub(crate) async fn run(_args: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
+    let options = args.options();
+    options.check()?;
+    let mut records = args.from.iter().map(|file| files::read_record(file)).collect::<anyhow::Result<Vec<_>>>()?;
+    let config = args.suite.config()?;
+    let mut suite = args.suite(&config, &records)?;
+    let out = args.out.clone().or(suite.baselines_path.clone());
+    let out = out.context("the suite has no `baselines` file; name one in the configuration, or with --out")?;
+    suite.baselines = old_baselines(&out, &suite)?;
+    files::check_writable(&out)?;
+    if records.is_empty() {
+        records.push(args.run_afresh(&suite).await?);
+    }
+
+    let blessing = match bless(&records, &suite.baselines, &options) {
+        Ok(blessing) => blessing,
+        Err(refusal @ BlessError::Refused(_)) => {
+            output::error(format_args!("{refusal}\n{} is unchanged", out.display()));
+            let fresh = records.first().filter(|_| args.from.is_empty());
+            return Ok(fresh.map_or(Exit::Failed, Exit::of).max(Exit::Failed));
+        }
+        Err(error) => return Err(error.into()),
+    };
+    // A file that says the same keeps its comments and its order.
+    if !blessing.changes.is_empty() || !out.exists() {
+        files::write_whole(&out, planner::baselines_text(&blessing.baselines))?;
+    }
+    print(&blessing, &out);
+    Ok(Exit::Success)
+}
+
+impl Args {
+    fn options(&self) -> BlessOptions {
+        let mut options = BlessOptions::default();
+        options.perf_gate = self.perf_gate;
+        options.perf_gate_entries.clone_from(&self.perf_gate_entry);
+        (options.step_time_margin, options.throughput_margin) = (self.step_time_margin, self.throughput_margin);
+        options
+    }
+
+    /// The suite without its baselines. Saved records say which suite they belong to.
+    fn suite(&self, config: &Config, records: &[Record]) -> anyhow::Result<Suite> {
+        let Some(first) = records.first() else {
+            let overrides =
+                Overrides { matrix: self.matrix.clone(), baselines: BaselinesFrom::Nowhere, ..Overrides::default() };
+            return Ok(config.suite(self.suite.suite.as_deref(), &overrides)?);
+        };
+        let name = self.suite.suite.as_deref().unwrap_or(&first.suite);
+        // aorta's records and those of `check` name no suite of their own.
+        let is_foreign = |record: &&Record| record.suite != name && record.suite != names::DEFAULT_SUITE;
+        if let Some(other) = records.iter().find(is_foreign) {
+            anyhow::bail!(
+                "the run {} belongs to the suite {}, not {name}; bless one suite at a time",
+                other.run_id,
+                other.suite
+            );
+        }
+        let is_configured = config.suite_names().iter().any(|known| known == name);
+        Ok(if is_configured { config.outline(Some(name), &Overrides::default())? } else { Suite::named(name) })
+    }
+
+    async fn run_afresh(&self, suite: &Suite) -> anyhow::Result<Record> {
+        let matrix = MatrixArgs { matrix: self.matrix.clone(), ..MatrixArgs::default() };
+        let evaluation = Evaluation {
+            suite,
+            suite_flags: evaluate::suite_flags(&self.suite, &matrix, suite),
+            selection: &Selection { only: self.only.clone(), shard: None },
+            placement: &self.placement,
+            origin: &Origin::discover(&Kind::default(), false).await,
+            past: Some(&eval_model::History::default()),
+            work_dir: &self.work_dir,
+            out: &self.work_dir.join("_record.json"),
+            interrupt: &Interrupt::listen()?,
+            quiet: false,
+        };
+        if !self.perf_gate_entry.is_empty() {
+            let jobs = evaluation.plan()?.jobs;
+            if let Some(unknown) = self.perf_gate_entry.iter().find(|name| !jobs.iter().any(|job| job.entry == **name))
+            {
+                anyhow::bail!(
+                    "--perf-gate-entry names '{unknown}', which is no entry to be run from {}",
+                    suite.matrix_path.display()
+                );
+            }
+        }
+        evaluation.run().await
+    }
+}
+
+/// What `file` holds now, under today's names.
+fn old_baselines(file: &Path, suite: &Suite) -> anyhow::Result<Baselines> {
+    let mut old = planner::read_baselines_to_refresh(file)?;
+    anyhow::ensure!(
+        old.values().all(|baseline| baseline.sanitizer.is_none()),
+        "{} holds sanitizer verdicts, which are written by hand; edit it instead",
+        file.display()
+    );
+    for (former, current) in &suite.aliases {
+        if let Some(baseline) = old.remove(former) {
+            old.entry(current.clone()).or_insert(baseline);
+        }
+    }
+    Ok(old)
+}
+
+fn print(blessing: &Blessing, file: &Path) {
+    let of_kind = |kind| blessing.changes.iter().filter(move |change| change.kind == kind);
+    let line = |word: &str, change: &eval_core::BaselineChange| {
+        output::line(format_args!("{word} {}", change.key));
+        change.details.iter().for_each(|detail| output::line(format_args!("    {detail}")));
+    };
+    summary::first_few(of_kind(BaselineChangeKind::Added), "added cell", |change| line("added", change));
+    // What a reviewer must not miss is never cut.
+    of_kind(BaselineChangeKind::Changed).for_each(|change| line("changed", change));
+    of_kind(BaselineChangeKind::Retired).for_each(|change| line("retired", change));
+    summary::first_few(&blessing.carried, "carried cell", |key| output::line(format_args!("carried over {key}")));
+    blessing.warnings.iter().for_each(output::warning);
+    let changed = if blessing.changes.is_empty() { "nothing".to_owned() } else { blessing.changes.len().to_string() };
+    output::line(format_args!(
+        "{}: {}, {changed} changed",
+        file.display(),
+        count(blessing.baselines.len(), "baseline")
+    ));
 }

@@ -1,11 +1,52 @@
 //! `owlet run`.
 
+use std::path::PathBuf;
+
+use eval_model::History;
+
+use crate::conclude::conclude;
+use crate::evaluate::{Origin, RunFlags};
 use crate::exit::Exit;
+use crate::output;
+use crate::past::RemoteArgs;
 
 /// Run a matrix and judge its results
+///
+/// Nothing is published. Where there is a history, it is read to say what changed.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "\
+Examples:
+  owlet run --suite nightly --only 'gemm*'
+  owlet run --matrix matrix.yaml --baselines baselines.yaml --out results.json")]
+pub(crate) struct Args {
+    /// Where to write the record; kept files go to files/ beside it
+    #[arg(long, value_name = "FILE", default_value = "nightly-results.json")]
+    out: PathBuf,
+    /// Where jobs get their output folders and logs
+    #[arg(long, value_name = "DIR", default_value = ".nightly-eval")]
+    work_dir: PathBuf,
+    #[command(flatten)]
+    history: RemoteArgs,
+    #[command(flatten)]
+    run: RunFlags,
+}
 
-pub(crate) async fn run(_args: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
+    let chosen = args.run.choose();
+    let origin = Origin::discover(&args.run.kind, false).await;
+    let has_own_history = !args.run.stands_alone() || args.history.remote(None).is_some();
+    let past = if has_own_history {
+        args.history.read(chosen.config.as_ref(), &chosen.suite).await
+    } else {
+        Ok(History::default())
+    };
+    let mut past = past.inspect_err(|error| output::warning(format_args!("{error:#}; nothing will be compared"))).ok();
+
+    let Some(record) = args.run.run(&chosen, &origin, past.as_ref(), &args.work_dir, &args.out).await? else {
+        return Ok(Exit::Success);
+    };
+    if let Some(history) = past.as_mut().filter(|past| !past.runs().is_empty()) {
+        history.push(record.clone());
+    }
+    Ok(conclude(&record, &args.out, &chosen.suite, past.as_ref()))
 }

@@ -1,18 +1,27 @@
 //! What a run says about its machine, and whether that machine has lost something.
 
-use eval_model::{FailureKind, History, Labels, Machine, Row};
+use eval_model::{FailureKind, History, Labels, Machine, Record, Row, names};
 
 /// Names the measured part and its power mode, which decide what the run is compared with.
-///
-/// What the probes and the harness observed outranks what the suite's `vars` declare.
-pub fn describe(machine: &mut Machine, observed: &Labels, vars: &Labels) {
-    let first = |names: &[&str]| {
-        [observed, vars].into_iter().find_map(|labels| names.iter().find_map(|name| labels.get(*name))).cloned()
-    };
+/// Of `sources`, the first that knows is believed.
+pub(crate) fn describe(machine: &mut Machine, sources: &[&Labels]) {
+    let first =
+        |names: &[&str]| sources.iter().find_map(|labels| names.iter().find_map(|name| labels.get(*name))).cloned();
     let gpu = machine.gpus.first().and_then(|gpu| gpu.name.clone());
     machine.device = first(&["device"]).or(gpu);
     machine.power_mode = first(&["power mode", "power_mode", "pmode"]);
-    machine.host = observed.get("host").cloned().or(machine.host.take());
+    machine.host = machine.host.take().or_else(|| first(&["host"]));
+}
+
+/// Fills aorta's `build` fields, some of which are also the toolchain.
+pub fn add_aorta_versions(record: &mut Record, versions: &Labels) {
+    for (field, version) in versions {
+        let Some(slot) = record.build.get_mut(field) else { continue };
+        *slot = version.as_str().into();
+        if names::AORTA_TOOLCHAIN.contains(&field.as_str()) {
+            record.toolchain.entry(field.clone()).or_insert_with(|| version.clone());
+        }
+    }
 }
 
 /// A broken-machine row if there are fewer GPUs than on the last scheduled run whose machine was whole.

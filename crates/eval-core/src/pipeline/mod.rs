@@ -8,5 +8,7 @@ pub mod liveness;
 pub mod machine;
 pub mod merge;
 pub mod numbers;
+pub mod repeats;
 pub mod sanitizer;
 pub mod speedups;
+pub mod trigger;

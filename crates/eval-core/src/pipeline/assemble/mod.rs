@@ -8,12 +8,12 @@ use std::collections::HashSet;
 pub use ending::{death, with_last_words};
 use eval_model::plan::{Attempt, Ending, Harvest, Job, Plan};
 use eval_model::suite::Suite;
-use eval_model::{FailureKind, IndexMap, JobReport, Labels, Outcome, Row, Verdict, limits};
+use eval_model::{FailureKind, IndexMap, JobReport, Labels, Outcome, Record, Row, Verdict, limits};
 
 use self::blessed::Source;
 use crate::pipeline::forms::across;
 use crate::pipeline::forms::timing::Cases;
-use crate::pipeline::sanitizer;
+use crate::pipeline::{machine, sanitizer};
 
 /// What the runner should do after an attempt.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,6 +44,21 @@ pub struct Assembled {
     pub jobs: Vec<JobReport>,
     pub toolchain: Labels,
     pub provenance: Labels,
+}
+
+impl Assembled {
+    /// Completes `header`, which says who ran what and where. `preflight` is what each check saw.
+    pub fn into_record(mut self, mut header: Record, suite: &Suite, preflight: &Labels) -> Record {
+        let judged = Record::new(&suite.name, header.generated_at, self.rows);
+        if header.workflow_run.is_none() {
+            header.run_id = judged.run_id;
+        }
+        (header.rows, header.jobs, header.advisory) = (judged.rows, self.jobs, suite.advisory);
+        header.toolchain.append(&mut self.toolchain);
+        header.provenance.append(&mut self.provenance);
+        machine::describe(&mut header.machine, &[&header.provenance, &header.toolchain, preflight, &suite.vars]);
+        header
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -270,6 +285,9 @@ fn report(job: &Job, attempt: &Attempt, attempts: u32, harvest: &mut Harvest) ->
     report.image_digest.clone_from(&attempt.image_digest);
     report.details.clone_from(&job.details);
     report.details.append(&mut harvest.details);
+    if let Ending::Exited(status @ 1..) = attempt.ending {
+        report.details.insert("exit_code".to_owned(), status.into());
+    }
     Some(report)
 }
 

@@ -1,0 +1,132 @@
+//! From the flags of `run` and `nightly` to a record, whatever is wrong with the configuration.
+
+use std::path::Path;
+
+use eval_core::pipeline::numbers;
+use eval_model::suite::Suite;
+use eval_model::{History, Record, names};
+use planner::Config;
+use process::Interrupt;
+
+use super::{Evaluation, Kind, Origin, Placement, Selection, misconfigured};
+use crate::output;
+use crate::settings::{MatrixArgs, SuiteArgs};
+
+#[derive(clap::Args)]
+pub(crate) struct RunFlags {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    #[command(flatten)]
+    matrix: MatrixArgs,
+    /// List the jobs, and run and write nothing
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    placement: Placement,
+    #[command(flatten)]
+    pub(crate) kind: Kind,
+}
+
+/// As much of the configuration as could be read.
+pub(crate) struct Chosen {
+    pub(crate) config: Option<Config>,
+    pub(crate) suite: Suite,
+    /// Why the suite cannot run.
+    pub(crate) fault: Option<anyhow::Error>,
+    /// Whether the flags name a suite that does not exist. Its record then belongs in no history.
+    pub(crate) is_unknown: bool,
+}
+
+impl RunFlags {
+    pub(crate) fn choose(&self) -> Chosen {
+        let (name, overrides) = (self.suite.suite.as_deref(), self.matrix.overrides());
+        let stand_in = || Suite::named(name.filter(|name| names::is_safe(name)).unwrap_or(names::DEFAULT_SUITE));
+        let config = match self.suite.config() {
+            Ok(config) => config,
+            Err(fault) => return Chosen { config: None, suite: stand_in(), fault: Some(fault), is_unknown: false },
+        };
+        let (suite, fault, is_unknown) = match (config.suite(name, &overrides), config.outline(name, &overrides)) {
+            (Ok(suite), _) => (suite, None, false),
+            (Err(fault), Ok(outline)) => (config.suite_of_records(&outline.name).0, Some(fault.into()), false),
+            (Err(fault), Err(_)) => (stand_in(), Some(fault.into()), true),
+        };
+        Chosen { config: Some(config), suite, fault, is_unknown }
+    }
+
+    /// Whether a matrix is named that no configured suite has.
+    pub(crate) fn stands_alone(&self) -> bool {
+        self.matrix.matrix.is_some() && self.suite.suite.is_none()
+    }
+
+    /// Runs the suite, or lists its jobs and gives no record.
+    pub(crate) async fn run(
+        &self,
+        chosen: &Chosen,
+        origin: &Origin,
+        past: Option<&History>,
+        work_dir: &Path,
+        out: &Path,
+    ) -> anyhow::Result<Option<Record>> {
+        match &chosen.fault {
+            Some(fault) if self.dry_run => anyhow::bail!("{fault:#}"),
+            Some(fault) => {
+                let is_part =
+                    !self.selection.only.is_empty() || self.selection.shard.is_some() || !self.matrix.set.is_empty();
+                return origin.refuse(&chosen.suite, is_part, misconfigured(fault), out).map(Some);
+            }
+            None => {}
+        }
+        let evaluation = Evaluation {
+            suite: &chosen.suite,
+            suite_flags: suite_flags(&self.suite, &self.matrix, &chosen.suite),
+            selection: &self.selection,
+            placement: &self.placement,
+            origin,
+            past,
+            work_dir,
+            out,
+            interrupt: &Interrupt::listen()?,
+            quiet: false,
+        };
+        if !self.dry_run {
+            return evaluation.run().await.map(Some);
+        }
+        let plan = evaluation.plan()?;
+        for job in &plan.jobs {
+            let gpus = job.min_gpus.map_or("every GPU".to_owned(), |gpus| numbers::count(gpus as usize, "GPU"));
+            let needs = job.needs.iter().chain(&job.forms.cases_from).map(|entry| format!(", after {entry}"));
+            output::line(format_args!(
+                "{} ({gpus}, at most {} s{})",
+                job.id(),
+                job.timeout.as_secs(),
+                needs.collect::<String>()
+            ));
+            let action = job
+                .skip
+                .as_ref()
+                .map_or_else(|| shell_words::join(&job.command), |reason| format!("skipped: {reason}"));
+            output::line(format_args!("    {action}"));
+        }
+        output::line(format_args!(
+            "{}: {}; nothing was run",
+            chosen.suite.name,
+            numbers::count(plan.jobs.len(), "job")
+        ));
+        Ok(None)
+    }
+}
+
+/// The flags that choose `suite` again.
+pub(crate) fn suite_flags(args: &SuiteArgs, files: &MatrixArgs, suite: &Suite) -> Vec<String> {
+    let text = |path: &Option<std::path::PathBuf>| path.as_ref().map(|path| path.display().to_string());
+    let name = (args.suite.is_some() || files.matrix.is_none()).then(|| suite.name.clone());
+    let flags = [
+        ("--config", text(&args.config)),
+        ("--suite", name),
+        ("--matrix", text(&files.matrix)),
+        ("--baselines", text(&files.baselines)),
+    ];
+    flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect()
+}

@@ -1,0 +1,121 @@
+//! The runner's observer: it harvests each job as it ends, and hands the cells to eval-core.
+
+use std::collections::HashMap;
+use std::fs;
+
+use eval_core::pipeline::assemble::{self, Assembly};
+use eval_core::pipeline::numbers;
+use eval_model::forms::CASES_FILE;
+use eval_model::plan::{Attempt, Ending, Harvest, Job};
+use eval_model::{Counts, Row};
+use gpu_runner::{Next, Observer};
+use harvester::Snapshot;
+use process::Interrupt;
+
+use crate::{output, summary};
+
+pub(super) struct Session<'a, 'p> {
+    pub(super) assembly: &'a mut Assembly<'p>,
+    /// The jobs that the runner was given, each with its position in the plan.
+    jobs: Vec<(usize, &'a Job)>,
+    /// For each running job: its files before it started, and which attempt this is.
+    running: HashMap<usize, (Snapshot, u32)>,
+    ended: usize,
+    quiet: bool,
+    interrupt: &'a Interrupt,
+    /// Called after each job, to save what is finished.
+    checkpoint: &'a mut dyn FnMut(&Assembly<'p>),
+}
+
+impl<'a, 'p> Session<'a, 'p> {
+    pub(super) fn new(
+        assembly: &'a mut Assembly<'p>,
+        jobs: Vec<(usize, &'a Job)>,
+        quiet: bool,
+        interrupt: &'a Interrupt,
+        checkpoint: &'a mut dyn FnMut(&Assembly<'p>),
+    ) -> Self {
+        Self { assembly, jobs, running: HashMap::new(), ended: 0, quiet, interrupt, checkpoint }
+    }
+
+    fn progress(&self, job: &Job, words: &str) {
+        if !self.quiet {
+            let total = self.jobs.len().to_string();
+            output::progress(format_args!(
+                "[{:>width$}/{total}] {}: {words}",
+                self.ended,
+                job.id(),
+                width = total.len()
+            ));
+        }
+    }
+}
+
+impl Observer for Session<'_, '_> {
+    fn prepare(&mut self, index: usize) -> Result<(), String> {
+        let (position, job) = self.jobs[index];
+        if let Some(cases) = self.assembly.passed_cases(position) {
+            let file = job.out_dir.join(CASES_FILE);
+            // The job then fails for lack of its file, and this says why.
+            if let Err(error) = fs::write(&file, cases) {
+                output::warning(format_args!("cannot write {}: {error}", file.display()));
+            }
+        }
+        self.running.insert(index, (Snapshot::take(job), 1));
+        Ok(())
+    }
+
+    fn started(&mut self, index: usize, attempt: u32) {
+        self.running.entry(index).and_modify(|(_, number)| *number = attempt);
+        self.progress(
+            self.jobs[index].1,
+            &if attempt == 1 { "started".to_owned() } else { format!("attempt {attempt}") },
+        );
+    }
+
+    fn ended(&mut self, index: usize, attempt: Attempt, may_retry: bool) -> Next {
+        let (position, job) = self.jobs[index];
+        let running = self.running.remove(&index);
+        let harvest = match &running {
+            Some((before, _)) if !job.results.is_empty() && !matches!(attempt.ending, Ending::NotStarted(_)) => {
+                harvester::harvest(job, before)
+            }
+            _ => Harvest::default(),
+        };
+        let log = running.and_then(|(_, number)| lasting_log(job, number, may_retry));
+        let next = match self.assembly.ended(position, &attempt, harvest, log) {
+            assemble::Next::Passed => Next::Passed,
+            assemble::Next::Retry if may_retry => Next::Retry,
+            assemble::Next::Retry | assemble::Next::Failed => Next::Failed,
+            assemble::Next::Stop => {
+                self.interrupt.raise();
+                Next::Failed
+            }
+        };
+        self.ended += usize::from(!matches!(next, Next::Retry));
+        if attempt.ending != Ending::Interrupted || !attempt.elapsed.is_zero() {
+            self.progress(job, &outcome(self.assembly.rows(position), &attempt));
+        }
+        (self.checkpoint)(self.assembly);
+        next
+    }
+}
+
+/// The next attempt overwrites the log, so one that may be followed gets a name of its own.
+fn lasting_log(job: &Job, attempt: u32, may_retry: bool) -> Option<String> {
+    if !may_retry {
+        return Some(job.log.display().to_string());
+    }
+    let copy = job.log.with_extension(format!("attempt-{attempt}.log"));
+    fs::copy(&job.log, &copy).ok().map(|_| copy.display().to_string())
+}
+
+fn outcome(rows: &[Row], attempt: &Attempt) -> String {
+    match &attempt.ending {
+        Ending::Skipped(reason) => format!("skipped ({reason})"),
+        _ => {
+            let counts: Counts = rows.iter().map(|row| row.verdict).collect();
+            format!("{} in {}", summary::counts(counts), numbers::duration(attempt.elapsed.as_secs_f64()))
+        }
+    }
+}

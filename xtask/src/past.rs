@@ -1,0 +1,91 @@
+//! Where the history is kept, and reading it from there.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use eval_model::History;
+use eval_model::suite::Suite;
+use planner::Config;
+use process::Interrupt;
+use publisher::{Branch, Remote};
+
+use crate::output;
+
+/// The folder of `nightly`'s records, local history and site, unless `--out-dir` names another.
+pub(crate) const DEFAULT_OUT_DIR: &str = ".owlet";
+
+#[derive(Debug, Clone, Default, clap::Args)]
+pub(crate) struct RemoteArgs {
+    /// The repository that holds the history: a URL, a path, or a remote's name [default: the
+    /// configuration's, else a repository on this machine]
+    #[arg(long, value_name = "URL")]
+    remote: Option<String>,
+    /// The history branch [default: the configuration's, else ci-results]
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+}
+
+/// The history branch, and the folder that it is exported to.
+pub(crate) struct Store {
+    pub(crate) branch: Branch,
+    pub(crate) folder: PathBuf,
+}
+
+impl RemoteArgs {
+    /// None if the history is a repository on this machine.
+    pub(crate) fn remote<'a>(&'a self, config: Option<&'a Config>) -> Option<&'a str> {
+        self.remote.as_deref().or_else(|| config?.remote.as_deref())
+    }
+
+    /// With no remote, the history is a repository under `out_dir`, which this creates.
+    pub(crate) async fn open(&self, config: Option<&Config>, out_dir: &Path) -> anyhow::Result<Store> {
+        let interrupt = Interrupt::listen()?;
+        let remote = match self.remote(config) {
+            Some(remote) => Remote::open(remote, &interrupt).await?,
+            None => Remote::local(&local_repository(out_dir), &interrupt)?,
+        };
+        let name = self.branch.as_deref().or(config.map(|config| config.branch.as_str())).unwrap_or("ci-results");
+        Ok(Store { branch: remote.branch(name)?, folder: out_dir.join("history") })
+    }
+
+    /// Like [`Self::open`], for readers: none if there is no remote and no nightly has run here.
+    pub(crate) async fn existing(&self, config: Option<&Config>, out_dir: &Path) -> anyhow::Result<Option<Store>> {
+        if self.remote(config).is_none() && !local_repository(out_dir).exists() {
+            return Ok(None);
+        }
+        self.open(config, out_dir).await.map(Some)
+    }
+
+    /// The suite's stored runs; none are stored if there is no history at all.
+    pub(crate) async fn read(&self, config: Option<&Config>, suite: &Suite) -> anyhow::Result<History> {
+        match self.existing(config, Path::new(DEFAULT_OUT_DIR)).await? {
+            Some(store) => store.read(suite).await,
+            None => Ok(History::with_aliases(suite.aliases.clone())),
+        }
+    }
+}
+
+impl Store {
+    /// Brings the folder up to date with the branch.
+    pub(crate) async fn fetch(&self) -> anyhow::Result<()> {
+        self.branch.export(&self.folder).await.map(drop).context("cannot read the history")
+    }
+
+    /// Fetches, and reads the suite's stored runs.
+    pub(crate) async fn read(&self, suite: &Suite) -> anyhow::Result<History> {
+        self.fetch().await?;
+        let results = self.folder.join("results");
+        if !results.exists() {
+            return Ok(History::with_aliases(suite.aliases.clone()));
+        }
+        let history = history::read(&results, suite, 0)?;
+        for aside in &history.set_aside {
+            output::warning(format_args!("{} in the history was set aside: {}", aside.file, aside.reason));
+        }
+        Ok(history)
+    }
+}
+
+fn local_repository(out_dir: &Path) -> PathBuf {
+    out_dir.join("history.git")
+}

@@ -1,0 +1,119 @@
+//! A run on the terminal: failures first, then what changed, then the counts.
+
+use std::path::Path;
+
+use eval_core::pipeline::numbers;
+use eval_model::{Comparison, Counts, FailureKind, Record, Row, Status, Verdict};
+
+use crate::output::{self, Tone};
+
+/// A longer list ends with a count of the rest; the record has them all.
+const MOST_LINES: usize = 20;
+
+/// `file` is the record's, beside which its kept files lie.
+pub(crate) fn print(record: &Record, file: &Path, comparison: Option<&Comparison>) {
+    let files = crate::files::folder_of(file).join(record.files_dir());
+    let mut failed: Vec<_> = record.rows.iter().filter(|row| row.verdict == Verdict::Fail).collect();
+    failed.sort_by_key(|row| row.is_regression());
+    first_few(failed, "failure", |row| failure(row, &files));
+
+    let flaky = record.rows.iter().filter(|row| row.is_flaky());
+    first_few(flaky, "flaky cell", |row| {
+        output::marked(
+            Tone::Notice,
+            "FLAKY",
+            format_args!("{} passed on retry, after: {}", row.key(), row.earlier_failures[0]),
+        );
+    });
+    let warnings = record.rows.iter().flat_map(|row| row.warnings.iter().map(move |warning| (row, warning)));
+    first_few(warnings, "warning", |(row, warning)| {
+        output::marked(Tone::Notice, "NOTE", format_args!("{}: {warning}", row.key()))
+    });
+    if let Some(comparison) = comparison {
+        changes(comparison);
+    }
+
+    let (tone, word) = match record.status() {
+        _ if record.shard.is_some() && record.rows.is_empty() => (Tone::Notice, "EMPTY SHARD"),
+        Status::Passing => (Tone::Good, "PASSED"),
+        Status::Recording => (Tone::Notice, "RECORDED"),
+        Status::Partial => (Tone::Notice, "PARTIAL"),
+        Status::Failing => (Tone::Bad, "FAILED"),
+        _ => (Tone::Bad, "BROKEN"),
+    };
+    output::marked(tone, word, format_args!("{}: {}", record.suite, counts(record.counts())));
+    if record.counts().record > 0 && !record.status().is_red() {
+        let bless = crate::evaluate::owlet("refresh-baselines", ["--from", &file.display().to_string()]);
+        output::line(format_args!("Recorded cells have no baseline yet. To bless this run: {bless}"));
+    }
+    output::line(format_args!("Record: {}", file.display()));
+}
+
+/// `2 failed, 40 passed`.
+pub(crate) fn counts(counts: Counts) -> String {
+    let named =
+        [(counts.fail, "failed"), (counts.pass, "passed"), (counts.record, "recorded"), (counts.skip, "skipped")];
+    let parts: Vec<_> =
+        named.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
+    if parts.is_empty() { "no results".to_owned() } else { parts.join(", ") }
+}
+
+/// Prints at most [`MOST_LINES`] items, and counts the rest.
+pub(crate) fn first_few<T>(items: impl IntoIterator<Item = T>, noun: &str, print: impl FnMut(T)) {
+    let mut items = items.into_iter();
+    items.by_ref().take(MOST_LINES).for_each(print);
+    let rest = items.count();
+    if rest > 0 {
+        output::line(format_args!("... and {}", numbers::count(rest, &format!("more {noun}"))));
+    }
+}
+
+fn failure(row: &Row, files: &Path) {
+    let label = match row.failure {
+        Some(FailureKind::Configuration) => return output::error(row.reasons.join("\n")),
+        Some(FailureKind::Machine) => "BROKEN MACHINE",
+        Some(FailureKind::Interrupted) => "INTERRUPTED",
+        Some(FailureKind::NothingRan) => "NOTHING RAN",
+        _ => "FAIL",
+    };
+    let mut lines = row.reasons.iter().flat_map(|reason| reason.lines());
+    let heading = if row.is_about_run() { lines.next().unwrap_or_default().to_owned() } else { row.key() };
+    output::marked(Tone::Bad, label, heading);
+    first_few(lines, "line", |line| output::line(format_args!("    {line}")));
+    if let Some(log) = &row.log {
+        output::line(format_args!("    log: {}", files.join(log).display()));
+    }
+    if let Some(command) = &row.reproduce {
+        output::line(format_args!("    reproduce: {command}"));
+    }
+}
+
+fn changes(comparison: &Comparison) {
+    let Some(against) = &comparison.against else { return };
+    let mut lines = Vec::new();
+    lines.extend(
+        comparison.toolchain.iter().map(|change| format!("{}: {} -> {}", change.name, change.before, change.after)),
+    );
+    lines.extend(
+        comparison
+            .flips
+            .iter()
+            .map(|flip| format!("{}: {} -> {}", flip.key, flip.before.as_str(), flip.after.as_str())),
+    );
+    lines.extend(comparison.moves.iter().map(|moved| {
+        let [before, after] =
+            [&moved.before, &moved.after].map(|value| numbers::with_unit(value, moved.unit.as_deref()));
+        let percent = moved.percent.map(|percent| format!(" ({})", numbers::percent(percent))).unwrap_or_default();
+        format!("{}::{} {}: {before} -> {after}{percent}", moved.entry, moved.cell, moved.metric)
+    }));
+    lines.extend(comparison.lost.iter().map(|key| format!("{key} is gone")));
+    lines.extend(comparison.gained.iter().map(|key| format!("{key} is new")));
+    let whole_run = comparison.not_compared.iter().filter(|item| item.entry.is_none());
+    lines.extend(whole_run.map(|item| format!("not compared: {}", item.reason)));
+
+    if lines.is_empty() {
+        return output::line(format_args!("Nothing changed since the run of {}.", against.date()));
+    }
+    output::line(format_args!("Changed since the run of {}:", against.date()));
+    first_few(lines, "change", |line| output::line(format_args!("    {line}")));
+}
