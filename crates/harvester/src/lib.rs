@@ -6,6 +6,7 @@
 mod collect;
 mod find;
 mod formats;
+pub mod import;
 mod json;
 mod problem;
 mod recognise;

@@ -45,6 +45,9 @@ fn json_formats(json: &Json<'_>) -> Result<Vec<Format>> {
             "it is a run's record, and not a harness's results; `compare` and `report` read those",
         ));
     }
+    if crate::import::is_kernel_run(&top) {
+        return Err("it is one of mlir-aie's stored runs; `import` reads those".into());
+    }
     let benchmark = top.get("benchmarks").map(|list| first_item(json, list)).transpose()?;
     let benchmarks_with = |beside: &str, inside: &str| {
         benchmark.as_ref().is_some_and(|first| first.as_ref().map_or(top.has(beside), |first| first.has(inside)))

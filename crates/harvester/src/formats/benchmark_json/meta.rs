@@ -50,6 +50,13 @@ impl Meta {
         Ok(Self { path: out.path().to_owned(), failed, reruns: reruns.collect(), truncated })
     }
 
+    /// Takes out the cases that failed their correctness test, and not their timing.
+    pub(crate) fn take_incorrect(&mut self, failed_ids: &[&str]) -> Vec<Cell> {
+        let ids = failed_ids.iter().filter(|id| is_correctness_test(id));
+        let cases: std::collections::HashSet<_> = ids.map(|id| case_of(id)).collect();
+        self.failed.extract_if(.., |case, _| cases.contains(case.as_str())).map(|(_, cell)| cell).collect()
+    }
+
     pub(crate) fn apply(self, out: &mut Collector) {
         out.begin(&self.path, Format::BenchmarkJson);
         for (name, failure) in self.failed {
@@ -91,10 +98,15 @@ fn failed_cases(meta: Object<'_>) -> Result<IndexMap<String, Cell>> {
 }
 
 /// The case that a test id speaks of. Any other test, such as one of the harness's own, stands for itself.
-pub(crate) fn case_of(id: &str) -> &str {
+fn case_of(id: &str) -> &str {
     let inside = |test: &str| id.split_once(test)?.1.strip_suffix(']');
     let without_input_and_seed = || inside("test_kernel_extensive[")?.rsplitn(3, '/').nth(2);
     inside("test_kernel_perf[").or_else(without_input_and_seed).unwrap_or(id)
+}
+
+/// Correctness tests are named as in a JUnit file, and timing tests by their path.
+fn is_correctness_test(id: &str) -> bool {
+    id.contains("test_kernel_extensive[") || id.split_once("::").is_some_and(|(scope, _)| !scope.ends_with(".py"))
 }
 
 fn read_provenance(meta: Object<'_>, harvest: &mut Harvest) -> Result {

@@ -1,0 +1,72 @@
+//! mlir-aie's `runs/<id>.json`, of kernel checks or of component checks.
+
+use std::path::Path;
+
+use eval_model::plan::{Format, Harvest};
+use eval_model::{Cell, Outcome, limits};
+
+use super::{PastRun, timestamp};
+use crate::collect::Collector;
+use crate::formats::benchmark_json::{self, Meta};
+use crate::json::{self, Fields, Json, Object};
+use crate::problem::Result;
+
+pub(crate) fn is_run(top: &Fields<'_>) -> bool {
+    ["target", "id", "date", "sane"].iter().all(|key| top.has(key))
+}
+
+pub(super) fn read(json: &Json<'_>, path: &Path) -> Result<PastRun> {
+    let tree = json.tree(json.text)?;
+    let run = Object::of(&tree)?;
+    if let Some(schema) = run.count("schema")?.filter(|&schema| schema > 1) {
+        return Err(format!("its schema is {schema}, and only 1 is known; try a newer Owlet").into());
+    }
+    if run.has("runs") {
+        return Err("it is an index of runs; name the folder `runs`, which holds the runs themselves".into());
+    }
+    if !is_run(&json.fields(json.text)?) {
+        return Err("it is not one of mlir-aie's runs, which have `target`, `id`, `date` and `sane`".into());
+    }
+    let (target, id) = (run.name("target")?, run.word("id")?.ok_or_else(|| json::missing("id"))?);
+    let is_device = target.starts_with("npu");
+    let commit = run.object("commit")?.map(|commit| commit.word("id")).transpose()?.flatten();
+    Ok(PastRun {
+        suite: if is_device { format!("kernels-{target}") } else { target.to_owned() },
+        workflow_run: id.clone(),
+        id,
+        time: timestamp(run.name("date")?)?,
+        manual: run.text("event")? == Some("workflow_dispatch"),
+        commit,
+        run_url: run.word("url")?,
+        gate: None,
+        entries: entries(run, path, if is_device { "timing" } else { target })?,
+    })
+}
+
+fn entries(run: Object<'_>, path: &Path, measured: &str) -> Result<Vec<(String, Harvest)>> {
+    let mut out = Collector::new(limits::CELLS, None);
+    out.begin(path, Format::BenchmarkJson);
+    let mut meta = Meta::read(run, "sane", &mut out)?;
+    for (case, metrics) in run.entries("rows")? {
+        let mut cell = Cell::new(case, Outcome::Passed);
+        for (name, row) in Object::of(metrics)?.0 {
+            let metric = Object::of(row).and_then(benchmark_json::metric);
+            let metric = metric.map_err(|problem| format!("in {case}/{name}, {}", problem.message))?;
+            benchmark_json::add_metric(&mut cell, name, metric);
+        }
+        out.add(cell);
+    }
+    // A stored run names only the correctness tests that failed.
+    let incorrect = meta.take_incorrect(&run.texts("failed")?);
+    meta.apply(&mut out);
+    let mut harvest = out.finish();
+    // A live run names the device as its driver does.
+    for (label, key) in [("device", "device_raw"), ("device", "device"), ("pmode", "pmode")] {
+        if let Some(value) = run.word(key)? {
+            harvest.provenance.entry(label.to_owned()).or_insert(value);
+        }
+    }
+    let correctness =
+        (!incorrect.is_empty()).then(|| ("correctness".to_owned(), Harvest { cells: incorrect, ..Harvest::default() }));
+    Ok(correctness.into_iter().chain([(measured.to_owned(), harvest)]).collect())
+}
