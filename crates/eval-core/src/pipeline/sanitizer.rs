@@ -3,7 +3,7 @@
 //! A cell's `details.sanitizer` has `overall_verdict`, `execution_status` and `checks`, each with
 //! `sanitizer`, `verdict` and `findings[].message`.
 
-use eval_model::{Baseline, Baselines, Cell, SanitizerBaseline};
+use eval_model::{Baseline, Baselines, Cell, FailureKind, Row, SanitizerBaseline, Verdict};
 
 /// The case of aorta's `verdict_baselines.json` whose folder has another name than its own.
 const RENAMED: (&str, &str) = ("waitcheck", "waitcheck_gemm");
@@ -68,6 +68,22 @@ pub fn mismatches(cell: &Cell, expected: &SanitizerBaseline) -> Vec<String> {
         }
     }
     reasons
+}
+
+/// The baseline that this cell's report meets, if the report is valid.
+pub fn baseline_of(cell: &Cell) -> Option<Baseline> {
+    let stated = |key: &str| Some(cell.details.get("sanitizer")?[key].as_str()?.to_owned());
+    let mut expected = SanitizerBaseline::default();
+    (expected.overall_verdict, expected.execution_status) = (stated("overall_verdict")?, stated("execution_status"));
+    let mut baseline = Baseline::default();
+    baseline.sanitizer = Some(expected);
+    Some(baseline)
+}
+
+/// A failure for an imported night whose gate did not hold, unless one of its rows already shows why.
+pub fn unexplained_gate(rows: &[Row]) -> Option<Row> {
+    let is_explained = rows.iter().any(|row| row.verdict == Verdict::Fail);
+    (!is_explained).then(|| Row::about_run(FailureKind::Evidence, "the job failed that night, and no report shows why"))
 }
 
 /// How many findings of each check stay in a record. The kept report has them all.
