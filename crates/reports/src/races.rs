@@ -3,6 +3,7 @@
 use eval_core::pipeline::numbers::{count, duration};
 use eval_model::{JobReport, Record, names};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::markdown::{Document, Table, code, text};
 use crate::parts::tally;
@@ -11,9 +12,10 @@ use crate::parts::tally;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Summary {
-    architecture: Option<String>,
-    rocjitsu_revision: Option<String>,
-    seed: Option<serde_json::Number>,
+    target: Option<String>,
+    revision: Option<String>,
+    device_id: Option<String>,
+    seed: Option<String>,
     requested: usize,
     passed: usize,
     failed: usize,
@@ -23,7 +25,15 @@ struct Summary {
     timeout_seconds: Option<f64>,
     case_seconds: Option<Seconds>,
     slowest_cases: Vec<Slow>,
-    distinct_kernels: Option<usize>,
+    kernels: Option<Vec<IgnoredAny>>,
+    kernels_change: Option<KernelsChange>,
+}
+
+#[derive(Deserialize)]
+struct KernelsChange {
+    since: String,
+    gained: Vec<String>,
+    lost: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -35,7 +45,7 @@ struct Seconds {
 
 #[derive(Deserialize)]
 struct Slow {
-    case: serde_json::Value,
+    case: String,
     seconds: f64,
 }
 
@@ -47,6 +57,7 @@ pub(crate) fn add_sections(document: &mut Document, record: &Record) {
             Ok(summary) => {
                 document.text(summary.facts().iter().map(|fact| format!("- {fact}")).collect::<Vec<_>>().join("\n"));
                 document.table(summary.slowest());
+                summary.kernels_change.iter().for_each(|change| document.table(change.table().folded()));
             }
             Err(error) => document.text(format!("Its totals cannot be read: {}.", text(&error.to_string()))),
         }
@@ -55,6 +66,15 @@ pub(crate) fn add_sections(document: &mut Document, record: &Record) {
 
 fn job_name(job: &JobReport) -> String {
     format!("{} {}", job.entry, names::params_prefix(&job.params)).trim_end_matches([' ', '/']).to_owned()
+}
+
+impl KernelsChange {
+    fn table(&self) -> Table {
+        let row = |kernel: &str, how| [format!("{how} since {}", text(&self.since)), code(kernel)];
+        let lost = self.lost.iter().map(|kernel| row(kernel, "lost"));
+        let rows = lost.chain(self.gained.iter().map(|kernel| row(kernel, "gained")));
+        Table::new("Kernels gained and lost", ["Change", "Kernel"], rows)
+    }
 }
 
 impl Summary {
@@ -72,20 +92,20 @@ impl Summary {
         });
         let facts = [
             Some(format!("{} requested: {outcomes}{incomplete}", count(self.requested, "case"))),
-            self.architecture.as_deref().map(|target| format!("Target: {}", code(target))),
-            self.seed.as_ref().map(|seed| format!("Seed: {seed}")),
-            self.rocjitsu_revision.as_deref().map(|revision| format!("Emulator revision: {}", code(revision))),
+            self.target.as_deref().map(|target| format!("Target: {}", code(target))),
+            self.device_id.as_deref().map(|id| format!("Device id: {}", code(id))),
+            self.seed.as_deref().map(|seed| format!("Seed: {}", text(seed))),
+            self.revision.as_deref().map(|revision| format!("Emulator revision: {}", code(revision))),
             self.workers.map(|workers| format!("Workers: {workers}")),
             self.timeout_seconds.map(|seconds| format!("Timeout per command: {seconds} s")),
             times,
-            self.distinct_kernels.map(|kernels| format!("Distinct kernels: {kernels}")),
+            self.kernels.as_ref().map(|kernels| format!("Distinct kernels: {}", kernels.len())),
         ];
         facts.into_iter().flatten().collect()
     }
 
     fn slowest(&self) -> Table {
-        let name = |slow: &Slow| slow.case.as_str().map_or_else(|| slow.case.to_string(), str::to_owned);
-        let rows = self.slowest_cases.iter().map(|slow| [code(&name(slow)), duration(slow.seconds)]);
+        let rows = self.slowest_cases.iter().map(|slow| [code(&slow.case), duration(slow.seconds)]);
         Table::new("Slowest cases", ["Case", "Time"], rows)
     }
 }

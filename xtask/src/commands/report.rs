@@ -1,11 +1,139 @@
 //! `owlet report`.
 
-use crate::exit::Exit;
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use eval_core::pipeline::compare::between;
+use eval_model::{Comparison, History, Record};
+use github_client::Client;
+use planner::Config;
+use process::Interrupt;
+use publisher::Remote;
+use reports::Run;
+use reports::markdown::{Document, Limit};
+
+use crate::commands::alert::NO_TOKEN;
+use crate::exit::{self, Exit};
+use crate::{files, output, settings};
 
 /// Write records as Markdown, JUnit or a pull-request comment
+///
+/// The Markdown goes to standard output. In GitHub Actions it is also the job summary, and failures become annotations.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Examples:\n  owlet report .owlet/records/*.json --junit junit.xml\n  owlet report .owlet/records/*.json --remote origin --pr 12")]
+pub(crate) struct Args {
+    /// The records, of one suite or of several
+    #[arg(required = true, value_name = "RECORD")]
+    records: Vec<PathBuf>,
+    /// Keep the report in one comment on this pull request; reads GITHUB_TOKEN and GITHUB_REPOSITORY
+    #[arg(long, value_name = "N")]
+    pr: Option<NonZeroU64>,
+    /// Also write JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Compare each run with the scheduled runs in this folder
+    #[arg(long, value_name = "DIR")]
+    results_dir: Option<PathBuf>,
+    /// Compare each run with the scheduled runs on this remote's history branch
+    #[arg(long, conflicts_with = "results_dir")]
+    remote: Option<String>,
+    /// The configuration file, for thresholds and aliases [default: config/owlet.yaml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
 
-pub(crate) async fn run(_args: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
+    let records = args.records.iter().map(|path| files::read_record(path)).collect::<anyhow::Result<Vec<_>>>()?;
+    // Each destination is served, whatever became of the others.
+    let mut exit = Exit::Success;
+    let mut note = |result: anyhow::Result<()>| exit = exit.max(exit::reported(result.map(|()| Exit::Success)));
+    let comparisons = compare(&args, &records).await.map_err(|error| note(Err(error))).unwrap_or_default();
+    let runs = records.iter().enumerate().map(|(index, record)| Run { record, comparison: comparisons.get(index) });
+    let report = reports::runs(&runs.collect::<Vec<_>>());
+
+    output::line(report.render(Limit::SUMMARY.less(1)).trim_end());
+    note(add_to_summary(&report));
+    records.iter().for_each(annotate);
+    if let Some(path) = &args.junit {
+        note(reports::junit(&records).map_err(Into::into).and_then(|xml| files::write_whole(path, xml)));
+    }
+    if let Some(number) = args.pr {
+        note(comment(number.get(), &report).await.with_context(|| format!("cannot comment on pull request #{number}")));
+    }
+    Ok(exit)
+}
+
+/// In GitHub Actions, writes a run's job summary and annotations. This never fails the run.
+pub(crate) fn announce(record: &Record, comparison: Option<&Comparison>) {
+    if summary_file().is_some()
+        && let Err(error) = add_to_summary(&reports::runs(&[Run { record, comparison }]))
+    {
+        output::warning(format_args!("{error:#}"));
+    }
+    annotate(record);
+}
+
+fn annotate(record: &Record) {
+    if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
+        output::data(&reports::annotations(record));
+    }
+}
+
+fn summary_file() -> Option<PathBuf> {
+    std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+/// Appends to the job summary, if there is one. Its limit counts what the step has written already.
+pub(crate) fn add_to_summary(report: &Document) -> anyhow::Result<()> {
+    let Some(path) = summary_file() else { return Ok(()) };
+    let append = || {
+        let mut file = OpenOptions::new().append(true).create(true).open(&path)?;
+        let used = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
+        let gap = if used == 0 { "" } else { "\n" };
+        let text = report.render(Limit::SUMMARY.less(used).less(gap.len()));
+        if text.is_empty() { Ok(()) } else { write!(file, "{gap}{text}") }
+    };
+    append().with_context(|| format!("cannot write the job summary {} (GITHUB_STEP_SUMMARY)", path.display()))
+}
+
+/// What moved in each record; nothing if no history was named.
+async fn compare(args: &Args, records: &[Record]) -> anyhow::Result<Vec<Comparison>> {
+    if args.results_dir.is_none() && args.remote.is_none() {
+        return Ok(Vec::new());
+    }
+    let config = Config::load(args.config.as_deref())?;
+    let fetched = tempfile::tempdir()?;
+    let mut folder = args.results_dir.clone();
+    if let Some(remote) = &args.remote {
+        Remote::open(remote, &Interrupt::listen()?).await?.branch(&config.branch)?.export(fetched.path()).await?;
+        folder = Some(fetched.path().join("results")).filter(|results| results.is_dir());
+    }
+    records.iter().map(|record| what_moved(record, folder.as_deref(), &config)).collect()
+}
+
+fn what_moved(record: &Record, folder: Option<&Path>, config: &Config) -> anyhow::Result<Comparison> {
+    let suite = settings::suite_of_records(config, &record.suite);
+    let mut history = folder.map_or_else(|| Ok(History::default()), |folder| history::read(folder, &suite, 0))?;
+    history.push(record.clone());
+    let runs = history.runs();
+    let Some(stored) = runs.iter().rposition(|run| run.run.id == record.run_id).filter(|at| at + 1 < runs.len()) else {
+        return Ok(eval_core::what_changed(&history, &suite.thresholds));
+    };
+    // Later runs are stored too, and say nothing about this one.
+    let before = runs[..stored].iter().rposition(|run| run.scheduled && run.measured && !run.is_same_night(&runs[stored]));
+    Ok(before.map(|before| between(&history, before, stored, &suite.thresholds)).unwrap_or_default())
+}
+
+async fn comment(number: u64, report: &Document) -> anyhow::Result<()> {
+    match Client::from_env()? {
+        Some(client) => {
+            let url = alerter::comment_on_pull_request(&client, number, report).await?;
+            output::progress(format_args!("Commented on pull request #{number} {url}"));
+        }
+        None => output::progress(format_args!("Comment on pull request #{number} skipped: {NO_TOKEN}")),
+    }
+    Ok(())
 }
