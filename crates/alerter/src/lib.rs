@@ -14,3 +14,6 @@ mod review;
 
 pub use github::{Sent, comment_on_pull_request, find, send};
 pub use plan::{Action, Known, Message, Plan, plan, plan_silence};
+
+#[cfg(test)]
+mod tests;

@@ -18,7 +18,9 @@ pub(crate) const NO_TOKEN: &str = "GITHUB_TOKEN and GITHUB_REPOSITORY are not bo
 ///
 /// Reads GITHUB_TOKEN, GITHUB_REPOSITORY and GITHUB_API_URL. Without the first two it skips.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  owlet alert --results .owlet/records/nightly.json --results-dir .owlet/history/results --dry-run")]
+#[command(
+    after_help = "Example:\n  owlet alert --results .owlet/records/nightly.json --results-dir .owlet/history/results --dry-run"
+)]
 pub(crate) struct Args {
     /// The record of the run
     #[arg(long, value_name = "FILE")]
@@ -44,7 +46,8 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let mut exit = Exit::Success;
     let mut note = |error: anyhow::Error| exit = exit::reported(Err(error));
     let config = Config::load(args.config.as_deref()).map_err(|error| note(error.into())).ok();
-    let suite = config.map_or_else(|| Suite::named(&record.suite), |config| settings::suite_of_records(&config, &record.suite));
+    let suite =
+        config.map_or_else(|| Suite::named(&record.suite), |config| settings::suite_of_records(&config, &record.suite));
     let history = args.results_dir.and_then(|folder| history_with(&folder, &suite, &record).map_err(&mut note).ok());
     tell(&suite, &record, history.as_ref(), args.dry_run).await?;
     Ok(exit)

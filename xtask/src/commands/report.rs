@@ -23,7 +23,9 @@ use crate::{files, output, settings};
 ///
 /// The Markdown goes to standard output. In GitHub Actions it is also the job summary, and failures become annotations.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  owlet report .owlet/records/*.json --junit junit.xml\n  owlet report .owlet/records/*.json --remote origin --pr 12")]
+#[command(
+    after_help = "Examples:\n  owlet report .owlet/records/*.json --junit junit.xml\n  owlet report .owlet/records/*.json --remote origin --pr 12"
+)]
 pub(crate) struct Args {
     /// The records, of one suite or of several
     #[arg(required = true, value_name = "RECORD")]
@@ -123,7 +125,8 @@ fn what_moved(record: &Record, folder: Option<&Path>, config: &Config) -> anyhow
         return Ok(eval_core::what_changed(&history, &suite.thresholds));
     };
     // Later runs are stored too, and say nothing about this one.
-    let before = runs[..stored].iter().rposition(|run| run.scheduled && run.measured && !run.is_same_night(&runs[stored]));
+    let before =
+        runs[..stored].iter().rposition(|run| run.scheduled && run.measured && !run.is_same_night(&runs[stored]));
     Ok(before.map(|before| between(&history, before, stored, &suite.thresholds)).unwrap_or_default())
 }
 
