@@ -13,6 +13,10 @@ on:
         description: The run whose wheels are installed; by default the newest good one of UPSTREAM_WORKFLOW, if that is set
         type: string
         default: ""
+      trial:
+        description: A reason why the run is only reported, and never published
+        type: string
+        default: ""
       may-fail:
         description: Whether the job stays green when the run is red
         type: boolean
@@ -45,7 +49,10 @@ jobs:
           GITHUB_TOKEN: ${{ github.token }}
           STACK_DOCKER_ARGS: ${{ vars.STACK_DOCKER_ARGS }}
           SUITE: ${{ inputs.suite }}
-        run: exec config/ci/in-stack.sh owlet nightly --no-publish --out-dir owlet-out --remote origin ${SUITE:+--suite "$SUITE"}
+          TRIAL: ${{ inputs.trial }}
+        run: |
+          exec config/ci/in-stack.sh owlet nightly --no-publish --out-dir owlet-out --remote origin \
+            --trial "$TRIAL" ${SUITE:+--suite "$SUITE"}
       - if: always()
         uses: actions/upload-artifact@v7
         with:

@@ -10,7 +10,7 @@ on:
   workflow_dispatch:
     inputs:
       upstream-run-id:
-        description: The id of the run whose wheels to evaluate
+        description: The id of a run whose wheels to evaluate, as a trial that is not published
         type: string
 
 permissions: {}
@@ -33,11 +33,12 @@ jobs:
       contents: read
     with:
       upstream-run-id: ${{ format('{0}', github.event.workflow_run.id || inputs.upstream-run-id) }}
+      trial: ${{ inputs.upstream-run-id && 'its wheels were chosen by hand' || '' }}
 
   publish:
     needs: evaluate
     # Also after a red or a dead job. With no record to download, Owlet writes one that says so.
-    if: always() && needs.evaluate.result != 'skipped'
+    if: always() && needs.evaluate.result != 'skipped' && !inputs.upstream-run-id
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     permissions:

@@ -8,7 +8,7 @@ use eval_model::{Comparison, IndexMap, JobReport, MoveKind, Record, Row, Verdict
 use crate::comparison::{add_sections, against, moves};
 use crate::markdown::{Document, Table, code, link, text};
 use crate::parts::{failures, name, problems_table, reasons, run_line, state, tally};
-use crate::races;
+use crate::{races, tiers};
 
 /// A run, with what moved since the run before it, if that is known.
 #[derive(Debug, Clone, Copy)]
@@ -75,6 +75,7 @@ fn add_run(document: &mut Document, run: &Run<'_>) {
         add_sections(document, comparison);
     }
     races::add_sections(document, record);
+    tiers::add_sections(document, record);
     add_remarks(document, record);
     document.table(stages_table(record));
     document.table(jobs_table(record).folded());

@@ -3,25 +3,25 @@
 use std::fs::OpenOptions;
 use std::io::Write;
 use std::num::NonZeroU64;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Context;
 use eval_core::pipeline::compare::between;
-use eval_model::{Comparison, History, Record};
+use eval_model::{Comparison, History, Record, Thresholds};
 use github_client::Client;
 use planner::Config;
-use process::Interrupt;
-use publisher::Remote;
 use reports::Run;
 use reports::markdown::{Document, Limit};
 
 use crate::commands::alert::NO_TOKEN;
 use crate::exit::{self, Exit};
+use crate::past::RemoteArgs;
 use crate::{files, output, settings};
 
 /// Write records as Markdown, JUnit or a pull-request comment
 ///
 /// The Markdown goes to standard output. In GitHub Actions it is also the job summary, and failures become annotations.
+/// With --results-dir or --remote, each run is compared with the scheduled runs before it.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  owlet report .owlet/records/*.json --junit junit.xml\n  owlet report .owlet/records/*.json --remote origin --pr 12"
@@ -37,11 +37,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
     /// Compare each run with the scheduled runs in this folder
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", conflicts_with = "remote")]
     results_dir: Option<PathBuf>,
-    /// Compare each run with the scheduled runs on this remote's history branch
-    #[arg(long, conflicts_with = "results_dir")]
-    remote: Option<String>,
+    #[command(flatten)]
+    remote: RemoteArgs,
     /// The configuration file, for thresholds and aliases [default: config/owlet.yaml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -103,31 +102,32 @@ pub(crate) fn add_to_summary(report: &Document) -> anyhow::Result<()> {
 
 /// What moved in each record; nothing if no history was named.
 async fn compare(args: &Args, records: &[Record]) -> anyhow::Result<Vec<Comparison>> {
-    if args.results_dir.is_none() && args.remote.is_none() {
-        return Ok(Vec::new());
+    let mut comparisons = Vec::new();
+    if args.results_dir.is_none() && args.remote.remote(None).is_none() {
+        return Ok(comparisons);
     }
     let config = Config::load(args.config.as_deref())?;
-    let fetched = tempfile::tempdir()?;
-    let mut folder = args.results_dir.clone();
-    if let Some(remote) = &args.remote {
-        Remote::open(remote, &Interrupt::listen()?).await?.branch(&config.branch)?.export(fetched.path()).await?;
-        folder = Some(fetched.path().join("results")).filter(|results| results.is_dir());
+    for record in records {
+        let suite = settings::suite_of_records(&config, &record.suite);
+        let history = match &args.results_dir {
+            Some(folder) => history::read(folder, &suite, 0)?,
+            None => args.remote.read(Some(&config), &suite).await?,
+        };
+        comparisons.push(what_moved(record, history, &suite.thresholds));
     }
-    records.iter().map(|record| what_moved(record, folder.as_deref(), &config)).collect()
+    Ok(comparisons)
 }
 
-fn what_moved(record: &Record, folder: Option<&Path>, config: &Config) -> anyhow::Result<Comparison> {
-    let suite = settings::suite_of_records(config, &record.suite);
-    let mut history = folder.map_or_else(|| Ok(History::default()), |folder| history::read(folder, &suite, 0))?;
+fn what_moved(record: &Record, mut history: History, thresholds: &Thresholds) -> Comparison {
     history.push(record.clone());
     let runs = history.runs();
     let Some(stored) = runs.iter().rposition(|run| run.run.id == record.run_id).filter(|at| at + 1 < runs.len()) else {
-        return Ok(eval_core::what_changed(&history, &suite.thresholds));
+        return eval_core::what_changed(&history, thresholds);
     };
     // Later runs are stored too, and say nothing about this one.
     let before =
         runs[..stored].iter().rposition(|run| run.scheduled && run.measured && !run.is_same_night(&runs[stored]));
-    Ok(before.map(|before| between(&history, before, stored, &suite.thresholds)).unwrap_or_default())
+    before.map(|before| between(&history, before, stored, thresholds)).unwrap_or_default()
 }
 
 async fn comment(number: u64, report: &Document) -> anyhow::Result<()> {
