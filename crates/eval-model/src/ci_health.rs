@@ -17,6 +17,7 @@ pub const KEPT_DAYS: usize = 180;
 
 /// The `ci_health` section of the configuration.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// The workflows that gate merges.
@@ -27,6 +28,7 @@ pub struct Settings {
 
 /// A workflow to watch.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Workflow {
     /// Its name in `.github/workflows`.
