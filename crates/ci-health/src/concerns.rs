@@ -27,12 +27,16 @@ pub(crate) fn of_gate(gate: &Gate, stuck: Vec<Concern>, now: Timestamp) -> Vec<C
         late(&gate.workflow, runs, now),
         silent.map(|_| concern(ConcernKind::Late, format!("no run on the default branch in {WINDOW_DAYS} days"))),
         gate.main.rate.filter(|rate| *rate < STEADY_PASS_RATE).map(|_| {
-            concern(ConcernKind::Unsteady, format!("{} of {judged} runs on the default branch failed", gate.main.failed))
+            concern(
+                ConcernKind::Unsteady,
+                format!("{} of {judged} runs on the default branch failed", gate.main.failed),
+            )
         }),
         flaky.rate.filter(|rate| *rate >= FLAKY_RATE).map(|_| {
             concern(ConcernKind::Unsteady, format!("{} of {} commits needed a re-run", flaky.flaky, flaky.commits))
         }),
-        (gate.runs == 0 && silent.is_none()).then(|| concern(ConcernKind::Unknown, format!("no run in {WINDOW_DAYS} days"))),
+        (gate.runs == 0 && silent.is_none())
+            .then(|| concern(ConcernKind::Unknown, format!("no run in {WINDOW_DAYS} days"))),
         unread(gate.error.as_deref()),
     ];
     in_order(found, stuck)
@@ -40,7 +44,8 @@ pub(crate) fn of_gate(gate: &Gate, stuck: Vec<Concern>, now: Timestamp) -> Vec<C
 
 pub(crate) fn of_scheduled(scheduled: &Scheduled, stuck: Vec<Concern>, now: Timestamp) -> Vec<Concern> {
     let Scheduled { workflow, runs, error, .. } = scheduled;
-    let never = (runs.is_empty() && error.is_none()).then(|| concern(ConcernKind::Late, "it has never run on a schedule"));
+    let never =
+        (runs.is_empty() && error.is_none()).then(|| concern(ConcernKind::Late, "it has never run on a schedule"));
     in_order([latest_verdict(runs), late(workflow, runs, now), never, unread(error.as_deref())], stuck)
 }
 
@@ -54,7 +59,8 @@ pub(crate) fn stuck(run: &Run, jobs: &[Judged], now: Timestamp) -> Option<Concer
     let is_queued = |status: &str| matches!(status, "queued" | "pending" | "requested");
     let queued = jobs.iter().filter(|(job, _)| is_queued(&job.status));
     let queued = queued.map(|(job, _)| (job.created_at.unwrap_or(began(run)), format!("the job {}", job.name)));
-    let whole = (jobs.is_empty() && run.status.as_deref().is_some_and(is_queued)).then(|| (began(run), "a run".to_owned()));
+    let whole =
+        (jobs.is_empty() && run.status.as_deref().is_some_and(is_queued)).then(|| (began(run), "a run".to_owned()));
     let (since, what) = queued.chain(whole).min()?;
     let hours = hours_since(since, now);
     (hours > STUCK_HOURS).then(|| concern(ConcernKind::Stuck, format!("{what} has been queued for {hours:.0} h")))
@@ -67,7 +73,11 @@ fn latest_verdict(runs: &[Run]) -> Option<Concern> {
     let streak: Vec<&Run> = streak.collect();
     if let [latest, ..] = streak[..] {
         let how = if latest.outcome == Some(Outcome::TimedOut) { "timed out" } else { "failed" };
-        let jobs = if latest.failed_jobs.is_empty() { String::new() } else { format!(" in {}", latest.failed_jobs.join(", ")) };
+        let jobs = if latest.failed_jobs.is_empty() {
+            String::new()
+        } else {
+            format!(" in {}", latest.failed_jobs.join(", "))
+        };
         let before = if streak.len() > 1 { format!(" ({} in a row)", streak.len()) } else { String::new() };
         return Some(concern(ConcernKind::Failing, format!("its latest run {how}{jobs}{before}")));
     }

@@ -11,7 +11,8 @@ use crate::{days_before, seconds_between};
 
 /// Runs that neither passed nor failed count neither way.
 pub(crate) fn pass_rate(runs: &[Run]) -> PassRate {
-    let (passed, failed) = (runs.iter().filter(|run| passed(run)).count(), runs.iter().filter(|run| failed(run)).count());
+    let (passed, failed) =
+        (runs.iter().filter(|run| passed(run)).count(), runs.iter().filter(|run| failed(run)).count());
     PassRate { passed, failed, rate: rate(passed, passed + failed) }
 }
 

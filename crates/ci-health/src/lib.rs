@@ -30,7 +30,8 @@ pub struct Request<'a> {
 pub async fn collect(client: &Client, request: &Request<'_>) -> Snapshot {
     let Settings { critical, workflows } = request.settings;
     let since = days_before(request.now, WINDOW_DAYS.into());
-    let collector = Collector { client, request, since, job_calls: JOB_CALLS / (critical.len() + workflows.len()).max(1) };
+    let collector =
+        Collector { client, request, since, job_calls: JOB_CALLS / (critical.len() + workflows.len()).max(1) };
     let merge_time = match api::pull_requests(client, since).await {
         Ok((closed, open)) => figures::merge_time(&closed, &open, since, request.now),
         Err(error) => MergeTime { error: Some(error.to_string()), ..MergeTime::default() },

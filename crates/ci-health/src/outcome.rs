@@ -69,7 +69,10 @@ pub(crate) fn with_jobs(mut run: Run, jobs: &[Judged]) -> Run {
 
     // A re-run of failed jobs lists the others too, with the times of the attempt before.
     let is_own = |job: &api::Job| run.attempt == 1 || job.started_at >= run.run_started_at;
-    let ran = || jobs.iter().filter(|(job, outcome)| is_own(job) && !matches!(outcome, Some(Outcome::Skipped | Outcome::NoRunner)));
+    let ran = || {
+        jobs.iter()
+            .filter(|(job, outcome)| is_own(job) && !matches!(outcome, Some(Outcome::Skipped | Outcome::NoRunner)))
+    };
     let minutes = |(from, to): (Timestamp, Timestamp)| rounded(seconds_between(from, to) / 60.0, 1);
     let waited = ran().filter_map(|(job, _)| job.created_at.zip(job.started_at)).map(minutes).reduce(f64::max);
     let first_start = ran().filter_map(|(job, _)| job.started_at).min();

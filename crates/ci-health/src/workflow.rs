@@ -43,7 +43,9 @@ impl Collector<'_> {
     pub(crate) async fn gate(&self, workflow: &Workflow) -> Gate {
         let (mut gate, stuck) = match api::runs_since(self.client, &workflow.file, self.since, self.request.now).await {
             Ok(runs) => self.gate_of(workflow, &runs).await,
-            Err(error) => (Gate { workflow: workflow.clone(), error: Some(unlisted(&error)), ..Gate::default() }, Vec::new()),
+            Err(error) => {
+                (Gate { workflow: workflow.clone(), error: Some(unlisted(&error)), ..Gate::default() }, Vec::new())
+            }
         };
         gate.concerns = concerns::of_gate(&gate, stuck, self.request.now);
         gate
@@ -62,7 +64,9 @@ impl Collector<'_> {
     }
 
     async fn gate_of(&self, workflow: &Workflow, all: &[api::Run]) -> (Gate, Vec<Concern>) {
-        let those = |wanted: &dyn Fn(&api::Run) -> bool| all.iter().filter(|run| wanted(run)).map(plain_run).collect::<Vec<_>>();
+        let those = |wanted: &dyn Fn(&api::Run) -> bool| {
+            all.iter().filter(|run| wanted(run)).map(plain_run).collect::<Vec<_>>()
+        };
         let branch = Some(self.request.default_branch);
         let on_main = those(&|run| run.head_branch.as_deref() == branch && matches!(&*run.event, "push" | "schedule"));
         let (pulls, queue) = (those(&|run| run.event == "pull_request"), those(&|run| run.event == "merge_group"));
@@ -152,7 +156,9 @@ impl Collector<'_> {
 
 fn unlisted(error: &github_client::Error) -> String {
     match error.status() {
-        Some(404) => "GitHub knows no such workflow; check its `file`, GITHUB_REPOSITORY and `actions: read`".to_owned(),
+        Some(404) => {
+            "GitHub knows no such workflow; check its `file`, GITHUB_REPOSITORY and `actions: read`".to_owned()
+        }
         _ => error.to_string(),
     }
 }

@@ -56,10 +56,19 @@ pub struct Executor {
 impl Executor {
     /// Checks the options. Nothing is started yet.
     pub fn new(options: Options, interrupt: Interrupt) -> Result<Self, Error> {
+        Self::inheriting(options, interrupt, |name| std::env::var(name).ok())
+    }
+
+    /// Like [`Self::new`], with the lists that [`Options::gpus`] must lie within given by `variable`.
+    pub fn inheriting(
+        options: Options,
+        interrupt: Interrupt,
+        variable: fn(&str) -> Option<String>,
+    ) -> Result<Self, Error> {
         if options.gpus.is_some() && options.slurm.is_some() {
             return Err(Error::GpusOnSlurm);
         }
-        let trust = |ids| Inventory::trusted(ids, |name| std::env::var(name).ok());
+        let trust = |ids| Inventory::trusted(ids, variable);
         let trusted = options.gpus.as_deref().map(trust).transpose()?;
         let cluster = options.slurm.clone().map(|request| Arc::new(Cluster::new(request, &options.work_dir)));
         let worker = Worker::start().map_err(|error| Error::Thread(error.to_string()))?;
