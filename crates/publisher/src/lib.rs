@@ -24,7 +24,7 @@ pub use branch::Branch;
 pub use error::Error;
 pub use export::Exported;
 pub use propose::{Proposal, Proposed};
-pub use publish::{Published, Stored};
+pub use publish::{Published, Stored, suite_of};
 pub use remote::Remote;
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -42,6 +42,25 @@ impl Branch {
     }
 }
 
+/// The suite of the record in `file`, whose retention [`Branch::publish`] needs.
+pub fn suite_of(file: &Path) -> Result<String> {
+    Ok(publishable(file)?.0.suite)
+}
+
+fn publishable(file: &Path) -> Result<(Record, String)> {
+    let unusable = |why: String| Error::Record { path: file.to_owned(), why };
+    let text = decode::text::read(file, RESULT_FILE_BYTES).map_err(|error| unusable(error.kind.to_string()))?;
+    let (record, text) = valid_json(text).map_err(|error| unusable(error.to_string()))?;
+    let reasons = record.trial_reasons();
+    if !reasons.is_empty() {
+        return Err(Error::Trial { path: file.to_owned(), reasons });
+    }
+    if text.len() as u64 > PUBLISHED_FILE_BYTES {
+        return Err(unusable(format!("{}; split the suite, or roll up its cells", too_large())));
+    }
+    Ok((record, text))
+}
+
 /// A run whose content is in the private repository.
 struct Run {
     record: Record,
@@ -52,16 +71,7 @@ struct Run {
 
 impl Run {
     fn read(file: &Path, repository: &Repository) -> Result<Self> {
-        let unusable = |why: String| Error::Record { path: file.to_owned(), why };
-        let text = decode::text::read(file, RESULT_FILE_BYTES).map_err(|error| unusable(error.kind.to_string()))?;
-        let (record, text) = valid_json(text).map_err(|error| unusable(error.to_string()))?;
-        let reasons = record.trial_reasons();
-        if !reasons.is_empty() {
-            return Err(Error::Trial { path: file.to_owned(), reasons });
-        }
-        if text.len() as u64 > PUBLISHED_FILE_BYTES {
-            return Err(unusable(format!("{}; split the suite, or roll up its cells", too_large())));
-        }
+        let (record, text) = publishable(file)?;
         let blob = repository.blob(text.as_bytes())?;
         let (kept, mut run) = (record.files_dir(), Self { record, blob, files: Vec::new(), left_out: Vec::new() });
         let folder = file.with_file_name(&kept);

@@ -10,7 +10,7 @@ use process::Interrupt;
 use publisher::{Branch, Remote, Stored};
 
 use crate::exit::Exit;
-use crate::{clock, output};
+use crate::{clock, output, settings};
 
 /// Add a record to the history branch
 ///
@@ -21,22 +21,28 @@ pub(crate) struct Args {
     /// The record
     #[arg(long, value_name = "FILE")]
     results: PathBuf,
-    /// A URL, a path, or the name of a remote of this checkout
+    /// A URL, a path, or the name of a remote of this checkout [default: the configuration's]
     #[arg(long)]
-    remote: String,
-    /// The history branch, which is created if needed
-    #[arg(long, default_value = "ci-results")]
-    branch: String,
+    remote: Option<String>,
+    /// The history branch, which is created if needed [default: the configuration's, or ci-results]
+    #[arg(long)]
+    branch: Option<String>,
     /// How many of the suite's newest runs stay [default: the suite's retention, or 180]
     #[arg(long, value_name = "N")]
     keep: Option<NonZeroUsize>,
+    /// The configuration file [default: config/owlet.yaml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let mut retention = Retention::default();
+    let config = planner::Config::load(args.config.as_deref())?;
+    let remote = args.remote.as_ref().or(config.remote.as_ref());
+    let remote = remote.context("no remote is given; add --remote origin, or set `remote` in the configuration")?;
+    let mut retention = settings::suite_of_records(&config, &publisher::suite_of(&args.results)?).retention;
     retention.runs = args.keep.map_or(retention.runs, NonZeroUsize::get);
-    let remote = Remote::open(&args.remote, &Interrupt::listen()?).await?;
-    publish(&remote.branch(&args.branch)?, &args.results, &retention).await?;
+    let remote = Remote::open(remote, &Interrupt::listen()?).await?;
+    publish(&remote.branch(args.branch.as_ref().unwrap_or(&config.branch))?, &args.results, &retention).await?;
     Ok(Exit::Success)
 }
 

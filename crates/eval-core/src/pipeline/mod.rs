@@ -4,6 +4,7 @@ pub mod assemble;
 pub mod compare;
 pub mod confirm;
 mod forms;
+pub mod kernels;
 pub mod liveness;
 pub mod machine;
 pub mod merge;
