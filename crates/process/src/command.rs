@@ -29,6 +29,7 @@ pub struct Command {
     env: Vec<(OsString, Option<OsString>)>,
     cwd: Option<PathBuf>,
     keep_tokens: bool,
+    pipes: Pipes,
     pub(crate) stdin: Option<Vec<u8>>,
     pub(crate) timeout: Duration,
     pub(crate) grace: Duration,
@@ -44,6 +45,7 @@ impl Command {
             env: Vec::new(),
             cwd: None,
             keep_tokens: false,
+            pipes: Pipes::Apart,
             stdin: None,
             timeout,
             grace: GRACE,
@@ -109,6 +111,12 @@ impl Command {
         self
     }
 
+    /// Keeps the true order of both streams for a watcher too, who then sees everything as [`Stream::Stdout`].
+    pub fn merged(mut self) -> Self {
+        self.pipes = Pipes::Merged;
+        self
+    }
+
     /// Runs with both streams in one pipe, so that the log has them in their true order.
     pub async fn run(&self, interrupt: &Interrupt) -> Finished {
         supervise(self, Pipes::Merged, interrupt, |_, _| ()).await
@@ -116,7 +124,7 @@ impl Command {
 
     /// Runs, and shows `see` every chunk as it arrives, including what the log's cap drops.
     pub async fn watch(&self, interrupt: &Interrupt, see: impl FnMut(Stream, &[u8])) -> Finished {
-        supervise(self, Pipes::Apart, interrupt, see).await
+        supervise(self, self.pipes, interrupt, see).await
     }
 
     /// Like [`Self::watch`], by lines without their endings. A line over 1 MiB arrives in pieces.

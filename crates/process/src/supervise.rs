@@ -16,7 +16,7 @@ const CHUNK_BYTES: usize = 64 * 1024;
 /// More than a pipe holds, so that only a writer which is still alive is cut off.
 const LAST_CHUNKS: usize = 64;
 
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) enum Pipes {
     Merged,
     Apart,

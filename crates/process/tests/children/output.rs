@@ -11,6 +11,7 @@ async fn the_log_has_both_streams_in_order() {
     let finished = sh("echo a; echo b >&2; echo c").log(&log).run(&Interrupt::never()).await;
     assert_eq!(fs::read_to_string(log).unwrap(), "a\nb\nc\n");
     assert_eq!(finished.tail, "a\nb\nc");
+    assert_eq!(sh("echo a; echo b >&2; echo c").merged().capture(&Interrupt::never()).await.stdout, "a\nb\nc\n");
 }
 
 #[tokio::test]
