@@ -1,7 +1,7 @@
 //! A stored run, judged by the same code as a live one.
 
 use eval_core::pipeline::assemble::{Assembly, Rerun};
-use eval_core::pipeline::{machine, sanitizer};
+use eval_core::pipeline::sanitizer;
 use eval_model::plan::{Ending, Job, Plan, ResultSpec};
 use eval_model::suite::Suite;
 use eval_model::{Labels, Record, Trigger, names};
@@ -31,17 +31,14 @@ pub(super) fn of(run: PastRun, suite: &Suite) -> Record {
     // Nothing is known of how long the jobs took.
     whole.jobs.retain(|job| !job.details.is_empty());
 
-    let mut record = Record::new(&suite.name, run.time, whole.rows);
+    let mut record = Record::new(&suite.name, run.time, Vec::new());
     record.run_id = names::slug(&run.id);
     record.workflow_run = Some(run.workflow_run);
     record.trigger = if run.manual { Trigger::Manual } else { Trigger::Scheduled };
-    record.advisory = suite.advisory;
     record.commit = run.commit;
     record.repo_url = run.run_url.as_deref().and_then(|url| Some(url.split_once("/actions/runs/")?.0.to_owned()));
     record.run_url = run.run_url;
-    machine::describe(&mut record.machine, &whole.provenance, &Labels::new());
-    (record.jobs, record.toolchain, record.provenance) = (whole.jobs, whole.toolchain, whole.provenance);
-    record
+    whole.into_record(record, &suite, &Labels::new())
 }
 
 /// An old failure is run again with today's configuration of this suite.
