@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use eval_model::suite::Suite;
 use eval_model::{History, Record, SetAside, limits};
-pub use listing::suites;
+pub use listing::{CANARY, has_records, suites};
 use listing::{Listed, Listing};
 
 /// A results folder that cannot be read.
@@ -88,7 +88,7 @@ fn read_files<T: Send>(
 fn read_record(path: &Path) -> Result<Record, String> {
     let text = decode::text::read(path, limits::RESULT_FILE_BYTES).map_err(|error| error.kind.to_string())?;
     // Bare NaN is rare, so only a file that fails pays for the search.
-    let repaired = |_| Record::from_json(&decode::json::repair(&text));
+    let repaired = |_| Record::from_json(&decode::json::repair_to_null(&text));
     Record::from_json(&text).or_else(repaired).map_err(|error| error.to_string())
 }
 

@@ -10,7 +10,7 @@ use eval_model::{Record, SetAside, Timestamp, names};
 use crate::{Error, head};
 
 /// aorta's subfolder for runs on unreleased stacks, which never gate.
-const CANARY: &str = "canary";
+pub const CANARY: &str = "canary";
 
 pub(crate) struct Listed {
     pub(crate) path: PathBuf,
@@ -53,13 +53,18 @@ pub fn suites(results_dir: &Path) -> Result<Vec<String>, Error> {
                 Ok(head) => drop(found.insert(head.suite)),
                 Err(_) => damaged = true,
             }
-        } else if path.is_dir() && names::is_safe(&name) && children(&path)?.iter().any(|child| is_record(child)) {
+        } else if path.is_dir() && names::is_safe(&name) && has_records(&path)? {
             found.insert(name);
         }
     }
     let default = (found.remove(names::DEFAULT_SUITE) || (damaged && top_suites(results_dir)?.is_empty()))
         .then(|| names::DEFAULT_SUITE.to_owned());
     Ok(default.into_iter().chain(found).collect())
+}
+
+/// Whether any record lies in the folder itself.
+pub fn has_records(folder: &Path) -> Result<bool, Error> {
+    Ok(records_in(folder)?.next().is_some())
 }
 
 fn top_suites(results_dir: &Path) -> Result<BTreeSet<String>, Error> {

@@ -83,7 +83,7 @@ fn a_missing_folder_is_an_error_and_an_empty_one_is_not() {
 fn bare_nan_is_a_gap() {
     let dir = folder(&[("a.json", &format!("\u{feff}{AORTA}"))]);
     let (history, stored) = history::read_with(dir.path(), &Suite::named("nightly"), 0, |r| r.rows.len()).unwrap();
-    assert_eq!(history.cells()["e::NaN"].series["loss"].number(0), None);
+    assert_eq!(history.cells()["e::NaN"].series["loss"].value(0), None);
     assert_eq!(stored[0].digest, 1);
 }
 

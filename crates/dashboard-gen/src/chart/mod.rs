@@ -1,0 +1,221 @@
+//! SVG charts. What the charts of a page have in common (dates, toolchain lines, a link for each run) is drawn
+//! once, as a [`Timeline`], so that a point costs about five bytes.
+
+mod scale;
+
+use std::fmt::Write;
+
+use scale::{LEVELS, Scale};
+
+use crate::html::{Html, html};
+use crate::words;
+
+/// The plot's edges in a 400 by 150 picture. `site.js` knows the first two.
+const LEFT: f64 = 46.0;
+const WIDTH: f64 = 348.0;
+const BOTTOM: f64 = 128.0;
+const HEIGHT: f64 = 118.0;
+/// With more points than this, only the line is drawn.
+const DOTTED_POINTS: usize = 40;
+
+/// One position on the horizontal axis.
+#[derive(Default)]
+pub(crate) struct Slot {
+    /// `YYYY-MM-DD`.
+    pub(crate) date: String,
+    pub(crate) href: Option<String>,
+    pub(crate) title: String,
+    pub(crate) manual: bool,
+    pub(crate) toolchain_changed: bool,
+}
+
+pub(crate) struct Timeline {
+    id: String,
+    manual: Vec<bool>,
+    /// To be put on the page once.
+    pub(crate) shapes: Html,
+}
+
+/// The values of one chart, by slot. NaN is a gap.
+#[derive(Default)]
+pub(crate) struct Plot {
+    pub(crate) values: Vec<f64>,
+    /// Empty, or one for each value.
+    pub(crate) spreads: Vec<f64>,
+    pub(crate) failed: Vec<usize>,
+    /// `max` or `min`, and the value.
+    pub(crate) bound: Option<(&'static str, f64)>,
+    pub(crate) steps: Vec<Step>,
+    pub(crate) is_percentage: bool,
+}
+
+/// A lasting change, from its level at one slot to its level at another.
+pub(crate) struct Step {
+    pub(crate) from: (usize, f64),
+    pub(crate) to: (usize, f64),
+}
+
+impl Timeline {
+    pub(crate) fn new(id: String, slots: &[Slot]) -> Self {
+        let width = WIDTH / slots.len().max(1) as f64;
+        let mut shapes = date_labels(slots, width);
+        for (at, slot) in slots.iter().enumerate() {
+            let x = LEFT + width * at as f64;
+            if slot.toolchain_changed {
+                shapes.push(html!("<path class=\"tool\" d=\"M{:.1} 4V{}\"/>", x, BOTTOM));
+            }
+            let area = html!(
+                "<title>{}</title><rect x=\"{:.1}\" width=\"{:.2}\" height=\"{}\"/>",
+                slot.title,
+                x,
+                width,
+                BOTTOM
+            );
+            shapes.push(match &slot.href {
+                Some(href) => html!("<a class=\"slot\" href=\"{}\" tabindex=\"-1\">{}</a>", href, area),
+                None => html!("<g class=\"slot\">{}</g>", area),
+            });
+        }
+        let shapes = html!("<g id=\"{}\">{}</g>", id, Html::join(shapes, ""));
+        Self { id, manual: slots.iter().map(|slot| slot.manual).collect(), shapes }
+    }
+
+    /// None if there is nothing to draw. `label` is what a screen reader says.
+    pub(crate) fn draw(&self, plot: &Plot, label: &str) -> Option<Html> {
+        let bound = plot.bound.map(|(_, value)| value);
+        let scale = if plot.is_percentage {
+            Scale::PERCENT
+        } else {
+            Scale::around(plot.points().map(|(_, value)| value), bound)?
+        };
+        let width = WIDTH / self.manual.len() as f64;
+        let mut svg = axis(&scale, plot.bound);
+        let (x, height) = (LEFT + width / 2.0, HEIGHT / LEVELS);
+        let _ = write!(svg, "<g transform=\"matrix({width:.4} 0 0 -{height} {x:.2} {BOTTOM})\">");
+        self.series(&mut svg, plot, &scale);
+        Some(html!(
+            "<svg viewBox=\"0 0 400 150\" role=\"img\" aria-label=\"{}\" data-range=\"{} {}\">{}</g><use href=\"#{}\"/></svg>",
+            label,
+            format!("{:.6e}", scale.low),
+            format!("{:.6e}", scale.high),
+            Html::trusted(svg),
+            self.id,
+        ))
+    }
+
+    fn series(&self, svg: &mut String, plot: &Plot, scale: &Scale) {
+        let point = |(slot, value): (usize, f64)| (slot as i32, scale.level(value));
+        let whiskers = plot.points().filter_map(|(slot, value)| {
+            let spread = plot.spreads.get(slot).filter(|spread| **spread > 0.0)?;
+            Some((point((slot, value - spread)), scale.level(value + spread) - scale.level(value - spread)))
+        });
+        strokes(svg, "spread", whiskers);
+        self.line(svg, plot, scale);
+        for Step { from, to } in &plot.steps {
+            let ((x1, y1), (x2, y2)) = (point(*from), point(*to));
+            let (start, end) = ((x1 - 8).max(0), (x2 + 8).min(self.manual.len() as i32 - 1));
+            let _ = write!(svg, "<path class=\"step\" d=\"M{start} {y1}H{x1}L{x2} {y2}H{end}\"/>");
+        }
+        let mut dots = |class, wanted: &dyn Fn(usize) -> bool| {
+            strokes(svg, class, plot.points().filter(|&(slot, _)| wanted(slot)).map(|at| (point(at), 0)));
+        };
+        let is_gap = |slot: usize| plot.values.get(slot).is_none_or(|value| value.is_nan());
+        // The end of a line gets a dot, and so does a point between gaps, which no line would show.
+        dots("dot", &|slot| plot.values.len() <= DOTTED_POINTS || is_gap(slot + 1));
+        if self.manual.contains(&true) {
+            dots("ring", &|slot| self.manual[slot]);
+            dots("hole", &|slot| self.manual[slot]);
+        }
+        if !plot.failed.is_empty() {
+            dots("bad", &|slot| plot.failed.binary_search(&slot).is_ok());
+        }
+    }
+
+    /// It passes by manual runs, and breaks at each scheduled run without a value.
+    fn line(&self, svg: &mut String, plot: &Plot, scale: &Scale) {
+        svg.push_str("<path class=\"line\" d=\"");
+        let (mut last, mut command) = (None, 'M');
+        for (slot, value) in plot.values.iter().enumerate().filter(|&(slot, _)| !self.manual[slot]) {
+            let here = (!value.is_nan()).then(|| (slot as i32, scale.level(*value)));
+            match (last, here) {
+                (Some((x0, y0)), Some((x, y))) => push_pair(svg, std::mem::replace(&mut command, ' '), x - x0, y - y0),
+                (None, Some((x, y))) => {
+                    push_pair(svg, 'M', x, y);
+                    command = 'l';
+                }
+                _ => {}
+            }
+            last = here;
+        }
+        svg.push_str("\"/>");
+    }
+}
+
+impl Plot {
+    fn points(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.values.iter().copied().enumerate().filter(|(_, value)| !value.is_nan())
+    }
+}
+
+fn axis(scale: &Scale, bound: Option<(&str, f64)>) -> String {
+    let y = |level: i32| (BOTTOM - f64::from(level) * HEIGHT / LEVELS).round() as i32;
+    let (mut lines, mut labels) = (String::new(), String::new());
+    for (level, label) in scale.ticks() {
+        let _ = write!(lines, "M46 {}h348", y(level));
+        let _ = write!(labels, "<text x=\"41\" y=\"{}\">{label}</text>", y(level) + 4);
+    }
+    let mut svg = format!("<path class=\"rule\" d=\"{lines}\"/><g class=\"ticks\">{labels}</g>");
+    if let Some((policy, value)) = bound.filter(|(_, value)| scale.holds(*value)) {
+        let (at, amount) = (y(scale.level(value)), words::amount(value, None));
+        // The label goes on the side where passing values are not.
+        let label_at = if policy == "max" { (at - 4).max(9) } else { at + 11 };
+        let _ = write!(
+            svg,
+            "<path class=\"bound\" d=\"M46 {at}h348\"/><text class=\"limit\" x=\"50\" y=\"{label_at}\">{policy} {amount}</text>"
+        );
+    }
+    svg
+}
+
+fn date_labels(slots: &[Slot], width: f64) -> Vec<Html> {
+    let last = slots.len().saturating_sub(1);
+    let mut chosen = vec![0, last / 3, last * 2 / 3, last];
+    chosen.dedup_by_key(|at| slots.get(*at).map(|slot| &slot.date));
+    let label = |at: usize| {
+        let date = &slots.get(at)?.date;
+        let x = LEFT + width * (at as f64 + 0.5);
+        let year = if at == 0 { format!(" {}", date.get(..4)?) } else { String::new() };
+        let text_x = x.clamp(LEFT + 16.0, LEFT + WIDTH - 14.0);
+        let tick = html!("<path class=\"rule\" d=\"M{:.0} {}v4\"/>", x, BOTTOM);
+        Some(html!("{}<text class=\"day\" x=\"{:.0}\" y=\"145\">{}{}</text>", tick, text_x, words::day(date), year))
+    };
+    chosen.into_iter().filter_map(label).collect()
+}
+
+/// Upright strokes from each point. One without length is a dot.
+fn strokes(svg: &mut String, class: &str, strokes: impl Iterator<Item = ((i32, i32), i32)>) {
+    let mut strokes = strokes.peekable();
+    if strokes.peek().is_none() {
+        return;
+    }
+    let _ = write!(svg, "<path class=\"{class}\" d=\"");
+    for ((x, y), length) in strokes {
+        push_pair(svg, 'M', x, y);
+        svg.push('v');
+        push_number(svg, length);
+    }
+    svg.push_str("\"/>");
+}
+
+fn push_pair(path: &mut String, command: char, x: i32, y: i32) {
+    path.push(command);
+    push_number(path, x);
+    if y >= 0 {
+        path.push(' ');
+    }
+    push_number(path, y);
+}
+
+fn push_number(path: &mut String, number: i32) {
+    path.push_str(itoa::Buffer::new().format(number));
+}

@@ -1,0 +1,124 @@
+//! Every route exists, and every link of our own pages leads to a file and an anchor.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::Error;
+
+/// Addresses that others rely on.
+const ROUTES: [&str; 8] = [
+    "index.html",
+    "data.json",
+    "status.json",
+    "badge.svg",
+    "docs/index.html",
+    "ci/index.html",
+    "ci/data.json",
+    "sanitizers/index.html",
+];
+
+#[derive(Default)]
+pub(crate) struct Index {
+    files: HashSet<String>,
+    /// As `path#id`.
+    anchors: HashSet<String>,
+    /// Each target, with one page that links to it.
+    links: HashMap<String, String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Scanned {
+    anchors: Vec<String>,
+    links: Vec<String>,
+}
+
+impl Index {
+    /// Our pages escape `<` and `>` everywhere but in tags, and put every value in double quotes.
+    pub(crate) fn scan(path: &str, html: &str) -> Scanned {
+        let (mut anchors, mut links) = (Vec::new(), HashSet::new());
+        for tag in html.split('<').filter(|tag| !tag.starts_with('/')).filter_map(|rest| rest.split_once('>')) {
+            let mut pieces = tag.0.split('"');
+            while let (Some(name), Some(value)) = (pieces.next(), pieces.next()) {
+                if name.ends_with(" id=") {
+                    anchors.push(format!("{path}#{value}"));
+                } else if name.ends_with(" href=") || name.ends_with(" src=") {
+                    links.insert(value);
+                }
+            }
+        }
+        let internal = links.into_iter().filter(|link| !link.contains(':'));
+        Scanned {
+            anchors,
+            links: internal.map(|link| resolve(path, link).unwrap_or_else(|| link.to_owned())).collect(),
+        }
+    }
+
+    pub(crate) fn add_page(&mut self, path: &str, scanned: Scanned) {
+        self.anchors.extend(scanned.anchors);
+        for link in scanned.links {
+            self.links.entry(link).or_insert_with(|| path.to_owned());
+        }
+    }
+
+    pub(crate) fn add_file(&mut self, path: &str) {
+        self.files.insert(path.to_owned());
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let routes =
+            ROUTES.iter().filter(|route| !self.files.contains(**route)).map(|route| format!("/{route} is missing"));
+        let exists = |target: &str| if target.contains('#') { &self.anchors } else { &self.files }.contains(target);
+        let links = self.links.iter().filter(|(target, _)| !exists(target));
+        let mut faults: Vec<_> =
+            routes.chain(links.map(|(target, page)| format!("{page} links to {target}"))).collect();
+        faults.sort();
+        faults.truncate(10);
+        if faults.is_empty() { Ok(()) } else { Err(Error::Links(faults)) }
+    }
+}
+
+/// Where a relative link on the page `from` leads, unless that is above the root.
+pub(crate) fn resolve(from: &str, link: &str) -> Option<String> {
+    if link.starts_with('#') {
+        return Some(format!("{from}{link}"));
+    }
+    let mut parts: Vec<_> = from.split('/').collect();
+    parts.pop();
+    for part in link.split('/') {
+        match part {
+            ".." => drop(parts.pop()?),
+            "." => {}
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn faults(html: &str) -> Vec<String> {
+        let mut index = Index::default();
+        ROUTES.iter().for_each(|route| index.add_file(route));
+        index.add_page("docs/index.html", Index::scan("docs/index.html", html));
+        match index.check() {
+            Err(Error::Links(faults)) => faults,
+            _ => Vec::new(),
+        }
+    }
+
+    #[test]
+    fn a_link_needs_its_file_and_its_anchor() {
+        let sound = r##"<a id="a" href="../data.json"></a><a href="#a"> href="text"</a><a href="https://x.test">"##;
+        assert_eq!(faults(sound), [""; 0]);
+        assert_eq!(
+            faults(r##"<a href="#b"><img src="x.png"><a href="../../index.html">"##),
+            ["../../index.html", "docs/index.html#b", "docs/x.png"].map(|to| format!("docs/index.html links to {to}"))
+        );
+    }
+
+    #[test]
+    fn a_missing_route_fails() {
+        assert!(Index::default().check().unwrap_err().to_string().contains("/ci/data.json is missing"));
+    }
+}

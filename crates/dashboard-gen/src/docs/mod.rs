@@ -1,0 +1,170 @@
+//! `/docs/`: the project's Markdown, a site that the user built, or a page on how to read this one.
+
+mod markdown;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use eval_model::names;
+use markdown::{Target, has_title, headings, render};
+
+use crate::check::resolve;
+use crate::draft::Draft;
+use crate::html::{Html, is_web};
+use crate::layout::Names;
+use crate::render::Renderer;
+use crate::view::{Block, Page, Section};
+use crate::{Error, Site};
+
+const GUIDE: &str = include_str!("../../assets/reading.md");
+/// Larger Markdown is linked at its source, which keeps every page under 2 MB.
+const MARKDOWN_BYTES: u64 = 500_000;
+const IMAGE_BYTES: u64 = 10_000_000;
+
+/// Where `/docs/` comes from.
+#[derive(Debug, Clone)]
+pub enum Docs {
+    BuiltIn,
+    /// `README.md` and `docs/` of the project in this folder, as far as they exist.
+    Project(PathBuf),
+    /// A built site, which has an `index.html` and is copied as it is; or else a folder of Markdown.
+    Folder(PathBuf),
+}
+
+pub(crate) fn write(site: &Site, repo_url: Option<&str>, renderer: &Renderer<'_>, draft: &Draft) -> Result<(), Error> {
+    renderer.write(&page("guide.html", GUIDE, &|_, _| None))?;
+    let manual = match &site.docs {
+        Docs::BuiltIn => Manual::new(Path::new(""), Vec::new(), None),
+        Docs::Project(root) => {
+            let docs = if root.join("docs").is_dir() { files_under(root, "docs/")? } else { Vec::new() };
+            Manual::new(root, ["README.md".to_owned()].into_iter().chain(docs).collect(), repo_url)
+        }
+        Docs::Folder(root) if root.join("index.html").is_file() => {
+            return files_under(root, "")?
+                .iter()
+                .try_for_each(|file| draft.copy(&root.join(file), &format!("docs/{file}")));
+        }
+        Docs::Folder(root) => Manual::new(root, files_under(root, "")?, None),
+    };
+    manual.write(renderer, draft)
+}
+
+/// Paths from `root`, sorted. Hidden files, links and sites of ours are left out.
+fn files_under(root: &Path, prefix: &str) -> Result<Vec<String>, Error> {
+    let (folder, mut files) = (root.join(prefix), Vec::new());
+    if folder.join(crate::draft::MARKER).exists() {
+        return Ok(files);
+    }
+    for entry in fs::read_dir(&folder).map_err(|error| Error::read(&folder, error))? {
+        let entry = entry.map_err(|error| Error::read(&folder, error))?;
+        match (entry.file_name().to_str().filter(|name| !name.starts_with('.')), entry.file_type()) {
+            (Some(name), Ok(kind)) if kind.is_dir() => files.extend(files_under(root, &format!("{prefix}{name}/"))?),
+            (Some(name), Ok(kind)) if kind.is_file() => files.push(format!("{prefix}{name}")),
+            _ => {}
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// Markdown files that link to each other. Their pages all lie in `docs/` itself.
+struct Manual<'a> {
+    root: &'a Path,
+    repo_url: Option<&'a str>,
+    /// By path from `root`.
+    chapters: BTreeMap<String, Chapter>,
+    front: Option<String>,
+}
+
+struct Chapter {
+    file: String,
+    text: String,
+    title: String,
+    anchors: BTreeSet<String>,
+}
+
+impl<'a> Manual<'a> {
+    fn new(root: &'a Path, files: Vec<String>, repo_url: Option<&'a str>) -> Self {
+        let read = |path: String| Some((decode::text::read_lossy(&root.join(&path), MARKDOWN_BYTES).ok()?, path));
+        let texts: Vec<_> = files.into_iter().filter(|path| path.ends_with(".md")).filter_map(read).take(500).collect();
+        let front = ["README.md", "index.md"].into_iter().find(|name| texts.iter().any(|(_, path)| path == name));
+        let mut taken = Names::default();
+        taken.claim("index".to_owned());
+        let chapter = |(text, path): (String, String)| {
+            let stem = path.strip_prefix("docs/").unwrap_or(&path).trim_end_matches(".md").replace('/', "-");
+            let file =
+                if Some(&*path) == front { "index".to_owned() } else { taken.claim(names::slug(&stem)) } + ".html";
+            let headings = headings(&text);
+            let title = headings.first().map_or(stem, |(title, _)| title.clone());
+            (path, Chapter { file, title, anchors: headings.into_iter().map(|(_, id)| id).collect(), text })
+        };
+        Self { root, repo_url, front: front.map(str::to_owned), chapters: texts.into_iter().map(chapter).collect() }
+    }
+
+    fn write(&self, renderer: &Renderer<'_>, draft: &Draft) -> Result<(), Error> {
+        let contents = || {
+            let others = self.chapters.values().filter(|chapter| chapter.file != "index.html");
+            let links = others.map(|chapter| Html::link(Some(&chapter.file), &chapter.title));
+            Section::new("all-pages", "Other pages", [Block::List(links.collect())])
+        };
+        if self.front.is_none() {
+            let mut front = page("docs/index.html", GUIDE, &|_, _| None);
+            front.add(contents());
+            renderer.write(&front)?;
+        }
+        for (path, chapter) in &self.chapters {
+            let target =
+                |link: &str, is_image| if is_image { self.image(path, link, draft) } else { self.link(path, link) };
+            let mut page = page(&format!("docs/{}", chapter.file), &chapter.text, &target);
+            if chapter.file == "index.html" {
+                page.add(contents());
+            } else {
+                page.crumbs.push(Html::link(Some("index.html"), "Docs"));
+            }
+            renderer.write(&page)?;
+        }
+        Ok(())
+    }
+
+    fn link(&self, from: &str, link: &str) -> Option<String> {
+        let (path, anchor) = link.split_once('#').unwrap_or((link, ""));
+        let path = if path.is_empty() { from.to_owned() } else { resolve(from, &path.replace("%20", " "))? };
+        match self.chapters.get(&path) {
+            Some(chapter) if chapter.anchors.contains(anchor) => Some(format!("{}#{anchor}", chapter.file)),
+            Some(chapter) => Some(chapter.file.clone()),
+            None => Some(source_url(self.repo_url?, &path)).filter(|url| is_web(url)),
+        }
+    }
+
+    /// Copies a picture of the project's into the site.
+    fn image(&self, from: &str, link: &str, draft: &Draft) -> Option<String> {
+        let path = resolve(from, &link.replace("%20", " ")).filter(|path| !path.starts_with('/'))?;
+        let (stem, extension) =
+            path.rsplit_once('.').filter(|(_, end)| ["png", "jpg", "jpeg", "gif", "webp", "svg"].contains(end))?;
+        let source = self.root.join(&path);
+        fs::symlink_metadata(&source).ok().filter(|found| found.is_file() && found.len() <= IMAGE_BYTES)?;
+        let file = format!("images/{}.{extension}", names::slug(stem));
+        draft.copy(&source, &format!("docs/{file}")).ok().map(|()| file)
+    }
+}
+
+/// A file of the repository, at its default branch.
+pub(crate) fn source_url(repo_url: &str, path: &str) -> String {
+    format!("{repo_url}/blob/HEAD/{}", path.trim_start_matches('/'))
+}
+
+fn page(path: &str, markdown: &str, target: Target<'_>) -> Page {
+    let title = headings(markdown).into_iter().next().map_or_else(|| "Docs".to_owned(), |(title, _)| title);
+    let mut page = Page::new(path, title);
+    if has_title(markdown) {
+        page.heading = Html::default();
+    }
+    page.add(Section::new("page-text", "", [Block::Prose(render(markdown, target))]));
+    page
+}
+
+/// Markdown from the configuration, whose relative links are paths in the repository.
+pub(crate) fn snippet(markdown: &str, repo_url: Option<&str>) -> Html {
+    render(markdown, &|link, is_image| Some(source_url(repo_url.filter(|url| !is_image && is_web(url))?, link)))
+}

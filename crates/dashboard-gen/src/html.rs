@@ -1,0 +1,124 @@
+//! Markup in which every name and message is escaped by construction.
+
+use std::fmt::{self, Display, Write};
+
+use serde::{Serialize, Serializer};
+
+/// Like `format!`, but each argument is escaped unless it is [`Html`].
+macro_rules! html {
+    // `concat!` forbids `{name}` captures, which would not be escaped.
+    ($template:literal $(, $argument:expr)* $(,)?) => {
+        $crate::html::Html::trusted(format!(concat!($template) $(, $crate::html::Escaped(&$argument))*))
+    };
+}
+pub(crate) use html;
+
+/// A piece of a page.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Html(String);
+
+impl Html {
+    /// For markup that holds nothing but our own words and numbers.
+    pub(crate) fn trusted(markup: String) -> Self {
+        Self(markup)
+    }
+
+    pub(crate) fn text(text: impl AsRef<str>) -> Self {
+        html!("{}", text.as_ref())
+    }
+
+    /// A link, or only its label where there is nowhere to go.
+    pub(crate) fn link(href: Option<impl AsRef<str>>, label: impl Markup) -> Self {
+        match href {
+            Some(href) => html!("<a href=\"{}\">{}</a>", href.as_ref(), label),
+            None => html!("{}", label),
+        }
+    }
+
+    /// A link that came from outside. Only a web address is followed.
+    pub(crate) fn web_link(url: Option<&str>, label: impl Markup) -> Self {
+        Self::link(url.filter(|url| is_web(url)), label)
+    }
+
+    /// The pieces that are not empty, with `separator` between them.
+    pub(crate) fn join(pieces: impl IntoIterator<Item = Self>, separator: &'static str) -> Self {
+        let pieces: Vec<_> = pieces.into_iter().map(|piece| piece.0).filter(|piece| !piece.is_empty()).collect();
+        Self(pieces.join(separator))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+impl Serialize for Html {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        minijinja::Value::from_safe_string(self.0.clone()).serialize(serializer)
+    }
+}
+
+pub(crate) fn is_web(url: &str) -> bool {
+    (url.starts_with("https://") || url.starts_with("http://")) && url.len() <= 2000
+}
+
+/// What may be written into a page.
+pub(crate) trait Markup {
+    fn write(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result;
+}
+
+pub(crate) struct Escaped<'a, T: ?Sized>(pub(crate) &'a T);
+
+impl<T: Markup + ?Sized> Display for Escaped<'_, T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.write(out)
+    }
+}
+
+impl Markup for Html {
+    fn write(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl Markup for str {
+    fn write(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.chars().try_for_each(|c| match c {
+            '&' => out.write_str("&amp;"),
+            '<' => out.write_str("&lt;"),
+            '>' => out.write_str("&gt;"),
+            '"' => out.write_str("&quot;"),
+            '\n' | '\t' => out.write_char(c),
+            '\r' => Ok(()),
+            // A direction override would reorder the words around a name.
+            '\0'..='\x1f' | '\x7f' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => out.write_char('\u{fffd}'),
+            _ => out.write_char(c),
+        })
+    }
+}
+
+impl Markup for String {
+    fn write(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_str().write(out)
+    }
+}
+
+impl<T: Markup + ?Sized> Markup for &T {
+    fn write(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).write(out)
+    }
+}
+
+macro_rules! numbers_are_markup {
+    ($($number:ty),*) => {$(
+        impl Markup for $number {
+            fn write(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+                Display::fmt(self, out)
+            }
+        }
+    )*};
+}
+numbers_are_markup!(usize, u32, u64, f64);

@@ -1,0 +1,193 @@
+//! What needs a look in one suite, worst first: what broke, since when, whether it is real, and how to reproduce it.
+
+use eval_core::pipeline::liveness;
+use eval_core::pipeline::numbers::count;
+use eval_model::{FailureKind, Finding, Row, Shape, Shift, ShiftState};
+
+use crate::html::{Html, html};
+use crate::state::{State, failure_label};
+use crate::suite::At;
+use crate::view::{Facts, Item};
+use crate::words;
+
+/// A longer command is not shown: a part of one would mislead.
+const COMMAND_CHARS: usize = 4000;
+const PROBLEMS: usize = 3;
+
+/// At most `most` failures and as many findings, and how many were left out.
+pub(super) fn items(suite: &At<'_>, most: usize) -> (Vec<Item>, usize) {
+    let problems: Vec<_> =
+        suite.history.latest().iter().flat_map(|record| &record.rows).filter(|row| is_problem(row)).collect();
+    let failures = failures(suite);
+    let findings: Vec<_> = suite.analysis.findings.iter().filter(|finding| finding.is_open()).collect();
+    let more = problems.len().saturating_sub(PROBLEMS)
+        + failures.len().saturating_sub(most)
+        + findings.len().saturating_sub(most);
+
+    let mut items: Vec<_> = failures.iter().take(most).map(|&(run, row)| failure(suite, run, row)).collect();
+    items.extend(problems.iter().take(PROBLEMS).map(|row| failure(suite, suite.runs.len() - 1, row)));
+    items.extend(problems.is_empty().then(|| empty_run(suite)).flatten());
+    items.extend(unread(suite));
+    items.extend(late(suite));
+    items.extend(findings.iter().take(most).map(|finding| lasting(suite, finding)));
+    items.extend(flaky(suite));
+    items.iter_mut().for_each(|item| item.advisory = suite.advisory);
+    items.sort_by_key(|item| item.state);
+    (items, more)
+}
+
+fn is_problem(row: &Row) -> bool {
+    row.failure.is_some() && !row.is_regression()
+}
+
+/// The newest first. A night that measured nothing clears none of the failures before it.
+fn failures<'a>(suite: &At<'a>) -> Vec<(usize, &'a Row)> {
+    let newest = suite.history.latest().map(|record| (suite.runs.len() - 1, record));
+    let earlier = suite.measured.filter(|(run, _)| run + 1 < suite.runs.len());
+    let rows =
+        newest.into_iter().chain(earlier).flat_map(|(run, record)| record.rows.iter().map(move |row| (run, row)));
+    let mut failed: Vec<_> = rows.filter(|(_, row)| row.is_regression()).collect();
+    let nights = |row: &Row| suite.failing_since(&row.key()).map_or(usize::MAX, |since| since.nights);
+    failed.sort_by_cached_key(|&(run, row)| (std::cmp::Reverse(run), nights(row)));
+    failed
+}
+
+/// A failed row of the newest results, with its past.
+pub(super) fn failure(suite: &At<'_>, run: usize, row: &Row) -> Item {
+    let key = row.key();
+    let mut item = row_item(suite, row);
+    match suite.failing_since(&key).filter(|_| run + 1 == suite.runs.len()) {
+        Some(since) => {
+            let nights = words::quiet(if since.nights <= 1 { "new".to_owned() } else { count(since.nights, "night") });
+            item.facts.add("First bad run", words::dotted([suite.ref_link(&since.first_bad), nights]));
+            item.facts.add(
+                "Last good run",
+                since.last_good.as_ref().map_or_else(|| words::quiet("none stored"), |run| suite.ref_link(run)),
+            );
+            item.facts.add("Commits", suite.commit_range(since.last_good.as_ref(), &since.first_bad));
+            item.facts.add("Changed then", words::some(&since.coincides, 4, words::field_change));
+        }
+        None if row.is_regression() => item.facts.add("Last measured", suite.run_link(run)),
+        None => outage(suite, &mut item.facts),
+    }
+    if let Some(cell) = suite.history.cells().get(suite.history.current_key(&key)).filter(|_| suite.runs.len() > 1) {
+        item.facts.add("Recent runs", suite.cell_strip(cell, 14));
+    }
+    if let Some(flaky) = suite.analysis.flaky.iter().find(|flaky| flaky.key == key) {
+        item.facts
+            .add("Flaky", format!("failed {} separate times in {}", flaky.episodes, count(flaky.nights, "night")));
+    }
+    item.facts.add("Output", output(suite, run, row));
+    item
+}
+
+/// A row with its reasons and its command, but nothing of its past.
+pub(super) fn row_item(suite: &At<'_>, row: &Row) -> Item {
+    let title = if row.is_about_run() {
+        Html::text("This is no regression: the run itself broke")
+    } else {
+        suite.cell_link(&row.key())
+    };
+    let mut item = Item::new(State::of_row(row), failure_label(row.failure.unwrap_or(FailureKind::Workload)), title);
+    item.reasons = reasons(&row.reasons);
+    item.command = reproduction(row);
+    item
+}
+
+pub(super) fn output(suite: &At<'_>, run: usize, row: &Row) -> Html {
+    let workflow = suite.runs[run].run.url.as_deref().map(|url| Html::web_link(Some(url), "workflow run"));
+    words::dotted([suite.file_links(run, row)].into_iter().chain(workflow))
+}
+
+pub(super) fn reasons(reasons: &[String]) -> Vec<Html> {
+    let more =
+        reasons.len().checked_sub(4).filter(|more| *more > 0).map(|more| words::quiet(format!("and {more} more")));
+    reasons.iter().take(4).map(|reason| Html::text(words::clip(reason, 700))).chain(more).collect()
+}
+
+/// aorta stores no command, only the recipe.
+fn reproduction(row: &Row) -> Option<String> {
+    let of_recipe =
+        |recipe: &str| format!("aorta sweep run --recipe {} --output-dir repro --strict", shell_words::quote(recipe));
+    row.reproduce
+        .clone()
+        .or_else(|| row.recipe.as_deref().map(of_recipe))
+        .filter(|command| command.len() <= COMMAND_CHARS)
+}
+
+/// Since when the suite's runs have had problems of their own.
+fn outage(suite: &At<'_>, facts: &mut Facts) {
+    let sound = suite.runs.iter().rposition(|run| run.problems.is_empty());
+    let first = sound.map_or(0, |sound| sound + 1).min(suite.runs.len() - 1);
+    facts.add(
+        "First bad run",
+        words::dotted([suite.run_link(first), words::quiet(count(suite.runs.len() - first, "run"))]),
+    );
+    facts.add("Last good run", sound.map(|run| suite.run_link(run)).unwrap_or_default());
+    facts.add("Host", words::name(suite.runs[suite.runs.len() - 1].host.as_deref().unwrap_or_default()));
+}
+
+/// A run that is broken without a row that says so.
+fn empty_run(suite: &At<'_>) -> Option<Item> {
+    let problems = &suite.runs.last().filter(|run| !run.problems.is_empty())?.problems;
+    let mut item =
+        Item::new(State::Broken, failure_label(FailureKind::NothingRan), Html::text("The run has no results"));
+    item.reasons = reasons(problems);
+    outage(suite, &mut item.facts);
+    Some(item)
+}
+
+fn unread(suite: &At<'_>) -> Option<Item> {
+    let file = suite.unread_newer()?;
+    let title = html!("{} was set aside, and may be the newest run", words::code(&file.file));
+    Some(Item {
+        reasons: reasons(std::slice::from_ref(&file.reason)),
+        ..Item::new(State::Unreadable, "Unreadable", title)
+    })
+}
+
+fn late(suite: &At<'_>) -> Option<Item> {
+    let every_hours = suite.settings.every_hours;
+    let last = if every_hours.is_some() { liveness::heartbeat(suite.runs) } else { suite.runs.last() };
+    let last = &last.filter(|_| suite.is_late())?.run;
+    let silence = words::span(last.generated_at, suite.now);
+    let mut item = Item::new(State::Late, "Late", html!("No run for {} when this page was built", silence));
+    let expected = every_hours.map(|hours| format!("One is expected every {hours} hours. "));
+    item.reasons.push(html!("{}Check the schedule, the runner and the publish step.", expected.unwrap_or_default()));
+    item.facts.add("Last run", words::dotted([suite.ref_link(last), words::moment(last.generated_at)]));
+    Some(item)
+}
+
+fn lasting(suite: &At<'_>, finding: &Finding) -> Item {
+    let open: Vec<_> = finding.shifts.iter().filter(|shift| shift.state == ShiftState::Open).collect();
+    let (worst, drifts) = (open[0], finding.shape == Shape::Drift);
+    let others =
+        if open.len() > 1 { words::quiet(format!("and {} more series", open.len() - 1)) } else { Html::default() };
+    let title = Html::join([suite.cell_link(&worst.key), others], " ");
+    let mut item = Item::new(State::Regressed, if drifts { "Slow drift" } else { "Lasting regression" }, title);
+    let line = |shift: &&Shift| {
+        let cell = if shift.key == worst.key { Html::default() } else { suite.cell_link(&shift.key) };
+        Html::join([cell, super::changes::shift_in_words(shift)], " ")
+    };
+    item.reasons = open.iter().take(4).map(line).collect();
+    item.facts.add(if drifts { "Began about" } else { "First bad run" }, suite.ref_link(&finding.first_bad));
+    item.facts.add("Last good run", suite.ref_link(&finding.last_good));
+    item.facts.add("Commits", suite.commit_range(Some(&finding.last_good), &finding.first_bad));
+    item.facts.add("Changed then", words::some(&finding.coincides, 4, words::field_change));
+    item.facts.add("Evidence", super::changes::evidence(worst));
+    let command = ["owlet", "bisect", &worst.key, "--metric", &worst.metric, "--suite", suite.name()];
+    item.command = (!drifts).then(|| shell_words::join(command)).filter(|command| command.len() <= COMMAND_CHARS);
+    item
+}
+
+fn flaky(suite: &At<'_>) -> Option<Item> {
+    let flipping = suite.analysis.flaky.iter().filter(|flaky| suite.failing_since(&flaky.key).is_none());
+    let retried = suite.history.latest()?.rows.iter().filter(|row| row.is_flaky()).map(Row::key);
+    let keys: std::collections::BTreeSet<_> = flipping.map(|flaky| flaky.key.clone()).chain(retried).collect();
+    let title = Html::link(
+        Some(suite.href("index.html#flaky")),
+        format!("{} with unsteady results", count(keys.len(), "cell")),
+    );
+    let reasons = vec![words::some(&keys, 4, |key| suite.cell_link(key))];
+    (!keys.is_empty()).then(|| Item { reasons, ..Item::new(State::Flaky, "Flaky", title) })
+}

@@ -1,0 +1,137 @@
+//! The newest run's cells, each with how near it is to its bounds.
+
+use eval_core::pipeline::numbers;
+use eval_model::{Check, Policy, Row, Value, Verdict};
+
+use super::{numbered, pager, suite_page};
+use crate::html::{Html, html};
+use crate::state::{State, row_badge};
+use crate::suite::{At, SuiteView};
+use crate::view::{Block, Page, Section, Table};
+use crate::words;
+
+pub(super) const PER_PAGE: usize = 400;
+const ON_SUITE_PAGE: usize = 60;
+/// With less headroom than this, in percent, a passing bound is pointed out.
+const NEAR: f64 = 5.0;
+
+/// Worst first, and then those nearest to a bound.
+pub(super) fn ordered<'a>(suite: &SuiteView<'a>) -> Vec<&'a Row> {
+    let rows = suite.measured.iter().flat_map(|(_, record)| &record.rows).filter(|row| !row.is_about_run());
+    let mut rows: Vec<_> = rows.map(|row| (row, tightest(row).and_then(headroom).unwrap_or(f64::INFINITY))).collect();
+    let rank = |row: &Row| (row.verdict != Verdict::Fail, row.verdict != Verdict::Skip, State::of_row(row));
+    rows.sort_by(|a, b| rank(a.0).cmp(&rank(b.0)).then(a.1.total_cmp(&b.1)));
+    rows.into_iter().map(|(row, _)| row).collect()
+}
+
+pub(super) fn section(suite: &At<'_>, rows: &[&Row]) -> Section {
+    let Some((run, _)) = suite.measured.filter(|_| !rows.is_empty()) else { return Section::default() };
+    let title = if run + 1 == suite.runs.len() { "Tonight's cells" } else { "Cells when last measured" };
+    let all = (rows.len() > ON_SUITE_PAGE).then(|| Html::link(Some("cells.html"), format!("All {} cells", rows.len())));
+    Section::new(
+        "cells",
+        title,
+        [table(suite, &rows[..rows.len().min(ON_SUITE_PAGE)]), Block::Note(all.unwrap_or_default())],
+    )
+    .with_aside(html!("{}, worst and nearest to a bound first", suite.run_link(run)))
+}
+
+pub(super) fn page(suite: &At<'_>, rows: &[&Row], number: usize) -> Page {
+    let mut page = suite_page(suite, &numbered("cells", number), format!("Cells of {}", suite.name()));
+    page.lede =
+        suite.measured.map(|(run, _)| html!("The run of {}, worst first.", suite.run_link(run))).unwrap_or_default();
+    let pager = || pager(number, rows.len().div_ceil(PER_PAGE), |number| numbered("cells", number));
+    page.add(Section::new(
+        "cells",
+        "",
+        [pager(), table(suite, rows.chunks(PER_PAGE).nth(number).unwrap_or_default()), pager()],
+    ));
+    page
+}
+
+fn table(suite: &At<'_>, rows: &[&Row]) -> Block {
+    let columns = [
+        ("Verdict", "tight"),
+        ("Cell", ""),
+        ("Metric", "wide"),
+        ("Value", "num wide"),
+        ("Bound", "num wide"),
+        ("Headroom", "num"),
+    ];
+    Table::of("Cells", &columns, rows, PER_PAGE, |row| {
+        let check = tightest(row);
+        let directed = row.metrics.iter().find(|(name, metric)| metric.direction(name).is_some());
+        let name = check.map(|check| &check.metric).or(directed.or(row.metrics.first()).map(|(name, _)| name));
+        let metric = name.and_then(|name| row.metrics.get(name));
+        let unit = metric.and_then(|metric| metric.unit.as_deref());
+        let is_exact = check.is_some_and(|check| check.policy == Policy::Equal);
+        let said = row.reasons.first().filter(|_| row.verdict != Verdict::Record).or(row.warnings.first());
+        [
+            row_badge(row),
+            Html::join(
+                [suite.cell_link(&row.key()), words::quiet(words::clip(said.map_or("", |said| said), 200))],
+                "<br>",
+            ),
+            Html::text(words::clip(name.map_or("", |name| name), 60)),
+            metric.map(|metric| value(&metric.value, unit, is_exact)).unwrap_or_default(),
+            check.map(|check| bound(check, unit)).unwrap_or_default(),
+            check.map(meter).unwrap_or_default(),
+        ]
+    })
+}
+
+/// How far the value may move before it fails, in percent of the bound. Negative past it.
+fn headroom(check: &Check) -> Option<f64> {
+    let (bound, observed) = (check.bound.as_ref()?.as_f64()?, check.observed.as_ref()?.as_f64()?);
+    let room = match check.policy {
+        Policy::Max => bound - observed,
+        Policy::Min => observed - bound,
+        _ => return None,
+    };
+    Some(room / bound.abs() * 100.0).filter(|percent| percent.is_finite())
+}
+
+fn differs(check: &Check) -> bool {
+    let both = check.bound.as_ref().zip(check.observed.as_ref());
+    check.policy == Policy::Equal && both.is_some_and(|(bound, observed)| !bound.matches(observed))
+}
+
+fn tightest(row: &Row) -> Option<&Check> {
+    let room =
+        |check: &Check| if differs(check) { f64::NEG_INFINITY } else { headroom(check).unwrap_or(f64::INFINITY) };
+    row.checks.iter().min_by(|a, b| room(a).total_cmp(&room(b)))
+}
+
+pub(super) fn value(value: &Value, unit: Option<&str>, is_exact: bool) -> Html {
+    match value {
+        _ if value.is_non_finite() => Html::text("not finite"),
+        Value::Float(_) if is_exact => Html::text(value.to_string().trim_end_matches(".0")),
+        _ => Html::text(words::clip(&numbers::with_unit(value, unit), 70)),
+    }
+}
+
+pub(super) fn bound(check: &Check, unit: Option<&str>) -> Html {
+    let sign = match check.policy {
+        Policy::Max => "≤",
+        Policy::Min => "≥",
+        _ => "=",
+    };
+    let shown = |bound| html!("{} {}", sign, value(bound, unit, check.policy == Policy::Equal));
+    check.bound.as_ref().map_or_else(|| words::quiet("present"), shown)
+}
+
+pub(super) fn meter(check: &Check) -> Html {
+    match headroom(check) {
+        Some(room) if room < 0.0 => html!("<span class=\"worse\">{:.1}% past</span>", -room),
+        Some(room) => html!(
+            "<span class=\"room{}\"><span class=\"meter\"><span style=\"width:{:.0}%\"></span></span>{:.1}%</span>",
+            if room < NEAR { " near" } else { "" },
+            (room * 2.0).clamp(3.0, 100.0),
+            room,
+        ),
+        None if differs(check) => html!("<span class=\"worse\">differs</span>"),
+        None if check.observed.is_none() => words::quiet("absent"),
+        None if check.policy == Policy::Equal && check.bound.is_some() => words::quiet("exact"),
+        None => Html::default(),
+    }
+}

@@ -1,0 +1,178 @@
+//! What moved: since the last measured night, over the last 30, and for good.
+
+use eval_core::pipeline::compare;
+use eval_core::pipeline::numbers::{self, count};
+use eval_model::{Comparison, Finding, Flip, Move, MoveKind, NotCompared, Shape, Shift, ShiftState, Value, names};
+
+use crate::html::{Html, html};
+use crate::state::{State, verdict_badge};
+use crate::suite::At;
+use crate::view::{Block, Facts, Section, Table};
+use crate::words;
+
+const MONTH: usize = 30;
+
+/// The newest run against the last measured night, with at most `most` lines of each kind.
+pub(super) fn tonight(suite: &At<'_>, most: usize) -> Vec<Block> {
+    match not_yet(suite) {
+        Some(why) => vec![Block::note(why)],
+        None => comparison(suite, &suite.changed, most),
+    }
+}
+
+fn not_yet(suite: &At<'_>) -> Option<&'static str> {
+    if suite.runs.last().is_some_and(|run| !run.measured) {
+        Some("The newest run measured nothing, so there is nothing to compare.")
+    } else {
+        suite.changed.against.is_none().then_some("Comparisons start with the second measured run.")
+    }
+}
+
+pub(super) fn in_one_line(suite: &At<'_>) -> Html {
+    let changed = &suite.changed;
+    if let Some(why) = not_yet(suite) {
+        return words::quiet(why);
+    }
+    if changed.is_quiet() {
+        return html!("<span class=\"quiet\">{}</span>", quiet_line(suite, changed));
+    }
+    let moves = |kind| changed.moves.iter().filter(|moved| moved.kind == kind).count();
+    let parts = [
+        (changed.flips.len(), "verdict", "changed"),
+        (moves(MoveKind::Regression), "metric", "worse"),
+        (moves(MoveKind::Improvement), "metric", "better"),
+        (moves(MoveKind::Change), "metric", "changed"),
+        (changed.gained.len(), "cell", "new"),
+        (changed.lost.len(), "cell", "gone"),
+    ];
+    let parts = parts
+        .into_iter()
+        .filter(|part| part.0 > 0)
+        .map(|(number, noun, word)| html!("{} {}", count(number, noun), word));
+    words::dotted(parts.chain([words::some(&changed.toolchain, 2, words::field_change)]))
+}
+
+fn quiet_line(suite: &At<'_>, changed: &Comparison) -> Html {
+    let since = changed.against.as_ref().map(|run| suite.ref_link(run)).unwrap_or_default();
+    match changed.compared {
+        0 => html!("No verdict changed since {}. No metric was compared.", since),
+        compared => html!(
+            "Nothing changed since {}: the same verdicts, and {} within threshold.",
+            since,
+            count(compared, "metric")
+        ),
+    }
+}
+
+pub(super) fn comparison(suite: &At<'_>, changed: &Comparison, most: usize) -> Vec<Block> {
+    let skipped = not_compared(&changed.not_compared, most);
+    if changed.is_quiet() {
+        return vec![Block::Note(quiet_line(suite, changed)), skipped];
+    }
+    let mut facts = Facts::default();
+    facts.add("Compared with", changed.against.as_ref().map(|run| suite.ref_link(run)).unwrap_or_default());
+    facts.add("Toolchain", words::some(&changed.toolchain, most, words::field_change));
+    facts.add("New cells", words::some(&changed.gained, most, |key| suite.cell_link(key)));
+    facts.add("Cells gone", words::some(&changed.lost, most, |key| suite.cell_link(key)));
+    let flip = |flip: &Flip| {
+        [suite.cell_link(&flip.key), html!("{} → {}", verdict_badge(flip.before), verdict_badge(flip.after))]
+    };
+    let flips = Table::of("Changed verdicts", &[("Cell", ""), ("Verdict", "num")], &changed.flips, most, flip);
+    vec![Block::Facts(facts), flips, moves(suite, &changed.moves, most), skipped]
+}
+
+fn moves(suite: &At<'_>, moves: &[Move], most: usize) -> Block {
+    let row = |moved: &Move| {
+        let amount = |value: &Value| Html::text(words::clip(&numbers::with_unit(value, moved.unit.as_deref()), 40));
+        // Rounding would make two checksums look alike.
+        let exact = |value: &Value| words::code(&words::clip(&value.to_string(), 40));
+        let [before, after] = [&moved.before, &moved.after]
+            .map(|value| if moved.percent.is_some() { amount(value) } else { exact(value) });
+        let cell = suite.cell_link(&names::key(&moved.entry, &moved.cell));
+        [html!("{} {}", cell, words::name(&moved.metric)), before, after, words::movement(moved.percent, moved.kind)]
+    };
+    let columns = [("Metric", ""), ("Before", "num wide"), ("After", "num wide"), ("Change", "num")];
+    Table::of("Metrics past their thresholds", &columns, moves, most, row)
+}
+
+fn not_compared(skipped: &[NotCompared], most: usize) -> Block {
+    let row = |skipped: &NotCompared| {
+        let place: Vec<_> =
+            [&skipped.entry, &skipped.cell, &skipped.metric].into_iter().flatten().map(String::as_str).collect();
+        let place = if place.is_empty() { Html::text("the whole run") } else { words::code(&place.join("::")) };
+        [place, Html::text(words::clip(&skipped.reason, 300))]
+    };
+    let table = Table::of("Not compared", &[("What", ""), ("Why", "")], skipped, most, row);
+    Block::fold(format!("{} not compared", skipped.len()), [table])
+}
+
+/// The first against the latest of the last 30 measured nights.
+pub(super) fn over_a_month(suite: &At<'_>) -> Section {
+    let measured = (0..suite.runs.len()).rev().filter(|&run| suite.runs[run].scheduled && suite.runs[run].measured);
+    let nights: Vec<_> = measured.take(MONTH).collect();
+    // With two nights this would repeat what changed tonight.
+    let [last, _, .., first] = nights[..] else { return Section::default() };
+    let changed = compare::between(suite.history, first, last, &suite.settings.thresholds);
+    Section::new("month", format!("Over the last {} nights", nights.len()), comparison(suite, &changed, 20))
+        .with_aside(html!("{} against {}", suite.run_link(last), suite.run_link(first)))
+}
+
+pub(super) fn lasting(suite: &At<'_>) -> Section {
+    let analysis = &suite.analysis;
+    let row = |(finding, shift): (&Finding, &Shift)| {
+        let shape = if finding.shape == Shape::Drift { "drift from about" } else { "step on" };
+        [
+            html!("{} {}", suite.cell_link(&shift.key), shift_in_words(shift)),
+            html!("{} {}", shape, suite.ref_link(&finding.first_bad)),
+            Html::join(
+                [
+                    suite.commit_range(Some(&finding.last_good), &finding.first_bad),
+                    words::some(&finding.coincides, 3, words::field_change),
+                ],
+                "<br>",
+            ),
+            standing(shift.state),
+        ]
+    };
+    let shifts = analysis.findings.iter().flat_map(|finding| finding.shifts.iter().map(move |shift| (finding, shift)));
+    let columns = [("Series", ""), ("When", "wide"), ("Commits and toolchain", "wide"), ("Now", "num")];
+    let short = format!(" {} have too little history to judge.", analysis.short_series);
+    let note = match (analysis.judged_series, analysis.short_series) {
+        (0, 0) => String::new(),
+        (0, _) => "There is too little history to tell a lasting change from noise.".to_owned(),
+        (judged, unjudged) => {
+            let found = if analysis.findings.is_empty() { "No step or drift in" } else { "Found among" };
+            format!("{found} {judged} series.{}", if unjudged > 0 { &short } else { "" })
+        }
+    };
+    Section::new(
+        "lasting",
+        "Lasting changes",
+        [Table::of("Lasting changes", &columns, shifts, 100, row), Block::note(note)],
+    )
+}
+
+fn standing(state: ShiftState) -> Html {
+    match state {
+        ShiftState::Open => State::Regressed.badge_saying("open"),
+        ShiftState::Recovered => State::Passing.badge_saying("recovered"),
+        ShiftState::Acknowledged => words::tag("acknowledged"),
+        ShiftState::Retired => words::tag("retired"),
+        _ => words::tag("noted"),
+    }
+}
+
+/// `latency 4.0 ms → 4.3 ms, +7.0% worse`.
+pub(super) fn shift_in_words(shift: &Shift) -> Html {
+    let [before, after] = [shift.before, shift.after].map(|level| words::amount(level, shift.unit.as_deref()));
+    html!("{} {} → {}, {}", words::name(&shift.metric), before, after, words::movement(shift.percent, shift.kind))
+}
+
+pub(super) fn evidence(shift: &Shift) -> String {
+    let ratio = (shift.after - shift.before).abs() / shift.noise;
+    let size = match ratio < 1000.0 {
+        true => format!("{} times the nightly noise", numbers::significant(ratio, if ratio < 100.0 { 2 } else { 3 })),
+        false => "the series has no noise".to_owned(),
+    };
+    if shift.confirmed { format!("{size}; repeat runs agreed") } else { size }
+}

@@ -1,0 +1,325 @@
+//! The health of the repository's own workflows.
+
+use std::fs;
+use std::path::Path;
+
+use eval_core::pipeline::{liveness, numbers};
+use eval_model::ci_health::{
+    Concern, ConcernKind, Gate, GatePoint, Job, Outcome, PassRate, Point, Run, SNAPSHOTS_DIR, Scheduled, Snapshot,
+    Tally, Trend, Workflow,
+};
+use eval_model::{SetAside, Timestamp, limits};
+
+use crate::chart::{Plot, Slot, Timeline};
+use crate::draft::Draft;
+use crate::html::{Html, html};
+use crate::state::State;
+use crate::view::{Banner, Block, Card, CardEntry, Chart, Facts, Item, Page, Section, Table};
+use crate::{Error, Site, words};
+
+pub(crate) const PAGE: &str = "ci-health/index.html";
+/// How often the figures are collected.
+const EVERY_HOURS: f64 = 6.0;
+const MOST_WORKFLOWS: usize = 50;
+
+/// The stored snapshots of CI health.
+#[derive(Default)]
+pub struct CiHealth {
+    pub snapshots: Vec<Snapshot>,
+    pub set_aside: Vec<SetAside>,
+}
+
+impl CiHealth {
+    /// From an exported history branch, which need not have any.
+    pub fn read(branch_dir: &Path) -> Result<Self, Error> {
+        let (folder, mut health) = (branch_dir.join(SNAPSHOTS_DIR), Self::default());
+        if !folder.exists() {
+            return Ok(health);
+        }
+        let listed = fs::read_dir(&folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut files: Vec<std::path::PathBuf> = listed.map_err(|error| Error::read(&folder, error))?;
+        files.sort();
+        for path in files.iter().filter(|path| path.extension().is_some_and(|extension| extension == "json")) {
+            let text = decode::text::read(path, limits::PUBLISHED_FILE_BYTES).map_err(|error| error.kind.to_string());
+            match text.and_then(|text| Snapshot::from_json(&text).map_err(|error| error.to_string())) {
+                Ok(snapshot) => health.snapshots.push(snapshot),
+                Err(reason) => {
+                    let mut aside = SetAside::default();
+                    (aside.file, aside.reason) =
+                        (path.strip_prefix(branch_dir).unwrap_or(path).display().to_string(), reason);
+                    health.set_aside.push(aside);
+                }
+            }
+        }
+        Ok(health)
+    }
+
+    pub(crate) fn write_data(&self, draft: &Draft) -> Result<(), Error> {
+        let (Some(newest), Some(trend)) = (Snapshot::newest(&self.snapshots), Trend::of(&self.snapshots)) else {
+            return Ok(());
+        };
+        draft.stream("ci-health/status.json", |out| Ok(serde_json::to_writer_pretty(out, newest)?))?;
+        draft.stream("ci-health/history.json", |out| Ok(serde_json::to_writer(out, &trend)?))
+    }
+}
+
+fn watched(snapshot: &Snapshot) -> impl Iterator<Item = (&Workflow, &[Concern], Option<&Run>)> {
+    let gates = snapshot.critical.iter().map(|gate| (&gate.workflow, &*gate.concerns, gate.latest_main.as_ref()));
+    gates.chain(snapshot.workflows.iter().map(|job| (&job.workflow, &*job.concerns, job.runs.first())))
+}
+
+fn look(concerns: &[Concern]) -> (State, &'static str) {
+    match concerns.first().map(|concern| concern.kind) {
+        None => (State::Passing, "Healthy"),
+        Some(ConcernKind::Failing) => (State::Failing, "Failing"),
+        Some(ConcernKind::Stuck) => (State::Broken, "Stuck in the queue"),
+        Some(ConcernKind::Late) => (State::Late, "Late"),
+        Some(ConcernKind::Unsteady) => (State::Flaky, "Unsteady"),
+        Some(ConcernKind::Unknown) => (State::Partial, "Not judged"),
+    }
+}
+
+fn badge((state, label): (State, &str)) -> Html {
+    state.badge_saying(label)
+}
+
+fn standing(snapshot: &Snapshot, now: Timestamp) -> (State, &'static str) {
+    let stale = liveness::is_late(snapshot.generated_at, EVERY_HOURS, now).then_some((State::Late, "Stale"));
+    watched(snapshot)
+        .map(|(_, concerns, _)| look(concerns))
+        .chain(stale)
+        .min()
+        .unwrap_or((State::Unknown, "No workflows"))
+}
+
+pub(super) fn card(site: &Site) -> Option<Card> {
+    let snapshot = Snapshot::newest(&site.ci_health.snapshots)?;
+    let standing = standing(snapshot, site.now);
+    let healthy = watched(snapshot).filter(|(_, concerns, _)| concerns.is_empty()).count();
+    let marks = watched(snapshot)
+        .take(14)
+        .map(|(workflow, concerns, _)| look(concerns).0.mark(Some(PAGE), &words::name(workflow.name())));
+    let lines = vec![
+        html!("{} of {} healthy", healthy, numbers::count(watched(snapshot).count(), "workflow")),
+        html!("<span class=\"strip\">{}</span>", Html::join(marks, "")),
+        html!("Collected {}", words::moment(snapshot.generated_at)),
+    ];
+    let entry = CardEntry { name: Html::link(Some(PAGE), "CI health"), badge: badge(standing), lines };
+    Some(Card { title: String::new(), state: standing.0, entries: vec![entry] })
+}
+
+/// The workflows that need a look. They leave the overall status alone, like an advisory suite.
+pub(super) fn items(site: &Site, root: &str) -> Vec<Item> {
+    let workflows = Snapshot::newest(&site.ci_health.snapshots).into_iter().flat_map(watched);
+    let item = |(workflow, concerns, run): (&Workflow, &[Concern], Option<&Run>)| {
+        let (state, label) = look(concerns);
+        let mut item = Item::new(state, label, Html::text(words::name(workflow.name())));
+        item.reasons = concerns.iter().map(|concern| Html::text(words::clip(&concern.message, 400))).collect();
+        item.facts.add("Latest run", run.map(run_link).unwrap_or_default());
+        Item { place: Html::link(Some(format!("{root}{PAGE}")), "CI health"), advisory: true, ..item }
+    };
+    let mut items: Vec<_> =
+        workflows.filter(|(_, concerns, _)| !concerns.is_empty()).take(MOST_WORKFLOWS).map(item).collect();
+    items.sort_by_key(|item| item.state);
+    items
+}
+
+pub(super) fn page(site: &Site) -> Page {
+    let mut page = Page::new(PAGE, "CI health");
+    let (Some(snapshot), Some(trend)) =
+        (Snapshot::newest(&site.ci_health.snapshots), Trend::of(&site.ci_health.snapshots))
+    else {
+        page.lede = html!("No figures are stored. <code>owlet ci-health</code> collects them.");
+        return page;
+    };
+    page.heading = html!("CI health {}", badge(standing(snapshot, site.now)));
+    page.lede = words::dotted([
+        Html::text(words::name(&snapshot.repo)),
+        html!("the {} days to {}", snapshot.window_days, words::moment(snapshot.generated_at)),
+        html!("<a href=\"status.json\">status.json</a> · <a href=\"history.json\">history.json</a>"),
+    ]);
+    let due = liveness::late_after(snapshot.generated_at, EVERY_HOURS);
+    let stale = Banner::new("bad", html!("<b>Stale.</b> Newer figures were due by {}.", words::moment(due)));
+    page.banners.push(Banner { after: (site.now <= due).then(|| words::iso(due)), ..stale });
+    page.contents = true;
+
+    let slot = |point: &Point| Slot { date: point.date.clone(), title: point.date.clone(), ..Slot::default() };
+    let charts = Charts {
+        timeline: Timeline::new("days".to_owned(), &trend.points.iter().map(slot).collect::<Vec<_>>()),
+        trend,
+    };
+    let items = items(site, "../").into_iter().map(|item| Item { place: Html::default(), advisory: false, ..item });
+    page.add(Section::new("attention", "Needs a look", [Block::Items(items.collect())]));
+    page.add(Section::new("gating", "Workflows that gate merges", [gates(&snapshot.critical)]));
+    page.add(Section::new("scheduled", "Scheduled workflows", [scheduled(&snapshot.workflows)]));
+    page.add(merge_time(snapshot, &charts));
+    let trends = snapshot.critical.iter().take(MOST_WORKFLOWS).flat_map(|gate| gate_detail(gate, &charts));
+    page.add(Section::new("trends", "Each gating workflow", trends));
+    page.timelines.push(charts.timeline.shapes);
+    page
+}
+
+fn run_link(run: &Run) -> Html {
+    Html::web_link(Some(&run.url), words::moment(run.created_at))
+}
+
+fn outcome_look(outcome: Option<Outcome>, conclusion: Option<&str>) -> (State, &'static str) {
+    match (outcome, conclusion) {
+        (Some(Outcome::Passed), _) | (None, Some("success")) => (State::Passing, "passed"),
+        (Some(Outcome::Failed), _) | (None, Some("failure" | "startup_failure")) => (State::Failing, "failed"),
+        (Some(Outcome::TimedOut), _) | (None, Some("timed_out")) => (State::Failing, "timed out"),
+        (Some(Outcome::RunnerLost), _) => (State::Broken, "runner lost"),
+        (Some(Outcome::NoRunner), _) => (State::Broken, "no runner"),
+        (Some(Outcome::Cancelled), _) | (None, Some("cancelled")) => (State::Skipped, "cancelled"),
+        (Some(Outcome::Skipped), _) | (None, Some(_)) => (State::Skipped, "skipped"),
+        (None, None) => (State::Late, "not finished"),
+    }
+}
+
+/// `runs` are newest first, and a strip is oldest first.
+fn strip(runs: &[Run]) -> Html {
+    let mark = |run: &Run| {
+        let (state, word) = outcome_look(run.outcome, run.conclusion.as_deref());
+        state.mark(
+            Some(&*run.url).filter(|url| crate::html::is_web(url)),
+            &format!("{}: {word}", words::minute(run.created_at)),
+        )
+    };
+    html!("<span class=\"strip\">{}</span>", Html::join(runs.iter().take(12).rev().map(mark), ""))
+}
+
+fn percent(rate: Option<f64>) -> Html {
+    rate.map_or_else(|| words::quiet("–"), |rate| html!("{:.0}%", rate * 100.0))
+}
+
+fn pass_rate(rate: PassRate) -> Html {
+    html!("{}<br>{}", percent(rate.rate), words::quiet(format!("{} of {}", rate.passed, rate.passed + rate.failed)))
+}
+
+fn minutes(minutes: Option<f64>) -> Html {
+    minutes.map_or_else(|| words::quiet("–"), |minutes| html!("{:.0} min", minutes))
+}
+
+fn describe(workflow: &Workflow, concerns: &[Concern], error: Option<&str>) -> Html {
+    let said = words::quiet(words::clip(error.unwrap_or(&workflow.why), 300));
+    Html::join([html!("<b>{}</b> {}", words::name(workflow.name()), badge(look(concerns))), said], "<br>")
+}
+
+fn gates(gates: &[Gate]) -> Block {
+    let columns = [
+        ("Workflow", ""),
+        ("Passes on main", "num"),
+        ("On pull requests", "num wide"),
+        ("Needed a re-run", "num"),
+        ("Run time", "num wide"),
+        ("Wait", "num wide"),
+    ];
+    Table::of("Workflows that gate merges", &columns, gates, MOST_WORKFLOWS, |gate| {
+        let reruns = words::quiet(format!("{} of {}", gate.flaky.flaky, gate.flaky.commits));
+        let figures = [
+            pass_rate(gate.main),
+            pass_rate(gate.pull_requests),
+            html!("{}<br>{}", percent(gate.flaky.rate), reruns),
+            html!("{}<br><span class=\"quiet\">p90 {}</span>", minutes(gate.minutes_median), minutes(gate.minutes_p90)),
+            minutes(gate.queued_median),
+        ];
+        let is_unread = gate.error.is_some() && gate.runs == 0;
+        let figures = figures.map(|figure| if is_unread { words::quiet("–") } else { figure });
+        [describe(&gate.workflow, &gate.concerns, gate.error.as_deref())].into_iter().chain(figures).collect::<Vec<_>>()
+    })
+}
+
+fn jobs(workflow: &Workflow, jobs: Option<&[Job]>) -> Html {
+    let looks = jobs.unwrap_or_default().iter().map(|job| (job, outcome_look(job.outcome, job.conclusion.as_deref())));
+    let mut shown: Vec<_> = looks.filter(|(_, look)| workflow.legs || look.0 < State::Passing).collect();
+    shown.sort_by_key(|(_, look)| look.0);
+    words::some(shown, 12, |(job, look)| {
+        html!("{} {}", badge(look), Html::web_link(job.url.as_deref(), words::clip(&job.name, 100)))
+    })
+}
+
+fn scheduled(workflows: &[Scheduled]) -> Block {
+    let columns = [("Workflow", ""), ("Every", "num wide"), ("Latest run", "wide"), ("Recent runs", "num")];
+    Table::of("Scheduled workflows", &columns, workflows, MOST_WORKFLOWS, |job| {
+        let described = describe(&job.workflow, &job.concerns, job.error.as_deref());
+        [
+            Html::join([described, jobs(&job.workflow, job.jobs.as_deref())], "<br>"),
+            job.workflow.every.map(|hours| html!("{} h", hours)).unwrap_or_default(),
+            job.runs.first().map(run_link).unwrap_or_default(),
+            strip(&job.runs),
+        ]
+    })
+}
+
+struct Charts {
+    trend: Trend,
+    timeline: Timeline,
+}
+
+impl Charts {
+    fn of(&self, title: &str, unit: &str, value: impl Fn(&Point) -> Option<f64>) -> Option<Chart> {
+        let values: Vec<_> = self.trend.points.iter().map(|point| value(point).unwrap_or(f64::NAN)).collect();
+        let newest = values.iter().copied().rfind(|value| !value.is_nan()).filter(|_| values.len() > 1)?;
+        let plot = Plot { values, is_percentage: unit == "%", ..Plot::default() };
+        let svg = self.timeline.draw(&plot, &format!("{title} by day"))?;
+        Some(Chart {
+            title: Html::text(title),
+            value: Html::text(words::amount(newest, Some(unit))),
+            svg,
+            note: Html::default(),
+        })
+    }
+}
+
+fn merge_time(snapshot: &Snapshot, charts: &Charts) -> Section {
+    let merge = &snapshot.merge_time;
+    if let Some(error) = &merge.error {
+        return Section::new(
+            "merge",
+            "Merge time",
+            [Block::note(format!("Not collected: {}", words::clip(error, 300)))],
+        );
+    }
+    let hours = |hours: Option<f64>| hours.map(|hours| format!("{hours:.1} h")).unwrap_or_default();
+    let mut figures = Facts::default();
+    figures.add("Merged", merge.merged);
+    figures.add("Median time to merge", hours(merge.hours_median));
+    figures.add("90th percentile", hours(merge.hours_p90));
+    figures.add("Open", merge.open);
+    figures.add("Drafts", merge.open_drafts);
+    figures.add("Open over 30 days", merge.open_over_30_days);
+    let drawn = [
+        charts.of("Median time to merge", "h", |point| point.merge.hours_median),
+        charts.of("90th percentile", "h", |point| point.merge.hours_p90),
+        charts.of("Open pull requests", "", |point| Some(point.merge.open? as f64)),
+    ];
+    Section::new("merge", "Merge time", [Block::Figures(figures), Block::Charts(drawn.into_iter().flatten().collect())])
+}
+
+fn gate_detail(gate: &Gate, charts: &Charts) -> [Block; 3] {
+    let chart = |title, unit, figure: fn(&GatePoint) -> Option<f64>| {
+        let factor = if unit == "%" { 100.0 } else { 1.0 };
+        charts.of(title, unit, |point| Some(figure(point.critical.get(&gate.workflow.file)?)? * factor))
+    };
+    let drawn = [
+        chart("Passes on main", "%", |point| point.main),
+        chart("Passes on pull requests", "%", |point| point.pull_requests),
+        chart("Commits that needed a re-run", "%", |point| point.flaky),
+        chart("Run time", "min", |point| point.minutes_median),
+        chart("Wait for a runner", "min", |point| point.queued_median),
+    ];
+    let failures = |tallies: &[Tally]| {
+        let failed = tallies.iter().filter(|tally| tally.failed > 0);
+        words::some(failed, 6, |tally| {
+            html!("{} ({} of {})", words::clip(&tally.name, 100), tally.failed, tally.failed + tally.passed)
+        })
+    };
+    let mut facts = Facts::default();
+    facts.add("Runs on main", if gate.main_runs.is_empty() { Html::default() } else { strip(&gate.main_runs) });
+    facts.add("Passes in the merge queue", gate.merge_queue.rate.map(|rate| percent(Some(rate))).unwrap_or_default());
+    facts.add("Jobs that failed on main", failures(&gate.failed_jobs));
+    facts.add("Runners with failures", failures(&gate.runners));
+    facts.add("Jobs of the latest run", jobs(&gate.workflow, gate.latest_main_jobs.as_deref()));
+    let heading = Block::Subheading(Html::text(words::name(gate.workflow.name())));
+    [heading, Block::Facts(facts), Block::Charts(drawn.into_iter().flatten().collect())]
+}

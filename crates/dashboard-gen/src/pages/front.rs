@@ -1,0 +1,180 @@
+//! The morning page: how each area stands, then what needs a look.
+
+use eval_core::pipeline::numbers::count;
+use eval_model::IndexMap;
+
+use super::{attention, changes, ci_health, grid};
+use crate::html::{Html, html};
+use crate::state::State;
+use crate::suite::{At, SuiteView};
+use crate::view::{Block, Card, CardEntry, Item, Page, Section, Table};
+use crate::{Site, words};
+
+const ITEMS_PER_SUITE: usize = 8;
+/// The list's share of the 200 KB that the page may have.
+const ITEM_BYTES: usize = 60_000;
+/// With more suites than this, each gets less room.
+const FEW_SUITES: usize = 12;
+
+/// The state of the suites that gate, and its word.
+pub(crate) fn overall(suites: &[SuiteView<'_>]) -> (State, &'static str) {
+    let gating = || suites.iter().filter(|suite| !suite.advisory);
+    match gating().map(|suite| (suite.state(), suite.label())).min() {
+        None if suites.iter().any(|suite| !suite.runs.is_empty()) => (State::Unknown, "Advisory only"),
+        None => (State::Unknown, State::Unknown.label()),
+        // A suite that has never run has proved nothing.
+        Some((State::Passing, _)) if gating().any(|suite| suite.runs.is_empty()) => {
+            (State::Partial, State::Partial.label())
+        }
+        Some(worst) => worst,
+    }
+}
+
+pub(super) fn page(site: &Site, suites: &[SuiteView<'_>]) -> Page {
+    let (state, label) = overall(suites);
+    let seen: Vec<_> = suites.iter().map(|suite| suite.seen_from("")).collect();
+    let mut page = Page::new("index.html", label);
+    page.heading = html!(
+        "<span class=\"overall {}\"><i aria-hidden=\"true\">{}</i> {}</span>",
+        state.class(),
+        state.glyph(),
+        label
+    );
+    page.lede = lede(&seen);
+    page.banners = seen.iter().filter(|suite| !suite.advisory).flat_map(super::suite::trial_banner).take(3).collect();
+    page.banners.extend(super::suite::ageing_banner(seen.iter().filter(|suite| !suite.advisory)));
+    page.add(Section::new("areas", "", [Block::Cards(cards(site, &seen))]));
+    if suites.iter().all(|suite| suite.runs.is_empty()) {
+        page.add(getting_started());
+    }
+    page.add(needs_a_look(site, &seen));
+    page.add(what_changed(&seen));
+    let mut with_runs = seen.iter().filter(|suite| !suite.runs.is_empty() && !suite.advisory);
+    if let (Some(only), None) = (with_runs.next(), with_runs.next()) {
+        page.add(grid::section(only, &grid::ordered(only), 14));
+    }
+    let aside: Vec<_> = site.set_aside().collect();
+    let row = |file: &&eval_model::SetAside| [words::code(&file.file), Html::text(words::clip(&file.reason, 300))];
+    page.add(Section::new(
+        "set-aside",
+        "Files set aside",
+        [Table::of("Files set aside", &[("File", ""), ("Why", "")], &aside, 30, row)],
+    ));
+    page
+}
+
+fn lede(suites: &[At<'_>]) -> Html {
+    let Some(newest) = suites.iter().filter_map(|suite| Some(suite.runs.last()?.run.generated_at)).max() else {
+        return Html::text("No run has been stored.");
+    };
+    let gating = || suites.iter().filter(|suite| !suite.advisory);
+    let latest = || gating().filter_map(|suite| suite.history.latest());
+    let failing = latest().flat_map(|record| &record.rows).filter(|row| row.is_regression()).count();
+    let open = gating().flat_map(|suite| &suite.analysis.findings).filter(|finding| finding.is_open()).count();
+    let total = |pick: fn(eval_model::Counts) -> usize| latest().map(|record| pick(record.counts())).sum::<usize>();
+    let parts = [
+        (failing, format!("{} failing", count(failing, "cell"))),
+        (open, count(open, "lasting regression")),
+        (total(|counts| counts.pass), format!("{} passing", total(|counts| counts.pass))),
+        (total(|counts| counts.record), format!("{} without a baseline", total(|counts| counts.record))),
+        (total(|counts| counts.skip), format!("{} skipped", total(|counts| counts.skip))),
+    ];
+    let idle = gating().filter(|suite| suite.runs.is_empty()).count();
+    let parts = parts.into_iter().chain([(idle, format!("{} with no runs yet", count(idle, "suite")))]);
+    let parts = parts.filter(|part| part.0 > 0).map(|part| Html::text(part.1));
+    words::dotted(parts.chain([html!("newest run {}", words::moment(newest))]))
+}
+
+fn cards(site: &Site, suites: &[At<'_>]) -> Vec<Card> {
+    let mut areas: IndexMap<Option<&str>, Vec<&At<'_>>> = IndexMap::new();
+    suites.iter().for_each(|suite| areas.entry(suite.settings.area.as_deref()).or_default().push(suite));
+    let alone = areas.shift_remove(&None).unwrap_or_default().into_iter().map(|suite| ("", vec![suite]));
+    let groups = alone.chain(areas.into_iter().map(|(area, members)| (area.unwrap_or_default(), members)));
+    let card = |(area, members): (&str, Vec<&At<'_>>)| Card {
+        title: words::name(area),
+        state: members
+            .iter()
+            .map(|suite| (suite.advisory, suite.state()))
+            .min()
+            .map_or(State::Unknown, |worst| worst.1),
+        entries: members.iter().map(|suite| card_entry(suite, suites.len() <= FEW_SUITES * 3)).collect(),
+    };
+    groups.map(card).chain(ci_health::card(site)).collect()
+}
+
+fn card_entry(suite: &At<'_>, with_strip: bool) -> CardEntry {
+    let mut lines = Vec::new();
+    if let Some(newest) = suite.runs.last() {
+        let counts = if newest.measured { words::counts(newest.counts) } else { "nothing measured".to_owned() };
+        let due = suite.stale_after().filter(|_| !suite.is_late());
+        lines.push(words::dotted([Html::text(counts), suite.commit(newest.run.commit.as_deref())]));
+        lines.extend(
+            with_strip.then(|| suite.strip(14, |run| (State::of_run(suite.runs[run].status), suite.run_label(run)))),
+        );
+        lines.push(html!("Ran {}", words::moment(newest.run.generated_at)));
+        lines.extend(due.map(|due| {
+            html!("<span data-until=\"{}\">Late if none follows by {}</span>", words::iso(due), words::minute(due))
+        }));
+    }
+    CardEntry { name: suite.home(), badge: suite.badges(), lines }
+}
+
+fn getting_started() -> Section {
+    let steps = [
+        html!("Run <code>owlet nightly</code>. It stores the run and builds this page again."),
+        html!(
+            "Bless the results with <code>owlet refresh-baselines</code>, so that later runs are judged against them."
+        ),
+        html!("From the second run on, this page also says what changed."),
+    ];
+    Section::new("start", "Getting started", [Block::List(steps.into())])
+}
+
+fn needs_a_look(site: &Site, suites: &[At<'_>]) -> Section {
+    let (mut items, mut notes) = (ci_health::items(site, ""), Vec::new());
+    for suite in suites {
+        let (own, more) = attention::items(suite, ITEMS_PER_SUITE);
+        items.extend(own.into_iter().map(|item| Item { place: place(suite, &item), ..item }));
+        notes.extend(
+            (more > 0).then(|| Html::link(Some(suite.href("index.html")), format!("{more} more in {}", suite.name()))),
+        );
+    }
+    items.sort_by_key(|item| (item.advisory, item.state));
+    let (all, mut bytes) = (items.len(), 0);
+    items.retain(|item| {
+        bytes += item.weight();
+        bytes <= ITEM_BYTES
+    });
+    notes.extend((items.len() < all).then(|| html!("{} more on the suites' own pages", all - items.len())));
+    if all == 0 && suites.iter().any(|suite| !suite.runs.is_empty()) {
+        notes.push(Html::text("Nothing fails, nothing is late, and no lasting regression stands."));
+    }
+    Section::new("attention", "Needs a look", [Block::Items(items), Block::Note(words::dotted(notes))])
+}
+
+fn place(suite: &At<'_>, item: &Item) -> Html {
+    Html::join(
+        [item.place.clone(), suite.home()].into_iter().chain(suite.advisory.then(|| words::tag("advisory"))),
+        " ",
+    )
+}
+
+fn what_changed(suites: &[At<'_>]) -> Section {
+    let with_runs = || suites.iter().filter(|suite| !suite.runs.is_empty());
+    let blocks = match with_runs().collect::<Vec<_>>()[..] {
+        [only] => changes::tonight(only, 8),
+        _ => {
+            let row = |suite: &At<'_>| {
+                [Html::link(Some(suite.href("index.html#changes")), suite.name()), changes::in_one_line(suite)]
+            };
+            vec![Table::of(
+                "What changed",
+                &[("Suite", "tight"), ("Since its last measured night", "")],
+                with_runs(),
+                FEW_SUITES * 4,
+                row,
+            )]
+        }
+    };
+    Section::new("changes", "What changed", blocks)
+}

@@ -1,0 +1,60 @@
+//! Pages into HTML, inside the frame that they all share.
+
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior, context};
+
+use crate::draft::Draft;
+use crate::html::Escaped;
+use crate::view::Page;
+use crate::{Error, Site, words};
+
+const ASSETS: [(&str, &str); 4] = [
+    ("site.css", include_str!("../assets/site.css")),
+    ("site.js", include_str!("../assets/site.js")),
+    ("icon.svg", include_str!("../assets/icon.svg")),
+    ("ci/index.html", include_str!("../assets/moved.html")),
+];
+
+pub(crate) struct Renderer<'a> {
+    templates: Environment<'static>,
+    site: &'a Site,
+    draft: &'a Draft,
+    /// Labels and paths.
+    navigation: Vec<(&'static str, &'static str)>,
+}
+
+impl<'a> Renderer<'a> {
+    pub(crate) fn new(
+        site: &'a Site,
+        draft: &'a Draft,
+        navigation: Vec<(&'static str, &'static str)>,
+    ) -> Result<Self, Error> {
+        ASSETS.iter().try_for_each(|(path, content)| draft.write(path, content))?;
+        let mut templates = Environment::new();
+        templates.set_syntax(minijinja::syntax::SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+        templates.set_undefined_behavior(UndefinedBehavior::Strict);
+        templates.set_formatter(|out, state, value| match value.as_str() {
+            // Unlike the default, this leaves `/` alone, which every path is full of.
+            Some(text) if !value.is_safe() => Ok(write!(out, "{}", Escaped(text))?),
+            _ => minijinja::escape_formatter(out, state, value),
+        });
+        templates.add_template("page.html", include_str!("../templates/page.html"))?;
+        templates.add_template("blocks.html", include_str!("../templates/blocks.html"))?;
+        Ok(Self { templates, site, draft, navigation })
+    }
+
+    pub(crate) fn write(&self, page: &Page) -> Result<(), Error> {
+        self.draft.page(&page.path, &self.render(page)?)
+    }
+
+    pub(crate) fn render(&self, page: &Page) -> Result<String, Error> {
+        Ok(self.templates.get_template("page.html")?.render(context! {
+            page => Serde(page),
+            root => "../".repeat(page.path.matches('/').count()),
+            site => self.site.title(),
+            notice => Serde(&self.site.notice),
+            navigation => Serde(&self.navigation),
+            built => Serde(words::moment(self.site.now)),
+        })?)
+    }
+}

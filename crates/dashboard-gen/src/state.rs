@@ -1,0 +1,133 @@
+//! How a suite, a run or a row is shown: a word, a glyph and a colour, so that none stands alone.
+
+use eval_model::{FailureKind, Row, Status, Verdict};
+use serde::Serialize;
+
+use crate::html::{Html, html};
+
+/// Ordered from worst to best.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum State {
+    Failing,
+    /// The machine or the run broke.
+    Broken,
+    /// A file that may be the newest run was set aside.
+    Unreadable,
+    Late,
+    /// Nothing fails, but a lasting regression stands.
+    Regressed,
+    Flaky,
+    Partial,
+    Recording,
+    Passing,
+    Skipped,
+    Unknown,
+}
+
+impl State {
+    pub(crate) fn of_run(status: Status) -> Self {
+        match status {
+            Status::Passing => Self::Passing,
+            Status::Recording => Self::Recording,
+            Status::Partial => Self::Partial,
+            Status::Broken => Self::Broken,
+            Status::Failing => Self::Failing,
+            _ => Self::Unknown,
+        }
+    }
+
+    pub(crate) fn of_verdict(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Pass => Self::Passing,
+            Verdict::Skip => Self::Skipped,
+            Verdict::Record => Self::Recording,
+            Verdict::Fail => Self::Failing,
+        }
+    }
+
+    pub(crate) fn of_row(row: &Row) -> Self {
+        match row.verdict {
+            Verdict::Fail if !row.is_regression() => Self::Broken,
+            _ if row.is_flaky() => Self::Flaky,
+            verdict => Self::of_verdict(verdict),
+        }
+    }
+
+    /// Its style's name, its glyph and its word.
+    fn look(self) -> (&'static str, &'static str, &'static str) {
+        match self {
+            Self::Failing => ("failing", "✕", "Failing"),
+            Self::Broken => ("broken", "!", "Broken machine"),
+            Self::Unreadable => ("unreadable", "?", "Unreadable run"),
+            Self::Late => ("late", "◷", "Late"),
+            Self::Regressed => ("regressed", "↘", "Lasting regression"),
+            Self::Flaky => ("flaky", "~", "Flaky"),
+            Self::Partial => ("partial", "◐", "Partial"),
+            Self::Recording => ("recording", "◆", "Recording"),
+            Self::Passing => ("passing", "✓", "Passing"),
+            Self::Skipped => ("skipped", "○", "Skipped"),
+            Self::Unknown => ("unknown", "·", "No runs yet"),
+        }
+    }
+
+    pub(crate) fn class(self) -> &'static str {
+        self.look().0
+    }
+
+    pub(crate) fn glyph(self) -> &'static str {
+        self.look().1
+    }
+
+    pub(crate) fn label(self) -> &'static str {
+        self.look().2
+    }
+
+    pub(crate) fn badge(self) -> Html {
+        self.badge_saying(self.label())
+    }
+
+    pub(crate) fn badge_saying(self, label: &str) -> Html {
+        html!("<span class=\"badge {}\"><i aria-hidden=\"true\">{}</i> {}</span>", self.class(), self.glyph(), label)
+    }
+
+    /// A small square for a strip or a grid. These are too many to be stops for the Tab key.
+    pub(crate) fn mark(self, href: Option<&str>, title: &str) -> Html {
+        let (class, glyph, _) = self.look();
+        match href {
+            Some(href) => {
+                html!("<a class=\"mark {}\" href=\"{}\" title=\"{}\" tabindex=\"-1\">{}</a>", class, href, title, glyph)
+            }
+            None => html!("<span class=\"mark {}\" title=\"{}\">{}</span>", class, title, glyph),
+        }
+    }
+}
+
+pub(crate) fn verdict_badge(verdict: Verdict) -> Html {
+    State::of_verdict(verdict).badge_saying(verdict.as_str())
+}
+
+pub(crate) fn row_badge(row: &Row) -> Html {
+    match State::of_row(row) {
+        State::Broken => State::Broken.badge_saying("broken"),
+        State::Flaky => State::Flaky.badge_saying("on retry"),
+        _ => verdict_badge(row.verdict),
+    }
+}
+
+pub(crate) fn failure_label(kind: FailureKind) -> &'static str {
+    match kind {
+        FailureKind::Bound => "Out of bounds",
+        FailureKind::UnexpectedPass => "Unexpected pass",
+        FailureKind::Missing => "Missing",
+        FailureKind::Evidence => "No usable result",
+        FailureKind::Timeout => "Timed out",
+        FailureKind::Crash => "Crashed",
+        FailureKind::NotStarted => "Did not start",
+        FailureKind::NothingRan => "Nothing ran",
+        FailureKind::Machine => "Broken machine",
+        FailureKind::Configuration => "Broken configuration",
+        FailureKind::Interrupted => "Interrupted",
+        _ => "Failed",
+    }
+}

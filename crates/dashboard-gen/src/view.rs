@@ -1,0 +1,235 @@
+//! What pages are made of. The templates know only these types.
+
+use serde::Serialize;
+
+use crate::html::{Html, Markup, html};
+use crate::state::State;
+
+#[derive(Default, Serialize)]
+pub(crate) struct Page {
+    /// From the site's root.
+    pub(crate) path: String,
+    pub(crate) title: String,
+    /// The pages above this one, after the overview.
+    pub(crate) crumbs: Vec<Html>,
+    /// Empty where the content brings its own.
+    pub(crate) heading: Html,
+    pub(crate) lede: Html,
+    pub(crate) banners: Vec<Banner>,
+    /// Whether it starts with links to its sections.
+    pub(crate) contents: bool,
+    pub(crate) sections: Vec<Section>,
+    /// The shapes that its charts share.
+    pub(crate) timelines: Vec<Html>,
+}
+
+impl Page {
+    pub(crate) fn new(path: impl Into<String>, title: impl Into<String>) -> Self {
+        let title = title.into();
+        Self { path: path.into(), heading: Html::text(&title), title, ..Self::default() }
+    }
+
+    /// Adds the section unless it is empty.
+    pub(crate) fn add(&mut self, section: Section) {
+        if !section.blocks.is_empty() {
+            self.sections.push(section);
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct Banner {
+    pub(crate) tone: &'static str,
+    pub(crate) text: Html,
+    /// If set, the banner is hidden until the reader's clock passes this time.
+    pub(crate) after: Option<String>,
+}
+
+impl Banner {
+    pub(crate) fn new(tone: &'static str, text: Html) -> Self {
+        Self { tone, text, after: None }
+    }
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct Section {
+    pub(crate) id: String,
+    pub(crate) title: String,
+    /// Beside the title.
+    pub(crate) aside: Html,
+    pub(crate) blocks: Vec<Block>,
+}
+
+impl Section {
+    pub(crate) fn new(
+        id: impl Into<String>,
+        title: impl Into<String>,
+        blocks: impl IntoIterator<Item = Block>,
+    ) -> Self {
+        let blocks = blocks.into_iter().filter(|block| !block.is_empty()).collect();
+        Self { id: id.into(), title: title.into(), aside: Html::default(), blocks }
+    }
+
+    pub(crate) fn with_aside(self, aside: Html) -> Self {
+        Self { aside, ..self }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", content = "content", rename_all = "snake_case")]
+pub(crate) enum Block {
+    /// A line in a quiet colour.
+    Note(Html),
+    Subheading(Html),
+    Prose(Html),
+    List(Vec<Html>),
+    Facts(Facts),
+    /// Facts as large figures.
+    Figures(Facts),
+    Table(Table),
+    Items(Vec<Item>),
+    Cards(Vec<Card>),
+    Grid(Grid),
+    Charts(Vec<Chart>),
+    /// Closed until it is asked for.
+    Fold(String, Vec<Block>),
+}
+
+impl Block {
+    pub(crate) fn note(text: impl AsRef<str>) -> Self {
+        Self::Note(Html::text(text))
+    }
+
+    pub(crate) fn fold(summary: String, blocks: impl IntoIterator<Item = Self>) -> Self {
+        Self::Fold(summary, blocks.into_iter().filter(|block| !block.is_empty()).collect())
+    }
+
+    fn is_empty(&self) -> bool {
+        match self {
+            Self::Note(html) | Self::Subheading(html) | Self::Prose(html) => html.is_empty(),
+            Self::List(lines) => lines.is_empty(),
+            Self::Facts(facts) | Self::Figures(facts) => facts.0.is_empty(),
+            Self::Table(table) => table.rows.is_empty(),
+            Self::Items(items) => items.is_empty(),
+            Self::Cards(cards) => cards.is_empty(),
+            Self::Grid(grid) => grid.runs.is_empty(),
+            Self::Charts(charts) => charts.is_empty(),
+            Self::Fold(_, blocks) => blocks.is_empty(),
+        }
+    }
+}
+
+/// Labelled values.
+#[derive(Default, Serialize)]
+pub(crate) struct Facts(pub(crate) Vec<(String, Html)>);
+
+impl Facts {
+    /// Leaves out a value that is empty.
+    pub(crate) fn add(&mut self, label: impl Into<String>, value: impl Markup) {
+        let value = html!("{}", value);
+        if !value.is_empty() {
+            self.0.push((label.into(), value));
+        }
+    }
+}
+
+/// A column's heading and its classes: `num` aligns right, and `wide` is left out on a phone.
+pub(crate) type Column<'a> = (&'a str, &'static str);
+
+#[derive(Serialize)]
+pub(crate) struct Table {
+    label: String,
+    columns: Vec<(String, &'static str)>,
+    rows: Vec<Vec<Html>>,
+    /// How many rows were left out.
+    more: usize,
+}
+
+impl Table {
+    /// The first `most` of `items`, a row each. A column that is empty throughout is left out.
+    pub(crate) fn of<T, R: Into<Vec<Html>>>(
+        label: &str,
+        columns: &[Column<'_>],
+        items: impl IntoIterator<Item = T>,
+        most: usize,
+        row: impl FnMut(T) -> R,
+    ) -> Block {
+        let mut items = items.into_iter();
+        let mut rows: Vec<Vec<Html>> = items.by_ref().take(most).map(row).map(Into::into).collect();
+        let mut columns: Vec<_> = columns.iter().map(|&(name, class)| (name.to_owned(), class)).collect();
+        for column in (0..columns.len()).rev() {
+            if rows.iter().all(|row| row[column].is_empty()) {
+                columns.remove(column);
+                rows.iter_mut().for_each(|row| drop(row.remove(column)));
+            }
+        }
+        Block::Table(Self { label: label.to_owned(), columns, rows, more: items.count() })
+    }
+}
+
+/// One thing that needs a look.
+#[derive(Serialize)]
+pub(crate) struct Item {
+    pub(crate) state: State,
+    pub(crate) badge: Html,
+    pub(crate) title: Html,
+    /// Where it belongs, shown beside the title.
+    pub(crate) place: Html,
+    pub(crate) reasons: Vec<Html>,
+    pub(crate) facts: Facts,
+    pub(crate) command: Option<String>,
+    pub(crate) advisory: bool,
+}
+
+impl Item {
+    pub(crate) fn new(state: State, label: &str, title: Html) -> Self {
+        Self {
+            state,
+            badge: state.badge_saying(label),
+            title,
+            place: Html::default(),
+            reasons: Vec::new(),
+            facts: Facts::default(),
+            command: None,
+            advisory: false,
+        }
+    }
+
+    /// About how many bytes it adds to a page.
+    pub(crate) fn weight(&self) -> usize {
+        let pieces = [&self.title, &self.place].into_iter().chain(&self.reasons);
+        let markup: usize = pieces.chain(self.facts.0.iter().map(|fact| &fact.1)).map(Html::len).sum();
+        500 + markup + self.command.as_ref().map_or(0, |command| Html::text(command).len())
+    }
+}
+
+/// An area on the front page.
+#[derive(Serialize)]
+pub(crate) struct Card {
+    pub(crate) title: String,
+    pub(crate) state: State,
+    pub(crate) entries: Vec<CardEntry>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct CardEntry {
+    pub(crate) name: Html,
+    pub(crate) badge: Html,
+    pub(crate) lines: Vec<Html>,
+}
+
+/// Workloads down, runs across.
+#[derive(Default, Serialize)]
+pub(crate) struct Grid {
+    pub(crate) runs: Vec<Html>,
+    /// A name, and its marks as table cells.
+    pub(crate) rows: Vec<(Html, Html)>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Chart {
+    pub(crate) title: Html,
+    pub(crate) value: Html,
+    pub(crate) svg: Html,
+    pub(crate) note: Html,
+}

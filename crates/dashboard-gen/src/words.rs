@@ -1,0 +1,101 @@
+//! Times, names and figures as the pages spell them.
+
+use eval_core::pipeline::numbers;
+use eval_model::{Counts, FieldChange, MoveKind, Timestamp};
+
+use crate::html::{Html, html};
+
+/// At most `most` characters, so that no name or message can swell a page.
+pub(crate) fn clip(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+pub(crate) fn name(text: &str) -> String {
+    clip(text, 200)
+}
+
+pub(crate) fn code(text: &str) -> Html {
+    html!("<code>{}</code>", name(text))
+}
+
+pub(crate) fn quiet(text: impl AsRef<str>) -> Html {
+    if text.as_ref().is_empty() { Html::default() } else { html!("<span class=\"quiet\">{}</span>", text.as_ref()) }
+}
+
+/// `2026-01-31T06:00:00Z`.
+pub(crate) fn iso(time: Timestamp) -> String {
+    format!("{time:.0}")
+}
+
+/// `2026-01-31 06:00 UTC`.
+pub(crate) fn minute(time: Timestamp) -> String {
+    let text = iso(time).replace('T', " ");
+    format!("{} UTC", text.rsplit_once(':').map_or(&*text, |(minute, _)| minute))
+}
+
+/// A time, to which the script adds how long ago it is for the reader.
+pub(crate) fn moment(time: Timestamp) -> Html {
+    html!("<time datetime=\"{}\">{}</time>", iso(time), minute(time))
+}
+
+/// `31 Jan`, from `2026-01-31`.
+pub(crate) fn day(date: &str) -> String {
+    const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+    let mut parts = date.rsplit('-').map(|part| part.parse::<usize>().unwrap_or_default());
+    let (day, month) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+    format!("{day} {}", MONTHS.get(month.wrapping_sub(1)).unwrap_or(&""))
+}
+
+/// `40 hours` or `35 days`.
+pub(crate) fn span(from: Timestamp, to: Timestamp) -> String {
+    let hours = usize::try_from((to.as_second() - from.as_second()) / 3600).unwrap_or_default();
+    if hours < 72 { numbers::count(hours, "hour") } else { numbers::count(hours / 24, "day") }
+}
+
+/// `2 failed, 16 passed`.
+pub(crate) fn counts(counts: Counts) -> String {
+    let parts =
+        [(counts.fail, "failed"), (counts.pass, "passed"), (counts.record, "recorded"), (counts.skip, "skipped")];
+    let parts: Vec<_> = parts.iter().filter(|part| part.0 > 0).map(|(count, word)| format!("{count} {word}")).collect();
+    if parts.is_empty() { "no results".to_owned() } else { parts.join(", ") }
+}
+
+pub(crate) fn amount(number: f64, unit: Option<&str>) -> String {
+    name(&numbers::with_unit(&number.into(), unit))
+}
+
+/// `▲ +6.1% worse`.
+pub(crate) fn movement(percent: Option<f64>, kind: MoveKind) -> Html {
+    let (class, word) = match kind {
+        MoveKind::Regression => ("worse", " worse"),
+        MoveKind::Improvement => ("better", " better"),
+        _ => ("moved", ""),
+    };
+    let size = percent.map_or_else(|| "changed".to_owned(), numbers::percent);
+    html!("<span class=\"{}\">{}{}</span>", class, size, word)
+}
+
+pub(crate) fn field_change(change: &FieldChange) -> Html {
+    html!("{} {} → {}", clip(&change.name, 60), code(&change.before), code(&change.after))
+}
+
+/// The first few, and how many more there are.
+pub(crate) fn some<T>(items: impl IntoIterator<Item = T>, most: usize, show: impl FnMut(T) -> Html) -> Html {
+    let mut items = items.into_iter();
+    let shown = Html::join(items.by_ref().take(most).map(show), ", ");
+    match items.count() {
+        0 => shown,
+        more => html!("{} and {} more", shown, more),
+    }
+}
+
+pub(crate) fn tag(text: &str) -> Html {
+    html!("<span class=\"tag\">{}</span>", text)
+}
+
+pub(crate) fn dotted(pieces: impl IntoIterator<Item = Html>) -> Html {
+    Html::join(pieces, " · ")
+}

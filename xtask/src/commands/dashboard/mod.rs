@@ -1,0 +1,53 @@
+//! `owlet dashboard`.
+
+mod source;
+
+use std::path::{Path, PathBuf};
+
+use planner::Config;
+pub(crate) use source::SourceArgs;
+
+use crate::exit::Exit;
+use crate::{files, output};
+
+/// Build the static site
+///
+/// It shows every suite of the history branch, or the records in --results-dir. A site that Owlet built is
+/// replaced whole or not at all, and any other folder that holds files is refused. Red results exit 0.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  owlet dashboard
+  owlet dashboard --remote origin --out-dir _site
+  owlet dashboard --results-dir results --out-dir site")]
+pub(crate) struct Args {
+    /// The site's folder
+    #[arg(long, value_name = "DIR", default_value = ".owlet/site")]
+    out_dir: PathBuf,
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
+    let state = dashboard_gen::build(&args.source.read().await?, &args.out_dir)?;
+    output::line(format_args!("Dashboard: {} ({})", args.out_dir.join("index.html").display(), state.to_lowercase()));
+    Ok(Exit::Success)
+}
+
+/// Builds the site of an exported branch, with the record in `unpublished` on top. Returns its front page.
+///
+/// `branch_dir` may be absent if there is no history yet.
+pub(crate) fn build(
+    config: Option<&Config>,
+    branch_dir: &Path,
+    unpublished: Option<&Path>,
+    out_dir: &Path,
+) -> anyhow::Result<PathBuf> {
+    let mut site = source::of_branch(config, branch_dir, None)?;
+    if let Some(file) = unpublished {
+        let record = files::read_record(file)?;
+        source::suite_of(&mut site, config, &record).push(record, file.to_owned());
+    }
+    dashboard_gen::build(&site, out_dir)?;
+    Ok(out_dir.join("index.html"))
+}
