@@ -1,11 +1,11 @@
 //! The calls that find and change the issue, and the pull-request comment.
 
 use eval_model::names::DEFAULT_SUITE;
-use github_client::{Client, Issue, IssueEdit, NewIssue, Result, State};
+use github_client::{Client, Error, Issue, IssueEdit, NewIssue, Result, State};
 use reports::markdown::{Document, Limit};
 
 use crate::aorta;
-use crate::memory::Memory;
+use crate::memory::{Memory, has_marker};
 use crate::plan::{Action, Known, Message};
 
 const LABEL: &str = "nightly-regression";
@@ -43,6 +43,7 @@ pub async fn find(client: &Client, suite: &str) -> Result<Option<Known>> {
             memory: Memory::read(issue.body(), suite).or_else(|| adopted(&issue, suite))?,
             is_open: issue.state == State::Open,
             has_label: issue.has_label(LABEL),
+            is_assigned: issue.is_assigned(),
             body: issue.body().to_owned(),
             number: issue.number,
             url: issue.html_url,
@@ -56,10 +57,10 @@ fn adopted(issue: &Issue, suite: &str) -> Option<Memory> {
     aorta::adopt(&author.login, &issue.title, issue.body())
 }
 
-/// Carries out a plan that was made for `known`. A new issue is assigned to `owners`.
+/// Carries out a plan that was made for `known`. An issue is assigned to `owners` when it becomes ours or reopens.
 pub async fn send(client: &Client, known: Option<&Known>, message: &Message, owners: &[String]) -> Result<Sent> {
     let (sent, has_label) = match known.filter(|_| message.action != Action::Open) {
-        Some(known) => (change(client, known, message).await?, known.has_label),
+        Some(known) => (change(client, known, message, owners).await?, known.has_label),
         None => (open(client, message, owners).await?, false),
     };
     if !has_label {
@@ -74,7 +75,7 @@ async fn open(client: &Client, message: &Message, owners: &[String]) -> Result<S
     let issue = match client.create_issue(new).await {
         // An owner who has left must not cost the alert.
         Err(error) if !owners.is_empty() && matches!(error.status(), Some(404 | 422)) => {
-            warnings.push(format!("the issue has no assignee; check the suite's `owners`: {error}"));
+            warnings.push(unassigned(&error));
             client.create_issue(NewIssue { assignees: &[], ..new }).await?
         }
         result => result?,
@@ -83,7 +84,7 @@ async fn open(client: &Client, message: &Message, owners: &[String]) -> Result<S
 }
 
 /// The comment goes first. Once the body is edited the news counts as told, and a second try would not tell it.
-async fn change(client: &Client, known: &Known, message: &Message) -> Result<Sent> {
+async fn change(client: &Client, known: &Known, message: &Message, owners: &[String]) -> Result<Sent> {
     if let Some(comment) = &message.comment {
         let marker = comment.lines().next().unwrap_or_default();
         if client.find_comment(known.number, marker).await?.is_none() {
@@ -96,7 +97,16 @@ async fn change(client: &Client, known: &Known, message: &Message) -> Result<Sen
         Action::Open | Action::Update => None,
     };
     client.edit_issue(known.number, IssueEdit { title: &message.title, body: &message.body, state }).await?;
-    Ok(Sent { number: known.number, url: known.url.clone(), warnings: Vec::new() })
+    let mut warnings = Vec::new();
+    let is_fresh = message.action == Action::Reopen || (message.action == Action::Update && !has_marker(&known.body));
+    if is_fresh && !known.is_assigned && !owners.is_empty() {
+        warnings.extend(client.assign(known.number, owners).await.err().as_ref().map(unassigned));
+    }
+    Ok(Sent { number: known.number, url: known.url.clone(), warnings })
+}
+
+fn unassigned(error: &Error) -> String {
+    format!("the issue has no assignee; check the suite's `owners`: {error}")
 }
 
 /// Writes `report` into Owlet's one comment on a pull request, and returns the comment's address.

@@ -2,7 +2,7 @@
 
 use eval_core::watch;
 use eval_model::suite::Suite;
-use eval_model::{Analysis, History, Record, RunRef, Timestamp};
+use eval_model::{Analysis, History, Record, RunRef, Status, Timestamp};
 
 use crate::memory::Memory;
 use crate::render;
@@ -37,6 +37,7 @@ pub struct Known {
     pub url: String,
     pub(crate) is_open: bool,
     pub(crate) has_label: bool,
+    pub(crate) is_assigned: bool,
     pub(crate) title: String,
     pub(crate) body: String,
     pub(crate) memory: Memory,
@@ -82,7 +83,8 @@ pub fn plan(known: Option<&Known>, suite: &Suite, record: &Record, history: Opti
     let blank = Memory::default();
     let earlier = known.map_or(&blank, |known| &known.memory);
     // An analysis speaks of the history's newest run.
-    let superseded = history.is_some_and(|history| history.runs().iter().any(|run| run.run.generated_at > now));
+    let newest = history.and_then(|history| history.runs().iter().max_by_key(|run| run.run.generated_at));
+    let superseded = newest.is_some_and(|newest| newest.run.generated_at > now);
     let watched = if is_open { &earlier.watch } else { &blank.watch };
     let night = &Night::new(suite, record, history.filter(|_| !superseded), watched);
     let review = Review::of(earlier, is_open, night);
@@ -93,6 +95,9 @@ pub fn plan(known: Option<&Known>, suite: &Suite, record: &Record, history: Opti
             return Plan::Leave("the issue already tells of this run");
         }
         _ if !is_open && !review.is_red() => return Plan::Leave("nothing is wrong, and no issue is open"),
+        _ if !is_open && superseded && newest.is_some_and(|run| run.status < Status::Partial) => {
+            return Plan::Leave("the history has a newer run, which is green");
+        }
         None => Action::Open,
         Some(_) if !is_open => Action::Reopen,
         Some(_) if review.is_clear() && superseded => return Plan::Leave("the history has a newer run"),

@@ -21,8 +21,8 @@ pub enum State {
 }
 
 #[derive(Debug, Clone, Deserialize)]
-pub struct Label {
-    pub name: String,
+struct Label {
+    name: String,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -36,6 +36,7 @@ pub struct Issue {
     pub html_url: String,
     body: Option<String>,
     labels: Option<Vec<Label>>,
+    assignees: Option<Vec<IgnoredAny>>,
     /// The list of issues includes pull requests, which have this.
     pull_request: Option<IgnoredAny>,
 }
@@ -43,6 +44,10 @@ pub struct Issue {
 impl Issue {
     pub fn body(&self) -> &str {
         self.body.as_deref().unwrap_or_default()
+    }
+
+    pub fn is_assigned(&self) -> bool {
+        self.assignees.iter().flatten().next().is_some()
     }
 
     pub fn has_label(&self, name: &str) -> bool {
@@ -101,6 +106,11 @@ impl Client {
 
     pub async fn edit_issue(&self, number: u64, edit: IssueEdit<'_>) -> Result<()> {
         self.write(Method::PATCH, &format!("issues/{number}"), json!(edit)).await.map(drop)
+    }
+
+    /// Replaces an issue's assignees.
+    pub async fn assign(&self, number: u64, logins: &[String]) -> Result<()> {
+        self.write(Method::PATCH, &format!("issues/{number}"), json!({"assignees": logins})).await.map(drop)
     }
 
     /// Labels an issue, creating the label if it is missing. `colour` is hex without `#`.

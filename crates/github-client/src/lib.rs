@@ -13,7 +13,7 @@ mod pulls;
 
 pub use client::Client;
 pub use error::Error;
-pub use issues::{Comment, Issue, IssueEdit, Label, NewIssue, State, User};
+pub use issues::{Comment, Issue, IssueEdit, NewIssue, State, User};
 pub use pages::Pages;
 pub use patience::Patience;
 pub use pulls::{NewPullRequest, PullRequest};

@@ -66,7 +66,10 @@ impl Project {
         // Written by a child, because a file that a forking thread holds open cannot be executed.
         self.write(name, "");
         let text = format!("#!/bin/sh\n{body}\n");
-        self.program("/bin/sh").args(["-c", r#"printf %s "$1" > "$0".new && mv "$0".new "$0""#, name, &text]).finish().exits(0);
+        self.program("/bin/sh")
+            .args(["-c", r#"printf %s "$1" > "$0".new && mv "$0".new "$0""#, name, &text])
+            .finish()
+            .exits(0);
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
         self
     }
@@ -168,7 +171,12 @@ impl Finished {
     /// Asserts that either stream holds `text`.
     #[track_caller]
     pub(crate) fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in:\n{}\n{}", self.stdout, self.stderr);
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "no {text:?} in:\n{}\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 }

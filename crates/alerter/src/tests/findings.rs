@@ -98,3 +98,13 @@ fn a_green_run_does_not_close_when_the_history_has_a_newer_one() {
     history.push(record(2, vec![row("-e::a")]));
     assert_eq!(tracker.tell(&green, Some(&history)), "nothing");
 }
+
+#[test]
+fn a_late_red_run_alerts_unless_a_newer_one_passed_everything() {
+    for (newer, expected) in [("+e::a", "nothing"), ("?e::a", "open")] {
+        let (red, mut history) = (record(1, vec![row("-e::a")]), History::default());
+        history.push(red.clone());
+        history.push(record(2, vec![row(newer), row("+e::b")]));
+        assert_eq!(Tracker::new().tell(&red, Some(&history)), expected);
+    }
+}

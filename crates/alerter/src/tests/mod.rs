@@ -84,7 +84,16 @@ impl Tracker {
     }
 
     fn set(&mut self, memory: Memory, title: String, body: String) {
-        self.issue = Some(Known { number: 1, url: String::new(), is_open: true, has_label: true, title, body, memory });
+        self.issue = Some(Known {
+            number: 1,
+            url: String::new(),
+            is_open: true,
+            has_label: true,
+            is_assigned: false,
+            title,
+            body,
+            memory,
+        });
     }
 
     /// The title, and what a reader sees of the body.
