@@ -5,6 +5,7 @@ use std::path::Path;
 use eval_model::suite::Suite;
 use eval_model::{History, Record};
 
+use crate::commands::report;
 use crate::exit::Exit;
 use crate::summary;
 
@@ -13,5 +14,6 @@ pub(crate) fn conclude(record: &Record, file: &Path, suite: &Suite, history: Opt
     let is_newest = |history: &&History| history.latest().is_some_and(|latest| latest.run_id == record.run_id);
     let comparison = history.filter(is_newest).map(|history| eval_core::what_changed(history, &suite.thresholds));
     summary::print(record, file, comparison.as_ref());
+    report::announce(record, comparison.as_ref());
     Exit::of(record)
 }

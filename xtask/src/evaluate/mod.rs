@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use eval_core::pipeline::assemble::{Assembled, Assembly};
-use eval_core::pipeline::{confirm, machine, numbers, repeats};
+use eval_core::pipeline::{confirm, kernels, machine, numbers, repeats};
 use eval_model::plan::Plan;
 use eval_model::suite::Suite;
 use eval_model::{FailureKind, History, Record, Row, Stage, Trigger};
@@ -27,6 +27,7 @@ pub(crate) use rerun::{Invocation, owlet};
 
 use self::prepare::{Preparation, Prepared};
 use self::session::Session;
+use crate::commands::registry;
 use crate::{clock, files, output};
 
 pub(crate) struct Evaluation<'a> {
@@ -115,8 +116,14 @@ impl Evaluation<'_> {
         }
         let repeatable = (self.suite.confirm > 0 && troubles.is_empty()).then(|| assembly.clone());
         let mut record = self.record(plan, &prepared, assembly.finish(troubles))?;
+        if let Some(past) = self.past {
+            kernels::note_change(&mut record, past);
+        }
         keep_files(&mut record, files::folder_of(self.out));
         files::write_record(self.out, &record)?;
+        if let Err(error) = registry::write_reports(plan, &record) {
+            output::warning(format_args!("{error:#}"));
+        }
         if let Some(assembly) = repeatable {
             self.confirm(executor, plan, assembly, &mut record).await?;
         }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use eval_model::{FailureKind, Record, Row};
 
 use self::records::Records;
-use super::publish;
+use super::{alert, dashboard, publish};
 use crate::conclude::conclude;
 use crate::evaluate::{self, Chosen, Origin, RunFlags};
 use crate::exit::{Exit, reported};
@@ -100,7 +100,13 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
 
     let store = store.ok().flatten();
     let stored = store_record(store.as_ref(), &records, &record, &chosen).await;
+    let unpublished = (!matches!(stored, Ok(true))).then(|| records.latest());
     exit = exit.max(reported(stored.map(|_| Exit::Success)));
+    exit = exit.max(reported(alert::alert(suite, &record, history.as_ref()).await.map(|()| Exit::Success)));
+    if let Some(store) = store.filter(|_| history.is_some()) {
+        drop(history);
+        exit = exit.max(reported(build_site(&store, &chosen, unpublished.as_deref(), &out_dir.join("site")).await));
+    }
     Ok(exit)
 }
 
@@ -149,4 +155,11 @@ async fn store_record(
         fs::remove_file(file)?;
     }
     Ok(true)
+}
+
+async fn build_site(store: &Store, chosen: &Chosen, unpublished: Option<&Path>, site: &Path) -> anyhow::Result<Exit> {
+    store.fetch().await?;
+    let page = dashboard::build(chosen.config.as_ref(), &store.folder, unpublished, site)?;
+    output::line(format_args!("Dashboard: {}", page.display()));
+    Ok(Exit::Success)
 }

@@ -14,7 +14,8 @@ use reports::markdown::Limit;
 use crate::commands::alert::NO_TOKEN;
 use crate::output;
 
-const FOOTER: &str = "\nMerging this makes these results the expected ones. A later refresh updates this pull request.\n";
+const FOOTER: &str =
+    "\nMerging this makes these results the expected ones. A later refresh updates this pull request.\n";
 
 pub(crate) struct Proposal<'a> {
     pub(crate) suite: &'a str,
@@ -47,7 +48,8 @@ pub(crate) async fn propose(proposal: Proposal<'_>) -> anyhow::Result<()> {
 
     let remote = Remote::open(proposal.remote.unwrap_or("origin"), &Interrupt::listen()?).await?;
     let default = remote.default_branch().await?;
-    let base = proposal.base.or(default.as_deref()).context("the remote has no default branch; name one with --base")?;
+    let base =
+        proposal.base.or(default.as_deref()).context("the remote has no default branch; name one with --base")?;
     let head = &branch_name(proposal.suite, base, default.as_deref());
     let title = &format!("Refresh the baselines of {}", proposal.suite);
     let pushed = remote.propose(publisher::Proposal { base, branch: head, files: &files, message: title }).await?;
@@ -57,7 +59,10 @@ pub(crate) async fn propose(proposal: Proposal<'_>) -> anyhow::Result<()> {
     if pushed == Proposed::SameAsBase {
         output::progress(format_args!("No pull request is needed: {base} already has these baselines"));
         if let Some(stale) = open {
-            output::warning(format_args!("pull request #{} proposes others; close it: {}", stale.number, stale.html_url));
+            output::warning(format_args!(
+                "pull request #{} proposes others; close it: {}",
+                stale.number, stale.html_url
+            ));
         }
         return Ok(());
     }
@@ -65,7 +70,9 @@ pub(crate) async fn propose(proposal: Proposal<'_>) -> anyhow::Result<()> {
     let body = &(report.render(Limit::BODY.less(FOOTER.len())) + FOOTER);
     let (done, pull) = match open {
         Some(pull) => client.edit_pull_request(pull.number, title, body).await.map(|()| ("Updated", pull)),
-        None => client.create_pull_request(NewPullRequest { title, body, head, base }).await.map(|pull| ("Opened", pull)),
+        None => {
+            client.create_pull_request(NewPullRequest { title, body, head, base }).await.map(|pull| ("Opened", pull))
+        }
     }
     .with_context(failed)?;
     output::progress(format_args!("{done} pull request #{} {}", pull.number, pull.html_url));

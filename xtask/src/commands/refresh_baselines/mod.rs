@@ -1,5 +1,7 @@
 //! `owlet refresh-baselines`.
 
+mod pull_request;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -55,6 +57,15 @@ pub(crate) struct Args {
     /// The room below a rate, or any metric that should rise
     #[arg(long, value_name = "FRACTION", default_value_t = BlessOptions::default().throughput_margin, allow_negative_numbers = true)]
     throughput_margin: f64,
+    /// Open or update one pull request with the new baselines and the suite's acknowledgements
+    #[arg(long)]
+    pr: bool,
+    /// The branch that the pull request is against [default: the remote's default branch]
+    #[arg(long, value_name = "BRANCH", requires = "pr")]
+    base: Option<String>,
+    /// The repository to push the pull request's branch to [default: origin]
+    #[arg(long, value_name = "URL", requires = "pr")]
+    remote: Option<String>,
     #[command(flatten)]
     placement: Placement,
 }
@@ -62,6 +73,9 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let options = args.options();
     options.check()?;
+    if args.pr {
+        pull_request::check_ready()?;
+    }
     let mut records = args.from.iter().map(|file| files::read_record(file)).collect::<anyhow::Result<Vec<_>>>()?;
     let config = args.suite.config()?;
     let mut suite = args.suite(&config, &records)?;
@@ -87,6 +101,18 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         files::write_whole(&out, planner::baselines_text(&blessing.baselines))?;
     }
     print(&blessing, &out);
+    if args.pr {
+        let proposal = pull_request::Proposal {
+            suite: &suite.name,
+            blessing: &blessing,
+            records: &records,
+            accepted: &[],
+            files: &[&out, &suite.acknowledged_path],
+            base: args.base.as_deref(),
+            remote: args.remote.as_deref(),
+        };
+        pull_request::propose(proposal).await?;
+    }
     Ok(Exit::Success)
 }
 

@@ -1,0 +1,136 @@
+//! The whole pipeline, night after night.
+
+use eval_model::{Status, Trigger};
+
+use crate::support::{Finish, Project, repository};
+use crate::{cells_project, timed};
+
+const RECORD: &str = ".owlet/records/nightly.json";
+
+fn stored(project: &Project, repository: &str) -> Vec<String> {
+    let listing = project.git(&format!("--git-dir {repository} ls-tree -r --name-only ci-results results"));
+    listing.lines().map(str::to_owned).collect()
+}
+
+#[test]
+fn the_built_in_suite_is_graded_on_a_fresh_clone_and_an_edited_checksum_turns_it_red() {
+    let project = Project::new();
+    project.copy(&repository().join("config"), "config");
+    project.owlet("nightly --gpus none").exits(0).says("PASSED").says("site/index.html");
+    let counts = project.record(RECORD).counts();
+    assert!(counts.total > 0 && counts.pass == counts.total);
+
+    let row = project.record(RECORD).rows.remove(0);
+    let (file, checksum) = ("config/ci/regression_baselines.yaml", row.metrics["checksum"].value.to_string());
+    project.write(file, project.read(file).replace(&checksum, "12345"));
+    project
+        .owlet(&format!("run --gpus none --only {}", row.entry))
+        .exits(1)
+        .says(&format!("'checksum' {checksum} != expected 12345"));
+}
+
+#[test]
+fn two_runs_on_one_day_are_both_kept_and_the_second_shows_what_changed() {
+    let project = cells_project("");
+    project.owlet_on(0, "nightly --gpus none").exits(0).says("To bless this run");
+    project.write("cells.jsonl", timed(12.0));
+    let mut later = project.command("nightly --gpus none");
+    later.env("OWLET_NOW", "2026-01-01T09:00:00Z").finish().exits(0).says("e::c time: 10 ms -> 12 ms (+20.0%)");
+
+    let second = format!("results/2026-01-01-{}.json", project.record(RECORD).run_id);
+    assert_eq!(stored(&project, ".owlet/history.git"), [second.as_str(), "results/2026-01-01.json"]);
+    assert_eq!(project.json(".owlet/site/data.json").as_array().unwrap().len(), 2);
+    assert!(project.read(".owlet/site/data.json").contains(&u64::MAX.to_string()));
+}
+
+#[test]
+fn a_trial_is_reported_and_not_stored() {
+    let project = cells_project("");
+    project.owlet_on(0, "nightly --gpus none").exits(0);
+    project.owlet_on(1, "nightly --gpus none --only e").exits(0).says("Not published, because it is a trial");
+    let mut pull_request = project.command("nightly --gpus none");
+    pull_request.env("GITHUB_EVENT_NAME", "pull_request").finish().exits(0).says("it checks a pull request");
+    assert_eq!(stored(&project, ".owlet/history.git").len(), 1);
+}
+
+#[test]
+fn bad_configuration_is_published_as_a_broken_run_and_an_unknown_suite_is_not() {
+    let project = cells_project("");
+    project.write("baselines.yaml", "baselines: {e::c: {pased: true}}");
+    project.owlet_on(0, "nightly --gpus none").exits(2).says("baselines.yaml:1");
+    project.owlet_on(1, "nightly --gpus none --suite nigthly").exits(2).says("nightly");
+    assert_eq!(stored(&project, ".owlet/history.git"), ["results/2026-01-01.json"]);
+}
+
+#[test]
+fn the_run_and_its_publishing_can_be_two_jobs() {
+    let project = cells_project("");
+    project.git("init -q --bare remote.git");
+    let in_workflow = |arguments: &str| {
+        let mut command = project.command(arguments);
+        command.envs([
+            ("GITHUB_EVENT_NAME", "schedule"),
+            ("GITHUB_RUN_ID", "77"),
+            ("GITHUB_RUN_ATTEMPT", "2"),
+            ("GITHUB_SHA", "abc"),
+        ]);
+        command.finish()
+    };
+    in_workflow("nightly --gpus none --no-publish --out-dir night --remote remote.git").exits(0);
+    assert_eq!(project.git("--git-dir remote.git branch"), "");
+
+    in_workflow("nightly --from night --remote remote.git").exits(0);
+    let record = project.record("night/records/nightly.json");
+    assert_eq!(
+        (record.run_id.as_str(), record.trigger, record.commit.as_deref()),
+        ("77-2", Trigger::Scheduled, Some("abc"))
+    );
+    assert_eq!(stored(&project, "remote.git").len(), 1);
+    assert!(project.path("night/site/index.html").exists());
+}
+
+#[test]
+fn a_gpu_job_that_died_gets_a_record_that_says_so() {
+    let project = cells_project("");
+    project.owlet("nightly --from absent").exits(2).says("the run left no record");
+    assert_eq!(project.record("absent/records/nightly.json").status(), Status::Broken);
+    assert_eq!(stored(&project, "absent/history.git").len(), 1);
+}
+
+#[test]
+fn a_record_that_could_not_be_published_goes_out_with_the_next() {
+    let project = cells_project("");
+    project.owlet_on(0, "nightly --gpus none --remote remote.git").exits(2).says("stays on disk");
+    project.git("init -q --bare remote.git");
+    project.owlet_on(1, "nightly --gpus none --remote remote.git").exits(0);
+    assert_eq!(stored(&project, "remote.git"), ["results/2026-01-01.json", "results/2026-01-02.json"]);
+    assert_eq!(std::fs::read_dir(project.path(".owlet/records")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_gpu_that_disappears_is_a_broken_machine_until_the_new_count_is_accepted() {
+    let project = cells_project("");
+    project.script("bin/nvidia-smi", "cat gpus");
+    let card = |index| format!("{index}, GPU-{index}, H100, 81559, 550.54, 9.0\n");
+    project.write("gpus", card(0) + &card(1)).owlet_on(0, "nightly").exits(0);
+    project.write("gpus", card(0));
+    for night in [1, 2] {
+        project.owlet_on(night, "nightly").exits(2).says("the GPU count dropped from 2 on 2026-01-01 to 1");
+    }
+    project.owlet_on(3, "nightly --gpus 0").exits(0);
+    project.owlet_on(4, "nightly").exits(0);
+}
+
+#[test]
+fn a_value_that_looks_like_a_step_is_measured_again() {
+    let project = cells_project("confirm: 3");
+    for night in 0..8 {
+        project
+            .write("cells.jsonl", timed(10.0 + f64::from(night % 3) / 100.0))
+            .owlet_on(night.into(), "nightly --gpus none")
+            .exits(0);
+    }
+    assert!(project.record(RECORD).rows[0].metrics["time"].samples.is_empty());
+    project.write("cells.jsonl", timed(13.0)).owlet_on(8, "nightly --gpus none").exits(0).says("round 3 of 3");
+    assert_eq!(project.record(RECORD).rows[0].metrics["time"].samples, [13.0; 3]);
+}
