@@ -1,11 +1,156 @@
 //! `owlet acknowledge`.
 
+use std::collections::HashSet;
+
+use anyhow::{Context, bail};
+use eval_core::pipeline::numbers::with_unit;
+use eval_core::watch;
+use eval_model::suite::Suite;
+use eval_model::{Acknowledgement, Analysis, Finding, History, MoveKind, Shift, ShiftState, limits};
+use planner::{BaselinesFrom, Overrides};
+
+use super::changes::source::Source;
 use crate::exit::Exit;
+use crate::settings::SuiteArgs;
+use crate::{clock, files, output};
 
 /// Accept a lasting regression at its present level
+///
+/// The level and the reason go to a file in config/, for review. Once that is merged the regression leaves the
+/// issue, and a further move the wrong way alerts again.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(
+    group(clap::ArgGroup::new("what").required(true).args(["cell", "finding", "all"])),
+    after_help = "Examples:
+  owlet acknowledge gemm::f32/128 --metric latency_ms --reason 'the fix for NaN inputs costs 7%'
+  owlet acknowledge --finding 2026-06-10 --reason 'ROCm 7.2 is slower; reported upstream'"
+)]
+pub(crate) struct Args {
+    /// The cell, as <entry>::<cell>
+    cell: Option<String>,
+    /// Every regression of the finding with this first bad run, given by its date or id
+    #[arg(long, value_name = "RUN")]
+    finding: Option<String>,
+    /// Every open regression of the suite
+    #[arg(long)]
+    all: bool,
+    /// Only this metric
+    #[arg(long, value_name = "NAME")]
+    metric: Option<String>,
+    /// Why it is accepted
+    #[arg(long, value_name = "TEXT", value_parser = reason)]
+    reason: String,
+    /// Accept this level, in the metric's unit, without reading a history
+    #[arg(long, value_name = "NUMBER", requires_all = ["cell", "metric"], allow_negative_numbers = true, value_parser = level)]
+    level: Option<f64>,
+    #[command(flatten)]
+    suite: SuiteArgs,
+    #[command(flatten)]
+    source: Source,
+}
 
-pub(crate) async fn run(_args: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+fn reason(text: &str) -> Result<String, &'static str> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("say why, for whoever reviews it")
+}
+
+fn level(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|level: &f64| level.is_finite()).ok_or("write a finite number, without its unit")
+}
+
+pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
+    let config = args.suite.config()?;
+    let name = args.source.suite_name(&config, args.suite.suite.as_deref());
+    let suite = if config.path().is_some() {
+        config.suite(Some(&name), &Overrides { baselines: BaselinesFrom::Nowhere, ..Overrides::default() })?
+    } else {
+        let (suite, faults) = config.suite_of_records(&name);
+        faults.first().map_or(Ok(suite), |fault| Err(anyhow::anyhow!("{fault}")))?
+    };
+    let entries = match (&args.cell, &args.metric, args.level) {
+        (Some(cell), Some(metric), Some(level)) => vec![stated(cell, metric, level, &args.reason)?],
+        _ => {
+            let history = args.source.read(&config, &suite).await?;
+            args.entries(&history, &eval_core::analyse(&history, &suite.thresholds, &suite.acknowledged))?
+        }
+    };
+    if entries.is_empty() {
+        output::line(format_args!("That is already acknowledged in {}.", suite.acknowledged_path.display()));
+        return Ok(Exit::Success);
+    }
+    files::write_whole(&suite.acknowledged_path, text_with(&suite, &entries)?)?;
+    for entry in &entries {
+        let level = with_unit(&entry.level.into(), entry.unit.as_deref());
+        output::line(format_args!("Accepted {}  {}  at {level}", entry.cell, entry.metric));
+    }
+    output::line(format_args!("Commit {}; the next run reads it.", suite.acknowledged_path.display()));
+    Ok(Exit::Success)
+}
+
+fn stated(cell: &str, metric: &str, level: f64, reason: &str) -> anyhow::Result<Acknowledgement> {
+    anyhow::ensure!(cell.contains("::"), "{cell} names no cell; write it as <entry>::<cell>");
+    let mut entry = Acknowledgement::default();
+    (entry.cell, entry.metric, entry.reason) = (cell.to_owned(), metric.to_owned(), reason.to_owned());
+    (entry.level, entry.as_of) = (level, Some(clock::now()?));
+    Ok(entry)
+}
+
+impl Args {
+    /// One entry for each chosen series; none if all are acknowledged already.
+    fn entries(&self, history: &History, analysis: &Analysis) -> anyhow::Result<Vec<Acknowledgement>> {
+        let regressions = || {
+            let shifts =
+                analysis.findings.iter().flat_map(|finding| finding.shifts.iter().map(move |shift| (finding, shift)));
+            shifts.filter(|(_, shift)| shift.kind == MoveKind::Regression)
+        };
+        let chosen: Vec<&Shift> = regressions()
+            .filter(|(finding, shift)| self.chooses(history, finding, shift))
+            .map(|(_, shift)| shift)
+            .collect();
+        // The issue may remember a regression that is too old to be open here.
+        let stands = |shift: &Shift| shift.state == ShiftState::Open || (shift.state == ShiftState::Noted && !self.all);
+        let mut seen = HashSet::new();
+        let standing = chosen.iter().filter(|shift| stands(shift) && seen.insert((&shift.key, &shift.metric)));
+        let entries: Vec<_> = standing.map(|shift| watch::acknowledgement(history, shift, &self.reason)).collect();
+        if entries.is_empty() && !chosen.iter().any(|shift| shift.state == ShiftState::Acknowledged) {
+            let open = regressions().filter(|(_, shift)| shift.state == ShiftState::Open).take(10);
+            let open: String = open
+                .map(|(finding, shift)| {
+                    format!("\n  {}  {}  since {}", shift.key, shift.metric, finding.first_bad.date())
+                })
+                .collect();
+            let open = if open.is_empty() { " None is open.".to_owned() } else { format!(" These are open:{open}") };
+            bail!(
+                "no standing regression matches; for one that the history does not show, give --metric and --level.{open}"
+            );
+        }
+        Ok(entries)
+    }
+
+    fn chooses(&self, history: &History, finding: &Finding, shift: &Shift) -> bool {
+        self.cell.as_ref().is_none_or(|cell| history.current_key(cell) == shift.key)
+            && self.metric.as_ref().is_none_or(|metric| *metric == shift.metric)
+            && self.finding.as_ref().is_none_or(|run| *run == finding.first_bad.id || *run == finding.first_bad.date())
+    }
+}
+
+/// The suite's file of acknowledgements with `entries` added. Where they can be appended, its
+/// comments and layout are kept.
+pub(crate) fn text_with(suite: &Suite, entries: &[Acknowledgement]) -> anyhow::Result<String> {
+    let path = &suite.acknowledged_path;
+    let all = [planner::read_acknowledged(path)?.as_slice(), entries].concat();
+    if path.exists() {
+        let old = decode::text::read(path, limits::CONFIG_FILE_BYTES)?;
+        let added = planner::acknowledged_text(entries);
+        let added = added.split_once("acknowledged:\n").map_or("", |(_, list)| list);
+        let appended = format!("{}\n{added}", old.replace("acknowledged: []", "acknowledged:").trim_end());
+        let draft = tempfile::NamedTempFile::new().and_then(|draft| std::fs::write(&draft, &appended).map(|()| draft));
+        let draft = draft.context("cannot write a temporary file")?;
+        if planner::read_acknowledged(draft.path()).is_ok_and(|read| read == all) {
+            return Ok(appended);
+        }
+        if old.contains('#') {
+            output::warning(format_args!("{} is laid out anew, without its comments", path.display()));
+        }
+    }
+    Ok(planner::acknowledged_text(&all))
 }

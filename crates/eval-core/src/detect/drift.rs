@@ -8,7 +8,7 @@ use super::noise;
 /// A quicker rise is a step.
 const LEAST_NIGHTS: usize = 10;
 /// How much better than a single step a ramp must fit, in squared noise units.
-const RAMP_COST: f64 = 20.0;
+const RAMP_COST: f64 = 8.0;
 
 /// Level, then a straight line, then level again.
 #[derive(Debug, Clone, Copy)]
@@ -41,7 +41,8 @@ pub(super) fn find(points: &Points, edges: &[usize]) -> Vec<(Range<usize>, Ramp)
             (edges[level]..edges[level + 1]).map(|night| points.loss(night, levels[level])).sum()
         };
         let as_steps = (stair.start - 1..stair.end).map(level_loss).sum::<f64>() + STEP_COST * (stair.len() - 1) as f64;
-        let ramp = fit(points, nights.clone(), edges[stair.start] - 1, edges[stair.end - 1]);
+        let corners = (edges[stair.start] - 1, edges[stair.end - 1]);
+        let ramp = fit(points, span(points, edges, &stair), corners, (levels[stair.start - 1], levels[stair.end - 1]));
         let as_ramp = nights.map(|night| points.loss(night, ramp.at(night))).sum::<f64>() + RAMP_COST;
         let jump = |step: usize| jump(points, edges[step]);
         let sharpest = stair.clone().max_by(|&a, &b| jump(a).total_cmp(&jump(b))).unwrap_or(stair.start);
@@ -56,6 +57,12 @@ pub(super) fn find(points: &Points, edges: &[usize]) -> Vec<(Range<usize>, Ramp)
     drifts
 }
 
+/// The nights of a staircase's levels. At either end of the series, that includes those too few to be one.
+pub(super) fn span(points: &Points, edges: &[usize], stair: &Range<usize>) -> Range<usize> {
+    let start = if stair.start == 1 { 0 } else { edges[stair.start - 1] };
+    start..if stair.end == edges.len() - 1 { points.values.len() } else { edges[stair.end] }
+}
+
 /// The move from the three nights before `edge` to the three from it on.
 fn jump(points: &Points, edge: usize) -> f64 {
     let after = &points.values[edge..points.values.len().min(edge + 3)];
@@ -63,12 +70,14 @@ fn jump(points: &Points, edge: usize) -> f64 {
 }
 
 /// The least-squares ramp over `nights` with spikes taken out, searched from the given corners.
-fn fit(points: &Points, nights: Range<usize>, start: usize, end: usize) -> Ramp {
+fn fit(points: &Points, nights: Range<usize>, (start, end): (usize, usize), (first, last): (f64, f64)) -> Ramp {
     let values = &points.values[nights.clone()];
     let mut smooth = values.to_vec();
     for (value, three) in smooth[1..].iter_mut().zip(values.windows(3)) {
         *value = median_of_three(three);
     }
+    let reach = (last - first).abs();
+    smooth.iter_mut().for_each(|value| *value = value.clamp(first.min(last) - reach, first.max(last) + reach));
     let sums = Sums::of(&smooth);
     let mut corners = (start - nights.start, end - nights.start);
     let mut best = sums.ramp(corners);

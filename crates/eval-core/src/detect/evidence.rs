@@ -6,30 +6,45 @@ use super::fit::Points;
 use super::noise;
 
 /// The nights that the first level needs.
-pub(super) const FIRST_NIGHTS: usize = 6;
+const FIRST_NIGHTS: usize = 6;
 /// The nights that the newest level needs.
-pub(super) const LAST_NIGHTS: usize = 4;
+const LAST_NIGHTS: usize = 4;
 /// A level that is left sooner than this was an excursion.
 const LASTING_NIGHTS: usize = 7;
+/// A level at least [`LEAP`] away from its neighbours needs only this many nights, first or not.
+pub(super) const LEAP_NIGHTS: usize = 5;
+const LEAP: f64 = 0.15;
 /// The nights on either side that a test reads.
 const WINDOW: usize = 60;
 /// The nights on either side that give a step's size.
-pub(super) const NEAR: usize = 20;
+pub(super) const NEAR: usize = 30;
 /// The least size, as a share of the level.
-pub(super) const LEAST_SIZE: f64 = 0.012;
+const LEAST_SIZE: f64 = 0.005;
 /// The least size in noise units. Real series wander by less than this.
-const LEAST_CLARITY: f64 = 1.5;
-/// The least surprise, as minus the logarithm of a probability.
-const LEAST_SURPRISE: f64 = 13.0;
-/// The most that one night adds to the surprise by being far from the old level.
-const FAR_NIGHT: f64 = 1.0;
+const LEAST_CLARITY: f64 = 1.2;
+/// The least score, on the scale of minus the logarithm of a probability.
+const LEAST_SCORE: f64 = 13.5;
+/// The most that one night adds to the score by fitting its own level better than the other.
+const FAR_NIGHT: f64 = 2.0;
+/// A step under this share of the level needs a higher score, as machines shift by so much.
+const SMALL_SIZE: f64 = 0.04;
+/// So does a step from a level with fewer nights than this, whose spikes are yet unseen.
+const KNOWN_NIGHTS: usize = 12;
+/// Neighbouring nights are alike, so those beyond this many on each side count for less.
+const FRESH_NIGHTS: usize = 15;
+/// What the score loses for each night too few or too many.
+const NIGHT_DISCOUNT: f64 = 0.4;
+/// A level whose ends are clearly this far apart has drifted. Real series wander by less.
+const CREEP_SIZE: f64 = 0.08;
 
 /// What speaks for one step, on the working scale.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Evidence {
-    pub(super) size: f64,
-    pub(super) noise: f64,
-    /// Minus the logarithm of the chance that an unchanged series splits so cleanly here.
+    size: f64,
+    noise: f64,
+    score: f64,
+    /// Minus the logarithm of its probability in an unchanged series, with little trust in the
+    /// noise's shape. This is what is held against the size of a suite.
     pub(super) surprise: f64,
 }
 
@@ -41,13 +56,18 @@ impl Evidence {
         let noise = noise::of_moves(&mut moves).max(noise::LEAST_NOISE);
         let upwards = |values: &[f64]| sorted(&values.iter().map(|value| value * size.signum()).collect::<Vec<_>>());
         let (low, high) = (upwards(tail(before, WINDOW)), upwards(head(after, WINDOW)));
-        Self { size, noise, surprise: split_surprise(&low, &high) + distance_surprise(&low, &high, noise) }
+        let (order, distance) = (split_surprise(&low, &high), distance(&low, &high, noise));
+        let smallness = (SMALL_SIZE / size.abs()).ln().max(0.0);
+        let youth = KNOWN_NIGHTS.saturating_sub(before.len()) as f64;
+        let repetition = low.len().min(high.len()).saturating_sub(FRESH_NIGHTS) as f64;
+        let score = order + distance - 2.0 * smallness - NIGHT_DISCOUNT * (youth + repetition);
+        Self { size, noise, score, surprise: order + distance / FAR_NIGHT }
     }
 
     /// At least 1 if the step meets every requirement.
     fn strength(&self) -> f64 {
         let size = self.size.abs();
-        (size / LEAST_SIZE).min(size / self.noise / LEAST_CLARITY).min(self.surprise / LEAST_SURPRISE)
+        (size / LEAST_SIZE).min(size / self.noise / LEAST_CLARITY).min(self.score / LEAST_SCORE)
     }
 }
 
@@ -57,7 +77,10 @@ pub(super) fn lasting_edges(points: &Points) -> Vec<usize> {
     let mut edges = points.edges();
     absorb_excursions(points, &mut edges);
     if edges.len() > 2 && edges[1] < FIRST_NIGHTS {
-        edges.remove(0);
+        let size = points.level(0..edges[1]) - points.level(edges[1]..edges[2].min(edges[1] + NEAR));
+        if !is_leap(edges[1], size.abs()) {
+            edges.remove(0);
+        }
     }
     if edges.len() > 2 && points.values.len() - edges[edges.len() - 2] < LAST_NIGHTS {
         edges.pop();
@@ -76,23 +99,50 @@ pub(super) fn lasting_edges(points: &Points) -> Vec<usize> {
             strengths[step] = strength(&edges, step);
         }
     }
+    let creeping = edges.windows(2).filter(|level| creeps(&points.values[level[0]..level[1]]));
+    let middles: Vec<usize> = creeping.map(|level| level[0].midpoint(level[1])).collect();
+    edges.extend(middles);
+    edges.sort_unstable();
     edges
 }
 
-/// Joins each short inner level to the neighbour that it is nearer to.
-fn absorb_excursions(points: &Points, edges: &mut Vec<usize>) {
-    let mut inner = 1;
-    while inner + 2 < edges.len() {
-        let (start, end) = (edges[inner], edges[inner + 1]);
-        if end - start >= LASTING_NIGHTS {
-            inner += 1;
-            continue;
-        }
-        let level = points.level(start..end);
-        let before = points.level(edges[inner - 1].max(start.saturating_sub(NEAR))..start);
-        let after = points.level(end..edges[inner + 2].min(end + NEAR));
-        edges.remove(if (level - before).abs() < (level - after).abs() { inner } else { inner + 1 });
+/// Whether a level's ends are far apart with its middle between them, though no step stands the test.
+fn creeps(level: &[f64]) -> bool {
+    if level.len() < 3 * NEAR {
+        return false;
     }
+    let (first, last) = (head(level, NEAR), tail(level, NEAR));
+    let (start, end) = (noise::middle(first), noise::middle(last));
+    (end - start).abs() >= CREEP_SIZE
+        && (noise::middle(&level[NEAR..level.len() - NEAR]) - start.midpoint(end)).abs() < (end - start).abs() / 4.0
+        && Evidence::of(first, last).strength() >= 1.5
+}
+
+/// Joins each short inner level, shortest first, to the neighbour that it is nearer to.
+fn absorb_excursions(points: &Points, edges: &mut Vec<usize>) {
+    for length in 1..LASTING_NIGHTS {
+        let mut inner = 1;
+        while inner + 2 < edges.len() {
+            let (start, end) = (edges[inner], edges[inner + 1]);
+            if end - start > length {
+                inner += 1;
+                continue;
+            }
+            let level = points.level(start..end);
+            let before = points.level(edges[inner - 1].max(start.saturating_sub(NEAR))..start);
+            let after = points.level(end..edges[inner + 2].min(end + NEAR));
+            let (from_before, from_after) = ((level - before).abs(), (level - after).abs());
+            if is_leap(end - start, from_before.min(from_after)) {
+                inner += 1;
+            } else {
+                edges.remove(if from_before < from_after { inner } else { inner + 1 });
+            }
+        }
+    }
+}
+
+fn is_leap(nights: usize, size: f64) -> bool {
+    nights >= LEAP_NIGHTS && size >= LEAP
 }
 
 /// The typical distance between matching quantiles, which a flip between two modes hardly moves.
@@ -118,10 +168,15 @@ fn split_surprise(low: &[f64], high: &[f64]) -> f64 {
     most
 }
 
-/// Order alone does not tell a near miss from a leap. This adds for the room between the levels.
-fn distance_surprise(low: &[f64], high: &[f64], noise: f64) -> f64 {
-    let room = (quantile(high, 0.1) - quantile(low, 0.9)) / noise;
-    room.max(0.0).ln_1p().min(FAR_NIGHT) * low.len().min(high.len()) as f64
+/// Order alone does not tell a near miss from a leap. This is how much better the nights fit their
+/// own level than the other, under heavy-tailed noise, on the side where that is less clear.
+fn distance(low: &[f64], high: &[f64], noise: f64) -> f64 {
+    let misfit = |value: f64, level: f64| ((value - level) / (2.0 * noise)).powi(2).ln_1p() / 2.0;
+    let gain = |values: &[f64], other: &[f64]| -> f64 {
+        let (own, other) = (quantile(values, 0.5), quantile(other, 0.5));
+        values.iter().map(|&value| (misfit(value, other) - misfit(value, own)).clamp(-FAR_NIGHT, FAR_NIGHT)).sum()
+    };
+    gain(low, high).min(gain(high, low))
 }
 
 fn ln_choose(all: usize, chosen: usize) -> f64 {

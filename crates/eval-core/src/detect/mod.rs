@@ -11,6 +11,7 @@ mod findings;
 mod fit;
 pub(crate) mod nights;
 mod noise;
+mod remembered;
 mod series;
 pub(crate) mod shifts;
 mod standing;

@@ -41,6 +41,11 @@ impl<'a> Nights<'a> {
         Self { history, attempts, tracks: [false, true].map(|across_parts| number_conditions(history, across_parts)) }
     }
 
+    /// Forgets the newest night.
+    pub(super) fn pop(&mut self) {
+        self.attempts.pop();
+    }
+
     pub(super) fn len(&self) -> usize {
         self.attempts.len()
     }
@@ -70,7 +75,7 @@ impl<'a> Nights<'a> {
             let Some((run, mut value)) = attempts.iter().find_map(|&run| Some((run, series.number(run)?))) else {
                 continue;
             };
-            if !samples(series, run).is_empty() {
+            if !series.samples(run).is_empty() {
                 value = median(&mut measurements(series, run)).unwrap_or(value);
             }
             let track = &mut tracks[track_of[run]];
@@ -87,13 +92,9 @@ impl<'a> Nights<'a> {
     }
 }
 
-pub(super) fn samples(_series: &Series, _run: usize) -> &'static [f64] {
-    &[]
-}
-
 /// A run's value and those of its confirmation runs.
 pub(super) fn measurements(series: &Series, run: usize) -> Vec<f64> {
-    let repeats = samples(series, run).iter().copied().filter(|sample| sample.is_finite());
+    let repeats = series.samples(run).iter().copied().filter(|sample| sample.is_finite());
     series.number(run).into_iter().chain(repeats).collect()
 }
 

@@ -3,7 +3,9 @@
 /// No series is taken to be steadier than this share of its level.
 pub(super) const LEAST_NOISE: f64 = 0.002;
 /// Local noise is taken from this many nights on either side.
-const REACH: usize = 18;
+const REACH: usize = 24;
+/// The part that large moves play in the noise.
+const TAIL_WEIGHT: f64 = 0.2;
 /// Neighbouring nights share one estimate, which saves most of the work.
 const BLOCK: usize = 12;
 
@@ -41,7 +43,7 @@ pub(super) fn of_moves(moves: &mut [f64]) -> f64 {
     let (below, &mut high, _) = moves.select_nth_unstable_by(last * 4 / 5, f64::total_cmp);
     let usual = if last / 2 < below.len() { *below.select_nth_unstable_by(last / 2, f64::total_cmp).1 } else { high };
     // For normal noise, these quantiles are 0.954 and 1.812 standard deviations.
-    (usual / 0.954).midpoint(high / 1.812)
+    (1.0 - TAIL_WEIGHT) * usual / 0.954 + TAIL_WEIGHT * high / 1.812
 }
 
 /// The noise of one stretch.

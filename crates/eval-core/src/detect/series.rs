@@ -6,12 +6,12 @@ use eval_model::Shape;
 use serde::Serialize;
 
 use super::drift::{self, Ramp};
-use super::evidence::{Evidence, FIRST_NIGHTS, LAST_NIGHTS, NEAR, head, lasting_edges, tail};
+use super::evidence::{Evidence, LEAP_NIGHTS, NEAR, head, lasting_edges, tail};
 use super::fit::Points;
 use super::noise::{self, middle};
 
 /// The values that a series needs before it is judged.
-const LEAST_NIGHTS: usize = FIRST_NIGHTS + LAST_NIGHTS;
+const LEAST_NIGHTS: usize = 2 * LEAP_NIGHTS;
 /// Two answers this close to each other are the same change.
 pub(super) const SAME_CHANGE: usize = 5;
 
@@ -173,7 +173,7 @@ impl Fitted<'_> {
     }
 
     fn drift(&self, stair: Range<usize>, ramp: &Ramp) -> Change {
-        let (start, end) = (self.edges[stair.start - 1], self.edges[stair.end]);
+        let Range { start, end } = drift::span(&self.points, &self.edges, &stair);
         let halfway = ramp.start.midpoint(ramp.end);
         let values = &self.points.values;
         // A drift that spans the series has no level at either end; its outermost nights stand in.
@@ -182,8 +182,12 @@ impl Fitted<'_> {
         Change {
             shape: Shape::Drift,
             settled: ramp.end,
-            surprise: Evidence::of(&values[start..halfway], &values[halfway..end]).surprise,
-            plausible: ramp.start + 1..=halfway,
+            surprise: Evidence::of(
+                tail(&values[start..(ramp.start + NEAR).min(halfway)], NEAR),
+                head(&values[ramp.end.saturating_sub(NEAR).max(halfway)..end], NEAR),
+            )
+            .surprise,
+            plausible: ramp.start.saturating_sub(halfway - ramp.start) + 1..=halfway,
             ..Change::step(ramp.start + 1, old, new)
         }
     }

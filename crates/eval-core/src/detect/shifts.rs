@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use eval_model::{Better, MoveKind, Series, Shape, Shift, Threshold};
 
-use super::nights::{Nights, Track, measurements, samples};
+use super::nights::{Nights, Track, measurements};
 use super::series::{Change, Detection, detect};
 use super::standing::Standing;
 use super::sudden::Usual;
@@ -101,8 +101,8 @@ impl<'a> Subject<'a> {
     /// The detected changes and the steps that only repeats prove so far, each with whether repeats agreed.
     fn with_confirmed(&self, track: &Track, detected: &[Change]) -> Vec<(Change, bool)> {
         let mut changes: Vec<_> = detected.iter().map(|change| (change.clone(), false)).collect();
-        let Some(worse) = self.reading.worse else { return changes };
-        for (night, &run) in track.runs.iter().enumerate().filter(|(_, run)| !samples(self.series, **run).is_empty()) {
+        let Some(worse) = self.reading.worse.filter(|_| self.series.has_samples()) else { return changes };
+        for (night, &run) in track.runs.iter().enumerate().filter(|(_, run)| !self.series.samples(**run).is_empty()) {
             let next = detected.iter().find(|change| change.first_bad > night && !change.is_near(night));
             let later = &track.values[night + 1..next.map_or(track.values.len(), |change| change.first_bad)];
             let usual = Usual::left_by(&track.values[..night], track.values[night], worse);

@@ -4,12 +4,14 @@ use std::collections::HashMap;
 
 use eval_model::{Acknowledgement, MoveKind, Shift, ShiftState, Timestamp, Verdict, units};
 
-use super::evidence::{LEAST_SIZE, NEAR, tail};
+use super::evidence::{NEAR, tail};
 use super::nights::Nights;
 use super::noise::middle;
 use super::series::Change;
 use super::shifts::Subject;
 
+/// A regression under this share of its old level is only noted, however certain it is.
+const LEAST_REGRESSION: f64 = 0.01;
 /// This many nights in a row at the old level are a recovery.
 pub(super) const RECOVERY_NIGHTS: usize = 3;
 /// A cell that passes this many nights without a metric no longer measures it.
@@ -59,7 +61,7 @@ impl<'a> Standing<'a> {
             ShiftState::Recovered
         } else {
             match self.unrecovered(subject, shift, time(change.first_bad)) {
-                ShiftState::Open if time(change.settled) < self.horizon => ShiftState::Noted,
+                ShiftState::Open if time(change.settled) < self.horizon || is_slight(shift) => ShiftState::Noted,
                 state => state,
             }
         };
@@ -97,10 +99,14 @@ impl<'a> Standing<'a> {
     }
 }
 
+fn is_slight(shift: &Shift) -> bool {
+    [shift.after, shift.now].iter().all(|level| (level - shift.before).abs() < LEAST_REGRESSION * shift.before.abs())
+}
+
 /// Whether `level` is no worse than `limit`, give or take what cannot be told apart.
 pub(super) fn is_within(shift: &Shift, level: f64, limit: f64) -> bool {
     let size = shift.after - shift.before;
-    let slack = (1.5 * shift.noise).max(LEAST_SIZE * limit.abs()).min(size.abs() / 3.0);
+    let slack = (1.5 * shift.noise).max(LEAST_REGRESSION * limit.abs()).min(size.abs() / 3.0);
     (level - limit) * size.signum() <= slack
 }
 

@@ -1,6 +1,6 @@
 //! One night's value against the level before it: what is worth repeating, and what repeats prove.
 
-use super::evidence::{LEAST_SIZE, tail};
+use super::evidence::tail;
 use super::noise::{self, middle};
 use super::series::{Change, detect};
 
@@ -10,6 +10,8 @@ const LEAST_NIGHTS: usize = 5;
 const NIGHTS: usize = 30;
 /// How many noise units off a value must be when the noise is well known.
 const NOISE_UNITS: f64 = 4.0;
+/// Repeats share one night's state of the machine, so they prove nothing of a smaller share of the level.
+const LEAST_SIZE: f64 = 0.02;
 
 /// A series' latest level, and how far a value must be from it to look like a step.
 pub(crate) struct Usual<'a> {

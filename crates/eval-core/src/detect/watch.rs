@@ -1,17 +1,15 @@
 //! How far back regressions alert, and what the issue remembers so that none ages out.
 //! This module is no public API.
 
-use eval_model::{
-    Acknowledgement, Analysis, Conditions, Finding, History, MoveKind, RunRef, Shape, Shift, ShiftState, Thresholds,
-    Timestamp, units,
-};
+use std::collections::{HashMap, HashSet};
+
+use eval_model::{Acknowledgement, Analysis, Finding, History, RunRef, Shift, ShiftState, Thresholds, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::evidence::tail;
 use super::nights::Nights;
-use super::noise::middle;
+use super::remembered::Remembered;
 use super::shifts::Subject;
-use super::standing::{RECOVERY_NIGHTS, Standing, is_within};
+use super::standing::Standing;
 use super::{failures, findings};
 
 /// A first look at a history alerts on this many nights.
@@ -27,22 +25,6 @@ pub struct Memory {
     since: Option<Timestamp>,
     /// The worst open regressions, which must outlive the runs that showed them.
     open: Vec<Remembered>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Remembered {
-    key: String,
-    metric: String,
-    unit: Option<String>,
-    shape: Shape,
-    before: f64,
-    after: f64,
-    noise: f64,
-    evidence: f64,
-    /// Device, power mode and method.
-    conditions: [Option<String>; 3],
-    /// The id, time and commit of the last good and the first bad run.
-    runs: [(String, Timestamp, Option<String>); 2],
 }
 
 /// The analysis for an issue that holds `memory` (the default if there is none), and what the issue
@@ -75,17 +57,48 @@ pub fn analyse_remembering(
     open.sort_by_key(|(rank, ..)| *rank);
     let carried = std::mem::take(&mut next.open);
     for (_, finding, shift) in open.into_iter().take(MOST_REMEMBERED) {
-        let known =
-            carried.iter().find(|known| known.is_about(history, shift) && known.runs[1].0 == finding.first_bad.id);
+        let known = carried.iter().find(|known| known.is_about(history, shift) && known.began_with(finding));
         next.open.push(known.cloned().unwrap_or_else(|| Remembered::of(history, finding, shift)));
     }
     (analysis, next)
 }
 
+/// Each finding as it stood on the night when it first held an open regression, with that night's
+/// run. A night sees no later one.
+pub fn replay(history: &History, thresholds: &Thresholds, acknowledged: &[Acknowledgement]) -> Vec<(RunRef, Finding)> {
+    let mut nights = Nights::of(history);
+    let mut open_by_night = Vec::new();
+    while let Some(newest) = nights.len().checked_sub(1) {
+        let standing = Standing::new(&nights, acknowledged, Timestamp::MIN);
+        let mut open = lasting(&nights, thresholds, &standing).findings;
+        open.iter_mut().for_each(|finding| finding.shifts.retain(|shift| shift.state == ShiftState::Open));
+        open.retain(Finding::is_open);
+        findings::sort(&mut open);
+        open_by_night.push((nights.run(nights.attempts(newest)[0]).run.clone(), open));
+        nights.pop();
+    }
+    // A second regression of one series raises its count.
+    let mut alarms = Vec::new();
+    let mut last_night: HashMap<(String, String), usize> = HashMap::new();
+    for (run, open) in open_by_night.into_iter().rev() {
+        let mut tonight: HashMap<_, usize> = HashMap::new();
+        for mut finding in open.into_iter().rev() {
+            finding.shifts.retain(|shift| {
+                let series = (shift.key.clone(), shift.metric.clone());
+                let known = last_night.get(&series).copied().unwrap_or_default();
+                *tonight.entry(series).and_modify(|count| *count += 1).or_insert(1) > known
+            });
+            alarms.extend(finding.is_open().then(|| (run.clone(), finding)));
+        }
+        last_night = tonight;
+    }
+    alarms
+}
+
 /// The entries that accept every open regression of `analysis` at its present level.
 pub fn acknowledgements(history: &History, analysis: &Analysis, reason: &str) -> Vec<Acknowledgement> {
     let shifts = analysis.findings.iter().flat_map(|finding| &finding.shifts);
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     let open = shifts.filter(|shift| shift.state == ShiftState::Open && seen.insert((&shift.key, &shift.metric)));
     open.map(|shift| acknowledgement(history, shift, reason)).collect()
 }
@@ -109,7 +122,8 @@ pub(super) fn analyse_since_first_run(
     acknowledged: &[Acknowledgement],
 ) -> Analysis {
     let nights = Nights::of(history);
-    let first_look = nights.len().saturating_sub(1);
+    let own = (0..nights.len()).find(|&night| nights.run(nights.attempts(night)[0]).ran_by_owlet);
+    let first_look = own.unwrap_or(nights.len().saturating_sub(1));
     let mut analysis =
         analyse(&nights, thresholds, &Standing::new(&nights, acknowledged, horizon(&nights, first_look)));
     findings::sort(&mut analysis.findings);
@@ -125,6 +139,13 @@ fn horizon(nights: &Nights, first_look: usize) -> Timestamp {
 }
 
 fn analyse(nights: &Nights, thresholds: &Thresholds, standing: &Standing) -> Analysis {
+    let mut analysis = lasting(nights, thresholds, standing);
+    analysis.failing = failures::failing(nights);
+    analysis.flaky = failures::flaky(nights);
+    analysis
+}
+
+fn lasting(nights: &Nights, thresholds: &Thresholds, standing: &Standing) -> Analysis {
     let mut analysis = Analysis::default();
     let mut candidates = Vec::new();
     for (key, cell) in nights.history.cells() {
@@ -138,94 +159,5 @@ fn analyse(nights: &Nights, thresholds: &Thresholds, standing: &Standing) -> Ana
         }
     }
     analysis.findings = findings::group(nights, candidates, analysis.judged_series + analysis.short_series);
-    analysis.failing = failures::failing(nights);
-    analysis.flaky = failures::flaky(nights);
     analysis
-}
-
-impl Remembered {
-    fn of(history: &History, finding: &Finding, shift: &Shift) -> Self {
-        let run = history.runs().iter().find(|summary| summary.run.id == finding.first_bad.id);
-        let conditions = run.map(|summary| summary.conditions.clone()).unwrap_or_default();
-        Self {
-            key: shift.key.clone(),
-            metric: shift.metric.clone(),
-            unit: shift.unit.clone(),
-            shape: finding.shape,
-            before: shift.before,
-            after: shift.after,
-            noise: shift.noise,
-            evidence: shift.evidence,
-            conditions: [conditions.device, conditions.power_mode, conditions.measurement],
-            runs: [&finding.last_good, &finding.first_bad]
-                .map(|run| (run.id.clone(), run.generated_at, run.commit.clone())),
-        }
-    }
-
-    fn is_about(&self, history: &History, shift: &Shift) -> bool {
-        history.current_key(&self.key) == shift.key && self.metric == shift.metric
-    }
-
-    /// The regression as it stands, if the analysis has lost sight of it and the series is not back.
-    fn still_open(
-        &self,
-        nights: &Nights,
-        thresholds: &Thresholds,
-        standing: &Standing,
-        analysis: &Analysis,
-    ) -> Option<Shift> {
-        let history = nights.history;
-        let key = history.current_key(&self.key);
-        let series = history.cells().get(key).and_then(|cell| cell.series.get(&self.metric));
-        let Some(series) = series else {
-            return (!standing.is_retired(key, None)).then(|| self.shift(key, self.unit.clone(), 1.0));
-        };
-        let subject = Subject::new(nights, key, &self.metric, series, thresholds.get(&self.metric))?;
-        let factor = units::factor(self.unit.as_deref(), series.unit.as_deref())?;
-        let mut shift = self.shift(key, series.unit.clone(), factor);
-        let halfway = shift.before.midpoint(shift.after);
-        let is_same = |found: &Shift| {
-            self.is_about(history, found)
-                && found.kind == MoveKind::Regression
-                && (found.before - halfway) * (found.after - halfway) < 0.0
-        };
-        let mut found =
-            analysis.findings.iter().flat_map(|finding| finding.shifts.iter().map(move |shift| (finding, shift)));
-        let is_seen = found.any(|(finding, found)| {
-            is_same(found) && (found.state == ShiftState::Open || finding.first_bad.id == self.runs[1].0)
-        });
-        let mut conditions = Conditions::default();
-        [conditions.device, conditions.power_mode, conditions.measurement] = self.conditions.clone();
-        if let Some(track) = subject.tracks.iter().rfind(|track| conditions.changes(&track.conditions).is_empty()) {
-            let since = track.runs.partition_point(|&run| nights.run(run).run.generated_at <= self.runs[1].1);
-            if since < track.values.len() {
-                shift.now = middle(tail(&track.values[since..], 2 * RECOVERY_NIGHTS - 1));
-            }
-        }
-        let is_open = standing.unrecovered(&subject, &shift, self.runs[1].1) == ShiftState::Open;
-        (is_open && !is_seen && !is_within(&shift, shift.now, shift.before)).then_some(shift)
-    }
-
-    fn shift(&self, key: &str, unit: Option<String>, factor: f64) -> Shift {
-        let mut shift = Shift::new(key, &self.metric, self.before * factor, self.after * factor);
-        (shift.unit, shift.noise, shift.evidence) = (unit, self.noise * factor, self.evidence);
-        (shift.kind, shift.state) = (MoveKind::Regression, ShiftState::Open);
-        shift
-    }
-
-    fn add_to(&self, findings: &mut Vec<Finding>, shift: Shift) {
-        let same = |finding: &&mut Finding| finding.shape == self.shape && finding.first_bad.id == self.runs[1].0;
-        if let Some(finding) = findings.iter_mut().find(same) {
-            finding.shifts.push(shift);
-            return;
-        }
-        let mut finding = Finding::default();
-        [finding.last_good, finding.first_bad] = self.runs.clone().map(|(id, generated_at, commit)| {
-            let mut run = RunRef::default();
-            (run.id, run.generated_at, run.commit) = (id, generated_at, commit);
-            run
-        });
-        (finding.shape, finding.shifts) = (self.shape, vec![shift]);
-        findings.push(finding);
-    }
 }

@@ -1,0 +1,124 @@
+//! Measures a commit by running one job of the suite in the work tree.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
+use bisect::{Bench, Commit, Progress, Reading, Summary};
+use eval_core::pipeline::numbers::{count, with_unit};
+use eval_model::suite::Suite;
+use eval_model::{Better, FailureKind, History, Record, Row, Verdict, units};
+use process::Interrupt;
+
+use crate::evaluate::{Evaluation, Origin, Placement, Selection};
+use crate::output;
+
+pub(super) struct SuiteBench<'a> {
+    pub(super) suite: &'a Suite,
+    pub(super) job: String,
+    pub(super) cell: &'a str,
+    pub(super) metric: Option<&'a str>,
+    /// The first unit seen, to which later values are converted.
+    pub(super) unit: Option<String>,
+    pub(super) placement: &'a Placement,
+    pub(super) origin: &'a Origin,
+    pub(super) interrupt: &'a Interrupt,
+    /// Where jobs start, within the work tree.
+    pub(super) folder: PathBuf,
+    pub(super) work_dir: &'a Path,
+}
+
+impl Bench for SuiteBench<'_> {
+    type Error = anyhow::Error;
+
+    async fn measure(&mut self, commit: &Commit, build: bool) -> anyhow::Result<Reading> {
+        // Each time, as a checkout may have made the folder anew.
+        if let Err(error) = std::env::set_current_dir(&self.folder) {
+            return Ok(Reading::Unavailable(format!("cannot enter {}: {error}", self.folder.display())));
+        }
+        let mut suite = self.suite.clone();
+        (suite.confirm, suite.toolchain, suite.provenance) = (0, Vec::new(), Vec::new());
+        suite.setup.retain(|_| build);
+        let logs = self.work_dir.join(format!("{:.10}", commit.id));
+        let evaluation = Evaluation {
+            suite: &suite,
+            suite_flags: Vec::new(),
+            selection: &Selection { only: vec![self.job.clone()], shard: None },
+            placement: self.placement,
+            origin: self.origin,
+            past: Some(&History::default()),
+            work_dir: &logs.join("work"),
+            out: &logs.join("record.json"),
+            interrupt: self.interrupt,
+            quiet: true,
+        };
+        let record = evaluation.run().await?;
+        let is_built = record.stages.iter().take(suite.setup.len()).all(|stage| stage.ok);
+        match record.problems().into_iter().find(|(kind, _)| *kind != FailureKind::NothingRan) {
+            Some((FailureKind::Machine, why)) if !is_built => {
+                Ok(Reading::Unavailable(format!("{why} (logs: {})", logs.display())))
+            }
+            Some((_, why)) => bail!("cannot measure {commit}: {why}"),
+            None => self.read(&record),
+        }
+    }
+
+    fn progress(&mut self, commit: &Commit, progress: Progress) {
+        let (word, detail) = match progress {
+            Progress::Measured(summary) => ("check", self.describe(summary)),
+            Progress::Good(summary) => ("good", self.describe(summary)),
+            Progress::Bad(summary) => ("bad", self.describe(summary)),
+            Progress::Skipped(why) => ("skip", why),
+        };
+        output::progress(format_args!("{word:5}  {commit}: {detail}"));
+    }
+}
+
+impl SuiteBench<'_> {
+    pub(super) fn describe(&self, Summary { runs, level }: Summary) -> String {
+        match self.metric {
+            Some(_) => format!("{} over {}", with_unit(&level.into(), self.unit.as_deref()), count(runs, "run")),
+            None => format!("{:.0} of {} failed", level * runs as f64, count(runs, "run")),
+        }
+    }
+
+    fn read(&mut self, record: &Record) -> anyhow::Result<Reading> {
+        let own = record.rows.iter().find(|row| row.key() == self.cell);
+        let row = own.or_else(|| record.rows.iter().find(|row| row.covers(self.cell)));
+        // A job that was asked for as a whole has no row when it gave cells.
+        let is_job = !self.cell.contains("::") || self.cell.ends_with("/*");
+        let Some(row) = row else {
+            let keys: Vec<String> = record.rows.iter().take(5).map(Row::key).collect();
+            let absent = Reading::Unavailable(format!("it gives no cell {}, but {}", self.cell, keys.join(", ")));
+            return Ok(if is_job && self.metric.is_none() { Reading::Passed } else { absent });
+        };
+        let unavailable = || Reading::Unavailable(format!("{}: {}", row.verdict.as_str(), row.reasons.join("; ")));
+        match self.metric {
+            _ if row.verdict == Verdict::Skip => Ok(unavailable()),
+            None => Ok(if row.verdict == Verdict::Fail { Reading::Failed } else { Reading::Passed }),
+            // A broken bound is the very thing that is looked for; any other failure's values mean nothing.
+            Some(_) if row.failure.is_some_and(|kind| kind != FailureKind::Bound) => Ok(unavailable()),
+            Some(name) => self.value(row, name),
+        }
+    }
+
+    fn value(&mut self, row: &Row, name: &str) -> anyhow::Result<Reading> {
+        let Some(metric) = row.metrics.get(name) else {
+            let names: Vec<&str> = row.metrics.keys().map(String::as_str).collect();
+            return Ok(Reading::Unavailable(format!("the cell has no metric {name}, but [{}]", names.join(", "))));
+        };
+        if metric.direction(name) == Some(Better::Equal) {
+            bail!("{name} is a checksum, which has no level; bless it, and bisect the failure without --metric");
+        }
+        self.unit = self.unit.take().or_else(|| metric.unit.clone());
+        let value = metric.value.as_f64().zip(units::factor(metric.unit.as_deref(), self.unit.as_deref()));
+        Ok(value.map_or_else(
+            || {
+                Reading::Unavailable(format!(
+                    "{name} is {}, which cannot be compared",
+                    with_unit(&metric.value, metric.unit.as_deref())
+                ))
+            },
+            |(value, factor)| Reading::Value(value * factor),
+        ))
+    }
+}

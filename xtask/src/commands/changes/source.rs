@@ -1,0 +1,69 @@
+//! Where `changes`, `acknowledge` and `bisect` find a suite's history.
+
+use std::path::PathBuf;
+
+use anyhow::bail;
+use eval_model::suite::Suite;
+use eval_model::{History, names};
+use planner::Config;
+
+use crate::output;
+use crate::past::RemoteArgs;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Which history")]
+pub(crate) struct Source {
+    /// A folder of records, in place of the history branch
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["remote", "branch"])]
+    results_dir: Option<PathBuf>,
+    #[command(flatten)]
+    stored: RemoteArgs,
+}
+
+impl Source {
+    /// The suite that is meant: the one asked for, or else a folder's only one, or else the default.
+    pub(crate) fn suite_name(&self, config: &Config, asked: Option<&str>) -> String {
+        let only_stored = || Some(self.stored_suites()).filter(|suites| suites.len() == 1)?.pop();
+        let name = asked.map(str::to_owned).or_else(only_stored).or_else(|| config.default_suite());
+        name.unwrap_or_else(|| names::DEFAULT_SUITE.to_owned())
+    }
+
+    fn stored_suites(&self) -> Vec<String> {
+        self.results_dir.as_deref().and_then(|folder| history::suites(folder).ok()).unwrap_or_default()
+    }
+
+    /// The flag that names this history again.
+    pub(super) fn flag(&self) -> Option<(&'static str, String)> {
+        // An address may hold a password.
+        let remote = self.stored.remote(None).map(|remote| if remote.contains('@') { "REMOTE" } else { remote });
+        let folder = self.results_dir.as_ref().map(|folder| ("--results-dir", folder.display().to_string()));
+        folder.or(remote.map(|remote| ("--remote", remote.to_owned())))
+    }
+
+    /// A history without a run is an error, so that a wrong path never reads as "nothing changed".
+    pub(crate) async fn read(&self, config: &Config, suite: &Suite) -> anyhow::Result<History> {
+        let name = &suite.name;
+        let Some(folder) = &self.results_dir else {
+            let history = self.stored.read(Some(config), suite).await?;
+            anyhow::ensure!(
+                !history.runs().is_empty(),
+                "the history holds no run of the suite {name}; name another with --results-dir, --remote or --suite, \
+                 or run `owlet nightly` first"
+            );
+            return Ok(history);
+        };
+        let history = history::read(folder, suite, 0)?;
+        for aside in &history.set_aside {
+            output::warning(format_args!("{} was set aside: {}", aside.file, aside.reason));
+        }
+        if history.runs().is_empty() {
+            let others: Vec<String> = self.stored_suites().into_iter().filter(|other| other != name).collect();
+            let remedy = match others.as_slice() {
+                [] => "name the folder that holds the <date>.json records".to_owned(),
+                _ => format!("choose one with --suite: {}", others.join(", ")),
+            };
+            bail!("{} holds no run of the suite {name}; {remedy}", folder.display());
+        }
+        Ok(history)
+    }
+}

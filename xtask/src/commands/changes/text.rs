@@ -1,0 +1,137 @@
+//! An analysis, for a terminal.
+
+use eval_core::pipeline::numbers::{count, percent, short, with_unit};
+use eval_model::{Analysis, FailingSince, FieldChange, Finding, History, MoveKind, RunRef, Shape, Shift, ShiftState};
+
+use crate::evaluate::owlet;
+use crate::output::{self, Tone};
+
+/// `--json` has the rest.
+const MOST_LINES: usize = 20;
+
+pub(super) fn print_heading(suite: &str, history: &History) {
+    let runs = history.runs();
+    let (Some(first), Some(last)) = (runs.first(), runs.last()) else { return };
+    let scheduled = runs.iter().filter(|run| run.scheduled).count();
+    let others = match runs.len() - scheduled {
+        0 => String::new(),
+        others => format!(" (and {}, which no change is read from)", count(others, "manual run")),
+    };
+    output::line(format_args!(
+        "{suite}: {}{others}, {} to {}",
+        count(scheduled, "scheduled run"),
+        first.run.date(),
+        last.run.date()
+    ));
+}
+
+pub(super) fn print_analysis(analysis: &Analysis, flags: &[String]) {
+    let short = match analysis.short_series {
+        0 => String::new(),
+        short => format!("; {short} not judged, with too little history"),
+    };
+    let open = analysis.findings.iter().filter(|finding| finding.is_open()).count();
+    let found = match analysis.findings.len() {
+        0 if analysis.judged_series == 0 => String::new(),
+        0 => " No lasting change.".to_owned(),
+        all => format!(" {}, {open} open.", count(all, "finding")),
+    };
+    output::line(format_args!("{} series judged{short}.{found}", analysis.judged_series));
+    for finding in &analysis.findings {
+        output::line("");
+        print_finding(finding);
+    }
+    print_list("Failing", &analysis.failing, failing);
+    print_list("Flaky", &analysis.flaky, |cell| {
+        format!("{}  {} of failure in {}", cell.key, count(cell.episodes, "streak"), count(cell.nights, "night"))
+    });
+    if let Some(worst) =
+        analysis.findings.iter().find(|finding| finding.is_open()).and_then(|finding| finding.shifts.first())
+    {
+        let words = || [&worst.key, "--metric", &worst.metric].into_iter().chain(flags.iter().map(String::as_str));
+        output::line(format_args!("\nFind the commit:  {}", owlet("bisect", words())));
+        output::line(format_args!("Or accept it:     {} --reason WHY", owlet("acknowledge", words())));
+    }
+}
+
+pub(super) fn print_alarm(raised: &RunRef, finding: &Finding) {
+    output::line(format_args!("\nRaised on {}:", raised.date()));
+    print_finding(finding);
+}
+
+fn print_finding(finding: &Finding) {
+    let (last_good, first_bad) = (&finding.last_good, &finding.first_bad);
+    let what = match finding.shape {
+        Shape::Drift => format!("Drift since about {}", first_bad.date()),
+        _ => format!(
+            "Step on {} (last good run {}{})",
+            first_bad.date(),
+            last_good.date(),
+            commits(last_good, first_bad)
+        ),
+    };
+    let line = format!("{what}{}", coinciding(&finding.coincides));
+    if finding.is_open() {
+        output::marked(Tone::Bad, "OPEN", line)
+    } else {
+        output::line(line)
+    }
+    print_lines(&finding.shifts, |shift| {
+        let confirmed = if shift.confirmed { ", confirmed by repeats" } else { "" };
+        let evidence = format!("noise {}, {:.0} standard errors{confirmed}", short(shift.noise), shift.evidence);
+        format!("{}  {}  {}  {} ({evidence})", shift.key, shift.metric, levels(shift), state(shift))
+    });
+}
+
+/// `4 to 4.28 ms, +7.0%`.
+pub(crate) fn levels(shift: &Shift) -> String {
+    let size = shift.percent.map(|size| format!(", {}", percent(size))).unwrap_or_default();
+    format!("{} to {}{size}", short(shift.before), with_unit(&shift.after.into(), shift.unit.as_deref()))
+}
+
+fn state(shift: &Shift) -> &'static str {
+    match (shift.kind, shift.state) {
+        (MoveKind::Improvement, _) => "improvement",
+        (MoveKind::Regression, ShiftState::Open) => "regression",
+        (MoveKind::Regression, ShiftState::Recovered) => "regression, recovered",
+        (MoveKind::Regression, ShiftState::Acknowledged) => "regression, acknowledged",
+        (MoveKind::Regression, ShiftState::Retired) => "regression, no longer measured",
+        (MoveKind::Regression, _) => "regression, too old or slight to alert",
+        _ => "change, with no known direction",
+    }
+}
+
+fn failing(since: &FailingSince) -> String {
+    let before = match &since.last_good {
+        Some(good) => format!("last good run {}{}", good.date(), commits(good, &since.first_bad)),
+        None => "no good run before".to_owned(),
+    };
+    let nights = count(since.nights, "night");
+    format!("{}  since {}, {nights} ({before}){}", since.key, since.first_bad.date(), coinciding(&since.coincides))
+}
+
+fn commits(good: &RunRef, bad: &RunRef) -> String {
+    match (&good.commit, &bad.commit) {
+        (Some(good), Some(bad)) if good == bad => format!(", on the same commit {good:.10}"),
+        (Some(good), Some(bad)) => format!(", commits {good:.10}..{bad:.10}"),
+        _ => String::new(),
+    }
+}
+
+fn coinciding(changes: &[FieldChange]) -> String {
+    changes.iter().map(|change| format!("; {} went from {} to {}", change.name, change.before, change.after)).collect()
+}
+
+fn print_list<T>(title: &str, items: &[T], line: impl Fn(&T) -> String) {
+    if !items.is_empty() {
+        output::line(format_args!("\n{title}:"));
+        print_lines(items, line);
+    }
+}
+
+fn print_lines<T>(items: &[T], line: impl Fn(&T) -> String) {
+    items.iter().take(MOST_LINES).for_each(|item| output::line(format_args!("  {}", line(item))));
+    if items.len() > MOST_LINES {
+        output::line(format_args!("  and {} more, which --json lists", items.len() - MOST_LINES));
+    }
+}
