@@ -113,9 +113,10 @@ fn creeps(level: &[f64]) -> bool {
     }
     let (first, last) = (head(level, NEAR), tail(level, NEAR));
     let (start, end) = (noise::middle(first), noise::middle(last));
+    let is_clear = |ends: Evidence| ends.size.abs() >= CREEP_SIZE && ends.strength() >= 2.0;
     (end - start).abs() >= CREEP_SIZE
         && (noise::middle(&level[NEAR..level.len() - NEAR]) - start.midpoint(end)).abs() < (end - start).abs() / 4.0
-        && Evidence::of(first, last).strength() >= 1.5
+        && is_clear(Evidence::of(first, last))
 }
 
 /// Joins each short inner level, shortest first, to the neighbour that it is nearer to.

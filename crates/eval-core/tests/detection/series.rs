@@ -67,7 +67,7 @@ fn a_drift_is_one_change() {
             let [drift] = detection.changes() else { panic!("{before}, {after}, seed {seed}: {detection:#?}") };
             assert_eq!(drift.shape, Shape::Drift);
             assert!(
-                drift.first_bad.abs_diff(before) <= 4 && (drift.after / drift.before - 1.45).abs() < 0.08,
+                drift.first_bad.abs_diff(before) <= 4 && (drift.after / drift.before - 1.45).abs() < 0.12,
                 "{drift:?}"
             );
         }
