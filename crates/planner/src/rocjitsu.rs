@@ -1,17 +1,175 @@
-//! The `rocjitsu` entry.
+//! The `rocjitsu` entry: a job of `owlet rocjitsu`, and the earlier failures that a search runs again.
 
-use eval_model::plan::Job;
+use eval_model::plan::{Format, Job, ResultSpec};
+use eval_model::{CellHistory, History, Labels, Verdict, limits, names};
 use serde::Deserialize;
 
 use crate::plan::JobContext;
 
-/// Race checks under the rocjitsu emulator.
+const CELLS_FILE: &str = "cells.jsonl";
+const DEFAULT_CARRY: usize = 20;
+/// Each is a word of the command line.
+const MOST_CARRY: usize = 1000;
+
+/// Race checks under the rocjitsu emulator. Each value may hold templates.
 #[derive(Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Settings {}
+pub(crate) struct Settings {
+    /// `random-gemms`, which is the default, or `smoke`.
+    workload: Option<String>,
+    /// The emulated architecture. The default is `gfx950`.
+    target: Option<String>,
+    /// The emulator's configuration for the target.
+    config: Option<String>,
+    /// The emulator's commit, which joins the toolchain.
+    revision: Option<String>,
+    /// The emulator's launcher. The default is `rocjitsu` on PATH.
+    rocjitsu: Option<String>,
+    /// The client. The default is `hipblaslt-bench` on PATH.
+    client: Option<String>,
+    /// The library's kernels.
+    library_dir: Option<String>,
+    /// A ROCm installation whose programs and libraries come first.
+    rocm_path: Option<String>,
+    /// A sampling profile, for a target that has none built in.
+    profile: Option<String>,
+    /// How many GEMMs to sample. The default is 100.
+    #[schemars(extend("type" = ["integer", "string"]))]
+    count: Option<String>,
+    /// The seed of the sample. The default is 0.
+    #[schemars(extend("type" = ["integer", "string"]))]
+    seed: Option<String>,
+    /// How many cases run at once. The default is 1.
+    #[schemars(extend("type" = ["integer", "string"]))]
+    workers: Option<String>,
+    /// The deadline of each command, in seconds. The default is 180.
+    #[schemars(extend("type" = ["number", "string"]))]
+    timeout: Option<String>,
+    /// With `rotating`: how many earlier failures are run again each night. The default is 20.
+    carry: Option<usize>,
+    /// With `rotating`: failures that are no longer run again, each with the reason.
+    known: Labels,
+}
 
 /// Gives `job` its command and results.
-pub(crate) fn fill(_settings: &Settings, _job: &mut Job, context: &JobContext<'_>) -> Result<(), String> {
-    let _ = (context.past, context.seeds);
-    context.render("").and(Err("`rocjitsu` entries are not built yet".to_owned()))
+pub(crate) fn fill(settings: &Settings, job: &mut Job, context: &JobContext<'_>) -> Result<(), String> {
+    let mut command = vec![context.render("{{ owlet }}")?, "rocjitsu".to_owned(), "--continue-on-failure".to_owned()];
+    let mut workload = None;
+    for (key, template) in settings.texts() {
+        let Some(template) = template else { continue };
+        let value = context.render(template)?;
+        check(key, &value)?;
+        let flag = if key == "revision" { "rocjitsu-revision".to_owned() } else { key.replace('_', "-") };
+        command.push(format!("--{flag}={value}"));
+        workload = workload.or((key == "workload").then_some(value));
+    }
+    if settings.config.is_none() {
+        return Err("`rocjitsu` needs `config`, a file from the emulator's `configs` folder".to_owned());
+    }
+    match context.seeds {
+        Some(_) if workload.as_deref() == Some("smoke") => {
+            return Err("the `smoke` workload samples nothing, so it cannot be `rotating`".to_owned());
+        }
+        Some(seeds) => command.extend(search(settings, job, context.past, seeds.first_seed, seeds.seed_count)?),
+        None if settings.carry.is_some() || !settings.known.is_empty() => {
+            let remedy = "for a fixed seed, give a known failure `passed: false` in the baselines";
+            return Err(format!("`carry` and `known` need `rotating` on the entry; {remedy}"));
+        }
+        None => {}
+    }
+    for (flag, name) in [("reports", "reports"), ("cells", CELLS_FILE)] {
+        command.push(format!("--{flag}={}", job.out_dir.join(name).display()));
+    }
+    command.extend(job.env.keys().filter(|name| *name != "OWLET_OUT").map(|name| format!("--replay-env={name}")));
+    command.extend(job.cwd.iter().map(|folder| format!("--replay-in={}", folder.display())));
+
+    job.command = command;
+    job.results.push(ResultSpec { format: Some(Format::Cells), path: CELLS_FILE.to_owned(), optional: false });
+    job.min_gpus.get_or_insert(0);
+    Ok(())
+}
+
+impl Settings {
+    fn texts(&self) -> [(&'static str, &Option<String>); 13] {
+        [
+            ("workload", &self.workload),
+            ("target", &self.target),
+            ("config", &self.config),
+            ("revision", &self.revision),
+            ("rocjitsu", &self.rocjitsu),
+            ("client", &self.client),
+            ("library_dir", &self.library_dir),
+            ("rocm_path", &self.rocm_path),
+            ("profile", &self.profile),
+            ("count", &self.count),
+            ("seed", &self.seed),
+            ("workers", &self.workers),
+            ("timeout", &self.timeout),
+        ]
+    }
+}
+
+/// Finds at `validate` what the job would only refuse after the emulator was built.
+fn check(key: &str, value: &str) -> Result<(), String> {
+    let up_to = |most: usize| {
+        (value.parse().is_ok_and(|n| (1..=most).contains(&n)), format!("a whole number from 1 to {most}"))
+    };
+    let (holds, rule) = match key {
+        "workload" => (matches!(value, "random-gemms" | "smoke"), "`random-gemms` or `smoke`".to_owned()),
+        "count" => up_to(limits::CELLS),
+        "workers" => up_to(u16::MAX.into()),
+        "seed" => (is_digits(value.strip_prefix('-').unwrap_or(value)), "a whole number".to_owned()),
+        "timeout" => (
+            value.parse().is_ok_and(|seconds| (0.001..=1e7).contains(&seconds)),
+            "a positive number of seconds".to_owned(),
+        ),
+        _ => (!value.is_empty(), "filled in or left out".to_owned()),
+    };
+    if holds { Ok(()) } else { Err(format!("`{key}` of `rocjitsu` must be {rule}, but is `{value}`")) }
+}
+
+/// The flags for `count` cases of tonight's seed, and for the failures that are still open.
+fn search(settings: &Settings, job: &Job, past: &History, seed: u64, count: u64) -> Result<Vec<String>, String> {
+    if settings.seed.is_some() || settings.count.is_some() {
+        return Err(
+            "`rotating` chooses the seed, and its `count` is the number of cases; remove `seed` and `count` here"
+                .to_owned(),
+        );
+    }
+    check("count", &count.to_string())?;
+    if let Some(name) = settings.known.keys().find(|name| !is_case_name(name)) {
+        return Err(format!("`known` lists `{name}`; name a case as the reports do, like seed-204540000/case-0007"));
+    }
+    let carry = settings.carry.unwrap_or(DEFAULT_CARRY);
+    if !(1..=MOST_CARRY).contains(&carry) {
+        return Err(format!("`carry` must be from 1 to {MOST_CARRY}, but is {carry}"));
+    }
+    let open: Vec<_> = open_failures(job, past).filter(|name| !settings.known.contains_key(*name)).collect();
+    let mut flags = vec!["--search".to_owned(), format!("--seed={seed}"), format!("--count={count}")];
+    flags.extend(open.iter().take(carry).map(|name| format!("--carry={name}")));
+    flags.extend((open.len() > carry).then(|| format!("--waiting={}", open.len() - carry)));
+    Ok(flags)
+}
+
+/// The job's cases that failed when they were last run, oldest first.
+///
+/// The whole history is asked, so a night that broke, was cut short or had no room for a case does not lose it.
+fn open_failures<'a>(job: &Job, past: &'a History) -> impl Iterator<Item = &'a str> {
+    let prefix = names::key(&job.entry, &names::params_prefix(&job.params));
+    let is_open = |cell: &CellHistory| {
+        let mut newest_first = (0..past.runs().len()).rev().filter_map(|run| cell.verdict(run));
+        newest_first.find(|&verdict| verdict != Verdict::Skip) == Some(Verdict::Fail)
+    };
+    past.cells()
+        .iter()
+        .filter_map(move |(key, cell)| key.strip_prefix(&prefix).filter(|name| is_case_name(name) && is_open(cell)))
+}
+
+fn is_case_name(name: &str) -> bool {
+    let parts = name.strip_prefix("seed-").and_then(|rest| rest.split_once("/case-"));
+    parts.is_some_and(|(seed, number)| is_digits(seed) && is_digits(number) && number.len() >= 4)
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

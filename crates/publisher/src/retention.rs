@@ -1,11 +1,12 @@
 //! Which runs stay on the branch. Only what is recognised as one of the suite's runs is ever pruned.
 
 use std::cmp::Reverse;
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 use eval_model::suite::Retention;
 use eval_model::{Timestamp, names};
-use git2::{Oid, Repository, Tree};
+use git2::{Oid, Repository, Tree, TreeEntry};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -68,7 +69,12 @@ impl<'a> Pruner<'a> {
     }
 
     pub(crate) fn outgrown(&mut self, repository: &Repository, tree: &Tree) -> Result<Outgrown> {
-        let stored = self.read_headers(repository, tree)?;
+        let stored = dated_files(repository, tree, &results_dir(self.suite))?;
+        for &(_, blob) in &stored {
+            if let Entry::Vacant(unread) = self.headers.entry(blob) {
+                unread.insert(Header::of(repository.find_blob(blob)?.content(), self.suite));
+            }
+        }
         let mut runs: Vec<_> =
             stored.iter().filter_map(|(path, id)| Some((self.headers[id].as_ref()?, path))).collect();
         runs.sort_by_key(|&(header, path)| Reverse((header.generated_at, &header.owlet.run_id, path)));
@@ -92,21 +98,16 @@ impl<'a> Pruner<'a> {
         }
         Ok(outgrown)
     }
+}
 
-    /// The path and blob of each file that is named like a record.
-    fn read_headers(&mut self, repository: &Repository, tree: &Tree) -> Result<Vec<(String, Oid)>> {
-        let folder = results_dir(self.suite);
-        let Some(entry) = objects::find(tree, &folder)? else { return Ok(Vec::new()) };
-        let mut stored = Vec::new();
-        for entry in repository.find_tree(entry.id())?.iter().filter(objects::is_file) {
-            let Some(name) = entry.name().ok().filter(|name| is_record_name(name)) else { continue };
-            if !self.headers.contains_key(&entry.id()) {
-                self.headers.insert(entry.id(), Header::of(repository.find_blob(entry.id())?.content(), self.suite));
-            }
-            stored.push((format!("{folder}/{name}"), entry.id()));
-        }
-        Ok(stored)
-    }
+/// The path and blob of each file in `folder` that is named like a record, in order of name.
+pub(crate) fn dated_files(repository: &Repository, tree: &Tree, folder: &str) -> Result<Vec<(String, Oid)>> {
+    let Some(entry) = objects::find(tree, folder)? else { return Ok(Vec::new()) };
+    let dated = |file: TreeEntry| {
+        let name = file.name().ok().filter(|name| is_record_name(name))?;
+        Some((format!("{folder}/{name}"), file.id()))
+    };
+    Ok(repository.find_tree(entry.id())?.iter().filter(objects::is_file).filter_map(dated).collect())
 }
 
 /// `<date>.json` or `<date>-<run id>.json`.

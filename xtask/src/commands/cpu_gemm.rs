@@ -8,7 +8,7 @@ use anyhow::Context;
 use gemm_sampler::Seed;
 
 use crate::exit::Exit;
-use crate::output;
+use crate::{evaluate, files, output};
 
 /// The built-in workload: sampled GEMMs on the CPU, checked, checksummed and timed
 #[derive(clap::Args)]
@@ -34,12 +34,11 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let path = args.out_dir.map(|folder| folder.join("cells.jsonl"));
     let create = |path: &PathBuf| {
-        let created = std::fs::create_dir_all(crate::files::folder_of(path)).and_then(|()| File::create(path));
+        let created = std::fs::create_dir_all(files::folder_of(path)).and_then(|()| File::create(path));
         created.with_context(|| format!("cannot write {}", path.display()))
     };
     let mut file = path.as_ref().map(create).transpose()?;
-    let owlet = std::env::current_exe().context("cannot find Owlet's own path")?;
-    let command = format!("{} cpu-gemm --seed {}", shell_words::quote(&owlet.to_string_lossy()), args.seed);
+    let command = evaluate::owlet("cpu-gemm", ["--seed", &args.seed.to_string()]);
     let numbers = args.case.map_or(1..=args.count, |number| number..=number);
     let selection = cpu_gemm::Selection { seed: args.seed, numbers, families: args.family };
 

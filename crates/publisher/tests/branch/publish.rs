@@ -62,7 +62,7 @@ async fn an_aorta_branch_gains_our_records_and_only_known_runs_are_pruned() {
         ("results/golden.json", AORTA),
     ];
     for (path, content) in strangers.into_iter().chain([("results/2026-01-01.json", AORTA)]) {
-        assert!(branch.add_file(path, content.as_bytes()).await.unwrap());
+        assert!(branch.add_file(path, content.as_bytes(), usize::MAX).await.unwrap());
     }
     let again = branch.publish(&scene.write("aorta.json", AORTA), &keep(2, 1), Timestamp::UNIX_EPOCH).await.unwrap();
     assert_eq!(again.stored, Stored::Already);
@@ -133,4 +133,13 @@ async fn a_history_that_cannot_be_read_is_not_replaced() {
         branch.export(&scene.path("history")).await.unwrap_err();
     }
     assert_eq!(scene.shell("git rev-parse ci-results").await, tip);
+}
+
+#[tokio::test]
+async fn dated_files_beside_an_added_one_are_kept_to_a_number() {
+    let scene = Scene::new();
+    for name in ["README.json", "2026-01-01.json", "2026-01-02.json", "2026-01-03.json"] {
+        assert!(scene.branch().await.add_file(&format!("health/{name}"), b"{}", 2).await.unwrap());
+    }
+    assert_eq!(scene.files().await, ["health/2026-01-02.json", "health/2026-01-03.json", "health/README.json"]);
 }

@@ -1,0 +1,205 @@
+//! What a log says, gathered line by line in bounded memory.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use serde::Serialize;
+
+const MOST_RACES: usize = 20;
+const MOST_INSTRUCTIONS: usize = 8;
+const MOST_WARNINGS: usize = 5;
+const MOST_NAMES: usize = 1000;
+/// Enough to tell one result from several.
+const MOST_RESULT_LINES: usize = 8;
+/// A kernel's name has about 600 characters.
+const LONGEST_TEXT: usize = 4096;
+const LONGEST_LINE: u64 = 1 << 20;
+
+/// One block of the race detector.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub(crate) struct Race {
+    /// Old emulators do not name it, and then it is the kernel that was dispatched last.
+    pub(crate) kernel: Option<String>,
+    #[serde(rename = "type")]
+    pub(crate) storage: Option<String>,
+    pub(crate) access: Option<String>,
+    /// The line that starts `Race on`.
+    pub(crate) summary: Option<String>,
+    /// The two accesses.
+    pub(crate) instructions: Vec<String>,
+    /// False if the block was cut off before `END_RACE`.
+    pub(crate) complete: bool,
+}
+
+impl Race {
+    /// The kernel comes last, as its name is long.
+    pub(crate) fn describe(&self) -> String {
+        let mut text = self.summary.clone().unwrap_or_else(|| "a race".to_owned());
+        if !self.instructions.is_empty() {
+            text += &format!(" at `{}`", self.instructions.join("` and `"));
+        }
+        if !self.complete {
+            text += " (the report is cut off)";
+        }
+        text + " in " + self.kernel.as_deref().unwrap_or("an unnamed kernel")
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Evidence {
+    /// The first few.
+    pub(crate) races: Vec<Race>,
+    /// A line that speaks of a race outside any block, so that the block itself is lost.
+    pub(crate) race_remnant: Option<String>,
+    /// The first few `[rj warn]` and `[rj error]` lines.
+    pub(crate) warnings: Vec<String>,
+    /// The symbols that the race detector saw.
+    pub(crate) dispatched: BTreeSet<String>,
+    /// The texts of the `--kernel name:` lines.
+    pub(crate) kernel_names: Vec<String>,
+    /// The client's headers, each with its row, and nothing else.
+    pub(crate) results: String,
+    pub(crate) no_solution: bool,
+    pub(crate) saw_mfma: bool,
+    /// Whether a row of TensileLite's client says `PASSED`, and whether one says `FAILED`.
+    pub(crate) validated: bool,
+    pub(crate) invalidated: bool,
+    /// The last line that is no routine output of the emulator.
+    pub(crate) last_words: String,
+    last_dispatch: Option<String>,
+    in_block: bool,
+    /// The commas of a header that has no row yet.
+    awaited_commas: Option<usize>,
+    result_lines: usize,
+}
+
+impl Evidence {
+    /// A log that was never created says nothing.
+    pub(crate) fn of_file(path: &Path) -> io::Result<Self> {
+        let mut evidence = Self::default();
+        let mut reader = match File::open(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(evidence),
+            file => BufReader::new(file?),
+        };
+        let mut line = Vec::new();
+        while reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? > 0 {
+            evidence.see(&String::from_utf8_lossy(&line));
+            line.clear();
+        }
+        Ok(evidence)
+    }
+
+    pub(crate) fn see(&mut self, line: &str) {
+        let text = line.trim_ascii();
+        if text.is_empty() {
+            return;
+        }
+        let is_routine = self.see_race(line, text) | self.see_emulator(text) | self.see_client(text);
+        if !is_routine && !line.starts_with([' ', '=']) {
+            self.last_words.clear();
+            self.last_words.push_str(clipped(text));
+        }
+    }
+
+    fn see_race(&mut self, line: &str, text: &str) -> bool {
+        let at_start =
+            line.strip_prefix("RACE").filter(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace));
+        // Another thread's unfinished line may stand before a header.
+        if let Some(header) = at_start.or_else(|| Some(&text[find(text, "RACE kernel=")?..])) {
+            self.open_block(header);
+            return true;
+        }
+        let is_end = text == "END_RACE";
+        let is_summary = text.starts_with("Race on ");
+        let Some(race) = self.races.last_mut().filter(|_| self.in_block) else {
+            let count = text.strip_suffix(" race(s) detected");
+            if is_end || is_summary || count.is_some_and(|count| count != "0") {
+                self.race_remnant.get_or_insert_with(|| clipped(text).to_owned());
+            }
+            return false;
+        };
+        if is_end {
+            (race.complete, self.in_block) = (true, false);
+        } else if is_summary {
+            race.summary = Some(clipped(text).to_owned());
+        } else if let Some(access) = text.strip_prefix("==>").filter(|_| race.instructions.len() < MOST_INSTRUCTIONS) {
+            race.instructions.push(instruction(clipped(access)));
+        }
+        true
+    }
+
+    fn open_block(&mut self, header: &str) {
+        self.in_block = self.races.len() < MOST_RACES;
+        if self.in_block {
+            let field = |key: &str| {
+                let value = header.split_whitespace().find_map(|word| word.strip_prefix(key)?.strip_prefix('='));
+                value.filter(|value| !matches!(*value, "" | "?")).map(|value| clipped(value).to_owned())
+            };
+            let kernel = field("kernel").or_else(|| field("symbol")).or_else(|| self.last_dispatch.clone());
+            self.races.push(Race { kernel, storage: field("type"), access: field("access"), ..Race::default() });
+        }
+    }
+
+    fn see_emulator(&mut self, text: &str) -> bool {
+        if let Some(start) = find(text, "[rj warn]").or_else(|| find(text, "[rj error]")) {
+            let warning = clipped(&text[start..]);
+            if self.warnings.len() < MOST_WARNINGS && !self.warnings.iter().any(|known| known == warning) {
+                self.warnings.push(warning.to_owned());
+            }
+            return true;
+        }
+        let Some(start) = find(text, "[rocjitsu] ") else { return false };
+        let message = &text[start + "[rocjitsu] ".len()..];
+        self.saw_mfma |= message.starts_with("mfma detected");
+        let symbol =
+            message.strip_prefix("Kernel dispatch:").and_then(|rest| rest.split_once("symbol=\"")?.1.split_once('"'));
+        if let Some((symbol, _)) = symbol {
+            self.last_dispatch = Some(clipped(symbol).to_owned()).filter(|symbol| symbol != "?");
+            if self.dispatched.len() < MOST_NAMES {
+                self.dispatched.insert(clipped(symbol).to_owned());
+            }
+        }
+        true
+    }
+
+    fn see_client(&mut self, text: &str) -> bool {
+        self.no_solution |= find(text, "NO solution found!").is_some_and(|at| text[..at].ends_with("error: "));
+        if let Some(name) = text.strip_prefix("--kernel name:").filter(|_| self.kernel_names.len() < MOST_NAMES) {
+            self.kernel_names.push(clipped(name.trim()).to_owned());
+        }
+        if !text.contains(',') {
+            return false;
+        }
+        self.validated |= text.contains(",PASSED,");
+        self.invalidated |= text.contains(",FAILED,");
+        let commas = || text.matches(',').count();
+        let is_header = text.contains("transA,");
+        let is_result = is_header || self.awaited_commas.is_some_and(|awaited| awaited == commas());
+        if is_result && self.result_lines < MOST_RESULT_LINES {
+            self.awaited_commas = is_header.then(commas);
+            self.result_lines += 1;
+            self.results.extend([clipped(text), "\n"]);
+        }
+        is_result
+    }
+}
+
+/// Looking for one character first is much quicker, which counts in a log of a gigabyte.
+fn find(text: &str, wanted: &str) -> Option<usize> {
+    let start = text.find(wanted.chars().next()?)?;
+    Some(start + text[start..].find(wanted)?)
+}
+
+fn clipped(text: &str) -> &str {
+    &text[..text.floor_char_boundary(LONGEST_TEXT)]
+}
+
+/// Without its address, which changes from run to run.
+fn instruction(access: &str) -> String {
+    access.split_whitespace().skip_while(|word| word.starts_with("0x")).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests;

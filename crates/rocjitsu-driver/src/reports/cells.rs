@@ -1,0 +1,103 @@
+//! The results in Owlet's `cells` format, a line at a time, so that a kill keeps the finished cases.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::Summary;
+use crate::workloads::{Check, word};
+use crate::{CaseResult, Error, Options, Outcome, Result};
+
+/// What someone needs who looks into a failure.
+const KEPT_FILES: [&str; 5] = ["bench.log", "race.log", "conversion.log", "input.yaml", "command.txt"];
+
+/// Writes nothing if no file was asked for.
+pub(crate) struct CellsFile(Option<(File, PathBuf)>);
+
+impl CellsFile {
+    pub(crate) fn create(path: Option<&Path>) -> Result<Self> {
+        let create = |path: &Path| Ok((File::create(path).map_err(Error::at(path))?, path.to_owned()));
+        path.map(create).transpose().map(Self)
+    }
+
+    pub(crate) fn setup_error(&mut self, error: &Error) -> Result<()> {
+        self.line(|| json!({"setup_error": error.to_string()}))
+    }
+
+    pub(crate) fn begin(&mut self, summary: &Summary, options: &Options) -> Result<()> {
+        let id = summary.device_id.as_ref().map(|id| format!(" ({id})")).unwrap_or_default();
+        let device = format!("emulated {}{id}", summary.architecture);
+        self.line(|| json!({"toolchain": {"rocjitsu": summary.rocjitsu_revision}, "provenance": {"device": device}}))?;
+        let Some(waiting) = options.search.as_ref().map(|search| search.waiting).filter(|&waiting| waiting > 0) else {
+            return Ok(());
+        };
+        // A night is not all green while a failure has not been tried again.
+        let reason =
+            format!("{waiting} more failed on earlier nights, and wait for room; raise `carry` to run them sooner");
+        self.line(|| json!({"cell": "earlier-failures", "skipped": true, "reason": reason}))
+    }
+
+    pub(crate) fn case(
+        &mut self,
+        check: &dyn Check,
+        folder: &Path,
+        result: &CaseResult,
+        replay: Option<&str>,
+    ) -> Result<()> {
+        if matches!(result.outcome, Outcome::DryRun | Outcome::Interrupted) {
+            return Ok(());
+        }
+        self.line(|| {
+            let details = json!({"problem": check.describe(), "seconds": result.total_seconds()});
+            let mut cell = json!({"cell": check.cell_name(), "passed": !result.outcome.is_bad(), "details": details});
+            if !result.warnings.is_empty() {
+                cell["warnings"] = json!(result.warnings);
+            }
+            if !result.races.is_empty() {
+                cell["details"]["races"] = json!(result.races);
+            }
+            if result.outcome.is_bad() {
+                let kept = KEPT_FILES.iter().map(|name| folder.join(name));
+                cell["files"] =
+                    kept.filter(|file| file.metadata().is_ok_and(|file| file.len() > 0)).map(word).collect();
+                cell["reason"] = result.explanation().into();
+                cell["reproduce"] = replay.into();
+                // A case that never reached the emulator must not satisfy an expected failure.
+                cell["errored"] = result.kernels.is_none().into();
+            }
+            cell
+        })
+    }
+
+    pub(super) fn finish<'a>(&mut self, summary: &Summary, kernels: impl Iterator<Item = &'a String>) -> Result<()> {
+        self.line(|| {
+            json!({"details": {"rocjitsu": {
+                "workload": summary.workload,
+                "target": summary.architecture,
+                "sampler": summary.sampler,
+                "seed": summary.seed.as_ref().map(ToString::to_string),
+                "revision": summary.rocjitsu_revision,
+                "device_id": summary.device_id,
+                "workers": summary.workers,
+                "timeout_seconds": summary.timeout_seconds,
+                "requested": summary.requested,
+                "sampled": summary.sampled,
+                "passed": summary.passed,
+                "failed": summary.failed,
+                "unsupported": summary.unsupported,
+                "complete": summary.complete,
+                "elapsed_seconds": summary.elapsed_seconds,
+                "case_seconds": summary.case_seconds,
+                "slowest_cases": summary.slowest_cases,
+                "kernels": kernels.collect::<Vec<_>>(),
+            }}})
+        })
+    }
+
+    fn line(&mut self, line: impl FnOnce() -> Value) -> Result<()> {
+        let Some((file, path)) = &mut self.0 else { return Ok(()) };
+        file.write_all(format!("{}\n", line()).as_bytes()).map_err(Error::at(path))
+    }
+}

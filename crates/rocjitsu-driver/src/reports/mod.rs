@@ -1,0 +1,125 @@
+//! The reports of a run. `summary.json` is true at every moment, and the others are written at the end.
+
+mod cells;
+mod markdown;
+mod summary;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+pub(crate) use cells::CellsFile;
+use eval_model::Details;
+use gemm_sampler::Problem;
+use serde::{Serialize, Serializer};
+pub use summary::Summary;
+
+use crate::outcome::seconds;
+use crate::workloads::{Check, Plan};
+use crate::{CaseResult, Error, Options, Result};
+
+/// A case that has ended. It is stored as one item of `cases.json`.
+struct Done {
+    check: Box<dyn Check>,
+    result: CaseResult,
+}
+
+impl Serialize for Done {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Item<'a> {
+            id: String,
+            problem: Option<&'a Problem>,
+            bench_input: Option<Details>,
+            result: &'a CaseResult,
+        }
+        let Self { check, result } = self;
+        Item { id: check.id(), problem: check.problem(), bench_input: check.bench_input(), result }
+            .serialize(serializer)
+    }
+}
+
+pub(crate) struct Reports {
+    folder: PathBuf,
+    start: Instant,
+    summary: Summary,
+    /// By position in the plan.
+    done: BTreeMap<usize, Done>,
+    /// The cases that reached each kernel.
+    kernels: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl Reports {
+    pub(crate) fn create(options: &Options, plan: &Plan, device_id: Option<String>) -> Result<Self> {
+        let folder = std::path::absolute(&options.reports).map_err(Error::at(&options.reports))?;
+        if let Some(parent) = folder.parent() {
+            fs::create_dir_all(parent).map_err(Error::at(parent))?;
+        }
+        fs::create_dir(&folder).map_err(|error| match error.kind() {
+            io::ErrorKind::AlreadyExists => Error::ReportsExist(options.reports.clone()),
+            _ => Error::at(&folder)(error),
+        })?;
+        let summary = Summary::new(options, plan, device_id);
+        let mut reports =
+            Self { folder, start: Instant::now(), summary, done: BTreeMap::new(), kernels: BTreeMap::new() };
+        reports.save_summary()?;
+        Ok(reports)
+    }
+
+    pub(crate) fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    pub(crate) fn folder_of(&self, check: &dyn Check) -> PathBuf {
+        self.folder.join(check.id())
+    }
+
+    pub(crate) fn started(&mut self, check: &dyn Check) -> Result<()> {
+        self.summary.started(check.problem());
+        self.save_summary()
+    }
+
+    pub(crate) fn ended(&mut self, position: usize, check: Box<dyn Check>, result: CaseResult) -> Result<()> {
+        for kernel in result.kernels.iter().flatten() {
+            self.kernels.entry(kernel.clone()).or_default().insert(check.id());
+        }
+        self.summary.ended(check.id(), &result, self.kernels.len());
+        self.done.insert(position, Done { check, result });
+        self.save_summary()
+    }
+
+    pub(crate) fn finish(mut self, cells: &mut CellsFile) -> Result<Summary> {
+        self.summary.finish();
+        let done: Vec<_> = self.done.values().collect();
+        write_json(&self.folder.join("kernels.json"), &self.kernels)?;
+        write_json(&self.folder.join("cases.json"), &done)?;
+        write(&self.folder.join("cases.md"), |file| markdown::cases(file, &done))?;
+        write(&self.folder.join("summary.md"), |file| markdown::summary(file, &self.summary, &done))?;
+        // Last, so that `complete` also vouches for the other reports.
+        self.save_summary()?;
+        cells.finish(&self.summary, self.kernels.keys())?;
+        Ok(self.summary)
+    }
+
+    fn save_summary(&mut self) -> Result<()> {
+        self.summary.elapsed_seconds = seconds(self.start.elapsed());
+        let (draft, path) = (self.folder.join(".summary.json.draft"), self.folder.join("summary.json"));
+        write_json(&draft, &self.summary)?;
+        fs::rename(draft, &path).map_err(Error::at(&path))
+    }
+}
+
+pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write(path, |file| {
+        serde_json::to_writer_pretty(&mut *file, value)?;
+        file.write_all(b"\n")
+    })
+}
+
+fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
+    let written =
+        File::create(path).map(BufWriter::new).and_then(|mut file| fill(&mut file).and_then(|()| file.flush()));
+    written.map_err(Error::at(path))
+}

@@ -1,0 +1,216 @@
+//! Sampled GEMMs, each run once by `hipblaslt-bench` with the library's own choice of kernel.
+
+use std::path::Path;
+use std::time::Duration;
+
+use eval_model::Details;
+use eval_model::limits::CONFIG_FILE_BYTES;
+use gemm_sampler::{Problem, Profile, case_id};
+use serde_json::{Value, json};
+
+use super::{Check, Commands, Need, Plan, Workload, no_dispatch, saw_dispatch, word};
+use crate::evidence::Evidence;
+use crate::outcome::Finding;
+use crate::row::Row;
+use crate::tools::Tools;
+use crate::{Error, Options, Replay, Result};
+
+pub(super) const WORKLOAD: Workload = Workload { name: "random-gemms", plan, needs };
+
+const CONVERTER: &str = "hipblaslt_gentest.py";
+const TEMPLATE: &str = "hipblaslt_template.yaml";
+
+fn plan(options: &Options) -> Result<Plan> {
+    if let Some(number) = options.case.filter(|&number| number > options.count) {
+        return Err(Error::Usage(format!("--case {number} is past the --count of {}; raise the count", options.count)));
+    }
+    let profile = profile(options).map_err(Error::Usage)?;
+    let (skipped, taken) = options.case.map_or((0, options.count), |number| (number - 1, 1));
+    let fresh = profile.stream(&options.seed).skip(skipped as usize).take(taken as usize).map(|case| Gemm {
+        place: Replay { seed: options.seed.clone(), number: case.number },
+        problem: case.problem,
+        role: if options.search.is_some() { Role::Fresh } else { Role::Fixed },
+    });
+    let is_fresh =
+        |place: &Replay| place.seed == options.seed && (skipped + 1..=skipped + taken).contains(&place.number);
+    let carried = options.search.iter().flat_map(|search| &search.carried).filter(|place| !is_fresh(place));
+    let carried = carried.filter_map(|place| {
+        Some(Gemm {
+            problem: profile.case(&place.seed, place.number)?.problem,
+            place: place.clone(),
+            role: Role::Carried,
+        })
+    });
+    Ok(Plan {
+        checks: carried.chain(fresh).map(|gemm| Box::new(gemm) as _).collect(),
+        gfx_target_version: profile.gfx_target_version(),
+        sampler: Some(profile.version().to_owned()),
+    })
+}
+
+fn profile(options: &Options) -> Result<Profile, String> {
+    let Some(path) = &options.profile else {
+        return Profile::built_in(&options.target).map_err(|error| format!("{error}; give one with --profile"));
+    };
+    let text = decode::text::read(path, CONFIG_FILE_BYTES).map_err(|error| error.to_string())?;
+    let profile =
+        Profile::from_json(&text).map_err(|error| format!("{} is no sampling profile: {error}", path.display()))?;
+    if profile.target() != options.target {
+        let (path, own) = (path.display(), profile.target());
+        return Err(format!("{path} is a profile for {own}, not for {}; give --target {own}", options.target));
+    }
+    Ok(profile)
+}
+
+fn needs(tools: &Tools) -> Vec<Need> {
+    let mut needs =
+        Vec::from([CONVERTER, TEMPLATE, "hipblaslt_common.yaml"].map(|name| Need::File(tools.bin().join(name))));
+    let converter = std::fs::read_to_string(tools.bin().join(CONVERTER)).unwrap_or_default();
+    if converter.contains("import yaml") || converter.contains("from yaml ") {
+        needs.push(Need::PythonModule { name: "yaml", remedy: format!("install PyYAML, which {CONVERTER} needs") });
+    }
+    needs
+}
+
+struct Gemm {
+    place: Replay,
+    problem: Problem,
+    role: Role,
+}
+
+#[derive(PartialEq)]
+enum Role {
+    /// Of a seed that stays the same.
+    Fixed,
+    /// Of tonight's seed, in a search.
+    Fresh,
+    /// It failed on an earlier night of the search.
+    Carried,
+}
+
+impl Gemm {
+    fn input_fields(&self) -> Details {
+        let fields = |value| if let Value::Object(fields) = value { fields } else { Details::new() };
+        let mut input = fields(json!(self.problem));
+        input.shift_remove("family");
+        input.extend(fields(json!({
+            "function": "matmul",
+            "algo_method": 0,
+            "requested_solution_num": 1,
+            "scale_type": "f32_r",
+            "compute_input_typeA": self.problem.a_type,
+            "compute_input_typeB": self.problem.b_type,
+            "initialization": "rand_int",
+            "norm_check": 1,
+            "norm_check_assert": true,
+            "allclose_check": 1,
+            "iters": 1,
+            "cold_iters": 0,
+            "adaptive": false,
+            "use_gpu_timer": false,
+            "print_kernel_info": true,
+        })));
+        input
+    }
+
+    /// The client must have run the problem that it was given.
+    fn is_echoed_by(&self, row: &Row) -> Result<(), Finding> {
+        let problem = &self.problem;
+        let sizes = [("m", problem.m), ("n", problem.n), ("k", problem.k), ("batch_count", problem.batch_count)];
+        row.echoes("bench result dimensions differ from input", sizes)?;
+        let layout = [
+            ("a_type", problem.a_type.clone()),
+            ("b_type", problem.b_type.clone()),
+            ("c_type", problem.c_type.clone()),
+            ("d_type", problem.d_type.clone()),
+            ("transA", problem.trans_a.to_string()),
+            ("transB", problem.trans_b.to_string()),
+        ];
+        row.echoes("bench result types or transposes differ from input", layout)?;
+        let compute_type = problem.compute_type.trim_start_matches("c_").to_owned();
+        row.echoes("bench result compute type differs from input", [("compute_type", compute_type)])?;
+        let scalars = [
+            ("alpha", problem.alpha.0),
+            ("beta", problem.beta.0),
+            ("scaleA", problem.scale_a.into()),
+            ("scaleB", problem.scale_b.into()),
+            ("bias_vector", problem.bias_vector.into()),
+        ];
+        row.echoes("bench result scalars, scaling or epilogue differ from input", scalars)?;
+        let bias = problem.bias_vector.then(|| ("bias_type", problem.bias_type.clone()));
+        let epilogue = [("activation_type", problem.activation_type.to_string())].into_iter().chain(bias);
+        row.echoes("bench result epilogue differs from input", epilogue)
+    }
+}
+
+impl Check for Gemm {
+    fn id(&self) -> String {
+        if self.role == Role::Carried { self.place.name() } else { case_id(self.place.number) }
+    }
+
+    fn cell_name(&self) -> String {
+        if self.role == Role::Fixed { self.id() } else { self.place.name() }
+    }
+
+    fn describe(&self) -> String {
+        self.problem.to_string()
+    }
+
+    fn problem(&self) -> Option<&Problem> {
+        Some(&self.problem)
+    }
+
+    fn bench_input(&self) -> Option<Details> {
+        Some(self.input_fields())
+    }
+
+    fn selection(&self) -> Vec<String> {
+        let Replay { seed, number } = &self.place;
+        format!("--seed {seed} --count {number} --case {number}").split(' ').map(str::to_owned).collect()
+    }
+
+    fn timeout(&self) -> Duration {
+        Duration::from_secs(180)
+    }
+
+    fn inputs(&self) -> Vec<(&'static str, String)> {
+        // The converter appends this to a template that ends in `Tests:`.
+        let lines: Vec<_> = self.input_fields().iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
+        vec![
+            ("input.yaml", format!("- {}", lines.join("  "))),
+            ("problem.json", format!("{:#}\n", json!(self.problem))),
+        ]
+    }
+
+    fn commands(&self, tools: &Tools, folder: &Path) -> Commands {
+        let [converter, template] = [CONVERTER, TEMPLATE].map(|name| word(tools.bin().join(name)));
+        let [input, data] = ["input.yaml", "input.data"].map(|name| word(folder.join(name)));
+        Commands {
+            conversion: Some(vec![
+                "python3".into(),
+                converter,
+                "--template".into(),
+                template,
+                "-o".into(),
+                data.clone(),
+                input,
+            ]),
+            emulated: vec![word(&tools.client), "--data".into(), data],
+            file_sinks: true,
+            ..Commands::default()
+        }
+    }
+
+    fn judge(&self, output: &Evidence, race_log: &Evidence) -> Result<(), Finding> {
+        if let Some(warning) = output.warnings.first() {
+            return Err(Finding::failed("rocjitsu diagnostic; inspect bench.log").because(warning.clone()));
+        }
+        let row = Row::only(output)?;
+        self.is_echoed_by(&row)?;
+        row.verified_norm()?;
+        match &output.kernel_names[..] {
+            [kernel] => saw_dispatch(kernel, race_log),
+            names => Err(no_dispatch(format!("the client named {} kernels, not one", names.len()))),
+        }
+    }
+}
