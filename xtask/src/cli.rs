@@ -41,6 +41,7 @@ pub(crate) enum Command {
     Init(init::Args),
     Validate(validate::Args),
     Schema(schema::Args),
+    Completions(completions::Args),
     #[command(hide = true)]
     CpuGemm(cpu_gemm::Args),
 }
@@ -69,6 +70,7 @@ impl Command {
             Self::Init(args) => init::run(args).await,
             Self::Validate(args) => validate::run(args).await,
             Self::Schema(args) => schema::run(args).await,
+            Self::Completions(args) => Ok(completions::run(&args)),
             Self::CpuGemm(args) => cpu_gemm::run(args).await,
         }
     }

@@ -1,6 +1,7 @@
 //! Owlet's command line. This library only serves its two binaries, and is no public API.
 #![doc(hidden)]
 
+mod chores;
 mod cli;
 mod clock;
 mod commands;
@@ -22,6 +23,11 @@ use crate::exit::Exit;
 /// Runs `owlet` with this process's arguments.
 pub fn main() -> ExitCode {
     finish(cli::Cli::parse().command.run())
+}
+
+/// Runs `cargo xtask` with this process's arguments.
+pub fn xtask_main() -> ExitCode {
+    finish(chores::Xtask::parse().run())
 }
 
 fn finish(command: impl Future<Output = anyhow::Result<Exit>>) -> ExitCode {

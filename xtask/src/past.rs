@@ -37,6 +37,11 @@ impl RemoteArgs {
         self.remote.as_deref().or_else(|| config?.remote.as_deref())
     }
 
+    /// For a command that cannot do without a remote.
+    pub(crate) fn or_origin(&self, config: &Config) -> Self {
+        Self { remote: Some(self.remote(Some(config)).unwrap_or("origin").to_owned()), branch: self.branch.clone() }
+    }
+
     /// With no remote, the history is a repository under `out_dir`, which this creates.
     pub(crate) async fn open(&self, config: Option<&Config>, out_dir: &Path) -> anyhow::Result<Store> {
         let interrupt = Interrupt::listen()?;

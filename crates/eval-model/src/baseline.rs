@@ -106,6 +106,7 @@ pub struct Baseline {
     /// Bounds by metric, checked in this order.
     pub metrics: IndexMap<String, Gate>,
     /// For a sanitizer report, what it must say. This takes the place of the fields above.
+    #[doc(hidden)]
     pub sanitizer: Option<SanitizerBaseline>,
 }
 

@@ -1,5 +1,5 @@
 //! `cargo xtask`: Owlet, and this repository's chores.
 
 fn main() -> std::process::ExitCode {
-    owlet::main()
+    owlet::xtask_main()
 }

@@ -7,6 +7,7 @@ pub(crate) mod changes;
 pub(crate) mod check;
 pub(crate) mod ci_health;
 pub(crate) mod compare;
+pub(crate) mod completions;
 pub(crate) mod cpu_gemm;
 pub(crate) mod dashboard;
 pub(crate) mod import;

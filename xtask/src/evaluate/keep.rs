@@ -9,6 +9,7 @@ use eval_model::{Record, limits, names};
 /// Copies each row's log and files below `folder`, and makes the rows name the copies.
 pub(crate) fn keep_files(record: &mut Record, folder: &Path) {
     let mut keeper = Keeper { folder: &folder.join(record.files_dir()), kept: HashMap::new(), taken: HashSet::new() };
+    shorten_sources(record);
     for row in record.rows.iter_mut().filter(|row| row.log.is_some() || !row.files.is_empty()) {
         let own_folder = names::slug(&row.key().replace("::", "-").replace(['/', '='], "-"));
         let mut keep = |source: String, place: &str| match keeper.keep(&source, place) {
@@ -21,6 +22,16 @@ pub(crate) fn keep_files(record: &mut Record, folder: &Path) {
         // A job that never started has no log.
         row.log = row.log.take().filter(|log| Path::new(log).exists()).and_then(|log| keep(log, "logs"));
         row.files = std::mem::take(&mut row.files).into_iter().filter_map(|file| keep(file, &own_folder)).collect();
+    }
+}
+
+/// As in aorta's records, a result file inside the project is named from its root.
+fn shorten_sources(record: &mut Record) {
+    let Ok(root) = std::env::current_dir() else { return };
+    for source in record.rows.iter_mut().filter_map(|row| row.source.as_mut()) {
+        if let Ok(inside) = Path::new(source).strip_prefix(&root) {
+            *source = inside.display().to_string();
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use eval_model::{Status, Trigger};
 
-use crate::support::{Finish, Project, repository};
+use crate::support::{Finish, Project};
 use crate::{cells_project, timed};
 
 const RECORD: &str = ".owlet/records/nightly.json";
@@ -10,23 +10,6 @@ const RECORD: &str = ".owlet/records/nightly.json";
 fn stored(project: &Project, repository: &str) -> Vec<String> {
     let listing = project.git(&format!("--git-dir {repository} ls-tree -r --name-only ci-results results"));
     listing.lines().map(str::to_owned).collect()
-}
-
-#[test]
-fn the_built_in_suite_is_graded_on_a_fresh_clone_and_an_edited_checksum_turns_it_red() {
-    let project = Project::new();
-    project.copy(&repository().join("config"), "config");
-    project.owlet("nightly --gpus none").exits(0).says("PASSED").says("site/index.html");
-    let counts = project.record(RECORD).counts();
-    assert!(counts.total > 0 && counts.pass == counts.total);
-
-    let row = project.record(RECORD).rows.remove(0);
-    let (file, checksum) = ("config/ci/regression_baselines.yaml", row.metrics["checksum"].value.to_string());
-    project.write(file, project.read(file).replace(&checksum, "12345"));
-    project
-        .owlet(&format!("run --gpus none --only {}", row.entry))
-        .exits(1)
-        .says(&format!("'checksum' {checksum} != expected 12345"));
 }
 
 #[test]

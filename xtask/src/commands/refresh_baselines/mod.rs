@@ -8,13 +8,15 @@ use anyhow::Context;
 use eval_core::pipeline::numbers::count;
 use eval_core::{BaselineChangeKind, BlessError, BlessOptions, Blessing, bless};
 use eval_model::suite::Suite;
-use eval_model::{Baselines, Record, names};
+use eval_model::{Acknowledgement, Baselines, Record, names};
 use planner::{BaselinesFrom, Config, Overrides};
 use process::Interrupt;
 
+use super::acknowledge;
 use crate::evaluate::{self, Evaluation, Kind, Origin, Placement, Selection};
 use crate::exit::Exit;
-use crate::settings::{MatrixArgs, SuiteArgs};
+use crate::past::RemoteArgs;
+use crate::settings::{self, MatrixArgs, SuiteArgs};
 use crate::{files, output, summary};
 
 /// Bless a fresh run, or saved records, as the baselines
@@ -57,15 +59,14 @@ pub(crate) struct Args {
     /// The room below a rate, or any metric that should rise
     #[arg(long, value_name = "FRACTION", default_value_t = BlessOptions::default().throughput_margin, allow_negative_numbers = true)]
     throughput_margin: f64,
-    /// Open or update one pull request with the new baselines and the suite's acknowledgements
+    /// Open or update one pull request with the new baselines, which also accepts the suite's open lasting regressions; it is pushed to --remote, or else origin
     #[arg(long)]
     pr: bool,
     /// The branch that the pull request is against [default: the remote's default branch]
     #[arg(long, value_name = "BRANCH", requires = "pr")]
     base: Option<String>,
-    /// The repository to push the pull request's branch to [default: origin]
-    #[arg(long, value_name = "URL", requires = "pr")]
-    remote: Option<String>,
+    #[command(flatten)]
+    history: RemoteArgs,
     #[command(flatten)]
     placement: Placement,
 }
@@ -102,14 +103,15 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     }
     print(&blessing, &out);
     if args.pr {
+        let history = args.history.or_origin(&config);
         let proposal = pull_request::Proposal {
             suite: &suite.name,
             blessing: &blessing,
             records: &records,
-            accepted: &[],
+            accepted: &accept_open_regressions(&history, &config, &suite.name).await?,
             files: &[&out, &suite.acknowledged_path],
             base: args.base.as_deref(),
-            remote: args.remote.as_deref(),
+            remote: history.remote(Some(&config)),
         };
         pull_request::propose(proposal).await?;
     }
@@ -172,6 +174,22 @@ impl Args {
         }
         evaluation.run().await
     }
+}
+
+/// Adds the suite's open lasting regressions to its acknowledgements, for the reviewer to keep or strike.
+async fn accept_open_regressions(
+    source: &RemoteArgs,
+    config: &Config,
+    name: &str,
+) -> anyhow::Result<Vec<Acknowledgement>> {
+    let suite = settings::suite_of_records(config, name);
+    let history = source.read(Some(config), &suite).await?;
+    let analysis = eval_core::analyse(&history, &suite.thresholds, &suite.acknowledged);
+    let accepted = eval_core::watch::acknowledgements(&history, &analysis, "accepted with a refresh of the baselines");
+    if !accepted.is_empty() {
+        files::write_whole(&suite.acknowledged_path, acknowledge::text_with(&suite, &accepted)?)?;
+    }
+    Ok(accepted)
 }
 
 /// What `file` holds now, under today's names.

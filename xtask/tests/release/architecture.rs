@@ -1,8 +1,8 @@
 //! The dependency edges that docs/architecture.md describes, read from the lock file.
 
-mod support;
-
 use std::collections::{BTreeMap, BTreeSet};
+
+use crate::support;
 
 const BASE: [&str; 7] = ["eval-model", "eval-core", "decode", "process", "github-client", "gemm-sampler", "reports"];
 

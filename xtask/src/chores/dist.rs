@@ -1,0 +1,59 @@
+//! `cargo xtask dist`.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap_complete::Shell;
+use eval_model::names;
+use process::Interrupt;
+
+use super::{Workspace, output_of};
+use crate::commands::completions;
+use crate::exit::Exit;
+use crate::{files, output};
+
+/// Build the release archive: the program, shell completions and the manual
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  cargo xtask dist")]
+pub(crate) struct Args {
+    /// Where to write the archive and its checksum [default: target/dist]
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<PathBuf>,
+    /// Pack this program rather than build one
+    #[arg(long, value_name = "FILE")]
+    owlet: Option<PathBuf>,
+}
+
+pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
+    let interrupt = &Interrupt::listen()?;
+    let workspace = Workspace::find(interrupt).await?;
+    let program = match args.owlet {
+        Some(program) => program,
+        None => workspace.release(interrupt).await?,
+    };
+    let compiler = output_of(["rustc", "-vV"], interrupt).await?;
+    let host = compiler.lines().find_map(|line| line.strip_prefix("host: ")).context("rustc names no host")?;
+    let name = format!("owlet-{}-{host}", env!("CARGO_PKG_VERSION"));
+
+    let stage = tempfile::tempdir()?;
+    let folder = stage.path().join(&name);
+    for (shell, file) in [(Shell::Bash, "owlet.bash"), (Shell::Zsh, "_owlet"), (Shell::Fish, "owlet.fish")] {
+        files::write_whole(&folder.join("completions").join(file), completions::script(shell))?;
+    }
+    fs::copy(&program, folder.join("owlet")).with_context(|| format!("cannot copy {}", program.display()))?;
+    let manual = ["README.md", "LICENSE", "docs"].map(|part| workspace.root.join(part));
+    output_of([PathBuf::from("cp"), "-R".into()].into_iter().chain(manual).chain([folder]), interrupt).await?;
+
+    let draft = stage.path().join("archive");
+    let tar: [&OsStr; 6] =
+        ["tar".as_ref(), "-czf".as_ref(), draft.as_ref(), "-C".as_ref(), stage.path().as_ref(), name.as_ref()];
+    output_of(tar, interrupt).await?;
+    let (archive, out_dir) = (fs::read(draft)?, args.out_dir.unwrap_or(workspace.target.join("dist")));
+    let file = format!("{name}.tar.gz");
+    files::write_whole(&out_dir.join(&file), &archive)?;
+    files::write_whole(&out_dir.join(format!("{file}.sha256")), format!("{}  {file}\n", names::digest(&archive)))?;
+    output::line(out_dir.join(file).display());
+    Ok(Exit::Success)
+}

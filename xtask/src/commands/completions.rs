@@ -1,0 +1,27 @@
+//! `owlet completions`.
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use crate::cli::Cli;
+use crate::exit::Exit;
+use crate::output;
+
+/// Print the completion script for a shell
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  owlet completions bash > ~/.local/share/bash-completion/completions/owlet")]
+pub(crate) struct Args {
+    /// The shell
+    shell: Shell,
+}
+
+pub(crate) fn run(args: &Args) -> Exit {
+    output::data(&script(args.shell));
+    Exit::Success
+}
+
+pub(crate) fn script(shell: Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "owlet", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
+}
