@@ -130,7 +130,7 @@ pub fn build(site: &Site, out_dir: &Path) -> Result<&'static str, Error> {
     site.ci_health.write_data(&draft)?;
 
     let renderer = Renderer::new(site, &draft, pages::navigation(site, &suites))?;
-    docs::write(site, suites.iter().find_map(|suite| suite.repo_url), &renderer, &draft)?;
+    docs::write(site, suites.iter().find_map(|suite| suite.repo_url).or(site.repo_url.as_deref()), &renderer, &draft)?;
     run_all(&pages::tasks(site, &suites, &renderer))?;
     draft.publish()?;
     Ok(pages::front::overall(&suites).1)

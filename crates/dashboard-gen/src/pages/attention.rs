@@ -151,10 +151,10 @@ fn late(suite: &At<'_>) -> Option<Item> {
     let last = if every_hours.is_some() { liveness::heartbeat(suite.runs) } else { suite.runs.last() };
     let last = &last.filter(|_| suite.is_late())?.run;
     let silence = words::span(last.generated_at, suite.now);
-    let mut item = Item::new(State::Late, "Late", html!("No run for {} when this page was built", silence));
-    let expected = every_hours.map(|hours| format!("One is expected every {hours} hours. "));
-    item.reasons.push(html!("{}Check the schedule, the runner and the publish step.", expected.unwrap_or_default()));
-    item.facts.add("Last run", words::dotted([suite.ref_link(last), words::moment(last.generated_at)]));
+    let mut item = Item::new(State::Late, "Late", html!("No run since {}", suite.ref_link(last)));
+    let expected = every_hours.map(|hours| format!(", and one is due every {hours} hours")).unwrap_or_default();
+    let advice = "Check the schedule, the runner and the publish step.";
+    item.reasons.push(html!("That was {} before this page was built{}. {}", silence, expected, advice));
     Some(item)
 }
 

@@ -124,7 +124,7 @@ pub(super) fn meter(check: &Check) -> Html {
     match headroom(check) {
         Some(room) if room < 0.0 => html!("<span class=\"worse\">{:.1}% past</span>", -room),
         Some(room) => html!(
-            "<span class=\"room{}\"><span class=\"meter\"><span style=\"width:{:.0}%\"></span></span>{:.1}%</span>",
+            "<span class=\"room{}\"><span class=\"meter\"><span style=\"width:{:.0}%\"></span></span><span>{:.1}%</span></span>",
             if room < NEAR { " near" } else { "" },
             (room * 2.0).clamp(3.0, 100.0),
             room,

@@ -49,7 +49,12 @@ pub(super) fn in_one_line(suite: &At<'_>) -> Html {
         .into_iter()
         .filter(|part| part.0 > 0)
         .map(|(number, noun, word)| html!("{} {}", count(number, noun), word));
-    words::dotted(parts.chain([words::some(&changed.toolchain, 2, words::field_change)]))
+    let worst = changed.moves.first().map(|moved| {
+        let cell = suite.cell_link(&names::key(&moved.entry, &moved.cell));
+        html!("{} {} {}", cell, words::clip(&moved.metric, 60), words::movement(moved.percent, moved.kind))
+    });
+    let summary = words::dotted(parts.chain([words::some(&changed.toolchain, 2, words::field_change)]));
+    Html::join([summary].into_iter().chain(worst), "<br>")
 }
 
 fn quiet_line(suite: &At<'_>, changed: &Comparison) -> Html {
@@ -114,7 +119,6 @@ pub(super) fn over_a_month(suite: &At<'_>) -> Section {
     let [last, _, .., first] = nights[..] else { return Section::default() };
     let changed = compare::between(suite.history, first, last, &suite.settings.thresholds);
     Section::new("month", format!("Over the last {} nights", nights.len()), comparison(suite, &changed, 20))
-        .with_aside(html!("{} against {}", suite.run_link(last), suite.run_link(first)))
 }
 
 pub(super) fn lasting(suite: &At<'_>) -> Section {

@@ -102,7 +102,7 @@ pub(super) fn card(site: &Site) -> Option<Card> {
     let lines = vec![
         html!("{} of {} healthy", healthy, numbers::count(watched(snapshot).count(), "workflow")),
         html!("<span class=\"strip\">{}</span>", Html::join(marks, "")),
-        html!("Collected {}", words::moment(snapshot.generated_at)),
+        words::moment(snapshot.generated_at),
     ];
     let entry = CardEntry { name: Html::link(Some(PAGE), "CI health"), badge: badge(standing), lines };
     Some(Card { title: String::new(), state: standing.0, entries: vec![entry] })

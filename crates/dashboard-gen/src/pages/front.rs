@@ -86,10 +86,12 @@ fn lede(suites: &[At<'_>]) -> Html {
 }
 
 fn cards(site: &Site, suites: &[At<'_>]) -> Vec<Card> {
-    let mut areas: IndexMap<Option<&str>, Vec<&At<'_>>> = IndexMap::new();
-    suites.iter().for_each(|suite| areas.entry(suite.settings.area.as_deref()).or_default().push(suite));
-    let alone = areas.shift_remove(&None).unwrap_or_default().into_iter().map(|suite| ("", vec![suite]));
-    let groups = alone.chain(areas.into_iter().map(|(area, members)| (area.unwrap_or_default(), members)));
+    // A suite that names no area gets a card of its own.
+    let mut areas: IndexMap<Result<&str, &str>, Vec<&At<'_>>> = IndexMap::new();
+    suites
+        .iter()
+        .for_each(|suite| areas.entry(suite.settings.area.as_deref().ok_or(suite.name())).or_default().push(suite));
+    let groups = areas.into_iter().map(|(area, members)| (area.unwrap_or_default(), members));
     let card = |(area, members): (&str, Vec<&At<'_>>)| Card {
         title: words::name(area),
         state: members
@@ -106,15 +108,11 @@ fn card_entry(suite: &At<'_>, with_strip: bool) -> CardEntry {
     let mut lines = Vec::new();
     if let Some(newest) = suite.runs.last() {
         let counts = if newest.measured { words::counts(newest.counts) } else { "nothing measured".to_owned() };
-        let due = suite.stale_after().filter(|_| !suite.is_late());
         lines.push(words::dotted([Html::text(counts), suite.commit(newest.run.commit.as_deref())]));
         lines.extend(
             with_strip.then(|| suite.strip(14, |run| (State::of_run(suite.runs[run].status), suite.run_label(run)))),
         );
-        lines.push(html!("Ran {}", words::moment(newest.run.generated_at)));
-        lines.extend(due.map(|due| {
-            html!("<span data-until=\"{}\">Late if none follows by {}</span>", words::iso(due), words::minute(due))
-        }));
+        lines.push(words::moment(newest.run.generated_at));
     }
     CardEntry { name: suite.home(), badge: suite.badges(), lines }
 }

@@ -1,0 +1,37 @@
+//! Pages stay small however much there is to show.
+
+use std::fs;
+
+use crate::support::{Scratch, assert_has, daily, failed, night, timed};
+
+fn check(cells: usize) {
+    let reason = "<mismatch> ".repeat(100);
+    let row = |number: usize| match number % 3 {
+        0 => timed(&format!("tests::case-{number}"), 1.0, 2.0),
+        1 => failed(&format!("tests::case-{number}"), &reason),
+        _ => timed(&format!("workload-{}::case-{number}", number / 4 % 1000), 1.0, 2.0),
+    };
+    let site =
+        Scratch::on(1).with(daily("nightly"), (0..2).map(|day| night(day, (0..cells).map(row).collect()))).built();
+    assert!(site.read("index.html").len() < 200_000);
+    for page in site.files().iter().filter(|file| file.extension().is_some_and(|end| end == "html")) {
+        assert!(fs::metadata(page).unwrap().len() < 2_000_000, "{}", page.display());
+    }
+    assert_has(&site.text("index.html"), &[&format!("{} more in nightly", cells / 3 - 8)]);
+    for (first, second) in
+        [("cells.html", "cells-2.html"), ("grid.html", "grid-2.html"), ("w-tests.html", "w-tests.2.html")]
+    {
+        assert_has(&site.read(&format!("suites/nightly/{first}")), &[&format!("href=\"{second}\"")]);
+    }
+}
+
+#[test]
+fn many_cells_are_paged() {
+    check(900);
+}
+
+#[test]
+#[ignore = "slow in a debug build"]
+fn the_most_cells_that_a_run_may_have_are_paged() {
+    check(eval_model::limits::CELLS);
+}
