@@ -90,7 +90,7 @@ impl Launch {
         if self.gpus == Gpus::Every && Visibility::VARIABLES.iter().any(|name| self.env.contains_key(*name)) {
             return self;
         }
-        self.env.retain(|name, _| !visibility.unset.contains(&name.as_str()));
+        self.env.retain(|name, _| !Visibility::VARIABLES.contains(&name.as_str()));
         self.env.extend(visibility.set.into_iter().map(|(name, value)| (name.to_owned(), value)));
         self.unset = visibility.unset;
         self

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::{fs, io, panic};
 
 use eval_model::plan::{Attempt, Ending, Job};
@@ -34,7 +35,7 @@ pub enum Next {
     /// The jobs that need this one may run.
     Passed,
     Failed,
-    /// Run it again at once, on the same devices. It counts as failed where no retry is left.
+    /// Run it again at once, on the same devices and over its log. It counts as failed where no retry is left.
     Retry,
 }
 
@@ -126,7 +127,7 @@ impl<'a, O: Observer> Run<'a, O> {
     }
 
     fn attempt(&mut self, index: usize, running: Running) {
-        if let Err(ending) = self.prepare(index, running.attempt) {
+        if let Err(ending) = self.prepare(index) {
             return self.end_unstarted(index, ending);
         }
         self.observer.started(index, running.attempt);
@@ -143,12 +144,12 @@ impl<'a, O: Observer> Run<'a, O> {
         self.running.insert(index, running);
     }
 
-    fn prepare(&mut self, index: usize, attempt: u32) -> Result<(), Ending> {
+    fn prepare(&mut self, index: usize) -> Result<(), Ending> {
         if self.executor.interrupt.is_raised() {
             return Err(Ending::Interrupted);
         }
         let job = &self.jobs[index];
-        clear_for(job, attempt).map_err(|error| {
+        empty(&job.out_dir).map_err(|error| {
             let folder = job.out_dir.display();
             Ending::MachineFailed(format!(
                 "cannot empty the output folder {folder}: {error}; check that it is writable"
@@ -180,15 +181,9 @@ impl<'a, O: Observer> Run<'a, O> {
     }
 }
 
-/// Empties the output folder, and sets the log of the attempt before aside.
-fn clear_for(job: &Job, attempt: u32) -> io::Result<()> {
-    let unless_absent = |result: io::Result<()>| match result {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        other => other,
-    };
-    if attempt > 1 {
-        unless_absent(fs::rename(&job.log, job.log.with_extension(format!("attempt-{}.log", attempt - 1))))?;
+fn empty(folder: &Path) -> io::Result<()> {
+    match fs::remove_dir_all(folder) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+        _ => fs::create_dir_all(folder),
     }
-    unless_absent(fs::remove_dir_all(&job.out_dir))?;
-    fs::create_dir_all(&job.out_dir)
 }

@@ -174,13 +174,13 @@ async fn a_job_waits_for_every_job_of_the_entries_it_needs() {
 }
 
 #[tokio::test]
-async fn a_retry_starts_clean_and_keeps_the_earlier_log() {
+async fn a_retry_starts_clean() {
     let bench = Bench::new();
     let script = r#"ls "$OWLET_OUT"; touch "$OWLET_OUT/stale"; [ -e tried ] || { touch tried; echo flake; exit 1; }"#;
     let flaky = Job { retries: 5, ..bench.job("flaky", Some(1), script) };
     let jobs = [flaky, Job { retries: 1, ..bench.job("bad", Some(1), "exit 2") }, bench.job("once", Some(1), "exit 3")];
     assert_eq!(bench.run(&jobs).await.endings(), [1, 0, 2, 2, 3].map(Ending::Exited));
-    assert_eq!([bench.read("flaky.attempt-1.log"), bench.read("flaky.log")], ["flake\n", ""]);
+    assert_eq!(bench.read("flaky.log"), "");
 }
 
 #[tokio::test]

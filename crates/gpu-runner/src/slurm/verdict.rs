@@ -10,6 +10,8 @@ use super::script::Report;
 /// How `timeout` exits after TERM, and after KILL.
 const STOPPED: [i32; 2] = [124, 137];
 const KILL: i32 = 9;
+/// ILL, ABRT, BUS, FPE, KILL and SEGV. The script's shell gives a signal as 128 more.
+const CRASHES: [i32; 6] = [4, 6, 7, 8, KILL, 11];
 
 /// The state is empty for a job that Slurm has forgotten.
 pub(super) fn attempt(row: &Row, report: Option<Report>, timeout: Duration) -> Attempt {
@@ -39,6 +41,9 @@ fn ending(row: &Row, report: Option<&Report>, timeout: Duration) -> Ending {
             if STOPPED.contains(&report.status) && report.elapsed >= timeout =>
         {
             Ending::TimedOut
+        }
+        ("FAILED" | "", Some(Report { status, .. })) if CRASHES.contains(&(status - 128)) => {
+            Ending::Signalled(status - 128)
         }
         ("COMPLETED" | "FAILED" | "", Some(report)) => Ending::Exited(report.status),
         ("", None) => broken("is lost: Slurm no longer knows it, and it left no report"),
