@@ -9,10 +9,13 @@ use crate::commands::report;
 use crate::exit::Exit;
 use crate::summary;
 
-/// `history` has the record as its newest run, where there is a history.
-pub(crate) fn conclude(record: &Record, file: &Path, suite: &Suite, history: Option<&History>) -> Exit {
-    let is_newest = |history: &&History| history.latest().is_some_and(|latest| latest.run_id == record.run_id);
-    let comparison = history.filter(is_newest).map(|history| eval_core::what_changed(history, &suite.thresholds));
+/// Adds the record to `history`, unless it comes after a newer run; it then finds its place when that is next read.
+pub(crate) fn conclude(record: &Record, file: &Path, suite: &Suite, history: Option<&mut History>) -> Exit {
+    let is_newest = |past: &&mut History| past.latest().is_none_or(|latest| latest.generated_at <= record.generated_at);
+    let comparison = history.filter(is_newest).map(|history| {
+        history.push(record.clone());
+        eval_core::what_changed(history, &suite.thresholds)
+    });
     summary::print(record, file, comparison.as_ref());
     report::announce(record, comparison.as_ref());
     Exit::of(record)

@@ -7,8 +7,9 @@ use eval_model::{FailureKind, Record};
 use crate::output;
 
 /// Ordered so that the worst of several wins.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Exit {
+    #[default]
     Success = 0,
     /// A cell failed, or nothing ran.
     Failed = 1,
@@ -44,4 +45,23 @@ pub(crate) fn reported(result: anyhow::Result<Exit>) -> Exit {
         output::error(format_args!("{error:#}"));
         Exit::Broken
     })
+}
+
+/// The worst status among steps of which each runs whatever came of the others.
+#[derive(Default)]
+pub(crate) struct Steps(Exit);
+
+impl Steps {
+    /// A step's value, or none once its error is printed.
+    pub(crate) fn keep<T>(&mut self, step: anyhow::Result<T>) -> Option<T> {
+        step.map_err(|error| self.0 = reported(Err(error))).ok()
+    }
+
+    pub(crate) fn judged(&mut self, exit: Exit) {
+        self.0 = self.0.max(exit);
+    }
+
+    pub(crate) fn exit(self) -> Exit {
+        self.0
+    }
 }

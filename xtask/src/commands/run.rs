@@ -33,7 +33,6 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let chosen = args.run.choose();
-    let origin = Origin::discover(&args.run.kind, false).await;
     let has_own_history = !args.run.stands_alone() || args.history.remote(None).is_some();
     let past = if has_own_history {
         args.history.read(chosen.config.as_ref(), &chosen.suite).await
@@ -42,11 +41,10 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     };
     let mut past = past.inspect_err(|error| output::warning(format_args!("{error:#}; nothing will be compared"))).ok();
 
-    let Some(record) = args.run.run(&chosen, &origin, past.as_ref(), &args.work_dir, &args.out).await? else {
-        return Ok(Exit::Success);
-    };
-    if let Some(history) = past.as_mut().filter(|past| !past.runs().is_empty()) {
-        history.push(record.clone());
+    if args.run.dry_run {
+        return args.run.list(&chosen, &past.unwrap_or_default(), &args.work_dir);
     }
-    Ok(conclude(&record, &args.out, &chosen.suite, past.as_ref()))
+    let origin = Origin::discover(&args.run.kind, false).await;
+    let record = args.run.run(&chosen, &origin, past.as_ref(), &args.work_dir, &args.out).await?;
+    Ok(conclude(&record, &args.out, &chosen.suite, past.as_mut().filter(|past| !past.runs().is_empty())))
 }

@@ -9,6 +9,7 @@ use planner::Config;
 use process::Interrupt;
 
 use super::{Evaluation, Kind, Origin, Placement, Selection, misconfigured};
+use crate::exit::Exit;
 use crate::output;
 use crate::settings::{MatrixArgs, SuiteArgs};
 
@@ -47,12 +48,15 @@ impl RunFlags {
             Ok(config) => config,
             Err(fault) => return Chosen { config: None, suite: stand_in(), fault: Some(fault), is_unknown: false },
         };
-        let (suite, fault, is_unknown) = match (config.suite(name, &overrides), config.outline(name, &overrides)) {
-            (Ok(suite), _) => (suite, None, false),
-            (Err(fault), Ok(outline)) => (config.suite_of_records(&outline.name).0, Some(fault.into()), false),
-            (Err(fault), Err(_)) => (stand_in(), Some(fault.into()), true),
+        let fault = match config.suite(name, &overrides) {
+            Ok(suite) => return Chosen { config: Some(config), suite, fault: None, is_unknown: false },
+            Err(fault) => Some(fault.into()),
         };
-        Chosen { config: Some(config), suite, fault, is_unknown }
+        let configured =
+            name.map(str::to_owned).or(config.default_suite()).filter(|name| config.suite_names().contains(name));
+        let known = config.outline(name, &overrides).ok().map(|outline| outline.name).or(configured);
+        let suite = known.as_ref().map_or_else(stand_in, |name| config.suite_of_records(name).0);
+        Chosen { config: Some(config), suite, fault, is_unknown: known.is_none() }
     }
 
     /// Whether a matrix is named that no configured suite has.
@@ -60,7 +64,7 @@ impl RunFlags {
         self.matrix.matrix.is_some() && self.suite.suite.is_none()
     }
 
-    /// Runs the suite, or lists its jobs and gives no record.
+    /// Runs the suite. An error means that no record could be written.
     pub(crate) async fn run(
         &self,
         chosen: &Chosen,
@@ -68,15 +72,10 @@ impl RunFlags {
         past: Option<&History>,
         work_dir: &Path,
         out: &Path,
-    ) -> anyhow::Result<Option<Record>> {
-        match &chosen.fault {
-            Some(fault) if self.dry_run => anyhow::bail!("{fault:#}"),
-            Some(fault) => {
-                let is_part =
-                    !self.selection.only.is_empty() || self.selection.shard.is_some() || !self.matrix.set.is_empty();
-                return origin.refuse(&chosen.suite, is_part, misconfigured(fault), out).map(Some);
-            }
-            None => {}
+    ) -> anyhow::Result<Record> {
+        if let Some(fault) = &chosen.fault {
+            let is_part = self.selection.is_part() || !self.matrix.set.is_empty();
+            return origin.refuse(&chosen.suite, is_part, misconfigured(fault), out);
         }
         let evaluation = Evaluation {
             suite: &chosen.suite,
@@ -90,10 +89,15 @@ impl RunFlags {
             interrupt: &Interrupt::listen()?,
             quiet: false,
         };
-        if !self.dry_run {
-            return evaluation.run().await.map(Some);
+        evaluation.run().await
+    }
+
+    /// Prints the jobs that a run would start.
+    pub(crate) fn list(&self, chosen: &Chosen, past: &History, work_dir: &Path) -> anyhow::Result<Exit> {
+        if let Some(fault) = &chosen.fault {
+            anyhow::bail!("{fault:#}");
         }
-        let plan = evaluation.plan()?;
+        let plan = self.selection.plan(&chosen.suite, past, work_dir)?;
         for job in &plan.jobs {
             let gpus = job.min_gpus.map_or("every GPU".to_owned(), |gpus| numbers::count(gpus as usize, "GPU"));
             let needs = job.needs.iter().chain(&job.forms.cases_from).map(|entry| format!(", after {entry}"));
@@ -114,7 +118,7 @@ impl RunFlags {
             chosen.suite.name,
             numbers::count(plan.jobs.len(), "job")
         ));
-        Ok(None)
+        Ok(Exit::Success)
     }
 }
 

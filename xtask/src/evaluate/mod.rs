@@ -8,10 +8,9 @@ mod prepare;
 mod rerun;
 mod session;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
 use eval_core::pipeline::assemble::{Assembled, Assembly};
 use eval_core::pipeline::{confirm, kernels, machine, numbers, repeats};
 use eval_model::plan::Plan;
@@ -23,12 +22,12 @@ pub(crate) use keep::{keep_files, locate_files};
 pub(crate) use options::{Placement, Selection};
 pub(crate) use origin::{Kind, Origin};
 use process::Interrupt;
-pub(crate) use rerun::{Invocation, owlet};
+pub(crate) use rerun::{Invocation, in_workflow, owlet};
 
 use self::prepare::{Preparation, Prepared};
 use self::session::Session;
 use crate::commands::registry;
-use crate::{clock, files, output};
+use crate::{files, output};
 
 pub(crate) struct Evaluation<'a> {
     pub(crate) suite: &'a Suite,
@@ -52,7 +51,7 @@ impl Evaluation<'_> {
     pub(crate) async fn run(&self) -> anyhow::Result<Record> {
         files::check_writable(self.out)?;
         let unfinished = Row::about_run(FailureKind::Interrupted, "Owlet was killed before the run ended");
-        let is_part = !self.selection.only.is_empty() || self.selection.shard.is_some() || !self.suite.set.is_empty();
+        let is_part = self.selection.is_part() || !self.suite.set.is_empty();
         if !files::is_stream(self.out) {
             self.origin.refuse(self.suite, is_part, unfinished.clone(), self.out)?;
         }
@@ -63,13 +62,7 @@ impl Evaluation<'_> {
     }
 
     pub(crate) fn plan(&self) -> anyhow::Result<Plan> {
-        let options = planner::PlanOptions {
-            work_dir: self.absolute_work_dir()?,
-            now: clock::now()?,
-            only: self.selection.only.clone(),
-            shard: self.selection.shard,
-        };
-        let plan = planner::plan(self.suite, &options, self.past.unwrap_or(&History::default()))?;
+        let plan = self.selection.plan(self.suite, self.past.unwrap_or(&History::default()), self.work_dir)?;
         anyhow::ensure!(
             self.past.is_some() || !plan.jobs.iter().any(|job| job.rotating),
             "a rotating entry cannot run while the history is unreadable, as it would drop the failures that it carries"
@@ -77,19 +70,14 @@ impl Evaluation<'_> {
         Ok(plan)
     }
 
-    fn absolute_work_dir(&self) -> anyhow::Result<PathBuf> {
-        std::path::absolute(self.work_dir)
-            .with_context(|| format!("cannot use {} as the work folder", self.work_dir.display()))
-    }
-
     fn executor(&self) -> anyhow::Result<Executor> {
-        let work_dir = self.absolute_work_dir()?;
+        let work_dir = options::absolute(self.work_dir)?;
         files::check_folder_writable(&work_dir)?;
         self.placement.executor(self.suite, &work_dir, self.interrupt)
     }
 
     async fn execute(&self, executor: &Executor, plan: &Plan, unfinished: &Row) -> anyhow::Result<Record> {
-        let work_dir = self.absolute_work_dir()?;
+        let work_dir = options::absolute(self.work_dir)?;
         let preparation = Preparation { suite: self.suite, executor, work_dir: &work_dir, quiet: self.quiet };
         let mut prepared = preparation.run(plan.jobs.iter().any(|job| job.recipe.is_some())).await;
         let invocation = self.invocation();

@@ -1,11 +1,16 @@
 //! The flags that every command that runs a matrix shares.
 
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use anyhow::Context;
+use eval_model::History;
+use eval_model::plan::Plan;
 use eval_model::suite::Suite;
 use gpu_runner::Executor;
 use process::Interrupt;
+
+use crate::clock;
 
 /// Where and how many jobs run.
 #[derive(Default, clap::Args)]
@@ -56,4 +61,23 @@ pub(crate) struct Selection {
     /// Only part I of N; `merge` joins the parts into a whole run
     #[arg(long, value_name = "I/N")]
     pub(crate) shard: Option<planner::ShardChoice>,
+}
+
+impl Selection {
+    pub(crate) fn is_part(&self) -> bool {
+        !self.only.is_empty() || self.shard.is_some()
+    }
+
+    pub(crate) fn plan(&self, suite: &Suite, past: &History, work_dir: &Path) -> anyhow::Result<Plan> {
+        let (work_dir, now) = (absolute(work_dir)?, clock::now()?);
+        Ok(planner::plan(
+            suite,
+            &planner::PlanOptions { work_dir, now, only: self.only.clone(), shard: self.shard },
+            past,
+        )?)
+    }
+}
+
+pub(super) fn absolute(work_dir: &Path) -> anyhow::Result<PathBuf> {
+    std::path::absolute(work_dir).with_context(|| format!("cannot use {} as the work folder", work_dir.display()))
 }

@@ -45,12 +45,15 @@ impl Rerun for Invocation {
 /// A shell line that starts one of our commands the way that this process was started.
 pub(crate) fn owlet<S: AsRef<str>>(command: &str, arguments: impl IntoIterator<Item = S>) -> String {
     let started_as = std::env::args_os().next().unwrap_or_default().to_string_lossy().into_owned();
-    // A path on a CI runner means nothing to whoever reads the failure.
-    let in_workflow = std::env::var_os("GITHUB_ACTIONS").is_some();
     let program = match started_as.rsplit('/').next() {
         Some("xtask") => "cargo xtask".into(),
-        _ if in_workflow || started_as.is_empty() => "owlet".into(),
+        // A path on a CI runner means nothing to whoever reads the failure.
+        _ if in_workflow() || started_as.is_empty() => "owlet".into(),
         _ => shell_words::quote(&started_as),
     };
     format!("{program} {command} {}", shell_words::join(arguments)).trim_end().to_owned()
+}
+
+pub(crate) fn in_workflow() -> bool {
+    std::env::var_os("GITHUB_ACTIONS").is_some()
 }

@@ -117,3 +117,10 @@ fn a_value_that_looks_like_a_step_is_measured_again() {
     project.write("cells.jsonl", timed(13.0)).owlet_on(8, "nightly --gpus none").exits(0).says("round 3 of 3");
     assert_eq!(project.record(RECORD).rows[0].metrics["time"].samples, [13.0; 3]);
 }
+
+#[test]
+fn a_second_run_of_a_suite_in_the_same_folder_is_refused() {
+    let project = cells_project("setup: [{command: [sh, -c, '! \"$0\" nightly 2> second', '{{ owlet }}']}]");
+    project.owlet("nightly --gpus none").exits(0);
+    assert!(project.read("second").contains("another Owlet is running nightly"));
+}

@@ -7,6 +7,9 @@ use syn::{Attribute, Fields, ImplItem, Item, Type, UseTree, Visibility, parse_qu
 use crate::files_in;
 use crate::support::repository;
 
+/// Hidden modules that have items named like public ones.
+const HIDDEN_NAMESAKES: [&str; 2] = ["ci_health.rs", "watch.rs"];
+
 fn items_of(path: &std::path::Path) -> Vec<Item> {
     syn::parse_file(&std::fs::read_to_string(path).unwrap()).unwrap().items
 }
@@ -98,8 +101,10 @@ fn the_public_api_is_the_one_that_was_reviewed() {
     let sources = ["eval-core", "eval-model"]
         .into_iter()
         .flat_map(|name| files_in(&repository().join(format!("crates/{name}/src"))));
-    let public =
-        sources.filter(|path| !path.ends_with("ci_health.rs")).flat_map(|path| items_of(&path)).filter_map(surface);
+    let public = sources
+        .filter(|path| !HIDDEN_NAMESAKES.iter().any(|file| path.ends_with(file)))
+        .flat_map(|path| items_of(&path))
+        .filter_map(surface);
     let print = |(name, item): (String, Item)| {
         let is_impl = matches!(item, Item::Impl(_));
         (name, is_impl, prettyplease::unparse(&syn::File { shebang: None, attrs: Vec::new(), items: vec![item] }))

@@ -2,16 +2,17 @@
 
 mod records;
 
-use std::fs;
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use eval_model::{FailureKind, Record, Row};
+use anyhow::Context;
+use eval_model::{FailureKind, History, Record, Row};
 
 use self::records::Records;
 use super::{alert, dashboard, publish};
 use crate::conclude::conclude;
 use crate::evaluate::{self, Chosen, Origin, RunFlags};
-use crate::exit::{Exit, reported};
+use crate::exit::{Exit, Steps};
 use crate::past::{DEFAULT_OUT_DIR, RemoteArgs, Store};
 use crate::{files, output};
 
@@ -41,125 +42,159 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let out_dir = args.out_dir.as_deref().or(args.from.as_deref()).unwrap_or(Path::new(DEFAULT_OUT_DIR));
-    let chosen = args.run.choose();
-    let (config, suite) = (chosen.config.as_ref(), &chosen.suite);
-    let records = Records::of(args.from.as_deref().unwrap_or(out_dir), &suite.name);
-    let origin = Origin::discover(&args.run.kind, args.history.remote(config).is_none()).await;
-    let goes_on = !args.no_publish && !args.run.dry_run && !chosen.is_unknown;
-    if !args.run.dry_run {
-        files::check_folder_writable(out_dir)?;
+    let night = Night::new(&args).await;
+    if args.run.dry_run {
+        return night.list_jobs().await;
+    }
+    let _claim = night.claim_folder()?;
+    let suite = &night.chosen.suite;
+    let mut steps = Steps::default();
+
+    let store = steps.keep(night.open_store().await);
+    let mut history = match &store {
+        Some(Some(store)) => steps.keep(store.read(suite).await),
+        Some(None) => Some(History::default()),
+        None => None,
+    };
+    let record = match &args.from {
+        Some(_) => night.left_by_the_gpu_job()?,
+        None => night.evaluate(history.as_ref()).await?,
+    };
+    steps.judged(conclude(&record, &night.records.latest(), suite, history.as_mut()));
+    if !night.publishes() || night.was_interrupted(&record) {
+        return Ok(steps.exit());
     }
 
-    let store = if goes_on {
-        args.history.open(config, out_dir).await.map(Some)
-    } else {
-        args.history.existing(config, out_dir).await
-    };
-    let past = match &store {
-        Ok(Some(store)) => store.read(suite).await,
-        Ok(None) => Ok(eval_model::History::default()),
-        Err(error) => Err(anyhow::anyhow!("cannot read the history: {error:#}")),
-    };
-    let mut exit = reported(past.as_ref().map(|_| Exit::Success).map_err(|error| anyhow::anyhow!("{error:#}")));
-    let mut history = past.ok();
+    let store = store.flatten();
+    let is_stored = steps.keep(night.publish(store.as_ref(), &record).await).unwrap_or(false);
+    steps.keep(alert::alert(suite, &record, history.as_ref()).await);
+    // With no history to show, the old site stays.
+    if let (Some(store), true) = (store, history.take().is_some()) {
+        steps.keep(night.build_site(&store, is_stored).await);
+    }
+    Ok(steps.exit())
+}
 
-    let record = if args.from.is_some() {
-        if let Some(fault) = &chosen.fault {
+struct Night<'a> {
+    args: &'a Args,
+    out_dir: &'a Path,
+    chosen: Chosen,
+    origin: Origin,
+    records: Records,
+}
+
+impl<'a> Night<'a> {
+    async fn new(args: &'a Args) -> Self {
+        let out_dir = args.out_dir.as_deref().or(args.from.as_deref()).unwrap_or(Path::new(DEFAULT_OUT_DIR));
+        let chosen = args.run.choose();
+        let origin = Origin::discover(&args.run.kind, args.history.remote(chosen.config.as_ref()).is_none()).await;
+        let records = Records::of(args.from.as_deref().unwrap_or(out_dir), &chosen.suite.name);
+        Self { args, out_dir, chosen, origin, records }
+    }
+
+    fn publishes(&self) -> bool {
+        !self.args.no_publish && !self.args.run.dry_run && !self.chosen.is_unknown
+    }
+
+    fn work_dir(&self) -> PathBuf {
+        self.out_dir.join("work").join(&self.chosen.suite.name)
+    }
+
+    async fn list_jobs(&self) -> anyhow::Result<Exit> {
+        let past = match self.open_store().await? {
+            Some(store) => store.read(&self.chosen.suite).await?,
+            None => History::default(),
+        };
+        self.args.run.list(&self.chosen, &past, &self.work_dir())
+    }
+
+    /// Two runs of one suite in one folder would empty each other's output folders.
+    fn claim_folder(&self) -> anyhow::Result<File> {
+        files::check_folder_writable(&self.out_dir.join("work"))?;
+        if self.out_dir == Path::new(DEFAULT_OUT_DIR) {
+            files::write_whole(&self.out_dir.join(".gitignore"), "*\n")?;
+        }
+        let (suite, folder) = (&self.chosen.suite.name, self.out_dir.display());
+        let claim = File::create(self.out_dir.join("work").join(format!(".{suite}.lock")))?;
+        // Some network file systems have no locks, which is no reason to lose a night.
+        let is_taken = matches!(claim.try_lock(), Err(TryLockError::WouldBlock));
+        anyhow::ensure!(!is_taken, "another Owlet is running {suite} in {folder}; wait, or name another --out-dir");
+        Ok(claim)
+    }
+
+    /// A local history is created only to be published to.
+    async fn open_store(&self) -> anyhow::Result<Option<Store>> {
+        let (history, config) = (&self.args.history, self.chosen.config.as_ref());
+        if !self.publishes() {
+            return history.existing(config, self.out_dir).await;
+        }
+        if history.remote(config).is_none() && evaluate::in_workflow() {
+            output::warning("with no --remote the history stays on this runner; pass --remote origin to keep it");
+        }
+        history.open(config, self.out_dir).await.map(Some)
+    }
+
+    async fn evaluate(&self, past: Option<&History>) -> anyhow::Result<Record> {
+        self.records.clear_earlier_files();
+        self.args.run.run(&self.chosen, &self.origin, past, &self.work_dir(), &self.records.latest()).await
+    }
+
+    /// A GPU job that died before it could write a record gets one that says so.
+    fn left_by_the_gpu_job(&self) -> anyhow::Result<Record> {
+        if let Some(fault) = &self.chosen.fault {
             output::warning(format_args!("{fault:#}"));
         }
-        left_by_the_gpu_job(&records, &chosen, &origin)?
-    } else {
-        if !args.run.dry_run {
-            records.clear_earlier_files();
+        let file = self.records.latest();
+        let reason = match file.exists().then(|| files::read_record(&file)) {
+            Some(Ok(record)) => return Ok(record),
+            Some(Err(error)) => {
+                fs::rename(&file, file.with_extension("damaged"))?;
+                format!("the run's record is damaged: {error:#}")
+            }
+            None => "the run left no record: its machine died, or its job was cancelled or never started".to_owned(),
+        };
+        self.origin.refuse(&self.chosen.suite, false, Row::about_run(FailureKind::Machine, reason), &file)
+    }
+
+    /// Whoever pressed Ctrl-C wants Owlet to stop, so this only says how to go on.
+    fn was_interrupted(&self, record: &Record) -> bool {
+        let is_stop = |row: &Row| row.failure == Some(FailureKind::Interrupted);
+        let interrupted = self.args.from.is_none() && record.rows.iter().any(is_stop);
+        if interrupted {
+            let folder = self.out_dir.display();
+            output::progress(format_args!("Nothing was published. To publish this run as it is, add --from {folder}"));
         }
-        let work_dir = out_dir.join("work").join(&suite.name);
-        match args.run.run(&chosen, &origin, history.as_ref(), &work_dir, &records.latest()).await? {
-            Some(record) => record,
-            None => return Ok(exit),
+        interrupted
+    }
+
+    /// Publishes the record, and any that an earlier night could not. Says whether it is now on the branch.
+    async fn publish(&self, store: Option<&Store>, record: &Record) -> anyhow::Result<bool> {
+        let trial = record.trial_reasons();
+        if !trial.is_empty() {
+            output::progress(format_args!("Not published, because it is a trial: {}", trial.join("; ")));
+            return Ok(false);
         }
-    };
-    // A record that comes late, after a newer one, is placed when the history is next read.
-    let is_newest = |history: &&mut eval_model::History| {
-        history.latest().is_none_or(|latest| latest.generated_at <= record.generated_at)
-    };
-    if let Some(history) = history.as_mut().filter(is_newest) {
-        history.push(record.clone());
-    }
-    exit = exit.max(conclude(&record, &records.latest(), suite, history.as_ref()));
-
-    let interrupted =
-        args.from.is_none() && record.rows.iter().any(|row| row.failure == Some(FailureKind::Interrupted));
-    if interrupted && goes_on {
-        let rest = evaluate::owlet("nightly", ["--suite", &suite.name, "--from", &out_dir.display().to_string()]);
-        output::progress(format_args!("Nothing was published. To publish this run as it is: {rest}"));
-    }
-    if interrupted || !goes_on {
-        return Ok(exit);
-    }
-
-    let store = store.ok().flatten();
-    let stored = store_record(store.as_ref(), &records, &record, &chosen).await;
-    let unpublished = (!matches!(stored, Ok(true))).then(|| records.latest());
-    exit = exit.max(reported(stored.map(|_| Exit::Success)));
-    exit = exit.max(reported(alert::alert(suite, &record, history.as_ref()).await.map(|()| Exit::Success)));
-    if let Some(store) = store.filter(|_| history.is_some()) {
-        drop(history);
-        exit = exit.max(reported(build_site(&store, &chosen, unpublished.as_deref(), &out_dir.join("site")).await));
-    }
-    Ok(exit)
-}
-
-/// A GPU job that died before it could write a record gets one that says so.
-fn left_by_the_gpu_job(records: &Records, chosen: &Chosen, origin: &Origin) -> anyhow::Result<Record> {
-    let file = records.latest();
-    let reason = match file.exists().then(|| files::read_record(&file)) {
-        Some(Ok(record)) => return Ok(record),
-        Some(Err(error)) => {
-            fs::rename(&file, file.with_extension("damaged"))?;
-            format!("the run's record is damaged: {error:#}")
+        let (latest, held) = (self.records.latest(), self.records.hold(record)?);
+        let store = store.with_context(|| format!("{} is not published, and stays on disk", latest.display()))?;
+        let mut retention = self.chosen.suite.retention;
+        if self.chosen.fault.is_some() {
+            // The suite's own retention may be unknown, and the default might prune what it keeps.
+            (retention.runs, retention.files) = (usize::MAX, usize::MAX);
         }
-        None => "the run left no record: its machine died, or its job was cancelled or never started".to_owned(),
-    };
-    origin.refuse(&chosen.suite, false, Row::about_run(FailureKind::Machine, reason), &file)
-}
+        publish::publish(&store.branch, &latest, &retention).await?;
+        fs::remove_file(held)?;
+        for earlier in self.records.held() {
+            publish::publish(&store.branch, &earlier, &retention).await?;
+            fs::remove_file(earlier)?;
+        }
+        Ok(true)
+    }
 
-/// Publishes the record, and any that an earlier night could not. Says whether it is now on the branch.
-async fn store_record(
-    store: Option<&Store>,
-    records: &Records,
-    record: &Record,
-    chosen: &Chosen,
-) -> anyhow::Result<bool> {
-    let trial = record.trial_reasons();
-    if !trial.is_empty() {
-        output::progress(format_args!("Not published, because it is a trial: {}", trial.join("; ")));
-        return Ok(false);
+    async fn build_site(&self, store: &Store, is_stored: bool) -> anyhow::Result<()> {
+        store.fetch().await?;
+        let (unpublished, site) = ((!is_stored).then(|| self.records.latest()), self.out_dir.join("site"));
+        let page = dashboard::build(self.chosen.config.as_ref(), &store.folder, unpublished.as_deref(), &site)?;
+        output::line(format_args!("Dashboard: {}", page.display()));
+        Ok(())
     }
-    records.hold(record)?;
-    let Some(store) = store else {
-        anyhow::bail!("{} is not published, and stays on disk", records.latest().display())
-    };
-    let mut retention = chosen.suite.retention;
-    if chosen.config.is_none() {
-        // The suite's own retention is unknown, and the default might prune what it keeps.
-        (retention.runs, retention.files) = (usize::MAX, usize::MAX);
-    }
-    let own_name = format!("@{}.unpublished", record.run_id);
-    let (own, earlier): (Vec<_>, Vec<_>) =
-        records.held().into_iter().partition(|file| file.to_string_lossy().ends_with(&own_name));
-    publish::publish(&store.branch, &records.latest(), &retention).await?;
-    own.iter().try_for_each(fs::remove_file)?;
-    for file in earlier {
-        publish::publish(&store.branch, &file, &retention).await?;
-        fs::remove_file(file)?;
-    }
-    Ok(true)
-}
-
-async fn build_site(store: &Store, chosen: &Chosen, unpublished: Option<&Path>, site: &Path) -> anyhow::Result<Exit> {
-    store.fetch().await?;
-    let page = dashboard::build(chosen.config.as_ref(), &store.folder, unpublished, site)?;
-    output::line(format_args!("Dashboard: {}", page.display()));
-    Ok(Exit::Success)
 }

@@ -24,9 +24,10 @@ impl Records {
     }
 
     /// Sets a copy aside, which the next run does not replace but publishes.
-    pub(super) fn hold(&self, record: &Record) -> anyhow::Result<()> {
+    pub(super) fn hold(&self, record: &Record) -> anyhow::Result<PathBuf> {
         let copy = self.folder.join(format!("{}@{}.unpublished", self.suite, record.run_id));
-        files::write_whole(&copy, fs::read(self.latest()).context("cannot set the record aside")?)
+        files::write_whole(&copy, fs::read(self.latest()).context("cannot set the record aside")?)?;
+        Ok(copy)
     }
 
     /// The copies that were set aside.
