@@ -5,13 +5,14 @@ use std::path::Path;
 
 use decode::yaml::{Document, float_scalar, text_scalar};
 use eval_model::Acknowledgement;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::error::{Error, is_absent, reading, strictly};
 use crate::field::{Field, List};
 
 /// Lasting changes that are accepted.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct AcknowledgedFile {
     /// Always 1.

@@ -122,6 +122,11 @@ impl<T: JsonSchema> JsonSchema for Field<T> {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        generator.subschema_for::<T>()
+        let mut schema = generator.subschema_for::<T>();
+        // Any scalar serves as a text, as in `[sleep, 1]`.
+        if let Some(kind) = schema.get_mut("type").filter(|kind| **kind == "string") {
+            *kind = serde_json::json!(["string", "number", "boolean"]);
+        }
+        schema
     }
 }

@@ -15,6 +15,7 @@ mod machine;
 mod matrix;
 mod plan;
 mod rocjitsu;
+mod schema;
 mod templates;
 mod thresholds;
 mod validate;
@@ -25,5 +26,6 @@ pub use config::{BaselinesFrom, CONFIG_PATH, Config, DEFAULT_BASELINES, DEFAULT_
 pub use decode::yaml::Fault;
 pub use error::Error;
 pub use plan::{PlanOptions, ShardChoice, plan};
+pub use schema::{SCHEMA_NAMES, schema};
 pub use thresholds::read_thresholds;
 pub use validate::{SuiteSize, Validation, validate};

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use decode::yaml::Document;
 use eval_model::plan::{Container, ContainerTarget, Probe, ResultSpec, SlurmRequest};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::field::{Field, List};
@@ -110,7 +111,7 @@ impl Filler<'_> {
 }
 
 /// A command that prepares or checks the machine.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ProbeFile {
     /// What reports call it. The default is its command.
@@ -127,7 +128,7 @@ pub(crate) struct ProbeFile {
 }
 
 /// What jobs run in: a new container of `image`, or the running container `exec`.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ContainerFile {
     /// The image to start with `run`.
@@ -141,7 +142,7 @@ pub(crate) struct ContainerFile {
 }
 
 /// What each job asks of Slurm under `--executor slurm`.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct SlurmFile {
     /// The partition to submit to.

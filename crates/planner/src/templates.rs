@@ -64,7 +64,7 @@ impl Scope {
             let is_unknown =
                 |name: &String| !self.values.contains_key(name) && environment.globals().all(|(own, _)| own != name);
             match template.undeclared_variables(false).into_iter().filter(is_unknown).min() {
-                Some(name) => format!("`{name}` is not defined in {}; {}", quoted(text), self.remedy(&name)),
+                Some(name) => format!("`{name}` is undefined in {}: {}", quoted(text), self.remedy(&name)),
                 None => failure(text, &error),
             }
         })
@@ -77,7 +77,7 @@ impl Scope {
             "first_seed" | "seed_count" => "it needs `rotating` on the entry".to_owned(),
             _ => {
                 let known = suggestion(name, self.values.keys().map(String::as_str));
-                format!("add it to `for_each` or the suite's `vars`, or {known}")
+                format!("it is not in `for_each` or the suite's `vars`; {known}")
             }
         }
     }

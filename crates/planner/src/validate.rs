@@ -1,6 +1,6 @@
 //! Every fault of every file, without running anything.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use decode::yaml::{Fault, suggestion};
@@ -78,10 +78,15 @@ fn orphans(suite: &Suite, entries: &[String]) -> Vec<Fault> {
         return Vec::new();
     };
     let placed = baselines::decode(&open(path));
+    let mut remedies = HashMap::new();
     let faults = placed.iter().filter_map(|placed| {
         let key = Some(suite.aliases.get(&placed.key).unwrap_or(&placed.key)).filter(|key| is_orphan(key))?;
-        let nearest = suggestion(names::split_key(key).0, entries.iter().map(String::as_str));
-        let message = format!("`{key}` names no entry of {}; remove it, or {nearest}", suite.matrix_path.display());
+        let entry = names::split_key(key).0;
+        let nearest = remedies.entry(entry).or_insert_with(|| suggestion(entry, entries.iter().map(String::as_str)));
+        let message = format!(
+            "`{key}` names no entry of {}, and must be removed or renamed; {nearest}",
+            suite.matrix_path.display()
+        );
         Some(Fault { file: Some(path.clone()), line: placed.line, message })
     });
     faults.collect()

@@ -19,10 +19,11 @@ pub(super) struct Refusal {
 
 pub(super) fn parse(source: &str, max_bytes: u64) -> Result<Node, Refusal> {
     screen::nesting(source)?;
+    let source = &*screen::join_surrogates(source);
     let mut survey = Survey { shapes: Vec::new(), budget: Budget::new(source, max_bytes) };
     (&mut survey)
         .deserialize(serde_yaml::Deserializer::from_str(source))
-        .map_err(|error| survey.budget.explain(&error))?;
+        .map_err(|error| explain(&error, source, &survey.budget))?;
     screen::anchors(source)?;
     if matches!(survey.shapes[..], [Shape::Null]) {
         return Ok(Node { line: 0, content: Content::Null });
@@ -36,7 +37,7 @@ pub(super) fn parse(source: &str, max_bytes: u64) -> Result<Node, Refusal> {
     };
     (&mut builder)
         .deserialize(serde_yaml::Deserializer::from_str(source))
-        .map_err(|error| builder.budget.explain(&error))
+        .map_err(|error| explain(&error, source, &builder.budget))
 }
 
 /// How large the document would be with its aliases written out.
@@ -60,25 +61,27 @@ impl Budget {
         self.spent += (text_bytes + if self.own_values == 0 { Self::LINE_BYTES } else { 0 }) as u64;
         if self.spent > self.max_bytes { Err(E::custom("too large")) } else { Ok(()) }
     }
+}
 
-    fn explain(&self, error: &serde_yaml::Error) -> Refusal {
-        let text = error.to_string();
-        if self.spent > self.max_bytes || text.starts_with("repetition limit") {
-            let limit = self.max_bytes as f64 / f64::from(1 << 20);
-            let message = format!("its aliases expand beyond the limit of {limit} MiB; repeat less, or split the file");
-            return Refusal { line: 0, message };
-        }
-        let message = if text.contains("more than one document") {
-            "it holds more than one YAML document; remove the `---` between them".to_owned()
-        } else if text.contains("recursion limit") {
-            "it is nested more than 128 levels deep, or an alias refers to its own anchor".to_owned()
-        } else if text.contains(KEY) {
-            format!("a mapping or a list stands where {KEY} should; put a value that starts with `{{{{` in quotes")
-        } else {
-            format!("not valid YAML: {text}")
-        };
-        Refusal { line: error.location().map_or(0, |place| place.line()), message }
+fn explain(error: &serde_yaml::Error, source: &str, budget: &Budget) -> Refusal {
+    let text = error.to_string();
+    if budget.spent > budget.max_bytes || text.starts_with("repetition limit") {
+        let limit = budget.max_bytes as f64 / f64::from(1 << 20);
+        let message = format!("its aliases expand beyond the limit of {limit} MiB; repeat less, or split the file");
+        return Refusal { line: 0, message };
     }
+    let line = error.location().map_or(0, |place| place.line());
+    let message = if text.contains("more than one document") {
+        "it holds more than one YAML document; remove the `---` between them".to_owned()
+    } else if text.contains("recursion limit") {
+        "it is nested more than 128 levels deep, or an alias refers to its own anchor".to_owned()
+    } else if text.contains(KEY) {
+        format!("a mapping or a list stands where {KEY} should; put a value that starts with `{{{{` in quotes")
+    } else {
+        let remedy = screen::likely_cause(source, line).map(|remedy| format!("; {remedy}")).unwrap_or_default();
+        format!("not valid YAML: {text}{remedy}")
+    };
+    Refusal { line, message }
 }
 
 const KEY: &str = "a plain key";

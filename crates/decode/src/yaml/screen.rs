@@ -1,5 +1,6 @@
-//! Checks on the raw text, for input that serde_yaml reads wrongly or too slowly.
+//! A look at the raw text, for input that serde_yaml reads wrongly or too slowly, or explains poorly.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use serde::de::IgnoredAny;
@@ -63,4 +64,36 @@ fn repeated_anchor_names(source: &str) -> HashMap<usize, &str> {
     }
     let repeated = places.into_iter().filter(|(_, offsets)| offsets.len() > 1);
     repeated.flat_map(|(name, offsets)| offsets.into_iter().map(move |offset| (offset, name))).collect()
+}
+
+/// JSON escapes an emoji as two surrogates, which YAML refuses. Other documents are left as they are.
+pub(super) fn join_surrogates(source: &str) -> Cow<'_, str> {
+    let is_json = || serde_json::from_str::<IgnoredAny>(source).is_ok();
+    if !(source.contains("\\ud") || source.contains("\\uD")) || !is_json() {
+        return source.into();
+    }
+    const PAIR: usize = r"\ud83d\ude00".len();
+    let (mut joined, mut rest) = (String::with_capacity(source.len()), source);
+    while let Some(start) = rest.find('\\') {
+        let pair =
+            rest.get(start..start + PAIR).and_then(|pair| serde_json::from_str::<char>(&format!("\"{pair}\"")).ok());
+        // In JSON, what follows a backslash is ASCII.
+        let (kept, taken) = if pair.is_some() { (start, start + PAIR) } else { (start + 2, start + 2) };
+        joined.push_str(&rest[..kept]);
+        joined.extend(pair);
+        rest = &rest[taken..];
+    }
+    (joined + rest).into()
+}
+
+/// The remedy for a usual slip on or just above the line of a syntax error. Most of them cannot be seen.
+pub(super) fn likely_cause(source: &str, line: usize) -> Option<&'static str> {
+    source.lines().take(line).skip(line.saturating_sub(2)).find_map(|text| match text.trim_start_matches(' ') {
+        text if text.starts_with('\t') => Some("indent with spaces, not tabs"),
+        text if text.starts_with("```") => Some("remove the Markdown fence"),
+        text if text.starts_with("<<<<<<<") || text.starts_with("=======") => Some("resolve the merge conflict"),
+        text if text.contains('\u{a0}') => Some("replace the no-break space there with a plain one"),
+        text if text.contains("{{") && !text.starts_with('#') => Some("put a value that holds `{{` in quotes"),
+        _ => None,
+    })
 }

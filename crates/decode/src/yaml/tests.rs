@@ -85,6 +85,9 @@ fn what_is_no_single_plain_document_is_refused() {
         ("a: 1\n---\nb: 2\n", "more than one YAML document"),
         ("a: 1\nb: [1\n", "not valid YAML"),
         ("a: 1\nb: {{ seed }}\n", "f.yaml:2: a mapping or a list stands where a plain key should"),
+        ("a:\n\tb: 1\n", "not tabs"),
+        ("a:\u{a0}1\nb: 2\n", "no-break space"),
+        ("a: [x, --out={{ out }}/a]\n", "holds `{{` in quotes"),
         ("a: !secret x\n", "tags are not supported"),
         ("a: &a [*a]\n", "its own anchor"),
         (&"[".repeat(200_000), "nested more than"),
@@ -93,6 +96,11 @@ fn what_is_no_single_plain_document_is_refused() {
         assert!(faults(text).contains(expected), "{}", faults(text));
     }
     assert_eq!(clean::<Texts>("# &x is used below\na: &x 1\nb: run &x\nc: *x\n")["c"], "1");
+}
+
+#[test]
+fn json_escapes_are_read() {
+    assert_eq!(clean::<Texts>(r#"{"a":"\ud83e\udd89 \\ud83e\u00e9\u00e9\/"}"#)["a"], "🦉 \\ud83eéé/");
 }
 
 #[test]

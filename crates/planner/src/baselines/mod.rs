@@ -6,7 +6,7 @@ mod write;
 use std::path::Path;
 
 use eval_model::Baselines;
-pub(crate) use read::decode;
+pub(crate) use read::{BaselinesFile, decode};
 pub use write::baselines_text;
 
 use crate::error::{Error, is_absent, open, reading, strictly};

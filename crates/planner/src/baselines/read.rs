@@ -2,49 +2,56 @@
 
 use decode::yaml::{Document, suggestion};
 use eval_model::{Baseline, Gate, Policy, SanitizerBaseline, Value, names};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::field::{Field, Table};
 
 /// What each cell is expected to do.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct BaselinesFile {
     /// Always 1.
     #[serde(default)]
     version: Field<u32>,
     /// By `<entry>::<cell>`.
+    #[schemars(with = "Option<Table<Option<BaselineFile>>>")]
     baselines: Table<BaselineFile>,
 }
 
 /// What one cell is expected to do.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct BaselineFile {
     /// False for an expected failure.
     passed: Field<bool>,
     /// The ceiling on the mean step time.
+    #[schemars(with = "Option<StepTime>")]
     step_time_ms: Field<StepTime>,
     /// Bounds by metric, checked in this order.
+    #[schemars(with = "Option<Table<Option<GateFile>>>")]
     metrics: Table<GateFile>,
     /// What a sanitizer report must say.
     sanitizer: Field<SanitizerBaseline>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct StepTime {
     /// In milliseconds.
+    #[schemars(with = "Option<f64>")]
     max: Field<Value>,
 }
 
 /// The bound on one metric.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct GateFile {
     /// `min`, `max` or `equal`. The metric names that aorta knows have a default.
+    #[schemars(extend("enum" = ["min", "max", "equal", "", null]), with = "Option<String>")]
     policy: Field<String>,
     /// The bound. Without one, the metric only has to be present.
+    #[schemars(extend("type" = ["number", "string", "null"]), with = "String")]
     value: Field<Value>,
     /// The bound's unit. An observation in a like unit is converted.
     unit: Field<String>,

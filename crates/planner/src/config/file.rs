@@ -1,13 +1,14 @@
 //! The keys of `config/owlet.yaml`.
 
 use eval_model::ci_health;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::field::{Field, List, Table};
 use crate::machine::{ContainerFile, ProbeFile, SlurmFile};
 
 /// Owlet's configuration. Paths are relative to the directory that Owlet is started in.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ConfigFile {
     /// The suites by name.
@@ -29,7 +30,7 @@ pub(crate) struct ConfigFile {
 }
 
 /// One matrix with its own baselines, thresholds, history, issue and dashboard section.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct SuiteFile {
     /// The file that lists its entries.
@@ -78,7 +79,7 @@ pub(super) struct SuiteFile {
     pub(super) confirm: Field<u32>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct RetentionFile {
     /// The newest this many records stay. The default is 180.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use decode::yaml::{Document, suggestion};
-use eval_model::forms::{Across, RollUp, Sanity};
+use eval_model::forms::{Across, RollUp};
 
 use super::file::{Entry, Values};
 use crate::templates;
@@ -65,11 +65,6 @@ fn values_fault(values: &Values) -> Option<String> {
 fn check_forms(entry: &Entry, document: &Document) {
     let names_one_case = |RollUp(pattern): &RollUp| pattern.matches("{case}").count() == 1;
     entry.roll_up.checked(document, names_one_case, "`roll_up` must hold `{case}` once, as in \"{case}/*\"");
-    let has_range = |sanity: &Sanity| match (sanity.min, sanity.max) {
-        (Some(min), Some(max)) => min <= max,
-        (min, max) => min.or(max).is_some(),
-    };
-    entry.sanity.checked(document, has_range, "`sanity` needs `min`, `max` or both, and `min` may not be above `max`");
     let mut seen = HashSet::new();
     for (line, across) in entry.across.items(document) {
         if !seen.insert(&across.over) {

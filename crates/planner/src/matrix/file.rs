@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use eval_model::forms::{Across, RollUp, Sanity};
+use eval_model::forms::{Across, RollUp};
 use eval_model::plan::Format;
+use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -13,7 +14,7 @@ use crate::machine::{ContainerFile, ProbeFile};
 use crate::{registry, rocjitsu};
 
 /// What a suite runs.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct MatrixFile {
     /// What runs.
@@ -25,7 +26,7 @@ pub(crate) struct MatrixFile {
 }
 
 /// One line of a matrix. It has one of `recipe`, `command`, `rocjitsu` and `registry`.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Entry {
     /// Unique in the matrix. It starts the keys of its cells.
@@ -51,6 +52,7 @@ pub(crate) struct Entry {
     /// The directory that the job starts in.
     pub(crate) cwd: Field<String>,
     /// What the job runs in. `null` leaves the suite's container.
+    #[schemars(with = "Option<ContainerFile>")]
     pub(crate) container: Field<ContainerFile>,
 
     /// The GPUs that each job gets. With fewer on the machine it is skipped.
@@ -77,7 +79,7 @@ pub(crate) struct Entry {
     /// The entry whose passing cases are listed in the file `{{ cases }}`.
     pub(crate) cases_from: Field<String>,
     /// A known measurement. Outside its range the machine is not fit.
-    pub(crate) sanity: Field<Sanity>,
+    pub(crate) sanity: Field<SanityFile>,
     /// Figures over one parameter.
     pub(crate) across: List<Across>,
 }
@@ -89,7 +91,7 @@ impl Entry {
 }
 
 /// Where a job leaves results.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ResultFile {
     /// A glob: absolute, or relative to the job's output folder.
@@ -102,22 +104,39 @@ pub(crate) struct ResultFile {
     pub(crate) optional: Field<bool>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Rotating {
     /// How many seeds a run takes.
     pub(crate) count: u32,
 }
 
+/// A known measurement. Its cell and both ends may be templates, since devices differ.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SanityFile {
+    /// The cell, without the job's parameters.
+    pub(crate) cell: String,
+    /// Its metric.
+    pub(crate) metric: String,
+    /// The lowest value of a fit machine.
+    #[serde(default)]
+    pub(crate) min: Field<String>,
+    /// The highest value of a fit machine.
+    #[serde(default)]
+    pub(crate) max: Field<String>,
+}
+
 /// The values of one parameter.
-#[derive(Debug)]
+#[derive(Debug, JsonSchema)]
+#[schemars(untagged)]
 pub(crate) enum Values {
-    Listed(Vec<String>),
+    Listed(#[schemars(with = "List<String>")] Vec<String>),
     Range(Range),
 }
 
 /// Whole numbers, with both ends.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Range {
     from: i64,

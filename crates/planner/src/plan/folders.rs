@@ -35,12 +35,22 @@ impl Folders {
 
     /// Why emptying this entry's folder would do harm, if it would.
     pub(super) fn hazard(&self, folder: &str) -> Option<String> {
-        let folder = self.work_dir.join(folder).canonicalize().ok()?;
-        let held = self.precious.iter().find(|path| path.starts_with(&folder))?;
-        let (folder, held) = (folder.display(), held.display());
+        let path = self.work_dir.join(folder).canonicalize().ok()?;
+        let harm = match self.precious.iter().find(|held| held.starts_with(&path)) {
+            Some(held) => format!("holds {}", held.display()),
+            None if self.belongs_to_the_project(&path, folder) => "was not made by Owlet".to_owned(),
+            None => return None,
+        };
         Some(format!(
-            "this entry's output folder {folder} would be emptied, and holds {held}; choose another --work-dir"
+            "this entry's output folder {} would be emptied, and {harm}; choose another --work-dir",
+            path.display()
         ))
+    }
+
+    /// Under `--work-dir .`, an entry named `tests` must not cost the project its tests.
+    fn belongs_to_the_project(&self, path: &Path, folder: &str) -> bool {
+        let has_log = [folder, &format!("{folder}.log")].iter().any(|log| self.work_dir.join(LOGS).join(log).exists());
+        !has_log && path.parent() == Path::new(".").canonicalize().ok().as_deref()
     }
 
     /// A job that has only its name and its places.

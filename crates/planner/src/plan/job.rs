@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use decode::yaml::Document;
 use eval_model::History;
-use eval_model::forms::{CASES_FILE, Forms};
+use eval_model::forms::{CASES_FILE, Forms, Sanity};
 use eval_model::plan::{Format, Job, Probe, ResultSpec};
 use eval_model::suite::Suite;
 
 use super::past::{ROTATING, SEED_NAMES, Seeds};
+use crate::field::Field;
 use crate::machine::{Filler, PROBE_TIMEOUT};
-use crate::matrix::{Entry, JOB_TIMEOUT};
+use crate::matrix::{Entry, JOB_TIMEOUT, SanityFile};
 use crate::registry::Task;
 use crate::rocjitsu;
 use crate::templates::Scope;
@@ -110,16 +111,28 @@ fn set_conditions(job: &mut Job, entry: &Entry, fill: Filler<'_>) {
 }
 
 fn forms(entry: &Entry, fill: Filler<'_>) -> Forms {
-    let mut sanity = entry.sanity.cloned();
-    if let Some(sanity) = &mut sanity {
-        sanity.cell = fill.text(entry.sanity.line(), &sanity.cell);
-    }
     Forms {
         roll_up: entry.roll_up.cloned(),
         cases_from: entry.cases_from.cloned(),
-        sanity,
+        sanity: entry.sanity.get().map(|file| sanity(entry.sanity.line(), file, fill)),
         across: entry.across.items(fill.document).map(|(_, across)| across.clone()).collect(),
     }
+}
+
+fn sanity(line: usize, file: &SanityFile, fill: Filler<'_>) -> Sanity {
+    let end = |field: &Field<String>| {
+        let text = fill.field(field)?;
+        let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+        if number.is_none() {
+            fill.document.fault(field.line(), format!("an end of `sanity` must be a number, but is `{text}`"));
+        }
+        number
+    };
+    let (min, max) = (end(&file.min), end(&file.max));
+    if !(file.min.is_given() || file.max.is_given()) || min.zip(max).is_some_and(|(min, max)| min > max) {
+        fill.document.fault(line, "`sanity` needs `min`, `max` or both, and `min` may not be above `max`");
+    }
+    Sanity { cell: fill.text(line, &file.cell), metric: file.metric.clone(), min, max }
 }
 
 /// The command line of aorta's own nightly.

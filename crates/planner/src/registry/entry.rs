@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use decode::yaml::suggestion;
 use eval_core::pipeline::speedups::Phase;
 use eval_model::Labels;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::task::{Task, file_name, test_of};
@@ -18,7 +19,7 @@ use crate::matrix::ResultFile;
 pub(crate) const OVERRIDES: [&str; 5] = ["op", "op_list", "category", "mode", "phase"];
 
 /// Jobs for the operators of a registry. Its filters must all hold.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
     /// The registry. The default is `conf/operators.yaml`.
@@ -48,7 +49,7 @@ pub(crate) struct Settings {
 }
 
 /// How a phase runs. Templates also have `op`, `category`, `mode`, `test` and `mark`.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Launch {
     /// The program and its arguments. It starts in the library's root.

@@ -20,11 +20,16 @@ pub(super) fn add_overview(document: &mut Document, tier: &Tier) {
     }
     let rates = [Phase::Correctness, Phase::Performance].into_iter().filter_map(|phase| {
         let PassRate { passed, total } = tier.pass_rate(phase)?;
-        let counts = [total, passed, total - passed].map(|count| count.to_string());
-        let [total_text, passed_text, failed_text] = counts;
-        Some([phase.name().to_owned(), total_text, passed_text, failed_text, percent(passed, total)])
+        let failed = total - passed;
+        Some([
+            phase.name().to_owned(),
+            total.to_string(),
+            passed.to_string(),
+            failed.to_string(),
+            percent(passed, total),
+        ])
     });
-    document.table(Table::new("Pass rate", ["Phase", "Total", "Passed", "Failed", "Pass rate"], rates));
+    document.table(Table::new("Pass rate by phase", ["Phase", "Total", "Passed", "Failed", "Pass rate"], rates));
     add_speedups(document, tier);
     add_troubles(document, tier);
 }
@@ -43,7 +48,7 @@ fn add_speedups(document: &mut Document, tier: &Tier) {
         [code(mode), means.count.to_string(), mean, median, min, max, geomean]
     };
     let columns = ["Mode", "Operators", "Average", "Median", "Minimum", "Maximum", "Geometric mean"];
-    document.table(Table::new("Speedup", columns, speedups.iter().map(row)));
+    document.table(Table::new("Speedup by mode", columns, speedups.iter().map(row)));
     if !speedups.is_empty() {
         document.text(
             "The geometric mean is over all rows; the other figures are over each operator's mean. \

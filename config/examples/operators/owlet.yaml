@@ -1,0 +1,37 @@
+# An operator library's tiers, as FlagTensor runs them. docs/operator-tiers.md explains each part.
+version: 1
+title: Operator tiers
+default_suite: acceptance
+suites:
+  smoke:
+    area: Operators
+    about: Every operator's tests, and its benchmark on two shapes. It advises pull requests, and gates nothing.
+    matrix: config/examples/operators/smoke.yaml
+    advisory: true
+    vars: &vars
+      # Name your own registry here, usually conf/operators.yaml.
+      registry: config/examples/operators/operators.yaml
+    toolchain: &toolchain
+      torch: [python, -c, "import torch; print(torch.__version__)"]
+      triton: [python, -c, "import triton; print(triton.__version__)"]
+
+  weekly:
+    area: Operators
+    about: The listed operators on the cluster, one GPU a job, with their kernels timed alone.
+    matrix: config/examples/operators/weekly.yaml
+    baselines: config/ci/weekly_baselines.yaml
+    every_hours: 168
+    vars: *vars
+    toolchain: *toolchain
+    slurm: {nodelist: gpu-node-1, gpus: 8, cpus_per_gpu: 24, memory_mb_per_gpu: 242144, queue_timeout_sec: 14400}
+    # A container that is already up on the node, and sees the checkout under the same path.
+    container: {exec: operators-ci}
+
+  acceptance:
+    area: Operators
+    about: Every operator's tests and its full benchmark. A skipped job fails.
+    matrix: config/examples/operators/acceptance.yaml
+    baselines: config/ci/acceptance_baselines.yaml
+    every_hours: 168
+    vars: *vars
+    toolchain: *toolchain

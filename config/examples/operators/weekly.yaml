@@ -1,0 +1,8 @@
+version: 1
+entries:
+  - name: operators
+    registry:
+      file: "{{ registry }}"
+      list: config/examples/operators/weekly-operators.txt
+      mode: kernel
+    required: true

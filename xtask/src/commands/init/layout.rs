@@ -1,0 +1,97 @@
+//! What kind of project is here, and the configuration that suits it.
+
+use std::fs;
+use std::path::Path;
+
+use decode::yaml::text_scalar;
+use planner::{CONFIG_PATH, DEFAULT_MATRIX, registry};
+
+use super::NewFile;
+
+/// Where aorta keeps the recipes that its CI runs.
+const CI_RECIPES: &str = "recipes/ci";
+
+pub(super) struct Layout {
+    pub(super) finding: String,
+    /// The configuration comes last, so that a second `init` finishes one that was cut short.
+    pub(super) files: Vec<NewFile>,
+    pub(super) advice: Option<&'static str>,
+}
+
+pub(super) fn notice() -> Layout {
+    if Path::new(DEFAULT_MATRIX).exists() {
+        return nightly(
+            format!("Found aorta's matrix, {DEFAULT_MATRIX}; it and its baselines are used as they are"),
+            None,
+        );
+    }
+    if Path::new(registry::DEFAULT_PATH).exists() {
+        return operator_tiers();
+    }
+    let recipes = recipe_entries();
+    if !recipes.is_empty() {
+        return nightly(
+            format!("Found aorta recipes in {CI_RECIPES}"),
+            Some(format!("version: 1\nentries:\n{recipes}")),
+        );
+    }
+    if uses_pytest() {
+        return nightly("Found a pytest project".to_owned(), Some(include_str!("templates/pytest.yaml").to_owned()));
+    }
+    let finding = "Found no tests that Owlet knows, so the suite starts with the built-in CPU workload";
+    nightly(finding.to_owned(), Some(include_str!("templates/built-in.yaml").to_owned()))
+}
+
+fn nightly(finding: String, matrix: Option<String>) -> Layout {
+    let matrix = matrix.map(|text| NewFile { path: DEFAULT_MATRIX.to_owned(), text });
+    let config = file(CONFIG_PATH, include_str!("templates/nightly.yaml"));
+    Layout { finding, files: matrix.into_iter().chain([config]).collect(), advice: None }
+}
+
+fn operator_tiers() -> Layout {
+    const MATRIX: &str = include_str!("templates/operators.yaml");
+    Layout {
+        finding: format!("Found an operator registry, {}", registry::DEFAULT_PATH),
+        files: vec![
+            file("config/ci/operators_matrix.yaml", MATRIX),
+            file("config/ci/smoke_matrix.yaml", &format!("{MATRIX}      smoke: true\n")),
+            file(CONFIG_PATH, include_str!("templates/tiers.yaml")),
+        ],
+        advice: Some("The tiers need a GPU. Without one, `owlet registry check` finds missing files and duplicates."),
+    }
+}
+
+fn file(path: &str, text: &str) -> NewFile {
+    NewFile { path: path.to_owned(), text: text.to_owned() }
+}
+
+fn recipe_entries() -> String {
+    let entry = |name: String| {
+        let stem = name.strip_suffix(".yaml").filter(|stem| eval_model::names::is_safe(stem))?;
+        Some(format!("  - name: {}\n    recipe: {CI_RECIPES}/{name}\n", text_scalar(stem)))
+    };
+    names_in(Path::new(CI_RECIPES)).into_iter().filter_map(entry).collect()
+}
+
+fn uses_pytest() -> bool {
+    let mentions_pytest = |name| fs::read_to_string(name).is_ok_and(|text| text.contains("pytest"));
+    ["pytest.ini", "pytest.toml", "conftest.py"].iter().any(|name| Path::new(name).is_file())
+        || ["pyproject.toml", "setup.cfg", "tox.ini"].into_iter().any(mentions_pytest)
+        || [(".", 0), ("tests", 3), ("test", 3)]
+            .iter()
+            .any(|(folder, depth)| holds_python_tests(Path::new(folder), *depth))
+}
+
+fn holds_python_tests(folder: &Path, depth: u32) -> bool {
+    names_in(folder).iter().any(|name| match name.strip_suffix(".py") {
+        Some(stem) => stem.starts_with("test_") || stem.ends_with("_test"),
+        None => depth > 0 && holds_python_tests(&folder.join(name), depth - 1),
+    })
+}
+
+fn names_in(folder: &Path) -> Vec<String> {
+    let children = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut names: Vec<_> = children.filter_map(|child| child.file_name().into_string().ok()).collect();
+    names.sort();
+    names
+}

@@ -1,0 +1,9 @@
+//! `validate`, `init`, `schema` and operator tiers, through the binary.
+
+mod init;
+mod library;
+mod operators;
+mod reference;
+#[path = "../support/mod.rs"]
+mod support;
+mod validate;
