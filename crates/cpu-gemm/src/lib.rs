@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::inputs::Inputs;
 use crate::kernel::Gemm;
-use crate::timing::Speed;
+use crate::timing::{Figure, Speed};
 
 /// The families that a CPU can compute.
 pub const FAMILIES: [&str; 3] = ["fp32", "fp16", "bf16"];
@@ -53,11 +53,13 @@ impl Measured {
     /// Its line of the `cells` format.
     pub fn cell(&self, reproduce: &str) -> serde_json::Value {
         let problem = &self.case.problem;
+        let metric = |Figure { median, spread }, unit| json!({"value": median, "unit": unit, "better": "higher", "spread": spread});
         let mut cell = json!({
             "cell": format!("{}-{}x{}x{}-{}", self.case.id(), problem.m, problem.n, problem.k, problem.transposes()),
             "passed": self.fault.is_none(),
             "metrics": {
-                "gflops": {"value": self.speed.gflops, "unit": "GFLOP/s", "better": "higher", "spread": self.speed.spread},
+                "gflops": metric(self.speed.gflops, "GFLOP/s"),
+                "speedup": metric(self.speed.speedup, "x"),
                 "checksum": self.checksum,
             },
             "reproduce": reproduce,

@@ -46,6 +46,6 @@ fn expected(problem: &Problem, inputs: &Inputs) -> Vec<f64> {
 }
 
 /// Nothing can overflow; the wrapping forms only let a dev build vectorise the loop.
-fn dot(row: &[i16], column: &[i16]) -> i32 {
+pub(crate) fn dot(row: &[i16], column: &[i16]) -> i32 {
     row.iter().zip(column).fold(0, |sum, (&a, &b)| sum.wrapping_add(i32::from(a).wrapping_mul(b.into())))
 }

@@ -42,14 +42,20 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let numbers = args.case.map_or(1..=args.count, |number| number..=number);
     let selection = cpu_gemm::Selection { seed: args.seed, numbers, families: args.family };
 
+    let mut write = |line: serde_json::Value| match &mut file {
+        Some(file) => file.write_all(format!("{line}\n").as_bytes()).context("cannot write cells.jsonl"),
+        None => {
+            output::data(&format!("{line}\n"));
+            Ok(())
+        }
+    };
+
+    let batches = cpu_gemm::measure(&selection)?;
+    write(conditions())?;
     let mut exit = Exit::Success;
-    for batch in cpu_gemm::measure(&selection)? {
+    for batch in batches {
         for measured in batch? {
-            let line = format!("{}\n", measured.cell(&format!("{command} --case {}", measured.case.number)));
-            match &mut file {
-                Some(file) => file.write_all(line.as_bytes()).context("cannot write cells.jsonl")?,
-                None => output::data(&line),
-            }
+            write(measured.cell(&format!("{command} --case {}", measured.case.number)))?;
             if let Some(fault) = &measured.fault {
                 output::progress(format_args!("{}: {fault}", measured.case.id()));
                 exit = Exit::Failed;
@@ -57,4 +63,12 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         }
     }
     Ok(exit)
+}
+
+/// Speeds are only compared on one model of processor, and within one kind of build.
+fn conditions() -> serde_json::Value {
+    let processors = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let model = processors.lines().find_map(|line| Some(line.strip_prefix("model name")?.split_once(':')?.1.trim()));
+    let build = if cfg!(debug_assertions) { "dev build" } else { "release build" };
+    serde_json::json!({"provenance": {"device": model.unwrap_or(std::env::consts::ARCH), "measurement": build}})
 }

@@ -22,7 +22,8 @@ fn machine(behaviour: &str) -> Project {
     for name in ["hipblaslt_gentest.py", "hipblaslt_template.yaml", "hipblaslt_common.yaml"] {
         project.write(&format!("rocm/bin/{name}"), "");
     }
-    project.script("rocm/bin/hipblaslt-bench", include_str!("client.sh"));
+    let functions = std::fs::read_to_string(fixture("client.sh")).unwrap();
+    project.script("rocm/bin/hipblaslt-bench", &format!("{functions}. \"$HOME/behaviour.sh\""));
     project
         .script("bin/python3", r#"cp "$6" "$5""#)
         .script("bin/rocjitsu", r#"dir=${2%/*}; export dir; shift 3; exec "$@""#);
