@@ -61,7 +61,8 @@ pub(crate) fn files_of(spec: &ResultSpec, out_dir: &Path, before: &Snapshot) -> 
     } else if fresh.is_empty() {
         faults.push(format!("the job wrote no {}; {}", out_dir.join(pattern).display(), what_is_there(out_dir)));
     }
-    if spec.optional {
+    // FlagTensor commits the CSV files of other modes beside the one that a job writes.
+    if spec.optional || (spec.format == Some(Format::SpeedupCsv) && !fresh.is_empty()) {
         faults.clear();
     }
     // A harness that refuses to time writes no perf.json, and says why beside it.

@@ -106,15 +106,24 @@ fn identities<'a>(kernels: &[Object<'a>]) -> Result<Vec<Object<'a>>> {
 
 fn read_check(fields: Object<'_>) -> Result<Check<'_>> {
     let check = Check::of(fields)?;
-    let kernels = fields.objects("kernel_results")?;
-    identities(&kernels)?;
-    for kernel in kernels {
+    fields.objects("coverage")?.into_iter().try_for_each(check_coverage)?;
+    for kernel in fields.objects("kernel_results")? {
         let verdict = Check::of(kernel)?.verdict;
         require(rank(verdict) <= rank(check.verdict), || {
             format!("the verdict is {}, but that of one of its kernels is {verdict}", check.verdict)
         })?;
     }
     Ok(check)
+}
+
+fn check_coverage(object: Object<'_>) -> Result {
+    let is = |key, wanted: Tree| object.get(key) == Some(&wanted);
+    let flags = ["applicable", "analysis_complete", "static_complete", "dynamic_complete"];
+    let complete = flags.into_iter().all(|flag| is(flag, true.into()))
+        && ["incomplete_code_objects", "unsupported"].into_iter().all(|count| is(count, 0.into()));
+    require(object.flag("complete")?.is_none_or(|stated| stated == complete), || {
+        "a coverage entry's `complete` contradicts its flags and counts".to_owned()
+    })
 }
 
 impl<'a> Check<'a> {

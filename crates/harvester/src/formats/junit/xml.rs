@@ -1,6 +1,7 @@
 //! Streams the `testcase` elements of a JUnit file.
 
 use eval_model::Details;
+use quick_xml::errors::SyntaxError;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion, escape};
 
@@ -201,7 +202,7 @@ impl<'a> Cases<'a> {
 
     fn event(&mut self) -> Result<Event<'a>> {
         self.reader.read_event().map_err(|error| match error {
-            quick_xml::Error::Syntax(_) if self.reader.get_ref().is_empty() => self.cut_off(),
+            quick_xml::Error::Syntax(what) if what != SyntaxError::InvalidBangMarkup => self.cut_off(),
             _ => self.problem(format!("this is not valid XML ({error})")),
         })
     }

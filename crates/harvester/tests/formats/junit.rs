@@ -1,0 +1,97 @@
+//! JUnit XML.
+
+use eval_model::Outcome::{Errored, Failed, Passed, Skipped};
+use eval_model::plan::HarvestFaultKind;
+
+use crate::{Look, fixture, read, sound};
+
+fn suite(name: &str, cases: &str) -> String {
+    format!("<testsuite name='{name}'>{cases}</testsuite>")
+}
+
+const PASS: &str = "\n<testcase classname='c' name='t'/>";
+const FAIL: &str = "\n<testcase classname='c' name='t'><failure message='off by one'/></testcase>";
+
+#[test]
+fn pytest_gives_one_cell_for_each_test() {
+    let harvest = sound(fixture("pytest-mixed.xml"));
+    let count = |outcome| harvest.cells.iter().filter(|cell| cell.outcome == outcome).count();
+    assert_eq!([Passed, Failed, Errored, Skipped].map(count), [5, 3, 3, 2]);
+    harvest.assert_reason("test_ops::test_fail_then_teardown_error", "]]> in a message; failed on teardown");
+    harvest.assert_reason("test_ops::test_xfail", "expected to fail: float64 unstable");
+    assert_eq!(harvest.cell(r"test_ops.TestAdd::test_param[shape0-a::b [c]/\xb5]").outcome, Passed);
+    assert_eq!(
+        harvest.cell("test_ops.TestAdd::test_param[shape1-torch.float16]").reproduce.as_deref(),
+        Some("python3 -m pytest 'test_ops.py::TestAdd::test_param[shape1-torch.float16]'")
+    );
+    assert_eq!(harvest.cell("test_ops::test_pass").details["properties"]["gpu"], "0");
+}
+
+#[test]
+fn pytest_runs_that_tested_nothing_do_not_pass() {
+    let broken = sound(fixture("pytest-collection-error.xml"));
+    assert_eq!(broken.outcomes(), [("test_broken", Errored)]);
+    broken.assert_reason("test_broken", "No module named");
+    assert_eq!(sound(fixture("pytest-all-skipped.xml")).outcomes(), [("test_all_skipped::test_gpu", Skipped)]);
+    assert_eq!(read(fixture("pytest-none-selected.xml")).faults[0].kind, HarvestFaultKind::Empty);
+}
+
+#[test]
+fn a_disabled_gtest_is_no_pass_and_each_failure_is_told() {
+    let harvest = sound(fixture("gtest.xml"));
+    assert_eq!(harvest.cells.len(), 9);
+    assert_eq!(harvest.cell("Ops::DISABLED_Off").outcome, Skipped);
+    harvest.assert_reason("Ops::TwoFailures", "Expected equality");
+    harvest.assert_reason("Ops::TwoFailures", "<tol> & more");
+    assert_eq!(harvest.cell("Small/Size::Even/1").details["reproduce_env"]["GTEST_FILTER"], "Small/Size.Even/1");
+}
+
+#[test]
+fn the_last_attempt_counts_and_the_earlier_ones_are_remembered() {
+    let retried = |xml: String| {
+        let harvest = sound(xml);
+        assert_eq!(harvest.cells.len(), 1);
+        (harvest.cells[0].outcome, harvest.cells[0].earlier_failures.join(", "))
+    };
+    let counted = "<testcase classname='c' name='t'><properties><property name='reruns' value='2'/></properties></testcase>";
+    assert_eq!(retried(suite("pytest", &format!("{FAIL}{PASS}"))), (Passed, "off by one".into()));
+    assert_eq!(retried(suite("pytest", &format!("{PASS}{FAIL}"))), (Failed, "attempt 1 failed".into()));
+    assert_eq!(retried(suite("any", &format!("{FAIL}{counted}"))), (Passed, "off by one, attempt 2 failed".into()));
+    let surefire = "<testcase name='t'><flakyFailure message='timeout'/></testcase>";
+    assert_eq!(retried(suite("any", surefire)), (Passed, "timeout".into()));
+}
+
+#[test]
+fn a_name_is_told_apart_by_its_suite_or_else_refused() {
+    let apart = sound(format!("<testsuites>{}{}</testsuites>", suite("a", FAIL), suite("b", PASS)));
+    assert_eq!(apart.outcomes(), [("a/c::t", Failed), ("b/c::t", Passed)]);
+    let twins = read(suite("a", &format!("{FAIL}{PASS}")));
+    assert_eq!(twins.outcomes(), [("c::t", Errored)]);
+    twins.assert_fault("line 3: the cell \"c::t\" is also in");
+    twins.assert_fault("results, line 2");
+}
+
+#[test]
+fn a_failure_outside_any_test_is_not_lost() {
+    let harvest = sound(suite("db", &format!("{PASS}<error message='setup broke'/>")));
+    assert_eq!(harvest.outcomes(), [("c::t", Passed), ("db", Errored)]);
+    read(format!("<testsuite name='s' errors='1'>{PASS}</testsuite>")).assert_fault("none of its tests shows");
+    assert_eq!(sound(suite("s", "<testcase name='t' status='fail'/>")).outcomes(), [("t", Failed)]);
+}
+
+#[test]
+fn damaged_xml_says_where() {
+    let whole = suite("s", PASS);
+    let cut = read(&whole[..whole.len() - 12]);
+    cut.assert_fault("line 2: the XML is cut off");
+    assert_eq!(cut.outcomes(), [("c::t", Passed)]);
+    read(&whole[..whole.len() - 16]).assert_fault("cut off");
+    read(whole.repeat(2)).assert_fault("do not append");
+    read("<html><body>502</body></html>").assert_fault("the root is <html>");
+}
+
+#[test]
+fn a_stray_byte_matters_only_in_a_name() {
+    assert_eq!(sound(b"<testsuite><testcase name='t'><system-out>\xb5</system-out></testcase></testsuite>").cells.len(), 1);
+    read(b"<testsuite><testcase name='\xb5'/></testsuite>").assert_fault("not valid UTF-8");
+}

@@ -1,0 +1,136 @@
+//! Files that were saved another way, are too large, or are damaged.
+
+use eval_model::plan::{Format, Harvest};
+use eval_model::{Outcome, limits};
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+
+use crate::{Look, fixture, read, read_some, sound};
+
+const SAMPLES: [(Format, &str); 12] = [
+    (Format::Cells, "cells.jsonl"),
+    (Format::Aorta, "matrix.json"),
+    (Format::Sanitizer, "sanitizer_report.json"),
+    (Format::BenchmarkJson, "kernel-rows.json"),
+    (Format::Junit, "pytest-mixed.xml"),
+    (Format::Junit, "gtest.xml"),
+    (Format::SpeedupCsv, "speedups.csv"),
+    (Format::GoogleBenchmark, "gbench-aggregates-only.json"),
+    (Format::PytestBenchmark, "pytest-benchmark.json"),
+    (Format::Hyperfine, "hyperfine.json"),
+    (Format::Nvbench, "nvbench-states.json"),
+    (Format::HipblasltBench, "hipblaslt.txt"),
+];
+
+/// What must not depend on how a file was saved. It is a text because NaN differs from itself.
+fn essence(harvest: &Harvest) -> String {
+    format!("{:?}", harvest.cells.iter().map(|cell| (&cell.name, cell.outcome, &cell.metrics)).collect::<Vec<_>>())
+}
+
+#[test]
+fn encoding_line_ends_and_blank_lines_change_nothing() {
+    for (format, name) in SAMPLES {
+        let text = fixture(name);
+        let expected = essence(&read_some(&[("results", text.as_bytes())], 1, Some(format)));
+        let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        let little = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        for saved in [little, big, marked.into_bytes(), format!("\n{}", text.replace('\n', "\n\n")).into_bytes()] {
+            assert_eq!(essence(&sound(saved)), expected, "{name}");
+        }
+    }
+}
+
+#[test]
+fn letter_case_of_keys_changes_nothing() {
+    for (name, keys) in [
+        ("cells.jsonl", ["\"cell\"", "\"passed\"", "\"value\""]),
+        ("kernel-rows.json", ["\"name\"", "\"unit\"", "\"value\""]),
+        ("gtest.xml", ["testcase", "<failure ", " classname"]),
+        ("hipblaslt.txt", ["transA", ",m,n,k", "norm_error"]),
+    ] {
+        let shouted = keys.iter().fold(fixture(name), |text, key| text.replace(key, &key.to_uppercase()));
+        assert_eq!(essence(&sound(shouted.replace("</failure", "</FAILURE"))), essence(&sound(fixture(name))), "{name}");
+    }
+}
+
+#[test]
+fn a_spreadsheet_may_save_the_rows_its_own_way() {
+    let expected = essence(&sound(fixture("speedups.csv")));
+    for saved in [
+        "Speedups;;\n\nShape;DType;Mode;Latency (ms);Latency Base;Speedup\n(1024,);torch.float16;kernel;0,004;0,006;1,5\n\
+         ;;;;;\n(1024,);TORCH.FLOAT16;Operator;0,04;0,01;0,25\n(32, 64);torch.bfloat16;kernel;1,125;;\n",
+        "speedup\tlatency\tlatency_base\tmode\tdtype\tshape\n1.5\t0.004\t0.006\tkernel\tfp16\t[1024]\n\
+         0.25\t4e-2\t0.01\toperator\tfp16\t[1024]\nN/A\t1.125\t\tkernel\tbf16\t[32, 64]",
+    ] {
+        assert_eq!(essence(&sound(saved)), expected);
+    }
+    read("shape;latency\n8;1,125").assert_fault("line 2: in the column `latency`, \"1,125\" is ambiguous");
+    read("shape,latency,latency_ms\n8,1,1").assert_fault("columns 2 and 3");
+}
+
+#[test]
+fn a_file_of_no_or_two_formats_says_so() {
+    read("hello").assert_fault("fits none of the formats");
+    read(r#"{"cells": [], "results": []}"#).assert_fault("ambiguous: it fits aorta and hyperfine");
+    read(r#"{"schema_version": 1, "entries": []}"#).assert_fault("a run's record");
+    read(" \n").assert_fault("is empty");
+    let misnamed = read_some(&[("a", fixture("gtest.xml").as_bytes())], 1, Some(Format::Hyperfine));
+    misnamed.assert_fault("it was read as hyperfine, but looks like junit");
+}
+
+#[test]
+fn no_file_is_sound_when_doubled_or_cut_short() {
+    for (_, name) in SAMPLES {
+        let text = fixture(name);
+        assert_ne!(read(text.repeat(2)).faults, [], "{name}");
+        let cut = text.trim_end().rfind(',').filter(|_| !name.ends_with("xml")).unwrap_or(text.len() - 5);
+        assert_ne!(read(&text[..cut]).faults, [], "{name}");
+    }
+}
+
+#[test]
+fn input_past_the_limits_is_refused() {
+    let huge = tempfile::NamedTempFile::new().unwrap();
+    huge.as_file().set_len(limits::RESULT_FILE_BYTES + 1).unwrap();
+    owlet_harvester::read_files(&[huge.path().into()], None).assert_fault("limit of 512 MiB");
+    let rows: String = (0..=limits::CELLS).map(|case| format!("{{\"cell\":{case},\"passed\":true}}\n")).collect();
+    let harvest = read(rows);
+    harvest.assert_fault("limit of 100000 cells");
+    assert_eq!(harvest.cells, []);
+    assert_eq!(read("{\"details\": {}}\n".to_owned() + &"[\n".repeat(1000)).faults.len(), 10);
+}
+
+const PIECES: [&str; 22] = [
+    "", "\"", "{", "}", "[", "]", ",", ";", ":", "\n", "\r", "\\", "null", "-1", "1e999", "NaN", "99999999999999999999", "é", "\0", "<", "/>", "&#x0;",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: std::env::var("PROPTEST_CASES").map_or(1000, |cases| cases.parse().unwrap()),
+        rng_seed: RngSeed::Fixed(4),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn no_reader_panics_or_stays_silent_on_mutated_input(
+        (format, name) in select(&SAMPLES[..]),
+        named: bool,
+        edits in prop::collection::vec((any::<Index>(), 0..12usize, select(&PIECES[..])), 1..4),
+    ) {
+        let mut bytes = fixture(name).into_bytes();
+        for (at, length, piece) in edits {
+            let at = at.index(bytes.len());
+            bytes.splice(at..(at + length).min(bytes.len()), piece.bytes());
+        }
+        let harvest = read_some(&[("results", &bytes)], 1, named.then_some(format));
+        prop_assert!(!harvest.cells.is_empty() || !harvest.faults.is_empty());
+        let names: std::collections::HashSet<_> = harvest.cells.iter().map(|cell| &cell.name).collect();
+        prop_assert_eq!(names.len(), harvest.cells.len());
+        if format == Format::Sanitizer {
+            prop_assert!(harvest.cells.iter().all(|cell| cell.outcome != Outcome::Passed));
+        }
+    }
+}
