@@ -13,9 +13,10 @@ use eval_model::{Record, names};
 use harvester::import::{self, PastRun};
 use planner::{Config, Overrides};
 use process::Interrupt;
-use publisher::{Branch, Exported, Remote};
+use publisher::Branch;
 
 use crate::exit::{self, Exit};
+use crate::past::{DEFAULT_OUT_DIR, RemoteArgs};
 use crate::{files, output, settings};
 
 /// Turn mlir-aie's and aorta's stored runs into records
@@ -26,20 +27,18 @@ use crate::{files, output, settings};
 #[command(after_help = "Examples:
   owlet import gh-pages/kernel-checks --remote origin
   owlet import dashboard/runs --baselines verdict_baselines.json --results-dir results")]
-#[command(group = clap::ArgGroup::new("destination").required(true))]
 pub(crate) struct Args {
     /// Runs, or folders that hold them at any depth
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Write the records to this folder, which `dashboard` and `changes` read
-    #[arg(long, value_name = "DIR", group = "destination", alias = "out-dir")]
+    #[command(flatten)]
+    history: RemoteArgs,
+    /// The folder of `nightly`, which holds the history when there is no remote
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_OUT_DIR)]
+    out_dir: PathBuf,
+    /// Write the records to this folder, for `dashboard` and `changes`, in place of the history
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["remote", "branch", "out_dir"])]
     results_dir: Option<PathBuf>,
-    /// Publish the records here: a URL, a path, or the name of a remote of this checkout
-    #[arg(long, group = "destination")]
-    remote: Option<String>,
-    /// The history branch [default: the configuration's, or ci-results]
-    #[arg(long, conflicts_with = "results_dir")]
-    branch: Option<String>,
     /// The suite that gets the runs [default: kernels-<npu>, the component check's name, or sanitizers]
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
@@ -63,15 +62,14 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
     let interrupt = Interrupt::listen()?;
 
-    let (mut stored, mut drafts, mut branch) = (args.results_dir.clone(), args.results_dir.clone(), None);
-    if let Some(remote) = &args.remote {
-        let name = args.branch.as_deref().unwrap_or(&config.branch);
-        let opened = branch.insert(Remote::open(remote, &interrupt).await?.branch(name)?);
-        let export = scratch.path().join("history");
-        stored = (opened.export(&export).await? != Exported::Absent).then(|| export.join("results"));
-        drafts = Some(scratch.path().join("drafts"));
-    }
-    let drafts = drafts.context("name --results-dir or --remote")?;
+    let (stored, drafts, branch) = match &args.results_dir {
+        Some(folder) => (folder.clone(), folder.clone(), None),
+        None => {
+            let store = args.history.open(Some(&config), &args.out_dir).await?;
+            store.fetch().await?;
+            (store.folder.join("results"), scratch.path().to_owned(), Some(store.branch))
+        }
+    };
     let mut importer = Importer { args: &args, config, stored, drafts, branch, suites: BTreeMap::new() };
 
     let mut status = Exit::Success;
@@ -93,7 +91,7 @@ struct Importer<'a> {
     args: &'a Args,
     config: Config,
     /// The results folder with the runs that are already there.
-    stored: Option<PathBuf>,
+    stored: PathBuf,
     /// Where new records are written.
     drafts: PathBuf,
     branch: Option<Branch>,
@@ -152,8 +150,8 @@ impl Importer<'_> {
             suite.baselines.retain(|_, baseline| baseline.sanitizer.is_some());
         }
         let mut ids = HashSet::new();
-        if let Some(stored) = self.stored.as_ref().filter(|folder| folder.exists()) {
-            ids.extend(history::read(stored, &suite, 0)?.runs().iter().map(|run| run.run.id.clone()));
+        if self.stored.exists() {
+            ids.extend(history::read(&self.stored, &suite, 0)?.runs().iter().map(|run| run.run.id.clone()));
         }
         Ok(Target { suite, origin: first.suite.clone(), ids, added: 0, present: 0 })
     }

@@ -1,0 +1,13 @@
+# A sweep over fixed seeds, and a grid of seed by batch size. See docs/kernel-checks.md.
+version: 1
+title: Seeded checks
+suites:
+  placer:
+    matrix: config/examples/seeds/matrix.yaml
+    baselines: config/examples/seeds/baselines.yaml
+    thresholds: config/examples/seeds/thresholds.json
+    area: Compiler
+    about: >-
+      The placer runs on twenty fixed seeds. Three of its placements then run on the device at four
+      batch sizes, and each seed must give one placement at all of them.
+    every_hours: 24

@@ -1,0 +1,53 @@
+//! `check` on the files of common tools.
+
+use eval_model::{FailureKind, Verdict};
+
+use crate::support::Project;
+use crate::{assert_reason, fixture, row};
+
+#[test]
+fn a_failure_nothing_selected_or_everything_skipped_exits_1() {
+    let project = Project::new();
+    for (file, status, words) in [
+        ("hyperfine.json", 0, ""),
+        ("speedups.csv", 0, ""),
+        ("kernel-rows.json", 0, ""),
+        ("pytest-benchmark.json", 0, ""),
+        ("pytest-mixed.xml", 1, "teardown_error"),
+        ("pytest-collection-error.xml", 1, "No module named"),
+        ("pytest-none-selected.xml", 1, "selected nothing"),
+        ("pytest-all-skipped.xml", 1, "needs CUDA"),
+        ("gtest.xml", 1, "Ops::Throws"),
+        ("gbench-aggregates-only.json", 1, "no device found"),
+        ("hyperfine-failing-one-run.json", 1, "1 of 1 runs failed"),
+        ("nvbench-states.json", 1, "out of memory"),
+        ("hipblaslt.txt", 1, "wrong result"),
+        ("sanitizer_report.json", 1, "two waves"),
+    ] {
+        project.write(file, fixture(file)).owlet(&format!("check {file} --entry e --out r.json")).exits(status).says(words);
+    }
+}
+
+#[test]
+fn skipped_failed_and_missing_cells_are_told_apart_under_unusual_names() {
+    let project = Project::new();
+    project.write("baselines.yaml", "baselines: {'e::gemm/m=1,n=2': {}, 'e::gone': {}}");
+    project.write("cells.jsonl", fixture("cells.jsonl"));
+    project.owlet("check cells.jsonl --entry e --baselines baselines.yaml --out r.json").exits(1);
+    let record = project.record("r.json");
+    let standing = |key| (row(&record, key).verdict, row(&record, key).failure);
+    assert_eq!(standing("e::gemm/m=1,n=2"), (Verdict::Pass, None));
+    assert_eq!(standing("e::fp8"), (Verdict::Skip, None));
+    assert_eq!(standing("e::gemm<f16>|a::b"), (Verdict::Fail, Some(FailureKind::Workload)));
+    assert_eq!(standing("e::gone"), (Verdict::Fail, Some(FailureKind::Missing)));
+}
+
+#[test]
+fn one_name_in_two_files_fails_and_names_both() {
+    let project = Project::new();
+    project.write("a.json", r#"[{"name": "gemm", "value": 5}]"#).write("b.json", r#"[{"name": "gemm", "value": 500}]"#);
+    project.owlet("check a.json b.json --entry e --out r.json").exits(1);
+    let record = project.record("r.json");
+    assert_reason(&record, "e", "b.json, line 1: the cell \"gemm\" is also in a.json, line 1");
+    assert!(row(&record, "e::gemm").metrics.is_empty());
+}
