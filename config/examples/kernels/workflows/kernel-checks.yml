@@ -15,7 +15,8 @@ jobs:
       fail-fast: false
       matrix:
         npu: [npu1, npu2]
-    runs-on: [self-hosted, "${{ matrix.npu }}"]
+    # Each machine carries its device as a label.
+    runs-on: ${{ fromJSON(format('["self-hosted", "{0}"]', matrix.npu)) }}
     timeout-minutes: 150
     permissions:
       contents: read
