@@ -42,11 +42,17 @@ impl From<JsonError> for Problem {
     }
 }
 
-/// A workload's words, trimmed and cut to a length that a record can hold for each of its cells.
+/// A workload's words, without colour codes and cut to a length that a record can hold for each of its cells.
 pub(crate) fn clip(text: &str) -> String {
     const LONGEST: usize = 1000;
     let text = text.trim();
-    let kept = text[..text.floor_char_boundary(LONGEST)].replace("\r\n", "\n");
+    let mut parts = text[..text.floor_char_boundary(LONGEST)].split("\x1b[");
+    let mut kept = parts.next().unwrap_or_default().to_owned();
+    for coloured in parts {
+        let rest = coloured.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        kept += rest.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(rest);
+    }
+    kept.retain(|c| !matches!(c, '\r' | '\0'));
     if text.len() > LONGEST { kept + "…" } else { kept }
 }
 

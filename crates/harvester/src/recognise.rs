@@ -22,21 +22,20 @@ pub(crate) fn format_of(text: &str) -> Result<Format> {
     } else {
         those([(Format::SpeedupCsv, speedup_csv::fits(text)), (Format::HipblasltBench, hipblaslt::fits(text))])
     };
-    let names = |formats: &[Format], between| formats.iter().map(|one| one.name()).collect::<Vec<_>>().join(between);
     match fitting[..] {
         [format] => Ok(format),
-        [] => {
-            let known = names(&Format::ALL.map(|(format, _)| format), ", ");
-            Err(format!("its content fits none of the formats ({known}); name its format to see what is amiss").into())
+        [] => Err(unfitting(text)),
+        _ => {
+            let names = fitting.iter().map(|format| format.name()).collect::<Vec<_>>().join(" and ");
+            Err(format!("its content is ambiguous: it fits {names}; name its format").into())
         }
-        _ => Err(format!("its content is ambiguous: it fits {}; name its format", names(&fitting, " and ")).into()),
     }
 }
 
 fn json_formats(json: &Json<'_>) -> Result<Vec<Format>> {
     let text = json.text.trim_start();
     if text.starts_with('[') {
-        let is_cells = first_item(json, text)?.is_some_and(|item| item.has("cell"));
+        let is_cells = first_item(json, text)?.is_some_and(|item| item.has("cell") || is_cells_preamble(&item));
         return Ok(vec![if is_cells { Format::Cells } else { Format::BenchmarkJson }]);
     }
     let top = json.fields(first_document(json, text)?)?;
@@ -63,10 +62,24 @@ fn json_formats(json: &Json<'_>) -> Result<Vec<Format>> {
         (Format::Nvbench, benchmarks_with("devices", "states")),
         (Format::Hyperfine, commands.is_some_and(|first| first.is_none_or(|first| first.has("command")))),
     ]);
-    if formats.is_empty() && ["provenance", "toolchain", "setup_error", "details"].iter().any(|key| top.has(key)) {
+    if formats.is_empty() && is_cells_preamble(&top) {
         formats.push(Format::Cells);
     }
     Ok(formats)
+}
+
+fn is_cells_preamble(line: &Fields<'_>) -> bool {
+    !line.has("value") && ["provenance", "toolchain", "setup_error", "details"].iter().any(|key| line.has(key))
+}
+
+/// Why a text that fits no format does not.
+fn unfitting(text: &str) -> Problem {
+    let starts = |line: &str| line.trim_start().starts_with(['{', '<']) || is_json(line);
+    if let Some(above) = text.lines().take(50).position(starts).filter(|_| !is_json(text)) {
+        return Problem::at(above + 1, "JSON or XML begins here, under other text; remove the lines above");
+    }
+    let known = Format::ALL.map(|(_, name)| name).join(", ");
+    format!("its content fits none of the formats ({known}); name its format to see what is amiss").into()
 }
 
 fn those<const N: usize>(tests: [(Format, bool); N]) -> Vec<Format> {

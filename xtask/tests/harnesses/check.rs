@@ -24,7 +24,11 @@ fn a_failure_nothing_selected_or_everything_skipped_exits_1() {
         ("hipblaslt.txt", 1, "wrong result"),
         ("sanitizer_report.json", 1, "two waves"),
     ] {
-        project.write(file, fixture(file)).owlet(&format!("check {file} --entry e --out r.json")).exits(status).says(words);
+        project
+            .write(file, fixture(file))
+            .owlet(&format!("check {file} --entry e --out r.json"))
+            .exits(status)
+            .says(words);
     }
 }
 

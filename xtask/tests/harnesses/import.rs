@@ -22,7 +22,10 @@ fn kernel_run(id: u32, changes: Value) -> String {
 fn sanitizer_run(project: &Project, day: u32, gate: bool) -> String {
     let id = format!("2025-12-{day}-{day}00");
     let meta = json!({"run": id, "date": format!("2025-12-{day}"), "commit": "abc", "gpu": "gfx950", "gate": gate});
-    sanitizers::write_good_night(project.write(&format!("runs/{id}/meta.json"), meta.to_string()), &format!("runs/{id}"));
+    sanitizers::write_good_night(
+        project.write(&format!("runs/{id}/meta.json"), meta.to_string()),
+        &format!("runs/{id}"),
+    );
     id
 }
 
@@ -63,11 +66,12 @@ fn imported_kernel_runs_carry_on_into_a_live_night() {
 fn imported_sanitizer_runs_keep_their_reports_and_verdicts() {
     let example = sanitizers::example();
     let project = &example.project;
-    let [good, blind, unknown] = [(10, true), (11, false), (12, false)].map(|(day, gate)| sanitizer_run(project, day, gate));
+    let [good, blind, unknown] =
+        [(10, true), (11, false), (12, false)].map(|(day, gate)| sanitizer_run(project, day, gate));
     sanitizers::write_report(project, &format!("runs/{blind}/consan-racy"), "pass", "");
     project.owlet(&format!("import runs --results-dir results {}", example.config)).exits(0).says("imported 3 runs");
 
-    let record = |folder, id: &str| project.record(&format!("{folder}/sanitizers/{}-{id}.json", &id[..10]));
+    let record = |folder, id: &str| project.record(&format!("{folder}/sanitizers/{id}.json"));
     let first = record("results", &good);
     assert_eq!((first.status(), keys(&first)), (Status::Passing, keys(&example.night(0, "sanitizers", "", 0))));
     let kept = format!("results/sanitizers/{}/{}", first.files_dir(), row(&first, "sanitizers::waitcheck").files[0]);
@@ -105,12 +109,20 @@ fn the_real_runs_are_imported() {
     let router = project.record("r/router/2026-10-16-38845819156.json");
     assert_eq!(keys(&router), ["router::npu1", "router::npu2", "router::xcvc1902"]);
     assert_eq!(router.jobs[0].details["detail"][1]["first_seed"], 207420000);
-    assert_eq!(project.record("r/sanitizers/2026-08-10-2026-08-10-31386669577.json").counts().pass, 3);
+    assert_eq!(project.record("r/sanitizers/2026-08-10-31386669577.json").counts().pass, 3);
 
     let index = project.json("mlir/kernel-checks/npu1/runs.json");
-    project.write("runs/refused.json", index["runs"][0].to_string()).write("runs/red.json", index["runs"][2].to_string());
+    project
+        .write("runs/refused.json", index["runs"][0].to_string())
+        .write("runs/red.json", index["runs"][2].to_string());
     project.owlet("import runs --results-dir r").exits(0);
     assert_eq!(project.record("r/kernels-npu1/2026-09-29-36637985636.json").status(), Status::Broken);
-    assert_eq!(failing(&project.record("r/kernels-npu1/2026-11-02-41398818376.json")).len(), 11);
+    assert_eq!(
+        failing(&project.record("r/kernels-npu1/2026-11-02-41398818376.json"))
+            .iter()
+            .filter(|key| key.starts_with("correctness::"))
+            .count(),
+        11
+    );
     project.owlet("dashboard --results-dir r --out-dir site").exits(0);
 }

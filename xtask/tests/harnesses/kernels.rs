@@ -70,7 +70,8 @@ fn a_wrong_case_costs_only_its_own_timing() {
     assert_eq!(value(&bad, "timing::add/64/int8", "cycles"), 84.0);
     assert!(row(&bad, "correctness::add/64/int8").is_flaky());
     assert!(row(&bad, "timing::add/64/int8").warnings[0].contains("truncated"));
-    let compare = "compare before.json .owlet/records/kernels-npu1.json --thresholds config/examples/kernels/thresholds.json";
+    let compare =
+        "compare before.json .owlet/records/kernels-npu1.json --thresholds config/examples/kernels/thresholds.json";
     example.project.owlet(&format!("{compare} --fail-on-gated")).exits(1).says("+5.0%");
 
     let own = example.night(3, "kernels-npu1", "own='<error message=\"bad header\"/>'", 1);

@@ -36,7 +36,13 @@ const OPTIONS: [(&str, &str); 15] = [
 const TYPES: [&str; 5] = ["a_type", "b_type", "c_type", "d_type", "compute_type"];
 
 pub(crate) fn fits(text: &str) -> bool {
-    let signs = ["hipBLASLt version:", "NO solution found!", "hipBLASLt status error", "Memory access fault by GPU"];
+    let signs = [
+        "hipblaslt-Gflops",
+        "hipBLASLt version:",
+        "NO solution found!",
+        "hipBLASLt status error",
+        "Memory access fault by GPU",
+    ];
     signs.iter().any(|sign| text.contains(sign)) || bench::rows(text).next().is_some()
 }
 
@@ -51,6 +57,11 @@ pub(super) fn read(text: &str, out: &mut Collector) -> Result {
         }
     }
     let mut rows = bench::rows(text).peekable();
+    if rows.peek().is_none() && text.contains("transA") {
+        return Err(
+            "its columns are not as hipblaslt-bench prints them, with commas between and a row to a line".into()
+        );
+    }
     while let Some(first) = rows.next().filter(|_| !out.is_done()) {
         out.line = Some(first.line);
         let (mut best, mut last) = (read_row(&first), first.index);

@@ -85,7 +85,7 @@ struct Summary<'a> {
 
 impl<'a> Summary<'a> {
     fn of(fields: Object<'a>) -> Result<Self> {
-        let is_value = |datum: &Object<'_>| datum.get("name").is_some_and(|name| name == "value");
+        let is_value = |datum: &Object<'_>| datum.name("name").is_ok_and(|name| name.eq_ignore_ascii_case("value"));
         let value =
             fields.objects("data")?.into_iter().find(is_value).and_then(|datum| json::float(datum.get("value")?));
         let unit = match fields.text("hint")? {

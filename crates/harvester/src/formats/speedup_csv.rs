@@ -42,6 +42,7 @@ pub(super) fn read(text: &str, out: &mut Collector) -> Result {
     for row in table.rows() {
         out.line = row.as_ref().ok().map(|row| row.line);
         match row.map_err(Into::into).and_then(|row| layout.cell(&row)) {
+            Ok(cell) if is_total(&cell) => {}
             Ok(cell) if is_copy(&cell, out) => out.excuse_file(),
             Ok(cell) => out.add(cell),
             Err(problem) => out.report(Err(problem)),
@@ -51,6 +52,12 @@ pub(super) fn read(text: &str, out: &mut Collector) -> Result {
         }
     }
     Ok(())
+}
+
+/// A spreadsheet's last row may sum up the others.
+fn is_total(cell: &Cell) -> bool {
+    let words = ["total", "sum", "average", "mean", "median", "geomean"];
+    cell.name.split('/').next_back().is_some_and(|shape| words.contains(&shape))
 }
 
 /// FlagTensor writes each row twice: to `benchmark.csv` and to `benchmark_<mode>.csv`.

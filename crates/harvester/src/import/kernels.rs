@@ -32,7 +32,6 @@ pub(super) fn read(json: &Json<'_>, path: &Path) -> Result<PastRun> {
     let commit = run.object("commit")?.map(|commit| commit.word("id")).transpose()?.flatten();
     Ok(PastRun {
         suite: if is_device { format!("kernels-{target}") } else { target.to_owned() },
-        workflow_run: id.clone(),
         id,
         time: timestamp(run.name("date")?)?,
         manual: run.text("event")? == Some("workflow_dispatch"),

@@ -21,8 +21,8 @@ use crate::problem::Result;
 pub struct PastRun {
     /// The suite that the worked examples give such runs.
     pub suite: String,
+    /// The workflow run.
     pub id: String,
-    pub workflow_run: String,
     pub time: Timestamp,
     pub manual: bool,
     pub commit: Option<String>,

@@ -30,14 +30,15 @@ fn reports(folder: &Path) -> Vec<PathBuf> {
 pub(super) fn read(json: &Json<'_>, path: &Path) -> Result<PastRun> {
     let tree = json.tree(json.text)?;
     let meta = Object::of(&tree)?;
-    let id = meta.name("run")?;
+    // A folder is named `<date>-<workflow run>`.
+    let name = meta.name("run")?;
+    let id = name.rsplit('-').next().filter(|id| id.len() > 2 && id.parse::<u64>().is_ok()).unwrap_or(name);
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let mut harvest = crate::read_files(&reports(folder), Some(Format::Sanitizer));
     label(&mut harvest.provenance, "device", meta.text("gpu")?.unwrap_or_default());
     Ok(PastRun {
         suite: "sanitizers".to_owned(),
         id: id.to_owned(),
-        workflow_run: id.rsplit('-').next().unwrap_or(id).to_owned(),
         time: timestamp(meta.name("date")?)?,
         manual: false,
         commit: meta.word("commit")?,

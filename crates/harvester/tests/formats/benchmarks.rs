@@ -15,7 +15,10 @@ fn google_benchmark_gives_a_cell_for_each_run_name() {
         assert_eq!([manual, "BM_Sum/1024"].map(|cell| harvest.metric(cell, "real_time").2), ["ms", "us"]);
         assert!(harvest.cell("BM_NoDevice").metrics.is_empty());
         let metrics = &harvest.cells[0].metrics;
-        assert_eq!(metrics.keys().collect::<Vec<_>>(), ["real_time", "cpu_time", "FLOPS", "bytes_per_second", "misses"]);
+        assert_eq!(
+            metrics.keys().collect::<Vec<_>>(),
+            ["real_time", "cpu_time", "FLOPS", "bytes_per_second", "misses"]
+        );
         assert_eq!(metrics["FLOPS"].better, Some(Better::Higher));
         assert!(metrics.values().all(|metric| metric.value.as_f64().is_some()), "the NaN of a cv row is no value");
     }
@@ -100,7 +103,8 @@ fn speedup_rows_of_two_modes_are_two_cells() {
 #[test]
 fn speedup_files_are_named_by_operator_and_their_copies_count_once() {
     let rows = b"shape,dtype,mode,latency\n8,fp32,kernel,0.5";
-    let paths = ["CUTENSOR_OP_ADD/benchmark.csv", "CUTENSOR_OP_ADD/benchmark_kernel.csv", "CUTENSOR_OP_MUL/benchmark.csv"];
+    let paths =
+        ["CUTENSOR_OP_ADD/benchmark.csv", "CUTENSOR_OP_ADD/benchmark_kernel.csv", "CUTENSOR_OP_MUL/benchmark.csv"];
     let harvest = read_some(&paths.map(|path| (path, &rows[..])), 3, None);
     assert_eq!(harvest.faults, []);
     assert_eq!(harvest.outcomes(), [("add/kernel/float32/8", Passed), ("mul/kernel/float32/8", Passed)]);

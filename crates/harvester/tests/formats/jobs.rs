@@ -35,7 +35,8 @@ fn a_newer_matrix_does_not_hide_an_older_one() {
     let (old, new) = (matrix("a", "failed_count"), matrix("b", "passed_count"));
     let both = run(at("**/matrix.json"), &[], &[("t/1/matrix.json", &old), ("t/2/matrix.json", &new)]);
     assert_eq!(both.outcomes(), [("a", Failed), ("b", Passed)]);
-    let rerun = run(at("**/matrix.json"), &[], &[("1/matrix.json", &old), ("2/matrix.json", &new.replace("\"b\"", "\"a\""))]);
+    let rerun =
+        run(at("**/matrix.json"), &[], &[("1/matrix.json", &old), ("2/matrix.json", &new.replace("\"b\"", "\"a\""))]);
     rerun.assert_fault("1/matrix.json");
     rerun.assert_fault("2/matrix.json");
 }
@@ -49,6 +50,15 @@ fn a_file_that_the_job_did_not_write_is_stale() {
     let rewritten = run(at("../elsewhere/*.jsonl"), &old, &[(old[0].0, &format!("{PASS}\n"))]);
     assert_eq!((rewritten.outcomes(), &rewritten.faults[..]), (vec![("a", Passed)], &[][..]));
     assert_eq!(run(ResultSpec { optional: true, ..at("../elsewhere/*.jsonl") }, &old, &[]), Harvest::default());
+}
+
+#[test]
+fn a_stale_file_beside_a_fresh_one_is_a_fault_except_among_speedups() {
+    let rows = "shape,latency\n8,0.5";
+    let (old, new) = ([("../r/benchmark_wrapper.csv", rows)], [("../r/benchmark_kernel.csv", rows)]);
+    run(at("../r/*.csv"), &old, &new).assert_fault("benchmark_wrapper.csv is stale");
+    let speedups = run(ResultSpec { format: Some(Format::SpeedupCsv), ..at("../r/*.csv") }, &old, &new);
+    assert_eq!((speedups.outcomes(), &speedups.faults[..]), (vec![("kernel/8", Passed)], &[][..]));
 }
 
 #[test]

@@ -53,7 +53,8 @@ fn the_last_attempt_counts_and_the_earlier_ones_are_remembered() {
         assert_eq!(harvest.cells.len(), 1);
         (harvest.cells[0].outcome, harvest.cells[0].earlier_failures.join(", "))
     };
-    let counted = "<testcase classname='c' name='t'><properties><property name='reruns' value='2'/></properties></testcase>";
+    let counted =
+        "<testcase classname='c' name='t'><properties><property name='reruns' value='2'/></properties></testcase>";
     assert_eq!(retried(suite("pytest", &format!("{FAIL}{PASS}"))), (Passed, "off by one".into()));
     assert_eq!(retried(suite("pytest", &format!("{PASS}{FAIL}"))), (Failed, "attempt 1 failed".into()));
     assert_eq!(retried(suite("any", &format!("{FAIL}{counted}"))), (Passed, "off by one, attempt 2 failed".into()));
@@ -92,6 +93,9 @@ fn damaged_xml_says_where() {
 
 #[test]
 fn a_stray_byte_matters_only_in_a_name() {
-    assert_eq!(sound(b"<testsuite><testcase name='t'><system-out>\xb5</system-out></testcase></testsuite>").cells.len(), 1);
+    assert_eq!(
+        sound(b"<testsuite><testcase name='t'><system-out>\xb5</system-out></testcase></testsuite>").cells.len(),
+        1
+    );
     read(b"<testsuite><testcase name='\xb5'/></testsuite>").assert_fault("not valid UTF-8");
 }

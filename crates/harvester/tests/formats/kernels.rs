@@ -76,7 +76,8 @@ fn failed_ids_become_failed_cells_whatever_the_exit_status() {
 #[test]
 fn a_meta_file_that_hints_at_trouble_is_a_fault() {
     with_meta(&json!({"measurement_sane": true, "exitstatus": 2})).assert_fault("names no failed test");
-    with_meta(&json!({"measurement_sane": true, "correctness_error": "empty"})).assert_fault("correctness results: empty");
+    with_meta(&json!({"measurement_sane": true, "correctness_error": "empty"}))
+        .assert_fault("correctness results: empty");
     read(r#"{"measurement_sane": true}"#).assert_fault("no timed case");
     let rows = fixture("kernel-rows.json");
     read_some(&[("perf.json", rows.as_bytes()), ("meta.json", b"{\"refu")], 1, None).assert_fault("cut off");

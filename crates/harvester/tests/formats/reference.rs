@@ -26,7 +26,10 @@ fn sound(pattern: &str) -> Harvest {
 #[ignore = "needs the reference data"]
 fn nvbench() {
     let harvest = sound("formats/nvbench.json");
-    assert_eq!(harvest.cells.iter().map(|cell| cell.outcome).collect::<Vec<_>>(), [Passed, Passed, Passed, Skipped, Passed]);
+    assert_eq!(
+        harvest.cells.iter().map(|cell| cell.outcome).collect::<Vec<_>>(),
+        [Passed, Passed, Passed, Skipped, Passed]
+    );
     let (mean, noise) = (0.0010034715849794225, 0.0005782350585973689);
     assert_eq!(harvest.metric("simple/Device=0", "gpu_time"), (mean, Some(mean * noise), "s"));
 }
@@ -68,7 +71,9 @@ fn aorta() {
     let reports = sound("aorta/data/real/sanitizer/*/*/sanitizer_report.json");
     assert_eq!(reports.outcomes(), [("consan-clean", Passed), ("consan-racy", Failed), ("waitcheck", Passed)]);
     assert_eq!(reports.cell("waitcheck").details["sanitizer"]["overall_verdict"], "warn");
-    for (file, passes) in [("pass", true), ("regressed", true), ("fail", false), ("error", false), ("cell-error", false)] {
+    for (file, passes) in
+        [("pass", true), ("regressed", true), ("fail", false), ("error", false), ("cell-error", false)]
+    {
         let harvest = sound(&format!("aorta/data/cpu/out/matrix-{file}.json"));
         assert_eq!(harvest.cells.iter().all(|cell| cell.outcome == Passed), passes, "{file}");
     }

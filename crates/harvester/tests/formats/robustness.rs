@@ -51,7 +51,11 @@ fn letter_case_of_keys_changes_nothing() {
         ("hipblaslt.txt", ["transA", ",m,n,k", "norm_error"]),
     ] {
         let shouted = keys.iter().fold(fixture(name), |text, key| text.replace(key, &key.to_uppercase()));
-        assert_eq!(essence(&sound(shouted.replace("</failure", "</FAILURE"))), essence(&sound(fixture(name))), "{name}");
+        assert_eq!(
+            essence(&sound(shouted.replace("</failure", "</FAILURE"))),
+            essence(&sound(fixture(name))),
+            "{name}"
+        );
     }
 }
 
@@ -60,7 +64,7 @@ fn a_spreadsheet_may_save_the_rows_its_own_way() {
     let expected = essence(&sound(fixture("speedups.csv")));
     for saved in [
         "Speedups;;\n\nShape;DType;Mode;Latency (ms);Latency Base;Speedup\n(1024,);torch.float16;kernel;0,004;0,006;1,5\n\
-         ;;;;;\n(1024,);TORCH.FLOAT16;Operator;0,04;0,01;0,25\n(32, 64);torch.bfloat16;kernel;1,125;;\n",
+         ;;;;;\n(1024,);TORCH.FLOAT16;Operator;0,04;0,01;0,25\n(32, 64);torch.bfloat16;kernel;1,125;;\nTotal;;;1,169;0,016;\n",
         "speedup\tlatency\tlatency_base\tmode\tdtype\tshape\n1.5\t0.004\t0.006\tkernel\tfp16\t[1024]\n\
          0.25\t4e-2\t0.01\toperator\tfp16\t[1024]\nN/A\t1.125\t\tkernel\tbf16\t[32, 64]",
     ] {
@@ -75,6 +79,8 @@ fn a_file_of_no_or_two_formats_says_so() {
     read("hello").assert_fault("fits none of the formats");
     read(r#"{"cells": [], "results": []}"#).assert_fault("ambiguous: it fits aorta and hyperfine");
     read(r#"{"schema_version": 1, "entries": []}"#).assert_fault("a run's record");
+    read(format!("Results of March\n{}", fixture("matrix.json"))).assert_fault("line 2: JSON or XML begins here");
+    read(fixture("hipblaslt.txt").replace(',', ";")).assert_fault("with commas between");
     read(" \n").assert_fault("is empty");
     let misnamed = read_some(&[("a", fixture("gtest.xml").as_bytes())], 1, Some(Format::Hyperfine));
     misnamed.assert_fault("it was read as hyperfine, but looks like junit");
@@ -103,7 +109,28 @@ fn input_past_the_limits_is_refused() {
 }
 
 const PIECES: [&str; 22] = [
-    "", "\"", "{", "}", "[", "]", ",", ";", ":", "\n", "\r", "\\", "null", "-1", "1e999", "NaN", "99999999999999999999", "é", "\0", "<", "/>", "&#x0;",
+    "",
+    "\"",
+    "{",
+    "}",
+    "[",
+    "]",
+    ",",
+    ";",
+    ":",
+    "\n",
+    "\r",
+    "\\",
+    "null",
+    "-1",
+    "1e999",
+    "NaN",
+    "99999999999999999999",
+    "é",
+    "\0",
+    "<",
+    "/>",
+    "&#x0;",
 ];
 
 proptest! {

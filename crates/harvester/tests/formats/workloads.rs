@@ -50,6 +50,12 @@ fn a_cell_that_does_not_clearly_say_it_passed_never_does() {
 }
 
 #[test]
+fn cells_may_be_a_list_and_a_reason_loses_its_colours() {
+    let list = r#"[{"toolchain": {}}, {"cell": "a", "passed": false, "reason": "\u001b[1;31mwrong\u001b[0m sum"}]"#;
+    assert_eq!(sound(list).cell("a").reason.as_deref(), Some("wrong sum"));
+}
+
+#[test]
 fn a_setup_error_needs_no_cell() {
     assert_eq!(sound(r#"{"setup_error": "no device"}"#).setup_error.as_deref(), Some("no device"));
 }
@@ -114,7 +120,8 @@ fn a_sanitizer_report_that_contradicts_itself_proves_nothing() {
         harvest.assert_reason("case", why);
         assert!(harvest.cells[0].details.is_empty());
     }
-    let cleaner = fixture("sanitizer_report.json").replace("fail", "w4rn").replace("warn", "fail").replace("w4rn", "warn");
+    let cleaner =
+        fixture("sanitizer_report.json").replace("fail", "w4rn").replace("warn", "fail").replace("w4rn", "warn");
     read(cleaner).assert_reason("case", "one of its kernels is fail");
     read(fixture("sanitizer_report.json").replace("/0.1", "/0.2")).assert_fault("only aorta.sanitizer_report/0.1");
 }

@@ -33,7 +33,7 @@ pub(super) fn of(run: PastRun, suite: &Suite) -> Record {
 
     let mut record = Record::new(&suite.name, run.time, Vec::new());
     record.run_id = names::slug(&run.id);
-    record.workflow_run = Some(run.workflow_run);
+    record.workflow_run = Some(run.id);
     record.trigger = if run.manual { Trigger::Manual } else { Trigger::Scheduled };
     record.commit = run.commit;
     record.repo_url = run.run_url.as_deref().and_then(|url| Some(url.split_once("/actions/runs/")?.0.to_owned()));

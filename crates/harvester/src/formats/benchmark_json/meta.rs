@@ -74,7 +74,7 @@ impl Meta {
         }
         if out.harvest.cells.is_empty() && out.harvest.faults.is_empty() {
             let message =
-                format!("{} comes with no timed case; check that perf.json is beside it", self.path.display());
+                format!("{} comes with no timed case; a meta.json needs its perf.json beside it", self.path.display());
             out.fault(HarvestFaultKind::Empty, message);
         }
     }
