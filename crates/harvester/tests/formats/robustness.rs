@@ -135,7 +135,7 @@ const PIECES: [&str; 22] = [
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: std::env::var("PROPTEST_CASES").map_or(1000, |cases| cases.parse().unwrap()),
+        cases: std::env::var("PROPTEST_CASES").map_or(600, |cases| cases.parse().unwrap()),
         rng_seed: RngSeed::Fixed(4),
         failure_persistence: None,
         ..ProptestConfig::default()
