@@ -14,7 +14,6 @@ use crate::devices::{self, Inventory, Visibility};
 use crate::launch::{Launch, Launched, with_last_line};
 use crate::run::{Observer, Run};
 use crate::slurm::Cluster;
-use crate::worker::Worker;
 use crate::{Error, local};
 
 #[derive(Debug, Clone, Default)]
@@ -48,7 +47,6 @@ pub struct Executor {
     pub(crate) options: Options,
     pub(crate) interrupt: Interrupt,
     pub(crate) cluster: Option<Arc<Cluster>>,
-    pub(crate) worker: Worker,
     trusted: Option<Inventory>,
     inventory: OnceCell<Result<Inventory, Error>>,
 }
@@ -71,8 +69,7 @@ impl Executor {
         let trust = |ids| Inventory::trusted(ids, variable);
         let trusted = options.gpus.as_deref().map(trust).transpose()?;
         let cluster = options.slurm.clone().map(|request| Arc::new(Cluster::new(request, &options.work_dir)));
-        let worker = Worker::start().map_err(|error| Error::Thread(error.to_string()))?;
-        Ok(Self { options, interrupt, cluster, worker, trusted, inventory: OnceCell::new() })
+        Ok(Self { options, interrupt, cluster, trusted, inventory: OnceCell::new() })
     }
 
     /// Runs a probe where the jobs run.

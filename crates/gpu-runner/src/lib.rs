@@ -13,7 +13,6 @@ mod run;
 mod schedule;
 mod shell;
 mod slurm;
-mod worker;
 
 pub use devices::parse_gpus;
 pub use executor::{Executor, Options, Probed};
@@ -32,6 +31,4 @@ pub enum Error {
     GpusOnSlurm,
     #[error("cannot count the GPUs: {0}")]
     Discovery(String),
-    #[error("cannot start a thread for the jobs: {0}")]
-    Thread(String),
 }

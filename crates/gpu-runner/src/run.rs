@@ -6,6 +6,7 @@ use std::path::Path;
 use std::{fs, io, panic};
 
 use eval_model::plan::{Attempt, Ending, Job};
+use process::Interrupt;
 use tokio::task::JoinSet;
 
 use crate::Executor;
@@ -14,6 +15,7 @@ use crate::devices::{Inventory, Visibility};
 use crate::executor::dispatch;
 use crate::launch::Launch;
 use crate::schedule::{Capacity, Claim, Needs, Slots, Start, start_order};
+use crate::slurm::Cluster;
 
 /// How many jobs are in a cluster's queue at one time, unless `--jobs` says otherwise.
 const SUBMITTED: usize = 64;
@@ -139,8 +141,7 @@ impl<'a, O: Observer> Run<'a, O> {
         };
         let launch = Launch::of_job(job).seeing(visibility);
         let (cluster, interrupt) = (self.executor.cluster.clone(), self.executor.interrupt.clone());
-        let attempt = async move { (index, dispatch(cluster.as_deref(), &launch, &interrupt).await.attempt) };
-        self.attempts.spawn_on(attempt, &self.executor.worker.handle);
+        self.attempts.spawn_blocking(move || (index, on_this_thread(cluster.as_deref(), &launch, &interrupt)));
         self.running.insert(index, running);
     }
 
@@ -178,6 +179,23 @@ impl<'a, O: Observer> Run<'a, O> {
     fn end(&mut self, job: usize, next: Next) {
         self.slots.release(job);
         self.needs.end(job, next == Next::Passed);
+    }
+}
+
+/// The runtime waits for our threads, so after a panic their jobs must be told to end.
+impl<O> Drop for Run<'_, O> {
+    fn drop(&mut self) {
+        if !self.attempts.is_empty() {
+            self.executor.interrupt.raise();
+        }
+    }
+}
+
+/// Each attempt has a thread, so that neither a busy observer nor another job's start delays a deadline or fills a pipe.
+fn on_this_thread(cluster: Option<&Cluster>, launch: &Launch, interrupt: &Interrupt) -> Attempt {
+    match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => runtime.block_on(dispatch(cluster, launch, interrupt)).attempt,
+        Err(error) => Ending::MachineFailed(format!("cannot supervise one more job: {error}; lower --jobs")).into(),
     }
 }
 

@@ -1,10 +1,10 @@
 //! What to start, and the ways to run it.
 
 use std::ffi::{OsStr, OsString};
-use std::io;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
 use crate::lines::Lines;
 use crate::supervise::{Pipes, supervise};
@@ -159,6 +159,13 @@ impl Command {
         command.args(arguments).process_group(0);
         // Marks add up, so that an outer Owlet still finds what an inner one started.
         command.env(LINEAGE, std::env::var(LINEAGE).unwrap_or_default() + mark);
+        // Only shells keep PWD true, and `make` believes it.
+        if let Ok(folder) = fs::canonicalize(self.cwd.as_deref().unwrap_or(Path::new(".")))
+            && std::env::var_os("PWD")
+                .is_none_or(|inherited| fs::canonicalize(inherited).ok().as_ref() != Some(&folder))
+        {
+            command.env("PWD", folder);
+        }
         if !self.keep_tokens {
             for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_token)) {
                 command.env_remove(name);

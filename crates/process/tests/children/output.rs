@@ -1,8 +1,8 @@
 use std::fs;
 
-use owlet_process::{Interrupt, Stream, cap_log, is_token, log_tail};
+use owlet_process::{Command, Interrupt, Stream, cap_log, is_token, log_tail};
 
-use crate::sh;
+use crate::{AMPLE, sh};
 
 #[tokio::test]
 async fn the_log_has_both_streams_in_order() {
@@ -44,6 +44,12 @@ async fn input_larger_than_a_pipe_passes_through() {
 #[tokio::test]
 async fn there_is_no_input_unless_it_is_given() {
     assert_eq!(sh("cat; echo $A").env("A", "end").capture(&Interrupt::never()).await.stdout, "end\n");
+}
+
+#[tokio::test]
+async fn pwd_names_the_childs_own_folder() {
+    let printenv = Command::new(["printenv", "PWD"], AMPLE).cwd("/dev");
+    assert_eq!(printenv.run(&Interrupt::never()).await.tail, "/dev");
 }
 
 #[cfg(target_os = "linux")]
