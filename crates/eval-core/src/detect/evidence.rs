@@ -22,6 +22,8 @@ pub(super) const NEAR: usize = 30;
 const LEAST_SIZE: f64 = 0.005;
 /// The least size in noise units. Real series wander by less than this.
 const LEAST_CLARITY: f64 = 1.2;
+/// Nor can a step of fewer noise units be fully trusted.
+const FULL_CLARITY: f64 = 4.0;
 /// The least score, on the scale of minus the logarithm of a probability.
 const LEAST_SCORE: f64 = 13.5;
 /// The most that one night adds to the score by fitting its own level better than the other.
@@ -43,8 +45,8 @@ pub(super) struct Evidence {
     size: f64,
     noise: f64,
     score: f64,
-    /// Minus the logarithm of its probability in an unchanged series, with little trust in the
-    /// noise's shape. This is what is held against the size of a suite.
+    /// A warier score, which is held against the size of a suite. It discounts a step that wander
+    /// could explain, and counts distance only if there is room between the levels.
     pub(super) surprise: f64,
 }
 
@@ -61,7 +63,9 @@ impl Evidence {
         let youth = KNOWN_NIGHTS.saturating_sub(before.len()) as f64;
         let repetition = low.len().min(high.len()).saturating_sub(FRESH_NIGHTS) as f64;
         let score = order + distance - 2.0 * smallness - NIGHT_DISCOUNT * (youth + repetition);
-        Self { size, noise, score, surprise: order + distance / FAR_NIGHT }
+        let room = ((quantile(&high, 0.1) - quantile(&low, 0.9)) / noise).clamp(0.0, 1.0);
+        let surprise = order * (size.abs() / noise / FULL_CLARITY).min(1.0) + room * distance / FAR_NIGHT;
+        Self { size, noise, score, surprise }
     }
 
     /// At least 1 if the step meets every requirement.
@@ -99,15 +103,11 @@ pub(super) fn lasting_edges(points: &Points) -> Vec<usize> {
             strengths[step] = strength(&edges, step);
         }
     }
-    let creeping = edges.windows(2).filter(|level| creeps(&points.values[level[0]..level[1]]));
-    let middles: Vec<usize> = creeping.map(|level| level[0].midpoint(level[1])).collect();
-    edges.extend(middles);
-    edges.sort_unstable();
     edges
 }
 
 /// Whether a level's ends are far apart with its middle between them, though no step stands the test.
-fn creeps(level: &[f64]) -> bool {
+pub(super) fn creeps(level: &[f64]) -> bool {
     if level.len() < 3 * NEAR {
         return false;
     }

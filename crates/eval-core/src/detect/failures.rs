@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
-use eval_model::{CellHistory, FailingSince, Flaky, Row};
+use eval_model::{CellHistory, FailingSince, Flaky, Row, Verdict};
 
 use super::nights::Nights;
 
@@ -47,7 +47,7 @@ fn streak(nights: &Nights, key: String, row: &CellHistory, members: &[&CellHisto
         match member_ran().map(|run| (run, false)).max(own) {
             Some((run, true)) => (first_bad, since.nights) = (run, since.nights + 1),
             Some((run, false)) => {
-                last_good = Some(nights.run(run));
+                last_good = Some(run);
                 break;
             }
             None => {}
@@ -55,8 +55,8 @@ fn streak(nights: &Nights, key: String, row: &CellHistory, members: &[&CellHisto
     }
     since.key = key;
     since.first_bad = nights.run(first_bad).run.clone();
-    since.last_good = last_good.map(|good| good.run.clone());
-    since.coincides = last_good.map(|good| good.changes(nights.run(first_bad))).unwrap_or_default();
+    since.last_good = last_good.map(|good| nights.run(good).run.clone());
+    since.coincides = last_good.map(|good| nights.coinciding(good, first_bad)).unwrap_or_default();
     since
 }
 
@@ -71,7 +71,7 @@ pub(super) fn flaky(nights: &Nights) -> Vec<Flaky> {
             let failed = nights.outcome(cell, night).map(|(_, failed)| failed);
             let Some(failed) = failed.or_else(|| (cell.is_job && measured()).then_some(false)) else { continue };
             let passed_on_repeat =
-                || nights.attempts(night).iter().any(|&run| cell.verdict(run) == Some(eval_model::Verdict::Fail));
+                || nights.attempts(night).iter().any(|&run| cell.verdict(run) == Some(Verdict::Fail));
             flaky.episodes += usize::from(!was_failing && (failed || passed_on_repeat()));
             flaky.nights += 1;
             was_failing = failed;

@@ -7,9 +7,9 @@ use eval_model::{Finding, Shape, Shift, ShiftState};
 use super::nights::Nights;
 use super::shifts::Candidate;
 
-/// What a shift needs beyond the logarithm of the number of series. It pays for the nights that
-/// were searched, and leaves a few nights in a hundred with a chance finding.
-const SUITE_SURPRISE: f64 = 7.5;
+/// A shift's surprise must be this many times the logarithm of the number of series. Once would do
+/// for independent nights and a single test; this also pays for the nights that were searched.
+const SURPRISE_PER_LOG: f64 = 2.0;
 
 /// The findings among `candidates` from a suite with this many series.
 pub(super) fn group(nights: &Nights, candidates: Vec<Candidate>, series: usize) -> Vec<Finding> {
@@ -41,7 +41,7 @@ fn beyond_chance(mut group: Vec<Candidate>, series: usize) -> Vec<Candidate> {
     let mut kept = 0;
     for (rank, candidate) in group.iter().enumerate() {
         cells.insert(candidate.shift.key.as_str());
-        if candidate.surprise >= SUITE_SURPRISE + (series as f64 / cells.len() as f64).ln() {
+        if candidate.surprise >= SURPRISE_PER_LOG * (series as f64 / cells.len() as f64).ln() {
             kept = rank + 1;
         }
     }
@@ -59,7 +59,7 @@ fn finding(nights: &Nights, mut group: Vec<Candidate>) -> Option<Finding> {
     finding.shape = typical.shape;
     finding.last_good = last_good.run.clone();
     finding.first_bad = first_bad.run.clone();
-    finding.coincides = last_good.changes(first_bad);
+    finding.coincides = nights.coinciding(typical.last_good, typical.first_bad);
     finding.shifts = group.into_iter().map(|candidate| candidate.shift).collect();
     Some(finding)
 }

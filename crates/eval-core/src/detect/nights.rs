@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use eval_model::{CellHistory, Conditions, History, RunSummary, Series, Verdict};
+use eval_model::{CellHistory, Conditions, FieldChange, History, RunSummary, Series, Verdict};
 
 use crate::pipeline::numbers::median;
 
@@ -56,6 +56,19 @@ impl<'a> Nights<'a> {
 
     pub(super) fn run(&self, run: usize) -> &'a RunSummary {
         &self.history.runs()[run]
+    }
+
+    /// How toolchain and machine differ between two runs. A host that changes every night is no news.
+    pub(super) fn coinciding(&self, good: usize, bad: usize) -> Vec<FieldChange> {
+        let mut earlier = self.history.runs()[..good].iter().rev().filter(|run| run.scheduled).take(3);
+        let is_host_fixed = earlier.all(|run| run.host == self.run(good).host);
+        let [before, after] = [good, bad].map(|run| {
+            let mut run = self.run(run).clone();
+            run.toolchain.extend(run.host.take().filter(|_| is_host_fixed).map(|host| ("host".to_owned(), host)));
+            run.toolchain.insert("GPU count".to_owned(), run.gpu_count.to_string());
+            run
+        });
+        before.changes(&after)
     }
 
     /// The newest attempt of that night in which the cell ran, and whether it failed.

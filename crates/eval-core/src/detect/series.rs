@@ -6,7 +6,7 @@ use eval_model::Shape;
 use serde::Serialize;
 
 use super::drift::{self, Ramp};
-use super::evidence::{Evidence, LEAP_NIGHTS, NEAR, head, lasting_edges, tail};
+use super::evidence::{Evidence, LEAP_NIGHTS, NEAR, creeps, head, lasting_edges, tail};
 use super::fit::Points;
 use super::noise::{self, middle};
 
@@ -60,7 +60,7 @@ pub struct Change {
     pub noise: f64,
     /// The size in standard errors.
     pub evidence: f64,
-    /// Minus the logarithm of its probability by chance.
+    /// How hard it is to get by chance, on a logarithmic scale.
     #[serde(skip)]
     pub(super) surprise: f64,
     /// Where else it may have begun.
@@ -138,7 +138,12 @@ fn changes(raw: &[f64]) -> Vec<Change> {
     }
     let values = noise::rescale(raw);
     let points = Points { noise: noise::local(&values), values };
-    let edges = lasting_edges(&points);
+    let mut edges = lasting_edges(&points);
+    // A level that creeps is split in two, which can make it a drift but never a step.
+    let creeping = edges.windows(2).filter(|level| creeps(&points.values[level[0]..level[1]]));
+    let middles: Vec<usize> = creeping.map(|level| level[0].midpoint(level[1])).collect();
+    edges.extend(&middles);
+    edges.sort_unstable();
     if edges.len() <= 2 {
         return Vec::new();
     }
@@ -147,7 +152,7 @@ fn changes(raw: &[f64]) -> Vec<Change> {
     let changes =
         (1..series.edges.len() - 1).filter_map(|edge| match drifts.iter().find(|(stair, _)| stair.contains(&edge)) {
             Some((stair, ramp)) => (stair.start == edge).then(|| series.drift(stair.clone(), ramp)),
-            None => Some(series.step(edge)),
+            None => (!middles.contains(&series.edges[edge])).then(|| series.step(edge)),
         });
     changes.filter(|change| change.before != change.after).collect()
 }

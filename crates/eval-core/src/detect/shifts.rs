@@ -91,7 +91,7 @@ impl<'a> Subject<'a> {
                     first_bad: track.runs[change.first_bad],
                     began: placed.first_bad,
                     plausible: placed.plausible,
-                    surprise: if *confirmed { f64::INFINITY } else { change.surprise },
+                    surprise: change.surprise,
                 });
             }
         }
@@ -110,7 +110,10 @@ impl<'a> Subject<'a> {
             let Some(step) = step else { continue };
             let same = |change: &Change| change.is_near(night) && (change.after - change.before) * worse > 0.0;
             match changes.iter_mut().find(|(change, _)| same(change)) {
-                Some((change, confirmed)) => *confirmed |= change.shape == Shape::Step,
+                Some((change, confirmed)) => {
+                    *confirmed = change.shape == Shape::Step;
+                    change.surprise = change.surprise.max(step.surprise);
+                }
                 None => changes.push((step, true)),
             }
         }

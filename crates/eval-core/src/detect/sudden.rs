@@ -12,6 +12,8 @@ const NIGHTS: usize = 30;
 const NOISE_UNITS: f64 = 4.0;
 /// Repeats share one night's state of the machine, so they prove nothing of a smaller share of the level.
 const LEAST_SIZE: f64 = 0.02;
+/// With this, a confirmed step needs about 5 noise units among 100 series, and 9 among 10,000.
+const SURPRISE_PER_NOISE_UNIT: f64 = 2.0;
 
 /// A series' latest level, and how far a value must be from it to look like a step.
 pub(crate) struct Usual<'a> {
@@ -63,6 +65,9 @@ impl<'a> Usual<'a> {
         let is_back = later.len() > held.len() * 2
             || (later.len() > 1 && tail(later, 2).iter().all(|&value| self.excess(value) <= halfway));
         held.extend(measurements);
-        (agree && !is_back).then(|| Change::step(night, self.values, &held))
+        // Repeats do not average out the noise between nights, so only the distance counts.
+        let noise = noise::of(self.values).max(noise::LEAST_NOISE * self.level.abs());
+        let surprise = SURPRISE_PER_NOISE_UNIT * self.excess(middle(measurements)) / noise;
+        (agree && !is_back).then(|| Change { surprise, ..Change::step(night, self.values, &held) })
     }
 }

@@ -38,3 +38,14 @@ fn repeats_that_disagree_or_a_return_the_next_night_leave_nothing_open() {
     assert_eq!(analysed(repeated(&[12.0, 12.0], &[10.0])).findings, []);
     assert_eq!(analysed(repeated(&[], &[])).findings, []);
 }
+
+#[test]
+fn a_large_suite_asks_for_a_larger_step() {
+    let is_open = |others: usize, value: f64| {
+        let mut records = repeated(&[value, value], &[]);
+        records[20].rows[0].metrics["time"].value = value.into();
+        records.iter_mut().for_each(|record| record.rows.extend((0..others).map(|cell| timed(&cell.to_string(), 1.0))));
+        !open(&analysed(records)).is_empty()
+    };
+    assert_eq!([is_open(0, 10.46), is_open(2000, 10.46), is_open(2000, 12.0)], [true, false, true]);
+}

@@ -111,3 +111,14 @@ fn a_replay_raises_each_regression_once() {
         alarms.iter().map(|(raised, finding)| (raised.id.as_str(), finding.first_bad.id.as_str())).collect();
     assert_eq!(alarms, [("n33", "n30"), ("n63", "n60")]);
 }
+
+#[test]
+fn a_new_host_coincides_unless_it_is_new_each_night() {
+    let coincides = |host: fn(usize) -> usize| {
+        let mut records = step();
+        records.iter_mut().enumerate().for_each(|(night, record)| record.machine.host = Some(host(night).to_string()));
+        Vec::from_iter(analysed(records).findings[0].coincides.iter().map(|change| change.name.clone()))
+    };
+    assert_eq!(coincides(|night| night / 20), ["host"]);
+    assert!(coincides(|night| night).is_empty());
+}
