@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use eval_core::pipeline::numbers;
-use eval_model::{Comparison, Counts, FailureKind, Record, Row, Status, Verdict};
+use eval_model::{Analysis, Comparison, Counts, FailingSince, FailureKind, Record, Row, Status, Verdict};
 
 use crate::output::{self, Tone};
 
@@ -11,11 +11,14 @@ use crate::output::{self, Tone};
 const MOST_LINES: usize = 20;
 
 /// `file` is the record's, beside which its kept files lie.
-pub(crate) fn print(record: &Record, file: &Path, comparison: Option<&Comparison>) {
+pub(crate) fn print(record: &Record, file: &Path, comparison: Option<&Comparison>, analysis: &Analysis) {
     let files = crate::files::folder_of(file).join(record.files_dir());
     let mut failed: Vec<_> = record.rows.iter().filter(|row| row.verdict == Verdict::Fail).collect();
     failed.sort_by_key(|row| row.is_regression());
-    first_few(failed, "failure", |row| failure(row, &files));
+    first_few(failed, "failure", |row| {
+        let key = row.key();
+        failure(row, &files, analysis.failing.iter().find(|since| since.key == key));
+    });
 
     let flaky = record.rows.iter().filter(|row| row.is_flaky());
     first_few(flaky, "flaky cell", |row| {
@@ -31,6 +34,11 @@ pub(crate) fn print(record: &Record, file: &Path, comparison: Option<&Comparison
     });
     if let Some(comparison) = comparison {
         changes(comparison);
+    }
+    let open = analysis.findings.iter().filter(|finding| finding.is_open()).count();
+    if open > 0 {
+        let regressions = numbers::count(open, "lasting regression");
+        output::marked(Tone::Notice, "OPEN", format_args!("{regressions}; see the dashboard, or `changes`"));
     }
 
     let (tone, word) = match record.status() {
@@ -68,7 +76,7 @@ pub(crate) fn first_few<T>(items: impl IntoIterator<Item = T>, noun: &str, print
     }
 }
 
-fn failure(row: &Row, files: &Path) {
+fn failure(row: &Row, files: &Path, since: Option<&FailingSince>) {
     let label = match row.failure {
         Some(FailureKind::Configuration) => return output::error(row.reasons.join("\n")),
         Some(FailureKind::Machine) => "BROKEN MACHINE",
@@ -80,6 +88,9 @@ fn failure(row: &Row, files: &Path) {
     let heading = if row.is_about_run() { lines.next().unwrap_or_default().to_owned() } else { row.key() };
     output::marked(Tone::Bad, label, heading);
     first_few(lines, "line", |line| output::line(format_args!("    {line}")));
+    if let Some(since) = since.filter(|since| since.nights > 1) {
+        output::line(format_args!("    failing since {} ({} runs)", since.first_bad.date(), since.nights));
+    }
     if let Some(log) = &row.log {
         output::line(format_args!("    log: {}", files.join(log).display()));
     }

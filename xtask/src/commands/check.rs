@@ -12,8 +12,8 @@ use eval_model::{Labels, Record, names};
 use crate::conclude::conclude;
 use crate::evaluate::{self, Kind, Origin};
 use crate::exit::Exit;
-use crate::files;
 use crate::settings::{MatrixArgs, SuiteArgs, assignment};
+use crate::{files, output};
 
 /// Judge result files that already exist
 ///
@@ -85,7 +85,13 @@ impl Args {
             Suite { baselines: baselines.unwrap_or_default(), ..Suite::named(name) }
         };
         let own = names::key(&self.entry, &names::params_prefix(&self.params()));
+        let another = suite.baselines.keys().next().cloned();
         suite.baselines.retain(|key, baseline| key.starts_with(&own) || baseline.sanitizer.is_some());
+        if let Some(another) = another.filter(|_| suite.baselines.is_empty()) {
+            output::warning(format_args!(
+                "no baseline starts with {own}, so nothing is graded; they have keys like {another}"
+            ));
+        }
         Ok(suite)
     }
 

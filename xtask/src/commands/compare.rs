@@ -42,10 +42,9 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let suite = settings::suite_of_records(&planner::Config::load(args.config.as_deref())?, &new.suite);
     let thresholds = args.thresholds.as_deref().map_or(Ok(suite.thresholds), planner::read_thresholds)?;
     let is_gated = |metric: &String| thresholds.get(metric).is_some_and(|threshold| threshold.gated);
-    anyhow::ensure!(
-        !args.fail_on_gated || thresholds.keys().any(is_gated),
-        "--fail-on-gated could never fail, as no threshold is `gated`; name a file that has one with --thresholds"
-    );
+    if args.fail_on_gated && !old.rows.iter().any(|row| row.metrics.keys().any(is_gated)) {
+        output::warning(format_args!("nothing is gated: no metric of {} has a `gated` threshold", args.old.display()));
+    }
 
     let comparison = compare_with_aliases(old, new, &thresholds, suite.aliases);
     if args.json {

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
 use eval_core::pipeline::merge::merge;
+use eval_model::names;
 use eval_model::suite::Suite;
 
 use crate::conclude::conclude;
+use crate::evaluate::{Kind, Origin};
 use crate::exit::Exit;
 use crate::{evaluate, files};
 
@@ -36,8 +37,10 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
             Err(error) => unreadable.push(evaluate::misconfigured(&error)),
         }
     }
-    let first_fault = || unreadable.first().map(|row| row.reasons.join("; ")).unwrap_or_default();
-    let mut record = merge(shards).with_context(first_fault)?;
+    let mut record = match merge(shards) {
+        Some(record) => record,
+        None => Origin::discover(&Kind::default(), false).await.record(names::DEFAULT_SUITE, Vec::new())?,
+    };
     record.rows.extend(unreadable);
     evaluate::keep_files(&mut record, files::folder_of(&args.out));
     files::write_record(&args.out, &record)?;

@@ -40,6 +40,18 @@ pub(crate) struct Chosen {
     pub(crate) is_unknown: bool,
 }
 
+impl Chosen {
+    /// Whether flags put other files in the place of a configured suite's, under its name.
+    pub(crate) fn departs_from_configuration(&self) -> bool {
+        let config = self.config.as_ref().filter(|config| config.suite_names().contains(&self.suite.name));
+        let files = |suite: &Suite| {
+            let paths = [Some(&suite.matrix_path), suite.baselines_path.as_ref()];
+            paths.map(|path| path.and_then(|path| path.canonicalize().ok()))
+        };
+        config.is_some_and(|config| files(&config.suite_of_records(&self.suite.name).0) != files(&self.suite))
+    }
+}
+
 impl RunFlags {
     pub(crate) fn choose(&self) -> Chosen {
         let (name, overrides) = (self.suite.suite.as_deref(), self.matrix.overrides());

@@ -69,6 +69,10 @@ impl Selection {
     }
 
     pub(crate) fn plan(&self, suite: &Suite, past: &History, work_dir: &Path) -> anyhow::Result<Plan> {
+        anyhow::ensure!(
+            self.shard.is_none() || suite.baselines.values().all(|baseline| baseline.sanitizer.is_none()),
+            "a suite with sanitizer verdicts cannot be sharded, as no shard could tell that a case is absent; run it whole"
+        );
         let (work_dir, now) = (absolute(work_dir)?, clock::now()?);
         Ok(planner::plan(
             suite,

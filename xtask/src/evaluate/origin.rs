@@ -52,6 +52,10 @@ impl Origin {
         Self { trigger: stated.unwrap_or(trigger), trial: trial.into_iter().chain(stated_trial).collect(), commit }
     }
 
+    pub(crate) fn add_trial(&mut self, reason: &str) {
+        self.trial.push(reason.to_owned());
+    }
+
     pub(crate) fn is_trial(&self) -> bool {
         !self.trial.is_empty()
     }
@@ -77,7 +81,7 @@ impl Origin {
 
         let server = variable("GITHUB_SERVER_URL").unwrap_or_else(|| "https://github.com".to_owned());
         record.repo_url = variable("GITHUB_REPOSITORY").map(|repository| format!("{server}/{repository}"));
-        record.workflow_run = variable("GITHUB_RUN_ID").filter(|id| id.parse::<u64>().is_ok());
+        record.workflow_run = workflow_run();
         if let Some(run) = &record.workflow_run {
             let attempt: u32 = variable("GITHUB_RUN_ATTEMPT").and_then(|attempt| attempt.parse().ok()).unwrap_or(1);
             record.run_id = format!("{run}-{attempt}");
@@ -86,6 +90,10 @@ impl Origin {
         record.run_url = variable("RUN_URL").or(record.run_url);
         Ok(record)
     }
+}
+
+pub(crate) fn workflow_run() -> Option<String> {
+    variable("GITHUB_RUN_ID").filter(|id| id.parse::<u64>().is_ok())
 }
 
 fn variable(name: &str) -> Option<String> {

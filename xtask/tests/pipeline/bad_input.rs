@@ -76,4 +76,5 @@ fn a_file_that_is_no_record_is_named() {
     ] {
         project.owlet(command).exits(2).says("list.json").says("not a run record");
     }
+    assert_eq!(project.record("r.json").status(), Status::Broken);
 }

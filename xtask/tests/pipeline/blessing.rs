@@ -68,3 +68,26 @@ fn check_answers_only_for_its_own_job() {
     project.owlet("check cells.jsonl --entry e --param seed=1 --baselines b.yaml --out r.json").exits(1);
     assert_eq!(verdicts(&project.record("r.json")), ["e::seed=1/c pass", "e::seed=1/gone fail"]);
 }
+
+#[test]
+fn a_new_checksum_is_blessed_in_a_grid_and_in_the_jobs_that_need_it() {
+    let project = cells_project("");
+    let job = "command: [cp, cells.jsonl, '{{ out }}'], results: [{path: cells.jsonl}]";
+    let grid = "for_each: {n: [1, 2]}, across: [{over: n, agree: [checksum]}]";
+    project.write("matrix.yaml", format!("entries: [{{name: a, {job}, {grid}}}, {{name: b, {job}, needs: [a]}}]"));
+    project.owlet("refresh-baselines --gpus none").exits(0);
+    project
+        .write("cells.jsonl", timed(10.0).replace(&u64::MAX.to_string(), "7"))
+        .owlet("run --gpus none --out red.json")
+        .exits(1);
+    project.owlet("refresh-baselines --from red.json --out other.yaml").exits(0);
+    project.owlet("refresh-baselines --gpus none").exits(0).says("changed b::c");
+    project.owlet("run --gpus none").exits(0).says("4 passed");
+}
+
+#[test]
+fn check_warns_when_no_baseline_is_its_own() {
+    let project = cells_project("");
+    project.write("b.yaml", "baselines: {train::c: {}}");
+    project.owlet("check cells.jsonl --entry trian --baselines b.yaml").exits(0).says("keys like train::c");
+}

@@ -114,7 +114,12 @@ fn a_value_that_looks_like_a_step_is_measured_again() {
             .exits(0);
     }
     assert!(project.record(RECORD).rows[0].metrics["time"].samples.is_empty());
-    project.write("cells.jsonl", timed(13.0)).owlet_on(8, "nightly --gpus none").exits(0).says("round 3 of 3");
+    project
+        .write("cells.jsonl", timed(13.0))
+        .owlet_on(8, "nightly --gpus none")
+        .exits(0)
+        .says("round 3 of 3")
+        .says("OPEN 1 lasting regression");
     assert_eq!(project.record(RECORD).rows[0].metrics["time"].samples, [13.0; 3]);
 }
 
@@ -123,4 +128,22 @@ fn a_second_run_of_a_suite_in_the_same_folder_is_refused() {
     let project = cells_project("setup: [{command: [sh, -c, '! \"$0\" nightly 2> second', '{{ owlet }}']}]");
     project.owlet("nightly --gpus none").exits(0);
     assert!(project.read("second").contains("another Owlet is running nightly"));
+}
+
+#[test]
+fn another_matrix_is_never_published_as_the_configured_suite() {
+    let project = cells_project("");
+    project.write("tiny.yaml", "entries: [{name: a, command: ['true']}]");
+    project.owlet("nightly --gpus none --matrix tiny.yaml").exits(0).says("it is a trial");
+    project.owlet("nightly --gpus none --matrix ./matrix.yaml").exits(0).says("Published");
+}
+
+#[test]
+fn last_nights_record_does_not_stand_in_for_a_dead_gpu_job() {
+    let project = cells_project("");
+    let in_run = |run, arguments| project.command(arguments).env("GITHUB_RUN_ID", run).finish();
+    in_run("1", "nightly --gpus none --no-publish").exits(0);
+    in_run("1", "nightly --from .owlet").exits(0);
+    in_run("1", "nightly --from .owlet").exits(0).says("Already published");
+    in_run("2", "nightly --from .owlet").exits(2).says("the run left no record");
 }

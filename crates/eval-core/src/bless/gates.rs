@@ -102,7 +102,7 @@ impl Derived {
         let still_failing = probe
             .reasons
             .iter()
-            .map(|reason| format!("a kept gate still fails ({reason}); edit it, or arm it again with --perf-gate"));
+            .map(|reason| format!("a kept gate still fails ({reason}); edit it, or if it bounds a time or a rate, arm it again with --perf-gate"));
         self.warnings.extend(still_failing);
     }
 }

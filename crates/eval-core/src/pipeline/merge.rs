@@ -6,6 +6,9 @@ use eval_model::{FailureKind, Labels, Record, Row, Shard};
 
 use super::assemble::nothing_ran;
 
+/// Outside a workflow, only the time tells a shard from one that an earlier run left behind.
+const MOST_SECONDS_APART: u64 = 20 * 3600;
+
 /// Joins named records. A missing, doubled or foreign shard becomes a failure of the merged run.
 ///
 /// Returns none if there are no records. A row's kept files stay relative to its own shard's folder.
@@ -37,16 +40,19 @@ pub fn merge(shards: Vec<(String, Record)>) -> Option<Record> {
 /// The record's index, if it belongs with `first`.
 fn place(record: &Record, first: &Record, first_name: &str) -> Result<u32, String> {
     let (Some(Shard { index, count, plan, .. }), Some(expected)) = (&record.shard, &first.shard) else {
-        return Err("is no shard; make shards with `run --shard I/N`".to_owned());
+        return Err(match record.problems().first() {
+            Some((_, problem)) => format!("broke before it had a part to run: {problem}"),
+            None => "is no shard; make shards with `run --shard I/N`".to_owned(),
+        });
     };
-    // A shard whose configuration failed never had a plan, and says so in its own rows.
-    let planned = !plan.is_empty() && !expected.plan.is_empty();
+    let seconds_apart = record.generated_at.as_second().abs_diff(first.generated_at.as_second());
     let differences = [
         ("suite", record.suite != first.suite),
         ("number of shards", *count != expected.count || !(1..=*count).contains(index)),
-        ("matrix", planned && *plan != expected.plan),
+        ("matrix", *plan != expected.plan),
         ("commit", record.commit != first.commit),
         ("workflow run", record.workflow_run != first.workflow_run),
+        ("night", record.workflow_run.is_none() && seconds_apart > MOST_SECONDS_APART),
     ];
     match differences.into_iter().find(|(_, differs)| *differs) {
         Some((what, _)) => Err(format!("is foreign: its {what} is not that of {first_name}")),

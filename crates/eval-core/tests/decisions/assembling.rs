@@ -162,3 +162,26 @@ proptest! {
         prop_assert_eq!(ended_in(&order), ended_in(&[0, 1, 2, 3, 4]));
     }
 }
+
+#[test]
+fn a_retry_that_skips_the_failing_cell_clears_nothing() {
+    let attempt = |outcome| (Ending::Exited(0), vec![passed("a"), Cell::new("b", outcome)]);
+    assert_eq!(verdicts(&retried(attempt(Outcome::Failed), attempt(Outcome::Skipped))), ["e::a record", "e::b fail"]);
+}
+
+#[test]
+fn a_parameter_that_extends_another_keeps_its_own_baselines() {
+    let ran = |folder| (job("e", &[("dir", folder)]), Ending::Exited(0), vec![passed("c")]);
+    let rows = rows(&suite(&["e::dir=t/c", "e::dir=t/slow/c"]), vec![ran("t"), ran("t/slow")]);
+    assert_eq!(verdicts(&rows), ["e::dir=t/c pass", "e::dir=t/slow/c pass"]);
+}
+
+#[test]
+fn an_unrelated_skip_does_not_excuse_an_absent_sanitizer_case() {
+    let mut suite = suite(&["consan_racy"]);
+    suite.baselines.get_mut("consan_racy").unwrap().sanitizer = Some(Default::default());
+    let unrelated =
+        (Job { results: Vec::new(), ..job("big", &[]) }, Ending::Skipped("needs 8 GPUs".into()), Vec::new());
+    let rows = rows(&suite, vec![(job("e", &[]), Ending::Exited(0), vec![passed("other")]), unrelated]);
+    assert_eq!(verdicts(&rows)[2], "e::consan-racy fail");
+}

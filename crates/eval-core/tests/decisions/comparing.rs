@@ -151,3 +151,12 @@ proptest! {
         prop_assert_eq!(comparison.compared, 1);
     }
 }
+
+#[test]
+fn a_gated_metric_whose_job_crashed_is_named_as_not_compared() {
+    let crashed =
+        night_of_rows(2, vec![Row::new("e", None, Verdict::Fail), Row::new("f", Some("c".into()), Verdict::Pass)]);
+    let gated = serde_json::from_value(json!({"time": {"gated": true}})).unwrap();
+    assert_eq!(compare(&timed(1, 10.0), &crashed, &gated).not_compared[0].metric.as_deref(), Some("time"));
+    assert!(compare(&timed(1, 10.0), &crashed, &Thresholds::new()).not_compared.is_empty());
+}

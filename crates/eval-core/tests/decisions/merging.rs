@@ -4,7 +4,7 @@ use owlet_eval_core::{Record, Shard, Status};
 use crate::{night, passed};
 
 fn shard(index: u32, plan: &str) -> (String, Record) {
-    let mut record = night(i64::from(index), [passed(&format!("c{index}"))]);
+    let mut record = night(1, [passed(&format!("c{index}"))]);
     let mut shard = Shard::default();
     (shard.index, shard.count, shard.plan) = (index, 2, plan.into());
     record.shard = Some(shard);
@@ -41,4 +41,11 @@ fn a_missing_doubled_or_foreign_shard_is_named() {
         problems(vec![shard(1, "a"), shard(2, "b")])[0],
         "b2.json is foreign: its matrix is not that of a1.json"
     );
+}
+
+#[test]
+fn a_shard_left_from_last_night_is_foreign() {
+    let mut stale = shard(2, "a");
+    stale.1.generated_at = night(0, []).generated_at;
+    assert_eq!(problems(vec![shard(1, "a"), stale])[0], "a2.json is foreign: its night is not that of a1.json");
 }

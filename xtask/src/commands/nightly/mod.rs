@@ -57,7 +57,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         None => None,
     };
     let record = match &args.from {
-        Some(_) => night.left_by_the_gpu_job()?,
+        Some(_) => night.left_by_the_gpu_job(history.as_ref())?,
         None => night.evaluate(history.as_ref()).await?,
     };
     steps.judged(conclude(&record, &night.records.latest(), suite, history.as_mut()));
@@ -87,7 +87,10 @@ impl<'a> Night<'a> {
     async fn new(args: &'a Args) -> Self {
         let out_dir = args.out_dir.as_deref().or(args.from.as_deref()).unwrap_or(Path::new(DEFAULT_OUT_DIR));
         let chosen = args.run.choose();
-        let origin = Origin::discover(&args.run.kind, args.history.remote(chosen.config.as_ref()).is_none()).await;
+        let mut origin = Origin::discover(&args.run.kind, args.history.remote(chosen.config.as_ref()).is_none()).await;
+        if chosen.departs_from_configuration() {
+            origin.add_trial("its matrix or baselines are not those of the configured suite");
+        }
         let records = Records::of(args.from.as_deref().unwrap_or(out_dir), &chosen.suite.name);
         Self { args, out_dir, chosen, origin, records }
     }
@@ -140,20 +143,26 @@ impl<'a> Night<'a> {
     }
 
     /// A GPU job that died before it could write a record gets one that says so.
-    fn left_by_the_gpu_job(&self) -> anyhow::Result<Record> {
+    fn left_by_the_gpu_job(&self, past: Option<&History>) -> anyhow::Result<Record> {
         if let Some(fault) = &self.chosen.fault {
             output::warning(format_args!("{fault:#}"));
         }
         let file = self.records.latest();
         let reason = match file.exists().then(|| files::read_record(&file)) {
-            Some(Ok(record)) => return Ok(record),
+            Some(Ok(record)) if !self.is_left_over(&record, past) => return Ok(record),
             Some(Err(error)) => {
                 fs::rename(&file, file.with_extension("damaged"))?;
                 format!("the run's record is damaged: {error:#}")
             }
-            None => "the run left no record: its machine died, or its job was cancelled or never started".to_owned(),
+            _ => "the run left no record: its machine died, or its job was cancelled or never started".to_owned(),
         };
         self.origin.refuse(&self.chosen.suite, false, Row::about_run(FailureKind::Machine, reason), &file)
+    }
+
+    /// In a folder that outlives the workflow, last night's record must not stand in for tonight's.
+    fn is_left_over(&self, record: &Record, past: Option<&History>) -> bool {
+        let is_published = past.is_some_and(|past| past.runs().iter().any(|run| run.run.id == record.run_id));
+        is_published && evaluate::workflow_run().is_some_and(|run| record.workflow_run != Some(run))
     }
 
     /// Whoever pressed Ctrl-C wants Owlet to stop, so this only says how to go on.

@@ -135,8 +135,11 @@ impl Args {
             return Ok(config.suite(self.suite.suite.as_deref(), &overrides)?);
         };
         let name = self.suite.suite.as_deref().unwrap_or(&first.suite);
-        // aorta's records and those of `check` name no suite of their own.
-        let is_foreign = |record: &&Record| record.suite != name && record.suite != names::DEFAULT_SUITE;
+        // A record that never had a suite, such as aorta's, is filed under the default name.
+        let names = config.suite_names();
+        let is_foreign = |record: &&Record| {
+            record.suite != name && (record.suite != names::DEFAULT_SUITE || names.contains(&record.suite))
+        };
         if let Some(other) = records.iter().find(is_foreign) {
             anyhow::bail!(
                 "the run {} belongs to the suite {}, not {name}; bless one suite at a time",
@@ -144,11 +147,18 @@ impl Args {
                 other.suite
             );
         }
-        let is_configured = config.suite_names().iter().any(|known| known == name);
+        let is_configured = names.iter().any(|known| known == name);
         Ok(if is_configured { config.outline(Some(name), &Overrides::default())? } else { Suite::named(name) })
     }
 
     async fn run_afresh(&self, suite: &Suite) -> anyhow::Result<Record> {
+        // An old bound must not fail a job, and so hold back the jobs that need it.
+        let mut suite = suite.clone();
+        for baseline in suite.baselines.values_mut() {
+            baseline.metrics.clear();
+            baseline.step_time_max = None;
+        }
+        let suite = &suite;
         let matrix = MatrixArgs { matrix: self.matrix.clone(), ..MatrixArgs::default() };
         let evaluation = Evaluation {
             suite,

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use eval_model::plan::Plan;
+use eval_model::plan::{Format, Job, Plan};
 use eval_model::suite::Suite;
 use eval_model::{Baseline, Better, Cell, FailureKind, Labels, Outcome, Row, Verdict, names};
 
@@ -18,6 +18,19 @@ pub(super) struct Source<'a> {
     pub(super) params: &'a Labels,
     pub(super) rotating: bool,
     pub(super) cases: Option<&'a Cases>,
+    /// From [`nested_prefixes`].
+    pub(super) nested: &'a HashSet<String>,
+}
+
+/// The starts of keys, such as `e::dir=tests/slow/`, that may begin with another job's start.
+pub(super) fn nested_prefixes(plan: &Plan) -> HashSet<String> {
+    let jobs = plan
+        .jobs
+        .iter()
+        .map(|job| (&job.entry, &job.params))
+        .chain(plan.left_out.iter().map(|(entry, params)| (entry, params)));
+    let nested = jobs.filter(|(_, params)| params.values().any(|value| value.contains('/')));
+    nested.map(|(entry, params)| names::key(entry, &names::params_prefix(params))).collect()
 }
 
 impl Source<'_> {
@@ -34,7 +47,11 @@ impl Source<'_> {
                 .range(start.clone()..)
                 .map(|(key, _)| key)
                 .take_while(|key| key.starts_with(&start));
-            let absent = keys.filter_map(|key| names::split_key(key).1).filter(|cell| !present.contains(cell));
+            let is_anothers = |key: &str| {
+                names::prefixes(key).any(|longer| longer.len() > start.len() && self.nested.contains(longer))
+            };
+            let own = keys.filter(|key| self.nested.is_empty() || !is_anothers(key));
+            let absent = own.filter_map(|key| names::split_key(key).1).filter(|cell| !present.contains(cell));
             let absent: Vec<_> = absent
                 .map(|cell| self.excused(&prefix, &cell[prefix.len()..]).unwrap_or_else(|| vanished(self.entry, cell)))
                 .collect();
@@ -126,8 +143,12 @@ pub(super) fn orphans(suite: &Suite, plan: &Plan) -> Vec<Row> {
 }
 
 /// Sanitizer cases are blessed by name alone, so only the whole run can tell that one is absent.
-pub(super) fn absent_sanitizer_cases(suite: &Suite, rows: &[Row]) -> Vec<Row> {
-    if rows.iter().any(|row| row.cell.is_none()) {
+pub(super) fn absent_sanitizer_cases(suite: &Suite, plan: &Plan, rows: &[Row]) -> Vec<Row> {
+    let may_report =
+        |job: &&Job| job.results.iter().any(|spec| spec.format.is_none_or(|format| format == Format::Sanitizer));
+    let reporters: HashSet<_> = plan.jobs.iter().filter(may_report).map(|job| &job.entry).collect();
+    // That job's own row already says why its reports are absent.
+    if rows.iter().any(|row| row.cell.is_none() && reporters.contains(&row.entry)) {
         return Vec::new();
     }
     let expected = suite.baselines.iter().filter(|(_, baseline)| baseline.sanitizer.is_some()).map(|(case, _)| case);

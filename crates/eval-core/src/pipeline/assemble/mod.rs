@@ -2,16 +2,18 @@
 
 mod blessed;
 mod ending;
+mod retries;
+mod sums;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 pub use ending::{death, with_last_words};
 use eval_model::plan::{Attempt, Ending, Harvest, Job, Plan};
 use eval_model::suite::Suite;
-use eval_model::{FailureKind, IndexMap, JobReport, Labels, Outcome, Record, Row, Verdict, limits};
+use eval_model::{FailureKind, JobReport, Labels, Outcome, Record, Row, Verdict, limits};
 
 use self::blessed::Source;
-use crate::pipeline::forms::across;
 use crate::pipeline::forms::timing::Cases;
 use crate::pipeline::{machine, sanitizer};
 
@@ -80,15 +82,26 @@ pub struct Assembly<'a> {
     rerun: &'a dyn Rerun,
     slots: Vec<Slot>,
     cells: usize,
+    /// By the entry that checked them, once its jobs have ended.
+    cases: HashMap<String, Rc<Cases>>,
+    nested: HashSet<String>,
 }
 
 impl<'a> Assembly<'a> {
     pub fn new(suite: &'a Suite, plan: &'a Plan, rerun: &'a dyn Rerun) -> Self {
-        Self { suite, plan, rerun, slots: vec![Slot::default(); plan.jobs.len()], cells: 0 }
+        Self {
+            suite,
+            plan,
+            rerun,
+            slots: vec![Slot::default(); plan.jobs.len()],
+            cells: 0,
+            cases: HashMap::new(),
+            nested: blessed::nested_prefixes(plan),
+        }
     }
 
     /// The cases that this job may time, one a line, if it has `cases_from`.
-    pub fn passed_cases(&self, index: usize) -> Option<String> {
+    pub fn passed_cases(&mut self, index: usize) -> Option<String> {
         Some(self.cases(&self.plan.jobs[index])?.passed().flat_map(|case| [case, "\n"]).collect())
     }
 
@@ -125,7 +138,7 @@ impl<'a> Assembly<'a> {
             self.describe(row, job, attempt, log.as_deref());
         }
         let slot = &mut self.slots[index];
-        remember_earlier_attempts(&mut rows, &slot.earlier);
+        retries::remember(&mut rows, &slot.earlier);
         slot.rows = rows;
 
         let could_differ = !matches!(attempt.ending, Ending::Skipped(_) | Ending::NotStarted(_) | Ending::Interrupted);
@@ -141,13 +154,14 @@ impl<'a> Assembly<'a> {
         }
     }
 
-    fn cases(&self, job: &Job) -> Option<Cases> {
+    fn cases(&mut self, job: &Job) -> Option<Rc<Cases>> {
         let entry = job.forms.cases_from.as_ref()?;
         let slots = self.plan.jobs.iter().zip(&self.slots).filter(|(job, _)| job.entry == *entry);
-        Some(Cases::of(entry, slots.flat_map(|(_, slot)| &slot.rows)))
+        let gather = || Rc::new(Cases::of(entry, slots.flat_map(|(_, slot)| &slot.rows)));
+        Some(Rc::clone(self.cases.entry(entry.clone()).or_insert_with(gather)))
     }
 
-    fn judge(&self, job: &Job, attempt: &Attempt, harvest: Harvest) -> Vec<Row> {
+    fn judge(&mut self, job: &Job, attempt: &Attempt, harvest: Harvest) -> Vec<Row> {
         let cases = self.cases(job);
         let (cells, trouble) = ending::read(job, attempt, harvest);
         let nothing_to_time = cases.as_ref().is_some_and(|cases| cases.passed().next().is_none());
@@ -156,7 +170,8 @@ impl<'a> Assembly<'a> {
             return vec![ending::skipped(job, &format!("not timed: no case passed in {source}"))];
         }
         let (suite, entry, params) = (self.suite, job.entry.as_str(), &job.params);
-        let source = Source { suite, entry, params, rotating: job.rotating, cases: cases.as_ref() };
+        let source =
+            Source { suite, entry, params, rotating: job.rotating, cases: cases.as_deref(), nested: &self.nested };
         let mut rows = source.judge(cells, trouble.is_none());
         rows.extend(trouble);
         rows
@@ -203,7 +218,7 @@ impl<'a> Assembly<'a> {
                 unanswered = blessed::orphans(self.suite, self.plan);
             }
             if self.plan.shard.is_none() {
-                unanswered.extend(blessed::absent_sanitizer_cases(self.suite, &whole.rows));
+                unanswered.extend(blessed::absent_sanitizer_cases(self.suite, self.plan, &whole.rows));
             }
             unanswered.iter_mut().for_each(|row| row.reproduce = Some(self.rerun.validate()));
             whole.rows.extend(unanswered);
@@ -214,44 +229,6 @@ impl<'a> Assembly<'a> {
             whole.rows.extend(nothing_ran(&whole.rows));
         }
         whole
-    }
-
-    /// The rows of `across`, each beside the position of the last job that it sums up.
-    fn sums(&self) -> Vec<(usize, Vec<Row>)> {
-        let partly_left_out: HashSet<_> = self.plan.left_out.iter().map(|(entry, _)| entry).collect();
-        let mut groups: IndexMap<_, Vec<usize>> = IndexMap::new();
-        for (index, job) in self.plan.jobs.iter().enumerate().filter(|(_, job)| !partly_left_out.contains(&job.entry)) {
-            for (position, form) in job.forms.across.iter().enumerate() {
-                groups.entry((&job.entry, position, across::group_of(form, &job.params))).or_default().push(index);
-            }
-        }
-        let mut sums = Vec::new();
-        for ((entry, position, params), members) in groups {
-            let last = members[members.len() - 1];
-            let job = &self.plan.jobs[last];
-            let form = &job.forms.across[position];
-            let rows: Vec<_> = members.iter().flat_map(|&index| self.rows(index)).collect();
-            let unfinished = |row: &&Row| row.cell.is_none() && !row.is_regression();
-            if rows.iter().any(unfinished) || members.iter().any(|&index| self.rows(index).is_empty()) {
-                continue;
-            }
-            let source = Source { suite: self.suite, entry, params: &params, rotating: job.rotating, cases: None };
-            let mut summed = source.judge(
-                across::cells(form, &rows),
-                rows.iter().all(|row| row.cell.is_some() && row.verdict != Verdict::Skip),
-            );
-            summed.extend(across::unreported(form, &rows).map(|reason| {
-                let mut row = ending::failed(job, FailureKind::Evidence, &reason, "across");
-                row.params = params.clone();
-                row
-            }));
-            for row in summed.iter_mut().filter(|row| row.verdict == Verdict::Fail) {
-                row.reproduce.get_or_insert_with(|| self.rerun.entry(entry));
-            }
-            sums.push((last, summed));
-        }
-        sums.sort_by_key(|(last, _)| *last);
-        sums
     }
 }
 
@@ -289,27 +266,4 @@ fn report(job: &Job, attempt: &Attempt, attempts: u32, harvest: &mut Harvest) ->
         report.details.insert("exit_code".to_owned(), status.into());
     }
     Some(report)
-}
-
-/// Hands each earlier failure, with its log, to the rows that now speak for it.
-fn remember_earlier_attempts(rows: &mut Vec<Row>, earlier: &[Row]) {
-    let positions: IndexMap<_, _> =
-        rows.iter().enumerate().filter(|_| !earlier.is_empty()).map(|(at, row)| (row.key(), at)).collect();
-    let whole_job = rows.iter().position(|row| row.cell.is_none());
-    let judged = rows.len();
-    for failure in earlier {
-        let heirs = match positions.get(&failure.key()).copied().or(whole_job) {
-            Some(at) => at..at + 1,
-            None if failure.cell.is_none() => 0..judged,
-            // A retry that leaves out the cell that failed has not passed it.
-            None => {
-                rows.push(failure.clone());
-                continue;
-            }
-        };
-        for row in &mut rows[heirs] {
-            row.earlier_failures.push(failure.reasons.join("; "));
-            row.files.extend(failure.log.clone());
-        }
-    }
 }

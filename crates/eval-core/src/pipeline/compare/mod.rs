@@ -151,13 +151,16 @@ impl Comparer<'_> {
         let default = Threshold::default();
         let mut unlike = None;
 
-        for (key, cell) in self.history.cells().iter().filter(|(_, cell)| cell.verdict(self.run).is_some()) {
+        let was_meant_to_run = |key, cell: &CellHistory| {
+            cell.verdict(self.run).or_else(|| self.history.job_verdict(key, self.run)).is_some()
+        };
+        for (key, cell) in self.history.cells().iter().filter(|(key, cell)| was_meant_to_run(key, cell)) {
             for (metric, series) in &cell.series {
                 let threshold = self.thresholds.get(metric).unwrap_or(&default);
                 if threshold.neutral || threshold.derived.is_some() {
                     continue;
                 }
-                if let Some(reason) = self.obstacle(cell, series) {
+                if let Some(reason) = self.obstacle(cell, series, threshold.gated) {
                     found.not_compared.push(not_compared(Some(key), Some(metric), reason));
                 }
                 if series.value(self.run).is_none() {
@@ -180,13 +183,14 @@ impl Comparer<'_> {
     }
 
     /// Why a metric that the previous run had cannot be compared.
-    fn obstacle(&self, cell: &CellHistory, series: &Series) -> Option<String> {
+    fn obstacle(&self, cell: &CellHistory, series: &Series, gated: bool) -> Option<String> {
         let previous = *self.earlier.first()?;
         if let Some((_, old)) = series.unit_break().filter(|(run, _)| (previous + 1..=self.run).contains(run)) {
             return Some(format!("its unit changed from {old} to {}", series.unit.as_deref().unwrap_or_default()));
         }
-        let ran = cell.verdict(self.run) != Some(Verdict::Skip);
-        let dropped = ran && series.value(previous).is_some() && series.value(self.run).is_none();
+        // The row of a cell or job that did not run says enough, except to a gate.
+        let ran = cell.verdict(self.run).is_some_and(|verdict| verdict != Verdict::Skip);
+        let dropped = (ran || gated) && series.value(previous).is_some() && series.value(self.run).is_none();
         dropped.then(|| "the later run has no finite value for it".to_owned())
     }
 }

@@ -1,7 +1,7 @@
 //! Figures over one parameter of a grid.
 
 use eval_model::forms::Across;
-use eval_model::{Better, Cell, IndexMap, Labels, Metric, Outcome, Row, Trials, Verdict, units};
+use eval_model::{Better, Cell, FailureKind, IndexMap, Labels, Metric, Outcome, Row, Trials, Verdict, units};
 
 use super::some_of;
 use super::timing::bare_name;
@@ -40,11 +40,21 @@ struct Group<'a> {
 
 impl Group<'_> {
     fn cell(&self, name: &str) -> Cell {
-        let failed: Vec<_> = self.members.iter().filter(|(_, row)| row.verdict == Verdict::Fail).collect();
+        // A member that only broke its baseline is red by itself, and must not stand in the way of blessing it anew.
+        let (beyond_bounds, failed): (Vec<_>, Vec<_>) = self
+            .members
+            .iter()
+            .filter(|(_, row)| row.verdict == Verdict::Fail)
+            .partition(|(_, row)| row.failure == Some(FailureKind::Bound));
         let (total, failures) = (self.members.len() as u64, failed.len() as u64);
         let mut cell =
             Cell::new(name, Outcome::Passed).with_metric("failures", Metric::new(failures).with_better(Better::Lower));
         cell.trials = Some(Trials::new(total, total - failures, failures, 0));
+
+        cell.warnings.extend(
+            (!beyond_bounds.is_empty())
+                .then(|| format!("{} of {total} broke their own baselines", beyond_bounds.len())),
+        );
 
         let mut faults = Vec::new();
         if let Some((_, first)) = failed.first() {
