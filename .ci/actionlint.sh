@@ -4,6 +4,14 @@
 conda_install actionlint
 apt_install shellcheck
 
-mapfile -t workflows < <(git ls-files '.github/workflows/*.yml' 'config/examples/*/workflows/*.yml')
-"$CI_CACHE/conda/bin/actionlint" "${workflows[@]}"
-shellcheck .github/actions/*/*.sh config/ci/*.sh
+export OWLET_TEST_ACTIONLINT=$CI_CACHE/conda/bin/actionlint
+"$OWLET_TEST_ACTIONLINT"
+# An example's workflows call each other where a user puts them.
+for example in config/examples/*/workflows; do
+  copy=$(mktemp -d -p "$CI_TMP")
+  git init --quiet "$copy"
+  cp -r .github "$copy"
+  cp "$example"/*.yml "$copy/.github/workflows"
+  (cd "$copy" && "$OWLET_TEST_ACTIONLINT") || { echo "in $example" >&2; false; }
+done
+git ls-files -z '.github/*.sh' 'config/*.sh' | xargs -0 shellcheck

@@ -58,6 +58,9 @@ jobs:
       - id: configuration
         if: ${{ !cancelled() }}
         run: cargo xtask validate
+      - id: registry
+        if: ${{ !cancelled() && hashFiles('conf/operators.yaml') != '' }}
+        run: cargo xtask registry check
       - id: packaging
         if: ${{ !cancelled() }}
         run: cargo package --locked --workspace

@@ -58,6 +58,6 @@ jobs:
           STEP_TIME_MARGIN: ${{ inputs.step-time-margin }}
           THROUGHPUT_MARGIN: ${{ inputs.throughput-margin }}
         run: |
-          owlet refresh-baselines --from owlet-out/records/*.json --pr --base "$GITHUB_REF_NAME" \
+          owlet refresh-baselines --from owlet-out/records/*.json --pr --remote origin --base "$GITHUB_REF_NAME" \
             --step-time-margin "$STEP_TIME_MARGIN" --throughput-margin "$THROUGHPUT_MARGIN" \
             ${PERF_GATE:+--perf-gate} ${SUITE:+--suite "$SUITE"}

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use eval_core::pipeline::numbers::{count, percent, with_unit};
+use eval_core::pipeline::numbers::{count, percent, significant, with_unit};
 use eval_model::suite::Suite;
 use eval_model::{FailingSince, Finding, Row, RunRef, Shape, Shift, ShiftState, Timestamp};
 use reports::markdown::{Document, Limit, Table, code, link, text};
@@ -203,11 +203,27 @@ fn add_findings<'a>(document: &mut Document, night: &Night<'_>, findings: impl I
             ]
         });
         document.table(Table::new("", ["Cell", "Metric", "Before", "After", "Change", "Noise", "Reproduce"], rows));
+        if let Some(worst) = open_shifts(finding).next() {
+            document.text(next_steps(night, finding, worst));
+        }
     }
     if findings.len() > FINDINGS_SHOWN {
         document.text(format!("… and {} more, which `owlet changes` lists.", findings.len() - FINDINGS_SHOWN));
     }
-    document.text("`owlet bisect` finds the commit, and `owlet acknowledge` accepts a new level.");
+}
+
+/// Commands for the worst series of a finding, which need no history.
+fn next_steps(night: &Night<'_>, finding: &Finding, worst: &Shift) -> String {
+    let command = |name: &str, flags: &[&str]| {
+        let words = ["owlet", name, &worst.key, "--metric", &worst.metric, "--suite", &night.suite.name];
+        code(&shell_words::join(words.iter().chain(flags)))
+    };
+    let range = finding.last_good.commit.as_deref().zip(finding.first_bad.commit.as_deref());
+    let bisect = range
+        .filter(|(good, bad)| good != bad)
+        .map(|(good, bad)| format!("- To find the commit: {}\n", command("bisect", &["--good", good, "--bad", bad])));
+    let accept = command("acknowledge", &["--level", &significant(worst.now, 6), "--reason", "WHY"]);
+    format!("{}- To accept the new level: {accept}", bisect.unwrap_or_default())
 }
 
 /// Earlier failures that did not fail tonight, and are not proven fixed.

@@ -10,6 +10,7 @@ pub(crate) const TOKEN: &str = "fake-token-0123456789";
 pub(crate) const BOT: &str = "github-actions[bot]";
 /// Small, so that every list is paged.
 const PAGE: usize = 2;
+const TIME: &str = "2026-01-01T06:00:00Z";
 
 pub(crate) enum Fault {
     /// The call takes effect, and is answered with 502.
@@ -78,7 +79,7 @@ impl State {
             json!({"number": self.issues.len() + 1, "state": "open", "user": {"login": author}, "labels": []}),
         );
         if let Some(head) = issue.get("head").cloned() {
-            let ends = json!({"pull_request": {}, "head": {"ref": head}, "base": {"ref": issue["base"]}});
+            let ends = json!({"pull_request": {}, "created_at": TIME, "updated_at": TIME, "head": {"ref": head}, "base": {"ref": issue["base"]}});
             merge(&mut issue, ends);
         }
         self.issues.push(issue.clone());

@@ -37,15 +37,16 @@ impl Repository {
     }
 
     /// A POST if there is a body. `token` names the variable that holds it.
-    fn call(&self, token: &str, path: &str, body: Option<Value>) -> Value {
+    fn call(&self, token: &str, path: &str, body: Option<Value>) -> String {
         let mut curl = self.project.program("curl");
         curl.args(["--silent", "--fail-with-body", "--header", &format!("Authorization: Bearer {}", component(token))]);
         curl.args(body.iter().flat_map(|body| ["--json".to_owned(), body.to_string()]));
-        serde_json::from_str(&curl.arg(format!("{}/api/v1/{path}", self.server)).finish().exits(0).stdout).unwrap()
+        curl.arg(format!("{}/api/v1/{path}", self.server)).finish().exits(0).stdout
     }
 
     fn list(&self, path: &str) -> Vec<Value> {
-        self.call("OWLET_TEST_GITEA_TOKEN", &format!("repos/{}/{path}", self.name), None).as_array().unwrap().clone()
+        serde_json::from_str(&self.call("OWLET_TEST_GITEA_TOKEN", &format!("repos/{}/{path}", self.name), None))
+            .unwrap()
     }
 
     fn post_as_person(&self, path: &str, body: Value) {
@@ -93,11 +94,7 @@ fn red_red_worse_and_green_give_one_issue_with_the_right_comments() {
     let (issue, comments) = alert(2, &["gemm<f16>|@person", "b"], &[]);
     assert!(text(&issue, "title").contains("2 failing") && text(&comments[0], "body").contains("1 new failure"));
     let render = json!({"text": issue["body"], "mode": "comment", "context": repository.name});
-    project.write("render.json", render.to_string());
-    let mut curl = project.program("curl");
-    curl.args(["--silent", "--json", "@render.json", "--header"]);
-    curl.arg(format!("Authorization: Bearer {}", component("OWLET_TEST_GITEA_TOKEN")));
-    let html = curl.arg(format!("{}/api/v1/markdown", repository.server)).finish().exits(0).stdout;
+    let html = repository.call("OWLET_TEST_GITEA_TOKEN", "markdown", Some(render));
     assert!(
         html.contains("gemm::gemm&lt;f16&gt;|@person</code>")
             && !html.contains("/person\"")

@@ -9,3 +9,4 @@ mod gitea;
 mod nights;
 mod report;
 mod scripts;
+mod workflows;

@@ -15,7 +15,7 @@ pub(crate) fn night(night: i64, failing: &[&str], passing: &[&str]) -> Record {
 
 /// A suite of one cell, `bench::add`, whose checksum is in the file `checksum`.
 pub(crate) fn write_suite(project: &Project) {
-    let cell = r#"{"cell": "add", "passed": true, "metrics": {"checksum": %s}}"#;
+    let cell = r#"{"cell": "add", "passed": true, "metrics": {"checksum": %s, "latency_ms": 4}}"#;
     project.script(
         "bench.sh",
         &format!(r#"printf '{cell}\n' "$(cat checksum)" > "$OWLET_OUT/cells.jsonl"; env > job-env"#),

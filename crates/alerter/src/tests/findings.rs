@@ -44,10 +44,7 @@ impl Project {
 #[test]
 fn a_lasting_regression_stays_until_it_recovers() {
     let mut project = Project::with_open_regression();
-    let text = project.tracker.text();
-    for part in ["1 lasting regression since 2026-01-21", "compare/019c0ffee0000...020c0ffee0000", "from 7.0 to 7.1"] {
-        assert!(text.contains(part), "no {part} in {text}");
-    }
+    insta::assert_snapshot!(project.tracker.text());
     assert_eq!(project.nights(40, 15.0), [""; 0]);
     assert_eq!(project.nights(10, 10.0), ["close"]);
 }

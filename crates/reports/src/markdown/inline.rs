@@ -16,10 +16,14 @@ pub fn code(name: &str) -> String {
     format!("{fence}{pad}{shown}{pad}{fence}")
 }
 
-/// A message on one line: as it is where that is safe, else as code.
+/// A message on one line, without a terminal's colours: as it is where that is safe, else as code.
 pub fn text(message: &str) -> String {
     let words: Vec<_> = message.split_whitespace().take(LONGEST_TEXT).collect();
-    let line = clip(&words.join(" "), LONGEST_TEXT);
+    let mut line = words.join(" ");
+    if line.contains('\x1b') {
+        line = strip_ansi_escapes::strip_str(line).trim().to_owned();
+    }
+    let line = clip(&line, LONGEST_TEXT);
     if is_plain(&line) { line } else { code(&line) }
 }
 

@@ -49,8 +49,8 @@ proptest! {
 }
 
 #[test]
-fn a_line_break_cannot_leave_its_row() {
-    let markdown = table_of([[code("a\n::error::b"), text("one\r\n\r\n# two")]]).render(Limit::NONE);
+fn line_breaks_and_colours_cannot_break_a_row() {
+    let markdown = table_of([[code("a\n::error::b"), text("\x1b[31mone\x1b[0m\r\n\r\n# two")]]).render(Limit::NONE);
     assert_eq!(cells(&markdown)[2..], ["a\\n::error::b", "one # two"]);
 }
 
