@@ -54,7 +54,7 @@ fn distinct<'a>(files: impl Iterator<Item = &'a String>) -> Vec<String> {
 }
 
 fn slim_row(row: &Row) -> Row {
-    let clipped = |texts: &[String]| texts.iter().take(8).map(|text| words::clip(text, 1000)).collect();
+    let clipped = |texts: &[String]| texts.iter().take(8).map(|text| words::clip(text, 700)).collect();
     let mut slim = Row::new(&row.entry, row.cell.clone(), row.verdict);
     slim.params.clone_from(&row.params);
     slim.failure = row.failure;

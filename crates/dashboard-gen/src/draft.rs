@@ -83,13 +83,13 @@ impl Draft {
     }
 
     /// Checks the routes and links, and replaces the old site.
-    pub(crate) fn publish(self) -> Result<(), Error> {
+    pub(crate) fn publish(mut self) -> Result<(), Error> {
         self.index().check()?;
         self.replace().map_err(|source| Error::Write { path: self.target.clone(), source })
     }
 
-    fn replace(&self) -> io::Result<()> {
-        let (draft, target) = (self.folder.path(), self.target.as_path());
+    fn replace(&mut self) -> io::Result<()> {
+        let (draft, target) = (&self.folder.path().to_owned(), &self.target);
         let ours = names_in(draft)?;
         fs::write(draft.join(MARKER), ours.iter().map(|name| format!("{name}\n")).collect::<String>())?;
         let Ok(marker) = fs::read_to_string(target.join(MARKER)) else { return fs::rename(draft, target) };
@@ -98,7 +98,9 @@ impl Draft {
         let foreign: Vec<_> = names_in(target)?.into_iter().filter(is_foreign).collect();
         exchange(draft, target)?;
         // What someone added, such as CNAME or .git, stays. The old site is dropped with the draft's folder.
-        foreign.iter().try_for_each(|name| fs::rename(draft.join(name), target.join(name)))
+        let moved = foreign.iter().try_for_each(|name| fs::rename(draft.join(name), target.join(name)));
+        self.folder.disable_cleanup(moved.is_err());
+        moved
     }
 }
 

@@ -62,7 +62,7 @@ impl Layout {
             groups.entry(inputs.workload_of(key)).or_default().push(position);
         }
         let mut files = Names::default();
-        let allowance = inputs.charts_per_cell();
+        let allowance = inputs.charts_per_cell(groups.len());
         let mut layout = Self::default();
         for (name, members) in groups {
             let current = members.iter().any(|&position| inputs.is_current(position));
@@ -101,8 +101,9 @@ impl Inputs<'_> {
         (1500 + 10 * self.history.runs().len().min(CHARTED_RUNS)) * (1 + self.peers)
     }
 
-    fn charts_per_cell(&self) -> usize {
-        let affordable = self.chart_bytes / self.chart_weight();
+    fn charts_per_cell(&self, workloads: usize) -> usize {
+        let timelines = workloads * 150 * self.history.runs().len().min(CHARTED_RUNS) * (1 + self.peers);
+        let affordable = self.chart_bytes.saturating_sub(timelines) / self.chart_weight();
         let wanted: Vec<_> = self.history.cells().values().map(|cell| cell.series.len()).collect();
         let fits = |&each: &usize| wanted.iter().map(|&count| count.min(each)).sum::<usize>() <= affordable;
         (0..=CHARTS_PER_CELL).rev().find(fits).unwrap_or_default()

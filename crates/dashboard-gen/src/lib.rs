@@ -16,6 +16,7 @@ mod layout;
 mod pages;
 mod render;
 pub mod scenario;
+mod snapshots;
 mod state;
 mod suite;
 mod view;
@@ -31,8 +32,8 @@ pub use docs::Docs;
 use draft::Draft;
 use eval_model::suite::Suite;
 use eval_model::{History, SetAside, Timestamp};
-pub use pages::ci_health::CiHealth;
 use render::Renderer;
+pub use snapshots::CiHealth;
 
 use suite::SuiteView;
 

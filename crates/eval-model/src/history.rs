@@ -313,10 +313,11 @@ impl History {
         }
         let run = self.runs.len();
         let judged = record.rows.iter().filter(|row| row.failure.is_none() || row.is_regression());
+        let mut next = 0;
         for row in judged.filter(|row| !row.is_about_run()) {
-            let key = row.key();
-            let key = self.aliases.get(&key).cloned().unwrap_or(key);
-            self.cells.entry(key).or_default().push(run, row);
+            let position = self.position_of(row, next);
+            self.cells[position].push(run, row);
+            next = position + 1;
         }
         let previous = self.latest.replace(record);
         if summary.scheduled && summary.measured {
@@ -325,6 +326,21 @@ impl History {
             self.earlier_measured = previous;
         }
         self.runs.push(summary);
+    }
+
+    /// Where a row is filed. Rows nearly always come in last night's order, so `guess` saves building its key.
+    fn position_of(&mut self, row: &Row, guess: usize) -> usize {
+        let is_own = |key: &'_ String| {
+            key.strip_prefix(&row.entry)?.strip_prefix("::").map(|cell| Some(cell) == row.cell.as_deref())
+        };
+        if self.aliases.is_empty() && self.cells.get_index(guess).and_then(|(key, _)| is_own(key)) == Some(true) {
+            return guess;
+        }
+        let key = row.key();
+        let entry = self.cells.entry(self.aliases.get(&key).cloned().unwrap_or(key));
+        let position = entry.index();
+        entry.or_default();
+        position
     }
 
     /// Every run, oldest first.

@@ -1,5 +1,7 @@
 //! Sanitizer reports and their findings.
 
+use std::collections::HashSet;
+
 use eval_core::pipeline::numbers::count;
 use eval_model::{Record, Row, Verdict};
 use serde_json::Value;
@@ -22,7 +24,7 @@ fn reports(record: &Record) -> impl Iterator<Item = (&Row, &Value)> {
 
 /// A suite that has never got as far as a report is known by its name.
 pub(crate) fn applies(suite: &SuiteView<'_>) -> bool {
-    suite.name().starts_with("sanitizer") || suite.measured.is_some_and(|(_, record)| reports(record).next().is_some())
+    suite.name().starts_with(DETAILS) || suite.measured.is_some_and(|(_, record)| reports(record).next().is_some())
 }
 
 pub(crate) fn page(suites: &[SuiteView<'_>]) -> Page {
@@ -54,12 +56,12 @@ pub(crate) fn page(suites: &[SuiteView<'_>]) -> Page {
 
 pub(super) fn blocks(suite: &At<'_>, run: usize, record: &Record, most: usize) -> Vec<Block> {
     // A case whose report is missing has no details, and must not vanish from the table.
-    let has_reports = |row: &Row| reports(record).any(|(other, _)| other.entry == row.entry);
-    let any = reports(record).next().is_some();
-    let is_case = |row: &&Row| {
-        row.details.contains_key(DETAILS)
-            || (any && row.verdict == Verdict::Fail && (suite.name().starts_with("sanitizer") || has_reports(row)))
+    let entries: HashSet<_> = reports(record).map(|(row, _)| &row.entry).collect();
+    let lacks_report = |row: &Row| {
+        row.verdict == Verdict::Fail
+            && (entries.contains(&row.entry) || (suite.name().starts_with(DETAILS) && !row.is_about_run()))
     };
+    let is_case = |row: &&Row| row.details.contains_key(DETAILS) || lacks_report(row);
     let mut cases: Vec<_> = record.rows.iter().filter(is_case).collect();
     cases.sort_by_key(|row| row.verdict != Verdict::Fail);
     let row = |row: &&Row| {

@@ -73,7 +73,7 @@ pub(super) fn failure(suite: &At<'_>, run: usize, row: &Row) -> Item {
     if let Some(cell) = suite.history.cells().get(suite.history.current_key(&key)).filter(|_| suite.runs.len() > 1) {
         item.facts.add("Recent runs", suite.cell_strip(cell, 14));
     }
-    if let Some(flaky) = suite.analysis.flaky.iter().find(|flaky| flaky.key == key) {
+    if let Some(flaky) = suite.flaky(&key) {
         item.facts
             .add("Flaky", format!("failed {} separate times in {}", flaky.episodes, count(flaky.nights, "night")));
     }

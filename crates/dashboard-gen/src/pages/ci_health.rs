@@ -1,67 +1,22 @@
 //! The health of the repository's own workflows.
 
-use std::fs;
-use std::path::Path;
-
 use eval_core::pipeline::{liveness, numbers};
+use eval_model::Timestamp;
 use eval_model::ci_health::{
-    Concern, ConcernKind, Gate, GatePoint, Job, Outcome, PassRate, Point, Run, SNAPSHOTS_DIR, Scheduled, Snapshot,
-    Tally, Trend, Workflow,
+    Concern, ConcernKind, Gate, GatePoint, Job, Outcome, PassRate, Point, Run, Scheduled, Snapshot, Tally, Trend,
+    Workflow,
 };
-use eval_model::{SetAside, Timestamp, limits};
 
 use crate::chart::{Plot, Slot, Timeline};
-use crate::draft::Draft;
 use crate::html::{Html, html};
 use crate::state::State;
 use crate::view::{Banner, Block, Card, CardEntry, Chart, Facts, Item, Page, Section, Table};
-use crate::{Error, Site, words};
+use crate::{Site, words};
 
 pub(crate) const PAGE: &str = "ci-health/index.html";
 /// How often the figures are collected.
 const EVERY_HOURS: f64 = 6.0;
 const MOST_WORKFLOWS: usize = 50;
-
-/// The stored snapshots of CI health.
-#[derive(Default)]
-pub struct CiHealth {
-    pub snapshots: Vec<Snapshot>,
-    pub set_aside: Vec<SetAside>,
-}
-
-impl CiHealth {
-    /// From an exported history branch, which need not have any.
-    pub fn read(branch_dir: &Path) -> Result<Self, Error> {
-        let (folder, mut health) = (branch_dir.join(SNAPSHOTS_DIR), Self::default());
-        if !folder.exists() {
-            return Ok(health);
-        }
-        let listed = fs::read_dir(&folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut files: Vec<std::path::PathBuf> = listed.map_err(|error| Error::read(&folder, error))?;
-        files.sort();
-        for path in files.iter().filter(|path| path.extension().is_some_and(|extension| extension == "json")) {
-            let text = decode::text::read(path, limits::PUBLISHED_FILE_BYTES).map_err(|error| error.kind.to_string());
-            match text.and_then(|text| Snapshot::from_json(&text).map_err(|error| error.to_string())) {
-                Ok(snapshot) => health.snapshots.push(snapshot),
-                Err(reason) => {
-                    let mut aside = SetAside::default();
-                    (aside.file, aside.reason) =
-                        (path.strip_prefix(branch_dir).unwrap_or(path).display().to_string(), reason);
-                    health.set_aside.push(aside);
-                }
-            }
-        }
-        Ok(health)
-    }
-
-    pub(crate) fn write_data(&self, draft: &Draft) -> Result<(), Error> {
-        let (Some(newest), Some(trend)) = (Snapshot::newest(&self.snapshots), Trend::of(&self.snapshots)) else {
-            return Ok(());
-        };
-        draft.stream("ci-health/status.json", |out| Ok(serde_json::to_writer_pretty(out, newest)?))?;
-        draft.stream("ci-health/history.json", |out| Ok(serde_json::to_writer(out, &trend)?))
-    }
-}
 
 fn watched(snapshot: &Snapshot) -> impl Iterator<Item = (&Workflow, &[Concern], Option<&Run>)> {
     let gates = snapshot.critical.iter().map(|gate| (&gate.workflow, &*gate.concerns, gate.latest_main.as_ref()));
@@ -264,7 +219,7 @@ impl Charts {
         let svg = self.timeline.draw(&plot, &format!("{title} by day"))?;
         Some(Chart {
             title: Html::text(title),
-            value: Html::text(words::amount(newest, Some(unit))),
+            value: Html::text(words::amount((newest * 10.0).round() / 10.0, Some(unit))),
             svg,
             note: Html::default(),
         })

@@ -14,7 +14,7 @@ const ITEMS_PER_SUITE: usize = 8;
 /// The list's share of the 200 KB that the page may have.
 const ITEM_BYTES: usize = 60_000;
 /// With more suites than this, each gets less room.
-const FEW_SUITES: usize = 12;
+const MANY_SUITES: usize = 24;
 
 /// The state of the suites that gate, and its word.
 pub(crate) fn overall(suites: &[SuiteView<'_>]) -> (State, &'static str) {
@@ -99,7 +99,7 @@ fn cards(site: &Site, suites: &[At<'_>]) -> Vec<Card> {
             .map(|suite| (suite.advisory, suite.state()))
             .min()
             .map_or(State::Unknown, |worst| worst.1),
-        entries: members.iter().map(|suite| card_entry(suite, suites.len() <= FEW_SUITES * 3)).collect(),
+        entries: members.iter().map(|suite| card_entry(suite, suites.len() <= MANY_SUITES)).collect(),
     };
     groups.map(card).chain(ci_health::card(site)).collect()
 }
@@ -169,7 +169,7 @@ fn what_changed(suites: &[At<'_>]) -> Section {
                 "What changed",
                 &[("Suite", "tight"), ("Since its last measured night", "")],
                 with_runs(),
-                FEW_SUITES * 4,
+                2 * MANY_SUITES,
                 row,
             )]
         }

@@ -3,7 +3,7 @@
 mod attention;
 mod cells;
 mod changes;
-pub(crate) mod ci_health;
+mod ci_health;
 pub(crate) mod front;
 pub(crate) mod grid;
 mod metrics;

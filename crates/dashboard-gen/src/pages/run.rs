@@ -39,7 +39,7 @@ pub(super) fn page(suite: &At<'_>, run: usize) -> Page {
 pub(super) fn list(suite: &At<'_>) -> Page {
     let row = |run: usize| {
         let summary = &suite.runs[run];
-        let changes = words::some(&suite.toolchain_changes(run), 2, words::field_change);
+        let changes = words::some(suite.toolchain_changes(run), 2, words::field_change);
         [
             suite.run_link(run),
             badge(suite, run),
@@ -90,7 +90,7 @@ fn facts(suite: &At<'_>, run: usize) -> Facts {
     let mut facts = toolchain(summary);
     summary.provenance.iter().take(30).for_each(|(what, version)| facts.add(words::name(what), words::code(version)));
     facts.add("Run id", words::code(&summary.run.id));
-    facts.add("Changed", words::some(&suite.toolchain_changes(run), 10, words::field_change));
+    facts.add("Changed", words::some(suite.toolchain_changes(run), 10, words::field_change));
     facts.add("A trial, because", words::clip(&suite.files[run].digest.trial.join("; "), 400));
     facts
 }

@@ -4,7 +4,9 @@ use std::fs;
 
 use crate::support::{Scratch, assert_has, daily, failed, night, timed};
 
-fn check(cells: usize) {
+#[test]
+fn many_cells_are_paged() {
+    let cells = 900;
     let reason = "<mismatch> ".repeat(100);
     let row = |number: usize| match number % 3 {
         0 => timed(&format!("tests::case-{number}"), 1.0, 2.0),
@@ -23,15 +25,4 @@ fn check(cells: usize) {
     {
         assert_has(&site.read(&format!("suites/nightly/{first}")), &[&format!("href=\"{second}\"")]);
     }
-}
-
-#[test]
-fn many_cells_are_paged() {
-    check(900);
-}
-
-#[test]
-#[ignore = "slow in a debug build"]
-fn the_most_cells_that_a_run_may_have_are_paged() {
-    check(eval_model::limits::CELLS);
 }

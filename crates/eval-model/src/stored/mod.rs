@@ -1,5 +1,6 @@
 //! The stored form of a record: aorta's `schema_version: 1`, with our additions under `owlet`.
 
+mod pairs;
 mod record;
 mod row;
 

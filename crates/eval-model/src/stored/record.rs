@@ -120,8 +120,11 @@ impl StoredRecord<'_> {
             format!("generated_at is {:?}, not a time like 2026-01-31T06:00:00+00:00", self.generated_at)
         })?;
         let suite = owlet.suite.unwrap_or_else(|| names::DEFAULT_SUITE.to_owned());
-        let mut record = Record::new(suite, time, self.entries.into_owned());
-        record.run_id = owlet.run_id.unwrap_or(record.run_id);
+        let rows = self.entries.into_owned();
+        let record = match owlet.run_id {
+            Some(run_id) => Record { run_id, rows, ..Record::new(suite, time, Vec::new()) },
+            None => Record::new(suite, time, rows),
+        };
         for (field, name) in [("owlet.suite", &record.suite), ("owlet.run_id", &record.run_id)] {
             if !names::is_safe(name) {
                 return Err(format!("{field} is {name:?}; it may hold only letters, digits, '.', '_' and '-'"));

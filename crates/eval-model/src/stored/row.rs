@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::pairs::Pairs;
 use crate::{
     Better, Check, Details, FailureKind, IndexMap, Labels, Metric, Metrics, Outcome, Policy, Row, STEP_TIME, Trials,
     Value, Verdict, WALL_CLOCK, is_default,
@@ -28,8 +29,9 @@ struct StoredRow {
     verdict: Verdict,
     #[serde(default)]
     reasons: Vec<String>,
-    metrics: Option<StoredMetrics>,
-    deltas: Option<Deltas>,
+    // The large parts are boxed: copying them while parsing took a tenth of a long history's time.
+    metrics: Option<Box<StoredMetrics>>,
+    deltas: Option<Box<Deltas>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     passed_count: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,7 +45,7 @@ struct StoredRow {
     duration_sec: Option<f64>,
     error: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
-    owlet: Additions,
+    owlet: Box<Additions>,
     #[serde(flatten)]
     unknown: Details,
 }
@@ -57,7 +59,7 @@ struct StoredMetrics {
     #[serde(skip_serializing_if = "Option::is_none")]
     step_time_source: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    summary: Option<IndexMap<String, Value>>,
+    summary: Option<Pairs<Value>>,
     #[serde(flatten)]
     unknown: Details,
 }
@@ -107,8 +109,8 @@ struct Additions {
     log: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     files: Vec<String>,
-    #[serde(skip_serializing_if = "IndexMap::is_empty")]
-    metrics: IndexMap<String, MetricNotes>,
+    #[serde(skip_serializing_if = "is_default")]
+    metrics: Pairs<MetricNotes>,
     #[serde(skip_serializing_if = "Details::is_empty")]
     details: Details,
     #[serde(flatten)]
@@ -175,13 +177,13 @@ impl StoredMetrics {
             mean_step_time_ms: hoist(STEP_TIME).or(unmeasured.then_some(Value::Float(0.0))),
             mean_wall_clock_sec: hoist(WALL_CLOCK),
             step_time_source: row.step_time_source.clone(),
-            summary: (row.cell.is_some() || !summary.is_empty()).then_some(summary),
+            summary: (row.cell.is_some() || !summary.is_empty()).then(|| summary.into_iter().collect()),
             unknown,
         }
     }
 
     fn take_metrics(&mut self) -> Metrics {
-        let summary = self.summary.take().unwrap_or_default();
+        let Pairs(summary) = self.summary.take().unwrap_or_default();
         let measured = self.step_time_source.as_deref() != Some(UNMEASURED);
         let times = [
             (STEP_TIME, self.mean_step_time_ms.take().filter(|_| measured)),
@@ -244,8 +246,8 @@ impl Serialize for Row {
             cell: self.cell.clone(),
             verdict: self.verdict,
             reasons: self.reasons.clone(),
-            metrics: Some(StoredMetrics::of(self, unknown.metrics)),
-            deltas: Some(Deltas::of(&self.checks, unknown.deltas)),
+            metrics: Some(Box::new(StoredMetrics::of(self, unknown.metrics))),
+            deltas: Some(Box::new(Deltas::of(&self.checks, unknown.deltas))),
             passed_count: self.trials.map(|trials| trials.passed),
             failed_count: self.trials.map(|trials| trials.failed),
             error_count: self.trials.map(|trials| trials.errored),
@@ -253,7 +255,7 @@ impl Serialize for Row {
             matrix_path: self.source.clone(),
             duration_sec: Some(self.duration_sec),
             error: self.error.clone(),
-            owlet,
+            owlet: Box::new(owlet),
             unknown: unknown.row,
         };
         stored.serialize(serializer)
@@ -294,7 +296,7 @@ impl StoredRow {
         let failure = (self.verdict == Verdict::Fail)
             .then(|| self.owlet.failure.unwrap_or_else(|| self.implied_failure(&checks)));
         let owlet = self.owlet;
-        for (name, notes) in owlet.metrics {
+        for (name, notes) in owlet.metrics.0 {
             if let Some(metric) = metrics.get_mut(&name) {
                 notes.apply(metric);
             }

@@ -1,16 +1,18 @@
 //! One suite with everything that its pages share: its analysis, its layout and its links.
 
+mod links;
+
 use std::collections::{HashMap, HashSet};
-use std::ops::Deref;
 
 use eval_core::pipeline::liveness;
 use eval_model::suite::Suite;
 use eval_model::{
-    Analysis, CellHistory, Comparison, FailingSince, FailureKind, Finding, History, Record, Row, RunRef, RunSummary,
-    SetAside, Shift, ShiftState, Timestamp, Verdict, names,
+    Analysis, CellHistory, Comparison, FailingSince, FailureKind, FieldChange, Finding, Flaky, History, Record, Row,
+    RunRef, RunSummary, SetAside, Shift, ShiftState, Timestamp, names,
 };
 
-use crate::html::{Html, html};
+pub(crate) use self::links::At;
+use crate::html::Html;
 use crate::kept::Kept;
 use crate::layout::{self, Layout, Names};
 use crate::state::{State, failure_label};
@@ -38,6 +40,8 @@ pub(crate) struct SuiteView<'a> {
     failing: HashMap<String, usize>,
     /// By cell: positions in the findings, and in their shifts.
     shifts: HashMap<String, Vec<(usize, usize)>>,
+    flaky: HashMap<String, usize>,
+    toolchain_changes: Vec<Vec<FieldChange>>,
     run_pages: Vec<String>,
 }
 
@@ -81,6 +85,8 @@ impl<'a> SuiteView<'a> {
             repo_url: history.latest().and_then(|record| record.repo_url.as_deref()).or(site.repo_url.as_deref()),
             changed: eval_core::what_changed(history, &settings.thresholds),
             failing: analysis.failing.iter().enumerate().map(|(at, since)| (since.key.clone(), at)).collect(),
+            flaky: analysis.flaky.iter().enumerate().map(|(at, flaky)| (flaky.key.clone(), at)).collect(),
+            toolchain_changes: toolchain_changes(runs),
             shifts: shifts_by_cell(&analysis),
             analysis,
             measured,
@@ -98,16 +104,6 @@ impl<'a> SuiteView<'a> {
     /// The folder of its pages, from the site's root.
     pub(crate) fn dir(&self) -> String {
         format!("suites/{}/", names::slug(self.name()))
-    }
-
-    /// For links on the suite's own pages.
-    pub(crate) fn inside(&'a self) -> At<'a> {
-        At { suite: self, dir: String::new(), root: "../../" }
-    }
-
-    /// For links on a page from which `root` leads to the site's root.
-    pub(crate) fn seen_from(&'a self, root: &'static str) -> At<'a> {
-        At { suite: self, dir: format!("{root}{}", self.dir()), root }
     }
 
     pub(crate) fn run_page(&self, run: usize) -> &str {
@@ -184,120 +180,29 @@ impl<'a> SuiteView<'a> {
         Html::join([self.state().badge_saying(self.label())].into_iter().chain(late).chain(advisory), " ")
     }
 
-    /// How the toolchain of a run differs from that of the last scheduled run that named one.
-    pub(crate) fn toolchain_changes(&self, run: usize) -> Vec<eval_model::FieldChange> {
-        let earlier = self.runs[..run].iter().rfind(|earlier| earlier.scheduled && earlier.measured);
-        earlier.map(|earlier| earlier.changes(&self.runs[run])).unwrap_or_default()
+    /// How the toolchain of a run differs from that of the last measured night.
+    pub(crate) fn toolchain_changes(&self, run: usize) -> &[FieldChange] {
+        &self.toolchain_changes[run]
     }
 
-    pub(crate) fn commit(&self, commit: Option<&str>) -> Html {
-        let Some(commit) = commit else { return Html::default() };
-        let url = self.repo_url.filter(|_| names::is_safe(commit)).map(|repo| format!("{repo}/commit/{commit}"));
-        Html::web_link(url.as_deref(), words::code(short_commit(commit)))
-    }
-
-    /// The commits after `good`, up to `bad`.
-    pub(crate) fn commit_range(&self, good: Option<&RunRef>, bad: &RunRef) -> Html {
-        let (good, bad) = match (good.and_then(|run| run.commit.as_deref()), bad.commit.as_deref()) {
-            (Some(good), Some(bad)) if good == bad => {
-                return html!("none: both runs tested {}", self.commit(Some(bad)));
-            }
-            (Some(good), Some(bad)) => (good, bad),
-            (_, Some(bad)) => return html!("up to {}", self.commit(Some(bad))),
-            _ => return Html::default(),
-        };
-        let repo = self.repo_url.filter(|_| names::is_safe(good) && names::is_safe(bad));
-        let range = words::code(&format!("{}..{}", short_commit(good), short_commit(bad)));
-        Html::web_link(repo.map(|repo| format!("{repo}/compare/{good}...{bad}")).as_deref(), range)
-    }
-}
-
-/// A suite as seen from one page, which decides how links to it are spelt.
-pub(crate) struct At<'a> {
-    suite: &'a SuiteView<'a>,
-    dir: String,
-    root: &'static str,
-}
-
-impl<'a> Deref for At<'a> {
-    type Target = SuiteView<'a>;
-
-    fn deref(&self) -> &Self::Target {
-        self.suite
-    }
-}
-
-impl At<'_> {
-    pub(crate) fn href(&self, file: &str) -> String {
-        format!("{}{file}", self.dir)
-    }
-
-    pub(crate) fn home(&self) -> Html {
-        Html::link(Some(self.href("index.html")), self.name())
-    }
-
-    pub(crate) fn run_href(&self, run: usize) -> String {
-        self.href(self.run_page(run))
-    }
-
-    /// A run's date, with its time where the day had several.
-    pub(crate) fn run_link(&self, run: usize) -> Html {
-        let own = &self.runs[run].run;
-        let date = own.date();
-        let shares_day = |other: usize| self.runs.get(other).is_some_and(|other| other.run.date() == date);
-        let label =
-            if shares_day(run.wrapping_sub(1)) || shares_day(run + 1) { words::minute(own.generated_at) } else { date };
-        html!("<a class=\"date\" href=\"{}\">{}</a>", self.run_href(run), label)
-    }
-
-    pub(crate) fn ref_link(&self, run: &RunRef) -> Html {
-        self.position_of(run).map_or_else(|| Html::text(run.date()), |run| self.run_link(run))
-    }
-
-    pub(crate) fn cell_href(&self, key: &str) -> Option<String> {
-        let position = self.history.cells().get_index_of(self.history.current_key(key))?;
-        Some(self.href(self.layout.hrefs.get(&position)?))
-    }
-
-    pub(crate) fn cell_link(&self, key: &str) -> Html {
-        Html::link(self.cell_href(key), words::code(key))
-    }
-
-    pub(crate) fn workload_link(&self, workload: &layout::Workload) -> Html {
-        Html::link(Some(self.href(&workload.pages[0].file)), words::name(&workload.name))
-    }
-
-    /// A row's log and other files in one run, or that they are gone.
-    pub(crate) fn file_links(&self, run: usize, row: &Row) -> Html {
-        let base = |file: &str| words::clip(file.rsplit('/').next().unwrap_or_default(), 60);
-        let files =
-            row.log.iter().map(|log| (log, "log".to_owned())).chain(row.files.iter().map(|file| (file, base(file))));
-        let href = |file: &str| Some(format!("{}{}", self.root, self.kept.path(run, file)?));
-        let links = words::some(files.filter_map(|(file, label)| Some((href(file)?, label))), 8, |(href, label)| {
-            Html::link(Some(href), label)
-        });
-        let had_any = row.log.is_some() || !row.files.is_empty();
-        if links.is_empty() && had_any { words::quiet("no longer kept") } else { links }
-    }
-
-    /// The last `count` runs as marks, oldest first.
-    pub(crate) fn strip(&self, count: usize, state: impl Fn(usize) -> (State, &'static str)) -> Html {
-        let marks = (self.runs.len().saturating_sub(count)..self.runs.len()).map(|run| {
-            let (state, word) = state(run);
-            state.mark(Some(&self.run_href(run)), &format!("{}: {word}", self.runs[run].run.date()))
-        });
-        html!("<span class=\"strip\">{}</span>", Html::join(marks, ""))
-    }
-
-    pub(crate) fn cell_strip(&self, cell: &CellHistory, count: usize) -> Html {
-        let look = |verdict: Verdict| (State::of_verdict(verdict), verdict.as_str());
-        self.strip(count, |run| cell.verdict(run).map_or((State::Unknown, "no result"), look))
+    pub(crate) fn flaky(&self, key: &str) -> Option<&Flaky> {
+        self.analysis.flaky.get(*self.flaky.get(key)?)
     }
 }
 
 /// Suites of one area are shown side by side wherever they have the same cell.
 pub(crate) fn are_peers(one: &Suite, other: &Suite) -> bool {
     one.area.is_some() && one.area == other.area && one.name != other.name
+}
+
+fn toolchain_changes(runs: &[RunSummary]) -> Vec<Vec<FieldChange>> {
+    let mut last_measured: Option<&RunSummary> = None;
+    let mut changes = Vec::new();
+    for run in runs {
+        changes.push(last_measured.map(|earlier| earlier.changes(run)).unwrap_or_default());
+        last_measured = Some(run).filter(|run| run.scheduled && run.measured).or(last_measured);
+    }
+    changes
 }
 
 fn shifts_by_cell(analysis: &Analysis) -> HashMap<String, Vec<(usize, usize)>> {
@@ -315,8 +220,4 @@ fn newest_results(history: &History) -> Option<(usize, &Record)> {
     let earlier = || Some((runs.iter().rposition(|run| run.scheduled && run.measured)?, history.last_measured()?));
     let latest = Some((runs.len().checked_sub(1)?, history.latest()?));
     if runs.last()?.measured { latest } else { earlier().or(latest) }
-}
-
-fn short_commit(commit: &str) -> &str {
-    if commit.len() >= 12 && commit.bytes().all(|byte| byte.is_ascii_hexdigit()) { &commit[..7] } else { commit }
 }

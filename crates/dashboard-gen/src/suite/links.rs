@@ -1,0 +1,130 @@
+//! Links to a suite's runs, cells, files and commits.
+
+use std::ops::Deref;
+
+use eval_model::{CellHistory, Row, RunRef, Verdict, names};
+
+use super::SuiteView;
+use crate::html::{Html, html};
+use crate::state::State;
+use crate::{layout, words};
+
+impl<'a> SuiteView<'a> {
+    /// For links on the suite's own pages.
+    pub(crate) fn inside(&'a self) -> At<'a> {
+        At { suite: self, dir: String::new(), root: "../../" }
+    }
+
+    /// For links on a page from which `root` leads to the site's root.
+    pub(crate) fn seen_from(&'a self, root: &'static str) -> At<'a> {
+        At { suite: self, dir: format!("{root}{}", self.dir()), root }
+    }
+
+    pub(crate) fn commit(&self, commit: Option<&str>) -> Html {
+        let Some(commit) = commit else { return Html::default() };
+        let url = self.repo_url.filter(|_| names::is_safe(commit)).map(|repo| format!("{repo}/commit/{commit}"));
+        Html::web_link(url.as_deref(), words::code(short_commit(commit)))
+    }
+
+    /// The commits after `good`, up to `bad`.
+    pub(crate) fn commit_range(&self, good: Option<&RunRef>, bad: &RunRef) -> Html {
+        let (good, bad) = match (good.and_then(|run| run.commit.as_deref()), bad.commit.as_deref()) {
+            (Some(good), Some(bad)) if good == bad => {
+                return html!("none: both runs tested {}", self.commit(Some(bad)));
+            }
+            (Some(good), Some(bad)) => (good, bad),
+            (_, Some(bad)) => return html!("up to {}", self.commit(Some(bad))),
+            _ => return Html::default(),
+        };
+        let repo = self.repo_url.filter(|_| names::is_safe(good) && names::is_safe(bad));
+        let range = words::code(&format!("{}..{}", short_commit(good), short_commit(bad)));
+        Html::web_link(repo.map(|repo| format!("{repo}/compare/{good}...{bad}")).as_deref(), range)
+    }
+}
+
+/// A suite as seen from one page, which decides how links to it are spelt.
+pub(crate) struct At<'a> {
+    suite: &'a SuiteView<'a>,
+    dir: String,
+    root: &'static str,
+}
+
+impl<'a> Deref for At<'a> {
+    type Target = SuiteView<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        self.suite
+    }
+}
+
+impl At<'_> {
+    pub(crate) fn href(&self, file: &str) -> String {
+        format!("{}{file}", self.dir)
+    }
+
+    pub(crate) fn home(&self) -> Html {
+        Html::link(Some(self.href("index.html")), self.name())
+    }
+
+    pub(crate) fn run_href(&self, run: usize) -> String {
+        self.href(self.run_page(run))
+    }
+
+    /// A run's date, with its time where the day had several.
+    pub(crate) fn run_link(&self, run: usize) -> Html {
+        let own = &self.runs[run].run;
+        let date = own.date();
+        let shares_day = |other: usize| self.runs.get(other).is_some_and(|other| other.run.date() == date);
+        let label =
+            if shares_day(run.wrapping_sub(1)) || shares_day(run + 1) { words::minute(own.generated_at) } else { date };
+        html!("<a class=\"date\" href=\"{}\">{}</a>", self.run_href(run), label)
+    }
+
+    pub(crate) fn ref_link(&self, run: &RunRef) -> Html {
+        self.position_of(run).map_or_else(|| Html::text(run.date()), |run| self.run_link(run))
+    }
+
+    pub(crate) fn cell_href(&self, key: &str) -> Option<String> {
+        let position = self.history.cells().get_index_of(self.history.current_key(key))?;
+        Some(self.href(self.layout.hrefs.get(&position)?))
+    }
+
+    pub(crate) fn cell_link(&self, key: &str) -> Html {
+        Html::link(self.cell_href(key), words::code(key))
+    }
+
+    pub(crate) fn workload_link(&self, workload: &layout::Workload) -> Html {
+        Html::link(Some(self.href(&workload.pages[0].file)), words::name(&workload.name))
+    }
+
+    /// A row's log and other files in one run, or that they are gone.
+    pub(crate) fn file_links(&self, run: usize, row: &Row) -> Html {
+        let base = |file: &str| words::clip(file.rsplit('/').next().unwrap_or_default(), 60);
+        let files =
+            row.log.iter().map(|log| (log, "log".to_owned())).chain(row.files.iter().map(|file| (file, base(file))));
+        let href = |file: &str| Some(format!("{}{}", self.root, self.kept.path(run, file)?));
+        let links = words::some(files.filter_map(|(file, label)| Some((href(file)?, label))), 8, |(href, label)| {
+            Html::link(Some(href), label)
+        });
+        let had_any = row.log.is_some() || !row.files.is_empty();
+        if links.is_empty() && had_any { words::quiet("no longer kept") } else { links }
+    }
+
+    /// The last `count` runs as marks, oldest first.
+    pub(crate) fn strip(&self, count: usize, state: impl Fn(usize) -> (State, &'static str)) -> Html {
+        let marks = (self.runs.len().saturating_sub(count)..self.runs.len()).map(|run| {
+            let (state, word) = state(run);
+            state.mark(Some(&self.run_href(run)), &format!("{}: {word}", self.runs[run].run.date()))
+        });
+        html!("<span class=\"strip\">{}</span>", Html::join(marks, ""))
+    }
+
+    pub(crate) fn cell_strip(&self, cell: &CellHistory, count: usize) -> Html {
+        let look = |verdict: Verdict| (State::of_verdict(verdict), verdict.as_str());
+        self.strip(count, |run| cell.verdict(run).map_or((State::Unknown, "no result"), look))
+    }
+}
+
+fn short_commit(commit: &str) -> &str {
+    if commit.len() >= 12 && commit.bytes().all(|byte| byte.is_ascii_hexdigit()) { &commit[..7] } else { commit }
+}
