@@ -8,7 +8,7 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_p
 
 use crate::Interrupt;
 use crate::leader::Leader;
-use crate::procfs::Process;
+use crate::procfs::Birth;
 
 /// Lets a helper such as `tee` finish after its parent has.
 const LINGER: Duration = Duration::from_millis(200);
@@ -23,8 +23,7 @@ pub(crate) fn new_mark() -> String {
 pub(crate) struct Family {
     pub(crate) leader: Leader,
     pub(crate) started: Instant,
-    /// The leader as it was at its start. None where there is no `/proc`.
-    founder: Option<Process>,
+    birth: Option<Birth>,
     mark: String,
     /// By id and birth, whether each process seen so far is one of ours.
     kin: HashMap<(i32, u64), bool>,
@@ -35,8 +34,8 @@ pub(crate) struct Family {
 
 impl Family {
     pub(crate) fn new(leader: Leader, started: Instant, mark: String) -> Self {
-        let founder = Process::read(leader.pid);
-        Self { leader, started, founder, mark, kin: HashMap::new(), strays: Vec::new(), group_lives: true }
+        let birth = Birth::of(leader.pid);
+        Self { leader, started, birth, mark, kin: HashMap::new(), strays: Vec::new(), group_lives: true }
     }
 
     /// Ends every member. False if one outlived KILL.
@@ -77,7 +76,7 @@ impl Family {
         let group = self.leader.pid;
         let leader_lives = self.leader.ending().is_none();
         let group_exists = Pid::from_raw(group).is_some_and(|group| test_kill_process_group(group).is_ok());
-        let Some(living) = self.founder.and_then(|founder| founder.and_younger(self.started.elapsed())) else {
+        let Some(living) = self.birth.as_ref().and_then(Birth::and_since) else {
             self.group_lives = leader_lives || group_exists;
             return self.group_lives;
         };

@@ -3,17 +3,12 @@
 use std::fs::{self, File};
 use std::io::Read;
 use std::sync::LazyLock;
-use std::time::Duration;
 
-/// Process ids are handed out in order, and no faster than this each second.
-const FORK_RATE: u64 = 65_536;
 /// Trying this many ids is cheaper than listing a large machine's processes.
-const FEW: i32 = 256;
+const FEW: i32 = 64;
 
-/// The ids cannot go all the way round in this time.
-static NO_WRAP: LazyLock<Duration> = LazyLock::new(|| {
-    Duration::from_millis(last_number("/proc/sys/kernel/pid_max").unwrap_or(0) as u64 * 1000 / FORK_RATE)
-});
+static PID_MAX: LazyLock<u64> =
+    LazyLock::new(|| last_number("/proc/sys/kernel/pid_max").unwrap_or(0).unsigned_abs().into());
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Process {
@@ -27,7 +22,7 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    pub(crate) fn read(pid: i32) -> Option<Self> {
+    fn read(pid: i32) -> Option<Self> {
         let stat = read_short(&format!("/proc/{pid}/stat"))?;
         // The name is in brackets, and may hold anything.
         let fields: Vec<&str> = stat.rsplit_once(')')?.1.split_ascii_whitespace().collect();
@@ -41,17 +36,41 @@ impl Process {
         fs::read(format!("/proc/{}/environ", self.pid))
             .is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(text))
     }
+}
 
-    /// The living processes that are no older than this one, which is `age` old.
-    pub(crate) fn and_younger(&self, age: Duration) -> Option<Vec<Self>> {
-        let newest = last_number("/proc/loadavg")?;
-        let pids: Vec<i32> = if age < *NO_WRAP && (0..FEW).contains(&(newest - self.pid)) {
-            (self.pid..=newest).collect()
-        } else {
-            fs::read_dir("/proc").ok()?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect()
-        };
-        Some(pids.into_iter().filter_map(Self::read).filter(|it| it.lives && it.born >= self.born).collect())
+/// The start of a child, from which on its descendants are looked for.
+pub(crate) struct Birth {
+    child: Process,
+    forks_before: u64,
+}
+
+impl Birth {
+    /// None where there is no `/proc`.
+    pub(crate) fn of(pid: i32) -> Option<Self> {
+        Some(Self { child: Process::read(pid)?, forks_before: forks().unwrap_or(0) })
     }
+
+    /// The child and the processes that began after it, as far as they live.
+    pub(crate) fn and_since(&self) -> Option<Vec<Process>> {
+        let (first, newest) = (self.child.pid, last_number("/proc/loadavg")?);
+        // Ids are handed out in order, so only those in between need reading, unless they may have gone round.
+        let forks_since = forks().and_then(|now| now.checked_sub(self.forks_before));
+        let in_order = first <= newest && forks_since.is_some_and(|count| count < *PID_MAX / 4);
+        let pids: Vec<i32> = if in_order && newest - first < FEW {
+            (first..=newest).collect()
+        } else {
+            let all = fs::read_dir("/proc").ok()?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+            all.filter(|pid| !in_order || *pid >= first).collect()
+        };
+        Some(pids.into_iter().filter_map(Process::read).filter(|it| it.lives && it.born >= self.child.born).collect())
+    }
+}
+
+/// How many processes and threads the machine has started.
+fn forks() -> Option<u64> {
+    let mut text = String::with_capacity(16 * 1024);
+    File::open("/proc/stat").ok()?.read_to_string(&mut text).ok()?;
+    text.lines().rev().find_map(|line| line.strip_prefix("processes ")?.parse().ok())
 }
 
 /// In one call, where `fs::read` would feel its way through a file that gives no size.
