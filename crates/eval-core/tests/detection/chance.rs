@@ -51,7 +51,6 @@ fn one_true_step_among_noisy_series_is_the_only_finding() {
 fn ten_thousand_noisy_series_leave_most_nights_quiet() {
     for (name, noise) in NOISES {
         let found = open_findings(noise, 10_000, usize::MAX, &[15, 30, 45, 60, 75]);
-        println!("{name}: {found:?}");
         assert!(found.iter().filter(|findings| findings.is_empty()).count() >= 3, "{name}: {found:?}");
     }
 }
