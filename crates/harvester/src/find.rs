@@ -55,7 +55,7 @@ pub(crate) fn files_of(spec: &ResultSpec, out_dir: &Path, before: &Snapshot) -> 
         let others = if stale.len() > 1 { format!(", as are {} more", stale.len() - 1) } else { String::new() };
         faults.push(format!(
             "{} is stale{others}: it was there before the job, which did not write it; \
-             delete it, or have the job write to its output folder",
+             see the log for whether it skipped its work, or have it write to its output folder",
             first.display()
         ));
     } else if fresh.is_empty() {

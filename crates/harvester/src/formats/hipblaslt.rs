@@ -8,7 +8,9 @@ use eval_model::{Better, Cell, Metric, Outcome};
 use crate::collect::{Collector, label};
 use crate::problem::{Problem, Result, clip};
 
-const FAULTS: [&str; 3] = ["error: ", "hipBLASLt status error", "Memory access fault"];
+/// How a line of trouble starts: the client's, the runtime's, or the emulator's that the client ran under.
+const FAULTS: [&str; 7] =
+    ["error: ", "hipBLASLt status error", "Memory access fault", "RACE ", "RACE\t", "[rj warn]", "[rj error]"];
 
 /// A metric, its column and its unit.
 const METRICS: [(&str, &str, &str); 3] =
@@ -49,7 +51,7 @@ pub(crate) fn fits(text: &str) -> bool {
 pub(super) fn read(text: &str, out: &mut Collector) -> Result {
     for (line, number) in text.lines().map(str::trim).zip(1..) {
         if FAULTS.iter().any(|start| line.starts_with(start)) {
-            out.report(Err(Problem::at(number, format!("hipblaslt-bench reported \"{}\"", clip(line)))));
+            out.report(Err(Problem::at(number, format!("the run reported \"{}\"", clip(line)))));
         } else if let Some(version) = line.strip_prefix("hipBLASLt version:") {
             label(&mut out.harvest.toolchain, "hipblaslt", version);
         } else if let Some((_, device)) = line.strip_prefix("Device ID ").and_then(|rest| rest.split_once(':')) {

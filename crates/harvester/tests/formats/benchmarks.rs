@@ -84,6 +84,9 @@ fn hipblaslt_rows_are_checked_though_the_client_exits_zero() {
     let slow_one_wrong = sound(fixture("hipblaslt.txt").replace("6.5,10,2e-05", "6.5,10,nan"));
     slow_one_wrong.assert_reason(best, "norm_error is NaN");
     read("error: NO solution found! at x.hpp:1").assert_fault("NO solution found");
+    for line in ["RACE kernel=k type=LDS", "[rj warn] HAZARD", "[rj error] bad opcode"] {
+        read(fixture("hipblaslt.txt") + line).assert_fault(line);
+    }
     read("[0]:transA,transB,us\nN,").assert_fault("no row follows");
 }
 

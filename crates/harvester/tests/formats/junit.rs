@@ -81,6 +81,18 @@ fn a_failure_outside_any_test_is_not_lost() {
 }
 
 #[test]
+fn a_run_that_stopped_early_does_not_pass() {
+    let stopped = sound(suite("pytest", &format!("{PASS}<testcase time='0.000'/>")));
+    assert_eq!(stopped.outcomes(), [("c::t", Passed), ("pytest", Errored)]);
+    stopped.assert_reason("pytest", "interrupted");
+    let counting_five = |attributes| format!("<testsuite {attributes} tests='5'>{PASS}</testsuite>");
+    read(counting_five("name='s'")).assert_fault("counts 5 tests but holds 1");
+    for counts_more in ["name='pytest'", "hostname='tbd'", "doctest_version='2.4'", "disabled='4'"] {
+        assert_eq!(sound(counting_five(counts_more)).outcomes(), [("c::t", Passed)]);
+    }
+}
+
+#[test]
 fn damaged_xml_says_where() {
     let whole = suite("s", PASS);
     let cut = read(&whole[..whole.len() - 12]);

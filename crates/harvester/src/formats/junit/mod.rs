@@ -113,6 +113,9 @@ fn cell_of(case: &Case) -> Cell {
     } else if is_marked("status", &["notrun", "disabled", "skipped"]) || is_marked("result", &["suppressed", "skipped"])
     {
         (Outcome::Skipped, vec!["the test is disabled".to_owned()])
+    } else if name.is_empty() {
+        // This is all that pytest writes for the test that pytest.exit() or Ctrl-C stopped.
+        (Outcome::Errored, vec!["the run was interrupted: a test has neither a name nor a result".to_owned()])
     } else {
         (Outcome::Passed, Vec::new())
     };

@@ -50,7 +50,9 @@ struct Suite {
     line: usize,
     /// Whether its own counts hold a failure or an error.
     declares_failure: bool,
+    declared_cases: usize,
     failures_before: usize,
+    cases_before: usize,
 }
 
 pub(super) struct Cases<'a> {
@@ -60,6 +62,7 @@ pub(super) struct Cases<'a> {
     from_pytest: bool,
     seen_root: bool,
     failures: usize,
+    cases: usize,
 }
 
 impl<'a> Cases<'a> {
@@ -67,7 +70,15 @@ impl<'a> Cases<'a> {
         let mut reader = Reader::from_str(text);
         reader.config_mut().expand_empty_elements = true;
         reader.config_mut().allow_dangling_amp = true;
-        Self { reader, lines: Lines::new(text), suites: Vec::new(), from_pytest: false, seen_root: false, failures: 0 }
+        Self {
+            reader,
+            lines: Lines::new(text),
+            suites: Vec::new(),
+            from_pytest: false,
+            seen_root: false,
+            failures: 0,
+            cases: 0,
+        }
     }
 
     pub(super) fn next(&mut self) -> Result<Option<Case>> {
@@ -76,6 +87,7 @@ impl<'a> Cases<'a> {
                 Event::Start(start) => {
                     if let Some(case) = self.enter(&start)? {
                         self.failures += usize::from(case.remarks.iter().any(|remark| remark.element != "skipped"));
+                        self.cases += 1;
                         return Ok(Some(case));
                     }
                 }
@@ -117,21 +129,34 @@ impl<'a> Cases<'a> {
         let attributes = self.attributes(start)?;
         let name = clip(&attributes.text("name"));
         self.from_pytest |= ["pytest", "pytest tests"].iter().any(|known| name.eq_ignore_ascii_case(known));
-        let counted = |key| attributes.get(key).and_then(|count| count.trim().parse::<u64>().ok()) > Some(0);
-        let declares_failure = counted("failures") || counted("errors");
-        self.suites.push(Suite { name, line: self.line(), declares_failure, failures_before: self.failures });
+        let count = |key| attributes.get(key).and_then(|count| count.trim().parse::<usize>().ok()).unwrap_or(0);
+        // pytest counts subtests here, and Catch2 and doctest count assertions.
+        let counts_more = self.from_pytest
+            || attributes.get("hostname") == Some("tbd")
+            || attributes.get("doctest_version").is_some();
+        let counts_cases = element_name(start) == "testsuite" && !counts_more;
+        self.suites.push(Suite {
+            name,
+            line: self.line(),
+            declares_failure: count("failures") > 0 || count("errors") > 0,
+            declared_cases: if counts_cases { count("tests").saturating_sub(count("disabled")) } else { 0 },
+            failures_before: self.failures,
+            cases_before: self.cases,
+        });
         Ok(())
     }
 
     fn leave_suite(&mut self) -> Result {
-        match self.suites.pop() {
-            Some(suite) if suite.declares_failure && suite.failures_before == self.failures => {
-                let message =
-                    format!("the suite {:?} counts a failure or an error that none of its tests shows", suite.name);
-                Err(Problem::at(suite.line, message))
-            }
-            _ => Ok(()),
-        }
+        let Some(suite) = self.suites.pop() else { return Ok(()) };
+        let held = self.cases - suite.cases_before;
+        let contradiction = if suite.declares_failure && suite.failures_before == self.failures {
+            "a failure or an error that none of its tests shows".to_owned()
+        } else if held < suite.declared_cases {
+            format!("{} tests but holds {held}; check that its harness finished", suite.declared_cases)
+        } else {
+            return Ok(());
+        };
+        Err(Problem::at(suite.line, format!("the suite {:?} counts {contradiction}", suite.name)))
     }
 
     fn read_case(&mut self, start: &BytesStart<'_>, case: &mut Case) -> Result {
