@@ -50,6 +50,19 @@ fn a_case_that_needs_matrix_hardware_is_refused() {
     assert!(matches!(measure(&selection), Err(Error::NothingChosen(_))));
 }
 
+#[test]
+fn this_machine_computes_the_committed_checksums() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../config/ci/regression_baselines.yaml");
+    let baselines = std::fs::read_to_string(path).unwrap();
+    let cases: Vec<_> = (1..=100).map(case).filter(|case| FAMILIES.contains(&&*case.problem.family)).collect();
+    assert_eq!(cases.len(), baselines.matches("::case-").count());
+    for case in cases {
+        let blessed = baselines.split("::").find(|entry| entry.starts_with(&case.id())).unwrap();
+        let checksum = checksum(&product(&case.problem, &Inputs::of(&case)));
+        assert!(blessed.contains(&checksum.to_string()), "{checksum} is not in {blessed}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 16, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
 

@@ -14,6 +14,13 @@ use crate::{Branch, Error, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(900);
 const READ_ATTEMPTS: u32 = 3;
+/// What git says when asking again would not help.
+const FINAL_ANSWERS: [&str; 4] = [
+    "Authentication failed",
+    "could not read Username",
+    "returned error: 403",
+    "does not appear to be a git repository",
+];
 
 /// A remote, with the private repository that holds what was fetched from it. Clones share both.
 #[derive(Clone)]
@@ -128,7 +135,9 @@ impl Remote {
         loop {
             match self.git(arguments).await? {
                 Ok(output) => return Ok(output),
-                Err(said) if attempt == READ_ATTEMPTS => return Err(Error::Read { remote: self.to_string(), said }),
+                Err(said) if attempt == READ_ATTEMPTS || FINAL_ANSWERS.iter().any(|answer| said.contains(answer)) => {
+                    return Err(Error::Read { remote: self.to_string(), said });
+                }
                 Err(_) => self.back_off(attempt).await,
             }
             attempt += 1;
