@@ -9,6 +9,8 @@ use eval_model::{Timestamp, names};
 use serde::Deserializer;
 use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, Visitor};
 
+use crate::CANARY;
+
 const HEAD_BYTES: u64 = 8192;
 
 pub(crate) struct Head {
@@ -37,6 +39,7 @@ fn peek(path: &Path) -> Option<Head> {
 struct Found {
     time: Option<Timestamp>,
     suite: Option<String>,
+    is_canary: bool,
     inside_additions: bool,
 }
 
@@ -62,7 +65,10 @@ impl<'de> Visitor<'de> for &mut Found {
                 (_, None) => break,
                 (false, Some("generated_at")) => self.time = Some(map.next_value()?),
                 (false, Some("owlet")) => map.next_value_seed(&mut *self)?,
-                (false, Some("entries")) => self.suite = Some(names::DEFAULT_SUITE.to_owned()),
+                (false, Some("build")) => self.is_canary = map.next_value::<serde_json::Value>()?["lane"] == CANARY,
+                (false, Some("entries")) => {
+                    self.suite = Some(if self.is_canary { CANARY } else { names::DEFAULT_SUITE }.to_owned());
+                }
                 (true, Some("suite")) => self.suite = Some(map.next_value()?),
                 _ => drop(map.next_value::<IgnoredAny>()?),
             }

@@ -46,7 +46,25 @@ pub fn read_with<T: Send>(
     max_runs: usize,
     digest: impl Fn(&Record) -> T + Sync,
 ) -> Result<(History, Vec<Stored<T>>), Error> {
-    let Listing { files, set_aside } = listing::of_suite(results_dir, &suite.name)?;
+    Ok(read_newest(listing::of_suite(results_dir, &suite.name)?, suite, max_runs, digest))
+}
+
+/// Like [`read_with`], for a suite's own folder that lies outside a results folder.
+pub fn read_own_folder<T: Send>(
+    folder: &Path,
+    suite: &Suite,
+    max_runs: usize,
+    digest: impl Fn(&Record) -> T + Sync,
+) -> Result<(History, Vec<Stored<T>>), Error> {
+    Ok(read_newest(listing::of_own_folder(folder, &suite.name)?, suite, max_runs, digest))
+}
+
+fn read_newest<T: Send>(
+    Listing { files, set_aside }: Listing,
+    suite: &Suite,
+    max_runs: usize,
+    digest: impl Fn(&Record) -> T + Sync,
+) -> (History, Vec<Stored<T>>) {
     let wanted = if max_runs == 0 { files.len() } else { max_runs };
     let mut first = files.len().saturating_sub(wanted);
     loop {
@@ -56,7 +74,7 @@ pub fn read_with<T: Send>(
         if short == 0 || first == 0 {
             history.set_aside.extend(set_aside);
             history.set_aside.sort_by(|a, b| a.file.cmp(&b.file));
-            return Ok((history, stored));
+            return (history, stored);
         }
         first = first.saturating_sub(short);
     }

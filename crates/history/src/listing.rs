@@ -9,7 +9,7 @@ use eval_model::{Record, SetAside, Timestamp, names};
 
 use crate::{Error, head};
 
-/// aorta's subfolder for runs on unreleased stacks, which never gate.
+/// aorta's lane and subfolder for runs on unreleased stacks, which never gate.
 pub const CANARY: &str = "canary";
 
 pub(crate) struct Listed {
@@ -82,7 +82,13 @@ pub(crate) fn of_suite(results_dir: &Path, suite: &str) -> Result<Listing, Error
     if own.is_dir() {
         listing.add(&own, suite, true)?;
     }
-    listing.files.sort_by(|a, b| (a.time, a.path.file_stem()).cmp(&(b.time, b.path.file_stem())));
+    Ok(listing)
+}
+
+/// Every file of a folder that holds one suite alone.
+pub(crate) fn of_own_folder(folder: &Path, suite: &str) -> Result<Listing, Error> {
+    let mut listing = Listing::default();
+    listing.add(folder, suite, true)?;
     Ok(listing)
 }
 
@@ -99,6 +105,7 @@ impl Listing {
                 Err(reason) => self.set_aside.push(crate::set_aside(&name, reason)),
             }
         }
+        self.files.sort_by(|a, b| (a.time, a.path.file_stem()).cmp(&(b.time, b.path.file_stem())));
         Ok(())
     }
 }

@@ -44,11 +44,19 @@ struct Kernel<'a> {
     concerns: Vec<(State, String)>,
 }
 
-pub(super) fn table(suite: &At<'_>, run: usize, record: &Record) -> Block {
+pub(super) fn table<'a>(suite: &At<'_>, run: usize, record: &'a Record) -> Block {
     let workloads: HashMap<_, _> = suite.layout.workloads.iter().map(|workload| (&workload.name, workload)).collect();
     let worse = suite.changed.moves.iter().filter(|moved| moved.kind == MoveKind::Regression);
     let worse: HashSet<_> = worse.map(|moved| names::key(&moved.entry, &moved.cell)).collect();
-    let examine = |(name, listed)| Kernel::new(suite, run, listed, workloads.get(&name).copied(), &worse);
+    // A case that is wrong is not timed, so its failure lies in another entry than the catalogue's.
+    let mut failed: HashMap<_, HashSet<_>> = HashMap::new();
+    for case in record.rows.iter().filter(|row| row.is_regression()).filter_map(|row| row.cell.as_deref()) {
+        failed.entry(case.split('/').next().unwrap_or_default()).or_default().insert(case);
+    }
+    let examine = |(name, listed): (String, &'a Value)| {
+        let failed = failed.get(&*text(&listed["factory"])).map_or(0, HashSet::len);
+        Kernel::new(suite, run, listed, workloads.get(&name).copied(), &worse, failed)
+    };
     let mut kernels: Vec<_> = listed(record).into_iter().map(examine).collect();
     kernels.sort_by_key(|kernel| kernel.concerns.first().map_or(State::Passing, |concern| concern.0));
     let columns = [("Kernel", ""), ("Standing", ""), ("Family", "wide"), ("Cases", "num"), ("Timed", "num wide")];
@@ -62,6 +70,7 @@ impl<'a> Kernel<'a> {
         listed: &'a Value,
         workload: Option<&'a Workload>,
         worse: &HashSet<String>,
+        failed: usize,
     ) -> Self {
         let cells = || workload.iter().flat_map(|workload| &workload.members).map(|&position| suite.cell(position));
         let counts: Counts = cells().filter_map(|(_, cell)| cell.verdict(run)).collect();
@@ -69,7 +78,7 @@ impl<'a> Kernel<'a> {
             |key: &str| worse.contains(key) || suite.shifts_of(key).any(|(_, shift)| shift.state == ShiftState::Open);
         let is_warned = |key: &str| suite.rows.get(key).is_some_and(|row| !row.warnings.is_empty());
         let concerns = [
-            (State::Failing, counts.fail.max(list(&listed["failed"]).len()), "failed"),
+            (State::Failing, failed.max(list(&listed["failed"]).len()), "failed"),
             (State::Failing, list(&listed["timing_failed"]).len(), "failed in timing"),
             (State::Regressed, cells().filter(|(key, _)| has_regressed(key)).count(), "worse"),
             (State::Flaky, list(&listed["flaky"]).len(), "flaky"),

@@ -4,7 +4,7 @@ use eval_model::ci_health::{Concern, ConcernKind};
 use insta::assert_snapshot;
 
 use crate::showcase;
-use crate::support::{Scratch, assert_has};
+use crate::support::{Scratch, assert_has, daily, failed};
 
 /// One section of a page, as text.
 fn section(site: &Scratch, page: &str, title: &str, next: &str) -> String {
@@ -59,4 +59,12 @@ fn a_workflow_that_needs_a_look_is_on_the_front_page() {
     let site = site.built();
     assert_has(&site.text("index.html"), &["Stuck in the queue Docs CI health\nqueued for 9 hours"]);
     assert_has(&site.text("ci-health/index.html"), &["Stale. Newer figures were due", "Not collected: 403"]);
+}
+
+#[test]
+fn a_kernel_that_fails_in_another_entry_leads_the_catalogue() {
+    let mut record = showcase::kernels(0, "npu1");
+    record.rows.push(failed("correctness::exp/64x4/bf16", "wrong"));
+    let site = Scratch::on(0).with(daily("kernels"), [record]).built();
+    assert_has(&site.text("suites/kernels/index.html"), &["Timed\nexp / The exp of a tile. | ✕ 1 failed"]);
 }

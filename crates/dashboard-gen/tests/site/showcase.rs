@@ -79,7 +79,7 @@ fn workloads(day: i64) -> Record {
     record
 }
 
-fn kernels(day: i64, device: &str) -> Record {
+pub(crate) fn kernels(day: i64, device: &str) -> Record {
     let case = |name: &str, cycles: f64| {
         let cycles = if device == "npu2" { cycles / 2.0 } else { cycles };
         let cell = Cell::new(name, Outcome::Passed)

@@ -72,6 +72,14 @@ struct Additions {
     unknown: Details,
 }
 
+impl Additions {
+    /// aorta's canary lane runs on unreleased stacks, and must never speak for the nightly.
+    fn implied_by(build: Option<&Details>) -> Self {
+        let is_canary = build.and_then(|build| build.get("lane")).is_some_and(|lane| lane == "canary");
+        Self { suite: is_canary.then(|| "canary".to_owned()), advisory: is_canary, ..Self::default() }
+    }
+}
+
 impl Serialize for Record {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let owlet = Additions {
@@ -114,7 +122,7 @@ impl<'de> Deserialize<'de> for Record {
 
 impl StoredRecord<'_> {
     fn into_record(self) -> Result<Record, String> {
-        let owlet = self.owlet.unwrap_or_default();
+        let owlet = self.owlet.unwrap_or_else(|| Additions::implied_by(self.build.as_ref()));
         check_versions(self.schema_version, owlet.format).map_err(|error| error.to_string())?;
         let time = self.generated_at.parse().map_err(|_| {
             format!("generated_at is {:?}, not a time like 2026-01-31T06:00:00+00:00", self.generated_at)

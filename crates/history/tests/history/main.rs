@@ -100,6 +100,17 @@ fn suites_are_found_in_subfolders_and_in_a_flat_folder() {
 }
 
 #[test]
+fn aortas_canary_lane_is_never_the_nightly() {
+    let canary = AORTA.replace(r#""rocm": "7.1""#, r#""lane": "canary""#);
+    let dir = folder(&[("1.json", &night(1)), ("4.json", &canary)]);
+    assert_eq!(history::suites(dir.path()).unwrap(), ["nightly", "canary"]);
+    assert_eq!(days(&read(dir.path(), "nightly", 0)), [1]);
+    assert!(read(dir.path(), "canary", 0).latest().unwrap().advisory);
+    let (whole_folder, _) = history::read_own_folder(dir.path(), &Suite::named("canary"), 0, |_| ()).unwrap();
+    assert_eq!(days(&whole_folder), [1, 4]);
+}
+
+#[test]
 fn a_run_that_is_stored_twice_counts_once() {
     let dir = folder(&[("a.json", &night(1)), ("copy.json", &night(1)), ("b.json", &night(2))]);
     let (mut history, stored) = history::read_with(dir.path(), &Suite::named("nightly"), 0, |_| ()).unwrap();

@@ -55,9 +55,9 @@ impl SourceArgs {
         let mut suites = stored_suites(Some(config), results, max_runs)?;
         if let Some(folder) = &self.canary_results_dir {
             suites.retain(|suite| suite.settings.name != history::CANARY);
-            let mut canary = read_suite(folder, Suite::named(eval_model::names::DEFAULT_SUITE), max_runs)?;
-            canary.settings = Suite { advisory: true, ..Suite::named(history::CANARY) };
-            suites.push(canary);
+            let settings = Suite { advisory: true, ..settings_of(Some(config), history::CANARY) };
+            let read = history::read_own_folder(folder, &settings, shown_runs(&settings, max_runs), Digest::of)?;
+            suites.push(with_settings(settings, read));
         }
         if suites.is_empty() {
             output::warning(format_args!("{} holds no records, so the site is empty", folder.display()));
@@ -109,7 +109,9 @@ fn stored_suites(
 ) -> anyhow::Result<Vec<SuiteHistory>> {
     let configured = config.map(Config::suite_names).unwrap_or_default();
     let read = |name: String| {
-        let mut suite = read_suite(results, settings_of(config, &name), max_runs)?;
+        let settings = settings_of(config, &name);
+        let read = history::read_with(results, &settings, shown_runs(&settings, max_runs), Digest::of)?;
+        let mut suite = with_settings(settings, read);
         if !configured.contains(&name) {
             suite.settings.advisory = suite.history.latest().is_some_and(|record| record.advisory);
         }
@@ -118,11 +120,13 @@ fn stored_suites(
     history::suites(results)?.into_iter().map(read).collect()
 }
 
-fn read_suite(results: &Path, settings: Suite, max_runs: Option<usize>) -> anyhow::Result<SuiteHistory> {
-    let max_runs = max_runs.unwrap_or(settings.retention.runs.max(Retention::default().runs));
-    let (history, stored) = history::read_with(results, &settings, max_runs, Digest::of)?;
+fn shown_runs(settings: &Suite, max_runs: Option<usize>) -> usize {
+    max_runs.unwrap_or(settings.retention.runs.max(Retention::default().runs))
+}
+
+fn with_settings(settings: Suite, (history, stored): (History, Vec<history::Stored<Digest>>)) -> SuiteHistory {
     let runs = stored.into_iter().map(|run| RunFile { path: run.path, digest: run.digest }).collect();
-    Ok(SuiteHistory { settings, history, runs })
+    SuiteHistory { settings, history, runs }
 }
 
 fn unrun_suites(config: Option<&Config>) -> Vec<SuiteHistory> {
