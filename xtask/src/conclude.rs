@@ -20,7 +20,7 @@ pub(crate) fn conclude(record: &Record, file: &Path, suite: &Suite, history: Opt
             (eval_core::what_changed(history, &suite.thresholds), analysis)
         })
         .unzip();
-    summary::print(record, file, comparison.as_ref(), &analysis.unwrap_or_default());
+    summary::print(record, file, suite, comparison.as_ref(), &analysis.unwrap_or_default());
     report::announce(record, comparison.as_ref());
     Exit::of(record)
 }

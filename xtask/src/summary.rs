@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use eval_core::pipeline::numbers;
+use eval_model::suite::Suite;
 use eval_model::{Analysis, Comparison, Counts, FailingSince, FailureKind, Record, Row, Status, Verdict};
 
 use crate::output::{self, Tone};
@@ -11,7 +12,7 @@ use crate::output::{self, Tone};
 const MOST_LINES: usize = 20;
 
 /// `file` is the record's, beside which its kept files lie.
-pub(crate) fn print(record: &Record, file: &Path, comparison: Option<&Comparison>, analysis: &Analysis) {
+pub(crate) fn print(record: &Record, file: &Path, suite: &Suite, comparison: Option<&Comparison>, analysis: &Analysis) {
     let files = crate::files::folder_of(file).join(record.files_dir());
     let mut failed: Vec<_> = record.rows.iter().filter(|row| row.verdict == Verdict::Fail).collect();
     failed.sort_by_key(|row| row.is_regression());
@@ -51,7 +52,10 @@ pub(crate) fn print(record: &Record, file: &Path, comparison: Option<&Comparison
     };
     output::marked(tone, word, format_args!("{}: {}", record.suite, counts(record.counts())));
     if record.counts().record > 0 && !record.status().is_red() {
-        let bless = crate::evaluate::owlet("refresh-baselines", ["--from", &file.display().to_string()]);
+        let baselines = suite.baselines_path.as_deref().unwrap_or(Path::new("baselines.yaml"));
+        let out = (baselines != Path::new(planner::DEFAULT_BASELINES)).then_some(("--out", baselines));
+        let flags = [("--from", file)].into_iter().chain(out).flat_map(|(flag, path)| [flag.to_owned(), path.display().to_string()]);
+        let bless = crate::evaluate::owlet("refresh-baselines", flags);
         output::line(format_args!("Recorded cells have no baseline yet. To bless this run: {bless}"));
     }
     output::line(format_args!("Record: {}", file.display()));

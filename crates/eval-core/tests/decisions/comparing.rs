@@ -160,3 +160,17 @@ fn a_gated_metric_whose_job_crashed_is_named_as_not_compared() {
     assert_eq!(compare(&timed(1, 10.0), &crashed, &gated).not_compared[0].metric.as_deref(), Some("time"));
     assert!(compare(&timed(1, 10.0), &crashed, &Thresholds::new()).not_compared.is_empty());
 }
+
+#[test]
+fn a_trial_says_nothing_of_the_jobs_that_it_left_out() {
+    let seeded = |seed: &str, cell: Option<&str>, verdict| {
+        let mut row = Row::new("e", cell.map(|cell| format!("seed={seed}/{cell}")), verdict);
+        row.params.insert("seed".into(), seed.into());
+        row
+    };
+    let first = || seeded("1", Some("c"), Verdict::Pass);
+    let whole = night_of_rows(1, vec![first(), seeded("2", Some("c"), Verdict::Pass), seeded("3", None, Verdict::Fail)]);
+    let mut trial = night_of_rows(2, vec![first()]);
+    trial.trial.push("filtered".into());
+    assert!(tonight([whole, trial]).is_quiet());
+}

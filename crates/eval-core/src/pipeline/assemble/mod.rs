@@ -173,6 +173,7 @@ impl<'a> Assembly<'a> {
         let source =
             Source { suite, entry, params, rotating: job.rotating, cases: cases.as_deref(), nested: &self.nested };
         let mut rows = source.judge(cells, trouble.is_none());
+        let trouble = trouble.or_else(|| ending::beyond_expected_failures(job, attempt, &rows));
         rows.extend(trouble);
         rows
     }

@@ -96,10 +96,17 @@ impl Comparer<'_> {
         let record = self.history.latest().filter(|_| self.run + 1 == self.history.runs().len());
         let vanished_rows = record.iter().flat_map(|record| &record.rows).filter(|row| row.is_vanished());
         let vanished: HashSet<_> = vanished_rows.map(|row| row.key()).collect();
-        let is_trial = record.is_some_and(|record| !record.trial_reasons().is_empty());
+        // A trial says nothing of the jobs that it did not select.
+        let trial = record.filter(|record| !record.trial_reasons().is_empty());
+        let selected: Option<HashSet<_>> = trial.map(|trial| trial.rows.iter().map(|row| (row.entry.as_str(), names::params_prefix(&row.params))).collect());
+        let is_selected = |key| {
+            let (entry, cell) = names::split_key(key);
+            let mut jobs = names::prefixes(cell.unwrap_or_default()).map(|prefix| (entry, prefix.to_owned()));
+            selected.as_ref().is_none_or(|selected| jobs.any(|job| selected.contains(&job)))
+        };
         let (entries_before, entries_now) = (self.worst_by_entry(previous), self.worst_by_entry(self.run));
 
-        for (key, cell) in self.history.cells() {
+        for (key, cell) in self.history.cells().iter().filter(|(key, _)| is_selected(key.as_str())) {
             let entry = names::split_key(key).0;
             let (before, now) = if cell.is_job {
                 // A job has a row only when it fails or is skipped as a whole. Otherwise its cells speak for it.
@@ -119,12 +126,11 @@ impl Comparer<'_> {
             if cell.is_job || cell.rotating {
                 continue;
             }
-            let left_out = is_trial && !entries_now.contains_key(entry);
             if vanished.contains(key) {
                 found.lost.extend(before.is_some_and(|verdict| verdict != Verdict::Fail).then(|| key.clone()));
             } else if before.is_none() && now.is_some() {
                 found.gained.push(key.clone());
-            } else if before.is_some() && now.is_none() && !left_out && self.proves_absence(key, self.run) {
+            } else if before.is_some() && now.is_none() && self.proves_absence(key, self.run) {
                 found.lost.push(key.clone());
             }
         }
