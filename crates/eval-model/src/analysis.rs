@@ -66,6 +66,7 @@ pub struct Shift {
 
 impl Shift {
     /// A plain change between two levels.
+    #[doc(hidden)]
     pub fn new(key: impl Into<String>, metric: impl Into<String>, before: f64, after: f64) -> Self {
         Self {
             key: key.into(),

@@ -26,6 +26,7 @@ impl Policy {
     pub(crate) const ALL: [Self; 3] = [Self::Min, Self::Max, Self::Equal];
 
     /// The policy of a gate that states none, for the metric names that aorta knows.
+    #[doc(hidden)]
     pub fn for_metric(name: &str) -> Option<Self> {
         Better::of_name(name).map(Self::from)
     }

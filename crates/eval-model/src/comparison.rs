@@ -43,6 +43,7 @@ pub struct Move {
 
 impl Move {
     /// A plain change without unit or percentage.
+    #[doc(hidden)]
     pub fn new(entry: &str, cell: &str, metric: &str, before: Value, after: Value) -> Self {
         let (entry, cell, metric) = (entry.to_owned(), cell.to_owned(), metric.to_owned());
         Self { entry, cell, metric, before, after, unit: None, percent: None, kind: MoveKind::Change, gated: false }
@@ -77,6 +78,7 @@ pub struct Flip {
 
 impl Flip {
     /// A change of verdict.
+    #[doc(hidden)]
     pub fn new(key: impl Into<String>, before: Verdict, after: Verdict) -> Self {
         Self { key: key.into(), before, after }
     }

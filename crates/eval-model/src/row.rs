@@ -86,6 +86,7 @@ pub struct Check {
 
 impl Check {
     /// A bound beside its observation.
+    #[doc(hidden)]
     pub fn new(metric: impl Into<String>, policy: Policy, bound: Option<Value>, observed: Option<Value>) -> Self {
         Self { metric: metric.into(), policy, bound, observed }
     }
@@ -173,6 +174,7 @@ impl Row {
     }
 
     /// A failure of the run itself, which belongs to no entry.
+    #[doc(hidden)]
     pub fn about_run(kind: FailureKind, reason: impl Into<String>) -> Self {
         let mut row = Self::new(names::RUN_ENTRY, None, Verdict::Pass);
         row.fail(kind, reason);
@@ -199,6 +201,7 @@ impl Row {
     }
 
     /// Whether this row speaks for `key`: it is that cell, or the whole job that would give it.
+    #[doc(hidden)]
     pub fn covers(&self, key: &str) -> bool {
         let (entry, cell) = names::split_key(key);
         entry == self.entry
@@ -219,6 +222,7 @@ impl Row {
     }
 
     /// Whether it stands for a blessed cell that no longer exists.
+    #[doc(hidden)]
     pub fn is_vanished(&self) -> bool {
         self.failure == Some(FailureKind::Missing) && self.cell.is_some() && self.outcome.is_none()
     }

@@ -31,11 +31,13 @@ impl Value {
     }
 
     /// Whether this is NaN or an infinity.
+    #[doc(hidden)]
     pub fn is_non_finite(&self) -> bool {
         matches!(self, Self::Float(float) if !float.is_finite())
     }
 
     /// Whether this is a float so large that neighbouring integers round to it.
+    #[doc(hidden)]
     pub fn is_rounded(&self) -> bool {
         matches!(self, Self::Float(float) if float.is_finite() && float.abs() > 2f64.powi(53))
     }
@@ -49,6 +51,7 @@ impl Value {
     }
 
     /// The exact order of two finite numbers.
+    #[doc(hidden)]
     pub fn order(&self, other: &Self) -> Option<Ordering> {
         let rough = self.as_f64()?.partial_cmp(&other.as_f64()?)?;
         // An integer that rounds to the float may still differ from it.
