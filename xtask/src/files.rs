@@ -15,18 +15,29 @@ pub(crate) fn read_record(path: &Path) -> anyhow::Result<Record> {
 
 /// Streams the record, whose text can be several times the size of the results that it came from.
 pub(crate) fn write_record(path: &Path, record: &Record) -> anyhow::Result<()> {
-    replace(path, |file| {
-        serde_json::to_writer_pretty(&mut *file, record)?;
-        file.write_all(b"\n")
-    })
+    replace(path, |file| stream(record, file), File::sync_all)
+}
+
+/// Like [`write_record`], but does not wait for the disk, as that would hold up the next job.
+pub(crate) fn write_checkpoint(path: &Path, record: &Record) -> anyhow::Result<()> {
+    replace(path, |file| stream(record, file), |_| Ok(()))
+}
+
+fn stream(record: &Record, mut file: impl Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut file, record)?;
+    file.write_all(b"\n")
 }
 
 /// Replaces `path` in one step, creating its folder if needed.
 pub(crate) fn write_whole(path: &Path, content: impl AsRef<[u8]>) -> anyhow::Result<()> {
-    replace(path, |file| file.write_all(content.as_ref()))
+    replace(path, |file| file.write_all(content.as_ref()), File::sync_all)
 }
 
-fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> anyhow::Result<()> {
+fn replace(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+    settle: fn(&File) -> io::Result<()>,
+) -> anyhow::Result<()> {
     let fill = |file: &File| {
         let mut buffered = BufWriter::with_capacity(1 << 16, file);
         write(&mut buffered).and_then(|()| buffered.flush())
@@ -38,7 +49,7 @@ fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         draft_beside(&target).and_then(|draft| {
             fill(draft.as_file())?;
-            draft.as_file().sync_all()?;
+            settle(draft.as_file())?;
             draft.persist(&target).map(drop).map_err(|failure| failure.error)
         })
     };

@@ -54,7 +54,10 @@ pub(crate) fn print(record: &Record, file: &Path, suite: &Suite, comparison: Opt
     if record.counts().record > 0 && !record.status().is_red() {
         let baselines = suite.baselines_path.as_deref().unwrap_or(Path::new("baselines.yaml"));
         let out = (baselines != Path::new(planner::DEFAULT_BASELINES)).then_some(("--out", baselines));
-        let flags = [("--from", file)].into_iter().chain(out).flat_map(|(flag, path)| [flag.to_owned(), path.display().to_string()]);
+        let flags = [("--from", file)]
+            .into_iter()
+            .chain(out)
+            .flat_map(|(flag, path)| [flag.to_owned(), path.display().to_string()]);
         let bless = crate::evaluate::owlet("refresh-baselines", flags);
         output::line(format_args!("Recorded cells have no baseline yet. To bless this run: {bless}"));
     }

@@ -97,6 +97,10 @@ fn stated(cell: &str, metric: &str, level: f64, reason: &str) -> anyhow::Result<
 impl Args {
     /// One entry for each chosen series; none if all are acknowledged already.
     fn entries(&self, history: &History, analysis: &Analysis) -> anyhow::Result<Vec<Acknowledgement>> {
+        if let Some(cell) = self.cell.as_ref().filter(|cell| !history.cells().contains_key(history.current_key(cell))) {
+            let remedy = decode::yaml::suggestion(cell, history.cells().keys().map(String::as_str));
+            bail!("the history has no cell {cell}; {remedy}");
+        }
         let regressions = || {
             let shifts =
                 analysis.findings.iter().flat_map(|finding| finding.shifts.iter().map(move |shift| (finding, shift)));

@@ -82,7 +82,11 @@ impl Args {
             let name = self.suite.suite.as_deref().unwrap_or(names::DEFAULT_SUITE);
             anyhow::ensure!(names::is_safe(name), "a suite's name may hold only letters, digits, '.', '_' and '-'");
             let baselines = self.baselines.as_deref().map(planner::read_baselines).transpose()?;
-            Suite { baselines: baselines.unwrap_or_default(), baselines_path: self.baselines.clone(), ..Suite::named(name) }
+            Suite {
+                baselines: baselines.unwrap_or_default(),
+                baselines_path: self.baselines.clone(),
+                ..Suite::named(name)
+            }
         };
         let own = names::key(&self.entry, &names::params_prefix(&self.params()));
         let another = suite.baselines.keys().next().cloned();

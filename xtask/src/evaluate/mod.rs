@@ -134,7 +134,7 @@ impl Evaluation<'_> {
             let mut so_far = assembly.clone().finish(vec![unfinished.clone()]);
             so_far.rows.iter_mut().for_each(|row| (row.log, row.files) = (None, Vec::new()));
             if let Err(error) =
-                self.record(plan, prepared, so_far).and_then(|record| files::write_record(self.out, &record))
+                self.record(plan, prepared, so_far).and_then(|record| files::write_checkpoint(self.out, &record))
             {
                 output::warning(format_args!("{error:#}"));
             }

@@ -190,7 +190,8 @@ fn an_unrelated_skip_does_not_excuse_an_absent_sanitizer_case() {
 fn an_expected_failure_does_not_hide_a_harness_that_gave_up() {
     let mut suite = suite(&["e::known"]);
     suite.baselines.get_mut("e::known").unwrap().passed = false;
-    let exited = |status| rows(&suite, vec![(job("e", &[]), Ending::Exited(status), vec![Cell::new("known", Outcome::Failed)])]);
+    let exited =
+        |status| rows(&suite, vec![(job("e", &[]), Ending::Exited(status), vec![Cell::new("known", Outcome::Failed)])]);
     assert_eq!(verdicts(&exited(1)), ["e::known pass"]);
     assert_eq!(verdicts(&exited(2)), ["e::known pass", "e fail"]);
 }

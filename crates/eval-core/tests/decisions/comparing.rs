@@ -169,7 +169,8 @@ fn a_trial_says_nothing_of_the_jobs_that_it_left_out() {
         row
     };
     let first = || seeded("1", Some("c"), Verdict::Pass);
-    let whole = night_of_rows(1, vec![first(), seeded("2", Some("c"), Verdict::Pass), seeded("3", None, Verdict::Fail)]);
+    let whole =
+        night_of_rows(1, vec![first(), seeded("2", Some("c"), Verdict::Pass), seeded("3", None, Verdict::Fail)]);
     let mut trial = night_of_rows(2, vec![first()]);
     trial.trial.push("filtered".into());
     assert!(tonight([whole, trial]).is_quiet());

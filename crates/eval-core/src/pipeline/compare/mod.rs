@@ -98,7 +98,9 @@ impl Comparer<'_> {
         let vanished: HashSet<_> = vanished_rows.map(|row| row.key()).collect();
         // A trial says nothing of the jobs that it did not select.
         let trial = record.filter(|record| !record.trial_reasons().is_empty());
-        let selected: Option<HashSet<_>> = trial.map(|trial| trial.rows.iter().map(|row| (row.entry.as_str(), names::params_prefix(&row.params))).collect());
+        let selected: Option<HashSet<_>> = trial.map(|trial| {
+            trial.rows.iter().map(|row| (row.entry.as_str(), names::params_prefix(&row.params))).collect()
+        });
         let is_selected = |key| {
             let (entry, cell) = names::split_key(key);
             let mut jobs = names::prefixes(cell.unwrap_or_default()).map(|prefix| (entry, prefix.to_owned()));

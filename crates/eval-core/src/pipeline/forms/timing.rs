@@ -10,7 +10,12 @@ pub(crate) fn insanity(sanity: &Sanity, cells: &[Cell]) -> Option<(FailureKind, 
     let Sanity { cell, metric, min, max } = sanity;
     let found = cells.iter().find(|candidate| candidate.name == *cell).and_then(|cell| cell.metrics.get(metric));
     let Some(value) = found.and_then(|metric| metric.value.as_f64()) else {
-        return Some((FailureKind::Evidence, format!("no numbers were kept: the sanity check {cell} has no {metric}; it must be correct and timed before any other number counts")));
+        return Some((
+            FailureKind::Evidence,
+            format!(
+                "no numbers were kept: the sanity check {cell} has no {metric}; it must be correct and timed before any other number counts"
+            ),
+        ));
     };
     let wanted = match (min, max) {
         (Some(min), Some(max)) if value < *min || value > *max => format!("{min} to {max}"),
