@@ -33,10 +33,17 @@ jobs:
       - uses: ./.github/actions/owlet
       - uses: actions/download-artifact@v8
         with:
-          name: records
+          # Unlike a name, a pattern may match nothing.
+          pattern: records
+          merge-multiple: true
           path: owlet-out/records
       - name: Comment on the pull request
         env:
           GITHUB_TOKEN: ${{ github.token }}
           PULL_REQUEST: ${{ github.event.pull_request.number }}
-        run: owlet report owlet-out/records/*.json --remote origin --pr "$PULL_REQUEST"
+        run: |
+          # A stack that does not build leaves no record. This writes one that says so, and is red.
+          if ! compgen -G 'owlet-out/records/*.json' > /dev/null; then
+            owlet nightly --from owlet-out || true
+          fi
+          owlet report owlet-out/records/*.json --remote origin --pr "$PULL_REQUEST"

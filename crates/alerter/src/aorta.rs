@@ -20,7 +20,9 @@ pub(crate) fn adopt(author: &str, title: &str, body: &str) -> Option<Memory> {
     let cells: Vec<_> = body.lines().filter_map(key_in_table).map(watch).collect();
     // Without the keys, only a run that skips nothing proves them fixed.
     let overflow = cells.is_empty().then(Default::default);
-    Some(Memory { run_at: since, cells, overflow, ..Memory::default() })
+    let words = body.split(|c: char| !c.is_ascii_digit() && !"TZ:.+-".contains(c));
+    let ended = words.filter(|word| word.starts_with(date)).find_map(|word| word.trim_end_matches('.').parse().ok());
+    Some(Memory { run_at: ended.unwrap_or(since), cells, overflow, ..Memory::default() })
 }
 
 /// The first column of a row. aorta escapes `\` and `|`, and writes a whole job as the cell `None`.

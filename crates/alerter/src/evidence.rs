@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use eval_model::{Record, Row, RunSummary, Verdict};
+use eval_model::{History, Record, Row, RunSummary, Timestamp, Verdict};
 
 use crate::memory::{Origin, Watched, fingerprint, hash};
 
@@ -25,6 +25,7 @@ pub(crate) struct Evidence<'a> {
     /// Whether the run came to its end and judged something.
     pub(crate) ran: bool,
     fates: HashMap<String, Fate<'a>>,
+    skipped: Vec<&'a Row>,
     /// The jobs that may not have given all their cells.
     blocked_jobs: HashMap<Origin, &'a Row>,
     blocked_entries: HashMap<String, &'a Row>,
@@ -38,6 +39,7 @@ impl<'a> Evidence<'a> {
             unjudged: 0,
             ran: !run_broke && RunSummary::of(record).measured,
             fates: HashMap::new(),
+            skipped: record.rows.iter().filter(|row| row.verdict == Verdict::Skip).collect(),
             blocked_jobs: HashMap::new(),
             blocked_entries: HashMap::new(),
         };
@@ -81,6 +83,20 @@ impl<'a> Evidence<'a> {
                 }
             }
         }
+    }
+
+    /// A skipped cell of `row`'s job that used to run before `failed_at`. It may be what broke the job.
+    pub(crate) fn new_skip(&self, row: &Row, history: &History, failed_at: Timestamp) -> Option<&'a Row> {
+        let before = history.runs().iter().take_while(|run| run.run.generated_at < failed_at).count();
+        let used_to_run = |skip: &Row| {
+            let cell = history.cells().get(history.current_key(&skip.key()));
+            let last = cell.and_then(|cell| (0..before).rev().find_map(|run| cell.verdict(run)));
+            last.is_some_and(|verdict| verdict != Verdict::Skip)
+        };
+        self.skipped
+            .iter()
+            .copied()
+            .find(|skip| skip.entry == row.entry && skip.params == row.params && used_to_run(skip))
     }
 
     /// An absent cell is explained by a row that covers it, as [`Row::covers`] has it.

@@ -1,5 +1,6 @@
 //! The calls that find and change the issue, and the pull-request comment.
 
+use eval_model::Timestamp;
 use eval_model::names::DEFAULT_SUITE;
 use github_client::{Client, Error, Issue, IssueEdit, NewIssue, Result, State};
 use reports::markdown::{Document, Limit};
@@ -23,7 +24,9 @@ pub struct Sent {
 }
 
 /// The suite's open issue; else one that aorta left open; else its newest closed one.
-pub async fn find(client: &Client, suite: &str) -> Result<Option<Known>> {
+///
+/// A closed one that has lost its label is found only as long as it could still reopen at `now`.
+pub async fn find(client: &Client, suite: &str, now: Timestamp) -> Result<Option<Known>> {
     let ours = async |issue: &Issue| {
         Ok(Memory::read(issue.body(), suite).is_some() && client.may_have_written(issue.user.as_ref()).await?)
     };
@@ -34,6 +37,10 @@ pub async fn find(client: &Client, suite: &str) -> Result<Option<Known>> {
     if found.is_none() {
         let either = async |issue: &Issue| Ok(open(issue).await? || adoptable(issue).await?);
         found = client.find_issue(&[("state", "open")], either).await?;
+    }
+    if found.is_none() {
+        let since = Timestamp::from_second(now.as_second() - 8 * 24 * 3600).unwrap_or(now).to_string();
+        found = client.find_issue(&[("state", "closed"), ("since", &since)], &ours).await?;
     }
     if found.is_none() {
         found = client.find_issue(&[("state", "closed"), ("labels", LABEL)], &ours).await?;

@@ -103,6 +103,7 @@ pub(crate) struct Memory {
     pub(crate) run_id: String,
     /// Its workflow run, whose attempts are one night; or else its id.
     pub(crate) night: String,
+    pub(crate) workflow_run: Option<u64>,
     pub(crate) toolchain: Labels,
     pub(crate) broken_since: Option<Timestamp>,
     /// The last run before a silence that was reported.

@@ -8,7 +8,7 @@ use crate::memory::Memory;
 use crate::render;
 use crate::review::Review;
 
-const WEEK_SECONDS: i64 = 7 * 24 * 3600;
+const DAY_SECONDS: i64 = 24 * 3600;
 
 /// A run to tell of, and what the history says on that night.
 pub(crate) struct Night<'a> {
@@ -66,16 +66,23 @@ pub enum Plan {
     Send(Message),
     /// Nothing needs saying, for this reason.
     Leave(&'static str),
-    /// The issue already tells of a run that ended at this later time.
+    /// The issue already tells of a later run, which ended at this time.
     Outdated(Timestamp),
 }
 
 /// What `record` means for the suite's issue, which is `known` if it has one.
 ///
-/// `history` holds `record` too. It is none if it is absent or cannot be read.
-pub fn plan(known: Option<&Known>, suite: &Suite, record: &Record, history: Option<&History>) -> Plan {
+/// `history` holds `record` too. It is none if it is absent or cannot be read. `clock` is the present time.
+pub fn plan(
+    known: Option<&Known>,
+    suite: &Suite,
+    record: &Record,
+    history: Option<&History>,
+    clock: Timestamp,
+) -> Plan {
     let now = record.generated_at;
-    if let Some(known) = known.filter(|known| now < known.memory.run_at) {
+    let is_later = |ended, workflow_run| follows(record, ended, workflow_run, clock);
+    if let Some(known) = known.filter(|known| is_later(known.memory.run_at, known.memory.workflow_run)) {
         return Plan::Outdated(known.memory.run_at);
     }
     let known = known.filter(|known| known.is_open || within_a_week(known.memory.run_at, now));
@@ -83,8 +90,10 @@ pub fn plan(known: Option<&Known>, suite: &Suite, record: &Record, history: Opti
     let blank = Memory::default();
     let earlier = known.map_or(&blank, |known| &known.memory);
     // An analysis speaks of the history's newest run.
-    let newest = history.and_then(|history| history.runs().iter().max_by_key(|run| run.run.generated_at));
-    let superseded = newest.is_some_and(|newest| newest.run.generated_at > now);
+    let runs = history.into_iter().flat_map(History::runs);
+    let later = runs.filter(|run| is_later(run.run.generated_at, run_number(run.workflow_run.as_deref())));
+    let newest = later.max_by_key(|run| run.run.generated_at);
+    let superseded = newest.is_some();
     let watched = if is_open { &earlier.watch } else { &blank.watch };
     let night = &Night::new(suite, record, history.filter(|_| !superseded), watched);
     let review = Review::of(earlier, is_open, night);
@@ -95,7 +104,7 @@ pub fn plan(known: Option<&Known>, suite: &Suite, record: &Record, history: Opti
             return Plan::Leave("the issue already tells of this run");
         }
         _ if !is_open && !review.is_red() => return Plan::Leave("nothing is wrong, and no issue is open"),
-        _ if !is_open && superseded && newest.is_some_and(|run| run.status < Status::Partial) => {
+        _ if !is_open && newest.is_some_and(|run| run.status < Status::Partial) => {
             return Plan::Leave("the history has a newer run, which is green");
         }
         None => Action::Open,
@@ -132,6 +141,23 @@ pub fn plan_silence(known: Option<&Known>, suite: &Suite, last: &RunRef, now: Ti
     Plan::Send(render::silence(action, suite, last, &memory, standing))
 }
 
+/// Whether a run comes after `record`.
+///
+/// A re-run of an old workflow run ends late, but tests old code. A time far ahead of the clock
+/// came from a wrong one, and must not silence the runs that really follow it.
+fn follows(record: &Record, ended: Timestamp, workflow_run: Option<u64>, clock: Timestamp) -> bool {
+    let is_future = |time: Timestamp| time.as_second() - clock.as_second() > DAY_SECONDS;
+    match (workflow_run, run_number(record.workflow_run.as_deref())) {
+        (Some(theirs), Some(ours)) if theirs != ours => theirs > ours,
+        _ => ended > record.generated_at && (!is_future(ended) || is_future(record.generated_at)),
+    }
+}
+
+/// Workflow runs are numbered in the order in which they were first started.
+pub(crate) fn run_number(workflow_run: Option<&str>) -> Option<u64> {
+    workflow_run?.parse().ok()
+}
+
 pub(crate) fn within_a_week(earlier: Timestamp, later: Timestamp) -> bool {
-    later.as_second() - earlier.as_second() <= WEEK_SECONDS
+    later.as_second() - earlier.as_second() <= 7 * DAY_SECONDS
 }

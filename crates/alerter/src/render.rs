@@ -50,7 +50,7 @@ pub(crate) fn body(night: &Night<'_>, review: &Review<'_>, earlier: &Memory) -> 
     let mut document = Document::new(record.run_url.as_deref());
     let state = match (breakage(record), troubles(review)) {
         _ if review.is_clear() => "is green again".to_owned(),
-        (Some(broken), None) => format!("could not be judged ({broken}), which is no regression"),
+        (Some(broken), None) => format!("could not be judged ({broken})"),
         (_, troubles) => format!("has {}", troubles.as_deref().unwrap_or("failures that are not proven fixed")),
     };
     document.text(format!("**The suite {} {state}.** {}", code(&record.suite), run_line(record)));

@@ -8,7 +8,7 @@ use reports::markdown::clip;
 use crate::evidence::{Evidence, Fate, job_key};
 use crate::findings::OpenFindings;
 use crate::memory::{FLIPPING_EPISODES, Memory, Origin, Overflow, Streak, Watched, fingerprint, hash};
-use crate::plan::{Night, within_a_week};
+use crate::plan::{Night, run_number, within_a_week};
 
 /// Bounds on the versions in the marker.
 const MOST_TOOLS: usize = 12;
@@ -46,6 +46,7 @@ impl<'a> Review<'a> {
             run_at: record.generated_at,
             run_id: record.run_id.clone(),
             night: clip(record.workflow_run.as_ref().unwrap_or(&record.run_id), 100),
+            workflow_run: run_number(record.workflow_run.as_deref()),
             broken_since: broken.then(|| earlier.broken_since.unwrap_or(record.generated_at)),
             silent_after: earlier.silent_after.clone(),
             ..Memory::default()
@@ -95,7 +96,14 @@ impl<'a> Review<'a> {
                 (cell.key, cell.origin.entry) = (hash(new), hash(names::split_key(new).0));
             }
             let was_fixed = cell.streak.is_fixed();
-            match evidence.fate(&cell) {
+            let fate = match evidence.fate(&cell) {
+                Fate::Passed(row) if hash(&row.key()) != cell.key => {
+                    let skip = night.history.and_then(|history| evidence.new_skip(row, history, cell.streak.since));
+                    skip.map_or(Fate::Passed(row), |skip| Fate::Unjudged(Some(skip)))
+                }
+                fate => fate,
+            };
+            match fate {
                 _ if was_fixed && !within_a_week(cell.streak.since, now) => {}
                 Fate::Failed => drop(failing.insert(cell.key, cell.streak)),
                 _ if was_fixed => self.memory.cells.push(cell),

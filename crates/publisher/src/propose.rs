@@ -25,6 +25,18 @@ pub enum Proposed {
 }
 
 impl Remote {
+    /// The id of the file at each of `paths` on a branch; none where it has no such file.
+    pub async fn file_ids(&self, branch: &str, paths: &[&str]) -> Result<Vec<Option<String>>> {
+        let name = self.branch(branch)?.name;
+        let tip = match self.tip(&name).await? {
+            Some(tip) => Some(self.fetch(&name, tip).await?),
+            None => None,
+        };
+        let repository = self.repository()?;
+        let tree = objects::tree_of(&repository, tip)?;
+        paths.iter().map(|path| Ok(objects::find(&tree, path)?.map(|entry| entry.id().to_string()))).collect()
+    }
+
     /// Makes the proposal's branch differ from today's base in the given files alone.
     ///
     /// An existing branch gains a merge of the base, so its earlier commits stay and no push is forced.

@@ -97,7 +97,7 @@ fn short(commit: &str) -> &str {
 /// Faults of the run or its machine, which are no regressions.
 pub fn problems_table(record: &Record) -> Table {
     let rows = record.problems().into_iter().map(|(kind, message)| [kind_name(kind).to_owned(), text(&message)]);
-    Table::new("Faults of the run, not of the code", ["Fault", "Reason"], rows)
+    Table::new("Faults of the run", ["Fault", "Reason"], rows)
 }
 
 pub fn toolchain_table(changes: &[FieldChange]) -> Table {

@@ -10,7 +10,7 @@ use github_client::Client;
 use planner::Config;
 
 use crate::exit::{self, Exit};
-use crate::{files, output, settings};
+use crate::{clock, files, output, settings};
 
 pub(crate) const NO_TOKEN: &str = "GITHUB_TOKEN and GITHUB_REPOSITORY are not both set";
 
@@ -72,7 +72,7 @@ pub(crate) async fn silent(suite: &Suite, last: &RunRef, now: Timestamp) -> anyh
     if !suite.issue {
         return skipped(suite, "the suite keeps no issue");
     }
-    update(suite, false, |known| alerter::plan_silence(known, suite, last, now)).await
+    update(suite, now, false, |known| alerter::plan_silence(known, suite, last, now)).await
 }
 
 async fn tell(suite: &Suite, record: &Record, history: Option<&History>, dry_run: bool) -> anyhow::Result<()> {
@@ -84,14 +84,21 @@ async fn tell(suite: &Suite, record: &Record, history: Option<&History>, dry_run
     if !suite.issue || (record.advisory && !suite.advisory) {
         return skipped(suite, "the suite keeps no issue (set `issue: true` to give it one)");
     }
-    update(suite, dry_run, |known| alerter::plan(known, suite, record, history)).await
+    let now = clock::now()?;
+    update(suite, now.min(record.generated_at), dry_run, |known| alerter::plan(known, suite, record, history, now))
+        .await
 }
 
-async fn update(suite: &Suite, dry_run: bool, plan: impl Fn(Option<&Known>) -> Plan) -> anyhow::Result<()> {
+async fn update(
+    suite: &Suite,
+    time: Timestamp,
+    dry_run: bool,
+    plan: impl Fn(Option<&Known>) -> Plan,
+) -> anyhow::Result<()> {
     let failed = || format!("cannot update the issue of the suite {}", suite.name);
     let client = Client::from_env().with_context(failed)?;
     let known = match &client {
-        Some(client) => alerter::find(client, &suite.name).await.with_context(failed)?,
+        Some(client) => alerter::find(client, &suite.name, time).await.with_context(failed)?,
         None if dry_run => {
             output::progress(format_args!("{NO_TOKEN}, so this assumes that the suite has no issue yet"));
             None

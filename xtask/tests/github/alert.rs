@@ -66,6 +66,7 @@ fn the_issue_is_found_behind_pages_without_its_label_and_copies_are_left_alone()
     }
     let others = fake.state().issues[1..].to_vec();
     alert(&fake, &night(1, &[], &["a"])).exits(0).says("Closed issue #1");
+    fake.state().issues[0]["labels"] = json!([]);
     alert(&fake, &night(2, &["a"], &[])).exits(0).says("Reopened issue #1");
     assert_eq!(fake.state().issues[1..], others);
 }

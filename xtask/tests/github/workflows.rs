@@ -229,3 +229,28 @@ fn the_quality_gate_finds_a_registry_that_names_a_missing_file() {
     validate.exits(0);
     registry.exits(1).says("gone.py");
 }
+
+#[test]
+fn a_bump_that_leaves_no_record_replaces_the_green_comment() {
+    let mut runner = Runner::new();
+    runner.fake.state().comment(crate::fake::BOT, 1, "<!-- owlet:report -->\npassing");
+    runner.next_run();
+    runner.play("bump-check.yml", "pull_request", &[("PULL_REQUEST", "1")]).exits(0);
+    let comments = runner.fake.comments();
+    assert!(comments.len() == 1 && comments[0].contains("left no record"), "{comments:?}");
+    assert!(runner.fake.state().issues.is_empty());
+}
+
+#[test]
+fn a_refresh_does_not_undo_baselines_that_were_merged_meanwhile() {
+    let Runner { project, fake, .. } = Runner::new();
+    let refresh = || fake.serve(&mut project.command("refresh-baselines --pr")).finish();
+    project.write("config/ci/regression_baselines.yaml", "version: 1\nbaselines:\n  other::cell: {passed: true}\n");
+    for git in ["add config", "commit -qm Bless", "push -q origin main", "reset -q --hard HEAD~"] {
+        project.git(git);
+    }
+    refresh().exits(2).says("has changed on main since this checkout");
+    assert!(fake.state().issues.is_empty());
+    project.git("reset -q --hard origin/main");
+    refresh().exits(0).says("Opened pull request #1");
+}

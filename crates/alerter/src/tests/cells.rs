@@ -181,3 +181,42 @@ fn a_silence_is_told_once_and_the_next_run_ends_it() {
         assert_eq!([tracker.night(0, "+e::a"), tracker.night(4, "+e::a")], ["nothing", "close"]);
     }
 }
+
+#[test]
+fn a_re_run_of_an_older_workflow_run_closes_nothing() {
+    let mut tracker = Tracker::new();
+    let done = [(1, "200", "-e::a"), (2, "100", "+e::a"), (3, "200", "+e::a")].map(|(night, workflow_run, spec)| {
+        let mut record = record(night, vec![row(spec)]);
+        record.workflow_run = Some(workflow_run.to_owned());
+        tracker.tell(&record, None)
+    });
+    assert_eq!(done, ["open", "nothing", "close"]);
+}
+
+#[test]
+fn a_run_dated_in_the_future_silences_nothing() {
+    let mut tracker = Tracker::new();
+    let done = [(900, "-e::a"), (1, "-e::a -e::b"), (2, "+e::a +e::b")].map(|(night, rows)| tracker.night(night, rows));
+    assert_eq!(done, ["open", "comment", "close"]);
+}
+
+#[test]
+fn a_crashed_job_is_not_fixed_by_skipping_what_used_to_run() {
+    let (mut tracker, mut history) = (Tracker::new(), History::default());
+    let nights = ["+e::a +e::b ?e::c", "-e", "+e::a ?e::b ?e::c", "+e::a ?e::b ?e::c", "+e::a +e::b ?e::c"];
+    let play = |(night, rows): (i64, &str)| {
+        let record = record(night, rows.split(' ').map(row).collect());
+        history.push(record.clone());
+        tracker.tell(&record, Some(&history))
+    };
+    assert_eq!((0..).zip(nights).map(play).collect::<Vec<_>>(), ["nothing", "open", "edit", "edit", "close"]);
+}
+
+#[test]
+fn an_earlier_run_of_the_same_day_leaves_aortas_issue_open() {
+    let title = "Nightly regression 2026-01-01 (1 failing)";
+    let body = "Generated: `2026-01-01T12:00:00.123456+00:00`\n| e::a | slow |";
+    let mut tracker = Tracker::new();
+    tracker.set(aorta::adopt("github-actions[bot]", title, body).unwrap(), title.to_owned(), body.to_owned());
+    assert_eq!(tracker.play(&["+e::a", "+e::a"]), ["nothing", "close"]);
+}

@@ -62,7 +62,7 @@ impl Tracker {
     }
 
     fn tell(&mut self, record: &Record, history: Option<&History>) -> &'static str {
-        self.apply(plan(self.issue.as_ref(), &self.suite, record, history))
+        self.apply(plan(self.issue.as_ref(), &self.suite, record, history, time(400)))
     }
 
     fn apply(&mut self, plan: Plan) -> &'static str {

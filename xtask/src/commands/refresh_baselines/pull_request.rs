@@ -2,17 +2,18 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Context;
 use eval_core::Blessing;
 use eval_model::{Acknowledgement, Record, names};
 use github_client::{Client, NewPullRequest};
-use process::Interrupt;
+use process::{Command, Interrupt};
 use publisher::{Proposed, Remote};
 use reports::markdown::Limit;
 
 use crate::commands::alert::NO_TOKEN;
-use crate::output;
+use crate::{files, output};
 
 const FOOTER: &str =
     "\nMerging this makes these results the expected ones. A later refresh updates this pull request.\n";
@@ -42,14 +43,25 @@ fn client() -> anyhow::Result<Client> {
 
 pub(crate) async fn propose(proposal: Proposal<'_>) -> anyhow::Result<()> {
     let client = client()?;
-    let present = proposal.files.iter().filter(|path| path.exists());
-    let files = present.map(|path| in_checkout(path)).collect::<anyhow::Result<Vec<_>>>()?;
+    let present: Vec<_> = proposal.files.iter().filter(|path| path.exists()).collect();
+    let files = present.iter().map(|path| in_checkout(path)).collect::<anyhow::Result<Vec<_>>>()?;
     let files: Vec<_> = files.iter().map(|(path, content)| (path.as_str(), content.as_slice())).collect();
 
     let remote = Remote::open(proposal.remote.unwrap_or("origin"), &Interrupt::listen()?).await?;
     let default = remote.default_branch().await?;
     let base =
         proposal.base.or(default.as_deref()).context("the remote has no default branch; name one with --base")?;
+    let paths: Vec<_> = files.iter().map(|(path, _)| *path).collect();
+    for (file, id) in present.iter().zip(remote.file_ids(base, &paths).await?) {
+        if let Some(id) = id {
+            anyhow::ensure!(
+                has_seen(file, &id).await,
+                "{} has changed on {base} since this checkout, and the pull request would undo that; \
+                 restore the file, update the checkout and refresh again (in Actions, start a new run)",
+                file.display()
+            );
+        }
+    }
     let head = &branch_name(proposal.suite, base, default.as_deref());
     let title = &format!("Refresh the baselines of {}", proposal.suite);
     let pushed = remote.propose(publisher::Proposal { base, branch: head, files: &files, message: title }).await?;
@@ -77,6 +89,18 @@ pub(crate) async fn propose(proposal: Proposal<'_>) -> anyhow::Result<()> {
     .with_context(failed)?;
     output::progress(format_args!("{done} pull request #{} {}", pull.number, pull.html_url));
     Ok(())
+}
+
+/// Whether `file` is, or in this checkout's past has been, the blob `id`.
+async fn has_seen(file: &Path, id: &str) -> bool {
+    for question in [&["hash-object"][..], &["log", "-m", "--format=", "--raw", "--no-abbrev", "--root"]] {
+        let git = Command::new(["git"], Duration::from_secs(60)).args(question).arg("--");
+        let git = git.arg(file.file_name().unwrap_or_default()).cwd(files::folder_of(file));
+        if git.capture(&Interrupt::never()).await.stdout.contains(id) {
+            return true;
+        }
+    }
+    false
 }
 
 /// aorta's name for its own case, and a longer one for any other suite or base.
