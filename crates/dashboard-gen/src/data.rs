@@ -104,7 +104,7 @@ pub(crate) fn write_status(
         .collect();
     let status = json!({
         "schema_version": 2,
-        "latest": latest(main.and_then(|main| suites[main].history.latest())),
+        "latest": latest(main.map(|main| &suites[main])),
         "owlet": {
             "format": 1,
             "built_at": words::iso(site.now),
@@ -137,7 +137,8 @@ fn suite_status(suite: &SuiteView<'_>, data: &Documents) -> Value {
 }
 
 /// aorta's fields, with aorta's words for them.
-fn latest(record: Option<&Record>) -> Value {
+fn latest(suite: Option<&SuiteView<'_>>) -> Value {
+    let record = suite.and_then(|suite| suite.history.latest());
     let counts = record.map(Record::counts).unwrap_or_default();
     let (status, customer_status) = match record.map(Record::status) {
         None => ("unknown", "Unknown"),
@@ -148,6 +149,12 @@ fn latest(record: Option<&Record>) -> Value {
         Some(_) if counts.pass > 0 => ("passing", "Healthy"),
         Some(_) if counts.record > 0 => ("recording", "Baseline setup"),
         Some(_) => ("skipping", "Incomplete run"),
+    };
+    let customer_status = match suite.map(SuiteView::state) {
+        Some(State::Late) => "Stale",
+        Some(State::Unreadable) => "Unreadable",
+        _ if record.is_some_and(|record| !record.trial_reasons().is_empty()) => "Trial run",
+        _ => customer_status,
     };
     let rows = || record.iter().flat_map(|record| &record.rows).filter(|row| !row.is_about_run());
     json!({

@@ -2,7 +2,7 @@
 
 use eval_core::pipeline::liveness;
 use eval_core::pipeline::numbers::count;
-use eval_model::{FailureKind, Finding, Row, Shape, Shift, ShiftState};
+use eval_model::{FailureKind, Finding, Row, RunRef, Shape, Shift, ShiftState};
 
 use crate::html::{Html, html};
 use crate::state::{State, failure_label};
@@ -28,6 +28,7 @@ pub(super) fn items(suite: &At<'_>, most: usize) -> (Vec<Item>, usize) {
     items.extend(problems.iter().take(PROBLEMS).map(|row| failure(suite, suite.runs.len() - 1, row)));
     items.extend(problems.is_empty().then(|| empty_run(suite)).flatten());
     items.extend(unread(suite));
+    items.extend(future(suite));
     items.extend(late(suite));
     items.extend(findings.iter().take(most).map(|finding| lasting(suite, finding)));
     items.extend(flaky(suite));
@@ -40,13 +41,10 @@ fn is_problem(row: &Row) -> bool {
     row.failure.is_some() && !row.is_regression()
 }
 
-/// The newest first. A night that measured nothing clears none of the failures before it.
+/// The newest first.
 fn failures<'a>(suite: &At<'a>) -> Vec<(usize, &'a Row)> {
-    let newest = suite.history.latest().map(|record| (suite.runs.len() - 1, record));
-    let earlier = suite.measured.filter(|(run, _)| run + 1 < suite.runs.len());
-    let rows =
-        newest.into_iter().chain(earlier).flat_map(|(run, record)| record.rows.iter().map(move |row| (run, row)));
-    let mut failed: Vec<_> = rows.filter(|(_, row)| row.is_regression()).collect();
+    let tonight = suite.history.latest().into_iter().flat_map(|record| &record.rows).filter(|row| row.is_regression());
+    let mut failed: Vec<_> = tonight.map(|row| (suite.runs.len() - 1, row)).chain(suite.standing_failures()).collect();
     let nights = |row: &Row| suite.failing_since(&row.key()).map_or(usize::MAX, |since| since.nights);
     failed.sort_by_cached_key(|&(run, row)| (std::cmp::Reverse(run), nights(row)));
     failed
@@ -56,21 +54,22 @@ fn failures<'a>(suite: &At<'a>) -> Vec<(usize, &'a Row)> {
 pub(super) fn failure(suite: &At<'_>, run: usize, row: &Row) -> Item {
     let key = row.key();
     let mut item = row_item(suite, row);
-    match suite.failing_since(&key).filter(|_| run + 1 == suite.runs.len()) {
-        Some(since) => {
-            let nights = words::quiet(if since.nights <= 1 { "new".to_owned() } else { count(since.nights, "night") });
-            item.facts.add("First bad run", words::dotted([suite.ref_link(&since.first_bad), nights]));
-            item.facts.add(
-                "Last good run",
-                since.last_good.as_ref().map_or_else(|| words::quiet("none stored"), |run| suite.ref_link(run)),
-            );
-            item.facts.add("Commits", suite.commit_range(since.last_good.as_ref(), &since.first_bad));
+    let past = suite.history.cells().get(suite.history.current_key(&key));
+    match (suite.failing_since(&key).filter(|_| run + 1 == suite.runs.len()), past) {
+        (Some(since), _) => {
+            let is_new = since.first_bad == suite.runs[run].run;
+            let age = if is_new { "new".to_owned() } else { count(since.nights, "night") };
+            onset(suite, since.last_good.as_ref(), &since.first_bad, &age, &mut item.facts);
             item.facts.add("Changed then", words::some(&since.coincides, 4, words::field_change));
         }
-        None if row.is_regression() => item.facts.add("Last measured", suite.run_link(run)),
-        None => outage(suite, &mut item.facts),
+        (None, Some(cell)) if row.is_regression() => {
+            let (good, bad) = suite.streak_until(cell, run);
+            item.facts.add("Failed when it last ran", suite.run_link(run));
+            onset(suite, good.map(|good| &suite.runs[good].run), &suite.runs[bad].run, "", &mut item.facts);
+        }
+        (None, _) => outage(suite, &mut item.facts),
     }
-    if let Some(cell) = suite.history.cells().get(suite.history.current_key(&key)).filter(|_| suite.runs.len() > 1) {
+    if let Some(cell) = past.filter(|_| suite.runs.len() > 1) {
         item.facts.add("Recent runs", suite.cell_strip(cell, 14));
     }
     if let Some(flaky) = suite.flaky(&key) {
@@ -79,6 +78,12 @@ pub(super) fn failure(suite: &At<'_>, run: usize, row: &Row) -> Item {
     }
     item.facts.add("Output", output(suite, run, row));
     item
+}
+
+fn onset(suite: &At<'_>, good: Option<&RunRef>, bad: &RunRef, age: &str, facts: &mut Facts) {
+    facts.add("First bad run", words::dotted([suite.ref_link(bad), words::quiet(age)]));
+    facts.add("Last good run", good.map_or_else(|| words::quiet("none stored"), |run| suite.ref_link(run)));
+    facts.add("Commits", suite.commit_range(good, bad));
 }
 
 /// A row with its reasons and its command, but nothing of its past.
@@ -146,12 +151,17 @@ fn unread(suite: &At<'_>) -> Option<Item> {
     })
 }
 
+fn future(suite: &At<'_>) -> Option<Item> {
+    let title = html!("The run of {} hides every run before that date", suite.ref_link(&suite.future_run()?.run));
+    let reasons = vec![Html::text("Check the clock of its machine, and remove its record from the history.")];
+    Some(Item { reasons, ..Item::new(State::Unreadable, "Dated in the future", title) })
+}
+
 fn late(suite: &At<'_>) -> Option<Item> {
     let every_hours = suite.settings.every_hours;
-    let last = if every_hours.is_some() { liveness::heartbeat(suite.runs) } else { suite.runs.last() };
-    let last = &last.filter(|_| suite.is_late())?.run;
+    let last = &liveness::heartbeat(suite.runs).filter(|_| suite.is_late())?.run;
     let silence = words::span(last.generated_at, suite.now);
-    let mut item = Item::new(State::Late, "Late", html!("No run since {}", suite.ref_link(last)));
+    let mut item = Item::new(State::Late, "Late", html!("No scheduled run since {}", suite.ref_link(last)));
     let expected = every_hours.map(|hours| format!(", and one is due every {hours} hours")).unwrap_or_default();
     let advice = "Check the schedule, the runner and the publish step.";
     item.reasons.push(html!("That was {} before this page was built{}. {}", silence, expected, advice));

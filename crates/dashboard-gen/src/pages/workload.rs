@@ -1,13 +1,13 @@
 //! A workload or a kernel: each of its cells, with a chart for each metric.
 
 use eval_core::pipeline::numbers::count;
-use eval_model::{Row, Verdict, names};
+use eval_model::{Row, Shift, ShiftState, Verdict, names};
 
 use super::metrics::{self, Source};
 use super::{attention, pager, suite_page};
 use crate::html::{Html, html};
 use crate::layout::{MOST_PEERS, Shown, Workload};
-use crate::state::row_badge;
+use crate::state::{State, row_badge};
 use crate::suite::{At, SuiteView, are_peers};
 use crate::view::{Block, Facts, Page, Section};
 use crate::{kinds, words};
@@ -53,6 +53,10 @@ fn cell(sources: &[Source<'_>], shown: &Shown) -> Section {
     let row = suite.rows.get(key).copied();
     let run = (0..suite.runs.len()).rfind(|&run| past.verdict(run).is_some()).unwrap_or(suite.runs.len() - 1);
     let standing = row.map_or_else(|| words::quiet(format!("gone since {}", suite.runs[run].run.date())), row_badge);
+    let is_open = |(_, shift): (_, &Shift)| shift.state == ShiftState::Open;
+    let doubts = [(suite.shifts_of(key).any(is_open), State::Regressed), (suite.flaky(key).is_some(), State::Flaky)];
+    let doubts = doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, state)| state.badge());
+    let standing = Html::join([standing].into_iter().chain(doubts), " ");
     let mut blocks = row.map(|row| tonight(suite, run, row)).unwrap_or_default();
     blocks.extend(metrics::blocks(sources, key, shown.charts));
     Section::new(&shown.anchor, words::name(names::split_key(key).1.unwrap_or("The whole job")), blocks)

@@ -1,6 +1,7 @@
 //! One suite with everything that its pages share: its analysis, its layout and its links.
 
 mod links;
+mod standing;
 
 use std::collections::{HashMap, HashSet};
 
@@ -131,7 +132,7 @@ impl<'a> SuiteView<'a> {
 
     /// When its data stops being current.
     pub(crate) fn stale_after(&self) -> Option<Timestamp> {
-        liveness::stale_after(self.runs, self.settings.every_hours)
+        liveness::stale_after(self.runs, self.settings)
     }
 
     pub(crate) fn is_late(&self) -> bool {
@@ -147,21 +148,39 @@ impl<'a> SuiteView<'a> {
         })
     }
 
+    pub(crate) fn future_run(&self) -> Option<&'a RunSummary> {
+        liveness::from_the_future(self.runs, self.now)
+    }
+
+    pub(crate) fn is_trial(&self, run: usize) -> bool {
+        !self.files[run].digest.trial.is_empty()
+    }
+
+    /// The newest run. A trial can make a suite look worse than its last whole run did, but never better.
+    fn deciding_run(&self) -> Option<usize> {
+        let whole = (0..self.runs.len()).rfind(|&run| !self.is_trial(run));
+        whole.into_iter().chain(self.runs.len().checked_sub(1)).max_by_key(|&run| self.runs[run].status)
+    }
+
     pub(crate) fn state(&self) -> State {
         let doubts = [
-            (self.unread_newer().is_some(), State::Unreadable),
+            (self.unread_newer().is_some() || self.future_run().is_some(), State::Unreadable),
             (self.is_late(), State::Late),
             (self.analysis.findings.iter().any(|finding| finding.is_open()), State::Regressed),
         ];
         let doubts = doubts.into_iter().filter_map(|(holds, state)| holds.then_some(state));
-        doubts.chain(self.runs.last().map(|run| State::of_run(run.status))).min().unwrap_or(State::Unknown)
+        doubts
+            .chain(self.deciding_run().map(|run| State::of_run(self.runs[run].status)))
+            .min()
+            .unwrap_or(State::Unknown)
     }
 
     /// The word for its state.
     pub(crate) fn label(&self) -> &'static str {
-        match self.state() {
-            State::Broken => self.run_label(self.runs.len() - 1),
-            state => state.label(),
+        match (self.state(), self.deciding_run()) {
+            (State::Broken, Some(run)) => self.run_label(run),
+            (State::Unreadable, _) if self.unread_newer().is_none() => "Dated in the future",
+            (state, _) => state.label(),
         }
     }
 

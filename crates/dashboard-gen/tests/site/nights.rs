@@ -124,6 +124,39 @@ fn a_skip_and_a_trial_are_said() {
 }
 
 #[test]
+fn a_skip_or_a_trial_clears_no_failure() {
+    let others = |day| night(day, vec![timed("gemm::f32", 4.0, 5.0)]);
+    let (mut skipping, mut trial) = (others(3), others(3));
+    skipping.rows.push(Row::new("conv", None, Verdict::Skip));
+    trial.trial.push("it ran only gemm".into());
+    let front = |last| site(3, [ordinary(0), bad(1), bad(2), last]).built().text("index.html");
+    for (last, heading) in [(skipping, "◐ Partial\n"), (trial, "✕ Failing\n")] {
+        let text = front(last);
+        assert!(text.starts_with(heading), "{text}");
+        assert_has(&text, &["Failed when it last ran: 2026-01-03\nFirst bad run: 2026-01-02\n"]);
+    }
+    assert_has(&front(others(3)), &["Nothing fails"]);
+}
+
+#[test]
+fn a_manual_run_is_no_night_of_a_streak() {
+    let mut manual = bad(3);
+    manual.trigger = Trigger::Manual;
+    let site = site(3, [ordinary(0), bad(1), bad(2), manual]).built();
+    assert_has(&site.text("index.html"), &["First bad run: 2026-01-02 · 2 nights"]);
+}
+
+#[test]
+fn neither_old_nor_future_data_is_called_healthy() {
+    for (today, heading, status) in [(30, "◷ Late", "Stale"), (-30, "? Dated in the future", "Unreadable")] {
+        let site = site(today, [ordinary(0)]).built();
+        assert!(site.text("index.html").starts_with(heading));
+        let latest = &site.json("status.json")["latest"];
+        assert_eq!([&latest["status"], &latest["customer_status"]], ["passing", status]);
+    }
+}
+
+#[test]
 fn slow_drift_and_flakiness_are_pointed_out() {
     let records = (0..70).map(|day: i64| {
         let slowing = 4.0 * (1.0 + 0.015 * (day - 40).max(0) as f64) + (day * 7 % 5) as f64 / 100.0;
@@ -134,6 +167,8 @@ fn slow_drift_and_flakiness_are_pointed_out() {
     assert!(site.text("index.html").starts_with("↘ Lasting regression\n"));
     assert_has(&site.text("index.html"), &["Slow drift gemm::f32", "1 cell with unsteady results"]);
     assert_has(&site.text(SUITE), &["Over the last 30 nights", "drift from about", "Flaky cells"]);
+    assert_has(&site.text("suites/nightly/w-gemm.html"), &["✓ pass ↘ Lasting regression"]);
+    assert_has(&site.text("suites/nightly/w-conv.html"), &["✓ pass ~ Flaky"]);
     assert_has(&site.read("suites/nightly/w-gemm.html"), &["<path class=\"step\" d=\"M3"]);
 }
 

@@ -34,13 +34,13 @@ fn cells_of_job<'a>(cells: &BTreeMap<&str, &'a CellHistory>, job: &str) -> Vec<&
     from.take_while(|(key, _)| key.starts_with(&prefix)).map(|(_, &cell)| cell).collect()
 }
 
-/// A night on which the row did not run neither ends a streak nor adds to it. A job has no row on
-/// a good night, so any result of its `members` shows one.
+/// A night on which the row did not run neither ends a streak nor adds to it, and a manual run is no night.
+/// A job has no row on a good night, so any result of its `members` shows one.
 fn streak(nights: &Nights, key: String, row: &CellHistory, members: &[&CellHistory]) -> FailingSince {
     let newest = nights.history.runs().len() - 1;
     let mut since = FailingSince::default();
     let (mut first_bad, mut last_good) = (newest, None);
-    since.nights = 1;
+    since.nights = usize::from(nights.run(newest).scheduled);
     for night in (0..nights.len()).rev().filter(|&night| !nights.attempts(night).contains(&newest)) {
         let member_ran = || members.iter().filter_map(|cell| nights.outcome(cell, night)).map(|(run, _)| run).max();
         let own = nights.outcome(row, night);
@@ -54,6 +54,7 @@ fn streak(nights: &Nights, key: String, row: &CellHistory, members: &[&CellHisto
         }
     }
     since.key = key;
+    since.nights = since.nights.max(1);
     since.first_bad = nights.run(first_bad).run.clone();
     since.last_good = last_good.map(|good| nights.run(good).run.clone());
     since.coincides = last_good.map(|good| nights.coinciding(good, first_bad)).unwrap_or_default();

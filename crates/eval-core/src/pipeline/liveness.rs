@@ -1,6 +1,7 @@
 //! Whether something that runs on a schedule has gone silent.
 
-use eval_model::{RunSummary, Timestamp};
+use eval_model::suite::Suite;
+use eval_model::{RunSummary, Timestamp, names};
 
 use super::numbers;
 
@@ -33,16 +34,23 @@ pub fn silent_since(runs: &[RunSummary], every_hours: Option<f64>, now: Timestam
 
 /// When a suite's newest data stops being current.
 ///
-/// A suite that states no schedule is given three of its usual intervals, and at least three days.
-pub fn stale_after(runs: &[RunSummary], every_hours: Option<f64>) -> Option<Timestamp> {
-    if let Some(every_hours) = every_hours {
-        return Some(late_after(heartbeat(runs)?.run.generated_at, every_hours));
-    }
-    let hours = |pair: &[RunSummary]| {
-        (pair[1].run.generated_at.as_second() - pair[0].run.generated_at.as_second()) as f64 / 3600.0
-    };
-    let usual = numbers::median(&mut runs.windows(2).rev().take(10).map(hours).collect::<Vec<_>>());
-    Some(late_after(runs.last()?.run.generated_at, usual.unwrap_or_default().max(24.0) * 3.0 / GRACE))
+/// A suite that states no schedule is given three of its usual intervals: at least three days, and at most
+/// four if it is the nightly, or else three weeks.
+pub fn stale_after(runs: &[RunSummary], suite: &Suite) -> Option<Timestamp> {
+    let last = heartbeat(runs)?;
+    let every_hours = suite.every_hours.unwrap_or_else(|| {
+        let alike = runs.iter().rev().filter(|run| run.scheduled == last.scheduled).take(11);
+        let hours: Vec<_> = alike.map(|run| run.run.generated_at.as_second() as f64 / 3600.0).collect();
+        let usual = numbers::median(&mut hours.windows(2).map(|pair| pair[0] - pair[1]).collect::<Vec<_>>());
+        let most_days = if suite.name == names::DEFAULT_SUITE { 4.0 } else { 21.0 };
+        (usual.unwrap_or_default() * 3.0).clamp(72.0, most_days * 24.0) / GRACE
+    });
+    Some(late_after(last.run.generated_at, every_hours))
+}
+
+/// The newest run, if it is dated over a day ahead. It then hides every run that really follows it.
+pub fn from_the_future(runs: &[RunSummary], now: Timestamp) -> Option<&RunSummary> {
+    runs.last().filter(|run| run.run.generated_at.as_second() - now.as_second() > 86_400)
 }
 
 #[cfg(test)]
@@ -79,8 +87,11 @@ mod tests {
     #[test]
     fn without_a_schedule_the_usual_interval_decides() {
         let weekly = [0, 168, 336].map(|hours| run(hours, Trigger::Scheduled));
-        assert_eq!(stale_after(&weekly, None), Some(hour(336 + 3 * 168)));
-        assert_eq!(stale_after(&weekly[..1], None), Some(hour(72)));
-        assert_eq!(stale_after(&weekly, Some(24.0)), Some(hour(336 + 36)));
+        let suite = Suite::named("weekly");
+        assert_eq!(stale_after(&weekly, &suite), Some(hour(336 + 3 * 168)));
+        assert_eq!(stale_after(&weekly[..1], &suite), Some(hour(72)));
+        assert_eq!(stale_after(&weekly, &Suite::named("nightly")), Some(hour(336 + 96)));
+        assert_eq!(stale_after(&[run(0, Trigger::Scheduled), run(900, Trigger::Manual)], &suite), Some(hour(72)));
+        assert_eq!(stale_after(&weekly, &Suite { every_hours: Some(24.0), ..suite }), Some(hour(336 + 36)));
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use dashboard_gen::{CiHealth, Digest, Docs, RunFile, Site, SuiteHistory};
+use eval_core::pipeline::liveness;
 use eval_model::suite::{Retention, Suite};
 use eval_model::{History, Record};
 use planner::Config;
@@ -18,7 +19,8 @@ pub(crate) struct SourceArgs {
     /// Show the records in this folder as the advisory suite "canary"
     #[arg(long, value_name = "DIR", requires = "results_dir")]
     canary_results_dir: Option<PathBuf>,
-    /// How many of each suite's newest runs are shown; 0 for all [default: 180, or a longer retention]
+    /// How many of each suite's newest runs are read; 0 for all. Lasting changes and first bad runs are
+    /// found among these only [default: 180, or a longer retention]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     max_builds: Option<isize>,
     /// The configuration file [default: config/owlet.yaml]
@@ -44,6 +46,14 @@ impl SourceArgs {
         };
         for aside in site.set_aside() {
             output::warning(format_args!("{} was set aside: {}", aside.file, aside.reason));
+        }
+        for suite in &site.suites {
+            if let Some(run) = liveness::from_the_future(suite.history.runs(), site.now) {
+                let (name, date) = (&suite.settings.name, run.run.date());
+                output::warning(format_args!(
+                    "a run of {name} is dated {date} and hides newer ones; remove its record"
+                ));
+            }
         }
         Ok(site)
     }
@@ -113,7 +123,8 @@ fn stored_suites(
         let read = history::read_with(results, &settings, shown_runs(&settings, max_runs), Digest::of)?;
         let mut suite = with_settings(settings, read);
         if !configured.contains(&name) {
-            suite.settings.advisory = suite.history.latest().is_some_and(|record| record.advisory);
+            suite.settings.advisory =
+                name == history::CANARY || suite.history.latest().is_some_and(|record| record.advisory);
         }
         Ok(suite)
     };
