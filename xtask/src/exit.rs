@@ -39,7 +39,7 @@ impl From<Exit> for ExitCode {
     }
 }
 
-/// Prints a step's error and turns it into its status, so that later steps can still run.
+/// Prints an error, and turns it into its status.
 pub(crate) fn reported(result: anyhow::Result<Exit>) -> Exit {
     result.unwrap_or_else(|error| {
         output::error(format_args!("{error:#}"));

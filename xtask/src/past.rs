@@ -83,12 +83,17 @@ impl Store {
         if !results.exists() {
             return Ok(History::with_aliases(suite.aliases.clone()));
         }
-        let history = history::read(&results, suite, 0)?;
-        for aside in &history.set_aside {
-            output::warning(format_args!("{} in the history was set aside: {}", aside.file, aside.reason));
-        }
-        Ok(history)
+        read_folder(&results, suite)
     }
+}
+
+/// The suite's runs in a folder of records, with a warning for each file that was set aside.
+pub(crate) fn read_folder(results: &Path, suite: &Suite) -> anyhow::Result<History> {
+    let history = history::read(results, suite, 0)?;
+    for aside in &history.set_aside {
+        output::warning(format_args!("{} was set aside: {}", aside.file, aside.reason));
+    }
+    Ok(history)
 }
 
 fn local_repository(out_dir: &Path) -> PathBuf {

@@ -89,7 +89,8 @@ fn an_acknowledged_regression_closes_and_a_further_one_opens() {
     let project = with_history(&step());
     let acknowledge =
         |what: &str| project.owlet(&format!("acknowledge {what} --results-dir results --reason 'a: #known'"));
-    acknowledge("e::typo").exits(2).says("e::a  time  since 2026-01-21");
+    acknowledge("e::aa").exits(2).says("did you mean `e::a`?");
+    acknowledge("e::a --metric typo").exits(2).says("e::a  time  since 2026-01-21");
     let said = acknowledge("e::a").exits(0).says("at 12 ms").stdout;
     let file = said.split_once("Commit ").and_then(|(_, rest)| rest.split_once(';')).unwrap().0;
     assert!(file.starts_with("config/"), "{file}");

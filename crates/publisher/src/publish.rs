@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use eval_model::limits::{PUBLISHED_FILE_BYTES, RESULT_FILE_BYTES};
+use eval_model::limits::PUBLISHED_FILE_BYTES;
 use eval_model::suite::Retention;
 use eval_model::{ReadError, Record, Timestamp, Value};
 use git2::{Oid, Repository, Tree};
@@ -49,14 +49,11 @@ pub fn suite_of(file: &Path) -> Result<String> {
 
 fn publishable(file: &Path) -> Result<(Record, String)> {
     let unusable = |why: String| Error::Record { path: file.to_owned(), why };
-    let text = decode::text::read(file, RESULT_FILE_BYTES).map_err(|error| unusable(error.kind.to_string()))?;
+    let text = decode::text::read(file, PUBLISHED_FILE_BYTES).map_err(|error| unusable(error.kind.to_string()))?;
     let (record, text) = valid_json(text).map_err(|error| unusable(error.to_string()))?;
     let reasons = record.trial_reasons();
     if !reasons.is_empty() {
         return Err(Error::Trial { path: file.to_owned(), reasons });
-    }
-    if text.len() as u64 > PUBLISHED_FILE_BYTES {
-        return Err(unusable(format!("{}; split the suite, or roll up its cells", too_large())));
     }
     Ok((record, text))
 }

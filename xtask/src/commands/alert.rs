@@ -9,8 +9,8 @@ use eval_model::{History, Record, RunRef, Timestamp};
 use github_client::Client;
 use planner::Config;
 
-use crate::exit::{self, Exit};
-use crate::{clock, files, output, settings};
+use crate::exit::{Exit, Steps};
+use crate::{clock, files, output, past, settings};
 
 pub(crate) const NO_TOKEN: &str = "GITHUB_TOKEN and GITHUB_REPOSITORY are not both set";
 
@@ -43,21 +43,17 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let mut record = files::read_record(&args.results)?;
     record.run_url = args.run_url.filter(|url| !url.is_empty()).or(record.run_url);
     // Neither a broken configuration nor a broken history may cost the alert.
-    let mut exit = Exit::Success;
-    let mut note = |error: anyhow::Error| exit = exit::reported(Err(error));
-    let config = Config::load(args.config.as_deref()).map_err(|error| note(error.into())).ok();
+    let mut steps = Steps::default();
+    let config = steps.keep(Config::load(args.config.as_deref()).map_err(Into::into));
     let suite =
         config.map_or_else(|| Suite::named(&record.suite), |config| settings::suite_of_records(&config, &record.suite));
-    let history = args.results_dir.and_then(|folder| history_with(&folder, &suite, &record).map_err(&mut note).ok());
+    let history = args.results_dir.and_then(|folder| steps.keep(history_with(&folder, &suite, &record)));
     tell(&suite, &record, history.as_ref(), args.dry_run).await?;
-    Ok(exit)
+    Ok(steps.exit())
 }
 
 fn history_with(folder: &Path, suite: &Suite, record: &Record) -> anyhow::Result<History> {
-    let mut history = history::read(folder, suite, 0)?;
-    for aside in &history.set_aside {
-        output::warning(format_args!("{} was set aside: {}", aside.file, aside.reason));
-    }
+    let mut history = past::read_folder(folder, suite)?;
     history.push(record.clone());
     Ok(history)
 }

@@ -110,7 +110,7 @@ async fn compare(args: &Args, records: &[Record]) -> anyhow::Result<Vec<Comparis
     for record in records {
         let suite = settings::suite_of_records(&config, &record.suite);
         let history = match &args.results_dir {
-            Some(folder) => history::read(folder, &suite, 0)?,
+            Some(folder) => crate::past::read_folder(folder, &suite)?,
             None => args.remote.read(Some(&config), &suite).await?,
         };
         comparisons.push(what_moved(record, history, &suite.thresholds));

@@ -7,8 +7,7 @@ use eval_model::suite::Suite;
 use eval_model::{History, names};
 use planner::Config;
 
-use crate::output;
-use crate::past::RemoteArgs;
+use crate::past::{self, RemoteArgs};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Which history")]
@@ -52,10 +51,7 @@ impl Source {
             );
             return Ok(history);
         };
-        let history = history::read(folder, suite, 0)?;
-        for aside in &history.set_aside {
-            output::warning(format_args!("{} was set aside: {}", aside.file, aside.reason));
-        }
+        let history = past::read_folder(folder, suite)?;
         if history.runs().is_empty() {
             let others: Vec<String> = self.stored_suites().into_iter().filter(|other| other != name).collect();
             let remedy = match others.as_slice() {

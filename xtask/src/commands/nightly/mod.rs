@@ -154,7 +154,8 @@ impl<'a> Night<'a> {
                 fs::rename(&file, file.with_extension("damaged"))?;
                 format!("the run's record is damaged: {error:#}")
             }
-            _ => "the run left no record: its machine died, or its job was cancelled or never started".to_owned(),
+            _ => "the run left no record: its job failed before Owlet started, was cancelled, or lost its machine"
+                .to_owned(),
         };
         self.origin.refuse(&self.chosen.suite, false, Row::about_run(FailureKind::Machine, reason), &file)
     }
