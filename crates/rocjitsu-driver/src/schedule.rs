@@ -70,7 +70,7 @@ async fn run_all(
         let replay = result.outcome.is_bad().then(|| options.replay(&check.selection()));
         // Only sampled cases are many enough to be worth cutting short.
         go_on &= !result.outcome.is_bad() || options.continue_on_failure || plan.sampler.is_none();
-        cells.case(&*check, &reports.folder_of(&*check), &result, replay.as_deref())?;
+        cells.case(position, &*check, &reports.folder_of(&*check), &result, replay.as_deref())?;
         ended(Ended { id: &check.id(), result: &result, replay: replay.as_deref() });
         reports.ended(position, check, result)?;
     }

@@ -14,33 +14,41 @@ use crate::{CaseResult, Error, Options, Outcome, Result};
 const KEPT_FILES: [&str; 5] = ["bench.log", "race.log", "conversion.log", "input.yaml", "command.txt"];
 
 /// Writes nothing if no file was asked for.
-pub(crate) struct CellsFile(Option<(File, PathBuf)>);
+pub(crate) struct CellsFile {
+    file: Option<(File, PathBuf)>,
+    /// Each line so far, with its case's position in the plan if it is a case.
+    lines: Vec<(Option<usize>, String)>,
+}
 
 impl CellsFile {
     pub(crate) fn create(path: Option<&Path>) -> Result<Self> {
         let create = |path: &Path| Ok((File::create(path).map_err(Error::at(path))?, path.to_owned()));
-        path.map(create).transpose().map(Self)
+        path.map(create).transpose().map(|file| Self { file, lines: Vec::new() })
     }
 
     pub(crate) fn setup_error(&mut self, error: &Error) -> Result<()> {
-        self.line(|| json!({"setup_error": error.to_string()}))
+        self.line(None, || json!({"setup_error": error.to_string()}))
     }
 
     pub(crate) fn begin(&mut self, summary: &Summary, options: &Options) -> Result<()> {
         let id = summary.device_id.as_ref().map(|id| format!(" ({id})")).unwrap_or_default();
         let device = format!("emulated {}{id}", summary.architecture);
-        self.line(|| json!({"toolchain": {"rocjitsu": summary.rocjitsu_revision}, "provenance": {"device": device}}))?;
+        self.line(
+            None,
+            || json!({"toolchain": {"rocjitsu": summary.rocjitsu_revision}, "provenance": {"device": device}}),
+        )?;
         let Some(waiting) = options.search.as_ref().map(|search| search.waiting).filter(|&waiting| waiting > 0) else {
             return Ok(());
         };
         // A night is not all green while a failure has not been tried again.
         let reason =
             format!("{waiting} more failed on earlier nights, and wait for room; raise `carry` to run them sooner");
-        self.line(|| json!({"cell": "earlier-failures", "skipped": true, "reason": reason}))
+        self.line(None, || json!({"cell": "earlier-failures", "skipped": true, "reason": reason}))
     }
 
     pub(crate) fn case(
         &mut self,
+        position: usize,
         check: &dyn Check,
         folder: &Path,
         result: &CaseResult,
@@ -49,7 +57,7 @@ impl CellsFile {
         if matches!(result.outcome, Outcome::DryRun | Outcome::Interrupted) {
             return Ok(());
         }
-        self.line(|| {
+        self.line(Some(position), || {
             let details = json!({"problem": check.describe(), "seconds": result.total_seconds()});
             let mut cell = json!({"cell": check.cell_name(), "passed": !result.outcome.is_bad(), "details": details});
             if !result.warnings.is_empty() {
@@ -72,7 +80,7 @@ impl CellsFile {
     }
 
     pub(super) fn finish<'a>(&mut self, summary: &Summary, kernels: impl Iterator<Item = &'a String>) -> Result<()> {
-        self.line(|| {
+        self.line(None, || {
             json!({"details": {"rocjitsu": {
                 "workload": summary.workload,
                 "target": summary.architecture,
@@ -93,11 +101,26 @@ impl CellsFile {
                 "slowest_cases": summary.slowest_cases,
                 "kernels": kernels.collect::<Vec<_>>(),
             }}})
-        })
+        })?;
+        self.put_in_order()
     }
 
-    fn line(&mut self, line: impl FnOnce() -> Value) -> Result<()> {
-        let Some((file, path)) = &mut self.0 else { return Ok(()) };
-        file.write_all(format!("{}\n", line()).as_bytes()).map_err(Error::at(path))
+    fn line(&mut self, position: Option<usize>, line: impl FnOnce() -> Value) -> Result<()> {
+        let Some((file, path)) = &mut self.file else { return Ok(()) };
+        let line = format!("{}\n", line());
+        file.write_all(line.as_bytes()).map_err(Error::at(path))?;
+        self.lines.push((position, line));
+        Ok(())
+    }
+
+    /// Workers end their cases in any order, and the record's order must not depend on that.
+    fn put_in_order(&mut self) -> Result<()> {
+        let Some((file, path)) = &mut self.file else { return Ok(()) };
+        self.lines.sort_by_key(|(position, _)| *position);
+        let text: String = self.lines.iter().map(|(_, line)| line.as_str()).collect();
+        let draft = path.with_extension("draft");
+        *file = File::create(&draft).map_err(Error::at(&draft))?;
+        file.write_all(text.as_bytes()).map_err(Error::at(&draft))?;
+        std::fs::rename(draft, &path).map_err(Error::at(path))
     }
 }
