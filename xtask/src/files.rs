@@ -10,7 +10,7 @@ use eval_model::{Record, limits};
 
 pub(crate) fn read_record(path: &Path) -> anyhow::Result<Record> {
     let text = decode::text::read(path, limits::RESULT_FILE_BYTES)?;
-    Record::from_json(&decode::json::repair(&text)).with_context(|| format!("cannot use {}", path.display()))
+    Record::from_json(&decode::json::repair_to_null(&text)).with_context(|| format!("cannot use {}", path.display()))
 }
 
 /// Streams the record, whose text can be several times the size of the results that it came from.

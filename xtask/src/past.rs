@@ -37,6 +37,11 @@ impl RemoteArgs {
         self.remote.as_deref().or_else(|| config?.remote.as_deref())
     }
 
+    /// The branch, if the flag names one.
+    pub(crate) fn branch(&self) -> Option<&str> {
+        self.branch.as_deref()
+    }
+
     /// For a command that cannot do without a remote.
     pub(crate) fn or_origin(&self, config: &Config) -> Self {
         Self { remote: Some(self.remote(Some(config)).unwrap_or("origin").to_owned()), branch: self.branch.clone() }
@@ -89,11 +94,17 @@ impl Store {
 
 /// The suite's runs in a folder of records, with a warning for each file that was set aside.
 pub(crate) fn read_folder(results: &Path, suite: &Suite) -> anyhow::Result<History> {
-    let history = history::read(results, suite, 0)?;
+    let history = history::read(&results_in(results)?, suite, 0)?;
     for aside in &history.set_aside {
         output::warning(format_args!("{} was set aside: {}", aside.file, aside.reason));
     }
     Ok(history)
+}
+
+/// A checkout of the branch may be named by its root as well as by its `results`.
+pub(crate) fn results_in(folder: &Path) -> anyhow::Result<PathBuf> {
+    let inner = folder.join("results");
+    Ok(if inner.is_dir() && !history::has_records(folder)? { inner } else { folder.to_owned() })
 }
 
 fn local_repository(out_dir: &Path) -> PathBuf {

@@ -3,6 +3,6 @@ entries:
   - name: operators
     registry:
       file: "{{ registry }}"
-      list: config/examples/operators/weekly-operators.txt
+      op_list: config/examples/operators/weekly-operators.txt
       mode: kernel
     required: true

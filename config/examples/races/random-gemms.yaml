@@ -11,7 +11,7 @@ entries:
         config: .races/rocm-systems/emulation/rocjitsu/configs/{{ device_config }}
         revision: "{{ rocjitsu_revision }}"
         workers: 8
-        timeout: 900
+        timeout_sec: 900
       count: "{{ count }}"
       seed: "{{ seed }}"
 

@@ -53,7 +53,7 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, TextErrorKind> {
 }
 
 /// The line, counted from 1, that holds the byte at `offset`.
-pub fn line_at(text: &str, offset: usize) -> usize {
+fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 

@@ -13,6 +13,22 @@ pub const RUN_ENTRY: &str = "_nightly_eval";
 /// The fields of aorta's `build` that make up the toolchain.
 pub const AORTA_TOOLCHAIN: [&str; 3] = ["torch", "rocm", "hip"];
 
+/// Says why `name` cannot be an entry's, if it cannot.
+pub fn check_entry(name: &str) -> Result<(), String> {
+    let problem = if name.trim().is_empty() {
+        "is blank"
+    } else if name.contains("::") || name.ends_with(':') {
+        "would be split at its colons, which separate an entry from its cells"
+    } else if name.contains(['/', '\\']) || name.starts_with(['.', '-']) || name.contains(char::is_control) {
+        "cannot be a folder's name"
+    } else if name == RUN_ENTRY {
+        "is reserved for the run itself"
+    } else {
+        return Ok(());
+    };
+    Err(format!("the entry name {name:?} {problem}; use letters, digits, `_` and `-`, starting with a letter"))
+}
+
 /// `<entry>::<cell>`.
 pub fn key(entry: &str, cell: &str) -> String {
     format!("{entry}::{cell}")

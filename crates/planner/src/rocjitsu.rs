@@ -11,7 +11,7 @@ const DEFAULT_CARRY: usize = 20;
 /// Each is a word of the command line.
 const MOST_CARRY: usize = 1000;
 
-/// Race checks under the rocjitsu emulator. Each value may hold templates.
+/// Race checks under the rocjitsu emulator. Each value but `carry` and `known` may hold templates.
 #[derive(Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
@@ -42,9 +42,9 @@ pub(crate) struct Settings {
     /// How many cases run at once. The default is 1.
     #[schemars(extend("type" = ["integer", "string"]))]
     workers: Option<String>,
-    /// The deadline of each command, in seconds. The default is 180.
+    /// The deadline of each command, in seconds. The default is 180, and 420 for smoke's TensileLite kernel.
     #[schemars(extend("type" = ["number", "string"]))]
-    timeout: Option<String>,
+    timeout_sec: Option<String>,
     /// With `rotating`: how many earlier failures are run again each night. The default is 20.
     carry: Option<usize>,
     /// With `rotating`: failures that are no longer run again, each with the reason.
@@ -59,7 +59,11 @@ pub(crate) fn fill(settings: &Settings, job: &mut Job, context: &JobContext<'_>)
         let Some(template) = template else { continue };
         let value = context.render(template)?;
         check(key, &value)?;
-        let flag = if key == "revision" { "rocjitsu-revision".to_owned() } else { key.replace('_', "-") };
+        let flag = match key {
+            "revision" => "rocjitsu-revision".to_owned(),
+            "timeout_sec" => "timeout".to_owned(),
+            _ => key.replace('_', "-"),
+        };
         command.push(format!("--{flag}={value}"));
         workload = workload.or((key == "workload").then_some(value));
     }
@@ -104,7 +108,7 @@ impl Settings {
             ("count", &self.count),
             ("seed", &self.seed),
             ("workers", &self.workers),
-            ("timeout", &self.timeout),
+            ("timeout_sec", &self.timeout_sec),
         ]
     }
 }
@@ -119,7 +123,7 @@ fn check(key: &str, value: &str) -> Result<(), String> {
         "count" => up_to(limits::CELLS),
         "workers" => up_to(u16::MAX.into()),
         "seed" => (is_digits(value.strip_prefix('-').unwrap_or(value)), "a whole number".to_owned()),
-        "timeout" => (
+        "timeout_sec" => (
             value.parse().is_ok_and(|seconds| (0.001..=1e7).contains(&seconds)),
             "a positive number of seconds".to_owned(),
         ),

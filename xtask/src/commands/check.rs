@@ -157,9 +157,8 @@ fn format_names() -> impl TypedValueParser<Value = Format> {
     })
 }
 
-fn entry_name(name: &str) -> Result<String, &'static str> {
-    let is_usable = !name.is_empty() && !name.contains("::") && !name.ends_with(':') && name != names::RUN_ENTRY;
-    is_usable.then(|| name.to_owned()).ok_or("an entry needs a name without `::`")
+fn entry_name(name: &str) -> Result<String, String> {
+    names::check_entry(name).map(|()| name.to_owned())
 }
 
 fn pattern(text: &str) -> Result<RollUp, &'static str> {

@@ -19,9 +19,6 @@ use crate::output::{self, Tone};
 use crate::past::{DEFAULT_OUT_DIR, RemoteArgs, Store};
 use crate::{clock, commands, files, settings};
 
-/// Enough runs to find a scheduled one behind many manual ones.
-const RECENT_RUNS: usize = 30;
-
 /// Collect figures on the repository's workflows, and report suites that have gone silent
 ///
 /// The workflows are those under `ci_health` in the configuration. The snapshot is stored on the history branch, where
@@ -108,7 +105,7 @@ async fn check_silence(suite: &Suite, results: &Path, alert: bool, now: Timestam
     if suite.every_hours.is_none() {
         return Ok(Exit::Success);
     }
-    let history = history::read(results, suite, RECENT_RUNS)?;
+    let history = crate::past::read_folder(results, suite)?;
     if let Some(last) = silent_since(history.runs(), suite.every_hours, now) {
         output::marked(Tone::Bad, "silent  ", format_args!("the suite {} last ran on {}", suite.name, last.run.date()));
         if alert {

@@ -22,10 +22,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     results: PathBuf,
     /// A URL, a path, or the name of a remote of this checkout [default: the configuration's]
-    #[arg(long)]
+    #[arg(long, value_name = "URL")]
     remote: Option<String>,
     /// The history branch, which is created if needed [default: the configuration's, or ci-results]
-    #[arg(long)]
+    #[arg(long, value_name = "NAME")]
     branch: Option<String>,
     /// How many of the suite's newest runs stay [default: the suite's retention, or 180]
     #[arg(long, value_name = "N")]

@@ -6,7 +6,7 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use eval_core::pipeline::compare::between;
+use eval_core::pipeline::compare::what_changed_at;
 use eval_model::{Comparison, History, Record, Thresholds};
 use github_client::Client;
 use planner::Config;
@@ -37,7 +37,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
     /// Compare each run with the scheduled runs in this folder
-    #[arg(long, value_name = "DIR", conflicts_with = "remote")]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["remote", "branch"])]
     results_dir: Option<PathBuf>,
     #[command(flatten)]
     remote: RemoteArgs,
@@ -100,13 +100,13 @@ pub(crate) fn add_to_summary(report: &Document) -> anyhow::Result<()> {
     append().with_context(|| format!("cannot write the job summary {} (GITHUB_STEP_SUMMARY)", path.display()))
 }
 
-/// What moved in each record; nothing if no history was named.
+/// What moved in each record; nothing if neither a flag nor the configuration names a history.
 async fn compare(args: &Args, records: &[Record]) -> anyhow::Result<Vec<Comparison>> {
     let mut comparisons = Vec::new();
-    if args.results_dir.is_none() && args.remote.remote(None).is_none() {
+    let config = Config::load(args.config.as_deref())?;
+    if args.results_dir.is_none() && args.remote.remote(Some(&config)).is_none() && args.remote.branch().is_none() {
         return Ok(comparisons);
     }
-    let config = Config::load(args.config.as_deref())?;
     for record in records {
         let suite = settings::suite_of_records(&config, &record.suite);
         let history = match &args.results_dir {
@@ -120,14 +120,8 @@ async fn compare(args: &Args, records: &[Record]) -> anyhow::Result<Vec<Comparis
 
 fn what_moved(record: &Record, mut history: History, thresholds: &Thresholds) -> Comparison {
     history.push(record.clone());
-    let runs = history.runs();
-    let Some(stored) = runs.iter().rposition(|run| run.run.id == record.run_id).filter(|at| at + 1 < runs.len()) else {
-        return eval_core::what_changed(&history, thresholds);
-    };
-    // Later runs are stored too, and say nothing about this one.
-    let before =
-        runs[..stored].iter().rposition(|run| run.scheduled && run.measured && !run.is_same_night(&runs[stored]));
-    before.map(|before| between(&history, before, stored, thresholds)).unwrap_or_default()
+    let position = history.runs().iter().rposition(|run| run.run.id == record.run_id);
+    position.map(|run| what_changed_at(&history, run, thresholds)).unwrap_or_default()
 }
 
 async fn comment(number: u64, report: &Document) -> anyhow::Result<()> {

@@ -100,16 +100,16 @@ fn filters_combine_and_never_drop_a_name_silently() {
     let library = Library::new();
     library.0.write("list.txt", "# weekly\r\nABS\r\n\r\nadd # fast\r\n").write("none.txt", "# none\n");
     for (keys, flags, ops) in [
-        ("list: list.txt, categories: [Unary]", "", json!(["abs"])),
+        ("op_list: list.txt, categories: [Unary]", "", json!(["abs"])),
         ("mode: kernel", "", json!(["acos"])),
         ("exclude: [abs, acos], include_blocked: true", "", json!(["add", "gett"])),
-        ("list: list.txt", "--set op=acos,add --set phase=correctness", json!(["acos", "add"])),
+        ("op_list: list.txt", "--set op=acos,add --set phase=correctness", json!(["acos", "add"])),
     ] {
         library.run(keys, flags).exits(0);
         assert_eq!(library.summary()["ops"], ops, "{keys}");
     }
     library.run("operators: [abs, acoss]", "").exits(2).says("did you mean `acos`?");
-    library.run("list: none.txt", "").exits(2).says("names no operator");
+    library.run("op_list: none.txt", "").exits(2).says("names no operator");
     library.run("categories: [binary], mode: kernel", "").exits(2).says("no operator of conf/operators.yaml would run");
     library.run("operators: [gett]", "").exits(2).says("wrong in float64");
 }

@@ -49,7 +49,7 @@ fn a_new_container_is_given_gpus_only_if_its_job_uses_them() {
 fn a_timeout_stops_the_work_inside() {
     for container in BOTH_KINDS {
         let project =
-            with_docker(project("", &entry("hang", &format!("timeout_sec: 2, container: {container}"), HANG)));
+            with_docker(project("", &entry("hang", &format!("timeout_sec: 4, container: {container}"), HANG)));
         project.owlet(&format!("{RUN} --gpus none")).exits(1);
         assert_failed(&project.record("run.json"), "hang", FailureKind::Timeout, "");
         assert_work_stopped(&project);

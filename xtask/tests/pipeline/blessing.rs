@@ -91,3 +91,14 @@ fn check_warns_when_no_baseline_is_its_own() {
     project.write("b.yaml", "baselines: {train::c: {}}");
     project.owlet("check cells.jsonl --entry trian --baselines b.yaml").exits(0).says("keys like train::c");
 }
+
+#[test]
+fn a_bare_nan_in_one_of_aortas_records_is_not_blessed() {
+    let project = Project::new();
+    let row = r#"{"entry": "e", "cell": "c", "verdict": "record", "metrics": {"summary": {"checksum": NaN}}}"#;
+    project.write(
+        "r.json",
+        format!(r#"{{"schema_version": 1, "generated_at": "2026-01-01T06:00:00Z", "entries": [{row}]}}"#),
+    );
+    project.owlet("refresh-baselines --from r.json --out b.yaml").exits(1).says("not a finite number");
+}

@@ -32,3 +32,14 @@ fn only_a_gated_metric_that_regressed_or_cannot_be_compared_fails_and_only_when_
         .exits(1)
         .says("1 could not be compared");
 }
+
+#[test]
+fn a_stored_run_is_reported_against_the_last_run_that_measured_each_cell() {
+    let project = crate::cells_project("");
+    let other = r#"{"cell": "other", "passed": true}"#.to_owned();
+    for (night, cells) in [crate::timed(10.0), other, crate::timed(15.0), crate::timed(15.0)].into_iter().enumerate() {
+        project.write("cells.jsonl", cells).owlet_on(night as i64, "nightly --gpus none").exits(0);
+    }
+    // The branch's root does as well as its results folder.
+    project.owlet("report .owlet/history/results/2026-01-03.json --results-dir .owlet/history").exits(0).says("+50.0%");
+}

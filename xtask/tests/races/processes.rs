@@ -12,11 +12,11 @@ use super::*;
 fn a_hang_shows_its_warning_and_leaves_no_process() {
     let project =
         machine("echo '[rj warn] unimplemented instruction' >&2; trap '' TERM; sleep 600 & echo $! > pid; wait");
-    drive(&project, "--count 1 --timeout 2")
+    drive(&project, "--count 1 --timeout 4")
         .exits(1)
-        .says("bench timed out after 2 s: [rj warn] unimplemented instruction");
+        .says("bench timed out after 4 s: [rj warn] unimplemented instruction");
     let result = result(&project, "case-0001");
-    assert_eq!(json!([result["reason"], result["exit_code"]]), json!(["bench timed out after 2 s", 124]));
+    assert_eq!(json!([result["reason"], result["exit_code"]]), json!(["bench timed out after 4 s", 124]));
     assert!(!is_running(&project.read("pid")));
 }
 
@@ -43,7 +43,8 @@ fn flood(bytes: u64) -> Project {
         else {{ flood; printf 'RACE kernel=buried\nEND_RACE\n'; flood; }} >> "$dir/race.log"; fi
         row"#
     ));
-    project.write("matrix.yaml", "entries: [{name: flood, rocjitsu: {config: gfx950.json, count: 2, timeout: 900}}]");
+    project
+        .write("matrix.yaml", "entries: [{name: flood, rocjitsu: {config: gfx950.json, count: 2, timeout_sec: 900}}]");
     project.owlet("run --matrix matrix.yaml --gpus none --work-dir work --out run.json").exits(1);
     let reasons: Vec<_> = project.record("run.json").rows.into_iter().flat_map(|row| row.reasons).collect();
     assert!(reasons[0].ends_with("[rj warn] buried") && reasons[1].ends_with("a race in buried"), "{reasons:?}");

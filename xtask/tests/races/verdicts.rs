@@ -58,7 +58,7 @@ fn a_row_must_echo_its_input_and_the_detector_itself_must_log_the_gemm() {
 #[test]
 fn a_race_is_named_with_its_kernel_and_instructions_and_outranks_a_timeout() {
     let project = machine("dispatch; race; sleep 600");
-    drive(&project, "--count 1 --timeout 2").exits(1).says("`ds_read_b64 v[6:7], v4 ; <-- wave 0 lane 0` in Cijk_f8_r");
+    drive(&project, "--count 1 --timeout 4").exits(1).says("`ds_read_b64 v[6:7], v4 ; <-- wave 0 lane 0` in Cijk_f8_r");
     let result = result(&project, "case-0001");
     assert_eq!((&result["reason"], &result["exit_code"]), (&json!("race reported"), &json!(124)));
     assert_eq!(result["races"][0]["instructions"][0], "ds_write_b64 v4, v[2:3] ; <-- wave 1");

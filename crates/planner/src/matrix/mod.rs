@@ -38,18 +38,7 @@ fn check_name(line: usize, entry: &Entry, document: &Document) {
     if !entry.name.is_given() {
         document.fault(line, "this entry lacks the key `name`; add it");
     }
-    let Some(name) = entry.name.get() else { return };
-    let problem = if name.trim().is_empty() {
-        "is blank"
-    } else if name.contains("::") || name.ends_with(':') {
-        "would be split at its colons, which separate an entry from its cells"
-    } else if name.contains(['/', '\\']) || name.starts_with(['.', '-']) || name.contains(char::is_control) {
-        "cannot be a folder's name"
-    } else if name == names::RUN_ENTRY {
-        "is reserved for the run itself"
-    } else {
-        return;
-    };
-    let remedy = "use letters, digits, `_` and `-`, starting with a letter";
-    document.fault(entry.name.line(), format!("the entry name {name:?} {problem}; {remedy}"));
+    if let Some(Err(fault)) = entry.name.get().map(|name| names::check_entry(name)) {
+        document.fault(entry.name.line(), fault);
+    }
 }

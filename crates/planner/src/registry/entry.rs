@@ -27,7 +27,7 @@ pub(crate) struct Settings {
     /// Only these operators.
     operators: List<String>,
     /// A file of more such names, one a line.
-    list: Field<String>,
+    op_list: Field<String>,
     /// Not these operators.
     exclude: List<String>,
     /// Only these categories.
@@ -87,7 +87,7 @@ impl Settings {
         let one =
             |name: &str, field| set.get(name).cloned().or_else(|| fill.field(field)).filter(|text| !text.is_empty());
         let unused = (List::default(), Field::default());
-        let (operators, list) = if names_are_set { (&unused.0, &unused.1) } else { (&self.operators, &self.list) };
+        let (operators, list) = if names_are_set { (&unused.0, &unused.1) } else { (&self.operators, &self.op_list) };
         Selection {
             names: words(set.get("op"), operators, fill),
             list_file: one("op_list", list).map(PathBuf::from),

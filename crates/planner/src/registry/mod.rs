@@ -71,7 +71,7 @@ impl Operator {
     }
 
     /// Whether it never runs.
-    pub fn is_disabled(&self) -> bool {
+    pub(crate) fn is_disabled(&self) -> bool {
         self.status == "disabled"
     }
 

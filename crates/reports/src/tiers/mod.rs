@@ -14,7 +14,7 @@ use crate::markdown::{Document, Limit, Table, code};
 const GAP: &str = "N/A";
 
 /// Adds each `registry` entry's pass rates, speedups and failures to a report on the run.
-pub fn add_sections(document: &mut Document, record: &Record) {
+pub(crate) fn add_sections(document: &mut Document, record: &Record) {
     for tier in speedups::tiers(record) {
         document.text(format!("### Operators of {}", code(&tier.entry)));
         acceptance::add_overview(document, &tier);

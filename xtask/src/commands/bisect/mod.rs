@@ -32,7 +32,7 @@ use crate::{clock, output};
 pub(crate) struct Args {
     /// The cell, as <entry>::<cell>
     cell: String,
-    /// The metric that moved [default: the cell's failure, or else its worst open regression]
+    /// The metric that moved [default: the cell's failure, or else its newest open regression]
     #[arg(long, value_name = "NAME")]
     metric: Option<String>,
     /// A commit before the change [default: that of the last good run]

@@ -95,7 +95,7 @@ impl Args {
     fn flags(&self) -> Vec<String> {
         let config = self.suite.config.as_ref().map(|path| ("--config", path.display().to_string()));
         let suite = self.suite.suite.clone().map(|name| ("--suite", name));
-        let flags = [config, suite, self.source.flag()].into_iter().flatten();
+        let flags = [config, suite].into_iter().chain(self.source.flags()).flatten();
         flags.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
     }
 }

@@ -28,15 +28,19 @@ impl Source {
     }
 
     fn stored_suites(&self) -> Vec<String> {
-        self.results_dir.as_deref().and_then(|folder| history::suites(folder).ok()).unwrap_or_default()
+        self.results_dir
+            .as_deref()
+            .and_then(|folder| history::suites(&past::results_in(folder).ok()?).ok())
+            .unwrap_or_default()
     }
 
-    /// The flag that names this history again.
-    pub(super) fn flag(&self) -> Option<(&'static str, String)> {
+    /// The flags that name this history again.
+    pub(super) fn flags(&self) -> [Option<(&'static str, String)>; 2] {
         // An address may hold a password.
         let remote = self.stored.remote(None).map(|remote| if remote.contains('@') { "REMOTE" } else { remote });
         let folder = self.results_dir.as_ref().map(|folder| ("--results-dir", folder.display().to_string()));
-        folder.or(remote.map(|remote| ("--remote", remote.to_owned())))
+        let branch = self.stored.branch().map(|branch| ("--branch", branch.to_owned()));
+        [folder.or(remote.map(|remote| ("--remote", remote.to_owned()))), branch]
     }
 
     /// A history without a run is an error, so that a wrong path never reads as "nothing changed".

@@ -59,9 +59,7 @@ impl SourceArgs {
     }
 
     fn of_folder(&self, config: &Config, folder: &Path, max_runs: Option<usize>) -> anyhow::Result<Site> {
-        // A checkout of the branch may be named by its root as well as by its `results`.
-        let inner = folder.join("results");
-        let results = if inner.is_dir() && !history::has_records(folder)? { &inner } else { folder };
+        let results = &crate::past::results_in(folder)?;
         let mut suites = stored_suites(Some(config), results, max_runs)?;
         if let Some(folder) = &self.canary_results_dir {
             suites.retain(|suite| suite.settings.name != history::CANARY);

@@ -55,7 +55,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     if let Some(entry) = &args.entry {
-        anyhow::ensure!(!entry.is_empty() && !entry.contains("::"), "--entry must not be empty or hold `::`");
+        names::check_entry(entry).map_err(anyhow::Error::msg)?;
     }
     let config = Config::load(args.config.as_deref())?;
     let sources = args.paths.iter().map(|path| import::find(path)).collect::<Result<Vec<_>, _>>()?.concat();

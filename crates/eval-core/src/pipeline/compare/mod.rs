@@ -42,10 +42,16 @@ pub fn compare_with_aliases(old: Record, mut new: Record, thresholds: &Threshold
 /// on the same device, in the same power mode and by the same method. A night is never compared
 /// with an attempt of itself.
 pub fn what_changed(history: &History, thresholds: &Thresholds) -> Comparison {
-    let Some((tonight, past)) = history.runs().split_last() else { return Comparison::default() };
+    let newest = history.runs().len().checked_sub(1);
+    newest.map(|run| what_changed_at(history, run, thresholds)).unwrap_or_default()
+}
+
+/// As [`what_changed`], for the run at this position. Later runs say nothing about it.
+pub fn what_changed_at(history: &History, run: usize, thresholds: &Thresholds) -> Comparison {
+    let (tonight, past) = (&history.runs()[run], &history.runs()[..run]);
     let usable = |&run: &usize| past[run].scheduled && past[run].measured && !past[run].is_same_night(tonight);
     let earlier: Vec<_> = (0..past.len()).rev().filter(usable).collect();
-    Comparer { history, thresholds, earlier: &earlier, run: past.len(), like_conditions_only: true }.compare()
+    Comparer { history, thresholds, earlier: &earlier, run, like_conditions_only: true }.compare()
 }
 
 /// Compares two runs of a history, given by their positions in it.
