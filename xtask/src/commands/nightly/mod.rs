@@ -1,8 +1,9 @@
 //! `owlet nightly`: the whole pipeline. A step that fails never stops the steps after it.
 
+mod folder;
 mod records;
 
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -46,7 +47,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     if args.run.dry_run {
         return night.list_jobs().await;
     }
-    let _claim = night.claim_folder()?;
+    let _claim = folder::claim(night.out_dir, &night.chosen.suite.name)?;
     let suite = &night.chosen.suite;
     let mut steps = Steps::default();
 
@@ -100,7 +101,7 @@ impl<'a> Night<'a> {
     }
 
     fn work_dir(&self) -> PathBuf {
-        self.out_dir.join("work").join(&self.chosen.suite.name)
+        folder::work_dir(self.out_dir, &self.chosen.suite.name)
     }
 
     async fn list_jobs(&self) -> anyhow::Result<Exit> {
@@ -109,20 +110,6 @@ impl<'a> Night<'a> {
             None => History::default(),
         };
         self.args.run.list(&self.chosen, &past, &self.work_dir())
-    }
-
-    /// Two runs of one suite in one folder would empty each other's output folders.
-    fn claim_folder(&self) -> anyhow::Result<File> {
-        files::check_folder_writable(&self.out_dir.join("work"))?;
-        if self.out_dir == Path::new(DEFAULT_OUT_DIR) {
-            files::write_whole(&self.out_dir.join(".gitignore"), "*\n")?;
-        }
-        let (suite, folder) = (&self.chosen.suite.name, self.out_dir.display());
-        let claim = File::create(self.out_dir.join("work").join(format!(".{suite}.lock")))?;
-        // Some network file systems have no locks, which is no reason to lose a night.
-        let is_taken = matches!(claim.try_lock(), Err(TryLockError::WouldBlock));
-        anyhow::ensure!(!is_taken, "another Owlet is running {suite} in {folder}; wait, or name another --out-dir");
-        Ok(claim)
     }
 
     /// A local history is created only to be published to.

@@ -1,0 +1,25 @@
+//! A suite's part of `nightly`'s output folder.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use crate::files;
+use crate::past::DEFAULT_OUT_DIR;
+
+pub(super) fn work_dir(out_dir: &Path, suite: &str) -> PathBuf {
+    out_dir.join("work").join(suite)
+}
+
+/// Two runs of one suite in one folder would empty each other's output folders.
+pub(super) fn claim(out_dir: &Path, suite: &str) -> anyhow::Result<File> {
+    files::check_folder_writable(&out_dir.join("work"))?;
+    if out_dir == Path::new(DEFAULT_OUT_DIR) {
+        files::write_whole(&out_dir.join(".gitignore"), "*\n")?;
+    }
+    let claim = File::create(out_dir.join("work").join(format!(".{suite}.lock")))?;
+    // Some network file systems have no locks, which is no reason to lose a night.
+    let is_taken = matches!(claim.try_lock(), Err(TryLockError::WouldBlock));
+    let folder = out_dir.display();
+    anyhow::ensure!(!is_taken, "another Owlet is running {suite} in {folder}; wait, or name another --out-dir");
+    Ok(claim)
+}
