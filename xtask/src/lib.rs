@@ -1,6 +1,7 @@
 //! Owlet's command line. This library only serves its two binaries, and is no public API.
 #![doc(hidden)]
 
+mod checkout;
 mod chores;
 mod cli;
 mod clock;

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use eval_core::pipeline::numbers;
+use eval_core::state::SuiteState;
 use eval_model::suite::Suite;
-use eval_model::{Analysis, Comparison, Counts, FailingSince, FailureKind, Record, Row, Status, Verdict};
+use eval_model::{Comparison, Counts, FailingSince, FailureKind, Record, Row, Status, Verdict};
 
 use crate::output::{self, Tone};
 
@@ -12,13 +13,13 @@ use crate::output::{self, Tone};
 const MOST_LINES: usize = 20;
 
 /// `file` is the record's, beside which its kept files lie.
-pub(crate) fn print(record: &Record, file: &Path, suite: &Suite, comparison: Option<&Comparison>, analysis: &Analysis) {
+pub(crate) fn print(record: &Record, file: &Path, suite: &Suite, state: Option<&SuiteState>) {
     let files = crate::files::folder_of(file).join(record.files_dir());
     let mut failed: Vec<_> = record.rows.iter().filter(|row| row.verdict == Verdict::Fail).collect();
     failed.sort_by_key(|row| row.is_regression());
     first_few(failed, "failure", |row| {
         let key = row.key();
-        failure(row, &files, analysis.failing.iter().find(|since| since.key == key));
+        failure(row, &files, state.and_then(|state| state.analysis.failing.iter().find(|since| since.key == key)));
     });
 
     let flaky = record.rows.iter().filter(|row| row.is_flaky());
@@ -33,13 +34,9 @@ pub(crate) fn print(record: &Record, file: &Path, suite: &Suite, comparison: Opt
     first_few(warnings, "warning", |(row, warning)| {
         output::marked(Tone::Notice, "NOTE", format_args!("{}: {warning}", row.key()))
     });
-    if let Some(comparison) = comparison {
-        changes(comparison);
-    }
-    let open = analysis.findings.iter().filter(|finding| finding.is_open()).count();
-    if open > 0 {
-        let regressions = numbers::count(open, "lasting regression");
-        output::marked(Tone::Notice, "OPEN", format_args!("{regressions}; see the dashboard, or `changes`"));
+    if let Some(state) = state {
+        changes(&state.changed);
+        still_open(state);
     }
 
     let (tone, word) = match record.status() {
@@ -62,6 +59,16 @@ pub(crate) fn print(record: &Record, file: &Path, suite: &Suite, comparison: Opt
         output::line(format_args!("Recorded cells have no baseline yet. To bless this run: {bless}"));
     }
     output::line(format_args!("Record: {}", file.display()));
+}
+
+fn still_open(state: &SuiteState) {
+    let lasting = (state.open_findings().count(), "lasting regression", "");
+    for (open, noun, rest) in [(state.standing.len(), "earlier failure", ", not cleared by this run"), lasting] {
+        if open > 0 {
+            let open = numbers::count(open, noun);
+            output::marked(Tone::Notice, "OPEN", format_args!("{open}{rest}; see the dashboard, or `changes`"));
+        }
+    }
 }
 
 /// `2 failed, 40 passed`.

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use eval_core::state::Sighting;
 use eval_model::{History, Record, Row, RunSummary, Timestamp, Verdict};
 
 use crate::memory::{Origin, Watched, fingerprint, hash};
@@ -11,7 +12,7 @@ pub(crate) enum Fate<'a> {
     Failed,
     /// For a whole job, the row is one of its cells.
     Passed(&'a Row),
-    /// It was skipped, or its job or the run broke. The row says why, if any does.
+    /// It was skipped or lost its baseline, or its job or the run broke. The row says why, if any does.
     Unjudged(Option<&'a Row>),
     /// It is gone from a run that otherwise ran.
     Retired,
@@ -24,6 +25,7 @@ pub(crate) struct Evidence<'a> {
     pub(crate) unjudged: u64,
     /// Whether the run came to its end and judged something.
     pub(crate) ran: bool,
+    is_graded: bool,
     fates: HashMap<String, Fate<'a>>,
     skipped: Vec<&'a Row>,
     /// The jobs that may not have given all their cells.
@@ -34,10 +36,12 @@ pub(crate) struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     pub(crate) fn of(record: &'a Record) -> Self {
         let run_broke = record.rows.iter().any(|row| row.is_about_run() && row.verdict == Verdict::Fail);
+        let summary = RunSummary::of(record);
         let mut evidence = Self {
             failures: Vec::new(),
             unjudged: 0,
-            ran: !run_broke && RunSummary::of(record).measured,
+            ran: !run_broke && summary.measured,
+            is_graded: summary.is_graded,
             fates: HashMap::new(),
             skipped: record.rows.iter().filter(|row| row.verdict == Verdict::Skip).collect(),
             blocked_jobs: HashMap::new(),
@@ -101,15 +105,22 @@ impl<'a> Evidence<'a> {
 
     /// An absent cell is explained by a row that covers it, as [`Row::covers`] has it.
     pub(crate) fn fate(&self, cell: &Watched) -> Fate<'a> {
-        if let Some(fate) = self.fates.get(&cell.key) {
-            return *fate;
+        let clears = |sighting: Sighting| sighting.clears(cell.streak.by_baseline);
+        match self.fates.get(&cell.key) {
+            Some(&Fate::Passed(row)) if !clears(Sighting::Judged(row.verdict.min(Verdict::Record))) => {
+                return Fate::Unjudged(Some(row));
+            }
+            Some(fate) => return *fate,
+            None => {}
         }
         let whole_entry = Origin { entry: cell.origin.entry.clone(), params: None };
         let cover = match cell.origin.params {
             Some(_) => self.blocked_jobs.get(&cell.origin).or_else(|| self.blocked_jobs.get(&whole_entry)),
             None => self.blocked_entries.get(&cell.origin.entry),
         };
-        if cover.is_none() && self.ran { Fate::Retired } else { Fate::Unjudged(cover.copied()) }
+        let is_gone = cover.is_none() && self.ran;
+        let sighting = if is_gone { Sighting::Gone { is_graded: self.is_graded } } else { Sighting::NotReached };
+        if clears(sighting) { Fate::Retired } else { Fate::Unjudged(cover.copied()) }
     }
 }
 

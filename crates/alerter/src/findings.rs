@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use eval_model::{Analysis, History, Shift, ShiftState};
+use eval_model::{Analysis, History, Shift, ShiftState, open};
 use serde::{Deserialize, Serialize};
 
 use crate::memory::hash;
@@ -42,6 +42,9 @@ impl OpenFindings {
 
     /// Whether one of these is missing from `analysis` perhaps only because part of the history is.
     pub(crate) fn is_lost_in(&self, history: &History, analysis: &Analysis) -> bool {
+        if history.carried.file == open::File::Read {
+            return false;
+        }
         let shrank = history.runs().len() * 2 <= self.runs || history.set_aside.len() > self.set_aside;
         let accounted: BTreeSet<_> =
             shifts(analysis).filter(|shift| shift.state != ShiftState::Noted).map(series_hash).collect();

@@ -13,7 +13,7 @@ mod render;
 mod review;
 
 pub use github::{Sent, comment_on_pull_request, find, send};
-pub use plan::{Action, Known, Message, Plan, plan, plan_silence};
+pub use plan::{Action, Known, Message, Past, Plan, plan, plan_silence};
 
 #[cfg(test)]
 mod tests;

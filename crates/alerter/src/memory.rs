@@ -1,6 +1,6 @@
 //! What an issue remembers, and the marker at the top of its body that holds it.
 
-use eval_core::watch;
+use eval_model::open::Regression;
 use eval_model::{IndexMap, Labels, Row, Timestamp, names};
 use serde::{Deserialize, Serialize};
 
@@ -14,8 +14,9 @@ const FORMAT: u32 = 1;
 const MARKER_BYTES: usize = 48_000;
 /// The share of that for what change detection remembers, which holds whole names.
 const WATCH_BYTES: usize = 16_000;
+const MOST_REGRESSIONS: usize = 30;
 /// The most that a [`Group`] takes apart from its cells.
-const GROUP_BYTES: usize = 110;
+const GROUP_BYTES: usize = 130;
 
 /// A cell that fails for the second time keeps flipping.
 pub(crate) const FLIPPING_EPISODES: u8 = 2;
@@ -61,11 +62,14 @@ pub(crate) struct Streak {
     pub(crate) episodes: u8,
     /// The nights on which it has passed since it last failed.
     pub(crate) greens: u8,
+    /// Whether a baseline took part in it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) by_baseline: bool,
 }
 
 impl Streak {
     pub(crate) fn first(since: Timestamp) -> Self {
-        Self { since, episodes: 1, greens: 0 }
+        Self { since, episodes: 1, greens: 0, by_baseline: false }
     }
 
     pub(crate) fn is_flipping(self) -> bool {
@@ -83,6 +87,24 @@ pub(crate) struct Watched {
     pub(crate) key: String,
     pub(crate) origin: Origin,
     pub(crate) streak: Streak,
+}
+
+/// The worst lasting regressions, so that the issue can show them without a history. The branch holds them all.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Watch {
+    pub(crate) open: Vec<Regression>,
+}
+
+impl Watch {
+    pub(crate) fn of(worst_first: Vec<Regression>) -> Self {
+        let mut bytes = 0;
+        let fits = |regression: &Regression| {
+            bytes += inert_json(regression).len();
+            bytes <= WATCH_BYTES
+        };
+        Self { open: worst_first.into_iter().take(MOST_REGRESSIONS).take_while(fits).collect() }
+    }
 }
 
 /// Failures too many to remember one by one.
@@ -109,7 +131,7 @@ pub(crate) struct Memory {
     /// The last run before a silence that was reported.
     pub(crate) silent_after: Option<String>,
     pub(crate) findings: OpenFindings,
-    pub(crate) watch: watch::Memory,
+    pub(crate) watch: Watch,
     pub(crate) overflow: Option<Overflow>,
     #[serde(skip)]
     pub(crate) cells: Vec<Watched>,
@@ -160,9 +182,6 @@ impl Memory {
 
     /// Drops the cells that the marker has no room for, the fixed ones first, and returns those that are not fixed.
     pub(crate) fn shed(&mut self) -> Vec<Watched> {
-        if inert_json(&self.watch).len() > WATCH_BYTES {
-            self.watch = watch::Memory::default();
-        }
         self.cells.sort_by_key(|cell| cell.streak.is_fixed());
         let (mut groups, mut bytes) = (std::collections::HashSet::new(), inert_json(self).len());
         let fits = |cell: &&Watched| {

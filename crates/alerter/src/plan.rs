@@ -1,10 +1,12 @@
 //! What to do about a suite's issue. This is pure.
 
+use eval_core::state::SuiteState;
 use eval_core::watch;
+use eval_model::open::Failure;
 use eval_model::suite::Suite;
 use eval_model::{Analysis, History, Record, RunRef, Status, Timestamp};
 
-use crate::memory::Memory;
+use crate::memory::{Memory, Watch};
 use crate::render;
 use crate::review::Review;
 
@@ -17,18 +19,29 @@ pub(crate) struct Night<'a> {
     pub(crate) history: Option<&'a History>,
     /// Without a history, it holds only the findings that the issue remembers.
     pub(crate) analysis: Analysis,
-    /// What change detection wants remembered.
-    pub(crate) watch: watch::Memory,
+    /// Earlier failures that the history shows no fix of.
+    pub(crate) standing: &'a [Failure],
+    /// The newest run that the suite's issue has told of, even if that is closed.
+    pub(crate) told_until: Option<Timestamp>,
+    /// The lasting regressions to remember.
+    pub(crate) watch: Watch,
 }
 
 impl<'a> Night<'a> {
-    fn new(suite: &'a Suite, record: &'a Record, history: Option<&'a History>, watched: &watch::Memory) -> Self {
-        let empty = History::default();
-        let (analysis, watch) =
-            watch::analyse_remembering(history.unwrap_or(&empty), &suite.thresholds, &suite.acknowledged, watched);
-        Self { suite, record, history, analysis, watch: if history.is_some() { watch } else { watched.clone() } }
+    fn new(suite: &'a Suite, record: &'a Record, past: Option<Past<'a>>, told: &Watch) -> Self {
+        let (history, state) = past.unzip();
+        let mut analysis = state.map(|state| state.analysis.clone()).unwrap_or_default();
+        let (empty, Suite { thresholds, acknowledged, .. }) = (History::default(), suite);
+        let recalled =
+            watch::recall(history.unwrap_or(&empty), thresholds, acknowledged, &told.open, &mut analysis.findings);
+        let watch = if history.is_some() { Watch::of(recalled.open) } else { told.clone() };
+        let standing = state.map_or(&[][..], |state| &state.standing);
+        Self { suite, record, history, analysis, standing, told_until: None, watch }
     }
 }
+
+/// A suite's history, and what it means.
+pub type Past<'a> = (&'a History, &'a SuiteState);
 
 /// A suite's issue as it stands.
 #[derive(Debug, Clone)]
@@ -72,30 +85,26 @@ pub enum Plan {
 
 /// What `record` means for the suite's issue, which is `known` if it has one.
 ///
-/// `history` holds `record` too. It is none if it is absent or cannot be read. `clock` is the present time.
-pub fn plan(
-    known: Option<&Known>,
-    suite: &Suite,
-    record: &Record,
-    history: Option<&History>,
-    clock: Timestamp,
-) -> Plan {
-    let now = record.generated_at;
-    let is_later = |ended, workflow_run| follows(record, ended, workflow_run, clock);
-    if let Some(known) = known.filter(|known| is_later(known.memory.run_at, known.memory.workflow_run)) {
+/// `past` holds `record` too, unless it has a newer run. It is none if it is absent or cannot be read.
+/// `clock` is the present time.
+pub fn plan(known: Option<&Known>, suite: &Suite, record: &Record, past: Option<Past<'_>>, clock: Timestamp) -> Plan {
+    let (now, history) = (record.generated_at, past.map(|(history, _)| history));
+    let told_until = known.map(|known| known.memory.run_at);
+    if let Some(known) = known.filter(|known| tells_of_a_later_run(&known.memory, record, history, clock)) {
         return Plan::Outdated(known.memory.run_at);
     }
     let known = known.filter(|known| known.is_open || within_a_week(known.memory.run_at, now));
     let is_open = known.is_some_and(|known| known.is_open);
     let blank = Memory::default();
     let earlier = known.map_or(&blank, |known| &known.memory);
-    // An analysis speaks of the history's newest run.
-    let runs = history.into_iter().flat_map(History::runs);
-    let later = runs.filter(|run| is_later(run.run.generated_at, run_number(run.workflow_run.as_deref())));
-    let newest = later.max_by_key(|run| run.run.generated_at);
+    // A state speaks of the history's newest run.
+    let newest = history.and_then(|history| {
+        let newest = history.runs().iter().rposition(|run| run.is_decisive)?;
+        (history.position(record) != Some(newest)).then(|| &history.runs()[newest])
+    });
     let superseded = newest.is_some();
     let watched = if is_open { &earlier.watch } else { &blank.watch };
-    let night = &Night::new(suite, record, history.filter(|_| !superseded), watched);
+    let night = &Night { told_until, ..Night::new(suite, record, past.filter(|_| !superseded), watched) };
     let review = Review::of(earlier, is_open, night);
 
     let is_repeat = earlier.run_id == record.run_id && earlier.run_at == now;
@@ -141,21 +150,19 @@ pub fn plan_silence(known: Option<&Known>, suite: &Suite, last: &RunRef, now: Ti
     Plan::Send(render::silence(action, suite, last, &memory, standing))
 }
 
-/// Whether a run comes after `record`.
-///
-/// A re-run of an old workflow run ends late, but tests old code. A time far ahead of the clock
-/// came from a wrong one, and must not silence the runs that really follow it.
-fn follows(record: &Record, ended: Timestamp, workflow_run: Option<u64>, clock: Timestamp) -> bool {
-    let is_future = |time: Timestamp| time.as_second() - clock.as_second() > DAY_SECONDS;
-    match (workflow_run, run_number(record.workflow_run.as_deref())) {
-        (Some(theirs), Some(ours)) if theirs != ours => theirs > ours,
-        _ => ended > record.generated_at && (!is_future(ended) || is_future(record.generated_at)),
+/// A re-run of an old workflow run ends late, but tests old code. A time ahead of the clock came from a
+/// wrong one, and must not silence the runs that really follow it.
+fn tells_of_a_later_run(memory: &Memory, record: &Record, history: Option<&History>, clock: Timestamp) -> bool {
+    if let Some((theirs, ours)) =
+        memory.workflow_run.zip(record.workflow_number()).filter(|(theirs, ours)| theirs != ours)
+    {
+        return theirs > ours;
     }
-}
-
-/// Workflow runs are numbered in the order in which they were first started.
-pub(crate) fn run_number(workflow_run: Option<&str>) -> Option<u64> {
-    workflow_run?.parse().ok()
+    let by_history = history.and_then(|history| {
+        let told = history.runs().iter().rposition(|run| run.run.id == memory.run_id)?;
+        Some(told > history.position(record)?)
+    });
+    by_history.unwrap_or(memory.run_at > record.generated_at && (memory.run_at <= clock || record.generated_at > clock))
 }
 
 pub(crate) fn within_a_week(earlier: Timestamp, later: Timestamp) -> bool {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use eval_core::pipeline::numbers::{count, percent, significant, with_unit};
 use eval_model::suite::Suite;
-use eval_model::{FailingSince, Finding, Row, RunRef, Shape, Shift, ShiftState, Timestamp};
+use eval_model::{FailingSince, Finding, Row, RunRef, Shape, Shift, ShiftState, Timestamp, Verdict};
 use reports::markdown::{Document, Limit, Table, code, link, text};
 use reports::{breakage, commit_range, problems_table, reasons, run_line, tally, toolchain_table};
 
@@ -18,6 +18,7 @@ const SILENCE_BYTES: usize = 3000;
 /// A comment arrives as mail, and the body above it has the rest.
 const COMMENT: Limit = Limit { bytes: 20_000, rows: 20 };
 const FINDINGS_SHOWN: usize = 10;
+const LOST_BASELINE: &str = "it has lost its baseline; restore that, or bless the cell again";
 
 pub(crate) fn title(night: &Night<'_>, review: &Review<'_>) -> String {
     let suite = &night.record.suite;
@@ -39,7 +40,7 @@ fn troubles(review: &Review<'_>) -> Option<String> {
     let lasting = review.memory.findings.count;
     tally(&[
         (review.failing(), "failing"),
-        (review.held.values().map(|(_, cells)| cells).sum(), "not run again"),
+        (review.held.values().map(|(_, cells)| cells).sum(), "not judged again"),
         (review.on_probation.len(), "flaky"),
         (lasting, if lasting == 1 { "lasting regression" } else { "lasting regressions" }),
     ])
@@ -229,10 +230,11 @@ fn next_steps(night: &Night<'_>, finding: &Finding, worst: &Shift) -> String {
 /// Earlier failures that did not fail tonight, and are not proven fixed.
 fn add_waiting(document: &mut Document, review: &Review<'_>) {
     let held = review.held.values().map(|(why, cells)| match why {
+        Some(row) if row.verdict == Verdict::Record => [code(&row.key()), cells.to_string(), LOST_BASELINE.to_owned()],
         Some(row) => [code(&row.key()), cells.to_string(), reasons(row)],
         None => ["the run".to_owned(), cells.to_string(), "it did not get to them".to_owned()],
     });
-    document.table(Table::new("Failed before, and not run again", ["Cell or job", "Failures", "Why"], held));
+    document.table(Table::new("Failed before, and not judged again", ["Cell or job", "Failures", "Why"], held));
     let flaky = review.on_probation.iter();
     let flaky = flaky.map(|(key, greens)| [code(key), format!("{greens} of {FLIPPING_GREEN_NIGHTS}")]);
     document.table(Table::new("Passing, but flaky", ["Cell", "Green nights"], flaky));

@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use eval_model::{FieldChange, IndexMap, Labels, Row, RunSummary, Timestamp, names};
+use eval_model::{FieldChange, IndexMap, Labels, Row, RunSummary, Timestamp, names, open};
 use reports::markdown::clip;
 
 use crate::evidence::{Evidence, Fate, job_key};
 use crate::findings::OpenFindings;
 use crate::memory::{FLIPPING_EPISODES, Memory, Origin, Overflow, Streak, Watched, fingerprint, hash};
-use crate::plan::{Night, run_number, within_a_week};
+use crate::plan::{Night, within_a_week};
 
 /// Bounds on the versions in the marker.
 const MOST_TOOLS: usize = 12;
@@ -25,6 +25,8 @@ pub(crate) struct Review<'a> {
     pub(crate) on_probation: Vec<(String, u8)>,
     /// Earlier failures that tonight did not judge, by the key of the row that says why: that row, and how many.
     pub(crate) held: IndexMap<Option<String>, (Option<&'a Row>, usize)>,
+    /// Some of those failed in a run that the issue never heard of.
+    pub(crate) has_untold: bool,
     pub(crate) retired: usize,
     /// The failures that are too many to remember are other ones than last night.
     pub(crate) overflow_changed: bool,
@@ -46,7 +48,7 @@ impl<'a> Review<'a> {
             run_at: record.generated_at,
             run_id: record.run_id.clone(),
             night: clip(record.workflow_run.as_ref().unwrap_or(&record.run_id), 100),
-            workflow_run: run_number(record.workflow_run.as_deref()),
+            workflow_run: record.workflow_number(),
             broken_since: broken.then(|| earlier.broken_since.unwrap_or(record.generated_at)),
             silent_after: earlier.silent_after.clone(),
             ..Memory::default()
@@ -54,6 +56,7 @@ impl<'a> Review<'a> {
         let mut review = Self { memory, newly_broken: broken && earlier.broken_since.is_none(), ..Self::default() };
         let evidence = Evidence::of(record);
         let streaks = review.follow_cells(earlier, is_open, night, &evidence);
+        review.add_standing(earlier, is_open, night, &evidence);
         let unlisted = review.add_failures(&streaks, earlier.overflow.as_ref(), night, &evidence);
         review.follow_findings(earlier, is_open, night);
         review.follow_toolchain(&earlier.toolchain, night);
@@ -63,7 +66,7 @@ impl<'a> Review<'a> {
 
     /// Whether tonight itself shows something wrong.
     pub(crate) fn is_red(&self) -> bool {
-        self.failing() > 0 || self.memory.broken_since.is_some() || self.memory.findings.count > 0
+        self.failing() > 0 || self.has_untold || self.memory.broken_since.is_some() || self.memory.findings.count > 0
     }
 
     /// Whether nothing is wrong, and all that was wrong is proven right.
@@ -73,7 +76,7 @@ impl<'a> Review<'a> {
 
     /// Whether there is something that the issue's readers have not been told.
     pub(crate) fn has_news(&self) -> bool {
-        !self.new.is_empty() || self.overflow_changed || self.new_findings || self.newly_broken
+        !self.new.is_empty() || self.has_untold || self.overflow_changed || self.new_findings || self.newly_broken
     }
 
     pub(crate) fn failing(&self) -> usize {
@@ -90,6 +93,7 @@ impl<'a> Review<'a> {
     ) -> HashMap<String, Streak> {
         let now = night.record.generated_at;
         let renames: HashMap<_, _> = night.suite.aliases.iter().map(|(old, new)| (hash(old), new)).collect();
+        let standing: HashSet<_> = night.standing.iter().map(|failure| hash(&failure.since.key)).collect();
         let mut failing = HashMap::new();
         for mut cell in earlier.cells.iter().cloned() {
             if let Some(new) = renames.get(&cell.key) {
@@ -106,17 +110,41 @@ impl<'a> Review<'a> {
             match fate {
                 _ if was_fixed && !within_a_week(cell.streak.since, now) => {}
                 Fate::Failed => drop(failing.insert(cell.key, cell.streak)),
+                _ if standing.contains(&cell.key) => {}
                 _ if was_fixed => self.memory.cells.push(cell),
                 _ if !is_open => {}
                 Fate::Passed(row) => self.count_green(cell, row, earlier.night == self.memory.night),
-                Fate::Unjudged(why) => {
-                    self.held.entry(why.map(Row::key)).or_insert((why, 0)).1 += 1;
-                    self.memory.cells.push(cell);
-                }
+                Fate::Unjudged(why) => self.hold(cell, why),
                 Fate::Retired => self.retired += 1,
             }
         }
         failing
+    }
+
+    /// The history knows every failure that stands, however little the issue has room for.
+    fn add_standing(&mut self, earlier: &Memory, is_open: bool, night: &Night<'a>, evidence: &Evidence<'a>) {
+        let streaks: HashMap<_, _> = earlier.cells.iter().map(|cell| (&cell.key, cell.streak)).collect();
+        for failure in night.standing {
+            let is_untold = night.told_until.is_none_or(|until| failure.run.generated_at > until);
+            let key = hash(&failure.since.key);
+            let known = streaks.get(&key).filter(|streak| !streak.is_fixed());
+            let streak = known.copied().unwrap_or(Streak::first(failure.since.first_bad.generated_at));
+            let streak = Streak { greens: 0, by_baseline: failure.by_baseline, ..streak };
+            let cell = Watched { key, origin: Origin::of(&failure.row), streak };
+            match evidence.fate(&cell) {
+                Fate::Failed => continue,
+                // Whoever closed the issue by hand knew of it.
+                _ if !is_open && !is_untold => continue,
+                Fate::Unjudged(why) => self.hold(cell, why),
+                Fate::Passed(_) | Fate::Retired => self.hold(cell, None),
+            }
+            self.has_untold |= is_untold && known.is_none();
+        }
+    }
+
+    fn hold(&mut self, cell: Watched, why: Option<&'a Row>) {
+        self.held.entry(why.map(Row::key)).or_insert((why, 0)).1 += 1;
+        self.memory.cells.push(cell);
     }
 
     fn count_green(&mut self, mut cell: Watched, row: &Row, same_night: bool) {
@@ -147,9 +175,10 @@ impl<'a> Review<'a> {
             let again = |old: &Streak| old.episodes.saturating_add(u8::from(old.greens > 0));
             let (mut streak, is_new) = match streaks.get(key) {
                 Some(old) if old.is_fixed() => (Streak { episodes: again(old), ..Streak::first(now) }, true),
-                Some(old) => (Streak { since: old.since, episodes: again(old), greens: 0 }, false),
+                Some(old) => (Streak { episodes: again(old), greens: 0, ..*old }, false),
                 None => (Streak::first(overflow_since.unwrap_or(now)), overflow_since.is_none()),
             };
+            streak.by_baseline |= open::failed_by_baseline(row);
             if flaky.contains(key) {
                 streak.episodes = streak.episodes.max(FLIPPING_EPISODES);
             }

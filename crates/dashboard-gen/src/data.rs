@@ -128,7 +128,7 @@ fn suite_status(suite: &SuiteView<'_>, data: &Documents) -> Value {
         "late_after": suite.stale_after().map(words::iso),
         "run": newest.map(|run| &run.run),
         "summary": newest.map(|run| run.counts),
-        "open_findings": suite.analysis.findings.iter().filter(|finding| finding.is_open()).count(),
+        "open_findings": suite.judged.open_findings().count(),
         "set_aside": suite.history.set_aside,
         "runs": suite.runs.len(),
         "page": format!("{}index.html", suite.dir()),
@@ -153,6 +153,7 @@ fn latest(suite: Option<&SuiteView<'_>>) -> Value {
     let customer_status = match suite.map(SuiteView::state) {
         Some(State::Late) => "Stale",
         Some(State::Unreadable) => "Unreadable",
+        Some(State::Failing | State::Regressed) => "Regression detected",
         _ if record.is_some_and(|record| !record.trial_reasons().is_empty()) => "Trial run",
         _ => customer_status,
     };

@@ -1,8 +1,7 @@
 //! What a run's page needs of its record, taken while the record is in memory.
 
+use eval_model::open::outline;
 use eval_model::{FailureKind, JobReport, Record, Row, Stage, Verdict};
-
-use crate::words;
 
 /// How many rows that need a look are kept of each run.
 const NOTABLE_ROWS: usize = 100;
@@ -35,7 +34,7 @@ impl Digest {
         let mut jobs: Vec<_> = record.jobs.iter().collect();
         jobs.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
         Self {
-            notable: notable.iter().take(NOTABLE_ROWS).map(|row| slim_row(row)).collect(),
+            notable: notable.iter().take(NOTABLE_ROWS).map(|row| outline(row)).collect(),
             notable_count: notable.len(),
             problem: record.problems().first().map(|(kind, _)| *kind),
             files_dir: record.files_dir(),
@@ -51,20 +50,6 @@ impl Digest {
 fn distinct<'a>(files: impl Iterator<Item = &'a String>) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
     files.filter(|file| seen.insert(*file)).take(KEPT_FILES).cloned().collect()
-}
-
-fn slim_row(row: &Row) -> Row {
-    let clipped = |texts: &[String]| texts.iter().take(8).map(|text| words::clip(text, 700)).collect();
-    let mut slim = Row::new(&row.entry, row.cell.clone(), row.verdict);
-    slim.params.clone_from(&row.params);
-    slim.failure = row.failure;
-    slim.reasons = clipped(&row.reasons);
-    slim.earlier_failures = clipped(&row.earlier_failures);
-    slim.reproduce.clone_from(&row.reproduce);
-    slim.recipe.clone_from(&row.recipe);
-    slim.log.clone_from(&row.log);
-    slim.files.clone_from(&row.files);
-    slim
 }
 
 fn slim_job(job: &JobReport) -> JobReport {

@@ -30,6 +30,7 @@ use std::thread;
 pub use digest::Digest;
 pub use docs::Docs;
 use draft::Draft;
+use eval_core::state::SuiteState;
 use eval_model::suite::Suite;
 use eval_model::{History, SetAside, Timestamp};
 use render::Renderer;
@@ -59,7 +60,7 @@ impl Site {
     }
 
     /// Every stored file that could not be used.
-    pub fn set_aside(&self) -> impl Iterator<Item = &SetAside> {
+    pub(crate) fn set_aside(&self) -> impl Iterator<Item = &SetAside> {
         self.suites.iter().flat_map(|suite| &suite.history.set_aside).chain(&self.ci_health.set_aside)
     }
 
@@ -68,22 +69,21 @@ impl Site {
     }
 }
 
-/// A suite and its past.
+/// A suite, its state, and as much of its past as is shown.
 pub struct SuiteHistory {
-    pub settings: Suite,
-    pub history: History,
+    settings: Suite,
+    state: SuiteState,
+    history: History,
     /// One for each run of `history`.
-    pub runs: Vec<RunFile>,
+    runs: Vec<RunFile>,
 }
 
 impl SuiteHistory {
-    /// Shows a record that is not stored, from the file `path`, as the newest run.
-    pub fn push(&mut self, record: eval_model::Record, path: PathBuf) {
-        let digest = Digest::of(&record);
-        self.history.push(record);
-        if self.history.runs().len() > self.runs.len() {
-            self.runs.push(RunFile { path, digest });
-        }
+    /// `state` is that of the whole `history`, of which only the newest `shown` runs get pages.
+    pub fn new(settings: Suite, state: SuiteState, mut history: History, mut runs: Vec<RunFile>, shown: usize) -> Self {
+        history.keep_newest(shown);
+        runs.drain(..runs.len() - history.runs().len());
+        Self { settings, state, history, runs }
     }
 }
 

@@ -30,6 +30,7 @@ impl Scenario {
             }
         };
         let mut record = Record::new(&base.suite, now.max(next), rows);
+        record.follow(history.runs().last()?.place);
         record.run_id = "synthetic".to_owned();
         record.advisory = base.advisory;
         record.commit = Some("synthetic".to_owned());

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use eval_model::ci_health::{SNAPSHOTS_DIR, Snapshot, Trend};
+use eval_model::ci_health::{SHOWN_DAYS, SNAPSHOTS_DIR, Snapshot, Trend};
 use eval_model::{SetAside, limits};
 
 use crate::Error;
@@ -25,8 +25,9 @@ impl CiHealth {
         }
         let listed = fs::read_dir(&folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         let mut files: Vec<std::path::PathBuf> = listed.map_err(|error| Error::read(&folder, error))?;
+        files.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
         files.sort();
-        for path in files.iter().filter(|path| path.extension().is_some_and(|extension| extension == "json")) {
+        for path in &files[files.len().saturating_sub(SHOWN_DAYS)..] {
             let text = decode::text::read(path, limits::PUBLISHED_FILE_BYTES).map_err(|error| error.kind.to_string());
             match text.and_then(|text| Snapshot::from_json(&text).map_err(|error| error.to_string())) {
                 Ok(snapshot) => health.snapshots.push(snapshot),

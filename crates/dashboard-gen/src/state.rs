@@ -1,5 +1,6 @@
 //! How a suite, a run or a row is shown: a word, a glyph and a colour, so that none stands alone.
 
+use eval_core::state::Health;
 use eval_model::{FailureKind, Row, Status, Verdict};
 use serde::Serialize;
 
@@ -26,15 +27,22 @@ pub(crate) enum State {
 }
 
 impl State {
-    pub(crate) fn of_run(status: Status) -> Self {
-        match status {
-            Status::Passing => Self::Passing,
-            Status::Recording => Self::Recording,
-            Status::Partial => Self::Partial,
-            Status::Broken => Self::Broken,
-            Status::Failing => Self::Failing,
-            _ => Self::Unknown,
+    pub(crate) fn of(health: Health) -> Self {
+        match health {
+            Health::Failing => Self::Failing,
+            Health::Broken => Self::Broken,
+            Health::Unreadable => Self::Unreadable,
+            Health::Late => Self::Late,
+            Health::Regressed => Self::Regressed,
+            Health::Partial => Self::Partial,
+            Health::Recording => Self::Recording,
+            Health::Passing => Self::Passing,
+            Health::NoRuns => Self::Unknown,
         }
+    }
+
+    pub(crate) fn of_run(status: Status) -> Self {
+        Self::of(status.into())
     }
 
     pub(crate) fn of_verdict(verdict: Verdict) -> Self {

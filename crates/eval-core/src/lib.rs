@@ -35,6 +35,8 @@ mod detect;
 mod judge;
 #[doc(hidden)]
 pub mod pipeline;
+#[doc(hidden)]
+pub mod state;
 
 pub use bless::{BaselineChange, BaselineChangeKind, BlessError, BlessOptions, Blessing, bless};
 #[doc(hidden)]

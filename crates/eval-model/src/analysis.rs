@@ -27,9 +27,9 @@ pub enum ShiftState {
     Recovered,
     /// Its level was accepted in the suite's acknowledgements.
     Acknowledged,
-    /// The cell or metric is no longer measured.
+    /// The cell is no longer in the suite.
     Retired,
-    /// It never alerts: it is no regression, or it is older than Owlet's watch.
+    /// It never alerts: it is no regression, or a very slight one.
     #[default]
     Noted,
 }
@@ -109,7 +109,7 @@ impl Finding {
 }
 
 /// Since when a row of the newest run has failed.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FailingSince {
     /// The row's key.

@@ -12,8 +12,8 @@ use crate::{IndexMap, Timestamp, is_default};
 pub const SCHEMA: u32 = 1;
 /// Where the branch keeps snapshots, each in a `.json` file.
 pub const SNAPSHOTS_DIR: &str = "ci-health/snapshots";
-/// How many days of snapshots the branch keeps, and a trend shows.
-pub const KEPT_DAYS: usize = 180;
+/// How many days of snapshots a trend shows.
+pub const SHOWN_DAYS: usize = 180;
 
 /// The `ci_health` section of the configuration.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -326,7 +326,7 @@ impl Trend {
         let days: BTreeMap<_, _> =
             in_order.into_iter().map(|snapshot| (utc_date(snapshot.generated_at), snapshot)).collect();
         let points =
-            days.values().skip(days.len().saturating_sub(KEPT_DAYS)).map(|snapshot| snapshot.point()).collect();
+            days.values().skip(days.len().saturating_sub(SHOWN_DAYS)).map(|snapshot| snapshot.point()).collect();
         Some(Self { schema: SCHEMA, window_days, points })
     }
 }

@@ -85,7 +85,7 @@ impl Flip {
 }
 
 /// A change of toolchain or machine.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct FieldChange {
     /// Such as `rocm`, `host` or `power mode`.

@@ -7,6 +7,8 @@ pub mod ci_health;
 pub mod forms;
 pub mod limits;
 pub mod names;
+pub mod open;
+pub mod order;
 pub mod plan;
 pub mod suite;
 pub mod units;

@@ -195,8 +195,11 @@ pub struct Record {
     pub run_id: String,
     /// The workflow run. Its attempts are one night.
     pub workflow_run: Option<String>,
-    /// When the run ended. Runs are ordered by this.
+    /// When the run ended, by its machine's clock.
     pub generated_at: Timestamp,
+    /// Its place in the history, where a wrong clock would have put it before a run that it follows.
+    #[doc(hidden)]
+    pub ordered_at: Option<Timestamp>,
     /// What started it.
     pub trigger: Trigger,
     /// Why it is only a trial, apart from being a shard.
@@ -207,6 +210,8 @@ pub struct Record {
     pub advisory: bool,
     /// The commit under test.
     pub commit: Option<String>,
+    /// Whether the checkout had uncommitted changes.
+    pub dirty: bool,
     /// The repository's web address.
     pub repo_url: Option<String>,
     /// The workflow run's web address.
@@ -236,11 +241,13 @@ impl Record {
             run_id: derived_id(generated_at, &rows),
             workflow_run: None,
             generated_at,
+            ordered_at: None,
             trigger: Trigger::Scheduled,
             trial: Vec::new(),
             shard: None,
             advisory: false,
             commit: None,
+            dirty: false,
             repo_url: None,
             run_url: None,
             machine: Machine::default(),

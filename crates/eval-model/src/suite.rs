@@ -8,8 +8,8 @@ use crate::{Acknowledgement, Baselines, IndexMap, Labels, Thresholds};
 /// Which stored runs of a suite stay on the branch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Retention {
-    /// The newest this many records stay.
-    pub runs: usize,
+    /// The newest this many records stay; all of them for none.
+    pub runs: Option<usize>,
     /// The newest this many runs keep their files.
     pub files: usize,
     /// Of the runs older than this, only the newest of each ISO week stays.
@@ -18,7 +18,15 @@ pub struct Retention {
 
 impl Default for Retention {
     fn default() -> Self {
-        Self { runs: 180, files: 30, weekly_after_days: None }
+        Self { runs: None, files: 30, weekly_after_days: None }
+    }
+}
+
+impl Retention {
+    pub const EVERYTHING: Self = Self { runs: None, files: usize::MAX, weekly_after_days: None };
+
+    pub fn prunes_runs(self) -> bool {
+        self.runs.is_some() || self.weekly_after_days.is_some()
     }
 }
 
@@ -38,6 +46,8 @@ pub struct Suite {
     pub owners: Vec<String>,
     /// How often it should run; it is late after one and a half times this.
     pub every_hours: Option<f64>,
+    /// The branch whose runs count; the remote's default branch for none.
+    pub tracks: Option<String>,
     pub retention: Retention,
     /// How often a job is repeated when tonight's value looks like a step; 0 for never.
     pub confirm: u32,

@@ -1,10 +1,11 @@
-//! A record's time and suite from its first bytes, so that files are put in order before any is parsed.
+//! A record's place and suite from its first bytes, so that files are put in order before any is parsed.
 
 use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use eval_model::order::Place;
 use eval_model::{Timestamp, names};
 use serde::Deserializer;
 use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, Visitor};
@@ -14,7 +15,7 @@ use crate::CANARY;
 const HEAD_BYTES: u64 = 8192;
 
 pub(crate) struct Head {
-    pub(crate) time: Timestamp,
+    pub(crate) place: Place,
     pub(crate) suite: String,
 }
 
@@ -22,7 +23,7 @@ pub(crate) struct Head {
 pub(crate) fn of(path: &Path) -> Result<Head, String> {
     match peek(path) {
         Some(head) => Ok(head),
-        None => crate::read_record(path).map(|record| Head { time: record.generated_at, suite: record.suite }),
+        None => crate::read_record(path).map(|record| Head { place: record.place(), suite: record.suite }),
     }
 }
 
@@ -32,12 +33,16 @@ fn peek(path: &Path) -> Option<Head> {
     let mut found = Found::default();
     // The visitor stops the parser with an error once it has seen enough.
     let _ = serde_json::Deserializer::from_slice(&bytes).deserialize_map(&mut found);
-    Some(Head { time: found.time?, suite: found.suite.filter(|suite| names::is_safe(suite))? })
+    Some(Head {
+        place: Place::new(found.time?, found.ordered_at),
+        suite: found.suite.filter(|suite| names::is_safe(suite))?,
+    })
 }
 
 #[derive(Default)]
 struct Found {
     time: Option<Timestamp>,
+    ordered_at: Option<Timestamp>,
     suite: Option<String>,
     is_canary: bool,
     inside_additions: bool,
@@ -69,6 +74,7 @@ impl<'de> Visitor<'de> for &mut Found {
                 (false, Some("entries")) => {
                     self.suite = Some(if self.is_canary { CANARY } else { names::DEFAULT_SUITE }.to_owned());
                 }
+                (true, Some("ordered_at")) => self.ordered_at = map.next_value()?,
                 (true, Some("suite")) => self.suite = Some(map.next_value()?),
                 _ => drop(map.next_value::<IgnoredAny>()?),
             }

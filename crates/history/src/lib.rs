@@ -12,6 +12,7 @@ mod stream;
 
 use std::path::{Path, PathBuf};
 
+use eval_model::open::{self, Open};
 use eval_model::suite::Suite;
 use eval_model::{History, Record, SetAside, limits};
 pub use listing::{CANARY, has_records, suites};
@@ -32,9 +33,9 @@ pub struct Stored<T> {
     pub digest: T,
 }
 
-/// The newest `max_runs` runs of a suite (all of them for 0), oldest first by `generated_at`.
-pub fn read(results_dir: &Path, suite: &Suite, max_runs: usize) -> Result<History, Error> {
-    read_with(results_dir, suite, max_runs, |_| ()).map(|(history, _)| history)
+/// All runs of a suite, oldest first.
+pub fn read(results_dir: &Path, suite: &Suite) -> Result<History, Error> {
+    read_with(results_dir, suite, |_| ()).map(|(history, _)| history)
 }
 
 /// Like [`read`], and shows each record in full to `digest` while it is in memory.
@@ -43,45 +44,48 @@ pub fn read(results_dir: &Path, suite: &Suite, max_runs: usize) -> Result<Histor
 pub fn read_with<T: Send>(
     results_dir: &Path,
     suite: &Suite,
-    max_runs: usize,
     digest: impl Fn(&Record) -> T + Sync,
 ) -> Result<(History, Vec<Stored<T>>), Error> {
-    Ok(read_newest(listing::of_suite(results_dir, &suite.name)?, suite, max_runs, digest))
+    let (mut history, stored) = read_files(listing::of_suite(results_dir, &suite.name)?, suite, &digest);
+    if let Some(root) = branch_root(results_dir) {
+        read_open(&root, &suite.name, &mut history);
+    }
+    Ok((history, stored))
 }
 
 /// Like [`read_with`], for a suite's own folder that lies outside a results folder.
 pub fn read_own_folder<T: Send>(
     folder: &Path,
     suite: &Suite,
-    max_runs: usize,
     digest: impl Fn(&Record) -> T + Sync,
 ) -> Result<(History, Vec<Stored<T>>), Error> {
-    Ok(read_newest(listing::of_own_folder(folder, &suite.name)?, suite, max_runs, digest))
+    Ok(read_files(listing::of_own_folder(folder, &suite.name)?, suite, &digest))
 }
 
-fn read_newest<T: Send>(
-    Listing { files, set_aside }: Listing,
-    suite: &Suite,
-    max_runs: usize,
-    digest: impl Fn(&Record) -> T + Sync,
-) -> (History, Vec<Stored<T>>) {
-    let wanted = if max_runs == 0 { files.len() } else { max_runs };
-    let mut first = files.len().saturating_sub(wanted);
-    loop {
-        let (mut history, stored) = read_files(&files[first..], suite, &digest);
-        // A damaged file must not cost a good run its place.
-        let short = wanted.saturating_sub(stored.len());
-        if short == 0 || first == 0 {
-            history.set_aside.extend(set_aside);
-            history.set_aside.sort_by(|a, b| a.file.cmp(&b.file));
-            return (history, stored);
+/// The copy of the history branch that a results folder is part of, if its name says that it is.
+pub fn branch_root(results_dir: &Path) -> Option<PathBuf> {
+    let folder = results_dir.canonicalize().ok()?;
+    folder.parent().filter(|_| folder.ends_with("results")).map(Path::to_owned)
+}
+
+fn read_open(root: &Path, suite: &str, history: &mut History) {
+    let name = open::path_of(suite);
+    let file = root.join(&name);
+    if !file.exists() {
+        return;
+    }
+    let text = decode::text::read(&file, limits::PUBLISHED_FILE_BYTES).map_err(|error| error.kind.to_string());
+    match text.and_then(|text| Open::from_json(&text)) {
+        Ok(open) => history.carried = open,
+        Err(reason) => {
+            history.carried.file = open::File::Unreadable;
+            history.set_aside.push(set_aside(&name, reason));
         }
-        first = first.saturating_sub(short);
     }
 }
 
 fn read_files<T: Send>(
-    files: &[Listed],
+    Listing { files, set_aside: unlisted }: Listing,
     suite: &Suite,
     digest: &(impl Fn(&Record) -> T + Sync),
 ) -> (History, Vec<Stored<T>>) {
@@ -91,7 +95,7 @@ fn read_files<T: Send>(
         let record = file.adopt(read_record(&file.path)?, suite)?;
         Ok((digest(&record), record))
     };
-    stream::in_order(files, load, |file, loaded| match loaded {
+    stream::in_order(&files, load, |file, loaded| match loaded {
         Ok((digest, record)) => {
             history.push(record);
             if history.runs().len() > stored.len() {
@@ -100,6 +104,8 @@ fn read_files<T: Send>(
         }
         Err(reason) => history.set_aside.push(set_aside(&file.name, reason)),
     });
+    history.set_aside.extend(unlisted);
+    history.set_aside.sort_by(|a, b| a.file.cmp(&b.file));
     (history, stored)
 }
 

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use eval_model::order::Place;
 use eval_model::suite::Suite;
-use eval_model::{Record, SetAside, Timestamp, names};
+use eval_model::{Record, SetAside, names};
 
 use crate::{Error, head};
 
@@ -17,7 +18,7 @@ pub(crate) struct Listed {
     /// Relative to the results folder.
     pub(crate) name: String,
     pub(crate) bytes: u64,
-    time: Timestamp,
+    place: Place,
     in_suite_folder: bool,
 }
 
@@ -99,13 +100,13 @@ impl Listing {
             match head::of(&path) {
                 Ok(head) if in_suite_folder || head.suite == suite => {
                     let bytes = fs::metadata(&path).map_or(0, |file| file.len());
-                    self.files.push(Listed { path, name, bytes, time: head.time, in_suite_folder });
+                    self.files.push(Listed { path, name, bytes, place: head.place, in_suite_folder });
                 }
                 Ok(_) => {}
                 Err(reason) => self.set_aside.push(crate::set_aside(&name, reason)),
             }
         }
-        self.files.sort_by(|a, b| (a.time, a.path.file_stem()).cmp(&(b.time, b.path.file_stem())));
+        self.files.sort_by(|a, b| (a.place, a.path.file_stem()).cmp(&(b.place, b.path.file_stem())));
         Ok(())
     }
 }

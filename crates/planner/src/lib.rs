@@ -22,7 +22,7 @@ mod validate;
 
 pub use acknowledged::{acknowledged_text, read_acknowledged};
 pub use baselines::{baselines_text, read_baselines, read_baselines_to_refresh};
-pub use config::{BaselinesFrom, CONFIG_PATH, Config, DEFAULT_BASELINES, DEFAULT_MATRIX, Overrides};
+pub use config::{BaselinesFrom, CONFIG_PATH, Config, DEFAULT_BASELINES, DEFAULT_BRANCH, DEFAULT_MATRIX, Overrides};
 pub use decode::yaml::Fault;
 pub use error::Error;
 pub use plan::{PlanOptions, ShardChoice, plan};

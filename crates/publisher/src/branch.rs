@@ -3,7 +3,7 @@
 use git2::{Repository, Tree};
 
 use crate::objects::{self, Change};
-use crate::{Error, Remote, Result, retention};
+use crate::{Error, Remote, Result};
 
 /// Each lost race is another writer's success, so this many writers can start at once.
 const MOST_RACES: u32 = 200;
@@ -27,16 +27,11 @@ impl Branch {
     }
 
     /// Adds or replaces one file, given from the branch's root. False if nothing changed.
-    /// Of the files in its folder that are named `<date>.json`, the last `keep` stay.
-    pub async fn add_file(&self, path: &str, content: &[u8], keep: usize) -> Result<bool> {
+    pub async fn add_file(&self, path: &str, content: &[u8]) -> Result<bool> {
         let files = [(path.to_owned(), self.remote.repository()?.blob(content)?)];
         self.advance(|repository, tree| {
-            let added = objects::with_files(repository, tree, &files)?;
-            let dated = path.rsplit_once('/').map(|(folder, _)| retention::dated_files(repository, &added, folder));
-            let dated = dated.transpose()?.unwrap_or_default();
-            let outgrown: Vec<_> = dated.into_iter().rev().skip(keep.max(1)).map(|(path, _)| path).collect();
-            let pruned = objects::without(repository, &added, &outgrown)?.id();
-            Ok((pruned != tree.id(), Change { tree: pruned, message: format!("Add {path}"), merges: None }))
+            let added = objects::with_files(repository, tree, &files)?.id();
+            Ok((added != tree.id(), Change { tree: added, message: format!("Add {path}"), merges: None }))
         })
         .await
     }

@@ -5,7 +5,7 @@
 //!
 //! | Call | Does |
 //! |---|---|
-//! | [`Branch::publish`] | adds a record and its kept files, and prunes |
+//! | [`Branch::publish`] | adds a record, its kept files and what is open, and prunes |
 //! | [`Branch::add_file`] | adds any one file |
 //! | [`Branch::export`] | keeps a folder in step with the branch |
 //! | [`Remote::propose`] | puts files on the branch of a pull request |
@@ -24,7 +24,7 @@ pub use branch::Branch;
 pub use error::Error;
 pub use export::Exported;
 pub use propose::{Proposal, Proposed};
-pub use publish::{Published, Stored, suite_of};
+pub use publish::{Keeping, Published, Stored, record_in};
 pub use remote::Remote;
 
 type Result<T, E = Error> = std::result::Result<T, E>;

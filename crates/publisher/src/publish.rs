@@ -4,6 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use eval_model::limits::PUBLISHED_FILE_BYTES;
+use eval_model::open::{self, Open};
+use eval_model::order::Place;
 use eval_model::suite::Retention;
 use eval_model::{ReadError, Record, Timestamp, Value};
 use git2::{Oid, Repository, Tree};
@@ -33,18 +35,37 @@ pub enum Stored {
     TooOld,
 }
 
+/// What stays on the branch beside a new record.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Keeping<'a> {
+    pub retention: Retention,
+    /// What is open with that record. None leaves the stored file as it is.
+    pub open: Option<&'a Open>,
+}
+
 impl Branch {
     /// Adds the record in `file`, with the files in `<its folder>/<Record::files_dir>`, in one commit.
-    pub async fn publish(&self, file: &Path, retention: &Retention, now: Timestamp) -> Result<Published> {
-        let run = Run::read(file, &self.remote.repository()?)?;
-        let mut pruner = Pruner::new(&run.record.suite, *retention, now);
-        self.advance(|repository, tree| run.plan(repository, tree, &mut pruner)).await
+    pub async fn publish(&self, file: &Path, keeping: Keeping<'_>, now: Timestamp) -> Result<Published> {
+        let repository = self.remote.repository()?;
+        let mut run = Run::read(file, &repository)?;
+        let mut retention = keeping.retention;
+        if let Some(open) = keeping.open {
+            let text = open.to_json();
+            if open.file == open::File::Unreadable || text.len() as u64 > PUBLISHED_FILE_BYTES {
+                // The runs are then all that shows what is open.
+                (retention.runs, retention.weekly_after_days) = (None, None);
+            } else if open.file == open::File::Read || !open.is_empty() {
+                run.open = Some(repository.blob(text.as_bytes())?);
+            }
+        }
+        let mut pruner = Pruner::new(&run.record.suite, retention, now);
+        self.advance(|repository, tree| run.plan(repository, tree, &mut pruner, now)).await
     }
 }
 
-/// The suite of the record in `file`, whose retention [`Branch::publish`] needs.
-pub fn suite_of(file: &Path) -> Result<String> {
-    Ok(publishable(file)?.0.suite)
+/// The record in `file`, if [`Branch::publish`] would take it.
+pub fn record_in(file: &Path) -> Result<Record> {
+    Ok(publishable(file)?.0)
 }
 
 fn publishable(file: &Path) -> Result<(Record, String)> {
@@ -62,6 +83,7 @@ fn publishable(file: &Path) -> Result<(Record, String)> {
 struct Run {
     record: Record,
     blob: Oid,
+    open: Option<Oid>,
     files: Vec<(String, Oid)>,
     left_out: Vec<String>,
 }
@@ -70,7 +92,8 @@ impl Run {
     fn read(file: &Path, repository: &Repository) -> Result<Self> {
         let (record, text) = publishable(file)?;
         let blob = repository.blob(text.as_bytes())?;
-        let (kept, mut run) = (record.files_dir(), Self { record, blob, files: Vec::new(), left_out: Vec::new() });
+        let (kept, mut run) =
+            (record.files_dir(), Self { record, blob, open: None, files: Vec::new(), left_out: Vec::new() });
         let folder = file.with_file_name(&kept);
         if folder.exists() {
             run.add_folder(repository, &folder, &kept)?;
@@ -102,7 +125,13 @@ impl Run {
         Ok(())
     }
 
-    fn plan(&self, repository: &Repository, tree: &Tree, pruner: &mut Pruner) -> Result<(Published, Change)> {
+    fn plan(
+        &self,
+        repository: &Repository,
+        tree: &Tree,
+        pruner: &mut Pruner,
+        now: Timestamp,
+    ) -> Result<(Published, Change)> {
         let Record { suite, run_id, .. } = &self.record;
         let message = format!("Add run {run_id} of {suite} ({})", self.record.date());
         let mut change = Change { tree: tree.id(), message, merges: None };
@@ -111,7 +140,12 @@ impl Run {
         if stored == Stored::Already {
             return Ok((published, change));
         }
-        let mut files = vec![(published.path.clone(), self.blob)];
+        let blob = match pruner.newest(repository, tree)? {
+            Some(newest) => self.placed_among(repository, newest, now)?,
+            None => self.blob,
+        };
+        let mut files = vec![(published.path.clone(), blob)];
+        files.extend(self.open.map(|blob| (open::path_of(suite), blob)));
         for file in &self.files {
             if objects::find(tree, &file.0)?.is_none() {
                 files.push(file.clone());
@@ -127,6 +161,17 @@ impl Run {
             change.tree = objects::without(repository, &added, &[outgrown.records, outgrown.folders].concat())?.id();
         }
         Ok((published, change))
+    }
+
+    /// The record as it is, unless a wrong clock would misplace it.
+    fn placed_among(&self, repository: &Repository, newest: Place, now: Timestamp) -> Result<Oid> {
+        if self.record.place().order > newest.order {
+            return Ok(self.blob);
+        }
+        let mut placed = self.record.clone();
+        placed.place_among(newest, now);
+        let is_moved = placed.ordered_at != self.record.ordered_at;
+        Ok(if is_moved { repository.blob(placed.to_json().as_bytes())? } else { self.blob })
     }
 
     /// Where the record already is, or else the first of its names that is free. Nothing is ever overwritten.
@@ -151,16 +196,18 @@ impl Run {
         Ok((Stored::Added, free.ok_or_else(taken)?))
     }
 
-    /// The same record may have been stored with other spacing, or by aorta with a bare NaN.
+    /// The same record may have been stored with other spacing, in a later place, or by aorta with a bare NaN.
     fn is_stored_as(&self, repository: &Repository, object: Oid) -> Result<bool> {
         if object == self.blob {
             return Ok(true);
         }
         let object = repository.find_object(object, None)?;
         let text = object.as_blob().and_then(|blob| decode::text::decode(blob.content().to_vec()).ok());
-        let other = text.and_then(|text| valid_json(text).ok());
-        Ok(other
-            .is_some_and(|(other, _)| other.run_id == self.record.run_id && other.to_json() == self.record.to_json()))
+        let Some((mut other, _)) = text.and_then(|text| valid_json(text).ok()) else { return Ok(false) };
+        if other.ordered_at > self.record.ordered_at {
+            other.ordered_at = self.record.ordered_at;
+        }
+        Ok(other.run_id == self.record.run_id && other.to_json() == self.record.to_json())
     }
 }
 

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
+use eval_model::order::Place;
 use eval_model::suite::Retention;
 use eval_model::{Timestamp, names};
 use git2::{Oid, Repository, Tree, TreeEntry};
@@ -31,9 +32,14 @@ struct Additions {
     format: u64,
     suite: Option<String>,
     run_id: Option<String>,
+    ordered_at: Option<Timestamp>,
 }
 
 impl Header {
+    fn place(&self) -> Place {
+        Place::new(self.generated_at, self.owlet.ordered_at)
+    }
+
     /// None for anything but a record of this suite, in a version that we know.
     fn of(content: &[u8], suite: &str) -> Option<Self> {
         let text = decode::text::decode(content.to_vec()).ok()?;
@@ -68,7 +74,8 @@ impl<'a> Pruner<'a> {
         Self { suite, retention, now, headers: HashMap::new() }
     }
 
-    pub(crate) fn outgrown(&mut self, repository: &Repository, tree: &Tree) -> Result<Outgrown> {
+    /// The suite's runs with their paths, newest first.
+    fn runs(&mut self, repository: &Repository, tree: &Tree) -> Result<Vec<(&Header, String)>> {
         let stored = dated_files(repository, tree, &results_dir(self.suite))?;
         for &(_, blob) in &stored {
             if let Entry::Vacant(unread) = self.headers.entry(blob) {
@@ -76,23 +83,33 @@ impl<'a> Pruner<'a> {
             }
         }
         let mut runs: Vec<_> =
-            stored.iter().filter_map(|(path, id)| Some((self.headers[id].as_ref()?, path))).collect();
-        runs.sort_by_key(|&(header, path)| Reverse((header.generated_at, &header.owlet.run_id, path)));
+            stored.into_iter().filter_map(|(path, id)| Some((self.headers[&id].as_ref()?, path))).collect();
+        runs.sort_by_cached_key(|(header, path)| Reverse((header.place(), header.owlet.run_id.clone(), path.clone())));
+        Ok(runs)
+    }
+
+    pub(crate) fn newest(&mut self, repository: &Repository, tree: &Tree) -> Result<Option<Place>> {
+        Ok(self.runs(repository, tree)?.first().map(|(header, _)| header.place()))
+    }
+
+    pub(crate) fn outgrown(&mut self, repository: &Repository, tree: &Tree) -> Result<Outgrown> {
+        let Self { suite, retention, now, .. } = *self;
+        let runs = self.runs(repository, tree)?;
         let times: Vec<_> = runs.iter().map(|(header, _)| header.generated_at).collect();
-        let stays = stays(&times, self.retention, self.now);
+        let stays = stays(&times, retention, now);
 
         let mut outgrown = Outgrown::default();
         let mut seen = HashSet::new();
         for (age, ((header, path), stays)) in runs.into_iter().zip(stays).enumerate() {
             if !stays {
-                outgrown.records.push(path.clone());
+                outgrown.records.push(path);
             }
             // Where two records share an id, the newer one decides about their folder.
             let Some(id) = header.owlet.run_id.as_ref().filter(|id| names::is_safe(id) && seen.insert(*id)) else {
                 continue;
             };
-            let folder = format!("files/{}/{id}", self.suite);
-            if (!stays || age >= self.retention.files) && objects::find(tree, &folder)?.is_some() {
+            let folder = format!("files/{suite}/{id}");
+            if (!stays || age >= retention.files) && objects::find(tree, &folder)?.is_some() {
                 outgrown.folders.push(folder);
             }
         }
@@ -101,7 +118,7 @@ impl<'a> Pruner<'a> {
 }
 
 /// The path and blob of each file in `folder` that is named like a record, in order of name.
-pub(crate) fn dated_files(repository: &Repository, tree: &Tree, folder: &str) -> Result<Vec<(String, Oid)>> {
+fn dated_files(repository: &Repository, tree: &Tree, folder: &str) -> Result<Vec<(String, Oid)>> {
     let Some(entry) = objects::find(tree, folder)? else { return Ok(Vec::new()) };
     let dated = |file: TreeEntry| {
         let name = file.name().ok().filter(|name| is_record_name(name))?;
@@ -120,7 +137,7 @@ fn is_record_name(name: &str) -> bool {
 /// Whether each run stays, given their times from the newest back.
 fn stays(newest_first: &[Timestamp], retention: Retention, now: Timestamp) -> Vec<bool> {
     let mut weeks = HashSet::new();
-    let mut room = retention.runs.max(1);
+    let mut room = retention.runs.unwrap_or(usize::MAX).max(1);
     let stays = |time: &Timestamp| {
         let age = now.as_second() - time.as_second();
         let is_thinned = retention.weekly_after_days.is_some_and(|days| age >= i64::from(days) * DAY);
@@ -148,7 +165,7 @@ mod tests {
     fn old_runs_thin_to_the_newest_of_each_iso_week() {
         // Monday 29 December 2025 and Sunday 4 January 2026 are both in week 1.
         let dates = ["2026-05-02", "2026-05-01", "2026-01-05", "2026-01-04", "2025-12-29", "2025-12-28", "2025-12-01"];
-        let retention = Retention { runs: 5, weekly_after_days: Some(90), ..Retention::default() };
+        let retention = Retention { runs: Some(5), weekly_after_days: Some(90), ..Retention::default() };
         assert_eq!(
             stays(&dates.map(noon), retention, noon("2026-05-03")),
             [true, true, true, true, false, true, false]
@@ -164,7 +181,7 @@ mod tests {
         ) {
             days.sort_by_key(|&day| Reverse(day));
             let times: Vec<_> = days.iter().map(|day| Timestamp::from_second(day * DAY).unwrap()).collect();
-            let (retention, now) = (Retention { runs, files: 1, weekly_after_days }, Timestamp::from_second(400 * DAY).unwrap());
+            let (retention, now) = (Retention { runs: Some(runs), files: 1, weekly_after_days }, Timestamp::from_second(400 * DAY).unwrap());
             let kept: Vec<_> = times.iter().zip(stays(&times, retention, now)).filter(|(_, stays)| *stays).map(|(time, _)| *time).collect();
             prop_assert!(kept[0] == times[0] && kept.len() <= runs);
             prop_assert!(!stays(&kept, retention, now).contains(&false));

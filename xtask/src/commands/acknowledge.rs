@@ -69,8 +69,8 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let entries = match (&args.cell, &args.metric, args.level) {
         (Some(cell), Some(metric), Some(level)) => vec![stated(cell, metric, level, &args.reason)?],
         _ => {
-            let history = args.source.read(&config, &suite).await?;
-            args.entries(&history, &eval_core::analyse(&history, &suite.thresholds, &suite.acknowledged))?
+            let past = args.source.read(&config, &suite).await?;
+            args.entries(&past.history, &past.state.analysis)?
         }
     };
     if entries.is_empty() {
@@ -97,7 +97,11 @@ fn stated(cell: &str, metric: &str, level: f64, reason: &str) -> anyhow::Result<
 impl Args {
     /// One entry for each chosen series; none if all are acknowledged already.
     fn entries(&self, history: &History, analysis: &Analysis) -> anyhow::Result<Vec<Acknowledgement>> {
-        if let Some(cell) = self.cell.as_ref().filter(|cell| !history.cells().contains_key(history.current_key(cell))) {
+        // An open regression outlives the runs of its cell.
+        let has_moved =
+            |key| analysis.findings.iter().flat_map(|finding| &finding.shifts).any(|shift| shift.key == key);
+        let is_known = |key| history.cells().contains_key(key) || has_moved(key);
+        if let Some(cell) = self.cell.as_ref().filter(|cell| !is_known(history.current_key(cell))) {
             let remedy = decode::yaml::suggestion(cell, history.cells().keys().map(String::as_str));
             bail!("the history has no cell {cell}; {remedy}");
         }
@@ -110,7 +114,7 @@ impl Args {
             .filter(|(finding, shift)| self.chooses(history, finding, shift))
             .map(|(_, shift)| shift)
             .collect();
-        // The issue may remember a regression that is too old to be open here.
+        // A slight one may grow, and can be accepted by name.
         let stands = |shift: &Shift| shift.state == ShiftState::Open || (shift.state == ShiftState::Noted && !self.all);
         let mut seen = HashSet::new();
         let standing = chosen.iter().filter(|shift| stands(shift) && seen.insert((&shift.key, &shift.metric)));

@@ -1,15 +1,16 @@
 //! `owlet alert`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use alerter::{Action, Known, Message, Plan};
 use anyhow::Context;
 use eval_model::suite::Suite;
-use eval_model::{History, Record, RunRef, Timestamp};
+use eval_model::{Record, RunRef, Timestamp};
 use github_client::Client;
 use planner::Config;
 
 use crate::exit::{Exit, Steps};
+use crate::past::Judged;
 use crate::{clock, files, output, past, settings};
 
 pub(crate) const NO_TOKEN: &str = "GITHUB_TOKEN and GITHUB_REPOSITORY are not both set";
@@ -47,20 +48,15 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let config = steps.keep(Config::load(args.config.as_deref()).map_err(Into::into));
     let suite =
         config.map_or_else(|| Suite::named(&record.suite), |config| settings::suite_of_records(&config, &record.suite));
-    let history = args.results_dir.and_then(|folder| steps.keep(history_with(&folder, &suite, &record)));
-    tell(&suite, &record, history.as_ref(), args.dry_run).await?;
+    let read = |folder: PathBuf| Judged::with(past::read_folder(&folder, &suite)?, &suite, &record);
+    let past = args.results_dir.and_then(|folder| steps.keep(read(folder)));
+    tell(&suite, &record, past.as_ref(), args.dry_run).await?;
     Ok(steps.exit())
 }
 
-fn history_with(folder: &Path, suite: &Suite, record: &Record) -> anyhow::Result<History> {
-    let mut history = past::read_folder(folder, suite)?;
-    history.push(record.clone());
-    Ok(history)
-}
-
-/// Brings the suite's issue up to date. `history` holds `record` too; it is none if it is absent or unreadable.
-pub(crate) async fn alert(suite: &Suite, record: &Record, history: Option<&History>) -> anyhow::Result<()> {
-    tell(suite, record, history, false).await
+/// Brings the suite's issue up to date. `past` is none if the history is absent or unreadable.
+pub(crate) async fn alert(suite: &Suite, record: &Record, past: Option<&Judged>) -> anyhow::Result<()> {
+    tell(suite, record, past, false).await
 }
 
 /// Tells the suite's issue, once, that `last` is still its newest scheduled run.
@@ -71,7 +67,7 @@ pub(crate) async fn silent(suite: &Suite, last: &RunRef, now: Timestamp) -> anyh
     update(suite, now, false, |known| alerter::plan_silence(known, suite, last, now)).await
 }
 
-async fn tell(suite: &Suite, record: &Record, history: Option<&History>, dry_run: bool) -> anyhow::Result<()> {
+async fn tell(suite: &Suite, record: &Record, past: Option<&Judged>, dry_run: bool) -> anyhow::Result<()> {
     let trial = record.trial_reasons();
     if !trial.is_empty() {
         return skipped(suite, &format!("the run is a trial ({})", trial.join("; ")));
@@ -80,9 +76,8 @@ async fn tell(suite: &Suite, record: &Record, history: Option<&History>, dry_run
     if !suite.issue || (record.advisory && !suite.advisory) {
         return skipped(suite, "the suite keeps no issue (set `issue: true` to give it one)");
     }
-    let now = clock::now()?;
-    update(suite, now.min(record.generated_at), dry_run, |known| alerter::plan(known, suite, record, history, now))
-        .await
+    let (now, past) = (clock::now()?, past.map(|past| (&past.history, &past.state)));
+    update(suite, now.min(record.generated_at), dry_run, |known| alerter::plan(known, suite, record, past, now)).await
 }
 
 async fn update(

@@ -7,7 +7,7 @@ use anyhow::Context;
 use eval_core::pipeline::liveness::silent_since;
 use eval_core::pipeline::numbers::count;
 use eval_model::Timestamp;
-use eval_model::ci_health::{Concern, ConcernKind, KEPT_DAYS, SNAPSHOTS_DIR, Snapshot, Workflow};
+use eval_model::ci_health::{Concern, ConcernKind, SNAPSHOTS_DIR, Snapshot, Workflow};
 use eval_model::suite::Suite;
 use github_client::Client;
 use planner::Config;
@@ -95,7 +95,7 @@ async fn keep(snapshot: &Snapshot, out: Option<&Path>, branch: Option<&Branch>) 
     anyhow::ensure!(!ci_health::is_blank(snapshot), "GitHub gave no figures, so the history keeps its last snapshot");
     if let Some(branch) = branch {
         let path = format!("{SNAPSHOTS_DIR}/{}.json", snapshot.generated_at.strftime("%Y-%m-%d"));
-        branch.add_file(&path, text.as_bytes(), KEPT_DAYS).await.context("the snapshot is not stored")?;
+        branch.add_file(&path, text.as_bytes()).await.context("the snapshot is not stored")?;
         output::progress(format_args!("Stored {path} on the branch {} of {}", branch.name(), branch.remote()));
     }
     Ok(Exit::Success)

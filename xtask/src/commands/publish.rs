@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use eval_core::pipeline::numbers::count;
-use eval_model::suite::Retention;
 use process::Interrupt;
-use publisher::{Branch, Remote, Stored};
+use publisher::{Branch, Keeping, Remote, Stored};
 
 use crate::exit::Exit;
+use crate::past::{Judged, Store};
 use crate::{clock, output, settings};
 
 /// Add a record to the history branch
@@ -27,7 +27,7 @@ pub(crate) struct Args {
     /// The history branch, which is created if needed [default: the configuration's, or ci-results]
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
-    /// How many of the suite's newest runs stay [default: the suite's retention, or 180]
+    /// How many of the suite's newest runs stay [default: the suite's retention, or all]
     #[arg(long, value_name = "N")]
     keep: Option<NonZeroUsize>,
     /// The configuration file [default: config/owlet.yaml]
@@ -39,16 +39,27 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let config = planner::Config::load(args.config.as_deref())?;
     let remote = args.remote.as_ref().or(config.remote.as_ref());
     let remote = remote.context("no remote is given; add --remote origin, or set `remote` in the configuration")?;
-    let mut retention = settings::suite_of_records(&config, &publisher::suite_of(&args.results)?).retention;
-    retention.runs = args.keep.map_or(retention.runs, NonZeroUsize::get);
+    let record = publisher::record_in(&args.results)?;
+    let suite = settings::suite_of_records(&config, &record.suite);
+    let mut retention = suite.retention;
+    retention.runs = args.keep.map(NonZeroUsize::get).or(retention.runs);
     let remote = Remote::open(remote, &Interrupt::listen()?).await?;
-    publish(&remote.branch(args.branch.as_ref().unwrap_or(&config.branch))?, &args.results, &retention).await?;
+    let scratch = tempfile::tempdir().context("cannot create a temporary folder; check TMPDIR")?;
+    let branch = remote.branch(args.branch.as_ref().unwrap_or(&config.branch))?;
+    let store = Store { branch, folder: scratch.path().to_owned() };
+    // What is open must be stored before the runs that show it go.
+    let past = match retention.prunes_runs() {
+        true => Some(Judged::with(store.read(&suite).await?, &suite, &record)?),
+        false => None,
+    };
+    let open = past.as_ref().map(|past| &past.state.open);
+    publish(&store.branch, &args.results, Keeping { retention, open }).await?;
     Ok(Exit::Success)
 }
 
 /// Publishes the record in `file`, and says what came of it.
-pub(crate) async fn publish(branch: &Branch, file: &Path, retention: &Retention) -> anyhow::Result<()> {
-    let published = match branch.publish(file, retention, clock::now()?).await {
+pub(crate) async fn publish(branch: &Branch, file: &Path, keeping: Keeping<'_>) -> anyhow::Result<()> {
+    let published = match branch.publish(file, keeping, clock::now()?).await {
         Err(error @ (publisher::Error::Trial { .. } | publisher::Error::Record { .. })) => return Err(error.into()),
         other => other.with_context(|| format!("{} is not published, and stays on disk", file.display()))?,
     };

@@ -6,8 +6,7 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use eval_core::pipeline::compare::what_changed_at;
-use eval_model::{Comparison, History, Record, Thresholds};
+use eval_model::{Comparison, Record};
 use github_client::Client;
 use planner::Config;
 use reports::Run;
@@ -15,7 +14,7 @@ use reports::markdown::{Document, Limit};
 
 use crate::commands::alert::NO_TOKEN;
 use crate::exit::{self, Exit};
-use crate::past::RemoteArgs;
+use crate::past::{Judged, RemoteArgs};
 use crate::{files, output, settings};
 
 /// Write records as Markdown, JUnit or a pull-request comment
@@ -113,15 +112,9 @@ async fn compare(args: &Args, records: &[Record]) -> anyhow::Result<Vec<Comparis
             Some(folder) => crate::past::read_folder(folder, &suite)?,
             None => args.remote.read(Some(&config), &suite).await?,
         };
-        comparisons.push(what_moved(record, history, &suite.thresholds));
+        comparisons.push(Judged::until(history, &suite, record)?.state.changed);
     }
     Ok(comparisons)
-}
-
-fn what_moved(record: &Record, mut history: History, thresholds: &Thresholds) -> Comparison {
-    history.push(record.clone());
-    let position = history.runs().iter().rposition(|run| run.run.id == record.run_id);
-    position.map(|run| what_changed_at(&history, run, thresholds)).unwrap_or_default()
 }
 
 async fn comment(number: u64, report: &Document) -> anyhow::Result<()> {

@@ -8,7 +8,7 @@ use crate::conclude::conclude;
 use crate::evaluate::{Origin, RunFlags};
 use crate::exit::Exit;
 use crate::output;
-use crate::past::RemoteArgs;
+use crate::past::{Judged, RemoteArgs, make_newest};
 
 /// Run a matrix and judge its results
 ///
@@ -39,12 +39,14 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     } else {
         Ok(History::default())
     };
-    let mut past = past.inspect_err(|error| output::warning(format_args!("{error:#}; nothing will be compared"))).ok();
+    let past = past.inspect_err(|error| output::warning(format_args!("{error:#}; nothing will be compared"))).ok();
 
     if args.run.dry_run {
         return args.run.list(&chosen, &past.unwrap_or_default(), &args.work_dir);
     }
-    let origin = Origin::discover(&args.run.kind, false).await;
-    let record = args.run.run(&chosen, &origin, past.as_ref(), &args.work_dir, &args.out).await?;
-    Ok(conclude(&record, &args.out, &chosen.suite, past.as_mut().filter(|past| !past.runs().is_empty())))
+    let origin = Origin::of_suite(&args.run.kind, false, chosen.config.as_ref(), &chosen.suite).await;
+    let mut record = args.run.run(&chosen, &origin, past.as_ref(), &args.work_dir, &args.out).await?;
+    let past = past.filter(|past| !past.runs().is_empty()).inspect(|past| make_newest(&mut record, past));
+    let past = past.map(|past| Judged::with(past, &chosen.suite, &record)).transpose()?;
+    Ok(conclude(&record, &args.out, &chosen.suite, past.as_ref()))
 }

@@ -20,7 +20,7 @@ pub(crate) use flags::{Chosen, RunFlags, suite_flags};
 use gpu_runner::Executor;
 pub(crate) use keep::{keep_files, locate_files};
 pub(crate) use options::{Placement, Selection};
-pub(crate) use origin::{Kind, Origin, workflow_run};
+pub(crate) use origin::{Kind, Origin, upstream_workflow_run, workflow_run};
 use process::Interrupt;
 pub(crate) use rerun::{Invocation, in_workflow, owlet};
 

@@ -1,15 +1,15 @@
 //! Who started a run, and on which commit: what a record takes from its surroundings.
 
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::Context;
 use eval_core::pipeline::trigger::{WorkflowEvent, classify};
 use eval_model::suite::Suite;
 use eval_model::{Details, Record, Row, Trigger};
-use process::Interrupt;
+use planner::Config;
 use serde_json::Value;
 
+use crate::checkout::Checkout;
 use crate::{clock, files};
 
 /// What kind of run this is.
@@ -34,22 +34,47 @@ pub(crate) struct Origin {
     trigger: Trigger,
     trial: Vec<String>,
     commit: Option<String>,
+    dirty: bool,
+    checkout: Option<Checkout>,
 }
 
 impl Origin {
+    /// For a run that is bound for no history, or whose branch was checked where it ran.
+    ///
     /// `local_history` says that the record is bound for a history on this machine.
     pub(crate) async fn discover(kind: &Kind, local_history: bool) -> Self {
-        let (trigger, trial) = classify(workflow_event().as_ref(), local_history);
+        Self::tracking(kind, local_history, None).await
+    }
+
+    /// For a run of the checkout that may be published, which it must not be from another branch than the suite's.
+    pub(crate) async fn of_suite(kind: &Kind, local_history: bool, config: Option<&Config>, suite: &Suite) -> Self {
+        let tracks = suite.tracks.as_deref();
+        let mut origin = Self::tracking(kind, local_history, tracks).await;
+        let is_undecided = !origin.is_trial() && (tracks.is_some() || workflow_event().is_none());
+        if let Some(checkout) = origin.checkout.as_ref().filter(|_| is_undecided) {
+            let history_branch = config.map_or(planner::DEFAULT_BRANCH, |config| &config.branch);
+            origin.trial.extend(checkout.other_branch(tracks, history_branch).await);
+        }
+        origin
+    }
+
+    async fn tracking(kind: &Kind, local_history: bool, tracks: Option<&str>) -> Self {
+        let (trigger, trial) = classify(workflow_event().as_ref(), local_history, tracks);
         let stated = kind.trigger.map(|name| match name {
             TriggerName::Scheduled => Trigger::Scheduled,
             TriggerName::Manual => Trigger::Manual,
         });
-        let commit = match variable("UPSTREAM_HEAD_SHA").or_else(|| variable("GITHUB_SHA")) {
-            Some(commit) => Some(commit),
-            None => checked_out_commit().await,
+        let checkout = Checkout::around(Path::new(".")).await;
+        let (own, dirty) = match &checkout {
+            Some(checkout) => (checkout.commit().await, checkout.is_dirty().await),
+            None => (None, false),
         };
+        // A schedule's commit is the default branch's, whatever the workflow checks out.
+        let commit = variable("UPSTREAM_HEAD_SHA").or(own.clone().filter(|_| tracks.is_some()));
+        let commit = commit.or_else(|| variable("GITHUB_SHA")).or(own);
         let stated_trial = kind.trial.clone().filter(|reason| !reason.trim().is_empty());
-        Self { trigger: stated.unwrap_or(trigger), trial: trial.into_iter().chain(stated_trial).collect(), commit }
+        let trial = trial.into_iter().chain(stated_trial).collect();
+        Self { trigger: stated.unwrap_or(trigger), trial, commit, dirty, checkout }
     }
 
     pub(crate) fn add_trial(&mut self, reason: &str) {
@@ -77,6 +102,7 @@ impl Origin {
         record.trigger = self.trigger;
         record.trial.clone_from(&self.trial);
         record.commit.clone_from(&self.commit);
+        record.dirty = self.dirty;
         record.build = build_fields();
 
         let server = variable("GITHUB_SERVER_URL").unwrap_or_else(|| "https://github.com".to_owned());
@@ -94,6 +120,16 @@ impl Origin {
 
 pub(crate) fn workflow_run() -> Option<String> {
     variable("GITHUB_RUN_ID").filter(|id| id.parse::<u64>().is_ok())
+}
+
+/// The workflow run whose end started this one.
+pub(crate) fn upstream_workflow_run() -> Option<String> {
+    Some(event_payload().pointer("/workflow_run/id")?.as_u64()?.to_string())
+}
+
+fn event_payload() -> Value {
+    let payload = variable("GITHUB_EVENT_PATH").and_then(|path| std::fs::read(path).ok());
+    payload.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -114,9 +150,7 @@ fn build_fields() -> Details {
 }
 
 fn workflow_event() -> Option<WorkflowEvent> {
-    let name = variable("GITHUB_EVENT_NAME")?;
-    let payload = variable("GITHUB_EVENT_PATH").and_then(|path| std::fs::read(path).ok());
-    let payload: Value = payload.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+    let (name, payload) = (variable("GITHUB_EVENT_NAME")?, event_payload());
     let field = |pointer| payload.pointer(pointer).and_then(Value::as_str).map(str::to_owned);
     let git_ref = variable("GITHUB_REF").map(|git_ref| git_ref.trim_start_matches("refs/heads/").to_owned());
     Some(WorkflowEvent {
@@ -126,10 +160,4 @@ fn workflow_event() -> Option<WorkflowEvent> {
         upstream_event: field("/workflow_run/event"),
         upstream_branch: field("/workflow_run/head_branch"),
     })
-}
-
-async fn checked_out_commit() -> Option<String> {
-    let git = process::Command::new(["git", "rev-parse", "--verify", "--quiet", "HEAD"], Duration::from_secs(30));
-    let answer = git.capture(&Interrupt::never()).await;
-    answer.finished.succeeded().then(|| answer.stdout.trim().to_owned())
 }

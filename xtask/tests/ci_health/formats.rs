@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use eval_model::ci_health::{KEPT_DAYS, Snapshot, Trend};
+use eval_model::ci_health::{SHOWN_DAYS, Snapshot, Trend};
 use github_client::Client;
 use serde_json::{Value, json};
 
@@ -38,7 +38,7 @@ fn the_trend_has_each_days_last_snapshot_and_a_gap_for_an_error() {
     let [.., before, last] = &points[..] else { panic!() };
     assert_eq!(
         (points.len(), &*last.date, last.merge.merged, before.merge.merged),
-        (KEPT_DAYS, "2026-01-31", None, Some(3))
+        (SHOWN_DAYS, "2026-01-31", None, Some(3))
     );
     assert_eq!(last.critical["ci.yml"].main, Some(0.6));
     assert!(Snapshot::from_json(r#"{"schema": 2}"#).unwrap_err().to_string().contains("newer Owlet"));

@@ -191,3 +191,14 @@ fn a_silent_suite_opens_its_issue_once() {
 fn without_a_token_it_says_what_to_set() {
     Project::new().owlet("ci-health --no-publish").exits(2).says("set GITHUB_TOKEN and GITHUB_REPOSITORY");
 }
+
+#[test]
+fn zz_freeze() {
+    let scene = Scene::busy();
+    scene.collect(0.0, "").exits(0);
+    std::fs::write(
+        "/tmp/r/snapshot.json",
+        scene.project.git("--git-dir remote.git show ci-results:ci-health/snapshots/2026-01-31.json") + "\n",
+    )
+    .unwrap();
+}

@@ -6,6 +6,7 @@ mod support;
 mod alert;
 mod fake;
 mod gitea;
+mod model;
 mod nights;
 mod report;
 mod scripts;

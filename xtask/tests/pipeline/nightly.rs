@@ -147,3 +147,45 @@ fn last_nights_record_does_not_stand_in_for_a_dead_gpu_job() {
     in_run("1", "nightly --from .owlet").exits(0).says("Already published");
     in_run("2", "nightly --from .owlet").exits(2).says("the run left no record");
 }
+
+#[test]
+fn outside_a_workflow_another_nights_record_is_told_by_its_age() {
+    let project = cells_project("");
+    project.owlet_on(0, "nightly --gpus none --no-publish").exits(0);
+    project.owlet_on(0, "nightly --from .owlet").exits(0);
+    project.owlet_on(0, "nightly --from .owlet").exits(0).says("Already published");
+    project.owlet_on(1, "nightly --from .owlet").exits(2).says("another night");
+
+    project.owlet_on(2, "nightly --gpus none --no-publish").exits(0);
+    project.owlet_on(3, "nightly --from .owlet").exits(2).says("another night");
+    assert_eq!(stored(&project, ".owlet/history.git").len(), 4, "the record that was never published is not lost");
+    assert_eq!(project.json(".owlet/site/status.json")["owlet"]["state"], "broken");
+}
+
+#[test]
+fn an_unpublished_record_of_another_workflow_run_counts_only_if_that_run_started_this_one() {
+    let project = cells_project("");
+    project.write("event.json", r#"{"workflow_run": {"id": 3}}"#);
+    let in_run = |run, arguments| {
+        project.command(arguments).envs([("GITHUB_RUN_ID", run), ("GITHUB_EVENT_PATH", "event.json")]).finish()
+    };
+    for (gpu_job, publisher, status) in [("1", "2", 2), ("3", "4", 0)] {
+        in_run(gpu_job, "nightly --gpus none --no-publish").exits(0);
+        in_run(publisher, "nightly --from .owlet").exits(status);
+    }
+}
+
+#[test]
+fn the_run_that_just_ran_is_the_newest_whatever_the_clock_says() {
+    let project = cells_project("");
+    let state = || project.json(".owlet/site/status.json")["owlet"]["state"].clone();
+    let failing = r#"{"cell": "c", "passed": false}"#;
+    // Fast, right, slow, and stopped.
+    for night in [9000, 1, -9000, 2, 2] {
+        project.write("cells.jsonl", timed(10.0)).owlet_on(night, "nightly --gpus none").exits(0);
+        assert_eq!(state(), "recording");
+        project.write("cells.jsonl", failing).owlet_on(night.min(2), "nightly --gpus none").exits(1);
+        assert_eq!(state(), "failing");
+    }
+    assert_eq!(project.record(RECORD).date(), "2026-01-03", "its own date is kept");
+}

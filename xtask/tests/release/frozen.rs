@@ -39,6 +39,17 @@ fn every_record_is_read_and_written_again_with_nothing_lost() {
 }
 
 #[test]
+fn every_ci_health_snapshot_is_read_whole_and_shown() {
+    for release in releases() {
+        let files = files_in(&release.join("branch/ci-health/snapshots"));
+        let stored: Value = serde_json::from_str(&fs::read_to_string(files.last().unwrap()).unwrap()).unwrap();
+        let project = Project::new();
+        project.copy(&release, ".").owlet("dashboard --results-dir branch --out-dir site").exits(0);
+        assert!(holds(&project.json("site/ci-health/status.json"), &stored), "{}", release.display());
+    }
+}
+
+#[test]
 fn the_configuration_runs_and_gives_the_verdicts_that_it_gave() {
     for release in releases() {
         let project = Project::new();

@@ -220,3 +220,23 @@ fn an_earlier_run_of_the_same_day_leaves_aortas_issue_open() {
     tracker.set(aorta::adopt("github-actions[bot]", title, body).unwrap(), title.to_owned(), body.to_owned());
     assert_eq!(tracker.play(&["+e::a", "+e::a"]), ["nothing", "close"]);
 }
+
+#[test]
+fn a_cell_that_lost_its_baseline_is_not_fixed() {
+    check(&[">e::a +e::b", "=e::a +e::b", "=e::b", "+e::a +e::b"], &["open", "edit", "edit", "close"]);
+    check(&[">e::a +e::b", "-e::a", "=e::a", "+e::b"], &["open", "edit", "edit", "close"]);
+    check(&["-e::a", "=e::a"], &["open", "close"]);
+}
+
+#[test]
+fn the_history_holds_the_failures_that_the_issue_never_heard_of() {
+    let (mut tracker, mut history) = (Tracker::new(), History::default());
+    history.push(record(0, vec![row("-e::a"), row("+f::x")]));
+    let mut play = |tracker: &mut Tracker, night, rows: &str| {
+        history.push(record(night, rows.split(' ').map(row).collect()));
+        tracker.tell(history.latest().unwrap(), Some(&history))
+    };
+    assert_eq!([play(&mut tracker, 1, "?e +f::x"), play(&mut tracker, 2, "?e +f::x")], ["open", "edit"]);
+    tracker.issue.as_mut().unwrap().is_open = false;
+    assert_eq!(play(&mut tracker, 30, "?e +f::x"), "nothing", "it was closed by hand");
+}

@@ -3,6 +3,7 @@
 mod cells;
 mod findings;
 
+use eval_core::state::SuiteState;
 use eval_model::suite::Suite;
 use eval_model::{FailureKind, History, Record, Row, Timestamp, Verdict};
 
@@ -23,7 +24,7 @@ fn record(night: i64, rows: Vec<Row>) -> Record {
 }
 
 /// `+e::a` passes, `-e::a` fails, `?e::a` is skipped and `!e::a` meets a broken machine.
-/// `e` alone is a whole job, and `e::seed=1/a` and `e::seed=1/*` have a parameter.
+/// `>e::a` breaks a bound, and `=e::a` has no baseline. `e` alone is a whole job, and `e::seed=1/a` and `e::seed=1/*` have a parameter.
 fn row(spec: &str) -> Row {
     let (sign, key) = spec.split_at(1);
     let (entry, cell) = eval_model::names::split_key(key);
@@ -33,6 +34,8 @@ fn row(spec: &str) -> Row {
     row.params.extend(parameter.map(|(name, value)| (name.to_owned(), value.to_owned())));
     match sign {
         "-" => row.fail(FailureKind::Workload, "wrong result"),
+        ">" => row.fail(FailureKind::Bound, "wrong checksum"),
+        "=" => row.verdict = Verdict::Record,
         "!" => row.fail(FailureKind::Machine, "the device fell off the bus"),
         "?" => row.reasons.push("needs 8 GPUs".to_owned()),
         _ => {}
@@ -62,7 +65,8 @@ impl Tracker {
     }
 
     fn tell(&mut self, record: &Record, history: Option<&History>) -> &'static str {
-        self.apply(plan(self.issue.as_ref(), &self.suite, record, history, time(400)))
+        let state = history.map(|history| SuiteState::of(history, &self.suite, time(400)));
+        self.apply(plan(self.issue.as_ref(), &self.suite, record, history.zip(state.as_ref()), time(400)))
     }
 
     fn apply(&mut self, plan: Plan) -> &'static str {

@@ -1,8 +1,8 @@
 //! What needs a look in one suite, worst first: what broke, since when, whether it is real, and how to reproduce it.
 
-use eval_core::pipeline::liveness;
 use eval_core::pipeline::numbers::count;
-use eval_model::{FailureKind, Finding, Row, RunRef, Shape, Shift, ShiftState};
+use eval_model::open::Failure;
+use eval_model::{FailingSince, FailureKind, Finding, Row, Shape, Shift, ShiftState, Verdict};
 
 use crate::html::{Html, html};
 use crate::state::{State, failure_label};
@@ -19,12 +19,15 @@ pub(super) fn items(suite: &At<'_>, most: usize) -> (Vec<Item>, usize) {
     let problems: Vec<_> =
         suite.history.latest().iter().flat_map(|record| &record.rows).filter(|row| is_problem(row)).collect();
     let failures = failures(suite);
-    let findings: Vec<_> = suite.analysis.findings.iter().filter(|finding| finding.is_open()).collect();
+    let findings: Vec<_> = suite.judged.open_findings().collect();
+    let standing = &suite.judged.standing;
     let more = problems.len().saturating_sub(PROBLEMS)
-        + failures.len().saturating_sub(most)
+        + (failures.len() + standing.len()).saturating_sub(most)
         + findings.len().saturating_sub(most);
 
-    let mut items: Vec<_> = failures.iter().take(most).map(|&(run, row)| failure(suite, run, row)).collect();
+    let tonight = failures.iter().map(|row| failure(suite, suite.runs.len() - 1, row));
+    let mut items: Vec<_> =
+        tonight.chain(standing.iter().map(|earlier| uncleared(suite, earlier))).take(most).collect();
     items.extend(problems.iter().take(PROBLEMS).map(|row| failure(suite, suite.runs.len() - 1, row)));
     items.extend(problems.is_empty().then(|| empty_run(suite)).flatten());
     items.extend(unread(suite));
@@ -41,12 +44,11 @@ fn is_problem(row: &Row) -> bool {
     row.failure.is_some() && !row.is_regression()
 }
 
-/// The newest first.
-fn failures<'a>(suite: &At<'a>) -> Vec<(usize, &'a Row)> {
-    let tonight = suite.history.latest().into_iter().flat_map(|record| &record.rows).filter(|row| row.is_regression());
-    let mut failed: Vec<_> = tonight.map(|row| (suite.runs.len() - 1, row)).chain(suite.standing_failures()).collect();
-    let nights = |row: &Row| suite.failing_since(&row.key()).map_or(usize::MAX, |since| since.nights);
-    failed.sort_by_cached_key(|&(run, row)| (std::cmp::Reverse(run), nights(row)));
+/// Those of the newest run, the newest first.
+fn failures<'a>(suite: &At<'a>) -> Vec<&'a Row> {
+    let rows = suite.history.latest().into_iter().flat_map(|record| &record.rows);
+    let mut failed: Vec<_> = rows.filter(|row| row.is_regression()).collect();
+    failed.sort_by_cached_key(|row| suite.failing_since(&row.key()).map_or(usize::MAX, |since| since.nights));
     failed
 }
 
@@ -54,36 +56,56 @@ fn failures<'a>(suite: &At<'a>) -> Vec<(usize, &'a Row)> {
 pub(super) fn failure(suite: &At<'_>, run: usize, row: &Row) -> Item {
     let key = row.key();
     let mut item = row_item(suite, row);
-    let past = suite.history.cells().get(suite.history.current_key(&key));
-    match (suite.failing_since(&key).filter(|_| run + 1 == suite.runs.len()), past) {
+    match (suite.failing_since(&key), suite.standing(&key)) {
         (Some(since), _) => {
             let is_new = since.first_bad == suite.runs[run].run;
             let age = if is_new { "new".to_owned() } else { count(since.nights, "night") };
-            onset(suite, since.last_good.as_ref(), &since.first_bad, &age, &mut item.facts);
-            item.facts.add("Changed then", words::some(&since.coincides, 4, words::field_change));
+            onset(suite, since, &age, &mut item.facts);
         }
-        (None, Some(cell)) if row.is_regression() => {
-            let (good, bad) = suite.streak_until(cell, run);
-            item.facts.add("Failed when it last ran", suite.run_link(run));
-            onset(suite, good.map(|good| &suite.runs[good].run), &suite.runs[bad].run, "", &mut item.facts);
-        }
+        (None, Some(earlier)) if row.is_regression() => return uncleared(suite, earlier),
+        (None, _) if row.is_regression() => item.facts.add("Failed on", suite.run_link(run)),
         (None, _) => outage(suite, &mut item.facts),
     }
-    if let Some(cell) = past.filter(|_| suite.runs.len() > 1) {
-        item.facts.add("Recent runs", suite.cell_strip(cell, 14));
-    }
-    if let Some(flaky) = suite.flaky(&key) {
-        item.facts
-            .add("Flaky", format!("failed {} separate times in {}", flaky.episodes, count(flaky.nights, "night")));
-    }
+    add_past(suite, &key, &mut item.facts);
     item.facts.add("Output", output(suite, run, row));
     item
 }
 
-fn onset(suite: &At<'_>, good: Option<&RunRef>, bad: &RunRef, age: &str, facts: &mut Facts) {
+/// An earlier failure that no run has cleared.
+fn uncleared(suite: &At<'_>, earlier: &Failure) -> Item {
+    let Failure { row, since, .. } = earlier;
+    let mut item = row_item(suite, row);
+    item.facts.add("Last failed", suite.ref_link(&earlier.run));
+    let tonight = suite.history.cells().get(&since.key).and_then(|cell| cell.verdict(suite.runs.len() - 1));
+    let why = match tonight {
+        _ if suite.runs.last().is_some_and(|run| !run.is_decisive) => {
+            "a trial, or a re-run of older code, clears nothing"
+        }
+        Some(Verdict::Record) => "it has lost its baseline; restore that, or bless the cell again",
+        _ => "it has not been judged since",
+    };
+    item.facts.add("Not cleared", why);
+    onset(suite, since, "", &mut item.facts);
+    add_past(suite, &since.key, &mut item.facts);
+    item.facts.add("Output", suite.position_of(&earlier.run).map(|run| output(suite, run, row)).unwrap_or_default());
+    item
+}
+
+fn onset(suite: &At<'_>, since: &FailingSince, age: &str, facts: &mut Facts) {
+    let (good, bad) = (since.last_good.as_ref(), &since.first_bad);
     facts.add("First bad run", words::dotted([suite.ref_link(bad), words::quiet(age)]));
     facts.add("Last good run", good.map_or_else(|| words::quiet("none stored"), |run| suite.ref_link(run)));
     facts.add("Commits", suite.commit_range(good, bad));
+    facts.add("Changed then", words::some(&since.coincides, 4, words::field_change));
+}
+
+fn add_past(suite: &At<'_>, key: &str, facts: &mut Facts) {
+    if let Some(cell) = suite.history.cells().get(suite.history.current_key(key)).filter(|_| suite.runs.len() > 1) {
+        facts.add("Recent runs", suite.cell_strip(cell, 14));
+    }
+    if let Some(flaky) = suite.flaky(key) {
+        facts.add("Flaky", format!("failed {} separate times in {}", flaky.episodes, count(flaky.nights, "night")));
+    }
 }
 
 /// A row with its reasons and its command, but nothing of its past.
@@ -143,8 +165,8 @@ fn empty_run(suite: &At<'_>) -> Option<Item> {
 }
 
 fn unread(suite: &At<'_>) -> Option<Item> {
-    let file = suite.unread_newer()?;
-    let title = html!("{} was set aside, and may be the newest run", words::code(&file.file));
+    let file = suite.judged.unread.as_ref()?;
+    let title = html!("{} was set aside, and may hold newer news", words::code(&file.file));
     Some(Item {
         reasons: reasons(std::slice::from_ref(&file.reason)),
         ..Item::new(State::Unreadable, "Unreadable", title)
@@ -152,14 +174,15 @@ fn unread(suite: &At<'_>) -> Option<Item> {
 }
 
 fn future(suite: &At<'_>) -> Option<Item> {
-    let title = html!("The run of {} hides every run before that date", suite.ref_link(&suite.future_run()?.run));
-    let reasons = vec![Html::text("Check the clock of its machine, and remove its record from the history.")];
+    let title = html!("The run of {} is dated in the future", suite.ref_link(suite.judged.future_run.as_ref()?));
+    let reasons =
+        vec![Html::text("Whether the suite is late cannot be told until its next run. Check its machine's clock.")];
     Some(Item { reasons, ..Item::new(State::Unreadable, "Dated in the future", title) })
 }
 
 fn late(suite: &At<'_>) -> Option<Item> {
     let every_hours = suite.settings.every_hours;
-    let last = &liveness::heartbeat(suite.runs).filter(|_| suite.is_late())?.run;
+    let (last, _) = suite.judged.heartbeat.as_ref().filter(|_| suite.is_late())?;
     let silence = words::span(last.generated_at, suite.now);
     let mut item = Item::new(State::Late, "Late", html!("No scheduled run since {}", suite.ref_link(last)));
     let expected = every_hours.map(|hours| format!(", and one is due every {hours} hours")).unwrap_or_default();

@@ -16,7 +16,7 @@ const MONTH: usize = 30;
 pub(super) fn tonight(suite: &At<'_>, most: usize) -> Vec<Block> {
     match not_yet(suite) {
         Some(why) => vec![Block::note(why)],
-        None => comparison(suite, &suite.changed, most),
+        None => comparison(suite, suite.changed, most),
     }
 }
 
@@ -29,7 +29,7 @@ fn not_yet(suite: &At<'_>) -> Option<&'static str> {
 }
 
 pub(super) fn in_one_line(suite: &At<'_>) -> Html {
-    let changed = &suite.changed;
+    let changed = suite.changed;
     if let Some(why) = not_yet(suite) {
         return words::quiet(why);
     }
@@ -122,7 +122,7 @@ pub(super) fn over_a_month(suite: &At<'_>) -> Section {
 }
 
 pub(super) fn lasting(suite: &At<'_>) -> Section {
-    let analysis = &suite.analysis;
+    let analysis = suite.analysis;
     let row = |(finding, shift): (&Finding, &Shift)| {
         let shape = if finding.shape == Shape::Drift { "drift from about" } else { "step on" };
         [

@@ -70,10 +70,12 @@ fn lede(suites: &[At<'_>]) -> Html {
     let gating = || suites.iter().filter(|suite| !suite.advisory);
     let latest = || gating().filter_map(|suite| suite.history.latest());
     let failing = latest().flat_map(|record| &record.rows).filter(|row| row.is_regression()).count();
-    let open = gating().flat_map(|suite| &suite.analysis.findings).filter(|finding| finding.is_open()).count();
+    let open = gating().flat_map(|suite| suite.judged.open_findings()).count();
+    let standing = gating().map(|suite| suite.judged.standing.len()).sum();
     let total = |pick: fn(eval_model::Counts) -> usize| latest().map(|record| pick(record.counts())).sum::<usize>();
     let parts = [
         (failing, format!("{} failing", count(failing, "cell"))),
+        (standing, format!("{} not cleared", count(standing, "earlier failure"))),
         (open, count(open, "lasting regression")),
         (total(|counts| counts.pass), format!("{} passing", total(|counts| counts.pass))),
         (total(|counts| counts.record), format!("{} without a baseline", total(|counts| counts.record))),

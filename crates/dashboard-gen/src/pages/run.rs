@@ -61,11 +61,12 @@ fn badge(suite: &At<'_>, run: usize) -> Html {
 }
 
 pub(super) fn summary_line(suite: &At<'_>, run: usize) -> Html {
-    let RunSummary { run: named, counts, measured, .. } = &suite.runs[run];
+    let RunSummary { run: named, counts, measured, dirty, .. } = &suite.runs[run];
     words::dotted([
         Html::text(if *measured { words::counts(*counts) } else { "nothing measured".to_owned() }),
         Html::link(Some(suite.run_href(run)), words::moment(named.generated_at)),
         suite.commit(named.commit.as_deref()),
+        if *dirty { words::tag("uncommitted changes") } else { Html::default() },
         named.url.as_deref().map(|url| Html::web_link(Some(url), "workflow run")).unwrap_or_default(),
     ])
 }

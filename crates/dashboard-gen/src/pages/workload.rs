@@ -53,8 +53,13 @@ fn cell(sources: &[Source<'_>], shown: &Shown) -> Section {
     let row = suite.rows.get(key).copied();
     let run = (0..suite.runs.len()).rfind(|&run| past.verdict(run).is_some()).unwrap_or(suite.runs.len() - 1);
     let standing = row.map_or_else(|| words::quiet(format!("gone since {}", suite.runs[run].run.date())), row_badge);
+    let is_failing = row.is_some_and(Row::is_regression);
     let is_open = |(_, shift): (_, &Shift)| shift.state == ShiftState::Open;
-    let doubts = [(suite.shifts_of(key).any(is_open), State::Regressed), (suite.flaky(key).is_some(), State::Flaky)];
+    let doubts = [
+        (suite.standing(key).is_some() && !is_failing, State::Failing),
+        (suite.shifts_of(key).any(is_open), State::Regressed),
+        (suite.flaky(key).is_some(), State::Flaky),
+    ];
     let doubts = doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, state)| state.badge());
     let standing = Html::join([standing].into_iter().chain(doubts), " ");
     let mut blocks = row.map(|row| tonight(suite, run, row)).unwrap_or_default();

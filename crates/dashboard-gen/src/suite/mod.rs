@@ -1,15 +1,15 @@
 //! One suite with everything that its pages share: its analysis, its layout and its links.
 
 mod links;
-mod standing;
 
 use std::collections::{HashMap, HashSet};
 
-use eval_core::pipeline::liveness;
+use eval_core::state::SuiteState;
+use eval_model::open::Failure;
 use eval_model::suite::Suite;
 use eval_model::{
     Analysis, CellHistory, Comparison, FailingSince, FailureKind, FieldChange, Finding, Flaky, History, Record, Row,
-    RunRef, RunSummary, SetAside, Shift, ShiftState, Timestamp, names,
+    RunRef, RunSummary, Shift, ShiftState, Timestamp, names,
 };
 
 pub(crate) use self::links::At;
@@ -30,8 +30,9 @@ pub(crate) struct SuiteView<'a> {
     pub(crate) now: Timestamp,
     pub(crate) advisory: bool,
     pub(crate) repo_url: Option<&'a str>,
-    pub(crate) analysis: Analysis,
-    pub(crate) changed: Comparison,
+    pub(crate) judged: &'a SuiteState,
+    pub(crate) analysis: &'a Analysis,
+    pub(crate) changed: &'a Comparison,
     /// The newest run with results: the newest run, unless it measured nothing.
     pub(crate) measured: Option<(usize, &'a Record)>,
     /// The newest row of each current cell, by the key that it is filed under.
@@ -39,6 +40,7 @@ pub(crate) struct SuiteView<'a> {
     pub(crate) layout: Layout,
     pub(crate) kept: Kept,
     failing: HashMap<String, usize>,
+    standing: HashMap<&'a str, &'a Failure>,
     /// By cell: positions in the findings, and in their shifts.
     shifts: HashMap<String, Vec<(usize, usize)>>,
     flaky: HashMap<String, usize>,
@@ -48,9 +50,9 @@ pub(crate) struct SuiteView<'a> {
 
 impl<'a> SuiteView<'a> {
     pub(crate) fn new(site: &'a Site, suite: &'a SuiteHistory, kept: Kept) -> Self {
-        let SuiteHistory { settings, history, runs: files } = suite;
+        let SuiteHistory { settings, state: judged, history, runs: files } = suite;
         let runs = history.runs();
-        let analysis = eval_core::analyse(history, &settings.thresholds, &settings.acknowledged);
+        let analysis = &judged.analysis;
         let measured = newest_results(history);
         let records = || measured.map(|(_, record)| record).into_iter().chain(history.latest());
         let rows: HashMap<_, _> = records()
@@ -84,11 +86,13 @@ impl<'a> SuiteView<'a> {
             now: site.now,
             advisory: settings.advisory,
             repo_url: history.latest().and_then(|record| record.repo_url.as_deref()).or(site.repo_url.as_deref()),
-            changed: eval_core::what_changed(history, &settings.thresholds),
+            judged,
+            changed: &judged.changed,
             failing: analysis.failing.iter().enumerate().map(|(at, since)| (since.key.clone(), at)).collect(),
+            standing: judged.standing.iter().map(|failure| (&*failure.since.key, failure)).collect(),
             flaky: analysis.flaky.iter().enumerate().map(|(at, flaky)| (flaky.key.clone(), at)).collect(),
             toolchain_changes: toolchain_changes(runs),
-            shifts: shifts_by_cell(&analysis),
+            shifts: shifts_by_cell(analysis),
             analysis,
             measured,
             rows,
@@ -125,6 +129,10 @@ impl<'a> SuiteView<'a> {
         self.analysis.failing.get(*at)
     }
 
+    pub(crate) fn standing(&self, key: &str) -> Option<&Failure> {
+        self.standing.get(self.history.current_key(key)).copied()
+    }
+
     pub(crate) fn shifts_of(&self, key: &str) -> impl Iterator<Item = (&Finding, &Shift)> + use<'_, 'a> {
         let findings = &self.analysis.findings;
         self.shifts.get(key).into_iter().flatten().map(|&(at, shift)| (&findings[at], &findings[at].shifts[shift]))
@@ -132,54 +140,22 @@ impl<'a> SuiteView<'a> {
 
     /// When its data stops being current.
     pub(crate) fn stale_after(&self) -> Option<Timestamp> {
-        liveness::stale_after(self.runs, self.settings)
+        self.judged.heartbeat.as_ref().map(|(_, limit)| *limit)
     }
 
     pub(crate) fn is_late(&self) -> bool {
-        self.stale_after().is_some_and(|limit| self.now > limit)
-    }
-
-    /// A file that was set aside and may be newer than every run that was read.
-    pub(crate) fn unread_newer(&self) -> Option<&'a SetAside> {
-        let Some(newest) = self.runs.last().map(|run| run.run.date()) else { return self.history.set_aside.first() };
-        self.history.set_aside.iter().find(|aside| {
-            let name = aside.file.rsplit('/').next().unwrap_or_default();
-            name.get(..10).is_some_and(|date| date.starts_with(|c: char| c.is_ascii_digit()) && date >= &*newest)
-        })
-    }
-
-    pub(crate) fn future_run(&self) -> Option<&'a RunSummary> {
-        liveness::from_the_future(self.runs, self.now)
-    }
-
-    pub(crate) fn is_trial(&self, run: usize) -> bool {
-        !self.files[run].digest.trial.is_empty()
-    }
-
-    /// The newest run. A trial can make a suite look worse than its last whole run did, but never better.
-    fn deciding_run(&self) -> Option<usize> {
-        let whole = (0..self.runs.len()).rfind(|&run| !self.is_trial(run));
-        whole.into_iter().chain(self.runs.len().checked_sub(1)).max_by_key(|&run| self.runs[run].status)
+        self.judged.is_late
     }
 
     pub(crate) fn state(&self) -> State {
-        let doubts = [
-            (self.unread_newer().is_some() || self.future_run().is_some(), State::Unreadable),
-            (self.is_late(), State::Late),
-            (self.analysis.findings.iter().any(|finding| finding.is_open()), State::Regressed),
-        ];
-        let doubts = doubts.into_iter().filter_map(|(holds, state)| holds.then_some(state));
-        doubts
-            .chain(self.deciding_run().map(|run| State::of_run(self.runs[run].status)))
-            .min()
-            .unwrap_or(State::Unknown)
+        State::of(self.judged.health)
     }
 
     /// The word for its state.
     pub(crate) fn label(&self) -> &'static str {
-        match (self.state(), self.deciding_run()) {
+        match (self.state(), self.judged.deciding_run.as_ref().and_then(|run| self.position_of(run))) {
             (State::Broken, Some(run)) => self.run_label(run),
-            (State::Unreadable, _) if self.unread_newer().is_none() => "Dated in the future",
+            (State::Unreadable, _) if self.judged.unread.is_none() => "Dated in the future",
             (state, _) => state.label(),
         }
     }

@@ -5,7 +5,7 @@ use eval_model::{Record, Row, SetAside, Trigger, Verdict};
 use insta::assert_snapshot;
 
 use crate::support::dashboard::scenario::Scenario;
-use crate::support::{Scratch, assert_has, daily, failed, night, refused, timed};
+use crate::support::{Scratch, assert_has, daily, failed, morning, night, refused, timed};
 
 const SUITE: &str = "suites/nightly/index.html";
 
@@ -93,11 +93,10 @@ fn old_data_is_late_even_where_no_schedule_is_stated() {
 #[test]
 fn a_damaged_file_is_named_and_a_newer_one_is_never_green() {
     for (file, state) in [("2025-12-01.json", "passing"), ("2026-01-03.json", "unreadable")] {
-        let mut site = site(2, (0..2).map(ordinary));
-        let mut aside = SetAside::default();
+        let (mut history, mut aside) = (eval_model::History::default(), SetAside::default());
         (aside.file, aside.reason) = (file.into(), "it is cut off".into());
-        site.site.suites[0].history.set_aside.push(aside);
-        let site = site.built();
+        history.set_aside.push(aside);
+        let site = Scratch::on(2).adding_to(history, daily("nightly"), (0..2).map(ordinary)).built();
         assert_has(&site.text("index.html"), &[&format!("{file} | it is cut off")]);
         assert_eq!(site.json("status.json")["owlet"]["state"], state);
     }
@@ -175,8 +174,8 @@ fn slow_drift_and_flakiness_are_pointed_out() {
 #[test]
 fn scenarios_follow_a_measured_night() {
     let rows = (0..13).map(|number| timed(&format!("kernels::k{number}"), 4.0, 5.0)).collect();
-    let site = site(0, [night(0, rows)]);
-    let (history, now) = (&site.site.suites[0].history, site.site.now);
+    let (history, now) = (&mut eval_model::History::default(), morning(1));
+    history.push(night(0, rows));
     let bad = Scenario::BadNight.after(history, now).unwrap();
     let changed = eval_core::compare(history.latest().unwrap(), &bad, &Default::default());
     assert_eq!((bad.counts().fail, changed.toolchain.len()), (3, 1));

@@ -61,14 +61,25 @@ impl Scratch {
         Self { dir: tempfile::tempdir().unwrap(), site: Site::empty(now) }
     }
 
-    pub(crate) fn with(mut self, settings: Suite, records: impl IntoIterator<Item = Record>) -> Self {
-        let mut suite = dashboard::SuiteHistory { history: History::default(), runs: Vec::new(), settings };
+    pub(crate) fn with(self, settings: Suite, records: impl IntoIterator<Item = Record>) -> Self {
+        self.adding_to(History::default(), settings, records)
+    }
+
+    pub(crate) fn adding_to(
+        mut self,
+        mut history: History,
+        settings: Suite,
+        records: impl IntoIterator<Item = Record>,
+    ) -> Self {
+        let mut runs = Vec::new();
         for mut record in records {
-            record.suite.clone_from(&suite.settings.name);
+            record.suite.clone_from(&settings.name);
             let file = self.write(&format!("results/{}/{}.json", record.suite, record.run_id), &record.to_json());
-            suite.push(record, file);
+            runs.push(dashboard::RunFile { path: file, digest: dashboard::Digest::of(&record) });
+            history.push(record);
         }
-        self.site.suites.push(suite);
+        let state = eval_core::state::SuiteState::of(&history, &settings, self.site.now);
+        self.site.suites.push(dashboard::SuiteHistory::new(settings, state, history, runs, usize::MAX));
         self
     }
 

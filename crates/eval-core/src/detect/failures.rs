@@ -1,9 +1,10 @@
 //! Since when each failure of the newest run has failed, and which cells keep flipping.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
-use eval_model::{CellHistory, FailingSince, Flaky, Row, Verdict};
+use eval_model::{CellHistory, FailingSince, Flaky, History, Row, Verdict};
 
 use super::nights::Nights;
 
@@ -15,33 +16,55 @@ pub(super) fn failing(nights: &Nights) -> Vec<FailingSince> {
     let history = nights.history;
     let rows: Vec<&Row> =
         history.latest().iter().flat_map(|record| &record.rows).filter(|row| row.is_regression()).collect();
-    let mut sorted = BTreeMap::new();
-    if rows.iter().any(|row| row.cell.is_none()) {
-        sorted.extend(history.cells().iter().filter(|(_, cell)| !cell.is_job).map(|(key, cell)| (key.as_str(), cell)));
-    }
+    let members = Members::of(history);
     let since = |row: &Row| {
         let key = row.key();
         let cell = history.cells().get(history.current_key(&key))?;
-        let members = if row.cell.is_none() { cells_of_job(&sorted, &key) } else { Vec::new() };
-        Some(streak(nights, key, cell, &members))
+        Some(streak(nights, history.runs().len() - 1, &key, cell, &members.of_row(&key, cell)))
     };
     rows.into_iter().filter_map(since).collect()
 }
 
-fn cells_of_job<'a>(cells: &BTreeMap<&str, &'a CellHistory>, job: &str) -> Vec<&'a CellHistory> {
-    let prefix = job.strip_suffix('*').map_or_else(|| format!("{job}::"), str::to_owned);
-    let from = cells.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
-    from.take_while(|(key, _)| key.starts_with(&prefix)).map(|(_, &cell)| cell).collect()
+/// The cells that each job gives.
+pub(crate) struct Members<'a> {
+    history: &'a History,
+    sorted: OnceCell<BTreeMap<&'a str, &'a CellHistory>>,
 }
 
+impl<'a> Members<'a> {
+    pub(crate) fn of(history: &'a History) -> Self {
+        Self { history, sorted: OnceCell::new() }
+    }
+
+    /// None, unless `row` is a whole job.
+    pub(crate) fn of_row(&self, key: &str, row: &CellHistory) -> Vec<&'a CellHistory> {
+        if row.is_job { self.of_job(key) } else { Vec::new() }
+    }
+
+    pub(crate) fn of_job(&self, key: &str) -> Vec<&'a CellHistory> {
+        let cells = || self.history.cells().iter().filter(|(_, cell)| !cell.is_job);
+        let sorted = self.sorted.get_or_init(|| cells().map(|(key, cell)| (key.as_str(), cell)).collect());
+        let prefix = key.strip_suffix('*').map_or_else(|| format!("{key}::"), str::to_owned);
+        let from = sorted.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
+        from.take_while(|(key, _)| key.starts_with(&prefix)).map(|(_, &cell)| cell).collect()
+    }
+}
+
+/// The streak of failures that ends with the run `newest`.
+///
 /// A night on which the row did not run neither ends a streak nor adds to it, and a manual run is no night.
 /// A job has no row on a good night, so any result of its `members` shows one.
-fn streak(nights: &Nights, key: String, row: &CellHistory, members: &[&CellHistory]) -> FailingSince {
-    let newest = nights.history.runs().len() - 1;
+pub(crate) fn streak(
+    nights: &Nights,
+    newest: usize,
+    key: &str,
+    row: &CellHistory,
+    members: &[&CellHistory],
+) -> FailingSince {
     let mut since = FailingSince::default();
     let (mut first_bad, mut last_good) = (newest, None);
     since.nights = usize::from(nights.run(newest).scheduled);
-    for night in (0..nights.len()).rev().filter(|&night| !nights.attempts(night).contains(&newest)) {
+    for night in (0..nights.len()).rev().filter(|&night| nights.attempts(night)[0] < newest) {
         let member_ran = || members.iter().filter_map(|cell| nights.outcome(cell, night)).map(|(run, _)| run).max();
         let own = nights.outcome(row, night);
         match member_ran().map(|run| (run, false)).max(own) {
@@ -53,7 +76,7 @@ fn streak(nights: &Nights, key: String, row: &CellHistory, members: &[&CellHisto
             None => {}
         }
     }
-    since.key = key;
+    key.clone_into(&mut since.key);
     since.nights = since.nights.max(1);
     since.first_bad = nights.run(first_bad).run.clone();
     since.last_good = last_good.map(|good| nights.run(good).run.clone());

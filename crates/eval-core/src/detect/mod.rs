@@ -6,7 +6,7 @@
 
 mod drift;
 mod evidence;
-mod failures;
+pub(crate) mod failures;
 mod findings;
 mod fit;
 pub(crate) mod nights;
@@ -27,7 +27,8 @@ pub use series::{Alarm, Change, Detection, detect, replay};
 ///
 /// Only scheduled runs are read, and values are only compared within one device, power mode and
 /// method. Of `thresholds`, the sizes play no part; `neutral`, `derived`, `higher_is_better` and
-/// `across_parts` do. The more series a suite has, the more evidence a change needs.
+/// `across_parts` do. The more series a suite has, the more evidence a change needs. A regression
+/// stays open, however old it is, until it recovers or is acknowledged.
 pub fn analyse(history: &History, thresholds: &Thresholds, acknowledged: &[Acknowledgement]) -> Analysis {
-    watch::analyse_since_first_run(history, thresholds, acknowledged)
+    watch::analyse(&nights::Nights::of(history), thresholds, acknowledged).0
 }

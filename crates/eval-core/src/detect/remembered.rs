@@ -1,118 +1,163 @@
-//! An open regression as the issue keeps it, so that it outlives the runs that showed it.
+//! Regressions that were open earlier. They stay so when their runs are pruned, or the detector loses sight of them.
 
-use eval_model::{
-    Analysis, Conditions, Finding, History, MoveKind, RunRef, Shape, Shift, ShiftState, Thresholds, Timestamp, units,
-};
-use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+
+use eval_model::open::Regression;
+use eval_model::{Conditions, Finding, History, MoveKind, RunRef, Shape, Shift, ShiftState, Thresholds, units};
 
 use super::evidence::tail;
+use super::findings;
 use super::nights::Nights;
 use super::noise::middle;
 use super::shifts::Subject;
 use super::standing::{RECOVERY_NIGHTS, Standing, is_within};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Remembered {
-    key: String,
-    metric: String,
-    unit: Option<String>,
-    shape: Shape,
-    before: f64,
-    after: f64,
-    noise: f64,
-    evidence: f64,
-    /// Device, power mode and method.
-    conditions: [Option<String>; 3],
-    /// The id, time and commit of the last good and the first bad run.
-    runs: [(String, Timestamp, Option<String>); 2],
+/// What to remember after tonight.
+#[derive(Default)]
+pub struct Recalled {
+    /// One of each finding comes before a second of any, and the oldest findings first.
+    pub open: Vec<Regression>,
+    /// Those whose cell has left lately, and may yet come back.
+    pub dormant: Vec<Regression>,
 }
 
-impl Remembered {
-    pub(super) fn of(history: &History, finding: &Finding, shift: &Shift) -> Self {
-        let run = history.runs().iter().find(|summary| summary.run.id == finding.first_bad.id);
-        let conditions = run.map(|summary| summary.conditions.clone()).unwrap_or_default();
-        Self {
-            key: shift.key.clone(),
-            metric: shift.metric.clone(),
-            unit: shift.unit.clone(),
-            shape: finding.shape,
-            before: shift.before,
-            after: shift.after,
-            noise: shift.noise,
-            evidence: shift.evidence,
-            conditions: [conditions.device, conditions.power_mode, conditions.measurement],
-            runs: [&finding.last_good, &finding.first_bad]
-                .map(|run| (run.id.clone(), run.generated_at, run.commit.clone())),
-        }
-    }
+pub(super) struct Recall<'a> {
+    pub(super) nights: &'a Nights<'a>,
+    pub(super) thresholds: &'a Thresholds,
+    pub(super) standing: &'a Standing<'a>,
+}
 
-    pub(super) fn is_about(&self, history: &History, shift: &Shift) -> bool {
-        history.current_key(&self.key) == shift.key && self.metric == shift.metric
-    }
+impl Recall<'_> {
+    /// Adds each of `earlier` that `found` lacks, in its present state, and sorts the findings.
+    pub(super) fn add(&self, earlier: &[Regression], found: &mut Vec<Finding>) -> Recalled {
+        let history = self.nights.history;
+        let runs: HashMap<_, _> = history.runs().iter().enumerate().map(|(at, run)| (&*run.run.id, at)).collect();
+        let present = earlier.iter().filter_map(|known| Some((known, self.present(known, &runs)?)));
+        let mut present: Vec<_> = present.collect();
+        let dormant = present.iter().filter(|(_, shift)| shift.state == ShiftState::Retired);
+        let dormant = dormant.filter(|(_, shift)| history.cells().contains_key(&shift.key));
+        let dormant = dormant.map(|(known, _)| (*known).clone()).collect();
 
-    /// The regression as it stands, if the analysis has lost sight of it and the series is not back.
-    pub(super) fn still_open(
-        &self,
-        nights: &Nights,
-        thresholds: &Thresholds,
-        standing: &Standing,
-        analysis: &Analysis,
-    ) -> Option<Shift> {
-        let history = nights.history;
-        let key = history.current_key(&self.key);
-        let series = history.cells().get(key).and_then(|cell| cell.series.get(&self.metric));
-        let Some(series) = series else {
-            return (!standing.is_retired(key, None)).then(|| self.shift(key, self.unit.clone(), 1.0));
-        };
-        let subject = Subject::new(nights, key, &self.metric, series, thresholds.get(&self.metric))?;
-        let factor = units::factor(self.unit.as_deref(), series.unit.as_deref())?;
-        let mut shift = self.shift(key, series.unit.clone(), factor);
-        let halfway = shift.before.midpoint(shift.after);
-        let is_same = |found: &Shift| {
-            self.is_about(history, found)
-                && found.kind == MoveKind::Regression
-                && (found.before - halfway) * (found.after - halfway) < 0.0
-        };
-        let mut found =
-            analysis.findings.iter().flat_map(|finding| finding.shifts.iter().map(move |shift| (finding, shift)));
-        let is_seen = found
-            .any(|(finding, found)| is_same(found) && (found.state == ShiftState::Open || self.began_with(finding)));
-        let mut conditions = Conditions::default();
-        [conditions.device, conditions.power_mode, conditions.measurement] = self.conditions.clone();
-        if let Some(track) = subject.tracks.iter().rfind(|track| conditions.changes(&track.conditions).is_empty()) {
-            let since = track.runs.partition_point(|&run| nights.run(run).run.generated_at <= self.runs[1].1);
-            if since < track.values.len() {
-                shift.now = middle(tail(&track.values[since..], 2 * RECOVERY_NIGHTS - 1));
-            }
-        }
-        let is_open = standing.unrecovered(&subject, &shift, self.runs[1].1) == ShiftState::Open;
-        (is_open && !is_seen && !is_within(&shift, shift.now, shift.before)).then_some(shift)
-    }
-
-    pub(super) fn began_with(&self, finding: &Finding) -> bool {
-        self.runs[1].0 == finding.first_bad.id
-    }
-
-    fn shift(&self, key: &str, unit: Option<String>, factor: f64) -> Shift {
-        let mut shift = Shift::new(key, &self.metric, self.before * factor, self.after * factor);
-        (shift.unit, shift.noise, shift.evidence) = (unit, self.noise * factor, self.evidence);
-        (shift.kind, shift.state) = (MoveKind::Regression, ShiftState::Open);
-        shift
-    }
-
-    pub(super) fn add_to(&self, findings: &mut Vec<Finding>, shift: Shift) {
-        let same = |finding: &&mut Finding| finding.shape == self.shape && self.began_with(finding);
-        if let Some(finding) = findings.iter_mut().find(same) {
-            finding.shifts.push(shift);
-            return;
-        }
-        let mut finding = Finding::default();
-        [finding.last_good, finding.first_bad] = self.runs.clone().map(|(id, generated_at, commit)| {
-            let mut run = RunRef::default();
-            (run.id, run.generated_at, run.commit) = (id, generated_at, commit);
-            run
+        let seen = regressions_by_series(found);
+        present.retain(|(known, shift)| {
+            let mut seen = seen.get(&(&*shift.key, &*shift.metric)).into_iter().flatten();
+            !seen.any(|(finding, seen)| tells_of(finding, seen, known, shift))
         });
-        (finding.shape, finding.shifts) = (self.shape, vec![shift]);
-        findings.push(finding);
+        let mut places: HashMap<_, _> = found
+            .iter()
+            .enumerate()
+            .map(|(at, finding)| (identity(finding.shape, &finding.first_bad.id), at))
+            .collect();
+        let mut conditions = HashMap::new();
+        for (known, shift) in present {
+            conditions.insert(&*known.runs[1].0, &known.conditions);
+            let at = *places.entry(identity(known.shape, &known.runs[1].0)).or_insert(found.len());
+            if at == found.len() {
+                found.push(finding_of(known, history, &runs));
+            }
+            found[at].shifts.push(shift);
+        }
+        findings::sort(found);
+
+        let mut open = Vec::new();
+        for finding in found.iter().rev() {
+            let id = &*finding.first_bad.id;
+            let stored = runs.get(id).map(|&run| history.runs()[run].conditions.clone());
+            let stored = stored.map(|known| [known.device, known.power_mode, known.measurement]);
+            let conditions = stored.or_else(|| conditions.get(id).copied().cloned()).unwrap_or_default();
+            let shifts = finding.shifts.iter().filter(|shift| shift.state == ShiftState::Open);
+            open.extend(shifts.map(|shift| to_remember(finding, shift, conditions.clone())).enumerate());
+        }
+        open.sort_by_key(|(rank, _)| *rank);
+        Recalled { open: open.into_iter().map(|(_, regression)| regression).collect(), dormant }
+    }
+
+    /// The regression as it stands. None if the thresholds now say that it is no regression.
+    fn present(&self, known: &Regression, runs: &HashMap<&str, usize>) -> Option<Shift> {
+        let history = self.nights.history;
+        let (key, threshold) = (history.current_key(&known.key), self.thresholds.get(&known.metric));
+        let rose = known.after > known.before;
+        if threshold.is_some_and(|own| own.neutral || own.derived.is_some() || own.higher_is_better == Some(rose)) {
+            return None;
+        }
+        let began = runs.get(&*known.runs[1].0).copied();
+        let series = history.cells().get(key).and_then(|cell| cell.series.get(&known.metric));
+        // Values that are absent, or cannot be compared, are no sign of a fix.
+        let comparable = series.and_then(|series| {
+            let factor = units::factor(known.unit.as_deref(), series.unit.as_deref())?;
+            Some((Subject::new(self.nights, key, &known.metric, series, threshold)?, factor))
+        });
+        let (unit, factor) =
+            comparable.as_ref().map_or((&known.unit, 1.0), |(own, factor)| (&own.series.unit, *factor));
+        let mut shift = Shift::new(key, &known.metric, known.before * factor, known.after * factor);
+        (shift.unit, shift.noise, shift.evidence) = (unit.clone(), known.noise * factor, known.evidence);
+        shift.kind = MoveKind::Regression;
+        shift.now = comparable.and_then(|(subject, _)| level_since(&subject, known, began)).unwrap_or(shift.after);
+        shift.state = match is_within(&shift, shift.now, shift.before) {
+            true => ShiftState::Recovered,
+            false => self.standing.unrecovered(&shift, began, known.runs[1].1),
+        };
+        Some(shift)
+    }
+}
+
+/// The present level under the conditions of `known`, once there are enough nights to tell it from a dip.
+fn level_since(subject: &Subject, known: &Regression, began: Option<usize>) -> Option<f64> {
+    let mut conditions = Conditions::default();
+    [conditions.device, conditions.power_mode, conditions.measurement] = known.conditions.clone();
+    let track = subject.tracks.iter().rfind(|track| conditions.changes(&track.conditions).is_empty())?;
+    let values = &track.values[track.runs.partition_point(|&run| Some(run) < began)..];
+    (values.len() >= RECOVERY_NIGHTS).then(|| middle(tail(values, 2 * RECOVERY_NIGHTS - 1)))
+}
+
+type BySeries<'a> = HashMap<(&'a str, &'a str), Vec<(&'a Finding, &'a Shift)>>;
+
+fn regressions_by_series(found: &[Finding]) -> BySeries<'_> {
+    let mut by_series = BySeries::new();
+    for finding in found {
+        for shift in finding.shifts.iter().filter(|shift| shift.kind == MoveKind::Regression) {
+            by_series.entry((&shift.key, &shift.metric)).or_default().push((finding, shift));
+        }
+    }
+    by_series
+}
+
+/// Whether what the detector has `seen` in `finding` is the regression that is `known`, and stands as `shift`.
+fn tells_of(finding: &Finding, seen: &Shift, known: &Regression, shift: &Shift) -> bool {
+    let halfway = shift.before.midpoint(shift.after);
+    let is_same_move = (seen.before - halfway) * (seen.after - halfway) < 0.0;
+    is_same_move && ([ShiftState::Open, shift.state].contains(&seen.state) || finding.first_bad.id == known.runs[1].0)
+}
+
+fn identity(shape: Shape, first_bad: &str) -> (bool, String) {
+    (shape == Shape::Drift, first_bad.to_owned())
+}
+
+fn finding_of(known: &Regression, history: &History, runs: &HashMap<&str, usize>) -> Finding {
+    let mut finding = Finding::default();
+    [finding.last_good, finding.first_bad] = known.runs.clone().map(|(id, generated_at, commit)| {
+        let mut run = RunRef::default();
+        run.url = runs.get(&*id).and_then(|&stored| history.runs()[stored].run.url.clone());
+        (run.id, run.generated_at, run.commit) = (id, generated_at, commit);
+        run
+    });
+    (finding.shape, finding.coincides) = (known.shape, known.coincides.clone());
+    finding
+}
+
+fn to_remember(finding: &Finding, shift: &Shift, conditions: [Option<String>; 3]) -> Regression {
+    Regression {
+        key: shift.key.clone(),
+        metric: shift.metric.clone(),
+        unit: shift.unit.clone(),
+        shape: finding.shape,
+        before: shift.before,
+        after: shift.after,
+        noise: shift.noise,
+        evidence: shift.evidence,
+        conditions,
+        runs: [&finding.last_good, &finding.first_bad]
+            .map(|run| (run.id.clone(), run.generated_at, run.commit.clone())),
+        coincides: finding.coincides.clone(),
     }
 }

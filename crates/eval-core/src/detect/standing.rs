@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use eval_model::{Acknowledgement, MoveKind, Shift, ShiftState, Timestamp, Verdict, units};
+use eval_model::{Acknowledgement, MoveKind, Shift, ShiftState, Timestamp, units};
 
 use super::evidence::{NEAR, tail};
 use super::nights::Nights;
@@ -14,19 +14,17 @@ use super::shifts::Subject;
 const LEAST_REGRESSION: f64 = 0.01;
 /// This many nights in a row at the old level are a recovery.
 pub(super) const RECOVERY_NIGHTS: usize = 3;
-/// A cell that passes this many nights without a metric no longer measures it.
-const RETIREMENT_NIGHTS: usize = 3;
 
 /// What decides a regression's state, beside its own series.
 pub(super) struct Standing<'a> {
     nights: &'a Nights<'a>,
     acknowledged: HashMap<(&'a str, &'a str), Vec<&'a Acknowledgement>>,
-    /// A change that had settled before this never alerts.
-    horizon: Timestamp,
+    /// The last run that ended at each time.
+    ended: HashMap<Timestamp, usize>,
 }
 
 impl<'a> Standing<'a> {
-    pub(super) fn new(nights: &'a Nights<'a>, entries: &'a [Acknowledgement], horizon: Timestamp) -> Self {
+    pub(super) fn new(nights: &'a Nights<'a>, entries: &'a [Acknowledgement]) -> Self {
         let mut acknowledged: HashMap<_, Vec<_>> = HashMap::new();
         for entry in entries {
             acknowledged
@@ -34,7 +32,8 @@ impl<'a> Standing<'a> {
                 .or_default()
                 .push(entry);
         }
-        Self { nights, acknowledged, horizon }
+        let runs = nights.history.runs().iter().enumerate();
+        Self { nights, acknowledged, ended: runs.map(|(run, summary)| (summary.place.ended, run)).collect() }
     }
 
     /// Sets `now` and `state` for the change at `(track, position)` among a series' `changes`.
@@ -55,47 +54,47 @@ impl<'a> Standing<'a> {
         }
         let later_levels = changes[number][position + 1..].iter().map(|(later, _)| later.after);
         let mut levels = later_levels.chain([shift.now]).chain(carried_levels(subject, changes, number, shift.now));
-        let time = |value: usize| self.nights.run(track.runs[value]).run.generated_at;
+        let began = track.runs[change.first_bad];
         shift.state = if levels.any(|level| is_within(shift, level, shift.before)) || has_just_recovered(shift, present)
         {
             ShiftState::Recovered
         } else {
-            match self.unrecovered(subject, shift, time(change.first_bad)) {
-                ShiftState::Open if time(change.settled) < self.horizon || is_slight(shift) => ShiftState::Noted,
+            match self.unrecovered(shift, Some(began), self.nights.run(began).place.ended) {
+                ShiftState::Open if is_slight(shift) => ShiftState::Noted,
                 state => state,
             }
         };
     }
 
-    /// The state of a regression that began at `began` and has not recovered.
-    pub(super) fn unrecovered(&self, subject: &Subject, shift: &Shift, began: Timestamp) -> ShiftState {
+    /// The state of a regression that has not recovered. It began at `time`, with `run` unless that is pruned.
+    pub(super) fn unrecovered(&self, shift: &Shift, run: Option<usize>, time: Timestamp) -> ShiftState {
+        // Where both runs are known their order decides, as a clock may have been wrong.
+        let began_by = |as_of| run.zip(self.ended.get(&as_of)).map_or(time <= as_of, |(run, &newest)| run <= newest);
         let covers = |entry: &&Acknowledgement| {
             let level = units::factor(entry.unit.as_deref(), shift.unit.as_deref()).map(|factor| factor * entry.level);
-            entry.as_of.is_none_or(|as_of| began <= as_of)
+            entry.as_of.is_none_or(began_by)
                 && level.is_some_and(|level| is_within(shift, shift.after, level) || is_within(shift, shift.now, level))
         };
-        if self.acknowledged.get(&(subject.key, subject.metric)).is_some_and(|entries| entries.iter().any(covers)) {
+        let entries = self.acknowledged.get(&(shift.key.as_str(), shift.metric.as_str()));
+        if entries.is_some_and(|entries| entries.iter().any(covers)) {
             ShiftState::Acknowledged
-        } else if self.is_retired(subject.key, subject.tracks.last().and_then(|track| track.nights.last().copied())) {
+        } else if self.is_retired(&shift.key) {
             ShiftState::Retired
         } else {
             ShiftState::Open
         }
     }
 
-    /// Whether whole runs have gone without a series since `last_measured`. A skip, a failure or a
-    /// broken machine explains an absence, and so retires nothing.
-    pub(super) fn is_retired(&self, key: &str, last_measured: Option<usize>) -> bool {
+    /// Whether the cell has left the suite. One that only stopped reporting a metric has not.
+    fn is_retired(&self, key: &str) -> bool {
         let history = self.nights.history;
         let cell = history.cells().get(key);
-        let since = last_measured.map_or(0, |night| night + 1)..self.nights.len();
-        let whole = since.rev().map(|night| self.nights.attempts(night)[0]).filter(|&run| {
-            let summary = self.nights.run(run);
-            summary.measured && summary.problems.is_empty() && history.job_verdict(key, run).is_none()
-        });
-        let verdicts: Vec<Option<Verdict>> = whole.map(|run| cell?.verdict(run)).collect();
-        let passes = verdicts.iter().filter(|verdict| matches!(verdict, Some(Verdict::Pass | Verdict::Record)));
-        verdicts.first() == Some(&None) || passes.count() >= RETIREMENT_NIGHTS
+        let mut runs = (0..self.nights.len()).rev().map(|night| self.nights.attempts(night)[0]);
+        let is_absent = |run| match cell.and_then(|cell| cell.verdict(run)) {
+            Some(_) => Some(false),
+            None => history.proves_absence(key, run).then_some(true),
+        };
+        runs.find_map(is_absent).unwrap_or(false)
     }
 }
 

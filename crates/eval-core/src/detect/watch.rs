@@ -1,66 +1,42 @@
-//! How far back regressions alert, and what the issue remembers so that none ages out.
-//! This module is no public API.
+//! A whole suite's analysis: tonight's, and that of each past night. This module is no public API.
 
 use std::collections::{HashMap, HashSet};
 
-use eval_model::{Acknowledgement, Analysis, Finding, History, RunRef, Shift, ShiftState, Thresholds, Timestamp};
-use serde::{Deserialize, Serialize};
+use eval_model::open::Regression;
+use eval_model::{Acknowledgement, Analysis, Finding, History, RunRef, Shift, ShiftState, Thresholds};
 
 use super::nights::Nights;
-use super::remembered::Remembered;
+use super::remembered::Recall;
+pub use super::remembered::Recalled;
 use super::shifts::Subject;
 use super::standing::Standing;
 use super::{failures, findings};
 
-/// A first look at a history alerts on this many nights.
-const FIRST_LOOK_NIGHTS: usize = 30;
-/// Keeps a memory to about 12 kB. Those beyond it stay open while the history holds their start.
-const MOST_REMEMBERED: usize = 30;
-
-/// What an open issue keeps from one night to the next.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Memory {
-    /// Regressions since this time alert.
-    since: Option<Timestamp>,
-    /// The worst open regressions, which must outlive the runs that showed them.
-    open: Vec<Remembered>,
+/// The analysis, with the regressions that the history carries, and those that it should carry on.
+pub(crate) fn analyse(
+    nights: &Nights,
+    thresholds: &Thresholds,
+    acknowledged: &[Acknowledgement],
+) -> (Analysis, Recalled) {
+    let standing = &Standing::new(nights, acknowledged);
+    let mut analysis = lasting(nights, thresholds, standing);
+    analysis.failing = failures::failing(nights);
+    analysis.flaky = failures::flaky(nights);
+    let recalled =
+        Recall { nights, thresholds, standing }.add(&nights.history.carried.regressions, &mut analysis.findings);
+    (analysis, recalled)
 }
 
-/// The analysis for an issue that holds `memory` (the default if there is none), and what the issue
-/// should hold next. A regression is open if it is recent, or has been since the issue opened.
-pub fn analyse_remembering(
+/// Adds to the findings of `history` the regressions that an issue has told of, where they lack them.
+pub fn recall(
     history: &History,
     thresholds: &Thresholds,
     acknowledged: &[Acknowledgement],
-    memory: &Memory,
-) -> (Analysis, Memory) {
-    let nights = Nights::of(history);
-    let recent = horizon(&nights, nights.len().saturating_sub(1));
-    let since = memory.since.map_or(recent, |since| since.min(recent));
-    let standing = Standing::new(&nights, acknowledged, since);
-    let mut analysis = analyse(&nights, thresholds, &standing);
-    let mut next = Memory { since: Some(since), open: Vec::new() };
-    for remembered in &memory.open {
-        if let Some(shift) = remembered.still_open(&nights, thresholds, &standing, &analysis) {
-            remembered.add_to(&mut analysis.findings, shift);
-            next.open.push(remembered.clone());
-        }
-    }
-    findings::sort(&mut analysis.findings);
-    // One shift of each finding comes before a second of any, and the oldest findings first.
-    let mut open: Vec<(usize, &Finding, &Shift)> = Vec::new();
-    for finding in analysis.findings.iter().rev() {
-        let shifts = finding.shifts.iter().filter(|shift| shift.state == ShiftState::Open).take(MOST_REMEMBERED);
-        open.extend(shifts.enumerate().map(|(rank, shift)| (rank, finding, shift)));
-    }
-    open.sort_by_key(|(rank, ..)| *rank);
-    let carried = std::mem::take(&mut next.open);
-    for (_, finding, shift) in open.into_iter().take(MOST_REMEMBERED) {
-        let known = carried.iter().find(|known| known.is_about(history, shift) && known.began_with(finding));
-        next.open.push(known.cloned().unwrap_or_else(|| Remembered::of(history, finding, shift)));
-    }
-    (analysis, next)
+    told: &[Regression],
+    findings: &mut Vec<Finding>,
+) -> Recalled {
+    let nights = &Nights::of(history);
+    Recall { nights, thresholds, standing: &Standing::new(nights, acknowledged) }.add(told, findings)
 }
 
 /// Each finding as it stood on the night when it first held an open regression, with that night's
@@ -69,7 +45,7 @@ pub fn replay(history: &History, thresholds: &Thresholds, acknowledged: &[Acknow
     let mut nights = Nights::of(history);
     let mut open_by_night = Vec::new();
     while let Some(newest) = nights.len().checked_sub(1) {
-        let standing = Standing::new(&nights, acknowledged, Timestamp::MIN);
+        let standing = Standing::new(&nights, acknowledged);
         let mut open = lasting(&nights, thresholds, &standing).findings;
         open.iter_mut().for_each(|finding| finding.shifts.retain(|shift| shift.state == ShiftState::Open));
         open.retain(Finding::is_open);
@@ -113,36 +89,6 @@ pub fn acknowledgement(history: &History, shift: &Shift, reason: &str) -> Acknow
     entry.reason = reason.to_owned();
     entry.as_of = history.runs().last().map(|newest| newest.run.generated_at);
     entry
-}
-
-/// Without a memory, the first look is taken to be on the first night that Owlet ran itself.
-pub(super) fn analyse_since_first_run(
-    history: &History,
-    thresholds: &Thresholds,
-    acknowledged: &[Acknowledgement],
-) -> Analysis {
-    let nights = Nights::of(history);
-    let own = (0..nights.len()).find(|&night| nights.run(nights.attempts(night)[0]).ran_by_owlet);
-    let first_look = own.unwrap_or(nights.len().saturating_sub(1));
-    let mut analysis =
-        analyse(&nights, thresholds, &Standing::new(&nights, acknowledged, horizon(&nights, first_look)));
-    findings::sort(&mut analysis.findings);
-    analysis
-}
-
-fn horizon(nights: &Nights, first_look: usize) -> Timestamp {
-    if nights.len() == 0 {
-        return Timestamp::default();
-    }
-    let attempts = nights.attempts(first_look.saturating_sub(FIRST_LOOK_NIGHTS));
-    nights.run(attempts[attempts.len() - 1]).run.generated_at
-}
-
-fn analyse(nights: &Nights, thresholds: &Thresholds, standing: &Standing) -> Analysis {
-    let mut analysis = lasting(nights, thresholds, standing);
-    analysis.failing = failures::failing(nights);
-    analysis.flaky = failures::flaky(nights);
-    analysis
 }
 
 fn lasting(nights: &Nights, thresholds: &Thresholds, standing: &Standing) -> Analysis {

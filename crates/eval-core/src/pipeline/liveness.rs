@@ -48,7 +48,7 @@ pub fn stale_after(runs: &[RunSummary], suite: &Suite) -> Option<Timestamp> {
     Some(late_after(last.run.generated_at, every_hours))
 }
 
-/// The newest run, if it is dated over a day ahead. It then hides every run that really follows it.
+/// The newest run, if it is dated over a day ahead.
 pub fn from_the_future(runs: &[RunSummary], now: Timestamp) -> Option<&RunSummary> {
     runs.last().filter(|run| run.run.generated_at.as_second() - now.as_second() > 86_400)
 }

@@ -72,6 +72,7 @@ fn join(mut merged: Record, mut parts: Vec<Record>, faults: Vec<String>) -> Reco
     merged.generated_at = time;
     merged.rows = fresh.rows;
     merged.shard = None;
+    merged.dirty = parts.iter().any(|part| part.dirty);
 
     merged.trial = parts.iter().flat_map(|part| part.trial.clone()).collect::<BTreeSet<_>>().into_iter().collect();
     merged.trigger = parts

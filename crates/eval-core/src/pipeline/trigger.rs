@@ -14,7 +14,9 @@ pub struct WorkflowEvent {
 }
 
 /// The trigger, and why the run is a trial if it is one.
-pub fn classify(event: Option<&WorkflowEvent>, local_history: bool) -> (Trigger, Option<String>) {
+///
+/// Where the suite `tracks` a branch, its checkout says which branch it is on: a schedule always names the default one.
+pub fn classify(event: Option<&WorkflowEvent>, local_history: bool, tracks: Option<&str>) -> (Trigger, Option<String>) {
     let Some(event) = event else {
         return (if local_history { Trigger::Scheduled } else { Trigger::Manual }, None);
     };
@@ -29,8 +31,12 @@ pub fn classify(event: Option<&WorkflowEvent>, local_history: bool) -> (Trigger,
     let trial = if events.any(|name| name.starts_with("pull_request") || name == "merge_group") {
         Some("it checks a pull request".to_owned())
     } else {
-        let other = event.branch.iter().chain(&event.upstream_branch).find(|branch| !is_default(branch));
-        other.map(|branch| format!("it checks {branch}, which is not the default branch"))
+        let other = event
+            .branch
+            .iter()
+            .chain(&event.upstream_branch)
+            .find(|branch| !is_default(branch) && tracks != Some(branch));
+        other.map(|branch| format!("it checks {branch}, which is not {}", tracks.unwrap_or("the default branch")))
     };
     (if is_scheduled && trial.is_none() { Trigger::Scheduled } else { Trigger::Manual }, trial)
 }
@@ -47,7 +53,7 @@ mod tests {
     #[test]
     fn only_whole_runs_of_the_default_branch_count() {
         let kind = |event: WorkflowEvent| {
-            let (trigger, trial) = classify(Some(&event), true);
+            let (trigger, trial) = classify(Some(&event), true, None);
             (trigger, trial.is_some())
         };
         assert_eq!(kind(event("schedule", "develop")), (Trigger::Scheduled, false));
@@ -66,7 +72,7 @@ mod tests {
 
     #[test]
     fn outside_a_workflow_only_a_run_into_a_local_history_is_scheduled() {
-        assert_eq!(classify(None, true), (Trigger::Scheduled, None));
-        assert_eq!(classify(None, false), (Trigger::Manual, None));
+        assert_eq!(classify(None, true, None), (Trigger::Scheduled, None));
+        assert_eq!(classify(None, false, None), (Trigger::Manual, None));
     }
 }

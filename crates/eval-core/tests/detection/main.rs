@@ -1,5 +1,6 @@
 //! Change detection, on made-up nights with seeded noise.
 
+mod carrying;
 mod chance;
 mod confirming;
 mod failures;

@@ -1,6 +1,6 @@
 use owlet_eval_core::ShiftState::{Acknowledged, Noted, Open, Recovered, Retired};
-use owlet_eval_core::watch::{self, Memory};
-use owlet_eval_core::{FailureKind, Record, Row, Stage, Thresholds, Verdict, analyse};
+use owlet_eval_core::watch;
+use owlet_eval_core::{FailureKind, Record, Row, Thresholds, Verdict, analyse};
 
 use crate::{analysed, history, levels, noisy, open, run, runs, states, timed};
 
@@ -10,18 +10,26 @@ fn step() -> Vec<Record> {
 
 #[test]
 fn a_regression_does_not_become_the_baseline() {
-    let mut records = runs(&noisy(levels(&[(10.0, 20), (25.0, 100)]), 1));
-    records.iter_mut().for_each(|record| record.stages.push(Stage::default()));
+    let records = runs(&noisy(levels(&[(10.0, 20), (25.0, 100)]), 1));
     for nights in (25..=120).step_by(5) {
         assert_eq!(open(&analysed(records[..nights].to_vec())), ["n20"], "after {nights} nights");
     }
 }
 
 #[test]
-fn a_first_look_does_not_alert_on_a_long_past_step() {
-    let mut records = runs(&levels(&[(10.0, 20), (12.0, 60), (14.0, 20)]));
-    records[99].stages.push(Stage::default());
-    assert_eq!(states(&analysed(records)), [("n80", Open), ("n20", Noted)]);
+fn age_clears_no_regression() {
+    let records = runs(&levels(&[(10.0, 20), (12.0, 60), (14.0, 20)]));
+    assert_eq!(states(&analysed(records)), [("n80", Open), ("n20", Open)]);
+    for size in [1.1, 2.0] {
+        let records = runs(&noisy(levels(&[(10.0, 12), (10.0 * size, 2000)]), 4));
+        assert_eq!(open(&analysed(records)), ["n12"], "{size}");
+    }
+}
+
+#[test]
+fn a_cell_that_stops_reporting_its_metric_is_not_fixed() {
+    let silent = (30..40).map(|night| run(night, vec![Row::new("e", Some("a".into()), Verdict::Pass)]));
+    assert_eq!(open(&analysed(step().into_iter().chain(silent))), ["n20"]);
 }
 
 #[test]
@@ -80,16 +88,4 @@ fn an_acknowledged_drift_alerts_again_when_it_goes_on() {
     let accepted = watch::acknowledgements(&past, &analyse(&past, &thresholds, &[]), "known");
     assert_eq!(open(&analyse(&past, &thresholds, &accepted)).len(), 0);
     assert_eq!(open(&analyse(&history(runs(&values)), &thresholds, &accepted)).len(), 1);
-}
-
-#[test]
-fn the_issue_remembers_a_regression_after_its_runs_are_pruned() {
-    let records = runs(&noisy(levels(&[(10.0, 20), (12.0, 70), (10.0, 4)]), 3));
-    let mut memory = Memory::default();
-    for nights in 26..=records.len() {
-        let kept = history(records[nights.saturating_sub(45)..nights].to_vec());
-        let (analysis, next) = watch::analyse_remembering(&kept, &Thresholds::new(), &[], &memory);
-        assert_eq!(open(&analysis), if nights < 93 { vec!["n20"] } else { Vec::new() }, "after {nights} nights");
-        memory = serde_json::from_str(&serde_json::to_string(&next).unwrap()).unwrap();
-    }
 }

@@ -6,10 +6,9 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{FORMAT, SCHEMA_VERSION, check_versions, time_text};
-use crate::{Counts, Details, JobReport, Labels, Machine, Record, Row, Shard, Stage, Trigger, is_default, names};
-
-/// The `build` fields of an aorta record that make up its toolchain.
-const TOOLCHAIN_FIELDS: [&str; 3] = ["torch", "rocm", "hip"];
+use crate::{
+    Counts, Details, JobReport, Labels, Machine, Record, Row, Shard, Stage, Timestamp, Trigger, is_default, names,
+};
 
 /// Fields that this version does not know, kept so that a rewrite loses nothing.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -47,6 +46,9 @@ struct Summary {
 #[serde(default)]
 struct Additions {
     format: u64,
+    /// Before `suite`, at which a reader that only sorts the files stops.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ordered_at: Option<Timestamp>,
     suite: Option<String>,
     run_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,6 +61,8 @@ struct Additions {
     #[serde(skip_serializing_if = "is_default")]
     advisory: bool,
     commit: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    dirty: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     repo_url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -84,6 +88,7 @@ impl Serialize for Record {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let owlet = Additions {
             format: FORMAT,
+            ordered_at: self.ordered_at,
             suite: Some(self.suite.clone()),
             run_id: Some(self.run_id.clone()),
             workflow_run: self.workflow_run.clone(),
@@ -92,6 +97,7 @@ impl Serialize for Record {
             shard: self.shard.clone(),
             advisory: self.advisory,
             commit: self.commit.clone(),
+            dirty: self.dirty,
             repo_url: self.repo_url.clone(),
             run_url: self.run_url.clone(),
             machine: self.machine.clone(),
@@ -145,14 +151,17 @@ impl StoredRecord<'_> {
 
         let build = self.build.unwrap_or_default();
         let text = |field: &str| Some(build.get(field)?.as_str()?.to_owned());
-        let aorta_toolchain = || TOOLCHAIN_FIELDS.iter().filter_map(|&f| Some((f.to_owned(), text(f)?))).collect();
+        let aorta_toolchain =
+            || names::AORTA_TOOLCHAIN.iter().filter_map(|&f| Some((f.to_owned(), text(f)?))).collect();
         Ok(Record {
+            ordered_at: owlet.ordered_at,
             workflow_run: owlet.workflow_run,
             trigger: owlet.trigger,
             trial: owlet.trial,
             shard: owlet.shard,
             advisory: owlet.advisory,
             commit: owlet.commit.or_else(|| text("head_sha")),
+            dirty: owlet.dirty,
             repo_url: owlet.repo_url,
             run_url: owlet.run_url,
             machine: owlet.machine,

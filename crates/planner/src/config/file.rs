@@ -73,6 +73,8 @@ pub(super) struct SuiteFile {
     pub(super) owners: List<String>,
     /// How often it should run. It is late after one and a half times this.
     pub(super) every_hours: Field<f64>,
+    /// The branch whose runs count. The default is the remote's default branch.
+    pub(super) tracks: Field<String>,
     /// Which of its runs stay on the branch.
     pub(super) retention: Field<RetentionFile>,
     /// How often a job is repeated when tonight's value looks like a step.
@@ -82,7 +84,7 @@ pub(super) struct SuiteFile {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct RetentionFile {
-    /// The newest this many records stay. The default is 180.
+    /// The newest this many records stay. By default all do.
     pub(super) runs: Field<usize>,
     /// The newest this many runs keep their files. The default is 30.
     pub(super) files: Field<usize>,

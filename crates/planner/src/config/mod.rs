@@ -16,6 +16,8 @@ use crate::error::{Error, is_absent, open, strictly};
 
 /// Where the configuration is when `--config` is not given.
 pub const CONFIG_PATH: &str = "config/owlet.yaml";
+/// The branch that holds the history, unless the configuration names another.
+pub const DEFAULT_BRANCH: &str = "ci-results";
 /// aorta's matrix, which makes the suite `nightly` when there is no configuration.
 pub const DEFAULT_MATRIX: &str = "config/ci/nightly_eval_matrix.yaml";
 /// The baselines of that suite.
@@ -72,7 +74,7 @@ impl Config {
         let file: ConfigFile = document.as_ref().and_then(Document::decode).unwrap_or_default();
         let config = Self {
             title: file.title.cloned(),
-            branch: file.branch.cloned().unwrap_or_else(|| "ci-results".to_owned()),
+            branch: file.branch.cloned().unwrap_or_else(|| DEFAULT_BRANCH.to_owned()),
             remote: file.remote.cloned(),
             docs: file.docs.get().map(PathBuf::from),
             ci_health: file.ci_health.cloned().unwrap_or_default(),

@@ -51,6 +51,7 @@ pub(super) fn settings(name: &str, file: &SuiteFile, set: &Labels, document: &Do
     let advisory = file.advisory.or(false, document, "advisory");
     let hours_rule = "`every_hours` must be more than 0 and at most a year";
     let confirm_rule = "`confirm` is how often a job is repeated; it may be at most 100";
+    let tracks_rule = "`tracks` must be the name of one branch, such as `main` or `release/7.2`";
     Suite {
         area: file.area.cloned(),
         about: file.about.cloned(),
@@ -59,6 +60,7 @@ pub(super) fn settings(name: &str, file: &SuiteFile, set: &Labels, document: &Do
         issue: file.issue.or(!advisory, document, "issue"),
         owners: file.owners.items(document).map(|(_, login)| login.trim_start_matches('@').to_owned()).collect(),
         every_hours: file.every_hours.checked(document, |&hours| hours > 0.0 && hours <= 8784.0, hours_rule).copied(),
+        tracks: file.tracks.checked(document, |name| is_branch_name(name), tracks_rule).cloned(),
         retention: file.retention.get().map(|file| retention(file, document)).unwrap_or_default(),
         confirm: file.confirm.checked(document, |&repeats| repeats <= 100, confirm_rule).copied().unwrap_or(0),
         matrix_path: file.matrix.get().map(PathBuf::from).unwrap_or_default(),
@@ -109,6 +111,11 @@ fn apply_aliases(suite: &mut Suite) {
     }
 }
 
+fn is_branch_name(name: &str) -> bool {
+    let is_odd = |c: char| c.is_whitespace() || c.is_control() || "~^:?*[\\".contains(c);
+    !name.is_empty() && !name.starts_with(['-', '/']) && !name.starts_with("refs/") && !name.contains(is_odd)
+}
+
 fn default_acknowledged_path(suite: &str) -> PathBuf {
     format!("config/acknowledged/{suite}.yaml").into()
 }
@@ -135,7 +142,7 @@ fn retention(file: &RetentionFile, document: &Document) -> Retention {
     let default = Retention::default();
     let runs = file.runs.checked(document, |&runs| runs > 0, "`runs` must be 1 or more, or no run would be kept");
     Retention {
-        runs: runs.copied().unwrap_or(default.runs),
+        runs: runs.copied(),
         files: file.files.cloned().unwrap_or(default.files),
         weekly_after_days: file.weekly_after_days.cloned(),
     }

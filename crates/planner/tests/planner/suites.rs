@@ -30,7 +30,7 @@ fn a_suite_comes_with_its_files_read_and_its_vars_applied() {
     retention: {weekly_after_days: 90}";
     let overrides = Overrides { set: [("device".into(), "npu2".into())].into(), ..Overrides::default() };
     let suite = load(&scratch, config, None, &overrides).unwrap();
-    assert_eq!((suite.name.as_str(), suite.advisory, suite.issue, suite.retention.runs), ("npu", true, false, 180));
+    assert_eq!((suite.name.as_str(), suite.advisory, suite.issue, suite.retention.runs), ("npu", true, false, None));
     assert_eq!((suite.preflight[0].name.as_str(), suite.toolchain[0].name.as_str()), ("mode npu2", "cc"));
     assert_eq!(suite.container.unwrap().target, ContainerTarget::Running("rocm-6.10".into()));
     assert_eq!((suite.thresholds["us"].abs, suite.thresholds.len()), (Some(2.0), 1));

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use eval_model::suite::Retention;
 use eval_model::{Metric, Record, Row, Timestamp, Verdict};
-use owlet_publisher::{Branch, Error, Published, Remote};
+use owlet_publisher::{Branch, Error, Keeping, Published, Remote};
 use process::{Command, Interrupt};
 
 /// A folder with an empty bare repository in it.
@@ -51,7 +51,7 @@ impl Scene {
     }
 
     async fn publish(&self, record: &Record, retention: Retention) -> Result<Published, Error> {
-        self.branch().await.publish(&self.save(record), &retention, record.generated_at).await
+        self.branch().await.publish(&self.save(record), Keeping { retention, open: None }, record.generated_at).await
     }
 
     async fn shell(&self, script: &str) -> String {
@@ -80,5 +80,5 @@ fn record(night: i64, run_id: &str) -> Record {
 }
 
 fn keep(runs: usize, files: usize) -> Retention {
-    Retention { runs, files, weekly_after_days: None }
+    Retention { runs: Some(runs), files, weekly_after_days: None }
 }

@@ -17,14 +17,14 @@ async fn a_proposal_follows_its_base_without_a_forced_push() {
     assert!(matches!(propose(&scene, "ci/limits", "1").await, Err(Error::NoBase { .. })));
     scene.shell("git config receive.denyNonFastForwards true; git symbolic-ref HEAD refs/heads/main").await;
     let main = scene.remote().await.branch("main").unwrap();
-    main.add_file("README", b"old", usize::MAX).await.unwrap();
-    main.add_file("ci/limits", b"1", usize::MAX).await.unwrap();
+    main.add_file("README", b"old").await.unwrap();
+    main.add_file("ci/limits", b"1").await.unwrap();
     assert_eq!(scene.remote().await.default_branch().await.unwrap().as_deref(), Some("main"));
 
     assert_eq!(propose(&scene, "ci/limits", "1").await.unwrap(), Proposed::SameAsBase);
     assert_eq!(propose(&scene, "ci/limits", "2").await.unwrap(), Proposed::Pushed);
     assert_eq!(propose(&scene, "ci/limits", "2").await.unwrap(), Proposed::AlreadyProposed);
-    main.add_file("README", b"new", usize::MAX).await.unwrap();
+    main.add_file("README", b"new").await.unwrap();
     assert_eq!(propose(&scene, "ci/limits", "3").await.unwrap(), Proposed::Pushed);
 
     assert_eq!(

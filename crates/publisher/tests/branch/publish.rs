@@ -42,7 +42,7 @@ async fn valid_json_is_stored_as_it_is_and_a_bare_nan_is_mended() {
     let (branch, now) = (scene.branch().await, Timestamp::UNIX_EPOCH);
     let valid = AORTA.replace("NaN", "1.50").replace("01-01", "01-02");
     for text in [AORTA, &valid] {
-        branch.publish(&scene.write("run.json", text), &Retention::default(), now).await.unwrap();
+        branch.publish(&scene.write("run.json", text), Keeping::default(), now).await.unwrap();
     }
     assert_eq!(scene.shell("git show ci-results:results/2026-01-02.json").await, valid);
     let mended = Record::from_json(&scene.shell("git show ci-results:results/2026-01-01.json").await).unwrap();
@@ -62,9 +62,16 @@ async fn an_aorta_branch_gains_our_records_and_only_known_runs_are_pruned() {
         ("results/golden.json", AORTA),
     ];
     for (path, content) in strangers.into_iter().chain([("results/2026-01-01.json", AORTA)]) {
-        assert!(branch.add_file(path, content.as_bytes(), usize::MAX).await.unwrap());
+        assert!(branch.add_file(path, content.as_bytes()).await.unwrap());
     }
-    let again = branch.publish(&scene.write("aorta.json", AORTA), &keep(2, 1), Timestamp::UNIX_EPOCH).await.unwrap();
+    let again = branch
+        .publish(
+            &scene.write("aorta.json", AORTA),
+            Keeping { retention: keep(2, 1), open: None },
+            Timestamp::UNIX_EPOCH,
+        )
+        .await
+        .unwrap();
     assert_eq!(again.stored, Stored::Already);
 
     assert_eq!(scene.publish(&record(0, "a"), keep(2, 1)).await.unwrap().pruned, 0);
@@ -99,7 +106,10 @@ async fn no_file_grows_with_the_history() {
     let branch = Remote::local(&scene.path("remote.git"), &Interrupt::never()).unwrap().branch("ci-results").unwrap();
     for night in 0..24 {
         let record = record(night, &format!("run{night}"));
-        branch.publish(&scene.save(&record), &keep(18, 3), record.generated_at).await.unwrap();
+        branch
+            .publish(&scene.save(&record), Keeping { retention: keep(18, 3), open: None }, record.generated_at)
+            .await
+            .unwrap();
     }
     assert_eq!(scene.files().await.len(), 18 + 3);
     let largest = scene.shell("git ls-tree -r -l ci-results | awk '{print $4}' | sort -n | tail -1").await;
@@ -129,17 +139,22 @@ async fn a_history_that_cannot_be_read_is_not_replaced() {
     scene.shell(r#"rm -f "objects/$(git rev-parse ci-results:results | sed 's|..|&/|')""#).await;
     let lending = Remote::local(&scene.path("remote.git"), &Interrupt::never()).unwrap();
     for branch in [scene.branch().await, lending.branch("ci-results").unwrap()] {
-        branch.publish(&scene.save(&record(1, "b")), &Retention::default(), Timestamp::UNIX_EPOCH).await.unwrap_err();
+        branch.publish(&scene.save(&record(1, "b")), Keeping::default(), Timestamp::UNIX_EPOCH).await.unwrap_err();
         branch.export(&scene.path("history")).await.unwrap_err();
     }
     assert_eq!(scene.shell("git rev-parse ci-results").await, tip);
 }
 
 #[tokio::test]
-async fn dated_files_beside_an_added_one_are_kept_to_a_number() {
+async fn a_record_that_follows_a_fast_clock_is_stored_as_the_newest_and_only_once() {
     let scene = Scene::new();
-    for name in ["README.json", "2026-01-01.json", "2026-01-02.json", "2026-01-03.json"] {
-        assert!(scene.branch().await.add_file(&format!("health/{name}"), b"{}", 2).await.unwrap());
+    scene.publish(&record(900, "fast"), keep(1, 1)).await.unwrap();
+    for (night, id) in [(1, "a"), (2, "b")] {
+        let mut outcomes = Vec::new();
+        for _ in 0..2 {
+            outcomes.push(scene.publish(&record(night, id), keep(1, 1)).await.unwrap().stored);
+        }
+        assert_eq!(outcomes, [Stored::Added, Stored::Already]);
+        assert!(scene.files().await.contains(&format!("results/{}.json", record(night, id).date())));
     }
-    assert_eq!(scene.files().await, ["health/2026-01-02.json", "health/2026-01-03.json", "health/README.json"]);
 }

@@ -57,15 +57,14 @@ pub(crate) struct Args {
     source: Source,
 }
 
-pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
+pub(crate) async fn run(mut args: Args) -> anyhow::Result<Exit> {
     let (config, mut suite) = args.suite.load(&args.matrix.overrides())?;
+    suite.aliases.get(&args.cell).inspect(|current| args.cell.clone_from(current));
     let work_dir = std::path::absolute(&args.work_dir).context("cannot use --work-dir")?;
     let job = job_of(&suite, &args.cell, &work_dir)?;
     let mut target = match &args.good {
         Some(good) => Target::stated(args.metric.clone(), good),
-        None => {
-            Target::of_history(&args.source.read(&config, &suite).await?, &suite, &args.cell, args.metric.as_deref())?
-        }
+        None => Target::of_history(&args.source.read(&config, &suite).await?, &args.cell, args.metric.as_deref())?,
     };
     target.bad = args.bad.clone().unwrap_or(target.bad);
     suite.matrix_path = std::path::absolute(&suite.matrix_path).context("cannot find the matrix")?;

@@ -2,8 +2,9 @@
 
 use anyhow::{Context, bail};
 use bisect::Question;
-use eval_model::suite::Suite;
-use eval_model::{FieldChange, History, RunRef, Shape, ShiftState};
+use eval_model::{FieldChange, RunRef, Shape, ShiftState};
+
+use crate::past::Judged;
 
 const BY_HAND: &str = "give the range with --good and --bad";
 
@@ -24,15 +25,15 @@ impl Target {
 
     /// The cell's failure, or else its first finding: the newest that is open, if any is.
     pub(super) fn of_history(
-        history: &History,
-        suite: &Suite,
+        Judged { history, state }: &Judged,
         cell: &str,
         metric: Option<&str>,
     ) -> anyhow::Result<Self> {
-        let analysis = eval_core::analyse(history, &suite.thresholds, &suite.acknowledged);
+        let analysis = &state.analysis;
         let failed_rows = history.latest().into_iter().flat_map(|record| &record.rows).filter(|row| row.covers(cell));
         let keys: Vec<String> = failed_rows.map(|row| row.key()).chain([cell.to_owned()]).collect();
-        if let Some(failing) = analysis.failing.iter().find(|failing| metric.is_none() && keys.contains(&failing.key)) {
+        let mut failing = analysis.failing.iter().chain(state.standing.iter().map(|earlier| &earlier.since));
+        if let Some(failing) = failing.find(|failing| metric.is_none() && keys.contains(&failing.key)) {
             let good = failing
                 .last_good
                 .as_ref()

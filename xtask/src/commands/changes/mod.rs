@@ -6,12 +6,13 @@ pub(crate) mod text;
 
 use std::path::PathBuf;
 
-use eval_model::{Analysis, Finding, RunRef, SetAside};
+use eval_model::{Analysis, FailingSince, Finding, RunRef, SetAside};
 use serde::Serialize;
 
 use self::source::Source;
 use crate::exit::Exit;
 use crate::output;
+use crate::past::Judged;
 use crate::settings::{SuiteArgs, suite_of_records};
 
 /// Find lasting steps and drift in a history
@@ -42,15 +43,22 @@ struct Report<'a> {
     suite: &'a str,
     runs: usize,
     #[serde(flatten)]
-    content: Content,
+    content: Content<'a>,
     set_aside: &'a [SetAside],
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Content {
-    Whole(Analysis),
-    Replayed { alarms: Vec<Alarm> },
+enum Content<'a> {
+    Whole {
+        #[serde(flatten)]
+        analysis: &'a Analysis,
+        /// Earlier failures that the newest run neither repeats nor clears.
+        standing: Vec<&'a FailingSince>,
+    },
+    Replayed {
+        alarms: Vec<Alarm>,
+    },
 }
 
 #[derive(Serialize)]
@@ -67,12 +75,15 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     }
     let config = args.suite.config()?;
     let suite = suite_of_records(&config, &args.source.suite_name(&config, args.suite.suite.as_deref()));
-    let history = args.source.read(&config, &suite).await?;
+    let Judged { history, state } = args.source.read(&config, &suite).await?;
     let content = if args.replay {
         let alarms = eval_core::watch::replay(&history, &suite.thresholds, &suite.acknowledged);
         Content::Replayed { alarms: alarms.into_iter().map(|(raised, finding)| Alarm { raised, finding }).collect() }
     } else {
-        Content::Whole(eval_core::analyse(&history, &suite.thresholds, &suite.acknowledged))
+        Content::Whole {
+            analysis: &state.analysis,
+            standing: state.standing.iter().map(|earlier| &earlier.since).collect(),
+        }
     };
     if args.json {
         let report = Report { suite: &suite.name, runs: history.runs().len(), content, set_aside: &history.set_aside };
@@ -81,7 +92,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     }
     text::print_heading(&suite.name, &history);
     match &content {
-        Content::Whole(analysis) => text::print_analysis(analysis, &args.flags()),
+        Content::Whole { .. } => text::print_state(&state, &args.flags()),
         Content::Replayed { alarms } if alarms.is_empty() => output::line("No night would have raised a regression."),
         Content::Replayed { alarms } => {
             alarms.iter().for_each(|alarm| text::print_alarm(&alarm.raised, &alarm.finding))

@@ -7,7 +7,7 @@ use eval_model::suite::Suite;
 use eval_model::{History, names};
 use planner::Config;
 
-use crate::past::{self, RemoteArgs};
+use crate::past::{self, Judged, RemoteArgs};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Which history")]
@@ -44,7 +44,11 @@ impl Source {
     }
 
     /// A history without a run is an error, so that a wrong path never reads as "nothing changed".
-    pub(crate) async fn read(&self, config: &Config, suite: &Suite) -> anyhow::Result<History> {
+    pub(crate) async fn read(&self, config: &Config, suite: &Suite) -> anyhow::Result<Judged> {
+        Judged::of(self.history(config, suite).await?, suite)
+    }
+
+    async fn history(&self, config: &Config, suite: &Suite) -> anyhow::Result<History> {
         let name = &suite.name;
         let Some(folder) = &self.results_dir else {
             let history = self.stored.read(Some(config), suite).await?;

@@ -1,7 +1,8 @@
 //! An analysis, for a terminal.
 
 use eval_core::pipeline::numbers::{count, percent, short, with_unit};
-use eval_model::{Analysis, FailingSince, FieldChange, Finding, History, MoveKind, RunRef, Shape, Shift, ShiftState};
+use eval_core::state::SuiteState;
+use eval_model::{FailingSince, FieldChange, Finding, History, MoveKind, RunRef, Shape, Shift, ShiftState};
 
 use crate::evaluate::owlet;
 use crate::output::{self, Tone};
@@ -25,12 +26,13 @@ pub(super) fn print_heading(suite: &str, history: &History) {
     ));
 }
 
-pub(super) fn print_analysis(analysis: &Analysis, flags: &[String]) {
+pub(super) fn print_state(state: &SuiteState, flags: &[String]) {
+    let analysis = &state.analysis;
     let short = match analysis.short_series {
         0 => String::new(),
         short => format!("; {short} not judged, with too little history"),
     };
-    let open = analysis.findings.iter().filter(|finding| finding.is_open()).count();
+    let open = state.open_findings().count();
     let found = match analysis.findings.len() {
         0 if analysis.judged_series == 0 => String::new(),
         0 => " No lasting change.".to_owned(),
@@ -42,12 +44,11 @@ pub(super) fn print_analysis(analysis: &Analysis, flags: &[String]) {
         print_finding(finding);
     }
     print_list("Failing", &analysis.failing, failing);
+    print_list("Failed earlier, and not cleared", &state.standing, |earlier| failing(&earlier.since));
     print_list("Flaky", &analysis.flaky, |cell| {
         format!("{}  {} of failure in {}", cell.key, count(cell.episodes, "streak"), count(cell.nights, "night"))
     });
-    if let Some(worst) =
-        analysis.findings.iter().find(|finding| finding.is_open()).and_then(|finding| finding.shifts.first())
-    {
+    if let Some(worst) = state.open_findings().next().and_then(|finding| finding.shifts.first()) {
         let words = || [&worst.key, "--metric", &worst.metric].into_iter().chain(flags.iter().map(String::as_str));
         output::line(format_args!("\nFind the commit:  {}", owlet("bisect", words())));
         output::line(format_args!("Or accept it:     {} --reason WHY", owlet("acknowledge", words())));
@@ -95,8 +96,8 @@ fn state(shift: &Shift) -> &'static str {
         (MoveKind::Regression, ShiftState::Open) => "regression",
         (MoveKind::Regression, ShiftState::Recovered) => "regression, recovered",
         (MoveKind::Regression, ShiftState::Acknowledged) => "regression, acknowledged",
-        (MoveKind::Regression, ShiftState::Retired) => "regression, no longer measured",
-        (MoveKind::Regression, _) => "regression, too old or slight to alert",
+        (MoveKind::Regression, ShiftState::Retired) => "regression of a cell that is gone",
+        (MoveKind::Regression, _) => "regression, too slight to alert",
         _ => "change, with no known direction",
     }
 }

@@ -5,7 +5,7 @@ mod source;
 use std::path::{Path, PathBuf};
 
 use planner::Config;
-pub(crate) use source::SourceArgs;
+pub(crate) use source::{Gathered, SourceArgs};
 
 use crate::exit::Exit;
 use crate::{files, output};
@@ -29,7 +29,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let state = dashboard_gen::build(&args.source.read().await?, &args.out_dir)?;
+    let state = dashboard_gen::build(&args.source.read().await?.judged()?, &args.out_dir)?;
     output::line(format_args!("Dashboard: {} ({})", args.out_dir.join("index.html").display(), state.to_lowercase()));
     Ok(Exit::Success)
 }
@@ -43,11 +43,11 @@ pub(crate) fn build(
     unpublished: Option<&Path>,
     out_dir: &Path,
 ) -> anyhow::Result<PathBuf> {
-    let mut site = source::of_branch(config, branch_dir, None)?;
+    let mut site = Gathered::of_branch(config, branch_dir)?;
     if let Some(file) = unpublished {
         let record = files::read_record(file)?;
-        source::suite_of(&mut site, config, &record).push(record, file.to_owned());
+        site.suite_of(config, &record).push(record, file.to_owned());
     }
-    dashboard_gen::build(&site, out_dir)?;
+    dashboard_gen::build(&site.judged()?, out_dir)?;
     Ok(out_dir.join("index.html"))
 }

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use dashboard_gen::{CiHealth, Digest, Docs, RunFile, Site, SuiteHistory};
-use eval_core::pipeline::liveness;
-use eval_model::suite::{Retention, Suite};
+use eval_model::suite::Suite;
 use eval_model::{History, Record};
 use planner::Config;
 
-use crate::past::{DEFAULT_OUT_DIR, RemoteArgs};
+use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs};
 use crate::{clock, output, settings};
+
+const SHOWN_RUNS: usize = 180;
 
 #[derive(clap::Args)]
 pub(crate) struct SourceArgs {
@@ -19,8 +20,8 @@ pub(crate) struct SourceArgs {
     /// Show the records in this folder as the advisory suite "canary"
     #[arg(long, value_name = "DIR", requires = "results_dir")]
     canary_results_dir: Option<PathBuf>,
-    /// How many of each suite's newest runs are read; 0 for all. Lasting changes and first bad runs are
-    /// found among these only [default: 180, or a longer retention]
+    /// How many of each suite's newest runs are shown; 0 for all. The state comes from all of them
+    /// [default: 180, or a longer retention]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     max_builds: Option<isize>,
     /// The configuration file [default: config/owlet.yaml]
@@ -30,96 +31,131 @@ pub(crate) struct SourceArgs {
     history: RemoteArgs,
 }
 
+/// A site whose suites are read, and can still take a run that is not stored.
+pub(crate) struct Gathered {
+    pub(crate) site: Site,
+    pub(crate) suites: Vec<Stored>,
+    max_builds: Option<isize>,
+}
+
+/// One suite's runs, each with its file.
+pub(crate) struct Stored {
+    settings: Suite,
+    pub(crate) history: History,
+    runs: Vec<RunFile>,
+}
+
 impl SourceArgs {
-    pub(crate) async fn read(&self) -> anyhow::Result<Site> {
+    pub(crate) async fn read(&self) -> anyhow::Result<Gathered> {
         let config = Config::load(self.config.as_deref())?;
-        let max_runs = self.max_builds.map(|most| usize::try_from(most).unwrap_or_default());
-        let site = match &self.results_dir {
-            Some(folder) => self.of_folder(&config, folder, max_runs)?,
+        let gathered = match &self.results_dir {
+            Some(folder) => self.of_folder(&config, folder)?,
             None => match self.history.existing(Some(&config), Path::new(DEFAULT_OUT_DIR)).await? {
                 Some(store) => {
                     store.fetch().await?;
-                    of_branch(Some(&config), &store.folder, max_runs)?
+                    Gathered::of_branch(Some(&config), &store.folder)?
                 }
-                None => site(Some(&config), unrun_suites(Some(&config)))?,
+                None => Gathered::new(Some(&config), with_unrun(Some(&config), Vec::new()), None)?,
             },
         };
-        for aside in site.set_aside() {
+        let set_aside = gathered.suites.iter().flat_map(|suite| &suite.history.set_aside);
+        for aside in set_aside.chain(&gathered.site.ci_health.set_aside) {
             output::warning(format_args!("{} was set aside: {}", aside.file, aside.reason));
         }
-        for suite in &site.suites {
-            if let Some(run) = liveness::from_the_future(suite.history.runs(), site.now) {
-                let (name, date) = (&suite.settings.name, run.run.date());
-                output::warning(format_args!(
-                    "a run of {name} is dated {date} and hides newer ones; remove its record"
-                ));
-            }
-        }
-        Ok(site)
+        Ok(Gathered { max_builds: self.max_builds, ..gathered })
     }
 
-    fn of_folder(&self, config: &Config, folder: &Path, max_runs: Option<usize>) -> anyhow::Result<Site> {
+    fn of_folder(&self, config: &Config, folder: &Path) -> anyhow::Result<Gathered> {
         let results = &crate::past::results_in(folder)?;
-        let mut suites = stored_suites(Some(config), results, max_runs)?;
+        let mut suites = stored_suites(Some(config), results)?;
         if let Some(folder) = &self.canary_results_dir {
             suites.retain(|suite| suite.settings.name != history::CANARY);
             let settings = Suite { advisory: true, ..settings_of(Some(config), history::CANARY) };
-            let read = history::read_own_folder(folder, &settings, shown_runs(&settings, max_runs), Digest::of)?;
-            suites.push(with_settings(settings, read));
+            let read = history::read_own_folder(folder, &settings, Digest::of)?;
+            suites.push(Stored::new(settings, read));
         }
         if suites.is_empty() {
             output::warning(format_args!("{} holds no records, so the site is empty", folder.display()));
         }
-        let ci_health =
-            if results.ends_with("results") { CiHealth::read(&results.join(".."))? } else { CiHealth::default() };
-        Ok(Site { ci_health, ..site(Some(config), suites)? })
+        Gathered::new(Some(config), suites, history::branch_root(results).as_deref())
     }
 }
 
-/// The configured suites in their order, and then any other that the branch holds.
-pub(super) fn of_branch(config: Option<&Config>, branch_dir: &Path, max_runs: Option<usize>) -> anyhow::Result<Site> {
-    let results = branch_dir.join("results");
-    let mut suites = if results.exists() { stored_suites(config, &results, max_runs)? } else { Vec::new() };
-    let configured = config.map(Config::suite_names).unwrap_or_default();
-    let unrun: Vec<_> =
-        configured.iter().filter(|name| suites.iter().all(|suite| suite.settings.name != **name)).collect();
-    suites.extend(unrun.into_iter().map(|name| unrun_suite(config, name)));
-    suites.sort_by_key(|suite| configured.iter().position(|name| *name == suite.settings.name).unwrap_or(usize::MAX));
-    Ok(Site { ci_health: CiHealth::read(branch_dir)?, ..site(config, suites)? })
+impl Gathered {
+    fn new(config: Option<&Config>, suites: Vec<Stored>, branch_dir: Option<&Path>) -> anyhow::Result<Self> {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let repository = variable("GITHUB_SERVER_URL").zip(variable("GITHUB_REPOSITORY"));
+        let site = Site {
+            title: config.and_then(|config| config.title.clone()),
+            repo_url: repository.map(|(server, repository)| format!("{server}/{repository}")),
+            docs: config.and_then(|config| config.docs.clone()).map_or(Docs::Project(".".into()), Docs::Folder),
+            ci_health: branch_dir.map(CiHealth::read).transpose()?.unwrap_or_default(),
+            ..Site::empty(clock::now()?)
+        };
+        Ok(Self { site, suites, max_builds: None })
+    }
+
+    /// `branch_dir` may be absent if there is no history yet.
+    pub(super) fn of_branch(config: Option<&Config>, branch_dir: &Path) -> anyhow::Result<Self> {
+        let results = branch_dir.join("results");
+        let stored = if results.exists() { stored_suites(config, &results)? } else { Vec::new() };
+        Self::new(config, with_unrun(config, stored), Some(branch_dir))
+    }
+
+    /// The suite that a record belongs to, which is added if there is none.
+    pub(super) fn suite_of(&mut self, config: Option<&Config>, record: &Record) -> &mut Stored {
+        let known = self.suites.iter().position(|suite| suite.settings.name == record.suite);
+        let at = known.unwrap_or_else(|| {
+            self.suites.push(Stored::unrun(config, &record.suite));
+            self.suites.len() - 1
+        });
+        &mut self.suites[at]
+    }
+
+    pub(crate) fn judged(mut self) -> anyhow::Result<Site> {
+        for Stored { settings, history, runs } in self.suites {
+            let shown = match self.max_builds {
+                Some(most) => usize::try_from(most).ok().filter(|&most| most > 0).unwrap_or(usize::MAX),
+                None => settings.retention.runs.unwrap_or_default().max(SHOWN_RUNS),
+            };
+            let Judged { history, state } = Judged::of(history, &settings)?;
+            if let Some(run) = &state.future_run {
+                let (name, date) = (&settings.name, run.date());
+                output::warning(format_args!("the newest run of {name} is dated {date}; check its machine's clock"));
+            }
+            self.site.suites.push(SuiteHistory::new(settings, state, history, runs, shown));
+        }
+        Ok(self.site)
+    }
 }
 
-/// The part of the site that a record belongs to, which is added if there is none.
-pub(super) fn suite_of<'a>(site: &'a mut Site, config: Option<&Config>, record: &Record) -> &'a mut SuiteHistory {
-    let known = site.suites.iter().position(|suite| suite.settings.name == record.suite);
-    let at = known.unwrap_or_else(|| {
-        site.suites.push(unrun_suite(config, &record.suite));
-        site.suites.len() - 1
-    });
-    &mut site.suites[at]
+impl Stored {
+    fn new(settings: Suite, (history, stored): (History, Vec<history::Stored<Digest>>)) -> Self {
+        let runs = stored.into_iter().map(|run| RunFile { path: run.path, digest: run.digest }).collect();
+        Self { settings, history, runs }
+    }
+
+    fn unrun(config: Option<&Config>, name: &str) -> Self {
+        let settings = settings_of(config, name);
+        Self { history: History::with_aliases(settings.aliases.clone()), settings, runs: Vec::new() }
+    }
+
+    /// Shows a record that is not stored, from the file `path`, as the newest run.
+    pub(crate) fn push(&mut self, record: Record, path: PathBuf) {
+        let digest = Digest::of(&record);
+        self.history.push(record);
+        if self.history.runs().len() > self.runs.len() {
+            self.runs.push(RunFile { path, digest });
+        }
+    }
 }
 
-fn site(config: Option<&Config>, suites: Vec<SuiteHistory>) -> anyhow::Result<Site> {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let repository = variable("GITHUB_SERVER_URL").zip(variable("GITHUB_REPOSITORY"));
-    Ok(Site {
-        title: config.and_then(|config| config.title.clone()),
-        repo_url: repository.map(|(server, repository)| format!("{server}/{repository}")),
-        docs: config.and_then(|config| config.docs.clone()).map_or(Docs::Project(".".into()), Docs::Folder),
-        suites,
-        ..Site::empty(clock::now()?)
-    })
-}
-
-fn stored_suites(
-    config: Option<&Config>,
-    results: &Path,
-    max_runs: Option<usize>,
-) -> anyhow::Result<Vec<SuiteHistory>> {
+fn stored_suites(config: Option<&Config>, results: &Path) -> anyhow::Result<Vec<Stored>> {
     let configured = config.map(Config::suite_names).unwrap_or_default();
     let read = |name: String| {
         let settings = settings_of(config, &name);
-        let read = history::read_with(results, &settings, shown_runs(&settings, max_runs), Digest::of)?;
-        let mut suite = with_settings(settings, read);
+        let read = history::read_with(results, &settings, Digest::of)?;
+        let mut suite = Stored::new(settings, read);
         if !configured.contains(&name) {
             suite.settings.advisory =
                 name == history::CANARY || suite.history.latest().is_some_and(|record| record.advisory);
@@ -129,22 +165,14 @@ fn stored_suites(
     history::suites(results)?.into_iter().map(read).collect()
 }
 
-fn shown_runs(settings: &Suite, max_runs: Option<usize>) -> usize {
-    max_runs.unwrap_or(settings.retention.runs.max(Retention::default().runs))
-}
-
-fn with_settings(settings: Suite, (history, stored): (History, Vec<history::Stored<Digest>>)) -> SuiteHistory {
-    let runs = stored.into_iter().map(|run| RunFile { path: run.path, digest: run.digest }).collect();
-    SuiteHistory { settings, history, runs }
-}
-
-fn unrun_suites(config: Option<&Config>) -> Vec<SuiteHistory> {
-    config.into_iter().flat_map(Config::suite_names).map(|name| unrun_suite(config, &name)).collect()
-}
-
-fn unrun_suite(config: Option<&Config>, name: &str) -> SuiteHistory {
-    let settings = settings_of(config, name);
-    SuiteHistory { history: History::with_aliases(settings.aliases.clone()), settings, runs: Vec::new() }
+/// The configured suites in their order, and then any other that is stored.
+fn with_unrun(config: Option<&Config>, mut suites: Vec<Stored>) -> Vec<Stored> {
+    let configured = config.map(Config::suite_names).unwrap_or_default();
+    let unrun: Vec<_> =
+        configured.iter().filter(|name| suites.iter().all(|suite| suite.settings.name != **name)).collect();
+    suites.extend(unrun.into_iter().map(|name| Stored::unrun(config, name)));
+    suites.sort_by_key(|suite| configured.iter().position(|name| *name == suite.settings.name).unwrap_or(usize::MAX));
+    suites
 }
 
 fn settings_of(config: Option<&Config>, name: &str) -> Suite {

@@ -8,15 +8,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use eval_core::pipeline::numbers::count;
+use eval_model::open::Open;
 use eval_model::suite::Suite;
-use eval_model::{Record, names};
+use eval_model::{History, Record, names};
 use harvester::import::{self, PastRun};
 use planner::{Config, Overrides};
 use process::Interrupt;
-use publisher::Branch;
+use publisher::{Branch, Keeping};
 
 use crate::exit::{self, Exit};
-use crate::past::{DEFAULT_OUT_DIR, RemoteArgs};
+use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs};
 use crate::{files, output, settings};
 
 /// Turn mlir-aie's and aorta's stored runs into records
@@ -103,6 +104,8 @@ struct Target {
     /// The suite that the first run would have had without `--suite`.
     origin: String,
     ids: HashSet<String>,
+    /// What was open before the import, which must outlive the runs that it pushes out.
+    open: Open,
     added: usize,
     present: usize,
 }
@@ -126,7 +129,7 @@ impl Importer<'_> {
             measured.clone_from(entry);
         }
         if target.ids.insert(names::slug(&run.id)) {
-            let added = self.store(record::of(run, &target.suite), &target.suite).await?;
+            let added = self.store(record::of(run, &target.suite), &target).await?;
             target.added += usize::from(added);
         } else {
             target.present += 1;
@@ -149,21 +152,22 @@ impl Importer<'_> {
             };
             suite.baselines.retain(|_, baseline| baseline.sanitizer.is_some());
         }
-        let mut ids = HashSet::new();
-        if self.stored.exists() {
-            ids.extend(history::read(&self.stored, &suite, 0)?.runs().iter().map(|run| run.run.id.clone()));
-        }
-        Ok(Target { suite, origin: first.suite.clone(), ids, added: 0, present: 0 })
+        let history = if self.stored.exists() { history::read(&self.stored, &suite)? } else { History::default() };
+        let Judged { history, state } = Judged::of(history, &suite)?;
+        let ids = history.runs().iter().map(|run| run.run.id.clone()).collect();
+        Ok(Target { suite, origin: first.suite.clone(), ids, open: state.open, added: 0, present: 0 })
     }
 
     /// False if the suite's retention has no room for a run so old.
-    async fn store(&self, mut record: Record, suite: &Suite) -> anyhow::Result<bool> {
+    async fn store(&self, mut record: Record, Target { suite, open, .. }: &Target) -> anyhow::Result<bool> {
         let subfolder = if suite.name == names::DEFAULT_SUITE { "" } else { &suite.name };
         let file = self.drafts.join(subfolder).join(format!("{}-{}.json", record.date(), record.run_id));
         keep_reports(&mut record, &file)?;
         files::write_whole(&file, record.to_json())?;
         let Some(branch) = &self.branch else { return Ok(true) };
-        let published = branch.publish(&file, &suite.retention, crate::clock::now()?).await?;
+        let published = branch
+            .publish(&file, Keeping { retention: suite.retention, open: Some(open) }, crate::clock::now()?)
+            .await?;
         published.left_out.iter().for_each(|why| output::warning(format_args!("a report was not published: {why}")));
         let added = published.stored != publisher::Stored::TooOld;
         if added {

@@ -1,21 +1,25 @@
 //! `owlet nightly`: the whole pipeline. A step that fails never stops the steps after it.
 
 mod folder;
+mod handed_over;
 mod records;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use eval_model::suite::Retention;
 use eval_model::{FailureKind, History, Record, Row};
+
+use publisher::Keeping;
 
 use self::records::Records;
 use super::{alert, dashboard, publish};
 use crate::conclude::conclude;
 use crate::evaluate::{self, Chosen, Origin, RunFlags};
 use crate::exit::{Exit, Steps};
-use crate::past::{DEFAULT_OUT_DIR, RemoteArgs, Store};
-use crate::{files, output};
+use crate::output;
+use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs, Store};
 
 /// Run a suite, publish its record, update its issue and build the dashboard
 #[derive(clap::Args)]
@@ -52,7 +56,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let mut steps = Steps::default();
 
     let store = steps.keep(night.open_store().await);
-    let mut history = match &store {
+    let history = match &store {
         Some(Some(store)) => steps.keep(store.read(suite).await),
         Some(None) => Some(History::default()),
         None => None,
@@ -61,16 +65,17 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         Some(_) => night.left_by_the_gpu_job(history.as_ref())?,
         None => night.evaluate(history.as_ref()).await?,
     };
-    steps.judged(conclude(&record, &night.records.latest(), suite, history.as_mut()));
+    let past = history.map(|history| Judged::with(history, suite, &record)).transpose()?;
+    steps.judged(conclude(&record, &night.records.latest(), suite, past.as_ref()));
     if !night.publishes() || night.was_interrupted(&record) {
         return Ok(steps.exit());
     }
 
     let store = store.flatten();
-    let is_stored = steps.keep(night.publish(store.as_ref(), &record).await).unwrap_or(false);
-    steps.keep(alert::alert(suite, &record, history.as_ref()).await);
+    let is_stored = steps.keep(night.publish(store.as_ref(), &record, past.as_ref()).await).unwrap_or(false);
+    steps.keep(alert::alert(suite, &record, past.as_ref()).await);
     // With no history to show, the old site stays.
-    if let (Some(store), true) = (store, history.take().is_some()) {
+    if let (Some(store), true) = (store, past.map(drop).is_some()) {
         steps.keep(night.build_site(&store, is_stored).await);
     }
     Ok(steps.exit())
@@ -88,7 +93,12 @@ impl<'a> Night<'a> {
     async fn new(args: &'a Args) -> Self {
         let out_dir = args.out_dir.as_deref().or(args.from.as_deref()).unwrap_or(Path::new(DEFAULT_OUT_DIR));
         let chosen = args.run.choose();
-        let mut origin = Origin::discover(&args.run.kind, args.history.remote(chosen.config.as_ref()).is_none()).await;
+        let (kind, config) = (&args.run.kind, chosen.config.as_ref());
+        let is_local = args.history.remote(config).is_none();
+        let mut origin = match args.from.is_some() || args.run.dry_run {
+            true => Origin::discover(kind, is_local).await,
+            false => Origin::of_suite(kind, is_local, config, &chosen.suite).await,
+        };
         if chosen.departs_from_configuration() {
             origin.add_trial("its matrix or baselines are not those of the configured suite");
         }
@@ -126,31 +136,17 @@ impl<'a> Night<'a> {
 
     async fn evaluate(&self, past: Option<&History>) -> anyhow::Result<Record> {
         self.records.clear_earlier_files();
-        self.args.run.run(&self.chosen, &self.origin, past, &self.work_dir(), &self.records.latest()).await
+        let file = self.records.latest();
+        let mut record = self.args.run.run(&self.chosen, &self.origin, past, &self.work_dir(), &file).await?;
+        past.map(|past| handed_over::put_last(&mut record, &self.records, past)).transpose()?;
+        Ok(record)
     }
 
-    /// A GPU job that died before it could write a record gets one that says so.
     fn left_by_the_gpu_job(&self, past: Option<&History>) -> anyhow::Result<Record> {
         if let Some(fault) = &self.chosen.fault {
             output::warning(format_args!("{fault:#}"));
         }
-        let file = self.records.latest();
-        let reason = match file.exists().then(|| files::read_record(&file)) {
-            Some(Ok(record)) if !self.is_left_over(&record, past) => return Ok(record),
-            Some(Err(error)) => {
-                fs::rename(&file, file.with_extension("damaged"))?;
-                format!("the run's record is damaged: {error:#}")
-            }
-            _ => "the run left no record: its job failed before Owlet started, was cancelled, or lost its machine"
-                .to_owned(),
-        };
-        self.origin.refuse(&self.chosen.suite, false, Row::about_run(FailureKind::Machine, reason), &file)
-    }
-
-    /// In a folder that outlives the workflow, last night's record must not stand in for tonight's.
-    fn is_left_over(&self, record: &Record, past: Option<&History>) -> bool {
-        let is_published = past.is_some_and(|past| past.runs().iter().any(|run| run.run.id == record.run_id));
-        is_published && evaluate::workflow_run().is_some_and(|run| record.workflow_run != Some(run))
+        handed_over::record(&self.records, &self.chosen.suite, &self.origin, past)
     }
 
     /// Whoever pressed Ctrl-C wants Owlet to stop, so this only says how to go on.
@@ -165,7 +161,7 @@ impl<'a> Night<'a> {
     }
 
     /// Publishes the record, and any that an earlier night could not. Says whether it is now on the branch.
-    async fn publish(&self, store: Option<&Store>, record: &Record) -> anyhow::Result<bool> {
+    async fn publish(&self, store: Option<&Store>, record: &Record, past: Option<&Judged>) -> anyhow::Result<bool> {
         let trial = record.trial_reasons();
         if !trial.is_empty() {
             output::progress(format_args!("Not published, because it is a trial: {}", trial.join("; ")));
@@ -173,15 +169,15 @@ impl<'a> Night<'a> {
         }
         let (latest, held) = (self.records.latest(), self.records.hold(record)?);
         let store = store.with_context(|| format!("{} is not published, and stays on disk", latest.display()))?;
-        let mut retention = self.chosen.suite.retention;
-        if self.chosen.fault.is_some() {
-            // The suite's own retention may be unknown, and the default might prune what it keeps.
-            (retention.runs, retention.files) = (usize::MAX, usize::MAX);
-        }
-        publish::publish(&store.branch, &latest, &retention).await?;
+        // Where the suite's settings or what is open are not known, nothing is pruned.
+        let keeping = match past.filter(|_| self.chosen.fault.is_none()) {
+            Some(past) => Keeping { retention: self.chosen.suite.retention, open: Some(&past.state.open) },
+            None => Keeping { retention: Retention::EVERYTHING, open: None },
+        };
+        publish::publish(&store.branch, &latest, keeping).await?;
         fs::remove_file(held)?;
         for earlier in self.records.held() {
-            publish::publish(&store.branch, &earlier, &retention).await?;
+            publish::publish(&store.branch, &earlier, Keeping { retention: Retention::EVERYTHING, open: None }).await?;
             fs::remove_file(earlier)?;
         }
         Ok(true)

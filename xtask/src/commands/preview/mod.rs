@@ -5,11 +5,10 @@ mod serve;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
-use dashboard_gen::Site;
 use dashboard_gen::scenario::Scenario;
 use process::Interrupt;
 
-use super::dashboard::SourceArgs;
+use super::dashboard::{Gathered, SourceArgs};
 use crate::exit::Exit;
 use crate::{files, output};
 
@@ -55,16 +54,15 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         Night::Refused => add(Scenario::RefusedNight, &mut site, scratch.path())?,
     }
     let root = scratch.path().join("site");
-    dashboard_gen::build(&site, &root)?;
-    drop(site);
+    dashboard_gen::build(&site.judged()?, &root)?;
     output::line(format_args!("Serving http://{}/ until Ctrl-C", server.server_addr()));
     std::thread::spawn(move || serve::files(&server, &root));
     interrupt.raised().await;
     Ok(Exit::Success)
 }
 
-fn add(scenario: Scenario, site: &mut Site, scratch: &Path) -> anyhow::Result<()> {
-    for (number, suite) in site.suites.iter_mut().enumerate() {
+fn add(scenario: Scenario, Gathered { site, suites, .. }: &mut Gathered, scratch: &Path) -> anyhow::Result<()> {
+    for (number, suite) in suites.iter_mut().enumerate() {
         let Some(record) = scenario.after(&suite.history, site.now) else { continue };
         let file = scratch.join(format!("{number}.json"));
         files::write_whole(&file, record.to_json())?;

@@ -1,5 +1,8 @@
 //! Where the history is kept, and reading it from there.
 
+mod judged;
+mod local;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -9,6 +12,8 @@ use planner::Config;
 use process::Interrupt;
 use publisher::{Branch, Remote};
 
+pub(crate) use self::judged::{Judged, make_newest};
+use self::local::Local;
 use crate::output;
 
 /// The folder of `nightly`'s records, local history and site, unless `--out-dir` names another.
@@ -47,20 +52,25 @@ impl RemoteArgs {
         Self { remote: Some(self.remote(Some(config)).unwrap_or("origin").to_owned()), branch: self.branch.clone() }
     }
 
-    /// With no remote, the history is a repository under `out_dir`, which this creates.
+    /// With no remote, the history is a repository that belongs to `out_dir`, which this creates.
     pub(crate) async fn open(&self, config: Option<&Config>, out_dir: &Path) -> anyhow::Result<Store> {
         let interrupt = Interrupt::listen()?;
         let remote = match self.remote(config) {
             Some(remote) => Remote::open(remote, &interrupt).await?,
-            None => Remote::local(&local_repository(out_dir), &interrupt)?,
+            None => {
+                let local = Local::of(out_dir).await?;
+                let remote = Remote::local(&local.repository, &interrupt)?;
+                local.link();
+                remote
+            }
         };
-        let name = self.branch.as_deref().or(config.map(|config| config.branch.as_str())).unwrap_or("ci-results");
+        let name = self.branch().or(config.map(|config| config.branch.as_str())).unwrap_or(planner::DEFAULT_BRANCH);
         Ok(Store { branch: remote.branch(name)?, folder: out_dir.join("history") })
     }
 
     /// Like [`Self::open`], for readers: none if there is no remote and no nightly has run here.
     pub(crate) async fn existing(&self, config: Option<&Config>, out_dir: &Path) -> anyhow::Result<Option<Store>> {
-        if self.remote(config).is_none() && !local_repository(out_dir).exists() {
+        if self.remote(config).is_none() && !Local::of(out_dir).await?.repository.exists() {
             return Ok(None);
         }
         self.open(config, out_dir).await.map(Some)
@@ -94,7 +104,7 @@ impl Store {
 
 /// The suite's runs in a folder of records, with a warning for each file that was set aside.
 pub(crate) fn read_folder(results: &Path, suite: &Suite) -> anyhow::Result<History> {
-    let history = history::read(&results_in(results)?, suite, 0)?;
+    let history = history::read(&results_in(results)?, suite)?;
     for aside in &history.set_aside {
         output::warning(format_args!("{} was set aside: {}", aside.file, aside.reason));
     }
@@ -105,8 +115,4 @@ pub(crate) fn read_folder(results: &Path, suite: &Suite) -> anyhow::Result<Histo
 pub(crate) fn results_in(folder: &Path) -> anyhow::Result<PathBuf> {
     let inner = folder.join("results");
     Ok(if inner.is_dir() && !history::has_records(folder)? { inner } else { folder.to_owned() })
-}
-
-fn local_repository(out_dir: &Path) -> PathBuf {
-    out_dir.join("history.git")
 }

@@ -1,0 +1,117 @@
+//! What a history means: the one answer that the terminal, the issue, reports and the dashboard read.
+//! This module is no public API.
+
+mod clearing;
+mod standing;
+
+use std::collections::HashSet;
+
+pub use clearing::Sighting;
+use eval_model::open::{self, Failure, Open};
+use eval_model::suite::Suite;
+use eval_model::{Analysis, Comparison, Finding, History, RunRef, SetAside, Status, Timestamp};
+
+use crate::detect::nights::Nights;
+use crate::detect::watch;
+use crate::pipeline::compare::what_changed;
+use crate::pipeline::liveness;
+
+/// A suite in one word, worst first.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Health {
+    Failing,
+    Broken,
+    /// The newest run may be another than it seems, or what is open is not known.
+    Unreadable,
+    Late,
+    Regressed,
+    Partial,
+    Recording,
+    Passing,
+    #[default]
+    NoRuns,
+}
+
+impl From<Status> for Health {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Passing => Self::Passing,
+            Status::Recording => Self::Recording,
+            Status::Partial => Self::Partial,
+            Status::Failing => Self::Failing,
+            _ => Self::Broken,
+        }
+    }
+}
+
+/// A suite as of the newest run of a history.
+#[derive(Debug, Clone, Default)]
+pub struct SuiteState {
+    pub health: Health,
+    /// The run that `health` goes by: the newest, unless that decides nothing and the last that does was worse.
+    pub deciding_run: Option<RunRef>,
+    /// Lasting changes, the newest run's failures and flaky cells.
+    pub analysis: Analysis,
+    /// What moved in the newest run.
+    pub changed: Comparison,
+    /// What must outlive the runs that showed it.
+    pub open: Open,
+    /// Earlier failures that the newest run neither repeats nor clears.
+    pub standing: Vec<Failure>,
+    /// The run that last showed the schedule to be alive, and when it stops being current.
+    pub heartbeat: Option<(RunRef, Timestamp)>,
+    pub is_late: bool,
+    /// A file that was set aside, and may say more than those that were read.
+    pub unread: Option<SetAside>,
+    /// The newest run, if it is dated so far ahead that lateness cannot be told.
+    pub future_run: Option<RunRef>,
+}
+
+impl SuiteState {
+    /// To ask about an earlier run, first [end the history with it](History::end_with).
+    pub fn of(history: &History, suite: &Suite, now: Timestamp) -> Self {
+        let (runs, nights) = (history.runs(), Nights::of(history));
+        let (analysis, recalled) = watch::analyse(&nights, &suite.thresholds, &suite.acknowledged);
+        let regressions = [recalled.open, recalled.dormant].concat();
+        let open = Open { regressions, failures: standing::failures(&nights), file: history.carried.file };
+        let failing: HashSet<_> = analysis.failing.iter().map(|since| history.current_key(&since.key)).collect();
+        let deciding = runs.iter().rfind(|run| run.is_decisive).into_iter().chain(runs.last());
+        let deciding = deciding.max_by_key(|run| run.status);
+        let heartbeat = liveness::heartbeat(runs).map(|last| last.run.clone()).zip(liveness::stale_after(runs, suite));
+        let mut state = Self {
+            health: deciding.map_or(Health::NoRuns, |run| run.status.into()),
+            deciding_run: deciding.map(|run| run.run.clone()),
+            changed: what_changed(history, &suite.thresholds),
+            is_late: heartbeat.as_ref().is_some_and(|(_, limit)| now > *limit),
+            unread: unread(history, &suite.name).cloned(),
+            future_run: liveness::from_the_future(runs, now).map(|run| run.run.clone()),
+            standing: open.failures.iter().filter(|earlier| !failing.contains(&*earlier.since.key)).cloned().collect(),
+            analysis,
+            open,
+            heartbeat,
+        };
+        let doubts = [
+            // A skip or a broken machine already says why a failure is not known to be fixed.
+            (!state.standing.is_empty() && state.health > Health::Partial, Health::Failing),
+            (state.unread.is_some() || state.future_run.is_some(), Health::Unreadable),
+            (state.is_late, Health::Late),
+            (state.open_findings().next().is_some(), Health::Regressed),
+        ];
+        state.health =
+            doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, doubt)| doubt).fold(state.health, Ord::min);
+        state
+    }
+
+    pub fn open_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.analysis.findings.iter().filter(|finding| finding.is_open())
+    }
+}
+
+fn unread<'a>(history: &'a History, suite: &str) -> Option<&'a SetAside> {
+    let Some(newest) = history.runs().last().map(|run| run.run.date()) else { return history.set_aside.first() };
+    history.set_aside.iter().find(|aside| {
+        let date = aside.file.rsplit('/').next().and_then(|name| name.get(..10));
+        aside.file == open::path_of(suite)
+            || date.is_some_and(|date| date.starts_with(|c: char| c.is_ascii_digit()) && date >= &*newest)
+    })
+}

@@ -1,0 +1,82 @@
+//! Earlier failures that no run has cleared.
+
+use std::collections::HashMap;
+
+use eval_model::open::Failure;
+use eval_model::{CellHistory, History, Verdict};
+
+use super::Sighting;
+use crate::detect::failures::{Members, streak};
+use crate::detect::nights::Nights;
+
+/// The most recent first.
+pub(super) fn failures(nights: &Nights) -> Vec<Failure> {
+    let history = nights.history;
+    let members = Members::of(history);
+    let mut carried: HashMap<_, _> =
+        history.carried.failures.iter().map(|failure| (history.current_key(&failure.since.key), failure)).collect();
+    let mut standing = Vec::new();
+    for (key, cell) in history.cells() {
+        let earlier = carried.remove(key.as_str());
+        if earlier.is_some() || cell.last_failure().is_some() {
+            standing.extend(Past { nights, key, cell, members: members.of_row(key, cell) }.standing(earlier));
+        }
+    }
+    for (key, earlier) in carried {
+        let members = if earlier.row.cell.is_none() { members.of_job(key) } else { Vec::new() };
+        standing.extend(Past { nights, key, cell: &CellHistory::default(), members }.standing(Some(earlier)));
+    }
+    standing.sort_by(|a, b| b.order.cmp(&a.order).then_with(|| a.since.key.cmp(&b.since.key)));
+    standing
+}
+
+/// One cell or job, over the whole history.
+struct Past<'a> {
+    nights: &'a Nights<'a>,
+    key: &'a str,
+    cell: &'a CellHistory,
+    members: Vec<&'a CellHistory>,
+}
+
+impl Past<'_> {
+    fn standing(&self, earlier: Option<&Failure>) -> Option<Failure> {
+        let history = self.nights.history;
+        let runs = history.runs();
+        let is_later = |run: &usize| earlier.is_none_or(|earlier| runs[*run].place.order > earlier.order);
+        // While a failure is open: whether a baseline took part, and its last run unless that is `earlier`'s.
+        let mut open = earlier.map(|earlier| (earlier.by_baseline, None));
+        for run in (0..runs.len()).filter(is_later).filter(|&run| runs[run].is_decisive) {
+            let by_baseline = open.is_some_and(|(by_baseline, _)| by_baseline);
+            if self.cell.verdict(run) == Some(Verdict::Fail) {
+                open = Some((by_baseline || self.cell.failed_by_baseline(run), Some(run)));
+            } else if open.is_some() && self.sighting(history, run).clears(by_baseline) {
+                open = None;
+            }
+        }
+        let (by_baseline, Some(run)) = open? else {
+            let mut earlier = earlier?.clone();
+            self.key.clone_into(&mut earlier.since.key);
+            return Some(earlier);
+        };
+        (run + 1 < runs.len()).then_some(())?;
+        Some(Failure {
+            row: self.cell.last_failure()?.clone(),
+            run: runs[run].run.clone(),
+            order: runs[run].place.order,
+            by_baseline,
+            since: streak(self.nights, run, self.key, self.cell, &self.members),
+        })
+    }
+
+    fn sighting(&self, history: &History, run: usize) -> Sighting {
+        let members = self.members.iter().filter_map(|cell| cell.verdict(run));
+        let by_members = || members.map(|verdict| if verdict == Verdict::Skip { verdict } else { Verdict::Pass }).min();
+        match self.cell.verdict(run).or_else(by_members) {
+            Some(verdict) => Sighting::Judged(verdict),
+            None if history.proves_absence(self.key, run) => {
+                Sighting::Gone { is_graded: history.runs()[run].is_graded }
+            }
+            None => Sighting::NotReached,
+        }
+    }
+}

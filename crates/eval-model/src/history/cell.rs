@@ -1,0 +1,73 @@
+//! One row over time.
+
+use std::ops::Range;
+
+use super::series::{Series, keep, set};
+use crate::open::{failed_by_baseline, outline};
+use crate::{IndexMap, Row, Verdict};
+
+/// One row over time: a cell, or a whole job on the nights when it failed or was skipped as one.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct CellHistory {
+    /// Whether it is a whole job rather than a cell.
+    pub is_job: bool,
+    /// Whether its inputs change each night. It then has no series.
+    pub rotating: bool,
+    /// Its metrics by name.
+    pub series: IndexMap<String, Series>,
+    /// Each verdict, and whether it is a failure that a baseline took part in.
+    verdicts: Vec<Option<(Verdict, bool)>>,
+    /// The outline of its last failed row in a decisive run, until it passes in one.
+    last_failure: Option<Box<Row>>,
+}
+
+impl CellHistory {
+    /// Its verdict in that run; none if the run has no such row, or the machine failed under it.
+    pub fn verdict(&self, run: usize) -> Option<Verdict> {
+        self.verdicts.get(run).copied().flatten().map(|(verdict, _)| verdict)
+    }
+
+    #[doc(hidden)]
+    pub fn failed_by_baseline(&self, run: usize) -> bool {
+        self.verdicts.get(run) == Some(&Some((Verdict::Fail, true)))
+    }
+
+    /// None once it has passed since.
+    #[doc(hidden)]
+    pub fn last_failure(&self) -> Option<&Row> {
+        self.last_failure.as_deref()
+    }
+
+    pub(super) fn keep(&mut self, runs: &Range<usize>) {
+        keep(&mut self.verdicts, runs);
+        self.series.values_mut().for_each(|series| series.keep(runs));
+        self.series.retain(|_, series| (0..runs.len()).any(|run| series.value(run).is_some()));
+    }
+
+    pub(super) fn has_rows(&self) -> bool {
+        self.verdicts.iter().any(Option::is_some)
+    }
+
+    pub(super) fn push(&mut self, run: usize, row: &Row, is_decisive: bool) {
+        self.is_job = row.cell.is_none();
+        self.rotating = row.rotating;
+        let verdict = self.verdicts.get(run).copied().flatten().max(Some((row.verdict, failed_by_baseline(row))));
+        set(&mut self.verdicts, run, verdict, None);
+        match self.verdict(run).filter(|_| is_decisive) {
+            Some(Verdict::Fail) if row.verdict == Verdict::Fail => self.last_failure = Some(outline(row).into()),
+            Some(Verdict::Pass) => self.last_failure = None,
+            _ => {}
+        }
+        if row.rotating {
+            return;
+        }
+        for (position, (name, metric)) in row.metrics.iter().enumerate() {
+            // Metrics nearly always come in last night's order, which saves hashing their names.
+            match self.series.get_index_mut(position) {
+                Some((known, series)) if known == name => series.push(run, name, metric),
+                _ => self.series.entry(name.clone()).or_default().push(run, name, metric),
+            }
+        }
+    }
+}

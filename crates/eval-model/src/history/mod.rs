@@ -1,0 +1,184 @@
+//! A suite's past in compact form: a summary per run and a series per metric.
+
+mod cell;
+mod run;
+mod series;
+
+use std::ops::Range;
+
+pub use cell::CellHistory;
+pub use run::{Conditions, RunRef, RunSummary};
+use serde::Serialize;
+pub use series::Series;
+
+use crate::open::Open;
+use crate::{IndexMap, Labels, Record, Row, Verdict, names};
+
+/// A stored file that could not be used.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SetAside {
+    /// Its path.
+    pub file: String,
+    /// Why.
+    pub reason: String,
+}
+
+/// The runs of one suite, oldest first. Only the newest few are held in full.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct History {
+    /// Files that could not be used.
+    pub set_aside: Vec<SetAside>,
+    /// What was open when the branch was last written. It may go back further than the runs do.
+    #[doc(hidden)]
+    pub carried: Open,
+    runs: Vec<RunSummary>,
+    cells: IndexMap<String, CellHistory>,
+    aliases: Labels,
+    latest: Option<Record>,
+    /// The newest scheduled run that measured something, unless that is `latest`.
+    earlier_measured: Option<Record>,
+    /// The repository and the number of the newest workflow run.
+    newest_workflow: Option<(Option<String>, u64)>,
+}
+
+impl History {
+    /// An empty history in which each old key of `aliases` is filed under its new key.
+    pub fn with_aliases(aliases: Labels) -> Self {
+        Self { aliases, ..Self::default() }
+    }
+
+    /// Appends a run. Add runs oldest first; one that is already here is ignored.
+    pub fn push(&mut self, record: Record) {
+        if self.position(&record).is_some() {
+            return;
+        }
+        let mut summary = RunSummary::of(&record);
+        summary.is_decisive = summary.is_decisive && self.note_workflow(&record);
+        let run = self.runs.len();
+        let judged = record.rows.iter().filter(|row| row.failure.is_none() || row.is_regression());
+        let mut next = 0;
+        for row in judged.filter(|row| !row.is_about_run()) {
+            let position = self.position_of(row, next);
+            self.cells[position].push(run, row, summary.is_decisive);
+            next = position + 1;
+        }
+        let previous = self.latest.replace(record);
+        if summary.scheduled && summary.measured {
+            self.earlier_measured = None;
+        } else if self.runs.last().is_some_and(|last| last.scheduled && last.measured) {
+            self.earlier_measured = previous;
+        }
+        self.runs.push(summary);
+    }
+
+    /// Where that run is among [`Self::runs`].
+    #[doc(hidden)]
+    pub fn position(&self, record: &Record) -> Option<usize> {
+        let from = self.runs.iter().rposition(|run| run.place.order < record.place().order).map_or(0, |run| run + 1);
+        Some(from + self.runs[from..].iter().rposition(|run| run.run.id == record.run_id)?)
+    }
+
+    /// Makes `record` the newest run: it is added if it is not here, and the runs after it are dropped.
+    #[doc(hidden)]
+    pub fn end_with(&mut self, mut record: Record) {
+        let stored = self.position(&record);
+        if let Some(run) = stored {
+            record.ordered_at = Some(self.runs[run].place.order);
+        }
+        let before = || self.runs.partition_point(|run| run.place.order <= record.place().order);
+        let before = stored.unwrap_or_else(before);
+        if before + usize::from(stored.is_some()) < self.runs.len() {
+            self.keep(0..before);
+            (self.latest, self.earlier_measured, self.newest_workflow) = (None, None, None);
+            self.carried = Open::default();
+        }
+        self.push(record);
+    }
+
+    /// Drops all but the newest `most` runs, and the cells that only older ones have.
+    #[doc(hidden)]
+    pub fn keep_newest(&mut self, most: usize) {
+        if self.runs.len() > most {
+            self.keep(self.runs.len() - most..self.runs.len());
+        }
+    }
+
+    fn keep(&mut self, runs: Range<usize>) {
+        series::keep(&mut self.runs, &runs);
+        self.cells.values_mut().for_each(|cell| cell.keep(&runs));
+        self.cells.retain(|_, cell| cell.has_rows());
+        self.earlier_measured.take_if(|_| !self.runs.iter().any(|run| run.scheduled && run.measured));
+    }
+
+    /// False for a run of an older workflow run than the newest: it may end later, but it tests older code.
+    fn note_workflow(&mut self, record: &Record) -> bool {
+        let Some(number) = record.workflow_number() else { return true };
+        let is_older = |(repository, newest): &(_, u64)| *repository == record.repo_url && number < *newest;
+        let is_newest = !self.newest_workflow.as_ref().is_some_and(is_older);
+        if is_newest {
+            self.newest_workflow = Some((record.repo_url.clone(), number));
+        }
+        is_newest
+    }
+
+    /// Where a row is filed. Rows nearly always come in last night's order, so `guess` saves building its key.
+    fn position_of(&mut self, row: &Row, guess: usize) -> usize {
+        let is_own = |key: &'_ String| {
+            key.strip_prefix(&row.entry)?.strip_prefix("::").map(|cell| Some(cell) == row.cell.as_deref())
+        };
+        if self.aliases.is_empty() && self.cells.get_index(guess).and_then(|(key, _)| is_own(key)) == Some(true) {
+            return guess;
+        }
+        let key = row.key();
+        let entry = self.cells.entry(self.aliases.get(&key).cloned().unwrap_or(key));
+        let position = entry.index();
+        entry.or_default();
+        position
+    }
+
+    /// Every run, oldest first.
+    pub fn runs(&self) -> &[RunSummary] {
+        &self.runs
+    }
+
+    /// Every row that was ever judged, by key, in order of first appearance.
+    pub fn cells(&self) -> &IndexMap<String, CellHistory> {
+        &self.cells
+    }
+
+    /// The newest run in full.
+    pub fn latest(&self) -> Option<&Record> {
+        self.latest.as_ref()
+    }
+
+    /// The newest scheduled run that judged any cell, in full.
+    pub fn last_measured(&self) -> Option<&Record> {
+        let latest_counts = self.runs.last().is_some_and(|last| last.scheduled && last.measured);
+        if latest_counts { self.latest() } else { self.earlier_measured.as_ref() }
+    }
+
+    /// The key under which a row's key is filed.
+    pub fn current_key<'a>(&'a self, key: &'a str) -> &'a str {
+        self.aliases.get(key).map_or(key, String::as_str)
+    }
+
+    /// Whether that run has a row for the whole job that would give the cell `key`.
+    /// The cell's absence is then explained, and does not mean that it is gone.
+    pub fn job_verdict(&self, key: &str, run: usize) -> Option<Verdict> {
+        let (entry, cell) = names::split_key(key);
+        let mut jobs = names::prefixes(cell.unwrap_or_default()).map(|params| match params {
+            "" => entry.to_owned(),
+            _ => format!("{entry}::{params}*"),
+        });
+        jobs.find_map(|job| self.cells.get(&job)?.verdict(run))
+    }
+
+    /// Whether a run without a row for `key` shows that it is gone, rather than that it did not get to run.
+    #[doc(hidden)]
+    pub fn proves_absence(&self, key: &str, run: usize) -> bool {
+        let summary = &self.runs[run];
+        summary.measured && summary.problems.is_empty() && self.job_verdict(key, run).is_none()
+    }
+}

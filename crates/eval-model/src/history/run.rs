@@ -1,0 +1,155 @@
+//! A run without its rows.
+
+use serde::{Deserialize, Serialize};
+
+use crate::open::failed_by_baseline;
+use crate::order::Place;
+use crate::{Counts, FieldChange, Labels, Record, Status, Timestamp, Trigger, Verdict};
+
+/// Enough of a run to name it and link to it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunRef {
+    /// The run's id.
+    pub id: String,
+    /// When it ended.
+    pub generated_at: Timestamp,
+    /// The commit under test.
+    pub commit: Option<String>,
+    /// The workflow run's web address.
+    pub url: Option<String>,
+}
+
+impl RunRef {
+    /// The UTC date of the run, as `YYYY-MM-DD`.
+    pub fn date(&self) -> String {
+        crate::stored::utc_date(self.generated_at)
+    }
+}
+
+/// What must stay the same for two values to be compared.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Conditions {
+    /// The part that was measured.
+    pub device: Option<String>,
+    /// Its power mode.
+    pub power_mode: Option<String>,
+    /// The provenance field `measurement`, which names the method.
+    pub measurement: Option<String>,
+}
+
+impl Conditions {
+    /// How `later` differs. A field that either run does not know is no change.
+    pub fn changes(&self, later: &Self) -> Vec<FieldChange> {
+        [
+            ("device", &self.device, &later.device),
+            ("power mode", &self.power_mode, &later.power_mode),
+            ("measurement", &self.measurement, &later.measurement),
+        ]
+        .into_iter()
+        .filter_map(|(name, before, after)| change(name, before.as_ref(), after.as_ref()))
+        .collect()
+    }
+}
+
+fn change(name: &str, before: Option<&String>, after: Option<&String>) -> Option<FieldChange> {
+    let (before, after) = (before?, after?);
+    (before != after).then(|| FieldChange { name: name.to_owned(), before: before.clone(), after: after.clone() })
+}
+
+/// One run without its rows.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct RunSummary {
+    /// Its name and links.
+    pub run: RunRef,
+    /// The workflow run. Its attempts are one night.
+    pub workflow_run: Option<String>,
+    /// Whether it is a whole, scheduled run. Only these are compared against.
+    pub scheduled: bool,
+    /// The run in one word.
+    pub status: Status,
+    /// How many rows have each verdict.
+    pub counts: Counts,
+    /// Whether any cell was judged.
+    pub measured: bool,
+    /// What went wrong with the run or its machine.
+    pub problems: Vec<String>,
+    /// Device, power mode and method.
+    pub conditions: Conditions,
+    /// The host or node.
+    pub host: Option<String>,
+    /// How many GPUs it could use.
+    pub gpu_count: usize,
+    /// Versions whose change is marked.
+    pub toolchain: Labels,
+    /// Versions that are only recorded.
+    pub provenance: Labels,
+    /// Whether Owlet made the run, rather than read it from another tool.
+    #[serde(skip)]
+    pub ran_by_owlet: bool,
+    /// Whether its checkout had uncommitted changes.
+    #[serde(skip)]
+    pub dirty: bool,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub place: Place,
+    /// Whether it can open and clear failures: it is no trial, and no late run of an older workflow run.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub is_decisive: bool,
+    /// Whether any of its cells was held to a baseline.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub is_graded: bool,
+}
+
+impl RunSummary {
+    /// The summary of a record.
+    pub fn of(record: &Record) -> Self {
+        Self {
+            run: RunRef {
+                id: record.run_id.clone(),
+                generated_at: record.generated_at,
+                commit: record.commit.clone(),
+                url: record.run_url.clone(),
+            },
+            workflow_run: record.workflow_run.clone(),
+            scheduled: record.trigger == Trigger::Scheduled && record.trial_reasons().is_empty(),
+            status: record.status(),
+            counts: record.counts(),
+            measured: record.rows.iter().any(|row| row.cell.is_some() && row.verdict != Verdict::Skip),
+            problems: record.problems().into_iter().map(|(_, message)| message).collect(),
+            conditions: Conditions {
+                device: record.machine.device.clone(),
+                power_mode: record.machine.power_mode.clone(),
+                measurement: record.provenance.get("measurement").cloned(),
+            },
+            host: record.machine.host.clone(),
+            gpu_count: record.machine.gpus.len(),
+            toolchain: record.toolchain.clone(),
+            provenance: record.provenance.clone(),
+            ran_by_owlet: !record.jobs.is_empty() || !record.stages.is_empty(),
+            dirty: record.dirty,
+            place: record.place(),
+            is_decisive: record.trial_reasons().is_empty(),
+            is_graded: record
+                .rows
+                .iter()
+                .any(|row| (row.verdict == Verdict::Pass && !row.rotating) || failed_by_baseline(row)),
+        }
+    }
+
+    /// How the toolchain and conditions of `later` differ. A field that either lacks is no change.
+    pub fn changes(&self, later: &Self) -> Vec<FieldChange> {
+        let tools =
+            later.toolchain.iter().filter_map(|(name, after)| change(name, self.toolchain.get(name), Some(after)));
+        tools.chain(self.conditions.changes(&later.conditions)).collect()
+    }
+
+    /// Whether both are the same run, or attempts of the same workflow run.
+    pub fn is_same_night(&self, other: &Self) -> bool {
+        self.run.id == other.run.id || (self.workflow_run.is_some() && self.workflow_run == other.workflow_run)
+    }
+}

@@ -1,0 +1,127 @@
+//! One metric over time.
+
+use std::ops::Range;
+
+use crate::{Better, Metric, Value, units};
+
+/// One metric of one cell over time. Runs are indices into [`History::runs`](crate::History::runs).
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Series {
+    /// The newest unit. Earlier values are converted to it, or dropped if they cannot be.
+    pub unit: Option<String>,
+    /// The newest direction, declared or inferred.
+    pub better: Option<Better>,
+    /// NaN marks a gap. Like `spreads`, it ends at its last entry.
+    values: Vec<f64>,
+    spreads: Vec<f32>,
+    /// For checksums and texts: the exact value at each run where it changed.
+    exact: Vec<(usize, Value)>,
+    unit_break: Option<Box<(usize, String)>>,
+    /// The values of confirmation runs, at the few runs that have any.
+    samples: Vec<(usize, Vec<f64>)>,
+}
+
+impl Series {
+    /// The value as a finite number; none for a gap, a checksum or a text.
+    pub fn number(&self, run: usize) -> Option<f64> {
+        self.values.get(run).copied().filter(|value| value.is_finite() && !self.is_exact())
+    }
+
+    /// The value, exact for checksums and texts; none for a gap.
+    pub fn value(&self, run: usize) -> Option<Value> {
+        let number = self.values.get(run).copied().filter(|value| value.is_finite())?;
+        if !self.is_exact() {
+            return Some(Value::Float(number));
+        }
+        let changes = self.exact.partition_point(|(since, _)| *since <= run);
+        Some(self.exact.get(changes.checked_sub(1)?)?.1.clone())
+    }
+
+    /// The spread within that run.
+    pub fn spread(&self, run: usize) -> Option<f64> {
+        self.spreads.get(run).map(|&spread| f64::from(spread)).filter(|spread| spread.is_finite())
+    }
+
+    /// The values of that run's confirmation runs.
+    pub fn samples(&self, run: usize) -> &[f64] {
+        self.samples.iter().rfind(|(at, _)| *at == run).map_or(&[], |(_, samples)| samples)
+    }
+
+    /// Whether any run has confirmation runs.
+    pub fn has_samples(&self) -> bool {
+        !self.samples.is_empty()
+    }
+
+    /// Whether it holds checksums or texts, which have no size and no trend.
+    pub fn is_exact(&self) -> bool {
+        !self.exact.is_empty()
+    }
+
+    /// The run at which its unit last changed to an unlike one, and the old unit. Earlier values are gaps.
+    pub fn unit_break(&self) -> Option<(usize, &str)> {
+        self.unit_break.as_deref().map(|(run, unit)| (*run, unit.as_str()))
+    }
+
+    pub(super) fn push(&mut self, run: usize, name: &str, metric: &Metric) {
+        if metric.value.is_non_finite() {
+            return;
+        }
+        let unit_changed = metric.unit.is_some() && metric.unit != self.unit;
+        if unit_changed {
+            let factor = units::factor(self.unit.as_deref(), metric.unit.as_deref()).unwrap_or(f64::NAN);
+            if factor.is_nan() {
+                self.unit_break = self.unit.take().map(|unit| Box::new((run, unit)));
+                self.samples.clear();
+            }
+            self.samples.iter_mut().flat_map(|(_, samples)| samples).for_each(|sample| *sample *= factor);
+            self.values.iter_mut().for_each(|value| *value *= factor);
+            self.spreads.iter_mut().for_each(|spread| *spread *= factor as f32);
+            self.unit.clone_from(&metric.unit);
+        }
+        if unit_changed || metric.better.is_some() || self.values.is_empty() {
+            self.better = metric.direction(name);
+        }
+        let number = metric.value.as_f64();
+        if number.is_none() || self.better == Some(Better::Equal) {
+            if !self.exact.last().is_some_and(|(_, last)| last.matches(&metric.value)) {
+                self.exact.push((run, metric.value.clone()));
+            }
+        } else if let Some(&(since, _)) = self.exact.first() {
+            // A night on which a number was a text, such as "n/a", is a gap and costs no earlier value.
+            self.values.truncate(since);
+            self.exact.clear();
+        }
+        set(&mut self.values, run, number.unwrap_or_default(), f64::NAN);
+        if let Some(spread) = metric.spread {
+            set(&mut self.spreads, run, spread as f32, f32::NAN);
+        }
+        if !metric.samples.is_empty() {
+            self.samples.push((run, metric.samples.clone()));
+        }
+    }
+
+    /// Keeps only these runs, and counts from the first of them.
+    pub(super) fn keep(&mut self, runs: &Range<usize>) {
+        keep(&mut self.values, runs);
+        keep(&mut self.spreads, runs);
+        let in_force = self.exact.partition_point(|(since, _)| *since <= runs.start).saturating_sub(1);
+        self.exact.drain(..in_force);
+        self.exact.retain(|(since, _)| *since < runs.end);
+        self.exact.iter_mut().for_each(|(since, _)| *since = since.saturating_sub(runs.start));
+        self.samples.retain(|(run, _)| runs.contains(run));
+        self.samples.iter_mut().for_each(|(run, _)| *run -= runs.start);
+        self.unit_break.take_if(|at| !runs.contains(&at.0));
+        self.unit_break.iter_mut().for_each(|at| at.0 -= runs.start);
+    }
+}
+
+pub(super) fn keep<T>(column: &mut Vec<T>, runs: &Range<usize>) {
+    column.truncate(runs.end);
+    column.drain(..runs.start.min(column.len()));
+}
+
+pub(super) fn set<T: Copy>(column: &mut Vec<T>, run: usize, value: T, gap: T) {
+    column.resize(run, gap);
+    column.push(value);
+}
