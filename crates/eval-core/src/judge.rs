@@ -6,6 +6,8 @@ use eval_model::{
     Baseline, Better, Cell, Check, FailureKind, Gate, Metric, Outcome, Policy, Row, STEP_TIME, Value, Verdict, units,
 };
 
+use crate::flaws;
+use crate::pipeline::forms::roll_up;
 use crate::pipeline::{numbers, sanitizer};
 
 /// Judges one cell of `entry`. Without a baseline, a cell that ran well is only recorded.
@@ -60,7 +62,25 @@ pub fn judge(entry: &str, cell: Cell, baseline: Option<&Baseline>) -> Row {
             row.fail(FailureKind::Workload, reason);
         }
     }
+    if matches!(outcome, Outcome::Passed | Outcome::Failed) {
+        judge_inputs(&mut row, baseline);
+    }
     row
+}
+
+/// A rolled-up cell passes on whichever inputs ran, so their number is held to the blessed one.
+fn judge_inputs(row: &mut Row, baseline: Option<&Baseline>) {
+    let ran = row.trials.map_or(1, |trials| trials.total);
+    match baseline.map(|baseline| (baseline.inputs, baseline.passed)) {
+        Some((Some(blessed), _)) if ran < blessed => {
+            let remedy = "the others were skipped or are gone; if that is meant, lower `inputs` in its baseline";
+            row.fail(FailureKind::Missing, format!("only {ran} of its {blessed} blessed inputs ran: {remedy}"));
+        }
+        Some((None, true)) if roll_up::inputs(row).is_some_and(|(_, skipped)| skipped > 0) => {
+            row.warnings.push("some inputs were skipped, and its baseline has no `inputs`; refresh it".to_owned());
+        }
+        _ => {}
+    }
 }
 
 /// The cell as a passing row, and the workload's own words about it.
@@ -71,6 +91,7 @@ fn unjudged(entry: &str, cell: Cell) -> (Row, Option<String>) {
     let words = (!words.is_empty()).then(|| words.join("; "));
 
     let mut row = Row::new(entry, Some(cell.name), Verdict::Pass);
+    row.formerly = cell.formerly;
     row.outcome = Some(cell.outcome);
     row.metrics = cell.metrics;
     row.trials = cell.trials;
@@ -87,18 +108,18 @@ fn unjudged(entry: &str, cell: Cell) -> (Row, Option<String>) {
 
 /// Applies a baseline's bounds to a row whose own checks held.
 pub(crate) fn judge_metrics(row: &mut Row, baseline: Option<&Baseline>) {
+    let step_ceiling = baseline.and_then(|b| b.step_time_max.clone()).map(|max| Gate::new(Policy::Max, max));
+    let gate_of =
+        |name: &str| step_ceiling.as_ref().filter(|_| name == STEP_TIME).or_else(|| baseline?.metrics.get(name));
     let mut failures = Vec::new();
     for (name, metric) in &row.metrics {
-        let gated_equal = baseline.and_then(|b| b.metrics.get(name)).is_some_and(|gate| gate.policy == Policy::Equal);
-        if metric.value.is_non_finite() {
-            failures.push((FailureKind::Evidence, format!("metric '{name}' is {}, not a finite number", metric.value)));
-        } else if gated_equal || metric.direction(name) == Some(Better::Equal) {
-            let doubts = [rounding(name, metric), unsteadiness(name, metric, Policy::Equal).filter(|_| !gated_equal)];
-            row.warnings.extend(doubts.into_iter().flatten());
-        }
+        let gate = gate_of(name);
+        let gated_equal = gate.is_some_and(|gate| gate.policy == Policy::Equal);
+        failures.extend(flaws::flaw(name, metric, gate).map(|flaw| (FailureKind::Evidence, flaw)));
+        let is_ungated_checksum = || !gated_equal && metric.direction(name) == Some(Better::Equal);
+        row.warnings.extend(unsteadiness(name, metric, Policy::Equal).filter(|_| is_ungated_checksum()));
     }
 
-    let step_ceiling = baseline.and_then(|b| b.step_time_max.clone()).map(|max| Gate::new(Policy::Max, max));
     let gates = baseline.iter().flat_map(|baseline| &baseline.metrics).map(|(name, gate)| (name.as_str(), gate));
     for (name, gate) in step_ceiling.iter().map(|gate| (STEP_TIME, gate)).chain(gates) {
         let metric = row.metrics.get(name);
@@ -114,6 +135,8 @@ pub(crate) fn judge_metrics(row: &mut Row, baseline: Option<&Baseline>) {
         failures.extend(breach.map(|reason| (FailureKind::Bound, reason)));
         row.checks.push(Check::new(name, gate.policy, bound.unwrap_or(None), metric.map(|m| m.value.clone())));
     }
+    // In a history it would read as an improvement, and the next true time as a regression.
+    row.metrics.retain(|name, metric| !flaws::is_untimed(name, metric, gate_of(name)));
 
     if baseline.is_none() {
         row.verdict = Verdict::Record;
@@ -151,14 +174,6 @@ pub(crate) fn unsteadiness(name: &str, metric: &Metric, policy: Policy) -> Optio
     }
     let [low, high] = metric.range.as_deref().filter(|_| policy == Policy::Equal)?;
     Some(format!("metric '{name}' differs between trials, from {low} to {high}"))
-}
-
-pub(crate) fn rounding(name: &str, metric: &Metric) -> Option<String> {
-    metric.value.is_rounded().then(|| {
-        format!(
-            "metric '{name}' is a float above 2^53, so its low bits go unchecked; report it as an integer or a text"
-        )
-    })
 }
 
 fn breach(name: &str, metric: &Metric, policy: Policy, bound: &Value) -> Option<String> {

@@ -32,9 +32,11 @@
 
 mod bless;
 mod detect;
+mod flaws;
 mod judge;
 #[doc(hidden)]
 pub mod pipeline;
+mod renames;
 #[doc(hidden)]
 pub mod state;
 

@@ -28,7 +28,7 @@ impl Policy {
     /// The policy of a gate that states none, for the metric names that aorta knows.
     #[doc(hidden)]
     pub fn for_metric(name: &str) -> Option<Self> {
-        Better::of_name(name).map(Self::from)
+        crate::metric_names::aortas_direction(name).map(Self::from)
     }
 
     /// The stored spelling.
@@ -106,6 +106,8 @@ pub struct Baseline {
     pub step_time_max: Option<Value>,
     /// Bounds by metric, checked in this order.
     pub metrics: IndexMap<String, Gate>,
+    /// For a rolled-up cell, the fewest inputs that must run.
+    pub inputs: Option<u64>,
     /// For a sanitizer report, what it must say. This takes the place of the fields above.
     #[doc(hidden)]
     pub sanitizer: Option<SanitizerBaseline>,
@@ -113,7 +115,7 @@ pub struct Baseline {
 
 impl Default for Baseline {
     fn default() -> Self {
-        Self { passed: true, step_time_max: None, metrics: IndexMap::new(), sanitizer: None }
+        Self { passed: true, step_time_max: None, metrics: IndexMap::new(), inputs: None, sanitizer: None }
     }
 }
 

@@ -46,6 +46,8 @@ impl Trials {
 pub struct Cell {
     /// Unique within its job.
     pub name: String,
+    /// The names that earlier releases gave it, the likeliest first. Its baseline and history follow them.
+    pub formerly: Vec<String>,
     /// What the harness says happened.
     pub outcome: Outcome,
     /// The workload's own words on why it failed or was skipped.
@@ -77,6 +79,7 @@ impl Cell {
     pub fn new(name: impl Into<String>, outcome: Outcome) -> Self {
         Self {
             name: name.into(),
+            formerly: Vec::new(),
             outcome,
             reason: None,
             metrics: Metrics::new(),

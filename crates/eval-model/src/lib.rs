@@ -6,6 +6,7 @@
 pub mod ci_health;
 pub mod forms;
 pub mod limits;
+pub mod metric_names;
 pub mod names;
 pub mod open;
 pub mod order;

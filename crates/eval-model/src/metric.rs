@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Details, IndexMap, Value, units};
+use crate::{Details, IndexMap, Value, metric_names, units};
 
 /// The metric that a baseline's `step_time_ms` bounds.
 pub const STEP_TIME: &str = "mean_step_time_ms";
@@ -23,29 +23,6 @@ pub enum Better {
     Higher,
     /// Checksums, which should not move at all.
     Equal,
-}
-
-impl Better {
-    /// The direction of the metric names that aorta knows.
-    pub(crate) fn of_name(name: &str) -> Option<Self> {
-        let is_serving_latency = || {
-            let rest = name.strip_prefix("median_").or_else(|| name.strip_prefix("p99_"));
-            matches!(rest, Some("ttft_ms" | "tpot_ms" | "itl_ms" | "e2el_ms"))
-        };
-        match name {
-            "gflops"
-            | "gbps"
-            | "tokens_per_sec"
-            | "samples_per_sec"
-            | "throughput"
-            | "output_throughput"
-            | "total_token_throughput"
-            | "request_throughput" => Some(Self::Higher),
-            "latency_ms" | "prefill_latency_ms" | "decode_latency_ms" | STEP_TIME => Some(Self::Lower),
-            "checksum" | "output_checksum" | "logits_checksum" => Some(Self::Equal),
-            _ => is_serving_latency().then_some(Self::Lower),
-        }
-    }
 }
 
 /// One measurement of a cell.
@@ -101,8 +78,8 @@ impl Metric {
         self
     }
 
-    /// The declared direction, else the unit's, else that of a name that aorta knows.
+    /// The declared direction, else the unit's, else the name's.
     pub fn direction(&self, name: &str) -> Option<Better> {
-        self.better.or_else(|| units::direction(self.unit.as_deref()?)).or_else(|| Better::of_name(name))
+        self.better.or_else(|| units::direction(self.unit.as_deref()?)).or_else(|| metric_names::direction(name))
     }
 }

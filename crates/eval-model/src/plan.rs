@@ -56,6 +56,8 @@ pub struct ResultSpec {
     pub path: String,
     /// Whether the job may leave no such file.
     pub optional: bool,
+    /// Whether timings pass though nothing checked their results.
+    pub timings_only: bool,
 }
 
 /// A command that prepares, checks or describes the machine.
@@ -238,6 +240,8 @@ pub struct Harvest {
     /// With unique names. Their `files` are absolute paths.
     pub cells: Vec<Cell>,
     pub faults: Vec<HarvestFault>,
+    /// The exit status, other than 1, by which the harness that wrote them says only that a test failed.
+    pub failure_status: Option<i32>,
     /// The workload's own word that the machine is not fit: a setup error or a refusal to time.
     pub setup_error: Option<String>,
     /// Joins the record's toolchain.

@@ -100,6 +100,8 @@ pub struct Row {
     pub entry: String,
     /// The cell, with its parameters in front; none for a row about a whole job.
     pub cell: Option<String>,
+    /// The names that earlier releases gave the cell, with its parameters in front, the likeliest first.
+    pub formerly: Vec<String>,
     /// The job's `for_each` parameters.
     pub params: Labels,
     /// The verdict.
@@ -149,6 +151,7 @@ impl Row {
         Self {
             entry: entry.into(),
             cell,
+            formerly: Vec::new(),
             params: Labels::new(),
             verdict,
             failure: (verdict == Verdict::Fail).then_some(FailureKind::Workload),
@@ -198,6 +201,12 @@ impl Row {
             None if self.params.is_empty() => self.entry.clone(),
             None => format!("{}::{}*", self.entry, names::params_prefix(&self.params)),
         }
+    }
+
+    /// The keys of the names in `formerly`.
+    #[doc(hidden)]
+    pub fn former_keys(&self) -> impl Iterator<Item = String> {
+        self.formerly.iter().map(|name| names::key(&self.entry, name))
     }
 
     /// Whether this row speaks for `key`: it is that cell, or the whole job that would give it.

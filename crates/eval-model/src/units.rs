@@ -5,14 +5,23 @@ use crate::Better;
 /// Times, bytes and cycles should fall, and rates should rise.
 pub fn direction(unit: &str) -> Option<Better> {
     let unit = Unit::parse(unit);
-    match (unit.of.kind.as_str(), unit.per.as_ref().map(|per| per.kind.as_str())) {
-        (TIME, Some(TIME)) => None,
-        (_, Some(TIME)) | ("x", None) => Some(Better::Higher),
-        (CYCLES | TIME, _) => Some(Better::Lower),
-        (_, Some(CYCLES)) => Some(Better::Higher),
-        (BYTES, _) => Some(Better::Lower),
+    match unit.of.kind {
+        // Molecular dynamics counts simulated time a day.
+        TIME if unit.per.iter().any(|per| per.kind == TIME && per.size == DAY) => Some(Better::Higher),
+        TIME if unit.is_per(TIME) => None,
+        _ if unit.is_per(TIME) => Some(Better::Higher),
+        SPEEDUP if unit.per.is_empty() => Some(Better::Higher),
+        CYCLES | TIME => Some(Better::Lower),
+        _ if unit.is_per(CYCLES) => Some(Better::Higher),
+        BYTES => Some(Better::Lower),
         _ => None,
     }
+}
+
+/// Whether it measures how long something took, as `ms` and `ns/op` do.
+pub fn is_time(unit: &str) -> bool {
+    let unit = Unit::parse(unit);
+    unit.of.kind == TIME && !unit.is_per(TIME)
 }
 
 /// What a value in `from` is multiplied by to be in `to`, unless they measure different things.
@@ -22,72 +31,105 @@ pub fn factor(from: Option<&str>, to: Option<&str>) -> Option<f64> {
     match (from, to) {
         (Some(from), Some(to)) if from != to => {
             let (from, to) = (Unit::parse(from), Unit::parse(to));
-            (from.kinds() == to.kinds()).then(|| from.size() / to.size())
+            from.kinds().eq(to.kinds()).then(|| from.size() / to.size())
         }
         _ => Some(1.0),
     }
 }
 
+/// Whether a word in lower case is a unit of time.
+pub(crate) fn is_time_word(word: &str) -> bool {
+    nanoseconds(word).is_some()
+}
+
+/// Whether a word in lower case is a unit that holds its own "per second".
+pub(crate) fn is_rate_word(word: &str) -> bool {
+    let rates = ["hz", "khz", "mhz", "ghz", "fps", "qps", "rps", "tps", "iops", "tops", "gops"];
+    rates.contains(&word) || word.ends_with("flops") || word.ends_with("bps")
+}
+
 const TIME: &str = "time";
 const BYTES: &str = "bytes";
 const CYCLES: &str = "cycles";
+const SPEEDUP: &str = "speedup";
+const OTHER: &str = "";
 
+const SECOND: f64 = 1e9;
+const DAY: f64 = 86_400.0 * SECOND;
+
+/// `GB/s/GPU` is bytes, per time and per `gpu`.
 struct Unit {
     of: Quantity,
-    per: Option<Quantity>,
+    per: Vec<Quantity>,
 }
 
 struct Quantity {
-    kind: String,
+    kind: &'static str,
     size: f64,
+    /// The words that give no kind, such as `median` or `tokens`. Two units are alike only if these agree.
+    others: String,
 }
 
 impl Unit {
     fn parse(text: &str) -> Self {
-        let text = text.trim();
-        let lower = text.to_ascii_lowercase();
-        let implied_rate = match lower.as_str() {
-            "hz" | "khz" | "mhz" | "ghz" | "fps" | "qps" | "rps" | "tops" | "gops" => Some(text),
-            _ if lower.ends_with("flops") || lower.ends_with("bps") => Some(text.trim_end_matches(['s', 'S'])),
-            _ => None,
-        };
-        let split = ["/", " per ", "_per_"].iter().find_map(|word| text.split_once(word));
-        match split.or(implied_rate.map(|of| (of, "s"))) {
-            Some((of, per)) => Self { of: Quantity::parse(of), per: Some(Quantity::parse(per)) },
-            None => Self { of: Quantity::parse(text), per: None },
+        let text = text.replace(" (s)", " s").replace("(s)", "s").replace('/', " per ");
+        let words: Vec<_> = text.split(|c: char| c.is_whitespace() || "_-,()[]".contains(c)).collect();
+        let parts = words.split(|word| word.eq_ignore_ascii_case("per"));
+        let mut parts = parts.map(|part| part.iter().copied().filter(|word| !word.is_empty()).collect::<Vec<_>>());
+        let subject = parts.next().unwrap_or_default();
+        // Only its first word can be what a rate is counted by: `I/O ms` is no rate.
+        let per = parts.map(|part| Quantity::parse(&part, 1)).collect();
+        let mut unit = Self { of: Quantity::parse(&subject, subject.len()), per };
+        let is_rate = unit.of.kind != TIME && subject.iter().any(|word| is_rate_word(&word.to_lowercase()));
+        if is_rate && !unit.is_per(TIME) && !unit.is_per(CYCLES) {
+            unit.per.insert(0, Quantity { kind: TIME, size: SECOND, others: String::new() });
         }
+        unit
     }
 
-    fn kinds(&self) -> (&str, Option<&str>) {
-        (&self.of.kind, self.per.as_ref().map(|per| per.kind.as_str()))
+    fn is_per(&self, kind: &str) -> bool {
+        self.per.iter().any(|per| per.kind == kind)
+    }
+
+    fn kinds(&self) -> impl Iterator<Item = (&str, &str)> {
+        std::iter::once(&self.of).chain(&self.per).map(|quantity| (quantity.kind, quantity.others.as_str()))
     }
 
     fn size(&self) -> f64 {
-        self.of.size / self.per.as_ref().map_or(1.0, |per| per.size)
+        self.of.size / self.per.iter().map(|per| per.size).product::<f64>()
     }
 }
 
 impl Quantity {
-    fn parse(text: &str) -> Self {
-        let text = text.trim();
-        let lower = text.to_lowercase();
-        let (kind, size) = nanoseconds(&lower)
-            .map(|size| (TIME, size))
-            .or_else(|| scaled(text, &lower))
-            .unwrap_or((lower.as_str(), 1.0));
-        Self { kind: kind.to_owned(), size }
+    /// Takes its kind from the last known word among the first `candidates`.
+    fn parse(words: &[&str], candidates: usize) -> Self {
+        let known = |(at, word): (usize, &&str)| match word.to_lowercase().as_str() {
+            // Beside another word, `min` is the minimum, and `x` may multiply or mean "slower".
+            "min" | "x" if candidates > 1 => None,
+            "x" | "×" | "speedup" | "faster" => Some((at, (SPEEDUP, 1.0))),
+            lower => Some((at, nanoseconds(lower).map(|size| (TIME, size)).or_else(|| scaled(word, lower))?)),
+        };
+        let found = words.iter().enumerate().take(candidates).rev().find_map(known);
+        let (at, (kind, size)) = found.unwrap_or((words.len(), (OTHER, 1.0)));
+        let others = words.iter().enumerate().filter(|&(position, _)| position != at);
+        Self { kind, size, others: others.map(|(_, word)| word.to_lowercase() + " ").collect() }
     }
 }
 
 fn nanoseconds(unit: &str) -> Option<f64> {
-    Some(match unit {
-        "ps" => 1e-3,
-        "ns" | "nsec" | "nanosecond" | "nanoseconds" => 1.0,
-        "us" | "µs" | "μs" | "usec" | "microsecond" | "microseconds" => 1e3,
-        "ms" | "msec" | "millisecond" | "milliseconds" => 1e6,
-        "s" | "sec" | "secs" | "second" | "seconds" => 1e9,
-        "min" | "minute" | "minutes" => 60e9,
-        "h" | "hour" | "hours" => 3600e9,
+    let singular = unit.strip_suffix('s').filter(|rest| rest.len() > 2).unwrap_or(unit);
+    Some(match singular {
+        _ if unit == "nanos" => 1.0,
+        _ if unit == "micros" => 1e3,
+        _ if unit == "millis" => 1e6,
+        "ps" | "picosecond" => 1e-3,
+        "ns" | "nsec" | "nanosec" | "nanosecond" => 1.0,
+        "us" | "µs" | "μs" | "usec" | "µsec" | "μsec" | "microsec" | "microsecond" => 1e3,
+        "ms" | "msec" | "millisec" | "millisecond" => 1e6,
+        "s" | "sec" | "second" => SECOND,
+        "min" | "minute" => 60.0 * SECOND,
+        "h" | "hr" | "hrs" | "hour" => 3600.0 * SECOND,
+        "day" => DAY,
         _ => return None,
     })
 }
@@ -95,12 +137,12 @@ fn nanoseconds(unit: &str) -> Option<f64> {
 /// A count that may carry a decimal or binary prefix.
 fn scaled(text: &str, lower: &str) -> Option<(&'static str, f64)> {
     // `Gb` is bits and `GB` is bytes; an all-lowercase `gb` is taken for bytes.
-    let data = if text != lower && text.trim_end_matches('p').ends_with('b') { "bits" } else { BYTES };
+    let data = if text != lower && text.trim_end_matches("ps").ends_with('b') { "bits" } else { BYTES };
     let bases = [
         ("bytes", BYTES),
         ("byte", BYTES),
         ("b", data),
-        ("bp", data),
+        ("bps", data),
         ("bit", "bits"),
         ("bits", "bits"),
         ("cycles", CYCLES),
@@ -118,9 +160,16 @@ fn scaled(text: &str, lower: &str) -> Option<(&'static str, f64)> {
         ("g", 1e9),
         ("t", 1e12),
         ("p", 1e15),
+        ("kilo", 1e3),
+        ("mega", 1e6),
+        ("giga", 1e9),
+        ("tera", 1e12),
         ("ki", 1024.0),
         ("mi", 1024f64.powi(2)),
         ("gi", 1024f64.powi(3)),
+        ("kibi", 1024.0),
+        ("mebi", 1024f64.powi(2)),
+        ("gibi", 1024f64.powi(3)),
         ("ti", 1024f64.powi(4)),
     ];
     bases.into_iter().find_map(|(base, kind)| {
@@ -147,11 +196,28 @@ mod tests {
     }
 
     #[test]
+    fn a_unit_may_be_qualified_or_spelt_out() {
+        let falling = "median ms;ms (p99);min us;nanoseconds;Milliseconds per token;ns/op;s/it;time (s);peak MiB;\
+                       megabytes;ms/token/GPU;msecs;second(s)";
+        let rising = "GB/s/GPU;tokens/GPU/s;tokens per second;Tokens-Per-Second;ops/sec;iter/sec;TFLOPS/GPU;\
+                      GB/s (bus);min tokens/s;requests/min;GFLOPS (fp16);ns/day;x faster;gigabytes per second";
+        let neither = "ms/s;token(s);x slower;I/O ms;% of peak";
+        for (units, expected) in [(falling, Some(Better::Lower)), (rising, Some(Better::Higher)), (neither, None)] {
+            units.split(';').for_each(|unit| assert_eq!(direction(unit), expected, "{unit}"));
+        }
+    }
+
+    #[test]
     fn only_like_units_convert() {
         let factor = |from, to| factor(Some(from), Some(to));
         assert_eq!(factor("us", "ns"), Some(1000.0));
         assert_eq!(factor("MiB", "KiB"), Some(1024.0));
         assert_eq!(factor("TFLOPS", "GFLOP/s"), Some(1000.0));
+        assert_eq!(factor("GB/s/GPU", "MB/s per GPU"), Some(1000.0));
+        assert_eq!(factor("median ms", "median microseconds"), Some(1000.0));
+        assert_eq!(factor("Gbps", "Mbit/s"), Some(1000.0));
+        assert_eq!(factor("GB/s/GPU", "GB/s"), None);
+        assert_eq!(factor("p50 ms", "p99 ms"), None);
         assert_eq!(factor("ms", "GB/s"), None);
         assert_eq!(factor("Gb/s", "GB/s"), None);
         assert_eq!(factor("tokens/s", "images/s"), None);

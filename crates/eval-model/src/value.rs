@@ -39,7 +39,7 @@ impl Value {
     /// Whether this is a float so large that neighbouring integers round to it.
     #[doc(hidden)]
     pub fn is_rounded(&self) -> bool {
-        matches!(self, Self::Float(float) if float.is_finite() && float.abs() > 2f64.powi(53))
+        matches!(self, Self::Float(float) if float.is_finite() && float.abs() >= 2f64.powi(53))
     }
 
     /// Exact equality: 1 matches 1.0, and a text never matches a number.

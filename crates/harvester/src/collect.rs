@@ -1,4 +1,4 @@
-//! Gathers the cells of a job's files: joins two sides of one cell, and refuses true duplicates.
+//! Gathers the cells of a job's files: joins what belongs to one cell, and refuses true duplicates.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -21,10 +21,19 @@ pub(crate) struct Collector {
     origins: HashMap<String, Origin>,
     files: Vec<(PathBuf, Format)>,
     faults_in_file: usize,
-    file_counts: bool,
+    file_gave: Gave,
     limit: usize,
     is_full: bool,
     out_dir: Option<PathBuf>,
+}
+
+/// What a file held.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Gave {
+    Nothing,
+    /// No result of its own, and none was due.
+    Context,
+    Results,
 }
 
 #[derive(Clone, Copy)]
@@ -43,7 +52,7 @@ impl Collector {
             origins: HashMap::new(),
             files: Vec::new(),
             faults_in_file: 0,
-            file_counts: false,
+            file_gave: Gave::Nothing,
             limit,
             is_full: false,
             out_dir: out_dir.map(Path::to_owned),
@@ -53,7 +62,7 @@ impl Collector {
     /// What follows comes from this file.
     pub(crate) fn begin(&mut self, path: &Path, format: Format) {
         self.files.push((path.to_owned(), format));
-        (self.line, self.faults_in_file, self.file_counts) = (None, 0, false);
+        (self.line, self.faults_in_file, self.file_gave) = (None, 0, Gave::Nothing);
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -90,14 +99,13 @@ impl Collector {
         self.is_full
     }
 
-    /// Whether the current file, though it should hold results, held none.
-    pub(crate) fn file_gave_nothing(&self) -> bool {
-        !self.file_counts
+    pub(crate) fn file_gave(&self) -> Gave {
+        self.file_gave
     }
 
     /// Counts the current file as having done its part without a new cell.
-    pub(crate) fn excuse_file(&mut self) {
-        self.file_counts = true;
+    pub(crate) fn credit_file(&mut self, gave: Gave) {
+        self.file_gave = self.file_gave.max(gave);
     }
 
     /// Refuses the job's results if `cells` are too many. A reader that holds cells back calls this as it goes.
@@ -139,7 +147,7 @@ impl Collector {
     }
 
     pub(crate) fn add(&mut self, cell: Cell) {
-        self.file_counts = true;
+        self.file_gave = Gave::Results;
         let added = self.try_add(cell);
         self.report(added);
     }
@@ -159,9 +167,10 @@ impl Collector {
         };
         let (first_path, first_format) = &self.files[first.file];
         let known = &mut self.harvest.cells[first.cell];
-        let is_other_side = *first_format != self.files[here.file].1
+        // A test may run twice, but two measurements cannot both be the cell's.
+        let belongs = (*first_format != self.files[here.file].1 || *first_format == Format::Junit)
             && !cell.metrics.keys().any(|name| known.metrics.contains_key(name));
-        if is_other_side {
+        if belongs {
             join(known, cell);
             return Ok(());
         }
@@ -177,6 +186,10 @@ impl Collector {
     pub(crate) fn finish(mut self) -> Harvest {
         if self.is_full || self.refused {
             self.harvest.cells = Vec::new();
+        }
+        // A name that is in use is not free to be followed.
+        for cell in &mut self.harvest.cells {
+            cell.formerly.retain(|former| !self.origins.contains_key(former));
         }
         // The setup error explains why files are missing.
         if self.harvest.setup_error.is_some() {
@@ -197,7 +210,7 @@ fn check_names(cell: &Cell) -> Result {
     }
 }
 
-/// Adds what another format says of the same cell, as a benchmark's timings to its test.
+/// Adds another result of the same cell, as a benchmark's timings to its test. The worse outcome stands.
 pub(crate) fn join(known: &mut Cell, other: Cell) {
     let severity = |outcome| match outcome {
         Outcome::Passed => 0,
@@ -209,9 +222,16 @@ pub(crate) fn join(known: &mut Cell, other: Cell) {
         known.outcome = other.outcome;
     }
     known.reason = match (known.reason.take(), other.reason) {
-        (Some(first), Some(second)) if first != second => Some(crate::problem::clip(&format!("{first}; {second}"))),
+        (Some(first), Some(second)) if !first.contains(&second) => {
+            Some(crate::problem::clip(&format!("{first}; {second}")))
+        }
         (first, second) => first.or(second),
     };
+    for former in other.formerly {
+        if !known.formerly.contains(&former) {
+            known.formerly.push(former);
+        }
+    }
     known.metrics.extend(other.metrics);
     known.trials = known.trials.or(other.trials);
     known.error = known.error.take().or(other.error);

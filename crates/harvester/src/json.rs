@@ -25,8 +25,17 @@ impl<'a> Json<'a> {
 
     /// The fields of an object, whose values are not yet parsed.
     pub(crate) fn fields(&self, part: &'a str) -> Result<Fields<'a>> {
+        self.visit(part, FieldsVisitor { allow_repeats: false })
+    }
+
+    /// Like [`Json::fields`], where a key may come twice.
+    pub(crate) fn fields_with_repeats(&self, part: &'a str) -> Result<Fields<'a>> {
+        self.visit(part, FieldsVisitor { allow_repeats: true })
+    }
+
+    fn visit(&self, part: &'a str, visitor: FieldsVisitor) -> Result<Fields<'a>> {
         let mut reader = serde_json::Deserializer::from_str(part);
-        let fields = reader.deserialize_map(FieldsVisitor).and_then(|fields| reader.end().map(|()| fields));
+        let fields = reader.deserialize_map(visitor).and_then(|fields| reader.end().map(|()| fields));
         fields.map_err(|error| self.problem(part, error))
     }
 
@@ -72,7 +81,7 @@ impl<'a> Json<'a> {
     }
 }
 
-pub(crate) struct Fields<'a>(Vec<(String, &'a str)>);
+pub(crate) struct Fields<'a>(pub(crate) Vec<(String, &'a str)>);
 
 impl<'a> Fields<'a> {
     /// The text of a value that is not null.
@@ -94,7 +103,9 @@ fn same_key(own: &str, wanted: &str) -> bool {
     own.trim().eq_ignore_ascii_case(wanted)
 }
 
-struct FieldsVisitor;
+struct FieldsVisitor {
+    allow_repeats: bool,
+}
 
 impl<'a> Visitor<'a> for FieldsVisitor {
     type Value = Fields<'a>;
@@ -106,7 +117,7 @@ impl<'a> Visitor<'a> for FieldsVisitor {
     fn visit_map<A: MapAccess<'a>>(self, mut entries: A) -> std::result::Result<Fields<'a>, A::Error> {
         let (mut fields, mut seen) = (Vec::new(), std::collections::HashSet::new());
         while let Some((key, part)) = entries.next_entry::<String, &RawValue>()? {
-            if !seen.insert(key.to_ascii_lowercase()) {
+            if !self.allow_repeats && !seen.insert(key.to_ascii_lowercase()) {
                 return Err(de::Error::custom(format_args!("the key {key:?} is given twice; keep one")));
             }
             fields.push((key, part.get()));

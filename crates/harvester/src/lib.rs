@@ -18,27 +18,45 @@ use eval_model::plan::{Format, Harvest, HarvestFaultKind, Job};
 
 use crate::collect::Collector;
 pub use crate::find::Snapshot;
+use crate::formats::{ResultFile, Writer};
 
 /// How many more results than cells a job may give when they are rolled up.
 const ROLL_UP_ALLOWANCE: usize = 10;
 
 /// Reads what `job` wrote since `before` was taken.
 pub fn harvest(job: &Job, before: &Snapshot) -> Harvest {
-    let allowance = if job.forms.roll_up.is_some() { ROLL_UP_ALLOWANCE } else { 1 };
-    let mut out = Collector::new(limits::CELLS * allowance, Some(&job.out_dir));
+    let mut out = Collector::new(cell_limit(job.forms.roll_up.is_some()), Some(&job.out_dir));
     let mut files = Vec::new();
     for spec in &job.results {
         let found = find::files_of(spec, &job.out_dir, before);
-        files.extend(found.fresh.into_iter().map(|path| (path, spec.format)));
+        let (format, timings_only) = (spec.format, spec.timings_only);
+        files.extend(found.fresh.into_iter().map(|path| ResultFile { path, format, timings_only }));
         found.faults.into_iter().for_each(|fault| out.fault(HarvestFaultKind::Absent, fault));
     }
-    formats::read_all(files, before, &mut out);
+    formats::read_all(files, Writer::Job(&job.command), before, &mut out);
     out.finish()
 }
 
-/// Reads files that already exist, as the results of one job. With no `format`, each is recognised by its content.
-pub fn read_files(paths: &[PathBuf], format: Option<Format>) -> Harvest {
-    let mut out = Collector::new(limits::CELLS, None);
-    formats::read_all(paths.iter().map(|path| (path.clone(), format)).collect(), &Snapshot::default(), &mut out);
+/// How to read files that already exist.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Reading {
+    /// None to recognise each by its content.
+    pub format: Option<Format>,
+    /// Whether timings pass though nothing checked their results.
+    pub timings_only: bool,
+    /// Whether their cells will be joined, so that there may be more of them.
+    pub rolled_up: bool,
+}
+
+/// Reads files that already exist, as the results of one job.
+pub fn read_files(paths: &[PathBuf], reading: Reading) -> Harvest {
+    let Reading { format, timings_only, rolled_up } = reading;
+    let mut out = Collector::new(cell_limit(rolled_up), None);
+    let files = paths.iter().map(|path| ResultFile { path: path.clone(), format, timings_only });
+    formats::read_all(files.collect(), Writer::Unknown, &Snapshot::default(), &mut out);
     out.finish()
+}
+
+fn cell_limit(rolled_up: bool) -> usize {
+    limits::CELLS * if rolled_up { ROLL_UP_ALLOWANCE } else { 1 }
 }

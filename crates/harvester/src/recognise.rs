@@ -51,15 +51,21 @@ fn json_formats(json: &Json<'_>) -> Result<Vec<Format>> {
     let benchmarks_with = |beside: &str, inside: &str| {
         benchmark.as_ref().is_some_and(|first| first.as_ref().map_or(top.has(beside), |first| first.has(inside)))
     };
+    let is_google = benchmarks_with("context", "real_time") || benchmarks_with("context", "run_type");
+    // A counter of Google Benchmark may have any name, but is a number.
+    let is_counter = |key| {
+        let value = benchmark.iter().flatten().find_map(|first| first.get(key));
+        is_google && value.is_some_and(|value| !value.starts_with(['{', '[']))
+    };
     let commands = top.get("results").map(|list| first_item(json, list)).transpose()?;
     let mut formats = those([
         (Format::Cells, top.has("cell")),
         (Format::Aorta, top.has("cells")),
         (Format::Sanitizer, top.has("overall_verdict") || (top.has("worklist") && top.has("checks"))),
         (Format::BenchmarkJson, benchmark_json::is_companion(&top)),
-        (Format::GoogleBenchmark, benchmarks_with("context", "real_time") || benchmarks_with("context", "run_type")),
-        (Format::PytestBenchmark, benchmarks_with("machine_info", "stats")),
-        (Format::Nvbench, benchmarks_with("devices", "states")),
+        (Format::GoogleBenchmark, is_google),
+        (Format::PytestBenchmark, benchmarks_with("machine_info", "stats") && !is_counter("stats")),
+        (Format::Nvbench, benchmarks_with("devices", "states") && !is_counter("states")),
         (Format::Hyperfine, commands.is_some_and(|first| first.is_none_or(|first| first.has("command")))),
     ]);
     if formats.is_empty() && is_cells_preamble(&top) {
@@ -94,5 +100,5 @@ pub(crate) fn first_document<'a>(json: &Json<'a>, text: &'a str) -> Result<&'a s
 
 fn first_item<'a>(json: &Json<'a>, list: &'a str) -> Result<Option<Fields<'a>>> {
     let first = list.strip_prefix('[').map(str::trim_start).filter(|item| item.starts_with('{'));
-    first.map(|item| json.fields(first_document(json, item)?)).transpose()
+    first.map(|item| json.fields_with_repeats(first_document(json, item)?)).transpose()
 }

@@ -73,6 +73,7 @@ impl Filler<'_> {
                 format: file.format.cloned(),
                 path,
                 optional: file.optional.or(false, self.document, "optional"),
+                timings_only: file.timings_only.or(false, self.document, "timings_only"),
             })
         };
         list.items(self.document).filter_map(spec).collect()

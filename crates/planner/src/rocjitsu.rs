@@ -88,7 +88,7 @@ pub(crate) fn fill(settings: &Settings, job: &mut Job, context: &JobContext<'_>)
     command.extend(job.cwd.iter().map(|folder| format!("--replay-in={}", folder.display())));
 
     job.command = command;
-    job.results.push(ResultSpec { format: Some(Format::Cells), path: CELLS_FILE.to_owned(), optional: false });
+    job.results.push(ResultSpec { format: Some(Format::Cells), path: CELLS_FILE.to_owned(), ..ResultSpec::default() });
     job.min_gpus.get_or_insert(0);
     Ok(())
 }

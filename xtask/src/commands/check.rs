@@ -17,7 +17,7 @@ use crate::{files, output};
 
 /// Judge result files that already exist
 ///
-/// This needs no GPU. The files are judged as the results of one job that ended well.
+/// This needs no GPU. The files are judged as the results of one job that exited 0.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -33,7 +33,7 @@ pub(crate) struct Args {
     /// Their format [default: recognised by content]
     #[arg(long, value_parser = format_names())]
     format: Option<Format>,
-    /// The baselines [default: those of --suite, else none]
+    /// The baselines [default: the suite's, or none without a configuration]
     #[arg(long, value_name = "FILE")]
     baselines: Option<PathBuf>,
     /// Where to write the record; kept files go to files/ beside it
@@ -45,6 +45,9 @@ pub(crate) struct Args {
     /// Join the cells that match into cases, as an entry's roll_up does
     #[arg(long, value_name = "PATTERN", value_parser = pattern)]
     roll_up: Option<RollUp>,
+    /// Accept timings whose results nothing checked: pytest-benchmark's file alone, hipblaslt-bench without --verify
+    #[arg(long)]
+    timings_only: bool,
     #[command(flatten)]
     suite: SuiteArgs,
     #[command(flatten)]
@@ -73,11 +76,14 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
 impl Args {
     /// The suite, with only the baselines that this one job answers for.
     fn suite(&self) -> anyhow::Result<Suite> {
+        let config = self.suite.config()?;
+        // Among several suites and no default, a file of baselines needs none of them.
+        let stands_alone = self.baselines.is_some() && self.suite.suite.is_none() && config.default_suite().is_none();
         // Without a configuration, --suite only names the record's suite.
-        let is_configured = (self.suite.suite.is_some() || self.suite.config.is_some())
-            && !self.suite.config()?.suite_names().is_empty();
+        let is_configured = !config.suite_names().is_empty() && !stands_alone;
         let mut suite = if is_configured {
-            self.suite.load(&MatrixArgs { baselines: self.baselines.clone(), ..MatrixArgs::default() }.overrides())?.1
+            let overrides = MatrixArgs { baselines: self.baselines.clone(), ..MatrixArgs::default() }.overrides();
+            config.suite(self.suite.suite.as_deref(), &overrides)?
         } else {
             let name = self.suite.suite.as_deref().unwrap_or(names::DEFAULT_SUITE);
             anyhow::ensure!(names::is_safe(name), "a suite's name may hold only letters, digits, '.', '_' and '-'");
@@ -106,7 +112,7 @@ impl Args {
     fn judge(&self, suite: &Suite, origin: &Origin) -> anyhow::Result<Record> {
         let results = self.files.iter().map(|file| {
             let path = glob::Pattern::escape(&file.to_string_lossy());
-            ResultSpec { format: self.format, path, optional: false }
+            ResultSpec { format: self.format, path, ..ResultSpec::default() }
         });
         let mut job =
             Job { entry: self.entry.clone(), params: self.params(), results: results.collect(), ..Job::default() };
@@ -119,11 +125,8 @@ impl Args {
             std::env::args_os().skip(2).map(|word| word.to_string_lossy().into_owned()),
         ));
         let mut assembly = Assembly::new(suite, &plan, &this_command);
-        let harvest = match self.roll_up {
-            // Only a job's harvest may go past the limit on cells before they are rolled up.
-            Some(_) => harvester::harvest(&plan.jobs[0], &harvester::Snapshot::default()),
-            None => harvester::read_files(&self.files, self.format),
-        };
+        let (format, timings_only, rolled_up) = (self.format, self.timings_only, self.roll_up.is_some());
+        let harvest = harvester::read_files(&self.files, harvester::Reading { format, timings_only, rolled_up });
         assembly.ended(0, &Ending::Exited(0).into(), harvest, None);
         let mut record =
             assembly.finish(Vec::new()).into_record(origin.record(&suite.name, Vec::new())?, suite, &Labels::new());

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use eval_core::pipeline::compare::compare_with_aliases;
+use eval_core::pipeline::compare::{compare_with_aliases, is_compared};
 use eval_core::pipeline::numbers;
-use eval_model::MoveKind;
+use eval_model::{MoveKind, Record};
 use reports::markdown::Limit;
 
 use crate::exit::Exit;
@@ -32,7 +32,7 @@ pub(crate) struct Args {
     /// Print JSON rather than Markdown
     #[arg(long)]
     json: bool,
-    /// Exit 1 if a gated metric regressed, or could not be compared
+    /// Exit 1 if a gated metric regressed, vanished or could not be compared, and 2 if none is gated
     #[arg(long)]
     fail_on_gated: bool,
 }
@@ -41,10 +41,12 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let (old, new) = (files::read_record(&args.old)?, files::read_record(&args.new)?);
     let suite = settings::suite_of_records(&planner::Config::load(args.config.as_deref())?, &new.suite);
     let thresholds = args.thresholds.as_deref().map_or(Ok(suite.thresholds), planner::read_thresholds)?;
-    let is_gated = |metric: &String| thresholds.get(metric).is_some_and(|threshold| threshold.gated);
-    if args.fail_on_gated && !old.rows.iter().any(|row| row.metrics.keys().any(is_gated)) {
-        output::warning(format_args!("nothing is gated: no metric of {} has a `gated` threshold", args.old.display()));
-    }
+    let is_gated = |metric: &String| thresholds.get(metric).is_some_and(|own| own.gated && is_compared(own));
+    let has_gated = |record: &Record| {
+        let mut metrics = record.rows.iter().filter(|row| !row.rotating).flat_map(|row| &row.metrics);
+        metrics.any(|(name, metric)| is_gated(name) && !metric.value.is_non_finite())
+    };
+    let (gated_before, gated_now) = (has_gated(&old), has_gated(&new));
 
     let comparison = compare_with_aliases(old, new, &thresholds, suite.aliases);
     if args.json {
@@ -53,9 +55,22 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         output::data(&reports::comparison(&comparison, None).render(Limit::NONE));
     }
 
+    if !args.fail_on_gated {
+        return Ok(Exit::Success);
+    }
+    anyhow::ensure!(
+        gated_before || gated_now,
+        "nothing is gated: no metric of {} or {} has a `gated` threshold; give one \"gated\": true in the thresholds",
+        args.old.display(),
+        args.new.display()
+    );
+    if !gated_before {
+        output::progress(format_args!("no gated metric could be compared: {} has none", args.old.display()));
+        return Ok(Exit::Failed);
+    }
     let regressed = comparison.moves.iter().filter(|moved| moved.gated && moved.kind != MoveKind::Improvement).count();
     let unproven = comparison.not_compared.iter().filter(|item| item.metric.as_ref().is_none_or(is_gated)).count();
-    if !args.fail_on_gated || regressed + unproven == 0 {
+    if regressed + unproven == 0 {
         return Ok(Exit::Success);
     }
     output::progress(format_args!(

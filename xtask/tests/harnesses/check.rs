@@ -12,7 +12,7 @@ fn a_failure_nothing_selected_or_everything_skipped_exits_1() {
         ("hyperfine.json", 0, ""),
         ("speedups.csv", 0, ""),
         ("kernel-rows.json", 0, ""),
-        ("pytest-benchmark.json", 0, ""),
+        ("pytest-benchmark.json", 1, "--timings-only"),
         ("pytest-mixed.xml", 1, "teardown_error"),
         ("pytest-collection-error.xml", 1, "No module named"),
         ("pytest-none-selected.xml", 1, "selected nothing"),
@@ -54,4 +54,18 @@ fn one_name_in_two_files_fails_and_names_both() {
     let record = project.record("r.json");
     assert_reason(&record, "e", "b.json, line 1: the cell \"gemm\" is also in a.json, line 1");
     assert!(row(&record, "e::gemm").metrics.is_empty());
+}
+
+#[test]
+fn the_default_suites_baselines_apply() {
+    let project = Project::new();
+    let suites = "suites: {a: {matrix: m.yaml, baselines: b.yaml}, b: {matrix: m.yaml}}";
+    project.write("b.yaml", "baselines: {e::c: {metrics: {checksum: {value: 7}}}}");
+    project.write("cells.jsonl", r#"{"cell": "c", "passed": true, "metrics": {"checksum": 8}}"#);
+    let check = |flags: &str| project.owlet(&format!("check cells.jsonl --entry e {flags}"));
+    project.write("config/owlet.yaml", format!("default_suite: a\n{suites}"));
+    check("").exits(1).says("8 != expected 7");
+    project.write("config/owlet.yaml", suites);
+    check("").exits(2).says("choose a suite");
+    check("--baselines b.yaml").exits(1);
 }

@@ -15,7 +15,7 @@ if [ "$3" = test/test_kernels.py ]; then
     echo "<testsuite name='pytest'>"
     for case in passthrough/2048x16/int32 add/64/int8 mul/64/int8; do
       for input in random/s1 random/s2 zeros/s1; do
-        [ "$case/$input" != "$flaky" ] || test "test_kernel_extensive[$case/$input]" "<failure message='timeout'/>"
+        [ "$case/$input" != "$flaky" ] || test "test_kernel_extensive[$case/$input]" ""
         test "test_kernel_extensive[$case/$input]" "$([ "$case/$input" != "$wrong" ] || echo "<failure message='3 values differ'/>")"
       done
     done

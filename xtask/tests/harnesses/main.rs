@@ -1,9 +1,11 @@
 //! Other harnesses' results through the whole product: the worked examples, `check` and `import`.
 
 mod check;
+mod evidence;
 mod import;
 mod kernels;
 mod real;
+mod renames;
 mod sanitizers;
 mod seeds;
 #[path = "../support/mod.rs"]

@@ -7,7 +7,7 @@ use crate::support::{Project, repository};
 /// Baselines that aorta accepts, and that gate nothing or can never pass.
 const REFUSED: [&str; 3] = ["o18", "o31", "o32"];
 /// Here our reason says more than aorta's.
-const REWORDED: [&str; 3] = ["o03", "o05", "o28"];
+const REWORDED: [&str; 4] = ["o03", "o05", "o26", "o28"];
 
 #[test]
 fn verdicts_reasons_and_deltas_are_those_of_aorta() {

@@ -127,13 +127,21 @@ fn u01_a_blessed_cell_that_vanishes_fails_until_it_is_retired() {
 }
 
 #[test]
-fn u02_integers_are_exact_and_a_rounded_checksum_warns() {
+fn u02_integers_are_exact_and_a_rounded_checksum_fails() {
     let checkout = Checkout::with(&[measuring(json!({"checksum": {"mean": (1u64 << 63) + 1}}))]);
     checkout.refresh("").exits(0).says("9223372036854775809");
     checkout.run().exits(0);
     checkout.cells(&[measuring(json!({"checksum": {"mean": (1u64 << 63) + 1000}}))]).run().exits(1);
-    checkout.cells(&[measuring(json!({"checksum": {"mean": 2f64.powi(63)}}))]).refresh("").exits(0).says("above 2^53");
-    checkout.run().exits(0).says("above 2^53");
+    checkout
+        .cells(&[measuring(json!({"checksum": {"mean": 2f64.powi(63)}}))])
+        .refresh("")
+        .exits(1)
+        .says("report it whole");
+    checkout
+        .blessed("e::c: {metrics: {checksum: {value: 9223372036854775808}}}")
+        .run()
+        .exits(1)
+        .says("lost its low bits");
 }
 
 #[test]

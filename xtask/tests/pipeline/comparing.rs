@@ -34,6 +34,29 @@ fn only_a_gated_metric_that_regressed_or_cannot_be_compared_fails_and_only_when_
 }
 
 #[test]
+fn a_gate_fails_on_a_metric_that_is_gone_and_is_an_error_with_nothing_to_gate() {
+    let project = Project::new();
+    let cell = |name, metrics| json!({"cell": name, "passed": true, "metrics": metrics}).to_string();
+    let save = |file: &str, second: String| {
+        project.write("cells.jsonl", cell("a", json!({"cpu_ms": 4})) + "\n" + &second);
+        project.owlet(&format!("check cells.jsonl --entry e --out {file}")).exits(0);
+    };
+    let gate = |records: &str| project.owlet(&format!("compare {records} --thresholds t.json --fail-on-gated"));
+    project.write("t.json", json!({"cpu_ms": {"gated": true}}).to_string());
+    save("old.json", cell("b", json!({"cpu_ms": 4})));
+    for metrics in [None, Some(json!({})), Some(json!({"cpu_ms": "n/a"})), Some(json!({"cpu_ms": 0}))] {
+        save("new.json", metrics.map(|metrics| cell("b", metrics)).unwrap_or_default());
+        gate("old.json new.json").exits(1).says("1 could not be compared");
+    }
+    save("new.json", String::new());
+    gate("new.json old.json").exits(0);
+    for thresholds in [json!({"cpu_sm": {"gated": true}}), json!({"cpu_ms": {"gated": true, "neutral": true}})] {
+        project.write("t.json", thresholds.to_string());
+        gate("old.json old.json").exits(2).says("nothing is gated");
+    }
+}
+
+#[test]
 fn a_stored_run_is_reported_against_the_last_run_that_measured_each_cell() {
     let project = crate::cells_project("");
     let other = r#"{"cell": "other", "passed": true}"#.to_owned();

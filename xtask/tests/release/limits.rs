@@ -79,7 +79,7 @@ fn a_write_that_is_cut_short_leaves_baselines_history_and_site_whole() {
     );
     project.write("cells", cells(1)).owlet_on(0, "nightly --gpus none").exits(0);
     project.owlet("refresh-baselines --from .owlet/records/nightly.json").exits(0);
-    project.write("cells", cells(2)).owlet_on(1, "check cells --entry e --out next.json").exits(0);
+    project.write("cells", cells(2)).owlet_on(1, "check cells --entry e --out next.json").exits(1);
     let state = || {
         let tip = project.git("--git-dir .owlet/history.git rev-parse ci-results");
         (project.read("config/ci/regression_baselines.yaml"), tip, contents(&project, ".owlet/site"))

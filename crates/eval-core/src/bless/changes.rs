@@ -1,6 +1,6 @@
 //! How two sets of baselines differ.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use eval_model::{Baseline, Baselines, IndexMap, STEP_TIME};
 
@@ -28,12 +28,16 @@ pub struct BaselineChange {
     pub details: Vec<String>,
 }
 
-pub(super) fn between(old: &Baselines, new: &Baselines) -> Vec<BaselineChange> {
+/// `old` is under today's keys, and `renamed` gives the former key of each that changed.
+pub(super) fn between(old: &Baselines, new: &Baselines, renamed: &BTreeMap<String, String>) -> Vec<BaselineChange> {
     let keys: BTreeSet<_> = old.keys().chain(new.keys()).collect();
     let change = |key: &String| {
+        let rename = renamed.get(key).map(|former| format!("renamed from {former}"));
         let (kind, details) = match (old.get(key), new.get(key)) {
-            (Some(old), Some(new)) if old == new => return None,
-            (Some(old), Some(new)) => (BaselineChangeKind::Changed, differences(old, new)),
+            (Some(old), Some(new)) if old == new && rename.is_none() => return None,
+            (Some(old), Some(new)) => {
+                (BaselineChangeKind::Changed, rename.into_iter().chain(differences(old, new)).collect())
+            }
             (None, Some(new)) => (BaselineChangeKind::Added, differences(&Baseline::default(), new)),
             (_, None) => (BaselineChangeKind::Retired, Vec::new()),
         };
@@ -54,6 +58,7 @@ fn differences(old: &Baseline, new: &Baseline) -> Vec<String> {
 
 fn terms(baseline: &Baseline) -> IndexMap<&str, String> {
     let mut terms = IndexMap::from([("passed", baseline.passed.to_string())]);
+    terms.extend(baseline.inputs.map(|inputs| ("inputs", inputs.to_string())));
     terms.extend(baseline.step_time_max.iter().map(|max| (STEP_TIME, format!("max {max}"))));
     for (name, gate) in &baseline.metrics {
         let words =

@@ -66,7 +66,10 @@ impl<'a> Evidence<'a> {
             self.jobs.insert(names::key(&row.entry, &names::params_prefix(&row.params)), age);
         }
         if usable && outcome == Some(Outcome::Passed) && !row.rotating {
-            self.passes.entry(key.clone()).or_default().push(row);
+            // The nights before a rename count towards the bounds too.
+            let earlier = || row.former_keys().find_map(|former| self.passes.get(&former).cloned());
+            let earlier = if self.passes.contains_key(&key) { None } else { earlier() };
+            self.passes.entry(key.clone()).or_insert(earlier.unwrap_or_default()).push(row);
         }
         self.newest.insert(key, (age, row));
     }

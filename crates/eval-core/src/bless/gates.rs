@@ -3,7 +3,9 @@
 use eval_model::{Baseline, Better, Gate, Metric, Policy, Row, STEP_TIME, Value, Verdict, WALL_CLOCK, units};
 
 use super::BlessOptions;
-use crate::judge::{judge_metrics, rounding, unsteadiness};
+use crate::flaws::{flaw, is_zero_time};
+use crate::judge::{judge_metrics, unsteadiness};
+use crate::pipeline::forms::roll_up;
 
 pub(super) struct Derived {
     pub(super) baseline: Baseline,
@@ -22,8 +24,8 @@ pub(super) fn derive(rows: &[&Row], old: Option<&Baseline>, options: &BlessOptio
 
     for (name, metric) in &newest.metrics {
         let all: Vec<_> = rows.iter().filter_map(|row| row.metrics.get(name)).collect();
-        if let Some(bad) = all.iter().find(|metric| metric.value.is_non_finite()) {
-            derived.refusals.push(format!("metric '{name}' is {}, not a finite number", bad.value));
+        if let Some(flaw) = all.iter().find_map(|metric| flaw(name, metric, derived.baseline.metrics.get(name))) {
+            derived.refusals.push(flaw);
             continue;
         }
         match metric.direction(name) {
@@ -32,6 +34,7 @@ pub(super) fn derive(rows: &[&Row], old: Option<&Baseline>, options: &BlessOptio
             _ => {}
         }
     }
+    derived.count_inputs(newest);
     derived.check_kept_gates(newest);
     derived
 }
@@ -51,12 +54,17 @@ impl Derived {
         let disagreement =
             other.map(|other| format!("metric '{name}' is {} in one run and {} in another", other.value, newest.value));
         self.refusals.extend(all.iter().find_map(|metric| unsteadiness(name, metric, Policy::Equal)).or(disagreement));
-        self.warnings.extend(rounding(name, newest));
         self.set(name, Policy::Equal, newest.value.clone(), None);
     }
 
     fn bound(&mut self, name: &str, newest: &Metric, all: &[&Metric], policy: Policy, options: &BlessOptions) {
-        if self.baseline.metrics.get(name).is_some_and(|gate| gate.policy != policy) {
+        if let Some(kept) = self.baseline.metrics.get(name).filter(|gate| gate.policy != policy) {
+            let (kept, due) = (kept.policy.as_str(), policy.as_str());
+            self.warnings.push(format!("metric '{name}' keeps its `{kept}` gate; delete that to arm a `{due}` gate"));
+            return;
+        }
+        // No margin leaves room above zero.
+        if all.iter().all(|metric| is_zero_time(name, metric)) {
             return;
         }
         self.refusals.extend(all.iter().find_map(|metric| unsteadiness(name, metric, policy)));
@@ -85,6 +93,18 @@ impl Derived {
             gate.value = Some(value);
         }
         gate.unit = unit;
+    }
+
+    /// Inputs that are gone are retired, and those that were skipped carry over, as whole cells do.
+    fn count_inputs(&mut self, newest: &Row) {
+        let blessed = self.baseline.inputs.unwrap_or_default();
+        let Some((ran, skipped)) = roll_up::inputs(newest) else { return };
+        let due = blessed.clamp(ran, ran.saturating_add(skipped));
+        if due > ran {
+            self.warnings
+                .push(format!("only {ran} of its {due} inputs ran, which fails; to accept that, lower `inputs`"));
+        }
+        self.baseline.inputs = Some(due);
     }
 
     /// A gate that was kept may fail the very run that is being blessed.

@@ -4,10 +4,13 @@ mod changes;
 mod evidence;
 mod gates;
 
+use std::collections::BTreeMap;
+
 pub use changes::{BaselineChange, BaselineChangeKind};
 use eval_model::{Baselines, Record, names};
 
 use self::evidence::{Evidence, Fate};
+use crate::renames;
 
 /// What to gate beside correctness, and how tightly. The default arms no performance gate.
 #[derive(Debug, Clone, PartialEq)]
@@ -97,6 +100,7 @@ pub enum BlessError {
 /// ```
 pub fn bless(records: &[Record], old: &Baselines, options: &BlessOptions) -> Result<Blessing, BlessError> {
     options.check()?;
+    let (old, renamed) = &under_todays_keys(old, records);
     let evidence = Evidence::gather(records, old);
     let mut refusals = evidence.refusals.clone();
     let mut blessing = Blessing::default();
@@ -139,8 +143,18 @@ pub fn bless(records: &[Record], old: &Baselines, options: &BlessOptions) -> Res
             "no checksum is gated in {without_checksum} of the recipe cells; aorta drops one that is a text or NaN"
         ));
     }
-    blessing.changes = changes::between(old, &blessing.baselines);
+    blessing.changes = changes::between(old, &blessing.baselines, renamed);
     Ok(blessing)
+}
+
+/// The baselines, with those of renamed cells moved, and the former key of each that moved.
+fn under_todays_keys(old: &Baselines, records: &[Record]) -> (Baselines, BTreeMap<String, String>) {
+    let rows = records.iter().flat_map(|record| &record.rows).filter(|row| !row.formerly.is_empty());
+    let renamed = renames::inherited(old, rows.map(|row| (row.key(), row.former_keys().collect())));
+    let mut moved = old.clone();
+    renamed.values().for_each(|former| drop(moved.remove(former)));
+    moved.extend(renamed.iter().map(|(key, former)| (key.clone(), old[former].clone())));
+    (moved, renamed)
 }
 
 fn check_armed(options: &BlessOptions, armed_entries: &[&str]) -> Result<(), BlessError> {

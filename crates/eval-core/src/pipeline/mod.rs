@@ -3,7 +3,7 @@
 pub mod assemble;
 pub mod compare;
 pub mod confirm;
-mod forms;
+pub(crate) mod forms;
 pub mod kernels;
 pub mod liveness;
 pub mod machine;

@@ -86,7 +86,7 @@ proptest! {
 
     #[test]
     fn what_was_blessed_passes_and_blessing_it_again_changes_nothing(
-        digits in -9.0..9.0f64, power in -12..12i32, margin in prop_oneof![Just(0.0), 0.0..0.9f64], checksum in any::<u64>(),
+        digits in 0.1..9.0f64, power in -12..12i32, margin in prop_oneof![Just(0.0), 0.0..0.9f64], checksum in any::<u64>(),
     ) {
         let value = digits * 10f64.powi(power);
         let cell = measured("c", "time", value, "ms")

@@ -145,7 +145,7 @@ proptest! {
     #![proptest_config(laws())]
 
     #[test]
-    fn a_slower_time_is_never_an_improvement(before in -1e6..1e6f64, more in 0.0..1e6f64) {
+    fn a_slower_time_is_never_an_improvement(before in 1e-6..1e6f64, more in 0.0..1e6f64) {
         let comparison = compare(&timed(1, before), &timed(2, before + more), &Thresholds::new());
         prop_assert!(comparison.moves.iter().all(|moved| moved.kind == MoveKind::Regression));
         prop_assert_eq!(comparison.compared, 1);

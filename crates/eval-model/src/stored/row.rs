@@ -94,6 +94,8 @@ struct Additions {
     #[serde(skip_serializing_if = "is_default")]
     params: Labels,
     #[serde(skip_serializing_if = "is_default")]
+    formerly: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
     outcome: Option<Outcome>,
     #[serde(skip_serializing_if = "is_default")]
     failure: Option<FailureKind>,
@@ -228,6 +230,7 @@ impl Serialize for Row {
         let notes = self.metrics.iter().map(|(name, metric)| (name.clone(), MetricNotes::of(metric)));
         let owlet = Additions {
             params: self.params.clone(),
+            formerly: self.formerly.clone(),
             outcome: self.outcome,
             failure: self.failure,
             warnings: self.warnings.clone(),
@@ -312,6 +315,7 @@ impl StoredRow {
         Row {
             entry: self.entry,
             cell: self.cell,
+            formerly: owlet.formerly,
             params: owlet.params,
             verdict: self.verdict,
             failure,

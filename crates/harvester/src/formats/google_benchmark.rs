@@ -1,6 +1,6 @@
 //! Google Benchmark's JSON: a cell for each `run_name`, with the median of its repetitions.
 
-use eval_model::{Better, Cell, IndexMap, Outcome, units};
+use eval_model::{Better, Cell, Details, IndexMap, Outcome, units};
 
 use super::timing;
 use crate::collect::Collector;
@@ -19,6 +19,21 @@ const NOT_METRICS: [&str; 13] = [
     "threads",
     "iterations",
     "error_message",
+    "skip_message",
+    "aggregate_name",
+    "aggregate_unit",
+];
+
+/// The fields that are no numbers, so that a number of such a name is a counter.
+const WORDS_AND_FLAGS: [&str; 11] = [
+    "name",
+    "run_name",
+    "run_type",
+    "label",
+    "time_unit",
+    "error_occurred",
+    "error_message",
+    "skipped",
     "skip_message",
     "aggregate_name",
     "aggregate_unit",
@@ -47,7 +62,9 @@ pub(super) fn read(json: &Json<'_>, out: &mut Collector) -> Result {
     let context = top.get("context").map(|part| json.tree(part)).transpose()?;
     let program = context.as_ref().and_then(|context| Object::of(context).ok()?.get("executable")?.as_str());
     let mut runs = IndexMap::<String, Run>::new();
-    let read = json.each(top.list("benchmarks")?, out, |row, out| {
+    let read = json.each_part(top.list("benchmarks")?, out, |part, out| {
+        let fields = with_counters_apart(json, part)?;
+        let row = Object(&fields);
         let aggregate = row.text("aggregate_name")?.map(str::to_ascii_lowercase);
         // `cv` is a ratio, and `BigO` and `RMS` describe a whole family.
         if aggregate.as_deref().is_some_and(|name| !["mean", "median", "stddev"].contains(&name)) {
@@ -69,6 +86,26 @@ pub(super) fn read(json: &Json<'_>, out: &mut Collector) -> Result {
     });
     runs.into_values().for_each(|run| run.finish(program, out));
     read
+}
+
+/// A row's fields. Counters are written among them, and one named like a field becomes `counter_<name>`.
+fn with_counters_apart<'a>(json: &Json<'a>, part: &'a str) -> Result<Details> {
+    let mut row = Details::new();
+    for (key, value) in json.fields_with_repeats(part)?.0 {
+        let (lower, value) = (key.to_ascii_lowercase(), json.tree(value)?);
+        let is_number = json::value(&value).is_some_and(|value| value.as_f64().is_some() || value.is_non_finite());
+        let is_field = is_time(&lower) || NOT_METRICS.contains(&lower.as_str());
+        // Counters follow `time_unit`.
+        let is_repeat =
+            (row.contains_key(&key) || (is_field && Object(&row).has(&key))) && Object(&row).has("time_unit");
+        let is_misfit = WORDS_AND_FLAGS.contains(&lower.as_str()) && value.is_number();
+        let key = if is_number && (is_repeat || is_misfit) { format!("counter_{key}") } else { key };
+        if row.contains_key(&key) {
+            return Err(format!("the key {key:?} is given twice; keep one").into());
+        }
+        row.insert(key, value);
+    }
+    Ok(row)
 }
 
 impl Run {
@@ -130,7 +167,9 @@ impl Run {
     fn finish(self, program: Option<&str>, out: &mut Collector) {
         let mut cell = self.cell;
         for (name, series) in self.series.into_iter().filter(|_| cell.outcome == Outcome::Passed) {
-            let broken = series.repetitions.iter().copied().find(|value| !value.is_finite());
+            // A median would hide the repetition that went wrong.
+            let is_broken = |value: &f64| !value.is_finite() || (name == "real_time" && *value <= 0.0);
+            let broken = series.repetitions.iter().copied().find(is_broken);
             let own_median = (!series.repetitions.is_empty()).then(|| timing::median(&series.repetitions));
             let Some(value) = broken.or(series.median).or(own_median).or(series.mean) else { continue };
             let unit = match name.to_ascii_lowercase().as_str() {

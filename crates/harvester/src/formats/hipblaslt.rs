@@ -35,6 +35,9 @@ const OPTIONS: [(&str, &str); 15] = [
     ("flush", "0"),
 ];
 
+const UNVERIFIED: &str = "the result was not checked; pass --verify to hipblaslt-bench, or ask for timings alone \
+                          with `timings_only: true` under `results`, or `check --timings-only`";
+
 const TYPES: [&str; 5] = ["a_type", "b_type", "c_type", "d_type", "compute_type"];
 
 pub(crate) fn fits(text: &str) -> bool {
@@ -48,7 +51,7 @@ pub(crate) fn fits(text: &str) -> bool {
     signs.iter().any(|sign| text.contains(sign)) || bench::rows(text).next().is_some()
 }
 
-pub(super) fn read(text: &str, out: &mut Collector) -> Result {
+pub(super) fn read(text: &str, timings_only: bool, out: &mut Collector) -> Result {
     for (line, number) in text.lines().map(str::trim).zip(1..) {
         if FAULTS.iter().any(|start| line.starts_with(start)) {
             out.report(Err(Problem::at(number, format!("the run reported \"{}\"", clip(line)))));
@@ -66,16 +69,30 @@ pub(super) fn read(text: &str, out: &mut Collector) -> Result {
     }
     while let Some(first) = rows.next().filter(|_| !out.is_done()) {
         out.line = Some(first.line);
-        let (mut best, mut last) = (read_row(&first), first.index);
+        refuse_other_clients(&first)?;
+        let (mut best, mut last) = (read_row(&first, timings_only), first.index);
         let name = name(&first);
         while let Some(row) = rows.next_if(|row| (row.winner || row.index > last) && self::name(row) == name) {
             last = row.index;
-            best = best.and_then(|best| Ok(preferred(best, read_row(&row)?)));
+            best = best.and_then(|best| Ok(preferred(best, read_row(&row, timings_only)?)));
         }
         let added = best.map(|cell| out.add(cell));
         out.report(added);
     }
     Ok(())
+}
+
+/// rocblas-bench and its kin print a like header, but other columns and other norms.
+fn refuse_other_clients(row: &BenchRow<'_>) -> Result {
+    let clients = row.columns.iter().filter_map(|column| column.split_once('-'));
+    let mut clients = clients.filter(|(_, figure)| figure.eq_ignore_ascii_case("gflops")).map(|(client, _)| client);
+    match clients.find(|client| !["hipblaslt", "cpu"].iter().any(|own| client.eq_ignore_ascii_case(own))) {
+        Some(client) => Err(Problem::at(
+            row.line,
+            format!("this is the output of {client}-bench, which is not read; write its results as `cells`"),
+        )),
+        None => Ok(()),
+    }
 }
 
 /// Of two solutions to one problem, the wrong one, or else the faster.
@@ -85,7 +102,7 @@ fn preferred(first: Cell, second: Cell) -> Cell {
     if rank(&second) < rank(&first) { second } else { first }
 }
 
-fn read_row(row: &BenchRow<'_>) -> Result<Cell> {
+fn read_row(row: &BenchRow<'_>, timings_only: bool) -> Result<Cell> {
     if row.values.is_empty() {
         return Err(Problem::at(row.line, "no row follows this header; check whether hipblaslt-bench crashed"));
     }
@@ -101,12 +118,16 @@ fn read_row(row: &BenchRow<'_>) -> Result<Cell> {
         return Err(Problem::at(row.line, "the row has no `us` or `hipblaslt-Gflops`"));
     }
     let error = number("norm_error")?.or(number("norm_error_1")?);
+    if error.is_some() && TYPES.iter().all(|column| row.get(column).is_none()) {
+        return Err(Problem::at(row.line, "the row has no `a_type` or other type, so its `norm_error` has no limit"));
+    }
     cell.metrics.extend(error.map(|error| ("norm_error".to_owned(), Metric::new(error).with_better(Better::Lower))));
     cell.reason = wrong_result(row, error);
     if cell.reason.is_some() {
         cell.outcome = Outcome::Failed;
-    } else if error.is_none() && row.get("atol").is_none() {
-        cell.warnings.push("the result was not checked; pass --verify to check it".to_owned());
+    } else if error.is_none() && row.get("atol").is_none() && !timings_only {
+        cell.outcome = Outcome::Errored;
+        cell.reason = Some(UNVERIFIED.to_owned());
     }
     for (key, note) in [("solution_index", "solution index"), ("kernel", "kernel name")] {
         cell.details.extend(row.note(note).map(|text| (key.to_owned(), text.into())));

@@ -20,11 +20,26 @@ use std::path::{Path, PathBuf};
 use eval_model::limits;
 use eval_model::plan::{Format, HarvestFaultKind};
 
-use crate::collect::Collector;
+use crate::collect::{Collector, Gave};
 use crate::find::Snapshot;
 use crate::json::Json;
 use crate::problem::{Problem, Result};
 use crate::recognise;
+
+/// A file to read, with what the user says of it.
+pub(crate) struct ResultFile {
+    pub(crate) path: PathBuf,
+    pub(crate) format: Option<Format>,
+    pub(crate) timings_only: bool,
+}
+
+/// What wrote the files.
+#[derive(Clone, Copy)]
+pub(crate) enum Writer<'a> {
+    /// A job with this command, whose exit status is judged too.
+    Job(&'a [String]),
+    Unknown,
+}
 
 /// What the readers of one job's files leave for the end, when every file is known.
 #[derive(Default)]
@@ -32,40 +47,49 @@ pub(crate) struct Pending {
     /// Files beside those that were named, which belong with them.
     companions: Vec<PathBuf>,
     kernel_runs: Vec<benchmark_json::Meta>,
-    /// The first test of a pytest-benchmark file.
-    first_benchmark: Option<String>,
-    has_junit: bool,
+    benchmarked_tests: Vec<pytest_benchmark::Timings>,
+    /// Why each whole file without a result is a fault, unless another of its format has results.
+    empty_files: Vec<(Format, String)>,
+    formats_with_results: Vec<Format>,
 }
 
-pub(crate) fn read_all(files: Vec<(PathBuf, Option<Format>)>, before: &Snapshot, out: &mut Collector) {
+pub(crate) fn read_all(files: Vec<ResultFile>, writer: Writer<'_>, before: &Snapshot, out: &mut Collector) {
     let mut queue = VecDeque::from(files);
     let (mut seen, mut pending) = (HashSet::new(), Pending::default());
-    while let Some((path, format)) = queue.pop_front().filter(|_| !out.is_full()) {
+    while let Some(file) = queue.pop_front().filter(|_| !out.is_full()) {
         // Two patterns, or a link such as `latest`, may lead to one file.
-        if seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
-            read_file(&path, format, &mut pending, out);
+        if seen.insert(file.path.canonicalize().unwrap_or_else(|_| file.path.clone())) {
+            read_file(&file, writer, &mut pending, out);
         }
         let companions = pending.companions.drain(..).filter(|path| before.is_fresh(path));
         let wanted = companions.filter(|path| benchmark_json::belongs(path));
-        queue.extend(wanted.map(|path| (path, Some(Format::BenchmarkJson))));
+        queue.extend(wanted.map(|path| ResultFile { path, format: Some(Format::BenchmarkJson), timings_only: false }));
     }
+    for (_, why) in pending.empty_files.into_iter().filter(|(own, _)| !pending.formats_with_results.contains(own)) {
+        out.fault(HarvestFaultKind::Empty, why);
+    }
+    pytest_benchmark::join_tests(pending.benchmarked_tests, out);
     pending.kernel_runs.into_iter().for_each(|meta| meta.apply(out));
-    if let Some(cell) = pending.first_benchmark.filter(|_| !pending.has_junit).and_then(|name| out.cell_mut(&name)) {
-        cell.warnings.push(pytest_benchmark::NO_OUTCOMES.to_owned());
-    }
 }
 
-fn read_file(path: &Path, named: Option<Format>, pending: &mut Pending, out: &mut Collector) {
+fn read_file(file: &ResultFile, writer: Writer<'_>, pending: &mut Pending, out: &mut Collector) {
+    let path = &file.path;
     let text = match text_of(path) {
         Ok(text) => text,
         Err(error) if error.is_absent() => return out.fault(HarvestFaultKind::Absent, error.to_string()),
         Err(error) => return out.fault(HarvestFaultKind::Unreadable, error.to_string()),
     };
     if text.trim().is_empty() {
-        let message = format!("{} is empty: its harness selected nothing, or stopped before writing", path.display());
-        return out.fault(HarvestFaultKind::Empty, message);
+        let why = format!("{} is empty: its harness selected nothing, or stopped before writing", path.display());
+        // Only JSON Lines are whole without a byte.
+        let is_lines = file.format.map_or(path.extension() == Some("jsonl".as_ref()), |named| named == Format::Cells);
+        return if is_lines {
+            pending.empty_files.push((Format::Cells, why))
+        } else {
+            out.fault(HarvestFaultKind::Empty, why)
+        };
     }
-    let format = match named.map_or_else(|| recognise::format_of(&text), Ok) {
+    let format = match file.format.map_or_else(|| recognise::format_of(&text), Ok) {
         Ok(format) => format,
         Err(problem) => {
             out.begin(path, Format::Cells);
@@ -74,13 +98,20 @@ fn read_file(path: &Path, named: Option<Format>, pending: &mut Pending, out: &mu
     };
     out.begin(path, format);
     let faults = out.harvest.faults.len();
-    let read = read_as(format, &text, pending, out);
+    let read = read_as(format, &text, file, writer, pending, out);
     out.line = None;
-    let gave_nothing = read.is_ok() && out.file_gave_nothing() && out.harvest.faults.len() == faults;
     out.report(read.map_err(|problem| with_hint(problem, format, &text)));
-    if gave_nothing {
-        let message = format!("{} holds no result: its harness selected nothing", path.display());
-        out.fault(HarvestFaultKind::Empty, message);
+    match out.file_gave() {
+        Gave::Results if !pending.formats_with_results.contains(&format) => pending.formats_with_results.push(format),
+        Gave::Nothing if out.harvest.faults.len() == faults => {
+            let why = format!("{} holds no result: its harness selected nothing", path.display());
+            // A log has no end mark, so one without a row may be that of a crash.
+            match format {
+                Format::HipblasltBench => out.fault(HarvestFaultKind::Empty, why),
+                _ => pending.empty_files.push((format, why)),
+            }
+        }
+        _ => {}
     }
 }
 
@@ -93,21 +124,30 @@ pub(crate) fn text_of(path: &Path) -> std::result::Result<String, decode::text::
     }
 }
 
-fn read_as(format: Format, text: &str, pending: &mut Pending, out: &mut Collector) -> Result {
+fn read_as(
+    format: Format,
+    text: &str,
+    file: &ResultFile,
+    writer: Writer<'_>,
+    pending: &mut Pending,
+    out: &mut Collector,
+) -> Result {
     let json = &Json::new(text);
-    pending.has_junit |= format == Format::Junit;
     match format {
         Format::Cells => cells::read(json, out),
         Format::Aorta => aorta::read(json, out),
         Format::Sanitizer => sanitizer::read(json, out),
         Format::BenchmarkJson => benchmark_json::read(json, pending, out),
-        Format::Junit => junit::read(text, out),
+        Format::Junit => junit::read(text, writer, out),
         Format::SpeedupCsv => speedup_csv::read(text, out),
         Format::GoogleBenchmark => google_benchmark::read(json, out),
-        Format::PytestBenchmark => pytest_benchmark::read(json, pending, out),
+        Format::PytestBenchmark => {
+            let needs_outcomes = matches!(writer, Writer::Unknown) && !file.timings_only;
+            pytest_benchmark::read(json, needs_outcomes, pending, out)
+        }
         Format::Hyperfine => hyperfine::read(json, out),
         Format::Nvbench => nvbench::read(json, out),
-        Format::HipblasltBench => hipblaslt::read(text, out),
+        Format::HipblasltBench => hipblaslt::read(text, file.timings_only, out),
     }
 }
 

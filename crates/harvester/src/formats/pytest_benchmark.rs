@@ -1,23 +1,67 @@
 //! pytest-benchmark's `--benchmark-json`. Its cells are named as in pytest's JUnit file, so that the two join.
 
-use eval_model::{Cell, Outcome};
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use eval_model::plan::Format;
+use eval_model::{Cell, IndexMap, Outcome};
 
 use super::junit::pytest;
 use super::{Pending, timing};
-use crate::collect::Collector;
+use crate::collect::{Collector, Gave};
 use crate::json::{self, Json, Object};
 use crate::problem::Result;
 
-pub(super) const NO_OUTCOMES: &str =
-    "pytest-benchmark does not say whether a test failed; add --junitxml and list that file under `results` too";
+const NO_OUTCOME: &str = "pytest-benchmark does not say whether this test passed; \
+                          give pytest's --junitxml file too, or pass --timings-only";
 
-pub(super) fn read(json: &Json<'_>, pending: &mut Pending, out: &mut Collector) -> Result {
-    json.each(json.fields(json.text)?.list("benchmarks")?, out, |fields, out| {
+/// One file's cells, which wait until the tests are read.
+pub(super) struct Timings {
+    path: PathBuf,
+    /// Whether only another file can tell that a test passed.
+    needs_outcomes: bool,
+    /// Each with its line.
+    cells: IndexMap<String, (Cell, Option<usize>)>,
+}
+
+pub(super) fn read(json: &Json<'_>, needs_outcomes: bool, pending: &mut Pending, out: &mut Collector) -> Result {
+    let mut cells = IndexMap::new();
+    let read = json.each(json.fields(json.text)?.list("benchmarks")?, out, |fields, out| {
         let cell = read_cell(fields)?;
-        pending.first_benchmark.get_or_insert_with(|| cell.name.clone());
-        out.add(cell);
+        // A test that is run again is listed again, and its last attempt counts.
+        cells.insert(cell.name.clone(), (cell, out.line));
+        out.credit_file(Gave::Results);
+        out.check_count(cells.len());
         Ok(())
-    })
+    });
+    pending.benchmarked_tests.push(Timings { path: out.path().to_owned(), needs_outcomes, cells });
+    read
+}
+
+/// Gives each timing to its test, whose name may have a suite in front that this format does not know.
+pub(super) fn join_tests(files: Vec<Timings>, out: &mut Collector) {
+    if files.is_empty() {
+        return;
+    }
+    let mut in_suites = HashMap::<String, Vec<String>>::new();
+    for cell in &out.harvest.cells {
+        cell.formerly.iter().for_each(|bare| in_suites.entry(bare.clone()).or_default().push(cell.name.clone()));
+    }
+    for Timings { path, needs_outcomes, cells } in files {
+        out.begin(&path, Format::PytestBenchmark);
+        for (name, (mut cell, line)) in cells {
+            match in_suites.get(&name).map(Vec::as_slice) {
+                _ if out.cell_mut(&name).is_some() => {}
+                Some([only]) => cell.name.clone_from(only),
+                // Each of those tests has its own cell and outcome.
+                Some(_) => {}
+                None if needs_outcomes => (cell.outcome, cell.reason) = (Outcome::Errored, Some(NO_OUTCOME.to_owned())),
+                None => {}
+            }
+            out.line = line;
+            out.add(cell);
+        }
+    }
 }
 
 fn read_cell(fields: Object<'_>) -> Result<Cell> {

@@ -3,7 +3,7 @@
 use decode::rows::{Numbers, Row, Table};
 use eval_model::{Cell, Details, Metric, Outcome};
 
-use crate::collect::Collector;
+use crate::collect::{Collector, Gave};
 use crate::problem::Result;
 
 const LATENCY: &[&str] = &["latency", "latency_ms"];
@@ -43,7 +43,7 @@ pub(super) fn read(text: &str, out: &mut Collector) -> Result {
         out.line = row.as_ref().ok().map(|row| row.line);
         match row.map_err(Into::into).and_then(|row| layout.cell(&row)) {
             Ok(cell) if is_total(&cell) => {}
-            Ok(cell) if is_copy(&cell, out) => out.excuse_file(),
+            Ok(cell) if is_copy(&cell, out) => out.credit_file(Gave::Results),
             Ok(cell) => out.add(cell),
             Err(problem) => out.report(Err(problem)),
         }

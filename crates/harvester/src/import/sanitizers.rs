@@ -34,7 +34,8 @@ pub(super) fn read(json: &Json<'_>, path: &Path) -> Result<PastRun> {
     let name = meta.name("run")?;
     let id = name.rsplit('-').next().filter(|id| id.len() > 2 && id.parse::<u64>().is_ok()).unwrap_or(name);
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut harvest = crate::read_files(&reports(folder), Some(Format::Sanitizer));
+    let reading = crate::Reading { format: Some(Format::Sanitizer), ..crate::Reading::default() };
+    let mut harvest = crate::read_files(&reports(folder), reading);
     label(&mut harvest.provenance, "device", meta.text("gpu")?.unwrap_or_default());
     Ok(PastRun {
         suite: "sanitizers".to_owned(),

@@ -50,7 +50,7 @@ fn hyperfine_fails_by_its_exit_codes() {
 #[test]
 fn pytest_benchmark_takes_its_outcomes_from_the_junit_file() {
     let timings = fixture("pytest-benchmark.json");
-    assert!(sound(&timings).cells[0].warnings[0].contains("--junitxml"));
+    assert!(sound(&timings).cells.iter().all(|cell| cell.outcome == Errored));
     let tests = "<testsuite name='pytest'><testcase classname='test_bench' name='test_sum[1000]'/>\
         <testcase classname='test_bench' name='test_wrong_result'><failure message='not sorted'/></testcase></testsuite>";
     let mut files = [("timings.json", timings.as_bytes()), ("tests.xml", tests.as_bytes())];
@@ -60,7 +60,7 @@ fn pytest_benchmark_takes_its_outcomes_from_the_junit_file() {
         assert_eq!(harvest.cell("test_bench::test_wrong_result").outcome, Failed);
         let mean = (0.00014262489999509854, Some(0.00018269498850993874), "s");
         assert_eq!(harvest.metric("test_bench::test_sum[1000]", "mean"), mean);
-        assert!(harvest.cells.iter().all(|cell| cell.warnings.is_empty()));
+        assert_eq!(harvest.cells.iter().filter(|cell| cell.outcome == Errored).count(), 1, "no test has the third");
         files.reverse();
     }
 }
@@ -111,4 +111,55 @@ fn speedup_files_are_named_by_operator_and_their_copies_count_once() {
     let harvest = read_some(&paths.map(|path| (path, &rows[..])), 3, None);
     assert_eq!(harvest.faults, []);
     assert_eq!(harvest.outcomes(), [("add/kernel/float32/8", Passed), ("mul/kernel/float32/8", Passed)]);
+}
+
+#[test]
+fn a_counter_may_be_named_like_any_field() {
+    let fields = "name run_name run_type label family_index repetitions repetition_index threads iterations real_time \
+                  cpu_time time_unit error_occurred error_message skipped aggregate_name Threads stats states";
+    for counter in fields.split(' ') {
+        let harvest = sound(format!(
+            r#"{{"benchmarks": [{{"name": "b", "family_index": 0, "run_name": "b", "run_type": "iteration",
+            "repetitions": 1, "repetition_index": 0, "threads": 1, "iterations": 9, "real_time": 5, "cpu_time": 4,
+            "time_unit": "us", "{counter}": 7.0, "label": "12"}}]}}"#
+        ));
+        assert_eq!(harvest.metric("b", "real_time"), (5.0, None, "us"), "{counter}");
+        assert_eq!(harvest.cell("b").metrics[2].value, 7.0.into(), "{counter}");
+    }
+    read(r#"{"benchmarks": [{"name": "a", "real_time": 1, "real_time": 2}]}"#).assert_fault("given twice");
+}
+
+#[test]
+fn a_hyperfine_parameter_is_hidden_unless_the_command_shows_it_whole() {
+    let names = |command: &str, values: &[&str]| {
+        let result = |value| format!(r#"{{"command": "{command}", "mean": 1, "parameters": {{"n": "{value}"}}}}"#);
+        let results: Vec<_> = values.iter().map(result).collect();
+        let cells = sound(format!(r#"{{"results": [{}]}}"#, results.join(","))).cells;
+        cells.into_iter().map(|cell| [vec![cell.name], cell.formerly].concat().join(" < ")).collect::<Vec<_>>()
+    };
+    assert_eq!(names("make -j8", &["8"]), ["make -j8"]);
+    assert_eq!(names("gemm 1024", &["1"]), ["gemm 1024/n=1 < gemm 1024"]);
+    assert_eq!(names("gemm 1024", &["1", "8"]), ["gemm 1024/n=1 < gemm 1024", "gemm 1024/n=8"]);
+    assert_eq!(names("gemm 1 2", &["1", "2"]), ["gemm 1 2/n=1 < gemm 1 2", "gemm 1 2/n=2 < gemm 1 2"]);
+}
+
+#[test]
+fn the_last_attempt_of_a_benchmarked_test_counts() {
+    let attempt = |mean| format!(r#"{{"fullname": "m.py::test_a", "stats": {{"mean": {mean}}}}}"#);
+    let harvest = sound(format!(r#"{{"benchmarks": [{}, {}]}}"#, attempt(3), attempt(1)));
+    assert_eq!(harvest.metric("m::test_a", "mean").0, 1.0);
+}
+
+#[test]
+fn a_benchmark_may_be_named_after_a_route() {
+    let harvest = sound(r#"[{"name": "/health", "value": 3}, {"name": "/v1/chat", "value": 4}]"#);
+    assert_eq!([harvest.metric("/health", "value").0, harvest.metric("/v1", "chat").0], [3.0, 4.0]);
+}
+
+#[test]
+fn another_clients_rows_are_refused_and_not_judged() {
+    let harvest = read("transA,transB,M,N,K,rocblas-Gflops,us,CPU-Gflops,norm_error_1\nN,T,8,8,8,30.1,570,9,2e-06");
+    harvest.assert_fault("the output of rocblas-bench");
+    assert_eq!(harvest.cells, []);
+    read("transA,transB,M,us,norm_error\nN,T,8,570,2e-06").assert_fault("has no limit");
 }

@@ -62,6 +62,18 @@ fn a_stale_file_beside_a_fresh_one_is_a_fault_except_among_speedups() {
 }
 
 #[test]
+fn a_suite_of_any_name_may_count_subtests_if_the_job_ran_pytest() {
+    let folder = tempfile::tempdir().unwrap();
+    let report = "<testsuite name='k' tests='4' hostname='h' timestamp='t'><testcase name='t'/></testsuite>";
+    fs::write(folder.path().join("t.xml"), report).unwrap();
+    for (script, faults) in [("cd tests; python3 -m pytest", 0), ("npm test", 1)] {
+        let command = ["sh", "-c", script].map(String::from).into();
+        let job = Job { command, out_dir: folder.path().into(), results: vec![at("t.xml")], ..Job::default() };
+        assert_eq!(harvest(&job, &Snapshot::default()).faults.len(), faults, "{script}");
+    }
+}
+
+#[test]
 fn a_missing_file_tells_what_the_job_wrote() {
     let harvest = run(at("cells.jsonl"), &[], &[("cells.json", PASS)]);
     assert_eq!(harvest.faults[0].kind, HarvestFaultKind::Absent);

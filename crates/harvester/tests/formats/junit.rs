@@ -55,7 +55,7 @@ fn the_last_attempt_counts_and_the_earlier_ones_are_remembered() {
     };
     let counted =
         "<testcase classname='c' name='t'><properties><property name='reruns' value='2'/></properties></testcase>";
-    assert_eq!(retried(suite("pytest", &format!("{FAIL}{PASS}"))), (Passed, "off by one".into()));
+    assert_eq!(retried(suite("pytest", &format!("{PASS}{PASS}"))), (Passed, "attempt 1 failed".into()));
     assert_eq!(retried(suite("pytest", &format!("{PASS}{FAIL}"))), (Failed, "attempt 1 failed".into()));
     assert_eq!(retried(suite("any", &format!("{FAIL}{counted}"))), (Passed, "off by one, attempt 2 failed".into()));
     let surefire = "<testcase name='t'><flakyFailure message='timeout'/></testcase>";
@@ -63,21 +63,82 @@ fn the_last_attempt_counts_and_the_earlier_ones_are_remembered() {
 }
 
 #[test]
-fn a_name_is_told_apart_by_its_suite_or_else_refused() {
-    let apart = sound(format!("<testsuites>{}{}</testsuites>", suite("a", FAIL), suite("b", PASS)));
-    assert_eq!(apart.outcomes(), [("a/c::t", Failed), ("b/c::t", Passed)]);
-    let twins = read(suite("a", &format!("{FAIL}{PASS}")));
-    assert_eq!(twins.outcomes(), [("c::t", Errored)]);
-    twins.assert_fault("line 3: the cell \"c::t\" is also in");
-    twins.assert_fault("results, line 2");
+fn a_test_that_pytest_ran_twice_is_no_retry() {
+    let twice = |cases: &str| sound(format!("<testsuite name='pytest' tests='2'>{cases}</testsuite>")).cells;
+    assert_eq!(twice(&format!("{FAIL}{PASS}"))[0].outcome, Failed);
+    assert_eq!(twice(&PASS.repeat(2))[0].earlier_failures, [""; 0]);
+}
+
+#[test]
+fn ctest_tells_a_test_that_could_not_start_from_one_that_asked_to_skip() {
+    let harvest = sound(fixture("ctest.xml"));
+    let with = |outcome| {
+        let cells = harvest.cells.iter().filter(|cell| cell.outcome == outcome);
+        cells.map(|cell| cell.name.split("::").next().unwrap()).collect::<Vec<_>>()
+    };
+    assert_eq!(with(Passed), ["ok"]);
+    assert_eq!(with(Errored), ["absent", "needsfile", "user", "wd"]);
+    assert_eq!(with(Skipped), ["skipcode", "skipre", "off"]);
+    harvest.assert_reason("user::user", "ctest could not run it: Fixture dependency failed");
+}
+
+#[test]
+fn a_gtest_that_was_only_listed_or_never_started_is_no_pass() {
+    let listed = sound(fixture("gtest-listed.xml"));
+    assert_eq!(listed.outcomes(), [("A::B", Errored), ("A::DISABLED_C", Errored), ("S::T", Errored)]);
+    let unstarted = fixture("gtest-never-started.xml");
+    for (start, outcome) in [
+        ("1969-12-31T16:00:00.000", Skipped),
+        ("1970-01-01T00:00:00", Skipped),
+        ("1970-01-01T05:30:00.000", Skipped),
+        ("1970-01-01T00:03:12.480", Passed),
+    ] {
+        assert_eq!(sound(unstarted.replace("1969-12-31T16:00:00.000", start)).cell("A::B").outcome, outcome, "{start}");
+    }
+    read(format!("<testsuite name='pytest' tests='0'>{PASS}</testsuite>")).assert_fault("only set up");
+}
+
+#[test]
+fn a_failure_is_allowed_only_where_its_suite_does_not_count_it() {
+    let both = "<testcase classname='c' name='both'><skipped message='may fail'/><failure message='x'/></testcase>";
+    let two_faults = FAIL.replace("<failure", "<failure/><failure");
+    for (attributes, beside, outcome) in [
+        ("failures='0'", PASS, Skipped),
+        ("failures='1'", FAIL, Skipped),
+        ("failures='2' hostname='tbd'", &two_faults, Skipped),
+        ("failures='2'", &two_faults, Failed),
+        ("failures='1'", PASS, Failed),
+        ("", PASS, Failed),
+    ] {
+        let harvest = sound(format!("<testsuite name='c' {attributes}>{both}{beside}</testsuite>"));
+        assert_eq!(harvest.cell("c::both").outcome, outcome, "{attributes}");
+    }
+    assert_eq!(read(format!("<testsuite failures='0'>{both}")).outcomes(), [("c::both", Failed)]);
+}
+
+#[test]
+fn attempts_explain_a_count_only_as_far_as_they_go() {
+    let flaky = |counts| format!("<testsuite {counts}><testcase name='t'><flakyFailure/></testcase></testsuite>");
+    assert_eq!(sound(flaky("tests='2' failures='1'")).outcomes(), [("t", Passed)]);
+    read(flaky("tests='3' failures='1'")).assert_fault("counts 3 tests but holds 1");
+    read(flaky("tests='2' failures='2'")).assert_fault("none of its tests shows");
+}
+
+#[test]
+fn bad_suites_cost_no_other_suite_its_tests() {
+    let bad = "<testsuite name='broken' errors='1'/>".repeat(12);
+    let harvest = read(format!("<testsuites errors='12'>{bad}{}</testsuites>", suite("c", PASS)));
+    assert_eq!(harvest.outcomes(), [("c::t", Passed)]);
+    harvest.assert_fault("the suite \"broken\" counts a failure");
+    harvest.assert_fault("7 more suites");
 }
 
 #[test]
 fn a_failure_outside_any_test_is_not_lost() {
     let harvest = sound(suite("db", &format!("{PASS}<error message='setup broke'/>")));
-    assert_eq!(harvest.outcomes(), [("c::t", Passed), ("db", Errored)]);
+    assert_eq!(harvest.outcomes(), [("db/c::t", Passed), ("db", Errored)]);
     read(format!("<testsuite name='s' errors='1'>{PASS}</testsuite>")).assert_fault("none of its tests shows");
-    assert_eq!(sound(suite("s", "<testcase name='t' status='fail'/>")).outcomes(), [("t", Failed)]);
+    assert_eq!(sound(suite("s", "<testcase name='t' status='fail'/>")).outcomes(), [("s/t", Failed)]);
 }
 
 #[test]
@@ -94,7 +155,7 @@ fn a_run_that_stopped_early_does_not_pass() {
 
 #[test]
 fn damaged_xml_says_where() {
-    let whole = suite("s", PASS);
+    let whole = suite("c", PASS);
     let cut = read(&whole[..whole.len() - 12]);
     cut.assert_fault("line 2: the XML is cut off");
     assert_eq!(cut.outcomes(), [("c::t", Passed)]);

@@ -3,6 +3,7 @@
 mod benchmarks;
 mod jobs;
 mod junit;
+mod junit_names;
 mod kernels;
 mod reference;
 mod robustness;
@@ -13,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use eval_model::plan::{Format, Harvest};
 use eval_model::{Cell, Outcome};
-use owlet_harvester::read_files;
+use owlet_harvester::{Reading, read_files};
 
 fn fixture_path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/formats").join(name)
@@ -32,7 +33,7 @@ fn read_some(files: &[(&str, &[u8])], named: usize, format: Option<Format>) -> H
         fs::write(&path, content).unwrap();
         path
     };
-    read_files(&files.iter().map(write).collect::<Vec<_>>()[..named], format)
+    read_files(&files.iter().map(write).collect::<Vec<_>>()[..named], Reading { format, ..Reading::default() })
 }
 
 fn read(content: impl AsRef<[u8]>) -> Harvest {

@@ -17,7 +17,7 @@ fn paths(pattern: &str) -> Vec<PathBuf> {
 
 #[track_caller]
 fn sound(pattern: &str) -> Harvest {
-    let harvest = read_files(&paths(pattern), None);
+    let harvest = read_files(&paths(pattern), Default::default());
     assert_eq!(harvest.faults, [], "{pattern}");
     harvest
 }
@@ -84,7 +84,7 @@ fn aorta() {
 fn hipblaslt_bench() {
     for (file, outcome, microseconds) in [
         ("2023-wrong-result", Failed, 6.3),
-        ("2024-no-verify-extra-columns", Passed, 10.9),
+        ("2024-no-verify-extra-columns", eval_model::Outcome::Errored, 10.9),
         ("2024-verify", Passed, 10.4),
         ("2025-verify-current-columns", Passed, 440.915),
         ("v100200-gfx950-kernel-info", Passed, 86.3058),
@@ -95,6 +95,7 @@ fn hipblaslt_bench() {
         let [(name, found)] = harvest.outcomes()[..] else { panic!("{file}: {:?}", harvest.outcomes()) };
         assert_eq!((found, harvest.metric(name, "time").0), (outcome, microseconds), "{file}");
     }
-    read_files(&paths("rocjitsu/logs/bench/no-solution.txt"), None).assert_fault("NO solution found");
-    read_files(&paths("rocjitsu/logs/bench/runtime-fault-line.txt"), None).assert_fault("Memory access fault");
+    read_files(&paths("rocjitsu/logs/bench/no-solution.txt"), Default::default()).assert_fault("NO solution found");
+    read_files(&paths("rocjitsu/logs/bench/runtime-fault-line.txt"), Default::default())
+        .assert_fault("Memory access fault");
 }

@@ -87,6 +87,29 @@ fn a_file_of_no_or_two_formats_says_so() {
 }
 
 #[test]
+fn a_whole_file_without_results_is_excused_by_another_of_its_format() {
+    for (full, name, empty) in [
+        ("cells.jsonl", "a.jsonl", ""),
+        ("cells.jsonl", "a", r#"{"provenance": {"host": "h"}}"#),
+        ("matrix.json", "a", r#"{"cells": []}"#),
+        ("kernel-rows.json", "a", "[]"),
+        ("gtest.xml", "a", "<testsuite tests='0'/>"),
+        ("speedups.csv", "a", "shape,latency\n"),
+        ("gbench-single.json", "a", r#"{"context": {}, "benchmarks": []}"#),
+        ("pytest-benchmark.json", "a", r#"{"machine_info": {}, "benchmarks": []}"#),
+        ("hyperfine.json", "a", r#"{"results": []}"#),
+        ("nvbench-states.json", "a", r#"{"devices": [], "benchmarks": []}"#),
+    ] {
+        let beside = |other| read_some(&[(name, empty.as_bytes()), ("b", fixture(other).as_bytes())], 2, None);
+        assert_eq!(beside(full).faults, [], "{full}");
+        beside("hipblaslt.txt").assert_fault("selected nothing");
+    }
+    let unwritten = read_some(&[("a.xml", b""), ("b.xml", fixture("gtest.xml").as_bytes())], 2, None);
+    unwritten.assert_fault("a.xml is empty");
+    assert_eq!(unwritten.cells.len(), 9);
+}
+
+#[test]
 fn no_file_is_sound_when_doubled_or_cut_short() {
     for (_, name) in SAMPLES {
         let text = fixture(name);
@@ -100,7 +123,7 @@ fn no_file_is_sound_when_doubled_or_cut_short() {
 fn input_past_the_limits_is_refused() {
     let huge = tempfile::NamedTempFile::new().unwrap();
     huge.as_file().set_len(limits::RESULT_FILE_BYTES + 1).unwrap();
-    owlet_harvester::read_files(&[huge.path().into()], None).assert_fault("limit of 512 MiB");
+    owlet_harvester::read_files(&[huge.path().into()], Default::default()).assert_fault("limit of 512 MiB");
     let rows: String = (0..=limits::CELLS).map(|case| format!("{{\"cell\":{case},\"passed\":true}}\n")).collect();
     let harvest = read(rows);
     harvest.assert_fault("limit of 100000 cells");

@@ -31,6 +31,8 @@ struct BaselineFile {
     /// Bounds by metric, checked in this order.
     #[schemars(with = "Option<Table<Option<GateFile>>>")]
     metrics: Table<GateFile>,
+    /// For a rolled-up cell, the fewest inputs that must run.
+    inputs: Field<u64>,
     /// What a sanitizer report must say.
     sanitizer: Field<SanitizerBaseline>,
 }
@@ -109,6 +111,7 @@ fn baseline(file: &BaselineFile, document: &Document) -> Baseline {
     let mut baseline = Baseline::default();
     baseline.passed = file.passed.or(true, document, "passed");
     baseline.step_time_max = file.step_time_ms.get().and_then(|step| bound(&step.max, Policy::Max, document));
+    baseline.inputs = file.inputs.cloned();
     baseline.sanitizer = file.sanitizer.get().map(|expected| sanitizer(file.sanitizer.line(), expected, document));
     let presence = GateFile::default();
     for (metric, field) in file.metrics.get().into_iter().flatten() {

@@ -8,7 +8,7 @@ use eval_model::{Baseline, Baselines, Gate, SanitizerBaseline, Value};
 
 const HEADER: &str = "\
 # What each cell is expected to do. `owlet refresh-baselines` writes this file; review its diff.
-# Gates that you add by hand are kept. Comments are not.
+# Gates and comments that you add by hand are kept.
 ";
 
 /// The text of a file that [`read_baselines`](super::read_baselines) reads back as `baselines`.
@@ -40,6 +40,9 @@ fn sanitizer_cases(baselines: &Baselines) -> Option<BTreeMap<&String, &Sanitizer
 
 /// The keys come in aorta's order, so that a first refresh of its file gives a small diff.
 fn write_baseline(text: &mut String, baseline: &Baseline) {
+    if let Some(inputs) = baseline.inputs {
+        let _ = writeln!(text, "    inputs: {inputs}");
+    }
     if !baseline.metrics.is_empty() {
         text.push_str("    metrics:\n");
     }

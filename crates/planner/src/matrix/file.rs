@@ -102,6 +102,9 @@ pub(crate) struct ResultFile {
     /// Whether the job may leave no such file.
     #[serde(default)]
     pub(crate) optional: Field<bool>,
+    /// Whether timings pass though nothing checked their results, as without hipblaslt-bench's `--verify`.
+    #[serde(default)]
+    pub(crate) timings_only: Field<bool>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

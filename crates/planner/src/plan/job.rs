@@ -148,7 +148,11 @@ fn launch_recipe(job: &mut Job, recipe: String, nproc: u32, aorta: Option<&Path>
     let out = job.out_dir.to_string_lossy();
     job.command
         .extend([&aorta, "sweep", "run", "--recipe", &recipe, "--output-dir", &out, "--strict"].map(String::from));
-    job.results.push(ResultSpec { format: Some(Format::Aorta), path: "**/matrix.json".to_owned(), optional: false });
+    job.results.push(ResultSpec {
+        format: Some(Format::Aorta),
+        path: "**/matrix.json".to_owned(),
+        ..ResultSpec::default()
+    });
     job.min_gpus = job.min_gpus.or(Some(nproc.max(1)));
     job.recipe = Some(recipe);
 }

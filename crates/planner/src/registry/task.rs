@@ -121,7 +121,7 @@ impl Task<'_> {
                 (Format::SpeedupCsv, format!("{}/benchmark*.csv", glob::Pattern::escape(&folder.to_string_lossy())))
             }
         };
-        Some(ResultSpec { format: Some(format), path, optional: false })
+        Some(ResultSpec { format: Some(format), path, ..ResultSpec::default() })
     }
 
     fn benchmark_folder(&self, root: &Path) -> PathBuf {

@@ -26,14 +26,14 @@ fn failing(name: &str) -> Row {
 
 fn yesterday() -> Record {
     let rows =
-        [("gemm<f16>", 990.0, "ns"), ("fast", 100.0, "ms"), ("zero", 0.0, "ms"), ("odd", 1.0, "ms"), ("old", 1.0, "s")];
+        [("gemm<f16>", 990.0, "ns"), ("fast", 100.0, "ms"), ("zero", 0.0, "MB"), ("odd", 1.0, "ms"), ("old", 1.0, "s")];
     let mut record = record("nightly", 1, rows.map(|(name, value, unit)| timed(name, value, unit)).into());
     record.toolchain.insert("rocm".to_owned(), "7.0".to_owned());
     record
 }
 
 fn tonight() -> Record {
-    let rows = [("gemm<f16>", 1.1, "us"), ("fast", 40.0, "ms"), ("zero", 3.0, "ms"), ("odd", 1.0, "GB/s")];
+    let rows = [("gemm<f16>", 1.1, "us"), ("fast", 40.0, "ms"), ("zero", 3.0, "MB"), ("odd", 1.0, "GB/s")];
     let mut rows = Vec::from(rows.map(|(name, value, unit)| timed(name, value, unit)));
     rows[1].earlier_failures.push("timed out".to_owned());
     rows[1].warnings.push("its trace is truncated".to_owned());

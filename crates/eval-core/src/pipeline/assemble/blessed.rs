@@ -1,15 +1,15 @@
 //! A job's cells against the suite's baselines, and baselines that no cell answers.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use eval_model::plan::{Format, Job, Plan};
 use eval_model::suite::Suite;
 use eval_model::{Baseline, Better, Cell, FailureKind, Labels, Outcome, Row, Verdict, names};
 
-use crate::judge;
 use crate::pipeline::forms::across;
 use crate::pipeline::forms::timing::{Cases, bare_name};
 use crate::pipeline::sanitizer;
+use crate::{flaws, judge, renames};
 
 /// Where cells come from: a job, or a group of jobs that `across` sums up.
 pub(super) struct Source<'a> {
@@ -37,9 +37,14 @@ impl Source<'_> {
     /// Judges `cells`. If they are `complete`, each blessed cell that is not among them fails too.
     pub(super) fn judge(&self, cells: Vec<Cell>, complete: bool) -> Vec<Row> {
         let prefix = names::params_prefix(self.params);
-        let mut rows: Vec<_> = cells.into_iter().map(|cell| self.judge_one(&prefix, cell)).collect();
+        let key = |name: &String| names::key(self.entry, &format!("{prefix}{name}"));
+        let renamed = cells.iter().filter(|cell| !cell.formerly.is_empty());
+        let renamed = renamed.map(|cell| (key(&cell.name), cell.formerly.iter().map(key).collect()));
+        let inherited = renames::inherited(&self.suite.baselines, renamed);
+        let mut rows: Vec<_> = cells.into_iter().map(|cell| self.judge_one(&prefix, cell, &inherited)).collect();
         if complete && !self.rotating {
-            let present: HashSet<_> = rows.iter().filter_map(|row| row.cell.as_deref()).collect();
+            let answered = inherited.values().filter_map(|former| names::split_key(former).1);
+            let present: HashSet<_> = rows.iter().filter_map(|row| row.cell.as_deref()).chain(answered).collect();
             let start = names::key(self.entry, &prefix);
             let keys = self
                 .suite
@@ -64,8 +69,11 @@ impl Source<'_> {
         rows
     }
 
-    fn judge_one(&self, prefix: &str, mut cell: Cell) -> Row {
-        if let Some(row) = self.excused(prefix, &cell.name) {
+    fn judge_one(&self, prefix: &str, mut cell: Cell, inherited: &BTreeMap<String, String>) -> Row {
+        let checked_as = self.cases.map_or(cell.name.as_str(), |cases| cases.name_of(&cell));
+        if let Some(mut row) = self.excused(prefix, checked_as) {
+            row.cell = Some(format!("{prefix}{}", cell.name));
+            row.formerly = cell.formerly.iter().map(|former| format!("{prefix}{former}")).collect();
             return row;
         }
         if let Some(cases) = self.cases {
@@ -75,14 +83,18 @@ impl Source<'_> {
             let stated = self.suite.thresholds.get(name).and_then(|threshold| threshold.higher_is_better);
             metric.better = stated.map(|higher| if higher { Better::Higher } else { Better::Lower }).or(metric.better);
         }
+        // The user's word that such a time says nothing about the cell.
+        let is_neutral = |name: &str| self.suite.thresholds.get(name).is_some_and(|threshold| threshold.neutral);
+        cell.metrics.retain(|name, metric| !(is_neutral(name) && flaws::is_untimed(name, metric, None)));
         let by_case = sanitizer::baseline_for(&self.suite.baselines, &cell.name);
-        cell.name.insert_str(0, prefix);
+        cell.formerly.iter_mut().chain([&mut cell.name]).for_each(|name| name.insert_str(0, prefix));
         if self.rotating {
             // It can never be blessed, so its own checks are all that it has to meet.
             let ran = cell.outcome != Outcome::Skipped;
             return judge(self.entry, cell, ran.then(Baseline::default).as_ref());
         }
-        let baseline = self.suite.baselines.get(&names::key(self.entry, &cell.name)).or(by_case);
+        let key = names::key(self.entry, &cell.name);
+        let baseline = self.suite.baselines.get(inherited.get(&key).unwrap_or(&key)).or(by_case);
         judge(self.entry, cell, baseline)
     }
 

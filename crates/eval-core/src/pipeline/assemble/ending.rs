@@ -74,11 +74,13 @@ fn finished(job: &Job, attempt: &Attempt, cells: &[Cell], faults: &[HarvestFault
     (row.verdict == Verdict::Fail).then_some(row)
 }
 
-/// Failures that are all expected explain the status 1. Any other says that the harness gave up, as pytest's 2 does.
-pub(super) fn beyond_expected_failures(job: &Job, attempt: &Attempt, rows: &[Row]) -> Option<Row> {
+/// Failures that are all expected explain the status 1, and the harness's `own` for a failed test.
+/// Any other says that the harness gave up, as pytest's 2 does.
+pub(super) fn beyond_expected_failures(job: &Job, attempt: &Attempt, own: Option<i32>, rows: &[Row]) -> Option<Row> {
     let Ending::Exited(status @ 2..) = attempt.ending else { return None };
-    (!job.results.is_empty() && rows.iter().all(|row| row.verdict != Verdict::Fail)).then(|| {
-        let reason = format!("exited with status {status}, where expected failures alone give 0 or 1");
+    (!job.results.is_empty() && own != Some(status) && rows.iter().all(|row| row.verdict != Verdict::Fail)).then(|| {
+        let reason =
+            format!("exited with status {status}, where expected failures alone give 0 or {}", own.unwrap_or(1));
         failed(job, FailureKind::Crash, &with_last_words(reason, attempt), &format!("exit {status}"))
     })
 }

@@ -163,6 +163,7 @@ impl<'a> Assembly<'a> {
 
     fn judge(&mut self, job: &Job, attempt: &Attempt, harvest: Harvest) -> Vec<Row> {
         let cases = self.cases(job);
+        let failure_status = harvest.failure_status;
         let (cells, trouble) = ending::read(job, attempt, harvest);
         let nothing_to_time = cases.as_ref().is_some_and(|cases| cases.passed().next().is_none());
         if nothing_to_time && trouble.as_ref().is_none_or(Row::is_regression) {
@@ -173,7 +174,7 @@ impl<'a> Assembly<'a> {
         let source =
             Source { suite, entry, params, rotating: job.rotating, cases: cases.as_deref(), nested: &self.nested };
         let mut rows = source.judge(cells, trouble.is_none());
-        let trouble = trouble.or_else(|| ending::beyond_expected_failures(job, attempt, &rows));
+        let trouble = trouble.or_else(|| ending::beyond_expected_failures(job, attempt, failure_status, &rows));
         rows.extend(trouble);
         rows
     }

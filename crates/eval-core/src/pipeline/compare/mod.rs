@@ -5,9 +5,11 @@ mod rule;
 use std::collections::{HashMap, HashSet};
 
 use eval_model::{
-    CellHistory, Comparison, FieldChange, Flip, History, Labels, Move, NotCompared, Record, Series, Threshold,
-    Thresholds, Verdict, names,
+    Better, CellHistory, Comparison, FieldChange, Flip, History, Labels, Move, NotCompared, Record, Series, Threshold,
+    Thresholds, Value, Verdict, names,
 };
+
+use crate::flaws;
 
 /// Compares any two records, whatever their devices and triggers.
 ///
@@ -165,17 +167,18 @@ impl Comparer<'_> {
         let default = Threshold::default();
         let mut unlike = None;
 
-        let was_meant_to_run = |key, cell: &CellHistory| {
-            cell.verdict(self.run).or_else(|| self.history.job_verdict(key, self.run)).is_some()
-        };
-        for (key, cell) in self.history.cells().iter().filter(|(key, cell)| was_meant_to_run(key, cell)) {
+        for (key, cell) in self.history.cells() {
+            let was_meant_to_run = cell.verdict(self.run).or_else(|| self.history.job_verdict(key, self.run)).is_some();
             for (metric, series) in &cell.series {
                 let threshold = self.thresholds.get(metric).unwrap_or(&default);
-                if threshold.neutral || threshold.derived.is_some() {
+                // Between two records that the user chose, a gate answers for every cell of the earlier one.
+                let is_due = was_meant_to_run || (threshold.gated && !self.like_conditions_only);
+                if !is_due || !is_compared(threshold) {
                     continue;
                 }
-                if let Some(reason) = self.obstacle(cell, series, threshold.gated) {
+                if let Some(reason) = self.obstacle(cell, metric, series, threshold.gated) {
                     found.not_compared.push(not_compared(Some(key), Some(metric), reason));
+                    continue;
                 }
                 if series.value(self.run).is_none() {
                     continue;
@@ -197,7 +200,7 @@ impl Comparer<'_> {
     }
 
     /// Why a metric that the previous run had cannot be compared.
-    fn obstacle(&self, cell: &CellHistory, series: &Series, gated: bool) -> Option<String> {
+    fn obstacle(&self, cell: &CellHistory, metric: &str, series: &Series, gated: bool) -> Option<String> {
         let previous = *self.earlier.first()?;
         if let Some((_, old)) = series.unit_break().filter(|(run, _)| (previous + 1..=self.run).contains(run)) {
             return Some(format!("its unit changed from {old} to {}", series.unit.as_deref().unwrap_or_default()));
@@ -205,8 +208,26 @@ impl Comparer<'_> {
         // The row of a cell or job that did not run says enough, except to a gate.
         let ran = cell.verdict(self.run).is_some_and(|verdict| verdict != Verdict::Skip);
         let dropped = (ran || gated) && series.value(previous).is_some() && series.value(self.run).is_none();
-        dropped.then(|| "the later run has no finite value for it".to_owned())
+        if dropped {
+            return Some("the later run has no finite value for it".to_owned());
+        }
+        if !gated {
+            return None;
+        }
+        // A series that turns to text hides its earlier numbers.
+        let is_new_text = series.value(previous).is_none() && matches!(series.value(self.run), Some(Value::Text(_)));
+        if is_new_text && series.better != Some(Better::Equal) && cell.verdict(previous).is_some() {
+            return Some("the later run has a text for it, and no number".to_owned());
+        }
+        let fell_to_zero = series.number(previous)? > 0.0 && series.number(self.run)? <= 0.0;
+        (fell_to_zero && flaws::is_time(metric, series.unit.as_deref()))
+            .then(|| "the later run's time is not above zero".to_owned())
     }
+}
+
+/// Whether a metric with this threshold is compared at all.
+pub fn is_compared(threshold: &Threshold) -> bool {
+    !threshold.neutral && threshold.derived.is_none()
 }
 
 fn not_compared(key: Option<&str>, metric: Option<&str>, reason: String) -> NotCompared {

@@ -4,7 +4,8 @@ use eval_model::forms::Across;
 use eval_model::{Better, Cell, FailureKind, IndexMap, Labels, Metric, Outcome, Row, Trials, Verdict, units};
 
 use super::some_of;
-use super::timing::bare_name;
+use super::timing::{bare_former_names, bare_name};
+use crate::flaws;
 use crate::pipeline::numbers;
 
 /// The parameters of the cells that sum up a job with `params`.
@@ -49,6 +50,7 @@ impl Group<'_> {
         let (total, failures) = (self.members.len() as u64, failed.len() as u64);
         let mut cell =
             Cell::new(name, Outcome::Passed).with_metric("failures", Metric::new(failures).with_better(Better::Lower));
+        cell.formerly.extend(self.members.values().take(1).flat_map(|row| bare_former_names(row)));
         cell.trials = Some(Trials::new(total, total - failures, failures, 0));
 
         cell.warnings.extend(
@@ -160,6 +162,7 @@ impl Group<'_> {
                 "{name} must agree, but is {} at {first_label} and {} at {label}",
                 first.value, other.value
             )),
+            None if first.value.is_rounded() => Err(flaws::lost_bits(name)),
             None => Ok(first.clone()),
         }
     }

@@ -1,23 +1,54 @@
 //! Inputs and seeds of one case, joined as "k of n".
 
+use std::collections::HashSet;
+
 use eval_model::forms::RollUp;
-use eval_model::{Cell, IndexMap, Outcome, Trials};
+use eval_model::{Cell, IndexMap, Outcome, Row, Trials};
 
 use super::some_of;
+use crate::flaws::flaw;
+
+/// The key, in a rolled-up cell's details, of how many of its inputs were skipped.
+const SKIPPED_INPUTS: &str = "skipped_inputs";
+
+#[derive(Default)]
+struct Group {
+    matched: bool,
+    formerly: Vec<String>,
+    members: Vec<Cell>,
+}
 
 /// Cells that do not match, such as the harness's own tests, stay as they are.
 pub(crate) fn apply(pattern: &RollUp, cells: Vec<Cell>) -> Vec<Cell> {
-    let mut groups: IndexMap<String, (bool, Vec<Cell>)> = IndexMap::new();
+    let mut groups: IndexMap<String, Group> = IndexMap::new();
     for cell in cells {
-        let case = case_of(&pattern.0, &cell.name);
+        // A pattern that was written for a former name still holds.
+        let mut cases = [&cell.name].into_iter().chain(&cell.formerly).filter_map(|name| case_of(&pattern.0, name));
+        let case = cases.next();
         let group = groups.entry(case.unwrap_or(&cell.name).to_owned()).or_default();
-        group.0 |= case.is_some();
-        group.1.push(cell);
+        group.matched |= case.is_some();
+        for former in cases {
+            if !group.formerly.iter().any(|known| known == former) {
+                group.formerly.push(former.to_owned());
+            }
+        }
+        group.members.push(cell);
     }
-    let joined = groups
-        .into_iter()
-        .flat_map(|(case, (matched, members))| if matched { vec![join(case, members)] } else { members });
+    let taken: HashSet<_> = groups.keys().cloned().collect();
+    let joined = groups.into_iter().flat_map(|(case, Group { matched, formerly, members })| {
+        if !matched {
+            return members;
+        }
+        let mut cell = join(case, members);
+        cell.formerly = formerly.into_iter().filter(|former| !taken.contains(former)).collect();
+        vec![cell]
+    });
     joined.collect()
+}
+
+/// How many inputs of a rolled-up row ran, and how many were skipped.
+pub(crate) fn inputs(row: &Row) -> Option<(u64, u64)> {
+    Some((row.trials?.total, row.details.get(SKIPPED_INPUTS)?.as_u64()?))
 }
 
 fn join(case: String, members: Vec<Cell>) -> Cell {
@@ -26,6 +57,7 @@ fn join(case: String, members: Vec<Cell>) -> Cell {
     let ran = passed + failed + errored;
     let mut cell = Cell::new(case, Outcome::Passed);
     cell.trials = Some(Trials::new(ran, passed, failed, errored));
+    cell.details.insert(SKIPPED_INPUTS.to_owned(), count(Outcome::Skipped).into());
 
     let bad: Vec<_> =
         members.iter().filter(|member| matches!(member.outcome, Outcome::Failed | Outcome::Errored)).collect();
@@ -43,7 +75,7 @@ fn join(case: String, members: Vec<Cell>) -> Cell {
     // Members measure different inputs, so only a lone member's metrics describe the case.
     let lone = members.len() == 1;
     for member in members {
-        let broken = member.metrics.into_iter().filter(|(_, metric)| lone || metric.value.is_non_finite());
+        let broken = member.metrics.into_iter().filter(|(name, metric)| lone || flaw(name, metric, None).is_some());
         cell.metrics.extend(broken);
         cell.earlier_failures.extend(member.earlier_failures);
         cell.warnings.extend(member.warnings);

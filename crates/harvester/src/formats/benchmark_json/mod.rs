@@ -8,7 +8,7 @@ use eval_model::{Cell, IndexMap, Metric, Outcome};
 
 pub(crate) use self::meta::Meta;
 use super::{Pending, timing};
-use crate::collect::Collector;
+use crate::collect::{Collector, Gave};
 use crate::json::{self, Fields, Json, Object};
 use crate::problem::{Result, clip};
 
@@ -41,7 +41,7 @@ pub(super) fn read(json: &Json<'_>, pending: &mut Pending, out: &mut Collector) 
     if !is_companion(&top) {
         return Err("expected a list of {name, unit, value}, or a meta.json or catalogue.json".into());
     }
-    out.excuse_file();
+    out.credit_file(Gave::Context);
     let tree = json.tree(json.text)?;
     if is_catalogue(&top) {
         out.harvest.details.insert("catalogue".into(), tree);
@@ -61,7 +61,8 @@ fn read_rows(json: &Json<'_>, out: &mut Collector) -> Result {
     let mut last_extra = String::new();
     let read = json.each(json.text, out, |row, out| {
         let name = row.name("name")?;
-        let (case, metric_name) = name.rsplit_once('/').unwrap_or((name, "value"));
+        let (case, metric_name) =
+            name.rsplit_once('/').filter(|(case, _)| !case.trim().is_empty()).unwrap_or((name, "value"));
         let metric = metric(row)?;
         if let Some(extra) = row.get("extra").and_then(|extra| extra.as_str()).filter(|&extra| extra != last_extra) {
             last_extra = extra.to_owned();

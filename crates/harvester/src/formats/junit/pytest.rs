@@ -36,6 +36,12 @@ pub(super) fn node_id(class: &str, name: &str, file: Option<&str>) -> String {
     [file.as_str()].iter().chain(classes).chain([&name]).copied().collect::<Vec<_>>().join("::")
 }
 
+/// Whether a command starts pytest, itself or in a shell's script.
+pub(super) fn is_run_by(command: &[String]) -> bool {
+    let mut words = command.iter().flat_map(|argument| argument.split([' ', '\n', '/', ';']));
+    words.any(|word| ["pytest", "py.test", "-mpytest"].contains(&word))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

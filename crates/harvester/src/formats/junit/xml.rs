@@ -1,4 +1,4 @@
-//! Streams the `testcase` elements of a JUnit file.
+//! Streams the suites and tests of a JUnit file.
 
 use eval_model::Details;
 use quick_xml::errors::SyntaxError;
@@ -7,14 +7,27 @@ use quick_xml::{Reader, XmlVersion, escape};
 
 use crate::problem::{Lines, Problem, Result, clip};
 
+pub(super) enum Item {
+    Open(SuiteTag),
+    Case(Case),
+    /// The end of the innermost suite.
+    Close,
+}
+
+/// The start of a `testsuite` or `testsuites` element.
+pub(super) struct SuiteTag {
+    pub(super) line: usize,
+    pub(super) is_list: bool,
+    pub(super) attributes: Attributes,
+}
+
 /// One `testcase` element, or a failure that a suite reports outside any.
 #[derive(Default)]
 pub(super) struct Case {
     pub(super) line: usize,
     pub(super) attributes: Attributes,
-    /// The name of the innermost suite.
-    pub(super) suite: String,
-    pub(super) from_pytest: bool,
+    /// Whether its harness allows it to fail. Its suite decides that.
+    pub(super) may_fail: bool,
     pub(super) remarks: Vec<Remark>,
     pub(super) properties: Details,
 }
@@ -36,127 +49,81 @@ impl Attributes {
         self.0.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
     }
 
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(name, _)| name.as_str())
+    }
+
     fn text(&self, name: &str) -> String {
         self.get(name).unwrap_or_default().to_owned()
     }
 }
 
-const REMARKS: [&str; 8] =
-    ["failure", "error", "skipped", "rerun", "rerunfailure", "rerunerror", "flakyfailure", "flakyerror"];
+pub(super) const FAILURES: [&str; 2] = ["failure", "error"];
+/// The elements that stand for an earlier attempt.
+pub(super) const RETRIES: [&str; 5] = ["rerun", "rerunfailure", "rerunerror", "flakyfailure", "flakyerror"];
 const DEEPEST_SUITE: usize = 100;
 
-struct Suite {
-    name: String,
-    line: usize,
-    /// Whether its own counts hold a failure or an error.
-    declares_failure: bool,
-    declared_cases: usize,
-    failures_before: usize,
-    cases_before: usize,
-}
-
-pub(super) struct Cases<'a> {
+pub(super) struct Items<'a> {
     reader: Reader<&'a [u8]>,
     lines: Lines<'a>,
-    suites: Vec<Suite>,
-    from_pytest: bool,
+    depth: usize,
     seen_root: bool,
-    failures: usize,
-    cases: usize,
 }
 
-impl<'a> Cases<'a> {
+impl<'a> Items<'a> {
     pub(super) fn new(text: &'a str) -> Self {
         let mut reader = Reader::from_str(text);
         reader.config_mut().expand_empty_elements = true;
         reader.config_mut().allow_dangling_amp = true;
-        Self {
-            reader,
-            lines: Lines::new(text),
-            suites: Vec::new(),
-            from_pytest: false,
-            seen_root: false,
-            failures: 0,
-            cases: 0,
-        }
+        Self { reader, lines: Lines::new(text), depth: 0, seen_root: false }
     }
 
-    pub(super) fn next(&mut self) -> Result<Option<Case>> {
+    pub(super) fn next(&mut self) -> Result<Option<Item>> {
         loop {
             match self.event()? {
                 Event::Start(start) => {
-                    if let Some(case) = self.enter(&start)? {
-                        self.failures += usize::from(case.remarks.iter().any(|remark| remark.element != "skipped"));
-                        self.cases += 1;
-                        return Ok(Some(case));
+                    if let Some(item) = self.enter(&start)? {
+                        return Ok(Some(item));
                     }
                 }
-                Event::End(_) => self.leave_suite()?,
+                Event::End(_) => {
+                    self.depth = self.depth.saturating_sub(1);
+                    return Ok(Some(Item::Close));
+                }
                 Event::Eof if !self.seen_root => return Err("there is no <testsuites> or <testsuite>".into()),
-                Event::Eof if self.suites.is_empty() => return Ok(None),
+                Event::Eof if self.depth == 0 => return Ok(None),
                 Event::Eof => return Err(self.cut_off()),
                 _ => {}
             }
         }
     }
 
-    fn enter(&mut self, start: &BytesStart<'_>) -> Result<Option<Case>> {
+    fn enter(&mut self, start: &BytesStart<'_>) -> Result<Option<Item>> {
         let element = element_name(start);
         let is_suite = matches!(element.as_str(), "testsuites" | "testsuite");
-        if self.suites.is_empty() && std::mem::replace(&mut self.seen_root, true) {
+        if self.depth == 0 && std::mem::replace(&mut self.seen_root, true) {
             return Err(
                 self.problem("more follows the end of the XML; write one document to a file, and do not append")
             );
         }
-        if self.suites.is_empty() && !is_suite {
+        if self.depth == 0 && !is_suite {
             return Err(self.problem(format!("the root is <{element}>; JUnit has <testsuites> or <testsuite>")));
         }
-        let mut case = Case { line: self.line(), from_pytest: self.from_pytest, ..Case::default() };
-        case.suite = self.suites.last().map(|suite| suite.name.clone()).unwrap_or_default();
+        let mut case = Case { line: self.line(), ..Case::default() };
         match element.as_str() {
-            _ if is_suite => return self.enter_suite(start).map(|()| None),
+            _ if is_suite && self.depth == DEEPEST_SUITE => {
+                return Err(self.problem(format!("suites are nested more than {DEEPEST_SUITE} deep")));
+            }
+            _ if is_suite => {
+                self.depth += 1;
+                let (is_list, attributes) = (element == "testsuites", self.attributes(start)?);
+                return Ok(Some(Item::Open(SuiteTag { line: case.line, is_list, attributes })));
+            }
             "testcase" => self.read_case(start, &mut case)?,
             "failure" | "error" => case.remarks.push(self.remark(element, start)?),
             _ => return self.body().map(|_| None),
         }
-        Ok(Some(case))
-    }
-
-    fn enter_suite(&mut self, start: &BytesStart<'_>) -> Result {
-        if self.suites.len() == DEEPEST_SUITE {
-            return Err(self.problem(format!("suites are nested more than {DEEPEST_SUITE} deep")));
-        }
-        let attributes = self.attributes(start)?;
-        let name = clip(&attributes.text("name"));
-        self.from_pytest |= ["pytest", "pytest tests"].iter().any(|known| name.eq_ignore_ascii_case(known));
-        let count = |key| attributes.get(key).and_then(|count| count.trim().parse::<usize>().ok()).unwrap_or(0);
-        // pytest counts subtests here, and Catch2 and doctest count assertions.
-        let counts_more = self.from_pytest
-            || attributes.get("hostname") == Some("tbd")
-            || attributes.get("doctest_version").is_some();
-        let counts_cases = element_name(start) == "testsuite" && !counts_more;
-        self.suites.push(Suite {
-            name,
-            line: self.line(),
-            declares_failure: count("failures") > 0 || count("errors") > 0,
-            declared_cases: if counts_cases { count("tests").saturating_sub(count("disabled")) } else { 0 },
-            failures_before: self.failures,
-            cases_before: self.cases,
-        });
-        Ok(())
-    }
-
-    fn leave_suite(&mut self) -> Result {
-        let Some(suite) = self.suites.pop() else { return Ok(()) };
-        let held = self.cases - suite.cases_before;
-        let contradiction = if suite.declares_failure && suite.failures_before == self.failures {
-            "a failure or an error that none of its tests shows".to_owned()
-        } else if held < suite.declared_cases {
-            format!("{} tests but holds {held}; check that its harness finished", suite.declared_cases)
-        } else {
-            return Ok(());
-        };
-        Err(Problem::at(suite.line, format!("the suite {:?} counts {contradiction}", suite.name)))
+        Ok(Some(Item::Case(case)))
     }
 
     fn read_case(&mut self, start: &BytesStart<'_>, case: &mut Case) -> Result {
@@ -165,7 +132,7 @@ impl<'a> Cases<'a> {
         while depth > 0 {
             match self.event()? {
                 Event::Start(child) => match element_name(&child) {
-                    element if REMARKS.contains(&element.as_str()) => case.remarks.push(self.remark(element, &child)?),
+                    element if is_remark(&element) => case.remarks.push(self.remark(element, &child)?),
                     element if element == "property" => {
                         let attributes = self.attributes(&child)?;
                         let body = self.body()?;
@@ -247,4 +214,8 @@ impl<'a> Cases<'a> {
 
 fn element_name(start: &BytesStart<'_>) -> String {
     String::from_utf8_lossy(start.local_name().as_ref()).to_ascii_lowercase()
+}
+
+fn is_remark(element: &str) -> bool {
+    element == "skipped" || FAILURES.contains(&element) || RETRIES.contains(&element)
 }
