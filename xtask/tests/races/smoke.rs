@@ -42,10 +42,12 @@ fn both_parts_pass_in_either_form_of_tensilelite() {
 #[test]
 fn each_part_fails_without_proof_and_neither_stops_the_other() {
     let (unchecked, unseen) = ("missing or failed numerical checks", "missing GEMM dispatch in race-detector output");
+    let warned = "rocjitsu diagnostic; inspect bench.log";
     let nights = [
         [("norm=0.5; pass", "wrong numerical result"), ("dispatch", unchecked)],
         [("norm=nan; pass", "invalid numerical result"), ("dispatch; echo ,PASSED,; echo ,FAILED,", unchecked)],
         [("dispatch", "expected one completed bench result"), ("echo ,PASSED,", unseen)],
+        [("pass; echo '[rj warn] HAZARD'", warned), ("dispatch; echo ,PASSED,; echo '[rj error] opcode'", warned)],
         [("row", unseen), ("dispatch; echo ,PASSED, RACE kernel=k", "race reported")],
         [
             ("pass; exit 1", "bench exited 1"),

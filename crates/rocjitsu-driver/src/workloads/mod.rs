@@ -115,3 +115,11 @@ fn saw_dispatch(kernel: &str, log: &Evidence) -> Result<(), Finding> {
 fn no_dispatch(detail: String) -> Finding {
     Finding::failed("missing GEMM dispatch in race-detector output").because(detail)
 }
+
+/// A warning tells of a hazard, or of something that was not emulated.
+fn no_diagnostic(output: &Evidence) -> Result<(), Finding> {
+    match output.warnings.first() {
+        Some(warning) => Err(Finding::failed("rocjitsu diagnostic; inspect bench.log").because(warning.clone())),
+        None => Ok(()),
+    }
+}

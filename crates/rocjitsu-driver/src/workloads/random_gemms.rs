@@ -8,7 +8,7 @@ use eval_model::limits::CONFIG_FILE_BYTES;
 use gemm_sampler::{Problem, Profile, case_id};
 use serde_json::{Value, json};
 
-use super::{Check, Commands, Need, Plan, Workload, no_dispatch, saw_dispatch, word};
+use super::{Check, Commands, Need, Plan, Workload, no_diagnostic, no_dispatch, saw_dispatch, word};
 use crate::evidence::Evidence;
 use crate::outcome::Finding;
 use crate::row::Row;
@@ -202,9 +202,7 @@ impl Check for Gemm {
     }
 
     fn judge(&self, output: &Evidence, race_log: &Evidence) -> Result<(), Finding> {
-        if let Some(warning) = output.warnings.first() {
-            return Err(Finding::failed("rocjitsu diagnostic; inspect bench.log").because(warning.clone()));
-        }
+        no_diagnostic(output)?;
         let row = Row::only(output)?;
         self.is_echoed_by(&row)?;
         row.verified_norm()?;

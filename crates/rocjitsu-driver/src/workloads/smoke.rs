@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Check, Commands, Need, Plan, Workload, no_dispatch, saw_dispatch, word};
+use super::{Check, Commands, Need, Plan, Workload, no_diagnostic, no_dispatch, saw_dispatch, word};
 use crate::evidence::Evidence;
 use crate::outcome::Finding;
 use crate::row::Row;
@@ -55,14 +55,17 @@ fn emulated(words: Vec<String>, mut env: Environment) -> Commands {
     Commands { emulated: words, env, ..Commands::default() }
 }
 
-/// The race plugin saw a kernel, and the logging plugin saw one multiply matrices.
+/// The race plugin saw a kernel, the logging plugin saw one multiply matrices, and the emulator found no fault.
 fn ran_under_the_detector(output: &Evidence) -> Result<(), Finding> {
     if output.dispatched.is_empty() {
         return Err(no_dispatch(
             output.warnings.first().cloned().unwrap_or_else(|| "the detector saw no kernel".to_owned()),
         ));
     }
-    if output.saw_mfma { Ok(()) } else { Err(Finding::failed("no matrix instruction (mfma) was executed")) }
+    if !output.saw_mfma {
+        return Err(Finding::failed("no matrix instruction (mfma) was executed"));
+    }
+    no_diagnostic(output)
 }
 
 fn selection() -> Vec<String> {
