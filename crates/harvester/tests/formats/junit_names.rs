@@ -28,7 +28,9 @@ fn a_name_is_the_same_with_and_without_its_namesakes() {
 
 #[test]
 fn a_suite_that_says_nothing_new_is_left_out() {
-    for (suite_name, class) in [("pytest", "m.C"), ("m.C", "m.C"), ("m", "m.C"), ("m.C-20260304021011", "m.C")] {
+    for (suite_name, class) in
+        [("pytest", "m.C"), ("m.C", "m.C"), ("m", "m.C"), ("m.C$Nested", "m.C"), ("m.C-20260304021011", "m.C")]
+    {
         assert_eq!(names(&suite(suite_name, &format!("<testcase classname='{class}' name='t'/>"))), ["m.C::t"]);
     }
     assert_eq!(names(&suite("Linux-c++", "<testcase classname='t' name='t' status='run'/>")), ["t::t"]);

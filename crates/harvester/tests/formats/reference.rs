@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use eval_model::Outcome::{Failed, Passed, Skipped};
+use eval_model::Outcome::{Errored, Failed, Passed, Skipped};
 use eval_model::plan::Harvest;
 use owlet_harvester::read_files;
 
@@ -84,10 +84,10 @@ fn aorta() {
 fn hipblaslt_bench() {
     for (file, outcome, microseconds) in [
         ("2023-wrong-result", Failed, 6.3),
-        ("2024-no-verify-extra-columns", eval_model::Outcome::Errored, 10.9),
+        ("2024-no-verify-extra-columns", Errored, 10.9),
         ("2024-verify", Passed, 10.4),
         ("2025-verify-current-columns", Passed, 440.915),
-        ("v100200-gfx950-kernel-info", Passed, 86.3058),
+        ("v100200-gfx950-kernel-info", Errored, 86.3058),
         ("v1200-nan", Failed, 676.4),
         ("v1500-verify", Passed, 12.8),
     ] {

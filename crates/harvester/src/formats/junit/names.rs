@@ -38,6 +38,8 @@ pub(super) fn of(case: &Case, suites: &Suites) -> Name {
 }
 
 fn begins_with(name: &str, suite: &str) -> bool {
+    // Surefire may file all of a class's tests under any one of its nested classes, as `GraphTest$Fusion`.
+    let suite = suite.split_once('$').filter(|(outer, _)| !outer.contains(' ')).map_or(suite, |(outer, _)| outer);
     name.strip_prefix(suite).is_some_and(|rest| rest.is_empty() || rest.starts_with([':', '.', '/', '$', ' ']))
 }
 
