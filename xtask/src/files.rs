@@ -8,24 +8,57 @@ use std::path::Path;
 use anyhow::Context;
 use eval_model::{Record, limits};
 
+use crate::evaluate::conceal;
+use crate::trim::{self, Counted};
+
+/// The record is masked, as it may come from a machine that did not know this one's secrets.
 pub(crate) fn read_record(path: &Path) -> anyhow::Result<Record> {
     let text = decode::text::read(path, limits::RESULT_FILE_BYTES)?;
-    Record::from_json(&decode::json::repair_to_null(&text)).with_context(|| format!("cannot use {}", path.display()))
+    let record = Record::from_json(&decode::json::repair_to_null(&text));
+    let mut record = record.with_context(|| format!("cannot use {}", path.display()))?;
+    conceal::record(&mut record, &conceal::inherited());
+    Ok(record)
 }
 
-/// Streams the record, whose text can be several times the size of the results that it came from.
+/// Streams the record, whose text can be several times the size of the results that it came from. One that would be
+/// too large to publish is written trimmed.
 pub(crate) fn write_record(path: &Path, record: &Record) -> anyhow::Result<()> {
-    replace(path, |file| stream(record, file), File::sync_all)
+    write_within_limit(path, record, File::sync_all)
 }
 
 /// Like [`write_record`], but does not wait for the disk, as that would hold up the next job.
 pub(crate) fn write_checkpoint(path: &Path, record: &Record) -> anyhow::Result<()> {
-    replace(path, |file| stream(record, file), |_| Ok(()))
+    write_within_limit(path, record, |_| Ok(()))
 }
 
-fn stream(record: &Record, mut file: impl Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut file, record)?;
-    file.write_all(b"\n")
+fn write_within_limit(path: &Path, record: &Record, settle: fn(&File) -> io::Result<()>) -> anyhow::Result<()> {
+    // A stream cannot be written twice.
+    let limit = if is_stream(path) { u64::MAX } else { limits::PUBLISHED_FILE_BYTES };
+    let mut is_too_large = false;
+    let whole = |file: &mut BufWriter<&File>| {
+        let mut file = Counted::up_to(limit, file);
+        let written = serde_json::to_writer_pretty(&mut file, record).map_err(io::Error::from);
+        let written = written.and_then(|()| file.write_all(b"\n"));
+        is_too_large = file.has_overflowed();
+        written
+    };
+    let written = replace(path, whole, settle);
+    if !is_too_large {
+        return written;
+    }
+    let mut record = record.clone();
+    trim::to_fit(&mut record, limit);
+    replace(path, |file| Ok(serde_json::to_writer(Counted::up_to(limits::RESULT_FILE_BYTES, file), &record)?), settle)
+}
+
+/// Keeps other Owlets from changing `path` until the result is dropped. Its folder is locked, which leaves no file.
+pub(crate) fn lock_for_change(path: &Path) -> anyhow::Result<File> {
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = fs::create_dir_all(folder_of(&target)).and_then(|()| File::open(folder_of(&target)));
+    let folder = folder.with_context(|| cannot_write(path))?;
+    // Some network file systems have no locks, which is no reason to stop.
+    let _ = folder.lock();
+    Ok(folder)
 }
 
 /// Replaces `path` in one step, creating its folder if needed.

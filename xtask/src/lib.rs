@@ -11,10 +11,13 @@ mod evaluate;
 mod exit;
 mod files;
 mod output;
+mod owned;
 mod past;
 mod settings;
 mod summary;
+mod trim;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -32,7 +35,13 @@ pub fn xtask_main() -> ExitCode {
 }
 
 fn finish(command: impl Future<Output = anyhow::Result<Exit>>) -> ExitCode {
+    output::conceal(&evaluate::conceal::inherited());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let result = runtime.map_err(anyhow::Error::from).and_then(|runtime| runtime.block_on(command));
+    // Any command that reads the history or builds the site may have made these.
+    let out_dir = Path::new(past::DEFAULT_OUT_DIR);
+    for name in ["history", "site", "bisect"].into_iter().filter(|name| out_dir.join(name).exists()) {
+        owned::hide(out_dir, name);
+    }
     exit::reported(result).into()
 }

@@ -2,6 +2,19 @@
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use secrets::Secrets;
+
+/// Masks these in every line that is printed from now on.
+pub(crate) fn conceal(secrets: &Secrets) {
+    concealed().extend(secrets);
+}
+
+fn concealed() -> MutexGuard<'static, Secrets> {
+    static CONCEALED: LazyLock<Mutex<Secrets>> = LazyLock::new(Mutex::default);
+    CONCEALED.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Data for a program or a file, exactly as given.
 pub(crate) fn data(text: &str) {
@@ -51,9 +64,10 @@ impl Tone {
     }
 }
 
-/// A workload's words must not steer the terminal, nor be taken for a workflow command.
+/// A workload's words must not steer the terminal, be taken for a workflow command, or show a secret.
 fn inert(text: impl Display) -> String {
-    let text = text.to_string().replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}");
+    let text = text.to_string();
+    let text = concealed().masked(text).replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}");
     let defuse =
         |line: &str| if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line.to_owned() };
     text.split('\n').map(defuse).collect::<Vec<_>>().join("\n").replace("##[", "## [")

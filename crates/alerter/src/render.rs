@@ -217,7 +217,7 @@ fn add_findings<'a>(document: &mut Document, night: &Night<'_>, findings: impl I
 fn next_steps(night: &Night<'_>, finding: &Finding, worst: &Shift) -> String {
     let command = |name: &str, flags: &[&str]| {
         let words = ["owlet", name, &worst.key, "--metric", &worst.metric, "--suite", &night.suite.name];
-        code(&shell_words::join(words.iter().chain(flags)))
+        code(&eval_model::shell::join(words.iter().chain(flags)))
     };
     let range = finding.last_good.commit.as_deref().zip(finding.first_bad.commit.as_deref());
     let bisect = range

@@ -11,6 +11,7 @@ pub mod names;
 pub mod open;
 pub mod order;
 pub mod plan;
+pub mod shell;
 pub mod suite;
 pub mod units;
 

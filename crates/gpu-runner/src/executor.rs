@@ -8,6 +8,7 @@ use std::time::Duration;
 use eval_model::Machine;
 use eval_model::plan::{Attempt, Container, Ending, Job, Probe, SlurmRequest};
 use process::Interrupt;
+use secrets::Secrets;
 use tokio::sync::OnceCell;
 
 use crate::devices::{self, Inventory, Visibility};
@@ -28,6 +29,8 @@ pub struct Options {
     pub slurm: Option<SlurmRequest>,
     /// Absolute. On Slurm the nodes must see it at the same path.
     pub work_dir: PathBuf,
+    /// What is masked in logs and in the output of probes.
+    pub secrets: Secrets,
 }
 
 /// What became of a probe.
@@ -72,10 +75,17 @@ impl Executor {
         Ok(Self { options, interrupt, cluster, trusted, inventory: OnceCell::new() })
     }
 
+    /// How long a job may be waiting to start once it is handed over.
+    pub fn longest_queue_time(&self) -> Duration {
+        self.cluster.as_ref().map_or(Duration::ZERO, |cluster| cluster.queue_timeout())
+    }
+
     /// Runs a probe where the jobs run.
     pub async fn probe(&self, probe: &Probe, log: Option<&Path>) -> Probed {
         let Launched { attempt, stdout, stderr } = self.launch_probe(probe, log).await;
         let fault = fault(probe, &attempt, [&stdout, &stderr]);
+        let mask = |text| self.options.secrets.masked(text);
+        let (stdout, stderr, fault) = (mask(stdout), mask(stderr), fault.map(mask));
         Probed { ending: attempt.ending, elapsed: attempt.elapsed, stdout, stderr, tail: attempt.log_tail, fault }
     }
 
@@ -106,6 +116,7 @@ impl Executor {
         let visibility = self.trusted.as_ref().zip(self.options.gpus.as_ref());
         let visibility = visibility.map(|(trusted, ids)| Visibility::of(trusted.vendor, ids)).unwrap_or_default();
         let launch = Launch::of_probe(probe, self.options.container.as_ref(), log).seeing(visibility);
+        let launch = launch.masking(&self.options.secrets);
         dispatch(self.cluster.as_deref(), &launch, &self.interrupt).await
     }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use eval_model::Labels;
 use eval_model::plan::{Attempt, Container, Ending, Job, Probe};
+use secrets::Secrets;
 
 use crate::devices::Visibility;
 
@@ -34,6 +35,7 @@ pub(crate) struct Launch {
     pub(crate) container: Option<Container>,
     pub(crate) gpus: Gpus,
     pub(crate) exclusive: bool,
+    pub(crate) secrets: Secrets,
 }
 
 /// What became of a launch. Only a probe's output is captured.
@@ -64,6 +66,7 @@ impl Launch {
             container: job.container.clone(),
             gpus: job.min_gpus.map_or(Gpus::Every, Gpus::Exactly),
             exclusive: job.exclusive,
+            secrets: Secrets::default(),
         }
     }
 
@@ -82,6 +85,7 @@ impl Launch {
             container: container.filter(|container| !is_engine(&container.engine)).cloned(),
             gpus: Gpus::ForProbe,
             exclusive: false,
+            secrets: Secrets::default(),
         }
     }
 
@@ -96,12 +100,16 @@ impl Launch {
         self
     }
 
+    pub(crate) fn masking(self, secrets: &Secrets) -> Self {
+        Self { secrets: secrets.clone(), ..self }
+    }
+
     pub(crate) fn is_probe(&self) -> bool {
         self.gpus == Gpus::ForProbe
     }
 }
 
-fn unique_name(label: &str) -> String {
+pub(crate) fn unique_name(label: &str) -> String {
     let label: String = label.chars().take(32).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
     format!("owlet-{label}-{:012x}", RandomState::new().hash_one(std::process::id()) >> 16)
 }

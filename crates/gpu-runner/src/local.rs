@@ -16,7 +16,7 @@ pub(crate) async fn run(launch: &Launch, interrupt: &Interrupt) -> Launched {
     match &launch.container {
         Some(container) if !interrupt.is_raised() => run_in(container, launch, interrupt).await,
         _ => {
-            let command = Command::new(&launch.command, launch.timeout).envs(&launch.env);
+            let command = Command::new(&launch.command, launch.timeout).envs(&launch.env).dying_with_us("");
             let command = launch.unset.iter().fold(command, Command::env_remove);
             supervise(launch.cwd.iter().fold(command, Command::cwd), launch, interrupt).await
         }
@@ -25,6 +25,7 @@ pub(crate) async fn run(launch: &Launch, interrupt: &Interrupt) -> Launched {
 
 async fn run_in(container: &Container, launch: &Launch, interrupt: &Interrupt) -> Launched {
     let start = Command::new([SH, "-c", &container::start(container, launch)], launch.timeout);
+    let start = start.dying_with_us(container::finish(container, launch, Duration::ZERO));
     let mut launched = supervise(start, launch, interrupt).await;
     // The engine owns the work, so it outlives the client that we have just stopped.
     let grace = if interrupt.is_forced() { Duration::ZERO } else { GRACE };
@@ -36,7 +37,8 @@ async fn run_in(container: &Container, launch: &Launch, interrupt: &Interrupt) -
 }
 
 async fn supervise(command: Command, launch: &Launch, interrupt: &Interrupt) -> Launched {
-    let command = launch.log.iter().fold(command.grace(GRACE).log_limit(LOG_BYTES), Command::log);
+    let command =
+        launch.log.iter().fold(command.grace(GRACE).log_limit(LOG_BYTES).masking(&launch.secrets), Command::log);
     if launch.is_probe() {
         let Captured { finished, stdout, stderr, .. } = command.capture(interrupt).await;
         return Launched { attempt: attempt(finished), stdout, stderr };

@@ -13,7 +13,7 @@ use crate::Executor;
 use crate::admission::Admission;
 use crate::devices::{Inventory, Visibility};
 use crate::executor::dispatch;
-use crate::launch::Launch;
+use crate::launch::{Launch, unique_name};
 use crate::schedule::{Capacity, Claim, Needs, Slots, Start, start_order};
 use crate::slurm::Cluster;
 
@@ -139,7 +139,7 @@ impl<'a, O: Observer> Run<'a, O> {
             (_, Some(_)) => Visibility::default(),
             (_, None) => Visibility::of(self.inventory.vendor, &running.devices),
         };
-        let launch = Launch::of_job(job).seeing(visibility);
+        let launch = Launch::of_job(job).seeing(visibility).masking(&self.executor.options.secrets);
         let (cluster, interrupt) = (self.executor.cluster.clone(), self.executor.interrupt.clone());
         self.attempts.spawn_blocking(move || (index, on_this_thread(cluster.as_deref(), &launch, &interrupt)));
         self.running.insert(index, running);
@@ -201,7 +201,13 @@ fn on_this_thread(cluster: Option<&Cluster>, launch: &Launch, interrupt: &Interr
 
 fn empty(folder: &Path) -> io::Result<()> {
     match fs::remove_dir_all(folder) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-        _ => fs::create_dir_all(folder),
+        // What a container wrote as root cannot be removed, but the folder is ours to move.
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            let aside = folder.with_file_name(format!(".{}", unique_name("left")));
+            fs::rename(folder, aside).map_err(|_| error)?;
+        }
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        _ => {}
     }
+    fs::create_dir_all(folder)
 }

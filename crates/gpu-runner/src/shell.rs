@@ -1,9 +1,8 @@
-//! Shell text: quoting, and the command that reproduces a job.
-
-use std::path::Path;
+//! Shell text: the command that reproduces a job.
 
 use eval_model::Labels;
 use eval_model::plan::Job;
+use eval_model::shell::{join, quote_path};
 
 use crate::container;
 use crate::launch::Launch;
@@ -18,24 +17,6 @@ pub fn reproduce(job: &Job) -> String {
         (None, None) => with_env(&job.env, &job.command),
     };
     format!("mkdir -p {} && {command}", quote_path(&job.out_dir))
-}
-
-pub(crate) fn quote(word: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-+=/.,:@%".contains(c);
-    // `shell_words` leaves braces and `!` bare, which bash expands.
-    if !word.is_empty() && word.chars().all(is_plain) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
-}
-
-pub(crate) fn quote_path(path: &Path) -> String {
-    quote(&path.to_string_lossy())
-}
-
-pub(crate) fn join(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
 pub(crate) fn assignments(env: &Labels) -> impl Iterator<Item = String> {

@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use crate::error::{Error, is_absent, reading, strictly};
 use crate::field::{Field, List};
+use crate::outline::{self, Entry, Mapping};
 
 /// Lasting changes that are accepted.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -53,4 +54,43 @@ pub fn acknowledged_text(levels: &[Acknowledgement]) -> String {
         let _ = writeln!(text, "    reason: {}", text_scalar(&level.reason));
     }
     text
+}
+
+/// The text of the file at `path` with `added` at the end of its list, and all else as it was written.
+pub fn acknowledged_text_with(path: &Path, added: &[Acknowledgement]) -> Result<String, Error> {
+    let all = [read_acknowledged(path)?.as_slice(), added].concat();
+    let (old, whole, only_added) = (outline::text_of(path)?, acknowledged_text(&all), acknowledged_text(added));
+    let lines: Vec<&str> = old.lines().collect();
+    let anew = || outline::comments(&lines, 0).into_iter().chain(whole.lines().map(str::to_owned)).collect();
+    let reads_back = |lines: Vec<String>| {
+        let text = outline::joined(&lines, &old);
+        (outline::read_back(path, &text, decode)? == all).then_some(text).ok_or_else(|| outline::unreadable(path))
+    };
+    // A list in brackets cannot be added to, but its comments can be kept.
+    let appended = appended(&lines, &only_added.lines().collect::<Vec<_>>());
+    appended.and_then(|lines| reads_back(lines).ok()).map_or_else(|| reads_back(anew()), Ok)
+}
+
+fn appended(old: &[&str], added: &[&str]) -> Option<Vec<String>> {
+    let (old, added) = (Mapping::of(old)?, Mapping::of(added)?);
+    let is_list = |entry: &&Entry<'_>| entry.key == "acknowledged";
+    let added = added.entries.iter().find(is_list)?;
+    let mut lines = Vec::new();
+    for entry in &old.entries {
+        lines.extend(outline::copied(entry.above));
+        let first_item = entry.body.iter().find(|line| outline::is_content(line));
+        match first_item.map(|item| outline::indent(item)) {
+            _ if !is_list(&entry) => lines.extend(outline::copied(entry.lines)),
+            Some(indent) => lines.extend(outline::copied(entry.lines).chain(outline::indented(added.body, indent))),
+            None => {
+                lines.push(entry.head_with(""));
+                lines.extend(outline::copied(entry.body).chain(outline::indented(added.body, old.indent + 2)));
+            }
+        }
+    }
+    lines.extend(outline::copied(old.below));
+    if !old.entries.iter().any(|entry| is_list(&entry)) {
+        lines.extend(outline::indented(added.lines, old.indent));
+    }
+    Some(lines)
 }

@@ -51,7 +51,7 @@ impl Filler<'_> {
         let probe = |(_, file): (usize, &ProbeFile)| {
             let command = self.command(&file.command);
             Probe {
-                name: self.field(&file.name).unwrap_or_else(|| shell_words::join(&command)),
+                name: self.field(&file.name).unwrap_or_else(|| eval_model::shell::join(&command)),
                 command,
                 expect: self.field(&file.expect),
                 timeout: file.timeout_sec.seconds(self.document, "timeout_sec").unwrap_or(default_timeout),

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
+use secrets::Secrets;
+
 use crate::lines::Lines;
 use crate::supervise::{Pipes, supervise};
 use crate::{Captured, Finished, Interrupt, LOG_BYTES, Stream};
@@ -35,6 +37,9 @@ pub struct Command {
     pub(crate) grace: Duration,
     pub(crate) log: Option<PathBuf>,
     pub(crate) log_limit: u64,
+    pub(crate) secrets: Secrets,
+    /// What a watchdog runs once it has ended the child; none for no watchdog.
+    pub(crate) after_our_death: Option<String>,
 }
 
 impl Command {
@@ -51,6 +56,8 @@ impl Command {
             grace: GRACE,
             log: None,
             log_limit: LOG_BYTES,
+            secrets: Secrets::default(),
+            after_our_death: None,
         }
     }
 
@@ -108,6 +115,18 @@ impl Command {
     /// A log longer than this keeps half of it from its head and half from its tail. [`LOG_BYTES`] by default.
     pub fn log_limit(mut self, bytes: u64) -> Self {
         self.log_limit = bytes;
+        self
+    }
+
+    /// Masks these in the log and its tail, where the passwords of URLs always are. A watcher sees them.
+    pub fn masking(mut self, secrets: &Secrets) -> Self {
+        self.secrets = secrets.clone();
+        self
+    }
+
+    /// If this process is killed outright, a watchdog ends the child with all that it started, and runs `clean_up`.
+    pub fn dying_with_us(mut self, clean_up: impl Into<String>) -> Self {
+        self.after_our_death = Some(clean_up.into());
         self
     }
 

@@ -15,8 +15,10 @@ mod log;
 mod outcome;
 mod procfs;
 mod supervise;
+mod watchdog;
 
 pub use command::{Command, LINEAGE, is_token};
 pub use interrupt::Interrupt;
-pub use log::{LOG_BYTES, cap_log, log_tail};
+pub use log::{LOG_BYTES, log_tail, settle_log};
 pub use outcome::{Captured, Ending, Finished, Stream};
+pub use watchdog::Watchdog;

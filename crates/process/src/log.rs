@@ -2,9 +2,11 @@
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
+
+use secrets::{Masker, Secrets};
 
 /// The default cap of a log.
 pub const LOG_BYTES: u64 = 16 << 20;
@@ -77,14 +79,19 @@ fn read_last(file: &File, bytes: u64) -> io::Result<Vec<u8>> {
     Ok(last)
 }
 
-/// Caps a log that something else wrote, such as a cluster.
-pub fn cap_log(path: &Path, limit: u64) -> io::Result<()> {
-    let total = fs::metadata(path)?.len();
-    if total <= limit {
-        return Ok(());
+/// Masks and caps a log that something else wrote, such as a cluster.
+pub fn settle_log(path: &Path, limit: u64, secrets: &Secrets) -> io::Result<()> {
+    let mut raw = BufReader::with_capacity(1 << 16, File::open(path)?);
+    // What is open can still be read, and a writer that is left no longer reaches the log.
+    fs::remove_file(path)?;
+    let (mut log, mut masker) = (Log::create(Some(path), limit)?, Masker::new(secrets));
+    while let piece @ [_, ..] = raw.fill_buf()? {
+        log.push(&masker.push(piece));
+        let length = piece.len();
+        raw.consume(length);
     }
-    let file = File::options().read(true).write(true).open(path)?;
-    cut(&file, total, &read_last(&file, limit / 2)?)
+    log.push(&masker.finish());
+    log.finish().1.map_or(Ok(()), |error| Err(io::Error::other(error)))
 }
 
 /// The last lines of a log file.

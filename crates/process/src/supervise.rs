@@ -4,13 +4,14 @@ use std::io;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use secrets::Masker;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::unix::pipe::{Receiver, Sender};
 
 use crate::family::{Family, new_mark};
 use crate::leader::Leader;
 use crate::log::Log;
-use crate::{Command, Ending, Finished, Interrupt, Stream};
+use crate::{Command, Ending, Finished, Interrupt, Stream, Watchdog};
 
 const CHUNK_BYTES: usize = 64 * 1024;
 /// More than a pipe holds, so that only a writer which is still alive is cut off.
@@ -35,12 +36,20 @@ pub(crate) async fn supervise(
         Ok(log) => log,
         Err(error) => return Ending::NotStarted(error.to_string()).into(),
     };
-    let (mut family, input, mut outputs) = match start(command, pipes) {
+    let mark = new_mark();
+    // It starts first, so that the child is never without it.
+    let mut watchdog = match command.after_our_death.as_ref().map(|script| Watchdog::start(&mark, script)).transpose() {
+        Ok(watchdog) => watchdog,
+        Err(error) => return Ending::NotStarted(format!("cannot start /bin/sh to watch over it: {error}")).into(),
+    };
+    let (mut family, input, mut outputs) = match start(command, pipes, mark) {
         Ok(started) => started,
         Err(error) => return Ending::NotStarted(command.why_not_started(&error)).into(),
     };
+    watchdog.iter_mut().for_each(|watchdog| watchdog.watch(family.leader.pid));
+    let mut maskers = [Masker::new(&command.secrets), Masker::new(&command.secrets)];
     let mut take = |stream, chunk: &[u8]| {
-        log.push(chunk);
+        log.push(&maskers[stream as usize].push(chunk));
         see(stream, chunk);
     };
     let traffic = async {
@@ -54,12 +63,12 @@ pub(crate) async fn supervise(
     };
     // Waiting for the pipes to close would let any process that holds them hang us.
     outputs.iter_mut().for_each(|output| output.drain(&mut take));
+    maskers.into_iter().for_each(|masker| log.push(&masker.finish()));
     let (tail, log_error) = log.finish();
     Finished { tail, log_error, ..finished }
 }
 
-fn start(command: &Command, pipes: Pipes) -> io::Result<(Family, Option<Sender>, [Output; 2])> {
-    let mark = new_mark();
+fn start(command: &Command, pipes: Pipes, mark: String) -> io::Result<(Family, Option<Sender>, [Output; 2])> {
     let mut child = command.to_std(&mark)?;
     let (stdout, to_stdout) = io::pipe()?;
     let (stderr, to_stderr) = match pipes {

@@ -1,6 +1,6 @@
 //! The branch as a folder, for the stages that read it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
@@ -13,6 +13,8 @@ use crate::{Branch, Error, Result, objects};
 
 /// It marks the folder as ours, and says what was written there.
 const MANIFEST: &str = ".owlet-export";
+/// Whatever lies in these is read as part of the history, so nothing may be added to them.
+const READ_FOLDERS: [&str; 3] = ["results", "files", "ci-health"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exported {
@@ -33,7 +35,8 @@ struct Manifest {
 type Stamp = (u64, SystemTime);
 
 impl Branch {
-    /// Makes `folder` hold the branch's files and no others. It must be absent, empty or an earlier export.
+    /// Makes `folder` hold the branch's files. It must be absent, empty or an earlier export. What someone
+    /// has added at its top stays.
     /// If the remote cannot be read, the folder is left as it was.
     pub async fn export(&self, folder: &Path) -> Result<Exported> {
         let tip = self.remote.tip(&self.name).await?;
@@ -43,6 +46,8 @@ impl Branch {
         let manifest = fs::read(&manifest_path).map_err(Error::at(&manifest_path))?;
         let mut known: Manifest = serde_json::from_slice(&manifest).unwrap_or_default();
         let listed = known.files.len();
+        let mut ours: BTreeSet<String> =
+            known.files.keys().map(top_of).chain(READ_FOLDERS.map(str::to_owned)).collect();
         known.files.retain(|path, (_, then)| stamp(&folder.join(path)).is_ok_and(|now| now == *then));
 
         let (commit, wanted) = match tip {
@@ -59,13 +64,15 @@ impl Branch {
             }
         };
         known.files.retain(|path, (blob, _)| wanted.get(path).is_some_and(|wanted| wanted.to_string() == *blob));
-        sweep(folder, "", &known).map_err(Error::at(folder))?;
+        ours.extend(wanted.keys().map(top_of));
+        sweep(folder, "", &known, &ours).map_err(Error::at(folder))?;
 
         let (repository, current) = (self.remote.repository()?, known.files.len());
         for (path, blob) in wanted {
             if let std::collections::btree_map::Entry::Vacant(missing) = known.files.entry(path) {
                 let target = folder.join(missing.key());
-                let stamp = write(&target, repository.find_blob(blob)?.content()).map_err(Error::at(&target))?;
+                let stamp =
+                    write(folder, &target, repository.find_blob(blob)?.content()).map_err(Error::at(&target))?;
                 missing.insert((blob.to_string(), stamp));
             }
         }
@@ -106,17 +113,21 @@ fn list(repository: &Repository, tree: &Tree, prefix: &str, files: &mut BTreeMap
     Ok(())
 }
 
-/// Removes all but the files in `current`. True if that leaves the folder empty.
-fn sweep(folder: &Path, prefix: &str, current: &Manifest) -> io::Result<bool> {
+fn top_of(path: impl AsRef<str>) -> String {
+    path.as_ref().split('/').next().unwrap_or_default().to_owned()
+}
+
+/// Under the names in `ours`, removes all but the files in `current`. True if that leaves the folder empty.
+fn sweep(folder: &Path, prefix: &str, current: &Manifest, ours: &BTreeSet<String>) -> io::Result<bool> {
     let mut is_empty = true;
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let path = format!("{prefix}{}", entry.file_name().display());
-        if path == MANIFEST || current.files.contains_key(&path) {
+        if !ours.contains(&top_of(&path)) || current.files.contains_key(&path) {
             is_empty = false;
         } else if !entry.file_type()?.is_dir() {
             fs::remove_file(entry.path())?;
-        } else if sweep(&entry.path(), &format!("{path}/"), current)? {
+        } else if sweep(&entry.path(), &format!("{path}/"), current, ours)? {
             fs::remove_dir(entry.path())?;
         } else {
             is_empty = false;
@@ -125,9 +136,11 @@ fn sweep(folder: &Path, prefix: &str, current: &Manifest) -> io::Result<bool> {
     Ok(is_empty)
 }
 
-fn write(path: &Path, content: &[u8]) -> io::Result<Stamp> {
+/// In one step, since another run may be reading the folder.
+fn write(folder: &Path, path: &Path, content: &[u8]) -> io::Result<Stamp> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    fs::write(path, content)?;
+    let draft = folder.join(MANIFEST).with_extension("draft");
+    fs::write(&draft, content).and_then(|()| fs::rename(&draft, path))?;
     stamp(path)
 }
 

@@ -42,7 +42,7 @@ impl Case<'_> {
         write_json(&config, &self.tools.config(commands.file_sinks.then_some(self.folder)))?;
         let mut bench = vec![word(&self.tools.rocjitsu), "--config".to_owned(), word(&config), "--".to_owned()];
         bench.extend_from_slice(&commands.emulated);
-        let script = commands.conversion.iter().chain([&bench]).map(|words| shell_words::join(words) + "\n");
+        let script = commands.conversion.iter().chain([&bench]).map(|words| eval_model::shell::join(words) + "\n");
         write(&self.folder.join("command.txt"), &script.collect::<String>())?;
 
         let (mut result, mut spent) = (CaseResult::not_run(), Seconds::default());
@@ -81,7 +81,7 @@ impl Case<'_> {
         let read = tokio::task::spawn_blocking(move || {
             let evidence = Evidence::of_file(&sinks[0]).map_err(Error::at(&sinks[0]))?;
             for sink in sinks.iter().filter(|sink| sink.exists()) {
-                process::cap_log(sink, process::LOG_BYTES).map_err(Error::at(sink))?;
+                process::settle_log(sink, process::LOG_BYTES, &Default::default()).map_err(Error::at(sink))?;
             }
             Ok(evidence)
         });

@@ -88,7 +88,7 @@ impl Options {
             ("--timeout", self.timeout.map(|timeout| timeout.as_secs_f64().to_string())),
         ];
         let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten();
-        let words = shell_words::join(flags.chain(selection.iter().cloned()));
+        let words = eval_model::shell::join(flags.chain(selection.iter().cloned()));
         format!("{} {words} --reports \"$(mktemp -d)/replay\"", self.invocation)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use eval_core::pipeline::numbers::with_unit;
 use eval_core::watch;
 use eval_model::suite::Suite;
-use eval_model::{Acknowledgement, Analysis, Finding, History, MoveKind, Shift, ShiftState, limits};
+use eval_model::{Acknowledgement, Analysis, Finding, History, MoveKind, Shift, ShiftState};
 use planner::{BaselinesFrom, Overrides};
 
 use super::changes::source::Source;
@@ -77,7 +77,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         output::line(format_args!("That is already acknowledged in {}.", suite.acknowledged_path.display()));
         return Ok(Exit::Success);
     }
-    files::write_whole(&suite.acknowledged_path, text_with(&suite, &entries)?)?;
+    add(&suite, &entries)?;
     for entry in &entries {
         let level = with_unit(&entry.level.into(), entry.unit.as_deref());
         output::line(format_args!("Accepted {}  {}  at {level}", entry.cell, entry.metric));
@@ -141,24 +141,9 @@ impl Args {
     }
 }
 
-/// The suite's file of acknowledgements with `entries` added. Where they can be appended, its
-/// comments and layout are kept.
-pub(crate) fn text_with(suite: &Suite, entries: &[Acknowledgement]) -> anyhow::Result<String> {
+/// Adds `entries` to the suite's file of acknowledgements.
+pub(crate) fn add(suite: &Suite, entries: &[Acknowledgement]) -> anyhow::Result<()> {
     let path = &suite.acknowledged_path;
-    let all = [planner::read_acknowledged(path)?.as_slice(), entries].concat();
-    if path.exists() {
-        let old = decode::text::read(path, limits::CONFIG_FILE_BYTES)?;
-        let added = planner::acknowledged_text(entries);
-        let added = added.split_once("acknowledged:\n").map_or("", |(_, list)| list);
-        let appended = format!("{}\n{added}", old.replace("acknowledged: []", "acknowledged:").trim_end());
-        let draft = tempfile::NamedTempFile::new().and_then(|draft| std::fs::write(&draft, &appended).map(|()| draft));
-        let draft = draft.context("cannot write a temporary file")?;
-        if planner::read_acknowledged(draft.path()).is_ok_and(|read| read == all) {
-            return Ok(appended);
-        }
-        if old.contains('#') {
-            output::warning(format_args!("{} is laid out anew, without its comments", path.display()));
-        }
-    }
-    Ok(planner::acknowledged_text(&all))
+    let _lock = files::lock_for_change(path)?;
+    files::write_whole(path, planner::acknowledged_text_with(path, entries)?)
 }

@@ -127,11 +127,11 @@ impl Args {
         let mut assembly = Assembly::new(suite, &plan, &this_command);
         let (format, timings_only, rolled_up) = (self.format, self.timings_only, self.roll_up.is_some());
         let harvest = harvester::read_files(&self.files, harvester::Reading { format, timings_only, rolled_up });
-        assembly.ended(0, &Ending::Exited(0).into(), harvest, None);
+        let secrets = evaluate::conceal::with_suite(evaluate::conceal::inherited(), suite);
+        assembly.ended(0, &Ending::Exited(0).into(), evaluate::conceal::names(harvest, &secrets), None);
         let mut record =
             assembly.finish(Vec::new()).into_record(origin.record(&suite.name, Vec::new())?, suite, &Labels::new());
-        evaluate::keep_files(&mut record, files::folder_of(&self.out));
-        files::write_record(&self.out, &record)?;
+        evaluate::store(&mut record, &self.out, &secrets)?;
         Ok(record)
     }
 }

@@ -7,7 +7,7 @@ use eval_model::names;
 use eval_model::suite::Suite;
 
 use crate::conclude::conclude;
-use crate::evaluate::{Kind, Origin};
+use crate::evaluate::{Kind, Origin, conceal};
 use crate::exit::Exit;
 use crate::{evaluate, files};
 
@@ -42,7 +42,6 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         None => Origin::discover(&Kind::default(), false).await.record(names::DEFAULT_SUITE, Vec::new())?,
     };
     record.rows.extend(unreadable);
-    evaluate::keep_files(&mut record, files::folder_of(&args.out));
-    files::write_record(&args.out, &record)?;
+    evaluate::store(&mut record, &args.out, &conceal::inherited())?;
     Ok(conclude(&record, &args.out, &Suite::named(&record.suite), None))
 }

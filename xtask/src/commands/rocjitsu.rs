@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::value_parser;
+use eval_model::shell;
 use gemm_sampler::Seed;
 use process::Interrupt;
 use rocjitsu_driver::{Ended, Options, Outcome, Replay, Search, Workload};
@@ -156,8 +157,8 @@ impl Args {
 impl EntryArgs {
     /// The shell text that starts this command as the job was started.
     fn invocation(&self) -> String {
-        let folder = self.replay_in.iter().map(|folder| format!("cd {} && ", shell_words::quote(folder)));
-        let assignment = |name: &String| Some(format!("{name}={} ", shell_words::quote(&std::env::var(name).ok()?)));
+        let folder = self.replay_in.iter().map(|folder| format!("cd {} && ", shell::quote(folder)));
+        let assignment = |name: &String| Some(format!("{name}={} ", shell::quote(&std::env::var(name).ok()?)));
         folder
             .chain(self.replay_env.iter().filter_map(assignment))
             .chain([evaluate::owlet("rocjitsu", [""; 0])])

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use eval_core::pipeline::numbers;
 use eval_model::suite::Suite;
-use eval_model::{History, Record, names};
+use eval_model::{History, Record, names, shell};
 use planner::Config;
 use process::Interrupt;
 
-use super::{Evaluation, Kind, Origin, Placement, Selection, misconfigured};
+use super::{Evaluation, Kind, Origin, Placement, Selection, conceal, misconfigured};
 use crate::exit::Exit;
 use crate::output;
 use crate::settings::{MatrixArgs, SuiteArgs};
@@ -98,6 +98,7 @@ impl RunFlags {
             past,
             work_dir,
             out,
+            secrets: conceal::inherited(),
             interrupt: &Interrupt::listen()?,
             quiet: false,
         };
@@ -109,7 +110,8 @@ impl RunFlags {
         if let Some(fault) = &chosen.fault {
             anyhow::bail!("{fault:#}");
         }
-        let plan = self.selection.plan(&chosen.suite, past, work_dir)?;
+        let mut plan = self.selection.plan(&chosen.suite, past, work_dir)?;
+        let secrets = conceal::with_plan(conceal::with_suite(conceal::inherited(), &chosen.suite), &mut plan);
         for job in &plan.jobs {
             let gpus = job.min_gpus.map_or("every GPU".to_owned(), |gpus| numbers::count(gpus as usize, "GPU"));
             let needs = job.needs.iter().chain(&job.forms.cases_from).map(|entry| format!(", after {entry}"));
@@ -119,10 +121,10 @@ impl RunFlags {
                 job.timeout.as_secs(),
                 needs.collect::<String>()
             ));
-            let action = job
-                .skip
-                .as_ref()
-                .map_or_else(|| shell_words::join(&job.command), |reason| format!("skipped: {reason}"));
+            let action = job.skip.as_ref().map_or_else(
+                || shell::join(job.command.iter().map(|word| secrets.masked(word))),
+                |reason| format!("skipped: {reason}"),
+            );
             output::line(format_args!("    {action}"));
         }
         output::line(format_args!(

@@ -1,5 +1,6 @@
 //! One run of a suite: plan, prepare the machine, run, harvest, judge, and write the record.
 
+pub(crate) mod conceal;
 mod flags;
 mod keep;
 mod options;
@@ -7,6 +8,7 @@ mod origin;
 mod prepare;
 mod rerun;
 mod session;
+mod work_folder;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -18,16 +20,18 @@ use eval_model::suite::Suite;
 use eval_model::{FailureKind, History, Record, Row, Stage, Trigger};
 pub(crate) use flags::{Chosen, RunFlags, suite_flags};
 use gpu_runner::Executor;
-pub(crate) use keep::{keep_files, locate_files};
+pub(crate) use keep::{locate_files, store};
 pub(crate) use options::{Placement, Selection};
 pub(crate) use origin::{Kind, Origin, upstream_workflow_run, workflow_run};
 use process::Interrupt;
 pub(crate) use rerun::{Invocation, in_workflow, owlet};
+use secrets::Secrets;
 
 use self::prepare::{Preparation, Prepared};
-use self::session::Session;
+use self::session::{Session, Surroundings};
+use self::work_folder::WorkFolder;
 use crate::commands::registry;
-use crate::{files, output};
+use crate::{files, output, trim};
 
 pub(crate) struct Evaluation<'a> {
     pub(crate) suite: &'a Suite,
@@ -41,6 +45,8 @@ pub(crate) struct Evaluation<'a> {
     pub(crate) work_dir: &'a Path,
     /// The record's file. Kept files go beside it.
     pub(crate) out: &'a Path,
+    /// The secrets of the surroundings. The suite's own are added.
+    pub(crate) secrets: Secrets,
     pub(crate) interrupt: &'a Interrupt,
     /// Whether to print no progress.
     pub(crate) quiet: bool,
@@ -55,14 +61,50 @@ impl Evaluation<'_> {
         if !files::is_stream(self.out) {
             self.origin.refuse(self.suite, is_part, unfinished.clone(), self.out)?;
         }
-        match self.plan().and_then(|plan| Ok((self.executor()?, plan))) {
-            Ok((executor, plan)) => self.execute(&executor, &plan, &unfinished).await,
-            Err(error) => self.origin.refuse(self.suite, is_part, misconfigured(&error), self.out),
-        }
+        let secrets = conceal::with_suite(self.secrets.clone(), self.suite);
+        output::conceal(&secrets);
+        let refuse = |error: anyhow::Error, secrets: &Secrets| {
+            let mut why = misconfigured(&error);
+            conceal::row(&mut why, secrets);
+            self.origin.refuse(self.suite, is_part, why, self.out)
+        };
+        let (folder, mut plan) = match self.claim_and_plan() {
+            Ok(both) => both,
+            Err(error) => return refuse(error, &secrets),
+        };
+        let secrets = conceal::with_plan(secrets, &mut plan);
+        output::conceal(&secrets);
+        let executor = match self.placement.executor(self.suite, &folder.path, &secrets, self.interrupt) {
+            Ok(executor) => executor,
+            Err(error) => return refuse(error, &secrets),
+        };
+
+        folder.detour().iter().filter(|_| !self.quiet).for_each(output::warning);
+        let tell = || output::progress("Waiting for another run here, whose jobs write to the same result files");
+        let _turn = work_folder::take_turn(&folder, &plan, self.interrupt, tell).await;
+        let queue_time = executor.longest_queue_time();
+        let surroundings = Surroundings {
+            folder: &folder,
+            secrets,
+            interrupt: self.interrupt,
+            queue_time,
+            has_lost_a_job: false.into(),
+        };
+        let record = self.execute(&executor, &plan, &surroundings, &unfinished).await;
+        // A second Ctrl-C does not wait for a cluster to end its jobs.
+        let was_left = self.interrupt.is_forced() && self.placement.is_slurm();
+        let may_have_survivors = surroundings.has_lost_a_job.get() || was_left;
+        folder.release(&plan, may_have_survivors);
+        record
     }
 
+    /// The jobs, as they would run in the named work folder.
     pub(crate) fn plan(&self) -> anyhow::Result<Plan> {
-        let plan = self.selection.plan(self.suite, self.past.unwrap_or(&History::default()), self.work_dir)?;
+        self.plan_in(self.work_dir)
+    }
+
+    fn plan_in(&self, work_dir: &Path) -> anyhow::Result<Plan> {
+        let plan = self.selection.plan(self.suite, self.past.unwrap_or(&History::default()), work_dir)?;
         anyhow::ensure!(
             self.past.is_some() || !plan.jobs.iter().any(|job| job.rotating),
             "a rotating entry cannot run while the history is unreadable, as it would drop the failures that it carries"
@@ -70,15 +112,25 @@ impl Evaluation<'_> {
         Ok(plan)
     }
 
-    fn executor(&self) -> anyhow::Result<Executor> {
-        let work_dir = options::absolute(self.work_dir)?;
-        files::check_folder_writable(&work_dir)?;
-        self.placement.executor(self.suite, &work_dir, self.interrupt)
+    fn claim_and_plan(&self) -> anyhow::Result<(WorkFolder, Plan)> {
+        let folder = WorkFolder::claim(&options::absolute(self.work_dir)?)?;
+        if folder.moves_back() {
+            // Planning refuses an output folder that is the user's.
+            self.plan()?;
+        }
+        let plan = self.plan_in(&folder.path)?;
+        Ok((folder, plan))
     }
 
-    async fn execute(&self, executor: &Executor, plan: &Plan, unfinished: &Row) -> anyhow::Result<Record> {
-        let work_dir = options::absolute(self.work_dir)?;
-        let preparation = Preparation { suite: self.suite, executor, work_dir: &work_dir, quiet: self.quiet };
+    async fn execute(
+        &self,
+        executor: &Executor,
+        plan: &Plan,
+        surroundings: &Surroundings<'_>,
+        unfinished: &Row,
+    ) -> anyhow::Result<Record> {
+        let (work_dir, secrets) = (&surroundings.folder.path, &surroundings.secrets);
+        let preparation = Preparation { suite: self.suite, executor, work_dir, secrets, quiet: self.quiet };
         let mut prepared = preparation.run(plan.jobs.iter().any(|job| job.recipe.is_some())).await;
         let invocation = self.invocation();
         let mut assembly = Assembly::new(self.suite, plan, &invocation);
@@ -86,10 +138,10 @@ impl Evaluation<'_> {
 
         if troubles.is_empty() {
             let started = Instant::now();
-            let mut checkpoint = self.checkpoints(plan, &prepared, unfinished);
+            let mut checkpoint = self.checkpoints(plan, &prepared, unfinished, secrets);
             let jobs = plan.jobs.iter().enumerate().collect();
             executor
-                .run(&plan.jobs, &mut Session::new(&mut assembly, jobs, self.quiet, self.interrupt, &mut checkpoint))
+                .run(&plan.jobs, &mut Session::new(&mut assembly, jobs, self.quiet, surroundings, &mut checkpoint))
                 .await;
             drop(checkpoint);
             prepared.stages.push(stage("jobs", started.elapsed(), !self.interrupt.is_raised()));
@@ -107,13 +159,12 @@ impl Evaluation<'_> {
         if let Some(past) = self.past {
             kernels::note_change(&mut record, past);
         }
-        keep_files(&mut record, files::folder_of(self.out));
-        files::write_record(self.out, &record)?;
-        if let Err(error) = registry::write_reports(plan, &record) {
+        store(&mut record, self.out, secrets)?;
+        if let Err(error) = registry::write_reports(plan, &record, secrets) {
             output::warning(format_args!("{error:#}"));
         }
         if let Some(assembly) = repeatable {
-            self.confirm(executor, plan, assembly, &mut record).await?;
+            self.confirm(executor, plan, surroundings, assembly, &mut record).await?;
         }
         Ok(record)
     }
@@ -124,6 +175,7 @@ impl Evaluation<'_> {
         plan: &'a Plan,
         prepared: &'a Prepared,
         unfinished: &'a Row,
+        secrets: &'a Secrets,
     ) -> impl FnMut(&Assembly) + 'a {
         let mut due = Instant::now();
         move |assembly| {
@@ -133,9 +185,12 @@ impl Evaluation<'_> {
             }
             let mut so_far = assembly.clone().finish(vec![unfinished.clone()]);
             so_far.rows.iter_mut().for_each(|row| (row.log, row.files) = (None, Vec::new()));
-            if let Err(error) =
-                self.record(plan, prepared, so_far).and_then(|record| files::write_checkpoint(self.out, &record))
-            {
+            let save = |mut record| {
+                conceal::record(&mut record, secrets);
+                trim::flatten(&mut record);
+                files::write_checkpoint(self.out, &record)
+            };
+            if let Err(error) = self.record(plan, prepared, so_far).and_then(save) {
                 output::warning(format_args!("{error:#}"));
             }
             due = Instant::now() + started.elapsed() * 20;
@@ -147,6 +202,7 @@ impl Evaluation<'_> {
         &self,
         executor: &Executor,
         plan: &Plan,
+        surroundings: &Surroundings<'_>,
         mut assembly: Assembly<'_>,
         record: &mut Record,
     ) -> anyhow::Result<()> {
@@ -166,7 +222,7 @@ impl Evaluation<'_> {
                 self.suite.confirm
             ));
             let placed = positions.iter().copied().zip(&jobs).collect();
-            executor.run(&jobs, &mut Session::new(&mut assembly, placed, true, self.interrupt, &mut |_| {})).await;
+            executor.run(&jobs, &mut Session::new(&mut assembly, placed, true, surroundings, &mut |_| {})).await;
             if self.interrupt.is_raised() {
                 break;
             }
@@ -199,7 +255,7 @@ impl Evaluation<'_> {
 }
 
 pub(crate) fn misconfigured(error: &anyhow::Error) -> Row {
-    Row::about_run(FailureKind::Configuration, format!("{error:#}"))
+    Row::about_run(FailureKind::Configuration, conceal::inherited().masked(format!("{error:#}")))
 }
 
 fn stage(name: &str, elapsed: Duration, ok: bool) -> Stage {

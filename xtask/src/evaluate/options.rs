@@ -9,6 +9,7 @@ use eval_model::plan::Plan;
 use eval_model::suite::Suite;
 use gpu_runner::Executor;
 use process::Interrupt;
+use secrets::Secrets;
 
 use crate::clock;
 
@@ -35,13 +36,20 @@ enum ExecutorKind {
 }
 
 impl Placement {
-    pub(crate) fn executor(&self, suite: &Suite, work_dir: &Path, interrupt: &Interrupt) -> anyhow::Result<Executor> {
+    pub(crate) fn executor(
+        &self,
+        suite: &Suite,
+        work_dir: &Path,
+        secrets: &Secrets,
+        interrupt: &Interrupt,
+    ) -> anyhow::Result<Executor> {
         let options = gpu_runner::Options {
             gpus: self.gpus.as_deref().map(gpu_runner::parse_gpus).transpose()?,
             jobs: self.jobs,
             container: suite.container.clone(),
             slurm: self.is_slurm().then(|| suite.slurm.clone()),
             work_dir: work_dir.to_owned(),
+            secrets: secrets.clone(),
         };
         Ok(Executor::new(options, interrupt.clone())?)
     }

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use eval_model::plan::{Ending, Probe};
 use eval_model::suite::Suite;
-use eval_model::{FailureKind, Labels, Machine, Row, Stage, names};
+use eval_model::{FailureKind, Labels, Machine, Row, Stage, names, shell};
 use gpu_runner::{Executor, Probed};
+use secrets::Secrets;
 
 use crate::output;
 
@@ -30,6 +31,7 @@ pub(super) struct Preparation<'a> {
     pub(super) suite: &'a Suite,
     pub(super) executor: &'a Executor,
     pub(super) work_dir: &'a Path,
+    pub(super) secrets: &'a Secrets,
     pub(super) quiet: bool,
 }
 
@@ -68,7 +70,7 @@ impl Preparation<'_> {
         let log = self.work_dir.join(".stages").join(format!(
             "{}-{}.log",
             stages.len() + 1,
-            names::slug(&probe.name.replace(' ', "-"))
+            names::slug(&self.secrets.masked(&probe.name).replace(' ', "-"))
         ));
         let probed = self.executor.probe(probe, Some(&log)).await;
         let mut timed = super::stage(&probe.name, probed.elapsed, probed.fault.is_none());
@@ -79,7 +81,7 @@ impl Preparation<'_> {
         let failure =
             if probed.ending == Ending::Interrupted { FailureKind::Interrupted } else { FailureKind::Machine };
         let mut row = Row::about_run(failure, format!("{kind} '{}' failed, so no job ran: {fault}", probe.name));
-        row.reproduce = Some(shell_words::join(&probe.command));
+        row.reproduce = Some(shell::join(&probe.command));
         row.log = Some(log.display().to_string());
         Err(row.into())
     }

@@ -1,8 +1,8 @@
 //! The commands that reproduce a failure, spelt as this run was started.
 
 use eval_core::pipeline::assemble::Rerun;
-use eval_model::Labels;
 use eval_model::plan::Job;
+use eval_model::{Labels, shell};
 
 /// How to start Owlet again on the same suite.
 #[derive(Default)]
@@ -15,7 +15,8 @@ pub(crate) struct Invocation {
 
 impl Invocation {
     fn run(&self, only: &str, more: &[String]) -> String {
-        let only = ["--only".to_owned(), glob::Pattern::escape(only)];
+        // A parameter that holds a secret is matched without it.
+        let only = ["--only".to_owned(), glob::Pattern::escape(only).replace(secrets::MASK, "*")];
         owlet("run", self.suite_flags.iter().chain(&self.run_flags).chain(&only).chain(more))
     }
 }
@@ -46,12 +47,12 @@ impl Rerun for Invocation {
 pub(crate) fn owlet<S: AsRef<str>>(command: &str, arguments: impl IntoIterator<Item = S>) -> String {
     let started_as = std::env::args_os().next().unwrap_or_default().to_string_lossy().into_owned();
     let program = match started_as.rsplit('/').next() {
-        Some("xtask") => "cargo xtask".into(),
+        Some("xtask") => "cargo xtask".to_owned(),
         // A path on a CI runner means nothing to whoever reads the failure.
-        _ if in_workflow() || started_as.is_empty() => "owlet".into(),
-        _ => shell_words::quote(&started_as),
+        _ if in_workflow() || started_as.is_empty() => "owlet".to_owned(),
+        _ => shell::quote(&started_as),
     };
-    format!("{program} {command} {}", shell_words::join(arguments)).trim_end().to_owned()
+    format!("{program} {command} {}", shell::join(arguments)).trim_end().to_owned()
 }
 
 pub(crate) fn in_workflow() -> bool {

@@ -1,7 +1,9 @@
 //! The runner's observer: it harvests each job as it ends, and hands the cells to eval-core.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::fs;
+use std::time::Duration;
 
 use eval_core::pipeline::assemble::{self, Assembly};
 use eval_core::pipeline::numbers;
@@ -11,7 +13,10 @@ use eval_model::{Counts, Row};
 use gpu_runner::{Next, Observer};
 use harvester::Snapshot;
 use process::Interrupt;
+use secrets::Secrets;
 
+use super::conceal;
+use super::work_folder::WorkFolder;
 use crate::{output, summary};
 
 pub(super) struct Session<'a, 'p> {
@@ -22,9 +27,20 @@ pub(super) struct Session<'a, 'p> {
     running: HashMap<usize, (Snapshot, u32)>,
     ended: usize,
     quiet: bool,
-    interrupt: &'a Interrupt,
+    surroundings: &'a Surroundings<'a>,
     /// Called after each job, to save what is finished.
     checkpoint: &'a mut dyn FnMut(&Assembly<'p>),
+}
+
+/// What all sessions of one run share.
+pub(super) struct Surroundings<'a> {
+    pub(super) folder: &'a WorkFolder,
+    pub(super) secrets: Secrets,
+    pub(super) interrupt: &'a Interrupt,
+    /// How long a job may wait before it starts.
+    pub(super) queue_time: Duration,
+    /// Whether a machine failed under a job, which may then be running still.
+    pub(super) has_lost_a_job: Cell<bool>,
 }
 
 impl<'a, 'p> Session<'a, 'p> {
@@ -32,10 +48,10 @@ impl<'a, 'p> Session<'a, 'p> {
         assembly: &'a mut Assembly<'p>,
         jobs: Vec<(usize, &'a Job)>,
         quiet: bool,
-        interrupt: &'a Interrupt,
+        surroundings: &'a Surroundings<'a>,
         checkpoint: &'a mut dyn FnMut(&Assembly<'p>),
     ) -> Self {
-        Self { assembly, jobs, running: HashMap::new(), ended: 0, quiet, interrupt, checkpoint }
+        Self { assembly, jobs, running: HashMap::new(), ended: 0, quiet, surroundings, checkpoint }
     }
 
     fn progress(&self, job: &Job, words: &str) {
@@ -61,6 +77,7 @@ impl Observer for Session<'_, '_> {
                 output::warning(format_args!("cannot write {}: {error}", file.display()));
             }
         }
+        self.surroundings.folder.expect_job(job.timeout.saturating_add(self.surroundings.queue_time));
         self.running.insert(index, (Snapshot::take(job), 1));
         Ok(())
     }
@@ -78,17 +95,20 @@ impl Observer for Session<'_, '_> {
         let running = self.running.remove(&index);
         let harvest = match &running {
             Some((before, _)) if !job.results.is_empty() && !matches!(attempt.ending, Ending::NotStarted(_)) => {
-                harvester::harvest(job, before)
+                conceal::names(harvester::harvest(job, before), &self.surroundings.secrets)
             }
             _ => Harvest::default(),
         };
+        if running.is_some() && matches!(attempt.ending, Ending::MachineFailed(_)) {
+            self.surroundings.has_lost_a_job.set(true);
+        }
         let log = running.and_then(|(_, number)| lasting_log(job, number, may_retry));
         let next = match self.assembly.ended(position, &attempt, harvest, log) {
             assemble::Next::Passed => Next::Passed,
             assemble::Next::Retry if may_retry => Next::Retry,
             assemble::Next::Retry | assemble::Next::Failed => Next::Failed,
             assemble::Next::Stop => {
-                self.interrupt.raise();
+                self.surroundings.interrupt.raise();
                 Next::Failed
             }
         };

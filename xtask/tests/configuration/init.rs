@@ -23,6 +23,8 @@ fn each_layout_is_noticed_and_gives_a_valid_configuration() {
         ("recipes/ci/smoke.yaml", "", "aorta recipes", "nightly: 1 job"),
         ("conf/operators.yaml", &library::registry(), "operator registry", "smoke: 8 jobs"),
         ("tests/unit/test_add.py", "", "pytest project", "nightly: 1 job"),
+        ("src/kern/ops/gpu/tests/add_test.py", "", "pytest project", "nightly: 1 job"),
+        ("env/lib/site-packages/other/test_add.py", "", "built-in CPU workload", "nightly: "),
         ("pyproject.toml", "[tool.pytest.ini_options]", "pytest project", "nightly: 1 job"),
     ] {
         let project = Project::new();

@@ -3,7 +3,7 @@
 use eval_model::FailureKind;
 
 use crate::support::{Finish, Project, eventually, is_running};
-use crate::{RUN, assert_failed, ctrl_c, entry, job, meanwhile, project, row};
+use crate::{RUN, assert_failed, ctrl_c, entry, job, kill_outright, meanwhile, project, row};
 
 const BOTH_KINDS: [&str; 2] = ["{image: 'lib:1'}", "{exec: box}"];
 pub(crate) const HANG: &str = "sleep 600 & echo $! > ready; wait";
@@ -61,6 +61,15 @@ fn an_interrupt_stops_the_work_inside() {
     for container in BOTH_KINDS {
         let project = with_docker(project("", &entry("hang", &format!("container: {container}"), HANG)));
         meanwhile(&project, project.command(&format!("{RUN} --gpus none")), ctrl_c).exits(2);
+        assert_work_stopped(&project);
+    }
+}
+
+#[test]
+fn the_work_inside_dies_with_owlet() {
+    for container in BOTH_KINDS {
+        let project = with_docker(project("", &entry("hang", &format!("container: {container}"), HANG)));
+        meanwhile(&project, project.command(&format!("{RUN} --gpus none")), kill_outright);
         assert_work_stopped(&project);
     }
 }

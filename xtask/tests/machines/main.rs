@@ -58,6 +58,11 @@ fn meanwhile(project: &Project, mut owlet: Command, act: impl FnOnce(Pid)) -> Fi
     child.wait_with_output().unwrap().into()
 }
 
+#[cfg(target_os = "linux")]
+fn kill_outright(owlet: Pid) {
+    kill_process(owlet, Signal::KILL).unwrap();
+}
+
 fn ctrl_c(owlet: Pid) {
     kill_process(owlet, Signal::INT).unwrap();
 }

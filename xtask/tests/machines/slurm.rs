@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::containers::{HANG, assert_work_stopped, with_docker};
 use crate::support::{Finish, Finished, Project, component, eventually, is_running, repository};
-use crate::{RUN, assert_failed, ctrl_c, entry, job, meanwhile, project, row};
+use crate::{RUN, assert_failed, ctrl_c, entry, job, kill_outright, meanwhile, project, row};
 
 /// Exits 0 when it is told to stop, which only its state gives away.
 const POLITE: &str = r#"trap "exit 0" TERM; echo $SLURM_JOB_ID > ready; sleep 600 & wait"#;
@@ -114,6 +114,23 @@ fn an_outside_cancel_is_no_pass_though_the_job_exits_0() {
     let cluster = OnCluster::new("", &entry("cancelled", "min_gpus: 1", POLITE));
     let finished = meanwhile(&cluster.project, cluster.owlet(), |_| drop(cluster.shell("scancel $(cat ready)")));
     assert_failed(&cluster.record(finished, 2), "cancelled", FailureKind::Machine, "cancelled from outside");
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn running_and_pending_jobs_are_cancelled_when_owlet_is_killed() {
+    let cluster = OnCluster::new("", &entry("hang", "min_gpus: 2, for_each: {n: [1, 2, 3]}", POLITE));
+    meanwhile(&cluster.project, cluster.owlet(), kill_outright);
+    eventually("the queue is empty", || cluster.shell("squeue -h").is_empty());
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn a_log_that_slurm_wrote_is_masked() {
+    let cluster = OnCluster::new("", &entry("leak", "min_gpus: 1", "echo $HF_TOKEN; exit 1"));
+    let record = cluster.record(cluster.owlet().env("HF_TOKEN", "made-up-0123").finish(), 1);
+    assert_failed(&record, "leak", FailureKind::Workload, "last output: REDACTED");
+    assert_eq!(cluster.project.read(".nightly-eval/_logs/leak.log"), "REDACTED\n");
 }
 
 #[test]

@@ -6,10 +6,12 @@ mod bad_input;
 mod blessing;
 mod branches;
 mod comparing;
+mod folders;
 mod keeping;
 mod nightly;
 mod real_aorta;
 mod running;
+mod secrets;
 mod shards;
 #[path = "../support/mod.rs"]
 mod support;

@@ -59,6 +59,15 @@ fn a_failure_names_its_seed_and_its_command_reproduces_only_that() {
 }
 
 #[test]
+fn bash_expands_nothing_in_a_reproduction_command() {
+    let project = Project::new();
+    project.write("m.yaml", "entries: [{name: 'gemm{f16,bf16}', command: ['false']}]");
+    project.owlet("run --gpus none --matrix m.yaml --out r.json").exits(1);
+    let command = project.record("r.json").rows.remove(0).reproduce.unwrap();
+    project.program("bash").args(["-c", &command]).finish().exits(1).says("FAIL gemm{f16,bf16}::exit");
+}
+
+#[test]
 fn a_pass_on_retry_is_flaky_and_keeps_the_first_log() {
     let project = Project::new();
     project.script("once", "test -e tried || { touch tried; echo bad luck; exit 1; }");
@@ -115,8 +124,7 @@ fn even_a_kill_leaves_a_record_that_says_so() {
     eventually("the first result is saved", || project.record("r.json").rows.len() == 2);
     owlet.kill().unwrap();
     owlet.wait().unwrap();
-    // Nothing could stop the job, so the test does.
-    let _ = kill_process(Pid::from_raw(project.read("child").trim().parse().unwrap()).unwrap(), Signal::KILL);
+    eventually("the child is gone", || !is_running(&project.read("child")));
 
     let record = project.record("r.json");
     assert_eq!(verdicts(&record), ["a::exit record", "_nightly_eval fail"]);

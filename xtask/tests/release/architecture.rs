@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::support;
 
-const BASE: [&str; 7] = ["eval-model", "eval-core", "decode", "process", "github-client", "gemm-sampler", "reports"];
+const BASE: [&str; 8] =
+    ["eval-model", "eval-core", "decode", "process", "secrets", "github-client", "gemm-sampler", "reports"];
 
 /// Each package with what it depends on, tests' dependencies included.
 fn edges() -> BTreeMap<String, BTreeSet<String>> {

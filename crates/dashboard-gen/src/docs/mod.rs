@@ -1,5 +1,6 @@
 //! `/docs/`: the project's Markdown, a site that the user built, or a page on how to read this one.
 
+mod files;
 mod markdown;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -37,35 +38,17 @@ pub(crate) fn write(site: &Site, repo_url: Option<&str>, renderer: &Renderer<'_>
     let manual = match &site.docs {
         Docs::BuiltIn => Manual::new(Path::new(""), Vec::new(), None),
         Docs::Project(root) => {
-            let docs = if root.join("docs").is_dir() { files_under(root, "docs/")? } else { Vec::new() };
-            Manual::new(root, ["README.md".to_owned()].into_iter().chain(docs).collect(), repo_url)
+            let files = [files::shown(root, "README.md")?, files::shown(root, "docs")?].concat();
+            Manual::new(root, files, repo_url)
         }
         Docs::Folder(root) if root.join("index.html").is_file() => {
-            return files_under(root, "")?
+            return files::of_built_site(root)?
                 .iter()
                 .try_for_each(|file| draft.copy(&root.join(file), &format!("docs/{file}")));
         }
-        Docs::Folder(root) => Manual::new(root, files_under(root, "")?, None),
+        Docs::Folder(root) => Manual::new(root, files::shown(root, "")?, None),
     };
     manual.write(renderer, draft)
-}
-
-/// Paths from `root`, sorted. Hidden files, links and sites of ours are left out.
-fn files_under(root: &Path, prefix: &str) -> Result<Vec<String>, Error> {
-    let (folder, mut files) = (root.join(prefix), Vec::new());
-    if folder.join(crate::draft::MARKER).exists() {
-        return Ok(files);
-    }
-    for entry in fs::read_dir(&folder).map_err(|error| Error::read(&folder, error))? {
-        let entry = entry.map_err(|error| Error::read(&folder, error))?;
-        match (entry.file_name().to_str().filter(|name| !name.starts_with('.')), entry.file_type()) {
-            (Some(name), Ok(kind)) if kind.is_dir() => files.extend(files_under(root, &format!("{prefix}{name}/"))?),
-            (Some(name), Ok(kind)) if kind.is_file() => files.push(format!("{prefix}{name}")),
-            _ => {}
-        }
-    }
-    files.sort();
-    Ok(files)
 }
 
 /// Markdown files that link to each other. Their pages all lie in `docs/` itself.
@@ -143,7 +126,8 @@ impl<'a> Manual<'a> {
         let (stem, extension) =
             path.rsplit_once('.').filter(|(_, end)| ["png", "jpg", "jpeg", "gif", "webp", "svg"].contains(end))?;
         let source = self.root.join(&path);
-        fs::symlink_metadata(&source).ok().filter(|found| found.is_file() && found.len() <= IMAGE_BYTES)?;
+        fs::metadata(&source).ok().filter(|found| found.len() <= IMAGE_BYTES)?;
+        files::shown(self.root, &path).ok().filter(|shown| shown.contains(&path))?;
         let file = format!("images/{}.{extension}", names::slug(stem));
         draft.copy(&source, &format!("docs/{file}")).ok().map(|()| file)
     }

@@ -134,8 +134,9 @@ pub(super) fn reasons(reasons: &[String]) -> Vec<Html> {
 
 /// aorta stores no command, only the recipe.
 fn reproduction(row: &Row) -> Option<String> {
-    let of_recipe =
-        |recipe: &str| format!("aorta sweep run --recipe {} --output-dir repro --strict", shell_words::quote(recipe));
+    let of_recipe = |recipe: &str| {
+        format!("aorta sweep run --recipe {} --output-dir repro --strict", eval_model::shell::quote(recipe))
+    };
     row.reproduce
         .clone()
         .or_else(|| row.recipe.as_deref().map(of_recipe))
@@ -209,7 +210,7 @@ fn lasting(suite: &At<'_>, finding: &Finding) -> Item {
     item.facts.add("Changed then", words::some(&finding.coincides, 4, words::field_change));
     item.facts.add("Evidence", super::changes::evidence(worst));
     let command = ["owlet", "bisect", &worst.key, "--metric", &worst.metric, "--suite", suite.name()];
-    item.command = (!drifts).then(|| shell_words::join(command)).filter(|command| command.len() <= COMMAND_CHARS);
+    item.command = (!drifts).then(|| eval_model::shell::join(command)).filter(|command| command.len() <= COMMAND_CHARS);
     item
 }
 

@@ -51,3 +51,39 @@ fn a_docs_folder_that_is_missing_fails_the_build() {
     site.site.docs = Docs::Folder(site.path("typo"));
     assert_has(&crate::support::dashboard::build(&site.site, &site.path("site")).unwrap_err().to_string(), &["typo"]);
 }
+
+#[test]
+fn nothing_ignored_or_from_outside_enters_the_site() {
+    let mut site = Scratch::on(0);
+    site.write("repo/.git/info/exclude", "excluded.md\n");
+    site.write("repo/.gitignore", "README.md\nprivate/\n*.png\n");
+    site.write("repo/p/docs/use.md", "![](a.png) ![](../private/b.svg) ![](out/c.svg) ![](d.svg)");
+    for file in ["README.md", "docs/excluded.md", "docs/private/x.md", "docs/a.png", "private/b.svg", "docs/d.svg"] {
+        site.write(&format!("repo/p/{file}"), "door code");
+    }
+    site.write("outside/c.svg", "door code");
+    std::os::unix::fs::symlink(site.path("outside"), site.path("repo/p/docs/out")).unwrap();
+    site.site.docs = Docs::Project(site.path("repo/p"));
+    let site = site.built();
+    let count = |folder: &str| std::fs::read_dir(site.path(folder)).unwrap().count();
+    assert_eq!((count("site/docs"), count("site/docs/images")), (3, 1));
+    assert!(
+        site.read("docs/use.html").contains("src=\"images/docs_d") && !site.read("docs/index.html").contains("door")
+    );
+}
+
+#[test]
+fn a_built_site_that_is_ignored_is_copied_without_its_private_files() {
+    for patterns in ["book/\n*.pem\n", "book/*\n"] {
+        let mut site = Scratch::on(0);
+        site.write("repo/.git/HEAD", "");
+        site.write("repo/.gitignore", patterns);
+        for file in ["index.html", "a.css", "deploy.pem"] {
+            site.write(&format!("repo/book/{file}"), file);
+        }
+        site.site.docs = Docs::Folder(site.path("repo/book"));
+        let site = site.built();
+        assert_eq!([site.read("docs/index.html"), site.read("docs/a.css")], ["index.html", "a.css"]);
+        assert!(!site.path("site/docs/deploy.pem").exists());
+    }
+}

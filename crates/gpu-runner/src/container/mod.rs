@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use eval_model::plan::{Attempt, Container, ContainerTarget, Ending};
+use eval_model::shell::{join, quote, quote_path};
 
 use crate::devices::Visibility;
 use crate::launch::{Gpus, Launch, last_line, with_last_line};
-use crate::shell::{assignments, join, quote, quote_path};
+use crate::shell::assignments;
 
 /// Marks a launch's processes inside a running container.
 const MARK: &str = "OWLET_LAUNCH";

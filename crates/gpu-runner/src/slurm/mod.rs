@@ -17,7 +17,7 @@ use tokio::sync::{OnceCell, Semaphore};
 
 use self::queue::{Queue, Row};
 use self::script::{Files, Report};
-use self::tools::{ask, tool};
+use self::tools::{ask, cancel_at_our_death, tool};
 use crate::container;
 use crate::launch::{Gpus, Launch, Launched};
 
@@ -50,10 +50,18 @@ impl Cluster {
         Self { request, folder, queue: Queue::new(), node_gpus: OnceCell::new(), submitting: Semaphore::new(1) }
     }
 
+    pub(crate) fn queue_timeout(&self) -> Duration {
+        self.request.queue_timeout.unwrap_or(QUEUE_TIMEOUT)
+    }
+
     pub(crate) async fn run(&self, launch: &Launch, interrupt: &Interrupt) -> Launched {
         let files = match Files::new(&self.folder, launch) {
             Ok(files) => files,
             Err(error) => return broken(format!("cannot write in {}: {error}", self.folder.display())).into(),
+        };
+        let _watchdog = match cancel_at_our_death(&launch.name) {
+            Ok(watchdog) => watchdog,
+            Err(error) => return broken(format!("cannot start /bin/sh to watch over it: {error}")).into(),
         };
         self.queue.watch(&launch.name);
         let attempt = self.see_through(launch, &files, interrupt).await;
@@ -130,7 +138,7 @@ impl Cluster {
     /// Gives the job's last row, with an empty state if the controller has forgotten it.
     async fn follow(&self, name: &str, id: String, interrupt: &Interrupt) -> Result<Row, GaveUp> {
         let (submitted, mut answered) = (Instant::now(), Instant::now());
-        let queue_timeout = self.request.queue_timeout.unwrap_or(QUEUE_TIMEOUT);
+        let queue_timeout = self.queue_timeout();
         let mut last_seen = Row { id, ..Row::default() };
         let ending = loop {
             let seen = tokio::select! {
@@ -210,7 +218,7 @@ fn with_output(mut attempt: Attempt, launch: &Launch, files: &Files) -> Launched
         let from_slurm = fs::read_to_string(&files.log).unwrap_or_default();
         let _ = fs::write(&files.log, [&*stdout, &stderr, &from_slurm].concat());
     }
-    let _ = process::cap_log(&files.log, LOG_BYTES);
+    let _ = process::settle_log(&files.log, LOG_BYTES, &launch.secrets);
     attempt.log_tail = process::log_tail(&files.log).unwrap_or_default();
     Launched { attempt, stdout, stderr }
 }

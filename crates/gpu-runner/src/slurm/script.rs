@@ -5,9 +5,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use eval_model::shell::{join, quote, quote_path};
+
 use crate::container;
 use crate::launch::{GRACE, Launch};
-use crate::shell::{SH, join, quote, quote_path, with_env};
+use crate::shell::{SH, with_env};
 
 /// The files through which a job on a node tells us what it did.
 pub(super) struct Files {

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use process::{Captured, Command, Ending, Interrupt, LINEAGE};
+use eval_model::shell;
+use process::{Captured, Command, Ending, Interrupt, LINEAGE, Watchdog};
 
 use crate::devices::Visibility;
 
@@ -16,15 +17,25 @@ pub(super) struct Complaint {
 }
 
 pub(super) fn tool(words: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>) -> Command {
+    let command = steering_variables().fold(Command::new(words, TIMEOUT), Command::env_remove);
+    // A job inherits the environment of sbatch, and must not be taken for its leftover where this host is a node.
+    Visibility::VARIABLES.iter().fold(command.env_remove(LINEAGE), Command::env_remove)
+}
+
+/// Cancels the job of this name if Owlet is killed, and again in case its submission was still under way.
+pub(super) fn cancel_at_our_death(name: &str) -> std::io::Result<Watchdog> {
+    let unset = steering_variables().flat_map(|variable| ["-u".to_owned(), variable]);
+    let scancel = format!("env {} scancel --name {}", shell::join(unset), shell::quote(name));
+    Watchdog::running(&format!("{scancel}; sleep 5; {scancel}"))
+}
+
+fn steering_variables() -> impl Iterator<Item = String> {
     let steers = |name: &String| {
         let finds_cluster = name.starts_with("SLURM_CONF") || name == "SLURM_JWT";
         ["SLURM_", "SBATCH_", "SQUEUE_", "SCANCEL_", "SINFO_", "SACCT_"].iter().any(|it| name.starts_with(it))
             && !finds_cluster
     };
-    let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(steers);
-    let command = names.fold(Command::new(words, TIMEOUT), Command::env_remove);
-    // A job inherits the environment of sbatch, and must not be taken for its leftover where this host is a node.
-    Visibility::VARIABLES.iter().fold(command.env_remove(LINEAGE), Command::env_remove)
+    std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(steers)
 }
 
 /// What the program printed. No interrupt cuts it short, since we must learn what it did.

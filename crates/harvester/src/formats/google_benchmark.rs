@@ -189,7 +189,7 @@ impl Run {
         }
         if cell.outcome == Outcome::Errored {
             let filter = format!("--benchmark_filter=^{}$", escape_regex(&cell.name));
-            cell.reproduce = program.map(|program| shell_words::join([program, &filter]));
+            cell.reproduce = program.map(|program| eval_model::shell::join([program, &filter]));
         }
         out.line = self.line;
         out.add(cell);

@@ -1,12 +1,14 @@
 //! Baselines files: aorta's `regression_baselines.yaml`, and its `verdict_baselines.json` for sanitizers.
 
 mod read;
+mod refresh;
 mod write;
 
 use std::path::Path;
 
 use eval_model::Baselines;
 pub(crate) use read::{BaselinesFile, decode};
+pub use refresh::refreshed_baselines_text;
 pub use write::baselines_text;
 
 use crate::error::{Error, is_absent, open, reading, strictly};

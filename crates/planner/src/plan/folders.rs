@@ -7,7 +7,17 @@ use eval_model::plan::Job;
 use eval_model::suite::Suite;
 use eval_model::{Labels, names};
 
-const LOGS: &str = "_logs";
+/// The folder of the logs, in a work folder.
+pub const LOGS: &str = "_logs";
+/// The folder in which the runs that share a work folder keep out of each other's way.
+pub const CLAIMS: &str = ".owlet-runs";
+
+/// Whether this work folder is one that Owlet named, so that nothing in it is the user's.
+pub fn is_own_folder(work_dir: &Path) -> bool {
+    // The deepest is that of `bisect`: `.owlet/bisect/<commit>/work`.
+    let mut nearest = work_dir.iter().rev().take(4);
+    nearest.any(|name| [".owlet", ".nightly-eval", ".refresh-baselines", CLAIMS].iter().any(|own| name == *own))
+}
 
 pub(super) struct Folders {
     work_dir: PathBuf,
@@ -38,19 +48,20 @@ impl Folders {
         let path = self.work_dir.join(folder).canonicalize().ok()?;
         let harm = match self.precious.iter().find(|held| held.starts_with(&path)) {
             Some(held) => format!("holds {}", held.display()),
-            None if self.belongs_to_the_project(&path, folder) => "was not made by Owlet".to_owned(),
+            None if self.is_foreign(&path, folder) => "was not made by Owlet".to_owned(),
             None => return None,
         };
         Some(format!(
-            "this entry's output folder {} would be emptied, and {harm}; choose another --work-dir",
+            "this entry's output folder {} would be emptied, and {harm}; rename the entry, or choose another --work-dir or --out-dir",
             path.display()
         ))
     }
 
-    /// Under `--work-dir .`, an entry named `tests` must not cost the project its tests.
-    fn belongs_to_the_project(&self, path: &Path, folder: &str) -> bool {
+    /// Under `--work-dir .`, an entry named `tests` must not cost the project its tests. A log shows that Owlet ran it.
+    fn is_foreign(&self, path: &Path, folder: &str) -> bool {
         let has_log = [folder, &format!("{folder}.log")].iter().any(|log| self.work_dir.join(LOGS).join(log).exists());
-        !has_log && path.parent() == Path::new(".").canonicalize().ok().as_deref()
+        let is_empty = path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        !has_log && !is_empty && !is_own_folder(&self.work_dir)
     }
 
     /// A job that has only its name and its places.

@@ -13,6 +13,7 @@ use decode::yaml::Fault;
 use eval_model::plan::Plan;
 use eval_model::suite::Suite;
 use eval_model::{History, Timestamp};
+pub use folders::{CLAIMS, LOGS, is_own_folder};
 pub(crate) use job::JobContext;
 pub use shard::ShardChoice;
 

@@ -1,6 +1,7 @@
 //! The planner, from files to jobs.
 
 mod baselines;
+mod editing;
 mod matrix;
 mod selection;
 mod suites;

@@ -1,6 +1,6 @@
 use std::fs;
 
-use owlet_process::{Command, Interrupt, Stream, cap_log, is_token, log_tail};
+use owlet_process::{Command, Interrupt, Stream, is_token, log_tail, settle_log};
 
 use crate::{AMPLE, sh};
 
@@ -26,7 +26,7 @@ async fn a_long_log_keeps_head_and_tail_and_a_watcher_sees_the_middle() {
     assert_eq!(seen, ["first", "RACE", "last"].map(|line| (Stream::Stdout, line.to_owned())));
     assert_eq!(finished.tail, "noise\n".repeat(19) + "last");
     assert_eq!(log_tail(&theirs).unwrap(), finished.tail);
-    cap_log(&theirs, 24).unwrap();
+    settle_log(&theirs, 24, &secrets::Secrets::default()).unwrap();
     for log in [ours, theirs] {
         assert_eq!(fs::read_to_string(log).unwrap(), "first\nnoise\n\n[owlet: 599991 bytes left out]\ne\nnoise\nlast");
     }

@@ -19,7 +19,8 @@ async fn a_folder_follows_the_branch_and_only_changes_are_written() {
 
     let (edited, stray) =
         (scene.write("history/results/2026-01-02.json", "{}"), scene.write("history/results/x.json", ""));
-    assert_eq!(export().await, Exported::Present { written: 1 });
+    let notes = scene.write("history/mine/notes.txt", "");
+    assert_eq!((export().await, notes.exists()), (Exported::Present { written: 1 }, true));
     assert_eq!((fs::read_to_string(&edited).unwrap(), stray.exists()), (record(1, "b").to_json(), false));
 
     scene.shell("git update-ref -d refs/heads/ci-results").await;

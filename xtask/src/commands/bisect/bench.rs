@@ -9,7 +9,7 @@ use eval_model::suite::Suite;
 use eval_model::{Better, FailureKind, History, Record, Row, Verdict, units};
 use process::Interrupt;
 
-use crate::evaluate::{Evaluation, Origin, Placement, Selection};
+use crate::evaluate::{Evaluation, Origin, Placement, Selection, conceal};
 use crate::output;
 
 pub(super) struct SuiteBench<'a> {
@@ -49,6 +49,7 @@ impl Bench for SuiteBench<'_> {
             work_dir: &logs.join("work"),
             out: &logs.join("record.json"),
             interrupt: self.interrupt,
+            secrets: conceal::inherited(),
             quiet: true,
         };
         let record = evaluation.run().await?;

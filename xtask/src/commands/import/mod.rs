@@ -3,7 +3,6 @@
 mod record;
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -16,6 +15,7 @@ use planner::{Config, Overrides};
 use process::Interrupt;
 use publisher::{Branch, Keeping};
 
+use crate::evaluate::conceal;
 use crate::exit::{self, Exit};
 use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs};
 use crate::{files, output, settings};
@@ -163,7 +163,7 @@ impl Importer<'_> {
         let subfolder = if suite.name == names::DEFAULT_SUITE { "" } else { &suite.name };
         let file = self.drafts.join(subfolder).join(format!("{}-{}.json", record.date(), record.run_id));
         keep_reports(&mut record, &file)?;
-        files::write_whole(&file, record.to_json())?;
+        files::write_record(&file, &record)?;
         let Some(branch) = &self.branch else { return Ok(true) };
         let published = branch
             .publish(&file, Keeping { retention: suite.retention, open: Some(open) }, crate::clock::now()?)
@@ -187,7 +187,7 @@ fn keep_reports(record: &mut Record, record_file: &Path) -> anyhow::Result<()> {
         for file in &mut row.files {
             let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
             let kept = format!("{}/{name}", names::slug(row.cell.as_deref().unwrap_or_default()));
-            files::write_whole(&folder.join(&kept), fs::read(&file).with_context(|| format!("cannot read {file}"))?)?;
+            files::write_whole(&folder.join(&kept), conceal::content(Path::new(file), &conceal::inherited())?)?;
             *file = kept;
         }
     }

@@ -4,8 +4,10 @@ use eval_core::pipeline::assemble::{Assembly, Rerun};
 use eval_core::pipeline::sanitizer;
 use eval_model::plan::{Ending, Job, Plan, ResultSpec};
 use eval_model::suite::Suite;
-use eval_model::{Labels, Record, Trigger, names};
+use eval_model::{Labels, Record, Trigger, names, shell};
 use harvester::import::PastRun;
+
+use crate::evaluate::conceal;
 
 pub(super) fn of(run: PastRun, suite: &Suite) -> Record {
     let mut suite = suite.clone();
@@ -38,7 +40,9 @@ pub(super) fn of(run: PastRun, suite: &Suite) -> Record {
     record.commit = run.commit;
     record.repo_url = run.run_url.as_deref().and_then(|url| Some(url.split_once("/actions/runs/")?.0.to_owned()));
     record.run_url = run.run_url;
-    whole.into_record(record, &suite, &Labels::new())
+    let mut record = whole.into_record(record, &suite, &Labels::new());
+    conceal::record(&mut record, &conceal::inherited());
+    record
 }
 
 /// An old failure is run again with today's configuration of this suite.
@@ -52,7 +56,7 @@ impl Rerun for Today<'_> {
         self.job(job)
     }
     fn entry(&self, entry: &str) -> String {
-        shell_words::join(["owlet", "run", "--suite", self.0, "--only", entry, "--out", "rerun.json"])
+        shell::join(["owlet", "run", "--suite", self.0, "--only", &glob::Pattern::escape(entry), "--out", "rerun.json"])
     }
     fn validate(&self) -> String {
         "owlet validate".to_owned()

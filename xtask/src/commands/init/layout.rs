@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use decode::yaml::text_scalar;
+use ignore::{DirEntry, WalkBuilder};
 use planner::{CONFIG_PATH, DEFAULT_MATRIX, registry};
 
 use super::NewFile;
@@ -75,18 +76,24 @@ fn recipe_entries() -> String {
 
 fn uses_pytest() -> bool {
     let mentions_pytest = |name| fs::read_to_string(name).is_ok_and(|text| text.contains("pytest"));
-    ["pytest.ini", "pytest.toml", "conftest.py"].iter().any(|name| Path::new(name).is_file())
+    ["pytest.ini", "pytest.toml", ".pytest.ini"].iter().any(|name| Path::new(name).is_file())
         || ["pyproject.toml", "setup.cfg", "tox.ini"].into_iter().any(mentions_pytest)
-        || [(".", 0), ("tests", 3), ("test", 3)]
-            .iter()
-            .any(|(folder, depth)| holds_python_tests(Path::new(folder), *depth))
+        || holds_python_tests()
 }
 
-fn holds_python_tests(folder: &Path, depth: u32) -> bool {
-    names_in(folder).iter().any(|name| match name.strip_suffix(".py") {
-        Some(stem) => stem.starts_with("test_") || stem.ends_with("_test"),
-        None => depth > 0 && holds_python_tests(&folder.join(name), depth - 1),
-    })
+/// Anywhere in the project's own code: not in what git ignores, what is installed, or what is vendored.
+fn holds_python_tests() -> bool {
+    const NOT_ITS_OWN: [&str; 9] =
+        ["site-packages", "node_modules", "build", "dist", "third_party", "3rdparty", "vendor", "extern", "external"];
+    let is_own = |entry: &DirEntry| {
+        let is_another_project =
+            || [".git", "pyvenv.cfg", "conda-meta"].iter().any(|sign| entry.path().join(sign).exists());
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        !is_folder || !(NOT_ITS_OWN.iter().any(|name| entry.file_name() == *name) || is_another_project())
+    };
+    let is_test = |stem: &str| stem.starts_with("test_") || stem.ends_with("_test") || stem == "conftest";
+    let mut found = WalkBuilder::new(".").filter_entry(is_own).build().flatten();
+    found.any(|entry| entry.file_name().to_string_lossy().strip_suffix(".py").is_some_and(is_test))
 }
 
 fn names_in(folder: &Path) -> Vec<String> {

@@ -52,7 +52,8 @@ fn of_suite(suite: &Suite) -> String {
 
 pub(super) fn advice(action_is_named: bool) -> Vec<&'static str> {
     let settings = "On GitHub, set the Pages source to \"GitHub Actions\", let Actions create pull requests,\n\
-                    and put your GPU runner's label in the repository variable GPU_RUNNER.";
+                    and put your GPU runner's label in the repository variable GPU_RUNNER.\n\
+                    If the repository already has a Pages site, delete owlet-pages.yml: it would replace that site.";
     let placeholder = "In the workflows, replace OWNER/owlet with the repository that you got Owlet from.";
     (!action_is_named).then_some(placeholder).into_iter().chain([settings]).collect()
 }

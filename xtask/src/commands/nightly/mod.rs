@@ -135,7 +135,7 @@ impl<'a> Night<'a> {
     }
 
     async fn evaluate(&self, past: Option<&History>) -> anyhow::Result<Record> {
-        self.records.clear_earlier_files();
+        self.records.make_room()?;
         let file = self.records.latest();
         let mut record = self.args.run.run(&self.chosen, &self.origin, past, &self.work_dir(), &file).await?;
         past.map(|past| handed_over::put_last(&mut record, &self.records, past)).transpose()?;

@@ -17,12 +17,15 @@ use crate::evaluate::{self, Evaluation, Kind, Origin, Placement, Selection};
 use crate::exit::Exit;
 use crate::past::RemoteArgs;
 use crate::settings::{self, MatrixArgs, SuiteArgs};
-use crate::{files, output, summary};
+use crate::{files, output, owned, summary};
+
+/// A fresh run's record, in the work folder.
+const RECORD: &str = "_record.json";
 
 /// Bless a fresh run, or saved records, as the baselines
 ///
 /// All or nothing: if any cell failed unexpectedly, nothing is written and the exit status is 1.
-/// Entries that did not run, expected failures and hand-written gates carry over.
+/// Entries that did not run, expected failures, hand-written gates and comments carry over.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -32,7 +35,7 @@ Examples:
 pub(crate) struct Args {
     #[command(flatten)]
     suite: SuiteArgs,
-    /// The baselines file, which is read and then replaced [default: the suite's]
+    /// The baselines file to update [default: the suite's]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// The matrix to run, in place of the suite's; it needs no configuration file
@@ -88,6 +91,9 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         records.push(args.run_afresh(&suite).await?);
     }
 
+    // Another blessing, or a person, may have changed the file during the run.
+    let lock = files::lock_for_change(&out)?;
+    suite.baselines = old_baselines(&out, &suite)?;
     let blessing = match bless(&records, &suite.baselines, &options) {
         Ok(blessing) => blessing,
         Err(refusal @ BlessError::Refused(_)) => {
@@ -97,10 +103,10 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         }
         Err(error) => return Err(error.into()),
     };
-    // A file that says the same keeps its comments and its order.
     if !blessing.changes.is_empty() || !out.exists() {
-        files::write_whole(&out, planner::baselines_text(&blessing.baselines))?;
+        files::write_whole(&out, planner::refreshed_baselines_text(&out, &blessing.baselines, &suite.aliases)?)?;
     }
+    drop(lock);
     print(&blessing, &out);
     if args.pr {
         let history = args.history.or_origin(&config);
@@ -168,7 +174,8 @@ impl Args {
             origin: &Origin::discover(&Kind::default(), false).await,
             past: Some(&eval_model::History::default()),
             work_dir: &self.work_dir,
-            out: &self.work_dir.join("_record.json"),
+            out: &self.work_dir.join(RECORD),
+            secrets: evaluate::conceal::inherited(),
             interrupt: &Interrupt::listen()?,
             quiet: false,
         };
@@ -182,7 +189,12 @@ impl Args {
                 );
             }
         }
-        evaluation.run().await
+        let record = evaluation.run().await;
+        // An ignore file at the top of a project is the user's to write.
+        if self.work_dir.canonicalize().ok() != Path::new(".").canonicalize().ok() {
+            owned::hide(&self.work_dir, RECORD);
+        }
+        record
     }
 }
 
@@ -197,7 +209,7 @@ async fn accept_open_regressions(
     let analysis = eval_core::analyse(&history, &suite.thresholds, &suite.acknowledged);
     let accepted = eval_core::watch::acknowledgements(&history, &analysis, "accepted with a refresh of the baselines");
     if !accepted.is_empty() {
-        files::write_whole(&suite.acknowledged_path, acknowledge::text_with(&suite, &accepted)?)?;
+        acknowledge::add(&suite, &accepted)?;
     }
     Ok(accepted)
 }

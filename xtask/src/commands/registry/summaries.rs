@@ -9,12 +9,14 @@ use eval_core::pipeline::speedups::{self, Phase, Tier};
 use eval_model::plan::{Job, Plan};
 use eval_model::{Record, names};
 use reports::tiers::{self, Places};
+use secrets::Secrets;
 
+use crate::evaluate::conceal;
 use crate::exit::Exit;
 use crate::{files, output};
 
 /// Writes each `registry` entry's summaries, logs and CSV files to `report/` in its work folder.
-pub(crate) fn write_reports(plan: &Plan, record: &Record) -> anyhow::Result<()> {
+pub(crate) fn write_reports(plan: &Plan, record: &Record, secrets: &Secrets) -> anyhow::Result<()> {
     let mut entries: HashMap<&str, Vec<&Job>> = HashMap::new();
     for job in plan.jobs.iter().filter(|job| job.details.contains_key(speedups::OPERATOR)) {
         entries.entry(&job.entry).or_default().push(job);
@@ -28,7 +30,8 @@ pub(crate) fn write_reports(plan: &Plan, record: &Record) -> anyhow::Result<()> 
         let mut places = Places { results_dir: report_folder(jobs[0]), ..Places::default() };
         for (source, name) in evidence(jobs, record).into_iter().filter(|(source, _)| source.is_file()) {
             let target = places.results_dir.join(&name);
-            let copy = fs::create_dir_all(files::folder_of(&target)).and_then(|()| fs::copy(&source, &target));
+            let content = conceal::content(&source, secrets)?;
+            let copy = fs::create_dir_all(files::folder_of(&target)).and_then(|()| fs::write(&target, content));
             copy.with_context(|| format!("cannot copy {} to {}", source.display(), target.display()))?;
             places.files.insert(name);
         }

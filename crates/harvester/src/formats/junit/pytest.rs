@@ -10,7 +10,7 @@ pub(crate) fn cell_name(node: &str) -> String {
 }
 
 pub(crate) fn command(node: &str) -> String {
-    shell_words::join(["python3", "-m", "pytest", node])
+    eval_model::shell::join(["python3", "-m", "pytest", node])
 }
 
 /// The command for a test id in either spelling, if it is one of pytest's.
