@@ -156,6 +156,16 @@ fn a_confirmed_step_is_open_tonight_and_bisect_names_its_commit() {
 }
 
 #[test]
+fn bisect_follows_a_cell_across_its_rename() {
+    let project = workload(", aliases: {'e::n=1/a': 'e::n=1/b'}");
+    let first = commit(&project, "10\n");
+    project.write("bench.sh", project.read("bench.sh").replace(r#"\"a\""#, r#"\"b\""#));
+    let commits = ["10\n", "15\n", "15\n"].map(|cost| commit(&project, cost));
+    let bisect = format!("bisect e::n=1/b --metric latency_ms --good {first} --gpus none");
+    project.owlet(&bisect).exits(0).says(&format!("First bad commit: {}", commits[1]));
+}
+
+#[test]
 fn bisect_finds_a_failure_and_says_when_it_cannot_tell() {
     let project = workload("");
     let commits = ["10\n", "10\n", "", "10\n", "200\n"].map(|cost| commit(&project, cost));

@@ -61,7 +61,10 @@ fn a_canary_leaves_the_status_and_the_data_alone() {
         .says("(passing)");
     project.write("main/canary/2026-01-09.json", "{");
     project.owlet_on(0, "dashboard --results-dir main --out-dir other").exits(0).says("(passing)");
-    project.owlet_on(-9, "dashboard --results-dir main --out-dir other").exits(0).says("is dated 2026-01-01 and hides");
+    project
+        .owlet_on(-9, "dashboard --results-dir main --out-dir other")
+        .exits(0)
+        .says("is dated 2026-01-01; check its");
     assert_eq!(project.json("site/status.json")["owlet"]["suites"]["canary"]["state"], "failing");
     assert_eq!(project.json("site/data.json").as_array().unwrap().len(), 1);
 }

@@ -1,6 +1,6 @@
 //! What passes from the planner to the runner, and from the runner and the harvester to eval-core.
 
-use std::path::PathBuf;
+use std::path::{Component, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -147,6 +147,18 @@ impl Job {
     /// `<entry>`, or `<entry>/batch=4/seed=3`. `--only` matches this.
     pub fn id(&self) -> String {
         job_id(&self.entry, &self.params)
+    }
+
+    /// Its results' globs that lie outside its output folder, where another job may write too.
+    pub fn shared_results(&self) -> impl Iterator<Item = PathBuf> {
+        let resolved = |spec: &ResultSpec| {
+            let mut path = PathBuf::new();
+            for part in self.out_dir.join(&spec.path).components() {
+                if part == Component::ParentDir { _ = path.pop() } else { path.push(part) }
+            }
+            path
+        };
+        self.results.iter().map(resolved).filter(|path| !path.starts_with(&self.out_dir))
     }
 }
 

@@ -71,6 +71,7 @@ pub fn run_line(record: &Record) -> String {
     if let Some(commit) = &record.commit {
         let url = record.repo_url.as_ref().map(|repo| format!("{repo}/commit/{commit}"));
         line += &format!(", at commit {}", link(&code(short(commit)), url.as_deref()));
+        line += if record.dirty { " with uncommitted changes" } else { "" };
     }
     let machine = &record.machine;
     let place: Vec<_> = [&machine.host, &machine.device, &machine.power_mode].into_iter().flatten().cloned().collect();

@@ -56,9 +56,9 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     files::check_writable(&args.out)?;
-    let origin = Origin::discover(&args.kind, false).await;
     let (suite, record) = match args.suite() {
-        Ok(suite) => {
+        Ok((config, suite)) => {
+            let origin = Origin::of_suite(&args.kind, false, Some(&config), &suite).await;
             let record = args.judge(&suite, &origin)?;
             (suite, record)
         }
@@ -66,6 +66,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
             let suite = Suite::named(
                 args.suite.suite.as_deref().filter(|name| names::is_safe(name)).unwrap_or(names::DEFAULT_SUITE),
             );
+            let origin = Origin::of_suite(&args.kind, false, None, &suite).await;
             let record = origin.refuse(&suite, false, evaluate::misconfigured(&fault), &args.out)?;
             (suite, record)
         }
@@ -75,7 +76,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
 
 impl Args {
     /// The suite, with only the baselines that this one job answers for.
-    fn suite(&self) -> anyhow::Result<Suite> {
+    fn suite(&self) -> anyhow::Result<(planner::Config, Suite)> {
         let config = self.suite.config()?;
         // Among several suites and no default, a file of baselines needs none of them.
         let stands_alone = self.baselines.is_some() && self.suite.suite.is_none() && config.default_suite().is_none();
@@ -102,7 +103,7 @@ impl Args {
                 "no baseline starts with {own}, so nothing is graded; they have keys like {another}"
             ));
         }
-        Ok(suite)
+        Ok((config, suite))
     }
 
     fn params(&self) -> Labels {

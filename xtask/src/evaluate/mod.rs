@@ -150,6 +150,8 @@ impl Evaluation<'_> {
             troubles.extend(
                 self.past.filter(|_| probed_whole_run).and_then(|past| machine::lost_gpus(past, &prepared.machine)),
             );
+            let absent = self.suite.baselines_path.as_ref().filter(|file| !file.exists());
+            troubles.extend(self.past.zip(absent).and_then(|(past, file)| machine::lost_baselines(past, file)));
             if self.interrupt.is_raised() {
                 troubles.push(Row::about_run(FailureKind::Interrupted, "the run was stopped before its end"));
             }

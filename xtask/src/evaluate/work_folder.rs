@@ -6,7 +6,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
@@ -145,14 +145,7 @@ pub(super) async fn take_turn(
     interrupt: &Interrupt,
     on_wait: impl FnOnce(),
 ) -> Option<File> {
-    let shares_results = |job: &Job| {
-        let mut paths = job.results.iter().map(|spec| job.out_dir.join(&spec.path));
-        paths.any(|path| {
-            !path
-                .strip_prefix(&job.out_dir)
-                .is_ok_and(|rest| rest.components().all(|part| part != Component::ParentDir))
-        })
-    };
+    let shares_results = |job: &Job| job.shared_results().next().is_some();
     let checkout = File::open(".").ok().filter(|_| plan.jobs.iter().any(shares_results))?;
     let mut on_wait = Some(on_wait);
     while matches!(checkout.try_lock(), Err(TryLockError::WouldBlock)) && !interrupt.is_raised() {

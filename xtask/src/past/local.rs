@@ -54,6 +54,7 @@ impl Local {
         if self.repository != self.shown && fs::read_link(&self.shown).is_ok_and(is_stale) {
             let _ = fs::remove_file(&self.shown);
         }
+        let _ = fs::create_dir_all(crate::files::folder_of(&self.shown));
         let _ = std::os::unix::fs::symlink(&self.repository, &self.shown);
     }
 }

@@ -154,7 +154,7 @@ fn the_branch_keeps_the_last_good_snapshot_of_each_day() {
 }
 
 #[test]
-fn old_snapshots_are_pruned_and_the_site_shows_the_rest() {
+fn old_snapshots_stay_and_damaged_ones_cost_the_site_nothing() {
     let scene = Scene::busy();
     scene.project.git("init -q -b ci-results old");
     for day in 1..=200 {
@@ -166,7 +166,7 @@ fn old_snapshots_are_pruned_and_the_site_shows_the_rest() {
         scene.project.git(&format!("-C old {step}"));
     }
     scene.collect(0.0, "").exits(0);
-    assert_eq!(scene.project.git("-C remote.git ls-tree -r --name-only ci-results").lines().count(), 180);
+    assert_eq!(scene.project.git("-C remote.git ls-tree -r --name-only ci-results").lines().count(), 201);
 
     scene.project.owlet_on(30, "dashboard --out-dir site").exits(0);
     assert_eq!(scene.project.json("site/ci-health/status.json"), scene.snapshot());
@@ -190,15 +190,4 @@ fn a_silent_suite_opens_its_issue_once() {
 #[test]
 fn without_a_token_it_says_what_to_set() {
     Project::new().owlet("ci-health --no-publish").exits(2).says("set GITHUB_TOKEN and GITHUB_REPOSITORY");
-}
-
-#[test]
-fn zz_freeze() {
-    let scene = Scene::busy();
-    scene.collect(0.0, "").exits(0);
-    std::fs::write(
-        "/tmp/r/snapshot.json",
-        scene.project.git("--git-dir remote.git show ci-results:ci-health/snapshots/2026-01-31.json") + "\n",
-    )
-    .unwrap();
 }

@@ -86,7 +86,7 @@ impl Model {
             }
             _ => {
                 self.failed.retain(|fault| self.has_lost_baselines && *fault == Some(Fault::Checksum));
-                return false;
+                return self.has_lost_baselines;
             }
         };
         self.failed.push(met);

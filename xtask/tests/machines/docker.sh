@@ -40,5 +40,5 @@ esac
 # shellcheck disable=SC2016
 supervisor='setsid env -i "$@" & echo $! >"$0.pid"; wait $! 2>/dev/null; echo $? >"$0.status"'
 (cd "$folder" && env -i "PATH=$PATH" setsid -f sh -c "$supervisor" "$state/$name" "${variables[@]}" "$@")
-until [[ -s $state/$name.status ]]; do sleep 0.02; done
+until [[ -s $state/$name.status || ! -d $state ]]; do sleep 0.02; done
 exit "$(<"$state/$name.status")"

@@ -177,3 +177,18 @@ fn details_of_any_depth_give_a_record_that_can_be_read() {
     project.owlet("check cells.jsonl --entry e --out r.json").exits(0);
     assert!(project.record("r.json").rows[0].details.contains_key("deep"));
 }
+
+#[test]
+fn jobs_that_write_one_result_file_take_turns() {
+    let project = Project::new();
+    let script = r#"echo '{"cell": "c", "passed": true, "metrics": {"n": {{ n }} }}' > shared.jsonl; sleep 0.2"#;
+    let results = serde_json::json!([{"path": project.path("shared.jsonl")}]);
+    let entry = serde_json::json!({
+        "name": "e", "command": ["sh", "-c", script], "for_each": {"n": [1, 2, 3]}, "min_gpus": 1, "results": results,
+    });
+    project.write("matrix.yaml", serde_json::json!({"entries": [entry]}).to_string());
+    project.owlet("run --matrix matrix.yaml --gpus 0,1,2 --out record.json").exits(0);
+    let measured: Vec<_> =
+        project.record("record.json").rows.iter().map(|row| row.metrics["n"].value.to_string()).collect();
+    assert_eq!(measured, ["1", "2", "3"]);
+}

@@ -91,3 +91,15 @@ fn a_local_history_moves_out_of_the_reach_of_git_clean() {
     fs::remove_dir_all(project.path(".git/owlet")).unwrap();
     project.owlet_on(4, NIGHTLY).exits(2).says("leads to a history that is gone");
 }
+
+#[test]
+fn a_suite_that_loses_its_baselines_is_broken_until_they_are_given_up() {
+    let project = regressed("", 2);
+    let baselines = project.path("baselines.yaml");
+    fs::remove_file(&baselines).unwrap();
+    for night in 2..4 {
+        project.owlet_on(night, &format!("{NIGHTLY} --remote remote.git")).exits(2).says("baselines.yaml is gone");
+    }
+    fs::write(baselines, "baselines: {}").unwrap();
+    project.owlet_on(4, &format!("{NIGHTLY} --remote remote.git")).exits(0).says("RECORDED");
+}

@@ -132,7 +132,7 @@ fn a_skip_or_a_trial_clears_no_failure() {
     for (last, heading) in [(skipping, "◐ Partial\n"), (trial, "✕ Failing\n")] {
         let text = front(last);
         assert!(text.starts_with(heading), "{text}");
-        assert_has(&text, &["Failed when it last ran: 2026-01-03\nFirst bad run: 2026-01-02\n"]);
+        assert_has(&text, &["Last failed: 2026-01-03\n", "First bad run: 2026-01-02\n"]);
     }
     assert_has(&front(others(3)), &["Nothing fails"]);
 }

@@ -1,5 +1,7 @@
 //! What a run says about its machine, and whether that machine has lost something.
 
+use std::path::Path;
+
 use eval_model::{FailureKind, History, Labels, Machine, Record, Row, names};
 
 /// Names the measured part and its power mode, which decide what the run is compared with.
@@ -22,6 +24,20 @@ pub fn add_aorta_versions(record: &mut Record, versions: &Labels) {
             record.toolchain.entry(field.clone()).or_insert_with(|| version.clone());
         }
     }
+}
+
+/// A failure for a suite whose baselines file is absent, if its last sound run was graded.
+pub fn lost_baselines(past: &History, file: &Path) -> Option<Row> {
+    let last = past.runs().iter().rfind(|run| run.is_decisive && run.measured && run.problems.is_empty())?;
+    last.is_graded.then(|| {
+        let reason = format!(
+            "{} is gone, so nothing was held to the baselines that graded the run of {}; restore it, bless anew \
+             with `refresh-baselines`, or write `baselines: {{}}` in it to go without",
+            file.display(),
+            last.run.date()
+        );
+        Row::about_run(FailureKind::Configuration, reason)
+    })
 }
 
 /// A broken-machine row if there are fewer GPUs than on the last scheduled run whose machine was whole.

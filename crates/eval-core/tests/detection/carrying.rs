@@ -120,3 +120,16 @@ fn a_re_run_of_older_code_clears_nothing() {
     });
     assert_eq!(healths, [Health::Passing, Health::Failing, Health::Failing, Health::Passing]);
 }
+
+#[test]
+fn a_regression_follows_a_cell_that_a_new_release_names_differently() {
+    let mut branch = Branch::regressed();
+    for value in noisy(levels(&[(12.0, 20)]), 4) {
+        let mut row = timed("suite/a", value);
+        row.formerly.push("a".to_owned());
+        let state = branch.night(vec![row]);
+        assert_eq!(open(&state.analysis), ["n20"]);
+        assert_eq!((state.changed.gained, state.changed.lost), (vec![], vec![]));
+        assert_eq!(state.open.regressions[0].key, "e::suite/a");
+    }
+}

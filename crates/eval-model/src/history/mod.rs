@@ -36,6 +36,8 @@ pub struct History {
     runs: Vec<RunSummary>,
     cells: IndexMap<String, CellHistory>,
     aliases: Labels,
+    /// The keys that earlier releases gave some cells, each with today's.
+    renamed: Labels,
     latest: Option<Record>,
     /// The newest scheduled run that measured something, unless that is `latest`.
     earlier_measured: Option<Record>,
@@ -132,10 +134,24 @@ impl History {
             return guess;
         }
         let key = row.key();
-        let entry = self.cells.entry(self.aliases.get(&key).cloned().unwrap_or(key));
+        let key = self.aliases.get(&key).cloned().unwrap_or(key);
+        if !row.formerly.is_empty() && !self.cells.contains_key(&key) {
+            self.follow_rename(row, &key);
+        }
+        let entry = self.cells.entry(key);
         let position = entry.index();
         entry.or_default();
         position
+    }
+
+    /// Gives `key` the past of the row's former name. Of several heirs, the first gets it.
+    fn follow_rename(&mut self, row: &Row, key: &str) {
+        if let Some(position) = row.former_keys().find_map(|former| self.cells.get_index_of(&former)) {
+            let _ = self.cells.replace_index(position, key.to_owned());
+        }
+        for former in row.former_keys() {
+            self.renamed.entry(former).or_insert_with(|| key.to_owned());
+        }
     }
 
     /// Every run, oldest first.
@@ -161,7 +177,8 @@ impl History {
 
     /// The key under which a row's key is filed.
     pub fn current_key<'a>(&'a self, key: &'a str) -> &'a str {
-        self.aliases.get(key).map_or(key, String::as_str)
+        let key = self.aliases.get(key).map_or(key, String::as_str);
+        self.renamed.get(key).filter(|_| !self.cells.contains_key(key)).map_or(key, String::as_str)
     }
 
     /// Whether that run has a row for the whole job that would give the cell `key`.

@@ -1,6 +1,7 @@
-//! Which jobs wait for which entries.
+//! Which jobs wait: for the entries that they need, or for their turn at a result file.
 
 use std::collections::{HashMap, VecDeque};
+use std::path::PathBuf;
 
 use eval_model::plan::Job;
 
@@ -11,12 +12,20 @@ struct Entry {
     dependants: Vec<usize>,
 }
 
+/// Results that several jobs write, and so would read from each other.
+#[derive(Default)]
+struct Shared {
+    is_taken: bool,
+    waiting: VecDeque<usize>,
+}
+
 pub(crate) struct Needs<'a> {
     jobs: &'a [Job],
     entries: HashMap<&'a str, Entry>,
     /// For each job, how many entries it still waits for.
     awaited: Vec<usize>,
     ready: VecDeque<usize>,
+    shared: HashMap<PathBuf, Shared>,
 }
 
 impl<'a> Needs<'a> {
@@ -36,12 +45,21 @@ impl<'a> Needs<'a> {
             }
         }
         let ready = (0..jobs.len()).filter(|job| awaited[*job] == 0).collect();
-        Self { jobs, entries, awaited, ready }
+        Self { jobs, entries, awaited, ready, shared: HashMap::new() }
     }
 
     /// A job that no longer waits. Each is given once.
     pub(crate) fn next_ready(&mut self) -> Option<usize> {
-        self.ready.pop_front()
+        loop {
+            let job = self.ready.pop_front()?;
+            let paths = || self.jobs[job].shared_results();
+            if let Some(taken) = paths().find(|path| self.shared.get(path).is_some_and(|it| it.is_taken)) {
+                self.shared.entry(taken).or_default().waiting.push_back(job);
+                continue;
+            }
+            paths().for_each(|path| self.shared.entry(path).or_default().is_taken = true);
+            return Some(job);
+        }
     }
 
     /// An entry that the job needs to pass, and that did not.
@@ -52,6 +70,11 @@ impl<'a> Needs<'a> {
     }
 
     pub(crate) fn end(&mut self, job: usize, passed: bool) {
+        for path in self.jobs[job].shared_results() {
+            let shared = self.shared.entry(path).or_default();
+            shared.is_taken = false;
+            self.ready.extend(shared.waiting.pop_front());
+        }
         let Some(entry) = self.entries.get_mut(self.jobs[job].entry.as_str()) else { return };
         entry.failed |= !passed;
         entry.unended -= 1;

@@ -77,7 +77,8 @@ async fn an_aorta_branch_gains_our_records_and_only_known_runs_are_pruned() {
     assert_eq!(scene.publish(&record(0, "a"), keep(2, 1)).await.unwrap().pruned, 0);
     assert_eq!(scene.shell("git show ci-results:results/2026-01-01.json").await, AORTA);
     assert_eq!(scene.publish(&record(1, "b"), keep(2, 1)).await.unwrap().pruned, 1);
-    assert_eq!(scene.publish(&record(-9, "c"), keep(2, 1)).await.unwrap().stored, Stored::TooOld);
+    let (old, keeping) = (scene.save(&record(-9, "c")), Keeping { retention: keep(2, 1), open: None });
+    assert_eq!(branch.publish(&old, keeping, record(2, "d").generated_at).await.unwrap().stored, Stored::TooOld);
 
     let mut expected = vec!["files/nightly/b/logs/job.log", "results/2026-01-01-a.json", "results/2026-01-02.json"];
     expected.extend(strangers.map(|(path, _)| path));

@@ -38,6 +38,7 @@ impl Bench for SuiteBench<'_> {
         let mut suite = self.suite.clone();
         (suite.confirm, suite.toolchain, suite.provenance) = (0, Vec::new(), Vec::new());
         suite.setup.retain(|_| build);
+        self.follow_aliases(&mut suite);
         let logs = self.work_dir.join(format!("{:.10}", commit.id));
         let evaluation = Evaluation {
             suite: &suite,
@@ -82,8 +83,18 @@ impl SuiteBench<'_> {
         }
     }
 
+    /// Holds the cell to its baseline under its old names too.
+    fn follow_aliases(&self, suite: &mut Suite) {
+        let Some(baseline) = self.suite.baselines.get(self.cell) else { return };
+        let old_keys = self.suite.aliases.iter().filter(|(_, current)| *current == self.cell);
+        suite.baselines.extend(old_keys.map(|(old, _)| (old.clone(), baseline.clone())));
+    }
+
     fn read(&mut self, record: &Record) -> anyhow::Result<Reading> {
-        let own = record.rows.iter().find(|row| row.key() == self.cell);
+        // An older commit may give the cell a name that it has since lost.
+        let is_cell = |key: String| self.suite.aliases.get(&key).unwrap_or(&key) == self.cell;
+        let own = record.rows.iter().find(|row| !row.is_vanished() && is_cell(row.key()));
+        let own = own.or_else(|| record.rows.iter().find(|row| row.former_keys().any(is_cell)));
         let row = own.or_else(|| record.rows.iter().find(|row| row.covers(self.cell)));
         // A job that was asked for as a whole has no row when it gave cells.
         let is_job = !self.cell.contains("::") || self.cell.ends_with("/*");

@@ -37,7 +37,7 @@ impl Records {
     /// The copies that were set aside. One that no later night could publish either is renamed, and left out.
     pub(super) fn held(&self) -> Vec<PathBuf> {
         let is_publishable = |file: &PathBuf| {
-            let checked = make_publishable(file).and_then(|()| Ok(publisher::suite_of(file)?));
+            let checked = make_publishable(file).and_then(|()| Ok(publisher::record_in(file)?));
             let Err(error) = checked else { return true };
             let aside = file.with_extension("damaged");
             let _ = fs::rename(file, &aside);

@@ -15,7 +15,7 @@ use process::Interrupt;
 use super::acknowledge;
 use crate::evaluate::{self, Evaluation, Kind, Origin, Placement, Selection};
 use crate::exit::Exit;
-use crate::past::RemoteArgs;
+use crate::past::{Judged, RemoteArgs};
 use crate::settings::{self, MatrixArgs, SuiteArgs};
 use crate::{files, output, owned, summary};
 
@@ -162,7 +162,7 @@ impl Args {
         let mut suite = suite.clone();
         for baseline in suite.baselines.values_mut() {
             baseline.metrics.clear();
-            baseline.step_time_max = None;
+            (baseline.step_time_max, baseline.inputs) = (None, None);
         }
         let suite = &suite;
         let matrix = MatrixArgs { matrix: self.matrix.clone(), ..MatrixArgs::default() };
@@ -205,9 +205,9 @@ async fn accept_open_regressions(
     name: &str,
 ) -> anyhow::Result<Vec<Acknowledgement>> {
     let suite = settings::suite_of_records(config, name);
-    let history = source.read(Some(config), &suite).await?;
-    let analysis = eval_core::analyse(&history, &suite.thresholds, &suite.acknowledged);
-    let accepted = eval_core::watch::acknowledgements(&history, &analysis, "accepted with a refresh of the baselines");
+    let Judged { history, state } = Judged::of(source.read(Some(config), &suite).await?, &suite)?;
+    let reason = "accepted with a refresh of the baselines";
+    let accepted = eval_core::watch::acknowledgements(&history, &state.analysis, reason);
     if !accepted.is_empty() {
         acknowledge::add(&suite, &accepted)?;
     }

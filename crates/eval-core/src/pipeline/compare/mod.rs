@@ -88,15 +88,9 @@ impl Comparer<'_> {
         found
     }
 
-    /// Whether a run shows that a cell does not exist, rather than that it did not get to run.
-    fn proves_absence(&self, key: &str, run: usize) -> bool {
-        let summary = &self.history.runs()[run];
-        summary.measured && summary.problems.is_empty() && self.history.job_verdict(key, run).is_none()
-    }
-
     /// The cell's verdict in the last earlier run that could tell; none if it did not exist then.
     fn verdict_before(&self, key: &str, cell: &CellHistory) -> Option<Verdict> {
-        let telling = |&&run: &&usize| cell.verdict(run).is_some() || self.proves_absence(key, run);
+        let telling = |&&run: &&usize| cell.verdict(run).is_some() || self.history.proves_absence(key, run);
         cell.verdict(*self.earlier.iter().find(telling)?)
     }
 
@@ -140,7 +134,7 @@ impl Comparer<'_> {
                 found.lost.extend(before.is_some_and(|verdict| verdict != Verdict::Fail).then(|| key.clone()));
             } else if before.is_none() && now.is_some() {
                 found.gained.push(key.clone());
-            } else if before.is_some() && now.is_none() && self.proves_absence(key, self.run) {
+            } else if before.is_some() && now.is_none() && self.history.proves_absence(key, self.run) {
                 found.lost.push(key.clone());
             }
         }
