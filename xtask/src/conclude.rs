@@ -1,4 +1,5 @@
-//! What every command that judges does with its record: tell the terminal and the workflow, and exit by it.
+//! What every command that judges does with its record: tell the terminal and the workflow, and
+//! exit by it.
 
 use std::path::Path;
 

@@ -20,8 +20,8 @@ pub(crate) fn read_record(path: &Path) -> anyhow::Result<Record> {
     Ok(record)
 }
 
-/// Streams the record, whose text can be several times the size of the results that it came from. One that would be
-/// too large to publish is written trimmed.
+/// Streams the record, whose text can be several times the size of the results that it came from.
+/// One that would be too large to publish is written trimmed.
 pub(crate) fn write_record(path: &Path, record: &Record) -> anyhow::Result<()> {
     write_within_limit(path, record, File::sync_all)
 }
@@ -31,7 +31,11 @@ pub(crate) fn write_checkpoint(path: &Path, record: &Record) -> anyhow::Result<(
     write_within_limit(path, record, |_| Ok(()))
 }
 
-fn write_within_limit(path: &Path, record: &Record, settle: fn(&File) -> io::Result<()>) -> anyhow::Result<()> {
+fn write_within_limit(
+    path: &Path,
+    record: &Record,
+    settle: fn(&File) -> io::Result<()>,
+) -> anyhow::Result<()> {
     // A stream cannot be written twice.
     let limit = if is_stream(path) { u64::MAX } else { limits::PUBLISHED_FILE_BYTES };
     let mut is_too_large = false;
@@ -48,13 +52,19 @@ fn write_within_limit(path: &Path, record: &Record, settle: fn(&File) -> io::Res
     }
     let mut record = record.clone();
     trim::to_fit(&mut record, limit);
-    replace(path, |file| Ok(serde_json::to_writer(Counted::up_to(limits::RESULT_FILE_BYTES, file), &record)?), settle)
+    replace(
+        path,
+        |file| Ok(serde_json::to_writer(Counted::up_to(limits::RESULT_FILE_BYTES, file), &record)?),
+        settle,
+    )
 }
 
-/// Keeps other Owlets from changing `path` until the result is dropped. Its folder is locked, which leaves no file.
+/// Keeps other Owlets from changing `path` until the result is dropped. Its folder is locked, which
+/// leaves no file.
 pub(crate) fn lock_for_change(path: &Path) -> anyhow::Result<File> {
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = fs::create_dir_all(folder_of(&target)).and_then(|()| File::open(folder_of(&target)));
+    let folder =
+        fs::create_dir_all(folder_of(&target)).and_then(|()| File::open(folder_of(&target)));
     let folder = folder.with_context(|| cannot_write(path))?;
     // Some network file systems have no locks, which is no reason to stop.
     let _ = folder.lock();
@@ -97,7 +107,9 @@ pub(crate) fn is_stream(path: &Path) -> bool {
 /// Finds an unwritable output before any GPU time is spent on it.
 pub(crate) fn check_writable(path: &Path) -> anyhow::Result<()> {
     match fs::metadata(path) {
-        Ok(found) if found.is_dir() => anyhow::bail!("cannot write {}: it is a folder; name a file", path.display()),
+        Ok(found) if found.is_dir() => {
+            anyhow::bail!("cannot write {}: it is a folder; name a file", path.display())
+        }
         Ok(found) if !found.is_file() => Ok(()),
         _ => draft_beside(path).map(drop).with_context(|| cannot_write(path)),
     }

@@ -40,7 +40,10 @@ fn finish(command: impl Future<Output = anyhow::Result<Exit>>) -> ExitCode {
     let result = runtime.map_err(anyhow::Error::from).and_then(|runtime| runtime.block_on(command));
     // Any command that reads the history or builds the site may have made these.
     let out_dir = Path::new(past::DEFAULT_OUT_DIR);
-    for name in ["history", "history.git", "site", "bisect"].into_iter().filter(|name| out_dir.join(name).exists()) {
+    for name in ["history", "history.git", "site", "bisect"]
+        .into_iter()
+        .filter(|name| out_dir.join(name).exists())
+    {
         owned::hide(out_dir, name);
     }
     exit::reported(result).into()

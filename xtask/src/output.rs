@@ -64,12 +64,20 @@ impl Tone {
     }
 }
 
-/// A workload's words must not steer the terminal, be taken for a workflow command, or show a secret.
+/// A workload's words must not steer the terminal, be taken for a workflow command, or show a
+/// secret.
 fn inert(text: impl Display) -> String {
     let text = text.to_string();
-    let text = concealed().masked(text).replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}");
-    let defuse =
-        |line: &str| if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line.to_owned() };
+    let text = concealed()
+        .masked(text)
+        .replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}");
+    let defuse = |line: &str| {
+        if line.trim_start().starts_with("::") {
+            line.replacen("::", ": :", 1)
+        } else {
+            line.to_owned()
+        }
+    };
     text.split('\n').map(defuse).collect::<Vec<_>>().join("\n").replace("##[", "## [")
 }
 
@@ -77,6 +85,9 @@ fn inert(text: impl Display) -> String {
 mod tests {
     #[test]
     fn escapes_and_workflow_commands_become_text() {
-        assert_eq!(super::inert("a::b\x1b[2J\n  ::add-mask::x"), "a::b\u{fffd}[2J\n  : :add-mask::x");
+        assert_eq!(
+            super::inert("a::b\x1b[2J\n  ::add-mask::x"),
+            "a::b\u{fffd}[2J\n  : :add-mask::x"
+        );
     }
 }

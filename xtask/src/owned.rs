@@ -1,5 +1,5 @@
-//! What Owlet makes in a checkout is hidden from git. In a folder that may be the user's, the list of what is
-//! hidden is also the list of what Owlet may delete.
+//! What Owlet makes in a checkout is hidden from git. In a folder that may be the user's, the list
+//! of what is hidden is also the list of what Owlet may delete.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -19,8 +19,13 @@ pub(crate) fn hide_whole(folder: &Path) {
 pub(crate) fn hide(folder: &Path, name: &str) {
     let (file, line) = (folder.join(IGNORE_FILE), format!("/{name}\n"));
     let _ = File::create_new(&file).and_then(|mut new| new.write_all(LIST_HEAD.as_bytes()));
-    if fs::read_to_string(&file).is_ok_and(|list| list.starts_with(LIST_HEAD) && !list.contains(&line)) {
-        let _ = File::options().append(true).open(&file).and_then(|mut list| list.write_all(line.as_bytes()));
+    if fs::read_to_string(&file)
+        .is_ok_and(|list| list.starts_with(LIST_HEAD) && !list.contains(&line))
+    {
+        let _ = File::options()
+            .append(true)
+            .open(&file)
+            .and_then(|mut list| list.write_all(line.as_bytes()));
     }
 }
 
@@ -31,7 +36,8 @@ pub(crate) fn hidden_in(folder: &Path) -> Option<Vec<String>> {
     Some(names.filter(|name| names::is_safe(name)).map(str::to_owned).collect())
 }
 
-/// Removes the listed folders that `is_needed` does not want. What cannot be removed costs only space.
+/// Removes the listed folders that `is_needed` does not want. What cannot be removed costs only
+/// space.
 pub(crate) fn remove_hidden(folder: &Path, is_needed: impl Fn(&str) -> bool) {
     let Some(mut names) = hidden_in(folder) else { return };
     for name in names.iter().filter(|name| !is_needed(name)) {

@@ -56,7 +56,8 @@ impl MatrixArgs {
 }
 
 pub(crate) fn assignment(text: &str) -> Result<(String, String), String> {
-    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write it like seed=3")?;
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write it like seed=3")?;
     Ok((name.to_owned(), value.to_owned()))
 }
 

@@ -15,11 +15,16 @@ const MOST_LINES: usize = 20;
 /// `file` is the record's, beside which its kept files lie.
 pub(crate) fn print(record: &Record, file: &Path, suite: &Suite, state: Option<&SuiteState>) {
     let files = crate::files::folder_of(file).join(record.files_dir());
-    let mut failed: Vec<_> = record.rows.iter().filter(|row| row.verdict == Verdict::Fail).collect();
+    let mut failed: Vec<_> =
+        record.rows.iter().filter(|row| row.verdict == Verdict::Fail).collect();
     failed.sort_by_key(|row| row.is_regression());
     first_few(failed, "failure", |row| {
         let key = row.key();
-        failure(row, &files, state.and_then(|state| state.analysis.failing.iter().find(|since| since.key == key)));
+        failure(
+            row,
+            &files,
+            state.and_then(|state| state.analysis.failing.iter().find(|since| since.key == key)),
+        );
     });
 
     let flaky = record.rows.iter().filter(|row| row.is_flaky());
@@ -30,7 +35,8 @@ pub(crate) fn print(record: &Record, file: &Path, suite: &Suite, state: Option<&
             format_args!("{} passed on retry, after: {}", row.key(), row.earlier_failures[0]),
         );
     });
-    let warnings = record.rows.iter().flat_map(|row| row.warnings.iter().map(move |warning| (row, warning)));
+    let warnings =
+        record.rows.iter().flat_map(|row| row.warnings.iter().map(move |warning| (row, warning)));
     first_few(warnings, "warning", |(row, warning)| {
         output::marked(Tone::Notice, "NOTE", format_args!("{}: {warning}", row.key()))
     });
@@ -50,33 +56,49 @@ pub(crate) fn print(record: &Record, file: &Path, suite: &Suite, state: Option<&
     output::marked(tone, word, format_args!("{}: {}", record.suite, counts(record.counts())));
     if record.counts().record > 0 && !record.status().is_red() {
         let baselines = suite.baselines_path.as_deref().unwrap_or(Path::new("baselines.yaml"));
-        let out = (baselines != Path::new(planner::DEFAULT_BASELINES)).then_some(("--out", baselines));
+        let out =
+            (baselines != Path::new(planner::DEFAULT_BASELINES)).then_some(("--out", baselines));
         let flags = [("--from", file)]
             .into_iter()
             .chain(out)
             .flat_map(|(flag, path)| [flag.to_owned(), path.display().to_string()]);
         let bless = crate::evaluate::owlet("refresh-baselines", flags);
-        output::line(format_args!("Recorded cells have no baseline yet. To bless this run: {bless}"));
+        output::line(format_args!(
+            "Recorded cells have no baseline yet. To bless this run: {bless}"
+        ));
     }
     output::line(format_args!("Record: {}", file.display()));
 }
 
 fn still_open(state: &SuiteState) {
     let lasting = (state.open_findings().count(), "lasting regression", "");
-    for (open, noun, rest) in [(state.standing.len(), "earlier failure", ", not cleared by this run"), lasting] {
+    for (open, noun, rest) in
+        [(state.standing.len(), "earlier failure", ", not cleared by this run"), lasting]
+    {
         if open > 0 {
             let open = numbers::count(open, noun);
-            output::marked(Tone::Notice, "OPEN", format_args!("{open}{rest}; see the dashboard, or `changes`"));
+            output::marked(
+                Tone::Notice,
+                "OPEN",
+                format_args!("{open}{rest}; see the dashboard, or `changes`"),
+            );
         }
     }
 }
 
 /// `2 failed, 40 passed`.
 pub(crate) fn counts(counts: Counts) -> String {
-    let named =
-        [(counts.fail, "failed"), (counts.pass, "passed"), (counts.record, "recorded"), (counts.skip, "skipped")];
-    let parts: Vec<_> =
-        named.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
+    let named = [
+        (counts.fail, "failed"),
+        (counts.pass, "passed"),
+        (counts.record, "recorded"),
+        (counts.skip, "skipped"),
+    ];
+    let parts: Vec<_> = named
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, word)| format!("{count} {word}"))
+        .collect();
     if parts.is_empty() { "no results".to_owned() } else { parts.join(", ") }
 }
 
@@ -99,11 +121,16 @@ fn failure(row: &Row, files: &Path, since: Option<&FailingSince>) {
         _ => "FAIL",
     };
     let mut lines = row.reasons.iter().flat_map(|reason| reason.lines());
-    let heading = if row.is_about_run() { lines.next().unwrap_or_default().to_owned() } else { row.key() };
+    let heading =
+        if row.is_about_run() { lines.next().unwrap_or_default().to_owned() } else { row.key() };
     output::marked(Tone::Bad, label, heading);
     first_few(lines, "line", |line| output::line(format_args!("    {line}")));
     if let Some(since) = since.filter(|since| since.nights > 1) {
-        output::line(format_args!("    failing since {} ({} runs)", since.first_bad.date(), since.nights));
+        output::line(format_args!(
+            "    failing since {} ({} runs)",
+            since.first_bad.date(),
+            since.nights
+        ));
     }
     if let Some(log) = &row.log {
         output::line(format_args!("    log: {}", files.join(log).display()));
@@ -117,18 +144,23 @@ fn changes(comparison: &Comparison) {
     let Some(against) = &comparison.against else { return };
     let mut lines = Vec::new();
     lines.extend(
-        comparison.toolchain.iter().map(|change| format!("{}: {} -> {}", change.name, change.before, change.after)),
+        comparison
+            .toolchain
+            .iter()
+            .map(|change| format!("{}: {} -> {}", change.name, change.before, change.after)),
     );
     lines.extend(
-        comparison
-            .flips
-            .iter()
-            .map(|flip| format!("{}: {} -> {}", flip.key, flip.before.as_str(), flip.after.as_str())),
+        comparison.flips.iter().map(|flip| {
+            format!("{}: {} -> {}", flip.key, flip.before.as_str(), flip.after.as_str())
+        }),
     );
     lines.extend(comparison.moves.iter().map(|moved| {
-        let [before, after] =
-            [&moved.before, &moved.after].map(|value| numbers::with_unit(value, moved.unit.as_deref()));
-        let percent = moved.percent.map(|percent| format!(" ({})", numbers::percent(percent))).unwrap_or_default();
+        let [before, after] = [&moved.before, &moved.after]
+            .map(|value| numbers::with_unit(value, moved.unit.as_deref()));
+        let percent = moved
+            .percent
+            .map(|percent| format!(" ({})", numbers::percent(percent)))
+            .unwrap_or_default();
         format!("{}::{} {}: {before} -> {after}{percent}", moved.entry, moved.cell, moved.metric)
     }));
     lines.extend(comparison.lost.iter().map(|key| format!("{key} is gone")));

@@ -14,7 +14,8 @@ const CUTS: [(usize, usize); 4] = [(16_384, 100), (2048, 20), (256, 3), (64, 1)]
 /// A JSON reader stops at 128 levels, of which the record itself takes some.
 const DEEPEST: usize = 100;
 
-/// Cuts reasons and details, and as a last resort metrics, until the record's JSON without spaces fits in `limit`.
+/// Cuts reasons and details, and as a last resort metrics, until the record's JSON without spaces
+/// fits in `limit`.
 pub(crate) fn to_fit(record: &mut Record, limit: u64) {
     let mut excess = size(record).saturating_sub(limit);
     for (longest, most) in CUTS {
@@ -22,11 +23,15 @@ pub(crate) fn to_fit(record: &mut Record, limit: u64) {
             return;
         }
         record.rows.iter_mut().for_each(|row| cut_row(row, longest, most));
-        record.jobs.iter_mut().for_each(|job| _ = cut_details(&mut job.details, longest.max(2048), most.max(20)));
+        record
+            .jobs
+            .iter_mut()
+            .for_each(|job| _ = cut_details(&mut job.details, longest.max(2048), most.max(20)));
         excess = size(record).saturating_sub(limit);
     }
     // A failure's numbers go last.
-    let mut rows: Vec<&mut Row> = record.rows.iter_mut().filter(|row| !row.metrics.is_empty()).collect();
+    let mut rows: Vec<&mut Row> =
+        record.rows.iter_mut().filter(|row| !row.metrics.is_empty()).collect();
     rows.sort_by_key(|row| (row.failure.is_some(), std::cmp::Reverse(row.metrics.len())));
     for row in rows {
         if excess == 0 {
@@ -63,7 +68,8 @@ fn cut_text(text: &mut String, longest: usize) -> bool {
     is_long
 }
 
-/// Lists and texts are shortened, so that what reads details still finds its fields. What is still large goes.
+/// Lists and texts are shortened, so that what reads details still finds its fields. What is still
+/// large goes.
 fn cut_details(details: &mut Details, longest: usize, most: usize) -> bool {
     let mut is_cut = false;
     details.values_mut().for_each(|value| is_cut |= cut_value(value, longest, most));
@@ -93,8 +99,11 @@ fn cut_value(value: &mut Value, longest: usize, most: usize) -> bool {
 
 /// Turns what is nested too deeply to be read back into text.
 pub(crate) fn flatten(record: &mut Record) {
-    let all =
-        record.rows.iter_mut().map(|row| &mut row.details).chain(record.jobs.iter_mut().map(|job| &mut job.details));
+    let all = record
+        .rows
+        .iter_mut()
+        .map(|row| &mut row.details)
+        .chain(record.jobs.iter_mut().map(|job| &mut job.details));
     all.flat_map(Details::values_mut).for_each(|value| flatten_below(value, DEEPEST));
 }
 
@@ -102,7 +111,9 @@ fn flatten_below(value: &mut Value, levels: usize) {
     match value {
         Value::Array(_) | Value::Object(_) if levels == 0 => *value = value.to_string().into(),
         Value::Array(items) => items.iter_mut().for_each(|item| flatten_below(item, levels - 1)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| flatten_below(field, levels - 1)),
+        Value::Object(fields) => {
+            fields.values_mut().for_each(|field| flatten_below(field, levels - 1))
+        }
         _ => {}
     }
 }
@@ -170,13 +181,25 @@ mod tests {
     #[test]
     fn words_go_before_numbers_and_verdicts_stay() {
         let whole = night();
-        let verdicts = |record: &Record| record.rows.iter().map(|row| (row.key(), row.failure)).collect::<Vec<_>>();
+        let verdicts = |record: &Record| {
+            record.rows.iter().map(|row| (row.key(), row.failure)).collect::<Vec<_>>()
+        };
         for (limit, measured) in [(size(&whole), 20), (400_000, 20), (30_000, 20), (9000, 0)] {
             let mut record = whole.clone();
             to_fit(&mut record, limit);
-            assert!(size(&record) <= limit && verdicts(&record) == verdicts(&whole), "{limit}: {}", size(&record));
-            assert!(record.rows.iter().filter(|row| !row.metrics.is_empty()).count() >= measured, "{limit}");
-            assert_eq!(record.rows[0].warnings.iter().any(|warning| warning == TRIMMED), limit < size(&whole));
+            assert!(
+                size(&record) <= limit && verdicts(&record) == verdicts(&whole),
+                "{limit}: {}",
+                size(&record)
+            );
+            assert!(
+                record.rows.iter().filter(|row| !row.metrics.is_empty()).count() >= measured,
+                "{limit}"
+            );
+            assert_eq!(
+                record.rows[0].warnings.iter().any(|warning| warning == TRIMMED),
+                limit < size(&whole)
+            );
             assert!(record.rows[0].reasons[0].starts_with("ééé"));
         }
     }

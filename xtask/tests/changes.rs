@@ -6,7 +6,8 @@ use eval_model::{Metric, Record, Row, Timestamp, Verdict};
 use serde_json::{Value, json};
 use support::{Finish, Project, reference};
 
-/// A folder `results` in which `e::a` has these values in ms, and `e::b` fails on the last two nights.
+/// A folder `results` in which `e::a` has these values in ms, and `e::b` fails on the last two
+/// nights.
 fn with_history(values: &[f64]) -> Project {
     let project = Project::new();
     write_history(&project, values);
@@ -17,8 +18,11 @@ fn write_history(project: &Project, values: &[f64]) {
     for (night, &value) in values.iter().enumerate() {
         let mut timed = Row::new("e", Some("a".into()), Verdict::Pass);
         timed.metrics.insert("time".into(), Metric::new(value).with_unit("ms"));
-        let other =
-            Row::new("e", Some("b".into()), if night + 2 >= values.len() { Verdict::Fail } else { Verdict::Pass });
+        let other = Row::new(
+            "e",
+            Some("b".into()),
+            if night + 2 >= values.len() { Verdict::Fail } else { Verdict::Pass },
+        );
         let time = Timestamp::from_second(1_767_247_200 + night as i64 * 86_400).unwrap();
         let mut record = Record::new("nightly", time, vec![timed, other]);
         record.commit = Some(format!("c{night}"));
@@ -32,7 +36,8 @@ fn step() -> Vec<f64> {
 }
 
 fn changes(project: &Project, flags: &str) -> Value {
-    serde_json::from_str(&project.owlet(&format!("changes --json {flags}")).exits(0).stdout).unwrap()
+    serde_json::from_str(&project.owlet(&format!("changes --json {flags}")).exits(0).stdout)
+        .unwrap()
 }
 
 fn newest_state(project: &Project) -> Value {
@@ -50,14 +55,23 @@ fn changes_prints_findings_and_failures_and_exits_0() {
             .replace(support::OWLET, "owlet")
     };
     insta::assert_snapshot!(printed("") + "\n" + &printed("--replay"));
-    assert_eq!(changes(&project, "--results-dir results --replay")["alarms"][0]["first_bad"]["commit"], "c20");
+    assert_eq!(
+        changes(&project, "--results-dir results --replay")["alarms"][0]["first_bad"]["commit"],
+        "c20"
+    );
 }
 
 #[test]
 fn a_missing_history_is_never_called_unchanged() {
     let project = with_history(&[1.0; 3]);
-    project.owlet("changes --results-dir results").exits(0).says("1 not judged, with too little history");
-    project.owlet("changes --results-dir results --suite other").exits(2).says("choose one with --suite: nightly");
+    project
+        .owlet("changes --results-dir results")
+        .exits(0)
+        .says("1 not judged, with too little history");
+    project
+        .owlet("changes --results-dir results --suite other")
+        .exits(2)
+        .says("choose one with --suite: nightly");
     project.owlet("changes --results-dir absent").exits(2).says("absent");
     project.owlet("changes").exits(2).says("--results-dir");
 }
@@ -69,26 +83,41 @@ fn series_are_answered_line_by_line() {
     values[3] = Value::Null;
     project.write(
         "in.jsonl",
-        format!("{}\n\n{{\"id\": 7, \"values\": [1, NaN]}}\n", json!({"id": "a", "values": values, "unit": "ms"})),
+        format!(
+            "{}\n\n{{\"id\": 7, \"values\": [1, NaN]}}\n",
+            json!({"id": "a", "values": values, "unit": "ms"})
+        ),
     );
     let lines = |flags: &str| -> Vec<Value> {
-        let answers = project.owlet(&format!("changes --series in.jsonl --json {flags}")).exits(0).stdout;
+        let answers =
+            project.owlet(&format!("changes --series in.jsonl --json {flags}")).exits(0).stdout;
         answers.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     };
     let whole = lines("");
-    assert_eq!((&whole[0]["changes"], &whole[1]["too_little_history"]["have"]), (&json!([20]), &json!(1)));
+    assert_eq!(
+        (&whole[0]["changes"], &whole[1]["too_little_history"]["have"]),
+        (&json!([20]), &json!(1))
+    );
     assert_eq!(lines("--replay")[0], json!({"id": "a", "alarms": [[23, 20]]}));
     project.owlet("changes --series in.jsonl").exits(0).says("a: step at 20 (10 to 12, +20.0%)");
 
     project.write("in.jsonl", "{\"id\": 1, \"values\": []}\n{\"id\": 2, \"values\": [1, \"2\"]}");
-    assert_eq!(project.owlet("changes --series in.jsonl").exits(2).says("in.jsonl, line 2: values[1]").stdout, "");
+    assert_eq!(
+        project
+            .owlet("changes --series in.jsonl")
+            .exits(2)
+            .says("in.jsonl, line 2: values[1]")
+            .stdout,
+        ""
+    );
 }
 
 #[test]
 fn an_acknowledged_regression_closes_and_a_further_one_opens() {
     let project = with_history(&step());
-    let acknowledge =
-        |what: &str| project.owlet(&format!("acknowledge {what} --results-dir results --reason 'a: #known'"));
+    let acknowledge = |what: &str| {
+        project.owlet(&format!("acknowledge {what} --results-dir results --reason 'a: #known'"))
+    };
     acknowledge("e::aa").exits(2).says("did you mean `e::a`?");
     acknowledge("e::a --metric typo").exits(2).says("e::a  time  since 2026-01-21");
     let said = acknowledge("e::a").exits(0).says("at 12 ms").stdout;
@@ -113,10 +142,15 @@ fn an_acknowledged_regression_closes_and_a_further_one_opens() {
 fn workload(more_settings: &str) -> Project {
     let project = Project::new();
     let suite = "matrix: config/matrix.yaml, setup: [{name: build, command: [sh, build.sh]}]";
-    project.write("config/owlet.yaml", format!("version: 1\nsuites:\n  nightly: {{{suite}{more_settings}}}\n"));
+    project.write(
+        "config/owlet.yaml",
+        format!("version: 1\nsuites:\n  nightly: {{{suite}{more_settings}}}\n"),
+    );
     let entry = "name: e, command: [sh, bench.sh], for_each: {n: [1]}, results: [{format: cells, path: cells.jsonl}]";
     project.write("config/matrix.yaml", format!("entries: [{{{entry}}}]\n"));
-    project.write("build.sh", "test -s cost && cp cost built\n").write(".gitignore", "built\n.owlet\n");
+    project
+        .write("build.sh", "test -s cost && cp cost built\n")
+        .write(".gitignore", "built\n.owlet\n");
     project.write(
         "bench.sh",
         r#"read cost < built; if [ "$cost" -gt 100 ]; then passed=false; else passed=true; fi
@@ -150,7 +184,10 @@ fn a_confirmed_step_is_open_tonight_and_bisect_names_its_commit() {
         .says(&format!("First bad commit: {}", commits[3]))
         .says("+50.0%");
     assert_eq!(
-        (project.git("status --short --branch").as_str(), project.git("worktree list").lines().count()),
+        (
+            project.git("status --short --branch").as_str(),
+            project.git("worktree list").lines().count()
+        ),
         ("## main", 1)
     );
 }
@@ -170,9 +207,16 @@ fn bisect_finds_a_failure_and_says_when_it_cannot_tell() {
     let project = workload("");
     let commits = ["10\n", "10\n", "", "10\n", "200\n"].map(|cost| commit(&project, cost));
     let bisect = |flags: &str| project.owlet(&format!("bisect --gpus none {flags}"));
-    bisect("e::n=1/a --good HEAD~4").exits(0).says(&format!("First bad commit: {}", commits[4])).says("skip");
-    bisect("e::n=1/a --metric latency_ms --good HEAD~4 --bad HEAD~1").exits(1).says("Cannot tell: the ends");
-    bisect("e::n=1/a --metric latency --good HEAD~4").exits(1).says("no metric latency, but [latency_ms]");
+    bisect("e::n=1/a --good HEAD~4")
+        .exits(0)
+        .says(&format!("First bad commit: {}", commits[4]))
+        .says("skip");
+    bisect("e::n=1/a --metric latency_ms --good HEAD~4 --bad HEAD~1")
+        .exits(1)
+        .says("Cannot tell: the ends");
+    bisect("e::n=1/a --metric latency --good HEAD~4")
+        .exits(1)
+        .says("no metric latency, but [latency_ms]");
     bisect("e::a --good HEAD~4").exits(2).says("like e::n=1/<cell>");
     bisect("e::n=1/a --good nowhere").exits(2).says("nowhere is no commit");
 }
@@ -184,7 +228,10 @@ fn the_scorer_gives_the_targets_on_the_labelled_series() {
     for (flags, least_f1) in [("", [0.92, 0.87]), ("--replay", [0.85, 0.85])] {
         project.write(
             "answers",
-            project.owlet(&format!("changes --json {flags} --series '{}'", data.display())).exits(0).stdout,
+            project
+                .owlet(&format!("changes --json {flags} --series '{}'", data.display()))
+                .exits(0)
+                .stdout,
         );
         let scores = project
             .program("python3")
@@ -215,16 +262,25 @@ fn the_scorer_gives_the_targets_on_the_labelled_series() {
 #[test]
 #[ignore = "needs the reference data"]
 fn the_real_step_in_npu_cycles_is_found_and_the_dip_is_not() {
-    let text = std::fs::read_to_string(reference("mlir-aie/data/kernel-checks/npu1/history/cycles.json")).unwrap();
+    let text =
+        std::fs::read_to_string(reference("mlir-aie/data/kernel-checks/npu1/history/cycles.json"))
+            .unwrap();
     let (published, project): (Value, _) = (serde_json::from_str(&text).unwrap(), Project::new());
     for (index, run) in published["runs"].as_array().unwrap().iter().enumerate() {
         let rows = published["series"].as_object().unwrap().iter().filter_map(|(case, series)| {
             let mut row = Row::new("kernels", Some(case.clone()), Verdict::Pass);
-            row.metrics.insert("cycles".into(), Metric::new(series["values"][index].as_f64()?).with_unit("cycles"));
+            row.metrics.insert(
+                "cycles".into(),
+                Metric::new(series["values"][index].as_f64()?).with_unit("cycles"),
+            );
             Some(row)
         });
-        let mut record = Record::new("nightly", run["date"].as_str().unwrap().parse().unwrap(), rows.collect());
-        record.provenance.insert("measurement".into(), run["provenance"]["measurement"].as_str().unwrap().into());
+        let mut record =
+            Record::new("nightly", run["date"].as_str().unwrap().parse().unwrap(), rows.collect());
+        record.provenance.insert(
+            "measurement".into(),
+            run["provenance"]["measurement"].as_str().unwrap().into(),
+        );
         project.write(&format!("results/{}.json", record.date()), record.to_json());
     }
     let mut found = Vec::new();
@@ -258,9 +314,16 @@ fn the_planted_step_among_two_thousand_cells_is_found_and_the_spike_is_not() {
     let analysis = changes(&project, "--results-dir results");
     let findings = analysis["findings"].as_array().unwrap();
     assert!(
-        findings.len() <= 3 && !analysis["findings"].to_string().contains("workload_0000::config-2"),
+        findings.len() <= 3
+            && !analysis["findings"].to_string().contains("workload_0000::config-2"),
         "{findings:#?}"
     );
-    let planted = findings.iter().find(|finding| finding["shifts"][0]["key"] == "workload_0000::config-0").unwrap();
-    assert_eq!((&planted["coincides"][0]["name"], &planted["shifts"][0]["state"]), (&json!("rocm"), &json!("open")));
+    let planted = findings
+        .iter()
+        .find(|finding| finding["shifts"][0]["key"] == "workload_0000::config-0")
+        .unwrap();
+    assert_eq!(
+        (&planted["coincides"][0]["name"], &planted["shifts"][0]["state"]),
+        (&json!("rocm"), &json!("open"))
+    );
 }

@@ -12,7 +12,8 @@ use support::{Finish, Project, reference};
 fn record(suite: &str, night: i64, verdict: Verdict) -> String {
     let mut row = Row::new("gemm", Some("f32".into()), verdict);
     row.metrics.insert("gflops".into(), Metric::new(38.0));
-    Record::new(suite, Timestamp::from_second(1_767_247_200 + night * 86_400).unwrap(), vec![row]).to_json()
+    Record::new(suite, Timestamp::from_second(1_767_247_200 + night * 86_400).unwrap(), vec![row])
+        .to_json()
 }
 
 fn with_results() -> Project {
@@ -46,7 +47,10 @@ fn a_mistyped_folder_publishes_nothing() {
         .says("cannot read the results folder resluts");
     project.owlet("dashboard --remote nowhere.git --out-dir site").exits(2);
     assert_eq!(project.json("site/status.json")["latest"]["status"], "failing");
-    project.owlet("dashboard --results-dir results --out-dir results").exits(2).says("is not a site that Owlet built");
+    project
+        .owlet("dashboard --results-dir results --out-dir results")
+        .exits(2)
+        .says("is not a site that Owlet built");
 }
 
 #[test]
@@ -72,8 +76,7 @@ fn a_canary_leaves_the_status_and_the_data_alone() {
 #[test]
 fn the_configured_suites_come_from_the_branch() {
     let project = Project::new();
-    let suites =
-        "suites:\n  kernels: {matrix: m.yaml, area: NPU, every_hours: 24}\n  idle: {matrix: m.yaml, advisory: true}\n";
+    let suites = "suites:\n  kernels: {matrix: m.yaml, area: NPU, every_hours: 24}\n  idle: {matrix: m.yaml, advisory: true}\n";
     project
         .write("config/owlet.yaml", format!("version: 1\ntitle: My library\n{suites}"))
         .write("README.md", "# Read me\n");
@@ -84,7 +87,9 @@ fn the_configured_suites_come_from_the_branch() {
     project.owlet_on(2, "dashboard --remote remote.git --out-dir site").exits(0).says("(late)");
     let front = project.read("site/index.html");
     assert!(
-        ["My library", "<h2>NPU</h2>", "suites/idle/index.html"].iter().all(|text| front.contains(text)),
+        ["My library", "<h2>NPU</h2>", "suites/idle/index.html"]
+            .iter()
+            .all(|text| front.contains(text)),
         "{front}"
     );
     assert!(project.read("site/docs/index.html").contains("Read me"));
@@ -101,7 +106,13 @@ fn aortas_branch_gives_a_superset_of_its_status() {
     project.owlet("dashboard --results-dir results --out-dir site").exits(0);
     let (ours, theirs) = (project.json("site/status.json"), project.json("theirs.json"));
     assert_eq!(ours["schema_version"], theirs["schema_version"]);
-    assert!(theirs["latest"].as_object().unwrap().keys().all(|field| ours["latest"].get(field).is_some()));
+    assert!(
+        theirs["latest"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .all(|field| ours["latest"].get(field).is_some())
+    );
     assert_eq!(ours["owlet"]["suites"]["canary"]["advisory"], true);
     assert_eq!(project.json("site/data.json")[2], project.json("results/2026-11-28.json"));
     assert!(project.read("site/ci-health/index.html").contains("Linux hardware tests"));
@@ -114,11 +125,13 @@ struct Preview {
 
 impl Preview {
     fn start(project: &Project, scenario: &str) -> Self {
-        let mut command = project.command(&format!("preview --results-dir results --port 0 --scenario {scenario}"));
+        let mut command = project
+            .command(&format!("preview --results-dir results --port 0 --scenario {scenario}"));
         let child = command.env("TMPDIR", project.path("")).stdout(Stdio::piped()).spawn().unwrap();
         let (mut preview, mut line) = (Self { child, address: String::new() }, String::new());
         BufReader::new(preview.child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-        preview.address = line.split('/').nth(2).unwrap_or_else(|| panic!("it said {line:?}")).to_owned();
+        preview.address =
+            line.split('/').nth(2).unwrap_or_else(|| panic!("it said {line:?}")).to_owned();
         preview
     }
 
@@ -143,7 +156,10 @@ fn a_preview_is_labelled_serves_only_its_site_and_leaves_nothing() {
     let mut preview = Preview::start(&project, "refused-night");
     assert!(preview.address.starts_with("127.0.0.1:"));
     let front = preview.get("/");
-    assert!(front.contains("Synthetic: the newest run") && front.contains("Broken machine"), "{front}");
+    assert!(
+        front.contains("Synthetic: the newest run") && front.contains("Broken machine"),
+        "{front}"
+    );
     assert!(preview.get("/docs").contains("Location: /docs/"));
     for outside in ["/../0.json", "/%2e%2e/0.json", "/missing"] {
         assert!(preview.get(outside).contains(" 404 "), "{outside}");
@@ -151,12 +167,19 @@ fn a_preview_is_labelled_serves_only_its_site_and_leaves_nothing() {
     let port = preview.address.rsplit(':').next().unwrap();
     project.owlet(&format!("preview --port {port}")).exits(2).says("choose another with --port");
 
-    project.program("sh").args(["-c", "kill -INT $0", &preview.child.id().to_string()]).finish().exits(0);
+    project
+        .program("sh")
+        .args(["-c", "kill -INT $0", &preview.child.id().to_string()])
+        .finish()
+        .exits(0);
     assert!(preview.child.wait().unwrap().success());
     assert_eq!(std::fs::read_dir(project.path("")).unwrap().count(), 1);
 }
 
 #[test]
 fn a_scenario_needs_a_run_to_start_from() {
-    Project::new().owlet("preview --port 0 --scenario bad-night").exits(2).says("run `owlet nightly` first");
+    Project::new()
+        .owlet("preview --port 0 --scenario bad-night")
+        .exits(2)
+        .says("run `owlet nightly` first");
 }

@@ -17,16 +17,29 @@ fn project() -> Project {
 /// Writes `<id>.json`, a run on this night, and one kept file.
 fn save(project: &Project, night: i64, id: &str) -> Record {
     let rows = vec![Row::new("gemm", Some("small".into()), Verdict::Pass)];
-    let mut record = Record::new("nightly", Timestamp::from_second(1_767_247_200 + night * 86_400).unwrap(), rows);
+    let mut record = Record::new(
+        "nightly",
+        Timestamp::from_second(1_767_247_200 + night * 86_400).unwrap(),
+        rows,
+    );
     record.run_id = id.to_owned();
-    project.write(&format!("{id}.json"), record.to_json()).write(&format!("{}/job.log", record.files_dir()), id);
+    project
+        .write(&format!("{id}.json"), record.to_json())
+        .write(&format!("{}/job.log", record.files_dir()), id);
     record
 }
 
 fn start(project: &Project, id: &str) -> Child {
-    let mut owlet = project
-        .command(&format!("publish --results {id}.json --remote file://{}", project.path("remote.git").display()));
-    owlet.env("TMPDIR", project.path("")).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    let mut owlet = project.command(&format!(
+        "publish --results {id}.json --remote file://{}",
+        project.path("remote.git").display()
+    ));
+    owlet
+        .env("TMPDIR", project.path(""))
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap()
 }
 
 fn finish(owlet: Child) -> Finished {
@@ -34,7 +47,11 @@ fn finish(owlet: Child) -> Finished {
 }
 
 fn stored(project: &Project, folder: &str) -> Vec<String> {
-    project.git(&format!("-C remote.git ls-tree --name-only ci-results:{folder}")).lines().map(str::to_owned).collect()
+    project
+        .git(&format!("-C remote.git ls-tree --name-only ci-results:{folder}"))
+        .lines()
+        .map(str::to_owned)
+        .collect()
 }
 
 #[test]
@@ -43,7 +60,9 @@ fn twelve_publishers_at_once_all_land() {
     let ids: Vec<_> = (10..22).map(|run| format!("{run}-1")).collect();
     ids.iter().for_each(|id| drop(save(&project, 0, id)));
     let rivals: Vec<_> = ids.iter().map(|id| start(&project, id)).collect();
-    rivals.into_iter().for_each(|rival| drop(finish(rival).exits(0).says("Published results/2026-01-01")));
+    rivals
+        .into_iter()
+        .for_each(|rival| drop(finish(rival).exits(0).says("Published results/2026-01-01")));
     assert_eq!((stored(&project, "results").len(), stored(&project, "files/nightly")), (12, ids));
     assert_eq!(project.git("-C remote.git rev-list --count ci-results"), "12");
 }
@@ -58,9 +77,14 @@ fn a_kill_at_any_step_leaves_the_branch_whole() {
     let kill = r#"if [ -f "$1.$step" ]; then rm "$1.$step"; kill -9 $PPID; exit 1; fi"#;
     project.script(
         "bin/git",
-        &format!("step=before; {kill}\n{} \"$@\"; status=$?\nstep=after; {kill}\nexit $status", git.trim()),
+        &format!(
+            "step=before; {kill}\n{} \"$@\"; status=$?\nstep=after; {kill}\nexit $status",
+            git.trim()
+        ),
     );
-    for (night, step) in (1..).zip(["ls-remote.after", "fetch.before", "fetch.after", "push.before", "push.after"]) {
+    for (night, step) in
+        (1..).zip(["ls-remote.after", "fetch.before", "fetch.after", "push.before", "push.after"])
+    {
         let id = format!("run{night}");
         save(&project, night, &id);
         project.write(step, "");
@@ -83,7 +107,11 @@ fn an_interrupt_during_the_push_says_that_the_record_is_safe() {
     project.script("remote.git/hooks/pre-receive", "touch ../pushing; sleep 600");
     let owlet = start(&project, "a");
     eventually("the push begins", || project.path("pushing").exists());
-    rustix::process::kill_process(rustix::process::Pid::from_child(&owlet), rustix::process::Signal::INT).unwrap();
+    rustix::process::kill_process(
+        rustix::process::Pid::from_child(&owlet),
+        rustix::process::Signal::INT,
+    )
+    .unwrap();
     finish(owlet).exits(2).says("a.json is not published, and stays on disk: interrupted");
 }
 
@@ -113,10 +141,16 @@ fn a_remotes_name_and_the_suites_retention_are_used_and_the_checkout_is_untouche
         save(&project, night, id);
         project.owlet(&format!("publish --results {id}.json")).exits(0);
     }
-    assert_eq!((stored(&project, "results").len(), stored(&project, "files/nightly")), (3, vec!["d".to_owned()]));
+    assert_eq!(
+        (stored(&project, "results").len(), stored(&project, "files/nightly")),
+        (3, vec!["d".to_owned()])
+    );
     save(&project, 4, "e");
     project.owlet("publish --results e.json --keep 1").exits(0).says("pruned 3 old runs");
-    project.owlet("publish --results a.json --keep 1").exits(0).says("retention would prune it at once");
+    project
+        .owlet("publish --results a.json --keep 1")
+        .exits(0)
+        .says("retention would prune it at once");
     assert_eq!(project.git("for-each-ref") + &project.git("ls-files"), "");
     assert!(project.git("count-objects").starts_with("0 objects"));
 }
@@ -135,7 +169,10 @@ fn what_cannot_be_published_is_refused_with_the_reason() {
         ("cut.json --remote remote.git", "cannot publish cut.json: it is not a run record"),
         ("absent.json --remote remote.git", "cannot publish absent.json"),
         ("a.json", "add --remote origin"),
-        ("a.json --remote upstream", "\"upstream\" is no URL, no folder and no remote of this checkout"),
+        (
+            "a.json --remote upstream",
+            "\"upstream\" is no URL, no folder and no remote of this checkout",
+        ),
         ("a.json --remote files", "does not appear to be a git repository"),
         ("a.json --remote remote.git --branch a..b", "not a valid name for a branch"),
     ];
@@ -154,19 +191,31 @@ fn credentials_reach_their_own_server_and_no_message() {
     save(&project, 0, "a");
     let sent = |remote: &str, token_for: &str| {
         let mut owlet = project.command(&format!("publish --results a.json --remote {remote}"));
-        owlet.env("GITHUB_TOKEN", "job-token").env("GITHUB_SERVER_URL", token_for).stderr(Stdio::piped());
+        owlet
+            .env("GITHUB_TOKEN", "job-token")
+            .env("GITHUB_SERVER_URL", token_for)
+            .stderr(Stdio::piped());
         let mut owlet = owlet.spawn().unwrap();
         let request = server.recv().unwrap();
         let headers = request.headers().iter().filter(|header| header.field.equiv("authorization"));
         let sent: Vec<_> = headers.map(|header| header.value.to_string()).collect();
-        request.respond(tiny_http::Response::from_string(sent.concat()).with_status_code(403)).unwrap();
+        request
+            .respond(tiny_http::Response::from_string(sent.concat()).with_status_code(403))
+            .unwrap();
         while owlet.try_wait().unwrap().is_none() {
-            if let Some(request) = server.recv_timeout(std::time::Duration::from_millis(20)).unwrap() {
-                request.respond(tiny_http::Response::from_string(sent.concat()).with_status_code(403)).unwrap();
+            if let Some(request) =
+                server.recv_timeout(std::time::Duration::from_millis(20)).unwrap()
+            {
+                request
+                    .respond(tiny_http::Response::from_string(sent.concat()).with_status_code(403))
+                    .unwrap();
             }
         }
         let said = finish(owlet).exits(2).says("403").stderr;
-        assert!(!said.contains("hunter2") && !sent.iter().any(|header| said.contains(&header[6..])), "{said}");
+        assert!(
+            !said.contains("hunter2") && !sent.iter().any(|header| said.contains(&header[6..])),
+            "{said}"
+        );
         sent
     };
     let (here, url) = (format!("http://{address}"), format!("http://{address}/team/lib.git"));
@@ -180,5 +229,8 @@ fn credentials_reach_their_own_server_and_no_message() {
     ));
     project.git("config includeIf.gitdir:**/.git.path ../checkout.config");
     assert_eq!(sent("origin", &here), ["basic Y2hlY2tvdXQ6eA=="]);
-    assert_eq!(sent(&format!("http://me:hunter2@{address}/team/lib.git"), &here), ["Basic bWU6aHVudGVyMg=="]);
+    assert_eq!(
+        sent(&format!("http://me:hunter2@{address}/team/lib.git"), &here),
+        ["Basic bWU6aHVudGVyMg=="]
+    );
 }

@@ -6,9 +6,11 @@ use crate::memory::{Memory, Origin, Streak, Watched, has_marker, hash};
 
 const BOT: &str = "github-actions[bot]";
 
-/// What such an issue knows; none for any other. Its title is `Nightly regression <date> (<n> failing)`.
+/// What such an issue knows; none for any other. Its title is `Nightly regression <date> (<n>
+/// failing)`.
 pub(crate) fn adopt(author: &str, title: &str, body: &str) -> Option<Memory> {
-    let (date, count) = title.strip_prefix("Nightly regression ")?.strip_suffix(" failing)")?.split_once(" (")?;
+    let (date, count) =
+        title.strip_prefix("Nightly regression ")?.strip_suffix(" failing)")?.split_once(" (")?;
     let since: Timestamp = format!("{date}T00:00:00Z").parse().ok()?;
     if author != BOT || has_marker(body) || count.parse::<u64>().is_err() {
         return None;
@@ -21,7 +23,9 @@ pub(crate) fn adopt(author: &str, title: &str, body: &str) -> Option<Memory> {
     // Without the keys, only a run that skips nothing proves them fixed.
     let overflow = cells.is_empty().then(Default::default);
     let words = body.split(|c: char| !c.is_ascii_digit() && !"TZ:.+-".contains(c));
-    let ended = words.filter(|word| word.starts_with(date)).find_map(|word| word.trim_end_matches('.').parse().ok());
+    let ended = words
+        .filter(|word| word.starts_with(date))
+        .find_map(|word| word.trim_end_matches('.').parse().ok());
     Some(Memory { run_at: ended.unwrap_or(since), cells, overflow, ..Memory::default() })
 }
 

@@ -12,7 +12,8 @@ pub(crate) enum Fate<'a> {
     Failed,
     /// For a whole job, the row is one of its cells.
     Passed(&'a Row),
-    /// It was skipped or lost its baseline, or its job or the run broke. The row says why, if any does.
+    /// It was skipped or lost its baseline, or its job or the run broke. The row says why, if any
+    /// does.
     Unjudged(Option<&'a Row>),
     /// It is gone from a run that otherwise ran.
     Retired,
@@ -35,7 +36,8 @@ pub(crate) struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     pub(crate) fn of(record: &'a Record) -> Self {
-        let run_broke = record.rows.iter().any(|row| row.is_about_run() && row.verdict == Verdict::Fail);
+        let run_broke =
+            record.rows.iter().any(|row| row.is_about_run() && row.verdict == Verdict::Fail);
         let summary = RunSummary::of(record);
         let mut evidence = Self {
             failures: Vec::new(),
@@ -75,10 +77,13 @@ impl<'a> Evidence<'a> {
             jobs.entry((&row.entry, &row.params)).or_default().push(row);
         }
         for rows in jobs.values() {
-            let as_a_whole =
-                rows.iter().find(|row| row.cell.is_none() && matches!(row.verdict, Verdict::Fail | Verdict::Skip));
+            let as_a_whole = rows.iter().find(|row| {
+                row.cell.is_none() && matches!(row.verdict, Verdict::Fail | Verdict::Skip)
+            });
             match (as_a_whole, rows.iter().find(|row| is_judged(row))) {
-                (None, Some(row)) => drop(self.fates.entry(hash(&job_key(row))).or_insert(Fate::Passed(row))),
+                (None, Some(row)) => {
+                    drop(self.fates.entry(hash(&job_key(row))).or_insert(Fate::Passed(row)))
+                }
                 (whole, _) => {
                     let row = *whole.unwrap_or(&rows[0]);
                     let origin = Origin::of(row);
@@ -89,9 +94,16 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// A skipped cell of `row`'s job that used to run before `failed_at`. It may be what broke the job.
-    pub(crate) fn new_skip(&self, row: &Row, history: &History, failed_at: Timestamp) -> Option<&'a Row> {
-        let before = history.runs().iter().take_while(|run| run.run.generated_at < failed_at).count();
+    /// A skipped cell of `row`'s job that used to run before `failed_at`. It may be what broke the
+    /// job.
+    pub(crate) fn new_skip(
+        &self,
+        row: &Row,
+        history: &History,
+        failed_at: Timestamp,
+    ) -> Option<&'a Row> {
+        let before =
+            history.runs().iter().take_while(|run| run.run.generated_at < failed_at).count();
         let used_to_run = |skip: &Row| {
             let cell = history.cells().get(history.current_key(&skip.key()));
             let last = cell.and_then(|cell| (0..before).rev().find_map(|run| cell.verdict(run)));
@@ -107,7 +119,9 @@ impl<'a> Evidence<'a> {
     pub(crate) fn fate(&self, cell: &Watched) -> Fate<'a> {
         let clears = |sighting: Sighting| sighting.clears(cell.streak.by_baseline);
         match self.fates.get(&cell.key) {
-            Some(&Fate::Passed(row)) if !clears(Sighting::Judged(row.verdict.min(Verdict::Record))) => {
+            Some(&Fate::Passed(row))
+                if !clears(Sighting::Judged(row.verdict.min(Verdict::Record))) =>
+            {
                 return Fate::Unjudged(Some(row));
             }
             Some(fate) => return *fate,
@@ -115,11 +129,17 @@ impl<'a> Evidence<'a> {
         }
         let whole_entry = Origin { entry: cell.origin.entry.clone(), params: None };
         let cover = match cell.origin.params {
-            Some(_) => self.blocked_jobs.get(&cell.origin).or_else(|| self.blocked_jobs.get(&whole_entry)),
+            Some(_) => {
+                self.blocked_jobs.get(&cell.origin).or_else(|| self.blocked_jobs.get(&whole_entry))
+            }
             None => self.blocked_entries.get(&cell.origin.entry),
         };
         let is_gone = cover.is_none() && self.ran;
-        let sighting = if is_gone { Sighting::Gone { is_graded: self.is_graded } } else { Sighting::NotReached };
+        let sighting = if is_gone {
+            Sighting::Gone { is_graded: self.is_graded }
+        } else {
+            Sighting::NotReached
+        };
         if clears(sighting) { Fate::Retired } else { Fate::Unjudged(cover.copied()) }
     }
 }

@@ -45,15 +45,19 @@ impl OpenFindings {
         if history.carried.file == open::File::Read {
             return false;
         }
-        let shrank = history.runs().len() * 2 <= self.runs || history.set_aside.len() > self.set_aside;
-        let accounted: BTreeSet<_> =
-            shifts(analysis).filter(|shift| shift.state != ShiftState::Noted).map(series_hash).collect();
+        let shrank =
+            history.runs().len() * 2 <= self.runs || history.set_aside.len() > self.set_aside;
+        let accounted: BTreeSet<_> = shifts(analysis)
+            .filter(|shift| shift.state != ShiftState::Noted)
+            .map(series_hash)
+            .collect();
         shrank && !self.series.is_subset(&accounted)
     }
 
     /// These, and those of `other` too.
     pub(crate) fn with(&self, other: &Self) -> Self {
-        let series: BTreeSet<_> = self.series.union(&other.series).take(MOST_SERIES).cloned().collect();
+        let series: BTreeSet<_> =
+            self.series.union(&other.series).take(MOST_SERIES).cloned().collect();
         Self { count: self.count.max(other.count).max(series.len()), series, ..self.clone() }
     }
 

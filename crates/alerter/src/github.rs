@@ -28,7 +28,8 @@ pub struct Sent {
 /// A closed one that has lost its label is found only as long as it could still reopen at `now`.
 pub async fn find(client: &Client, suite: &str, now: Timestamp) -> Result<Option<Known>> {
     let ours = async |issue: &Issue| {
-        Ok(Memory::read(issue.body(), suite).is_some() && client.may_have_written(issue.user.as_ref()).await?)
+        Ok(Memory::read(issue.body(), suite).is_some()
+            && client.may_have_written(issue.user.as_ref()).await?)
     };
     let open = async |issue: &Issue| Ok(issue.state == State::Open && ours(issue).await?);
     let adoptable = async |issue: &Issue| Ok(adopted(issue, suite).is_some());
@@ -39,7 +40,8 @@ pub async fn find(client: &Client, suite: &str, now: Timestamp) -> Result<Option
         found = client.find_issue(&[("state", "open")], either).await?;
     }
     if found.is_none() {
-        let since = Timestamp::from_second(now.as_second() - 8 * 24 * 3600).unwrap_or(now).to_string();
+        let since =
+            Timestamp::from_second(now.as_second() - 8 * 24 * 3600).unwrap_or(now).to_string();
         found = client.find_issue(&[("state", "closed"), ("since", &since)], &ours).await?;
     }
     if found.is_none() {
@@ -60,12 +62,19 @@ pub async fn find(client: &Client, suite: &str, now: Timestamp) -> Result<Option
 }
 
 fn adopted(issue: &Issue, suite: &str) -> Option<Memory> {
-    let author = issue.user.as_ref().filter(|_| suite == DEFAULT_SUITE && issue.state == State::Open)?;
+    let author =
+        issue.user.as_ref().filter(|_| suite == DEFAULT_SUITE && issue.state == State::Open)?;
     aorta::adopt(&author.login, &issue.title, issue.body())
 }
 
-/// Carries out a plan that was made for `known`. An issue is assigned to `owners` when it becomes ours or reopens.
-pub async fn send(client: &Client, known: Option<&Known>, message: &Message, owners: &[String]) -> Result<Sent> {
+/// Carries out a plan that was made for `known`. An issue is assigned to `owners` when it becomes
+/// ours or reopens.
+pub async fn send(
+    client: &Client,
+    known: Option<&Known>,
+    message: &Message,
+    owners: &[String],
+) -> Result<Sent> {
     let (sent, has_label) = match known.filter(|_| message.action != Action::Open) {
         Some(known) => (change(client, known, message, owners).await?, known.has_label),
         None => (open(client, message, owners).await?, false),
@@ -90,8 +99,14 @@ async fn open(client: &Client, message: &Message, owners: &[String]) -> Result<S
     Ok(Sent { number: issue.number, url: issue.html_url, warnings })
 }
 
-/// The comment goes first. Once the body is edited the news counts as told, and a second try would not tell it.
-async fn change(client: &Client, known: &Known, message: &Message, owners: &[String]) -> Result<Sent> {
+/// The comment goes first. Once the body is edited the news counts as told, and a second try would
+/// not tell it.
+async fn change(
+    client: &Client,
+    known: &Known,
+    message: &Message,
+    owners: &[String],
+) -> Result<Sent> {
     if let Some(comment) = &message.comment {
         let marker = comment.lines().next().unwrap_or_default();
         if client.find_comment(known.number, marker).await?.is_none() {
@@ -103,9 +118,12 @@ async fn change(client: &Client, known: &Known, message: &Message, owners: &[Str
         Action::Reopen => Some(State::Open),
         Action::Open | Action::Update => None,
     };
-    client.edit_issue(known.number, IssueEdit { title: &message.title, body: &message.body, state }).await?;
+    client
+        .edit_issue(known.number, IssueEdit { title: &message.title, body: &message.body, state })
+        .await?;
     let mut warnings = Vec::new();
-    let is_fresh = message.action == Action::Reopen || (message.action == Action::Update && !has_marker(&known.body));
+    let is_fresh = message.action == Action::Reopen
+        || (message.action == Action::Update && !has_marker(&known.body));
     if is_fresh && !known.is_assigned && !owners.is_empty() {
         warnings.extend(client.assign(known.number, owners).await.err().as_ref().map(unassigned));
     }
@@ -117,7 +135,11 @@ fn unassigned(error: &Error) -> String {
 }
 
 /// Writes `report` into Owlet's one comment on a pull request, and returns the comment's address.
-pub async fn comment_on_pull_request(client: &Client, number: u64, report: &Document) -> Result<String> {
+pub async fn comment_on_pull_request(
+    client: &Client,
+    number: u64,
+    report: &Document,
+) -> Result<String> {
     let marker = format!("{REPORT_MARKER}\n\n");
     let body = report.render(Limit::BODY.less(marker.len()));
     let body = marker + &body;

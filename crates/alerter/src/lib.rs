@@ -1,7 +1,8 @@
 //! Keeps Owlet's regression issue and pull-request comment. It never edits what it did not write.
 //!
-//! An alert has three steps: [`find`] the suite's issue, [`plan`] what to do, which is pure, and [`send`] it.
-//! All that must be remembered between nights is in a marker at the top of the issue's body.
+//! An alert has three steps: [`find`] the suite's issue, [`plan`] what to do, which is pure, and
+//! [`send`] it. All that must be remembered between nights is in a marker at the top of the issue's
+//! body.
 
 mod aorta;
 mod evidence;

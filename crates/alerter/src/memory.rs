@@ -48,7 +48,8 @@ pub(crate) struct Origin {
 
 impl Origin {
     pub(crate) fn of(row: &Row) -> Self {
-        let params = (!row.params.is_empty()).then(|| hash(&names::params_prefix(&row.params))[..3].to_owned());
+        let params = (!row.params.is_empty())
+            .then(|| hash(&names::params_prefix(&row.params))[..3].to_owned());
         Self { entry: hash(&row.entry), params }
     }
 }
@@ -89,7 +90,8 @@ pub(crate) struct Watched {
     pub(crate) streak: Streak,
 }
 
-/// The worst lasting regressions, so that the issue can show them without a history. The branch holds them all.
+/// The worst lasting regressions, so that the issue can show them without a history. The branch
+/// holds them all.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Watch {
@@ -113,7 +115,8 @@ pub(crate) struct Overflow {
     pub(crate) count: usize,
     pub(crate) fingerprint: u64,
     pub(crate) since: Option<Timestamp>,
-    /// The fingerprint of rows that went unjudged while all of these failed. Skipping those again hides none of them.
+    /// The fingerprint of rows that went unjudged while all of these failed. Skipping those again
+    /// hides none of them.
     pub(crate) unjudged: u64,
 }
 
@@ -157,18 +160,29 @@ struct Group {
 impl Memory {
     /// The memory in a body; none unless the body starts with this suite's marker.
     pub(crate) fn read(body: &str, suite: &str) -> Option<Self> {
-        let json = body.trim_start().strip_prefix(MARKER_START)?.strip_prefix(suite)?.strip_prefix(' ')?;
-        let stored = json.split_once(MARKER_END).and_then(|(json, _)| serde_json::from_str::<Stored>(json).ok());
-        // What a damaged marker held is unknown, so only a run that skips nothing may close its issue.
+        let json =
+            body.trim_start().strip_prefix(MARKER_START)?.strip_prefix(suite)?.strip_prefix(' ')?;
+        let stored = json
+            .split_once(MARKER_END)
+            .and_then(|(json, _)| serde_json::from_str::<Stored>(json).ok());
+        // What a damaged marker held is unknown, so only a run that skips nothing may close its
+        // issue.
         let unknown = || Self { overflow: Some(Overflow::default()), ..Self::default() };
-        Some(stored.filter(|stored| stored.format == FORMAT).map_or_else(unknown, Stored::into_memory))
+        Some(
+            stored
+                .filter(|stored| stored.format == FORMAT)
+                .map_or_else(unknown, Stored::into_memory),
+        )
     }
 
     /// One line, which Markdown hides.
     pub(crate) fn marker(&self, suite: &str) -> String {
         let mut groups = IndexMap::<_, Vec<String>>::new();
         for Watched { key, origin, streak } in &self.cells {
-            let cell = origin.params.as_ref().map_or_else(|| key.clone(), |params| format!("{key}.{params}"));
+            let cell = origin
+                .params
+                .as_ref()
+                .map_or_else(|| key.clone(), |params| format!("{key}.{params}"));
             groups.entry((&origin.entry, *streak)).or_default().push(cell);
         }
         let group = |((entry, streak), cells): ((&String, _), Vec<_>)| Group {
@@ -176,17 +190,28 @@ impl Memory {
             streak,
             cells: cells.join(" "),
         };
-        let stored = Stored { format: FORMAT, memory: self.clone(), groups: groups.into_iter().map(group).collect() };
+        let stored = Stored {
+            format: FORMAT,
+            memory: self.clone(),
+            groups: groups.into_iter().map(group).collect(),
+        };
         format!("{MARKER_START}{suite} {}{MARKER_END}\n", inert_json(&stored))
     }
 
-    /// Drops the cells that the marker has no room for, the fixed ones first, and returns those that are not fixed.
+    /// Drops the cells that the marker has no room for, the fixed ones first, and returns those
+    /// that are not fixed.
     pub(crate) fn shed(&mut self) -> Vec<Watched> {
         self.cells.sort_by_key(|cell| cell.streak.is_fixed());
         let (mut groups, mut bytes) = (std::collections::HashSet::new(), inert_json(self).len());
         let fits = |cell: &&Watched| {
-            bytes += cell.key.len() + 1 + cell.origin.params.as_ref().map_or(0, |params| params.len() + 1);
-            bytes += if groups.insert((cell.origin.entry.clone(), cell.streak)) { GROUP_BYTES } else { 0 };
+            bytes += cell.key.len()
+                + 1
+                + cell.origin.params.as_ref().map_or(0, |params| params.len() + 1);
+            bytes += if groups.insert((cell.origin.entry.clone(), cell.streak)) {
+                GROUP_BYTES
+            } else {
+                0
+            };
             bytes <= MARKER_BYTES
         };
         let kept = self.cells.iter().take_while(fits).count();
@@ -198,8 +223,10 @@ impl Stored {
     fn into_memory(self) -> Memory {
         let cells = self.groups.iter().flat_map(|group| {
             group.cells.split_whitespace().map(|cell| {
-                let (key, params) = cell.split_once('.').map_or((cell, None), |(key, params)| (key, Some(params)));
-                let origin = Origin { entry: group.entry.clone(), params: params.map(str::to_owned) };
+                let (key, params) =
+                    cell.split_once('.').map_or((cell, None), |(key, params)| (key, Some(params)));
+                let origin =
+                    Origin { entry: group.entry.clone(), params: params.map(str::to_owned) };
                 Watched { key: key.to_owned(), origin, streak: group.streak }
             })
         });
@@ -220,5 +247,8 @@ pub(crate) fn has_marker(body: &str) -> bool {
 
 /// What a reader sees of a body.
 pub(crate) fn without_marker(body: &str) -> &str {
-    body.split_once(MARKER_END).filter(|_| has_marker(body)).map_or(body, |(_, rest)| rest).trim_start()
+    body.split_once(MARKER_END)
+        .filter(|_| has_marker(body))
+        .map_or(body, |(_, rest)| rest)
+        .trim_start()
 }

@@ -32,8 +32,13 @@ impl<'a> Night<'a> {
         let (history, state) = past.unzip();
         let mut analysis = state.map(|state| state.analysis.clone()).unwrap_or_default();
         let (empty, Suite { thresholds, acknowledged, .. }) = (History::default(), suite);
-        let recalled =
-            watch::recall(history.unwrap_or(&empty), thresholds, acknowledged, &told.open, &mut analysis.findings);
+        let recalled = watch::recall(
+            history.unwrap_or(&empty),
+            thresholds,
+            acknowledged,
+            &told.open,
+            &mut analysis.findings,
+        );
         let watch = if history.is_some() { Watch::of(recalled.open) } else { told.clone() };
         let standing = state.map_or(&[][..], |state| &state.standing);
         Self { suite, record, history, analysis, standing, told_until: None, watch }
@@ -70,7 +75,8 @@ pub struct Message {
     pub action: Action,
     pub title: String,
     pub body: String,
-    /// An edit notifies nobody, so news is also a comment. Its first line tells it from every other.
+    /// An edit notifies nobody, so news is also a comment. Its first line tells it from every
+    /// other.
     pub comment: Option<String>,
 }
 
@@ -85,12 +91,20 @@ pub enum Plan {
 
 /// What `record` means for the suite's issue, which is `known` if it has one.
 ///
-/// `past` holds `record` too, unless it has a newer run. It is none if it is absent or cannot be read.
-/// `clock` is the present time.
-pub fn plan(known: Option<&Known>, suite: &Suite, record: &Record, past: Option<Past<'_>>, clock: Timestamp) -> Plan {
+/// `past` holds `record` too, unless it has a newer run. It is none if it is absent or cannot be
+/// read. `clock` is the present time.
+pub fn plan(
+    known: Option<&Known>,
+    suite: &Suite,
+    record: &Record,
+    past: Option<Past<'_>>,
+    clock: Timestamp,
+) -> Plan {
     let (now, history) = (record.generated_at, past.map(|(history, _)| history));
     let told_until = known.map(|known| known.memory.run_at);
-    if let Some(known) = known.filter(|known| tells_of_a_later_run(&known.memory, record, history, clock)) {
+    if let Some(known) =
+        known.filter(|known| tells_of_a_later_run(&known.memory, record, history, clock))
+    {
         return Plan::Outdated(known.memory.run_at);
     }
     let known = known.filter(|known| known.is_open || within_a_week(known.memory.run_at, now));
@@ -104,21 +118,29 @@ pub fn plan(known: Option<&Known>, suite: &Suite, record: &Record, past: Option<
     });
     let superseded = newest.is_some();
     let watched = if is_open { &earlier.watch } else { &blank.watch };
-    let night = &Night { told_until, ..Night::new(suite, record, past.filter(|_| !superseded), watched) };
+    let night =
+        &Night { told_until, ..Night::new(suite, record, past.filter(|_| !superseded), watched) };
     let review = Review::of(earlier, is_open, night);
 
     let is_repeat = earlier.run_id == record.run_id && earlier.run_at == now;
     let action = match known {
-        _ if is_repeat && !review.has_news() && review.memory.findings.count == earlier.findings.count => {
+        _ if is_repeat
+            && !review.has_news()
+            && review.memory.findings.count == earlier.findings.count =>
+        {
             return Plan::Leave("the issue already tells of this run");
         }
-        _ if !is_open && !review.is_red() => return Plan::Leave("nothing is wrong, and no issue is open"),
+        _ if !is_open && !review.is_red() => {
+            return Plan::Leave("nothing is wrong, and no issue is open");
+        }
         _ if !is_open && newest.is_some_and(|run| run.status < Status::Partial) => {
             return Plan::Leave("the history has a newer run, which is green");
         }
         None => Action::Open,
         Some(_) if !is_open => Action::Reopen,
-        Some(_) if review.is_clear() && superseded => return Plan::Leave("the history has a newer run"),
+        Some(_) if review.is_clear() && superseded => {
+            return Plan::Leave("the history has a newer run");
+        }
         Some(_) if review.is_clear() => Action::Close,
         Some(_) => Action::Update,
     };
@@ -126,12 +148,14 @@ pub fn plan(known: Option<&Known>, suite: &Suite, record: &Record, past: Option<
         Some(known) if action == Action::Close => known.title.clone(),
         _ => render::title(night, &review),
     };
-    let notifies = matches!(action, Action::Reopen | Action::Close) || action == Action::Update && review.has_news();
+    let notifies = matches!(action, Action::Reopen | Action::Close)
+        || action == Action::Update && review.has_news();
     let comment = notifies.then(|| render::comment(action, night, &review, earlier));
     Plan::Send(Message { action, title, body: render::body(night, &review, earlier), comment })
 }
 
-/// What it means that `last` is still the suite's newest scheduled run at `now`. Each silence is told once.
+/// What it means that `last` is still the suite's newest scheduled run at `now`. Each silence is
+/// told once.
 pub fn plan_silence(known: Option<&Known>, suite: &Suite, last: &RunRef, now: Timestamp) -> Plan {
     if known.is_some_and(|known| known.memory.silent_after.as_ref() == Some(&last.id)) {
         return Plan::Leave("the issue already tells of this silence");
@@ -150,9 +174,14 @@ pub fn plan_silence(known: Option<&Known>, suite: &Suite, last: &RunRef, now: Ti
     Plan::Send(render::silence(action, suite, last, &memory, standing))
 }
 
-/// A re-run of an old workflow run ends late, but tests old code. A time ahead of the clock came from a
-/// wrong one, and must not silence the runs that really follow it.
-fn tells_of_a_later_run(memory: &Memory, record: &Record, history: Option<&History>, clock: Timestamp) -> bool {
+/// A re-run of an old workflow run ends late, but tests old code. A time ahead of the clock came
+/// from a wrong one, and must not silence the runs that really follow it.
+fn tells_of_a_later_run(
+    memory: &Memory,
+    record: &Record,
+    history: Option<&History>,
+    clock: Timestamp,
+) -> bool {
     if let Some((theirs, ours)) =
         memory.workflow_run.zip(record.workflow_number()).filter(|(theirs, ours)| theirs != ours)
     {
@@ -162,7 +191,10 @@ fn tells_of_a_later_run(memory: &Memory, record: &Record, history: Option<&Histo
         let told = history.runs().iter().rposition(|run| run.run.id == memory.run_id)?;
         Some(told > history.position(record)?)
     });
-    by_history.unwrap_or(memory.run_at > record.generated_at && (memory.run_at <= clock || record.generated_at > clock))
+    by_history.unwrap_or(
+        memory.run_at > record.generated_at
+            && (memory.run_at <= clock || record.generated_at > clock),
+    )
 }
 
 pub(crate) fn within_a_week(earlier: Timestamp, later: Timestamp) -> bool {

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use eval_core::pipeline::numbers::{count, percent, significant, with_unit};
 use eval_model::suite::Suite;
-use eval_model::{FailingSince, Finding, Row, RunRef, Shape, Shift, ShiftState, Timestamp, Verdict};
+use eval_model::{
+    FailingSince, Finding, Row, RunRef, Shape, Shift, ShiftState, Timestamp, Verdict,
+};
 use reports::markdown::{Document, Limit, Table, code, link, text};
 use reports::{breakage, commit_range, problems_table, reasons, run_line, tally, toolchain_table};
 
@@ -24,13 +26,21 @@ pub(crate) fn title(night: &Night<'_>, review: &Review<'_>) -> String {
     let suite = &night.record.suite;
     let first_bad = open_findings(night).map(|finding| finding.first_bad.generated_at);
     let failing = night.analysis.failing.iter();
-    let since = first_bad.chain(failing.map(|failing| failing.first_bad.generated_at)).chain(review.since()).min();
+    let since = first_bad
+        .chain(failing.map(|failing| failing.first_bad.generated_at))
+        .chain(review.since())
+        .min();
     let since = since.map(|since| format!(" since {}", date(since))).unwrap_or_default();
     match (breakage(night.record), troubles(review)) {
         (Some(broken), None) => format!("{} in {suite}{since}", capitalised(broken)),
-        (Some(broken), Some(troubles)) => format!("{} in {suite}; also {troubles}{since}", capitalised(broken)),
+        (Some(broken), Some(troubles)) => {
+            format!("{} in {suite}; also {troubles}{since}", capitalised(broken))
+        }
         (None, troubles) => {
-            format!("Regression in {suite}: {}{since}", troubles.as_deref().unwrap_or("not proven fixed"))
+            format!(
+                "Regression in {suite}: {}{since}",
+                troubles.as_deref().unwrap_or("not proven fixed")
+            )
         }
     }
 }
@@ -52,7 +62,9 @@ pub(crate) fn body(night: &Night<'_>, review: &Review<'_>, earlier: &Memory) -> 
     let state = match (breakage(record), troubles(review)) {
         _ if review.is_clear() => "is green again".to_owned(),
         (Some(broken), None) => format!("could not be judged ({broken})"),
-        (_, troubles) => format!("has {}", troubles.as_deref().unwrap_or("failures that are not proven fixed")),
+        (_, troubles) => {
+            format!("has {}", troubles.as_deref().unwrap_or("failures that are not proven fixed"))
+        }
     };
     document.text(format!("**The suite {} {state}.** {}", code(&record.suite), run_line(record)));
     add_notices(&mut document, review);
@@ -65,39 +77,66 @@ pub(crate) fn body(night: &Night<'_>, review: &Review<'_>, earlier: &Memory) -> 
     add_findings(&mut document, night, open_findings(night));
     add_waiting(&mut document, review);
     add_settled(&mut document, night, review, earlier);
-    let versions = record.toolchain.iter().chain(&record.provenance).map(|(name, version)| [code(name), code(version)]);
+    let versions = record
+        .toolchain
+        .iter()
+        .chain(&record.provenance)
+        .map(|(name, version)| [code(name), code(version)]);
     document.table(Table::new("Versions", ["What", "Version"], versions).folded());
-    document.text("Owlet rewrites this text after each run, and closes the issue once all of it is settled.");
+    document.text(
+        "Owlet rewrites this text after each run, and closes the issue once all of it is settled.",
+    );
     let limit = Limit::BODY.less(marker.len() + 1 + SILENCE_BYTES);
     format!("{marker}\n{}", document.render(limit))
 }
 
-pub(crate) fn comment(action: Action, night: &Night<'_>, review: &Review<'_>, earlier: &Memory) -> String {
+pub(crate) fn comment(
+    action: Action,
+    night: &Night<'_>,
+    review: &Review<'_>,
+    earlier: &Memory,
+) -> String {
     let record = night.record;
     let mut document = Document::new(record.run_url.as_deref());
     let headline = match action {
         Action::Close => "Green again, so this issue is closed.".to_owned(),
         _ => {
             let news = [
-                breakage(record).filter(|_| review.newly_broken || action == Action::Reopen).map(str::to_owned),
+                breakage(record)
+                    .filter(|_| review.newly_broken || action == Action::Reopen)
+                    .map(str::to_owned),
                 (!review.new.is_empty()).then(|| count(review.new.len(), "new failure")),
-                review.overflow_changed.then(|| format!("other cells are among the {} that fail", review.failing())),
+                review
+                    .overflow_changed
+                    .then(|| format!("other cells are among the {} that fail", review.failing())),
                 review.new_findings.then(|| "a new lasting regression".to_owned()),
             ];
             let news = news.into_iter().flatten().reduce(|all, next| format!("{all}; {next}"));
             let news = news.or_else(|| troubles(review)).unwrap_or_default();
-            if action == Action::Reopen { format!("Reopened: {news}.") } else { format!("{}.", capitalised(&news)) }
+            if action == Action::Reopen {
+                format!("Reopened: {news}.")
+            } else {
+                format!("{}.", capitalised(&news))
+            }
         }
     };
     document.text(format!("**{headline}** {}", run_line(record)));
     add_news(&mut document, night, review);
     if review.new_findings {
-        let is_new = |finding: &&Finding| open_shifts(finding).any(|shift| !earlier.findings.holds(shift));
+        let is_new =
+            |finding: &&Finding| open_shifts(finding).any(|shift| !earlier.findings.holds(shift));
         let any_new = open_findings(night).any(|finding| is_new(&finding));
-        add_findings(&mut document, night, open_findings(night).filter(|finding| !any_new || is_new(finding)));
+        add_findings(
+            &mut document,
+            night,
+            open_findings(night).filter(|finding| !any_new || is_new(finding)),
+        );
     }
     add_settled(&mut document, night, review, earlier);
-    let event = format!("{action:?} {} {} {}", record.run_id, record.generated_at, review.memory.findings.count);
+    let event = format!(
+        "{action:?} {} {} {}",
+        record.run_id, record.generated_at, review.memory.findings.count
+    );
     event_marker(&event) + &document.render(COMMENT)
 }
 
@@ -109,7 +148,10 @@ pub(crate) fn silence(
     memory: &Memory,
     standing: Option<&str>,
 ) -> Message {
-    let pace = suite.every_hours.map(|hours| format!(", though it should run every {hours} hours")).unwrap_or_default();
+    let pace = suite
+        .every_hours
+        .map(|hours| format!(", though it should run every {hours} hours"))
+        .unwrap_or_default();
     let notice = format!(
         "**The suite {} has gone silent.** It has published no scheduled run since {}{pace}. \
          Check that its workflow is enabled, that its runner is online, and that it can push to the history branch.\n",
@@ -117,12 +159,14 @@ pub(crate) fn silence(
         run_link(last),
     );
     let head = format!("{}\n{notice}", memory.marker(&suite.name));
-    let standing = standing.map(without_marker).filter(|text| head.len() + text.len() < Limit::BODY.bytes);
+    let standing =
+        standing.map(without_marker).filter(|text| head.len() + text.len() < Limit::BODY.bytes);
     Message {
         action,
         title: format!("No results from {} since {}", suite.name, last.date()),
         body: standing.map_or_else(|| head.clone(), |text| format!("{head}\n{text}")),
-        comment: (action != Action::Open).then(|| event_marker(&format!("Silence {}", last.id)) + &notice),
+        comment: (action != Action::Open)
+            .then(|| event_marker(&format!("Silence {}", last.id)) + &notice),
     }
 }
 
@@ -144,7 +188,11 @@ fn add_notices(document: &mut Document, review: &Review<'_>) {
 
 fn add_news(document: &mut Document, night: &Night<'_>, review: &Review<'_>) {
     document.table(problems_table(night.record));
-    document.table(failures_table("New failures", night, review.new.iter().map(|row| (*row, None))));
+    document.table(failures_table(
+        "New failures",
+        night,
+        review.new.iter().map(|row| (*row, None)),
+    ));
     document.table(toolchain_table(&review.toolchain));
 }
 
@@ -155,12 +203,14 @@ fn failures_table<'a>(
     rows: impl Iterator<Item = (&'a Row, Option<Timestamp>)>,
 ) -> Table {
     let failing = night.analysis.failing.iter();
-    let failing: HashMap<&str, &FailingSince> = failing.map(|failing| (failing.key.as_str(), failing)).collect();
+    let failing: HashMap<&str, &FailingSince> =
+        failing.map(|failing| (failing.key.as_str(), failing)).collect();
     let rows = rows.map(|(row, remembered)| {
         let key = row.key();
         let known = failing.get(key.as_str());
         let since = known.map(|known| run_link(&known.first_bad)).or(remembered.map(date));
-        let commits = known.and_then(|known| commits(night, known.last_good.as_ref()?, &known.first_bad));
+        let commits =
+            known.and_then(|known| commits(night, known.last_good.as_ref()?, &known.first_bad));
         let reproduce = row.reproduce.as_deref().map(code);
         [
             code(&key),
@@ -173,26 +223,44 @@ fn failures_table<'a>(
     Table::new(title, ["Cell", "Reason", "Since", "Commits", "Reproduce"], rows)
 }
 
-fn add_findings<'a>(document: &mut Document, night: &Night<'_>, findings: impl Iterator<Item = &'a Finding>) {
+fn add_findings<'a>(
+    document: &mut Document,
+    night: &Night<'_>,
+    findings: impl Iterator<Item = &'a Finding>,
+) {
     let findings: Vec<_> = findings.collect();
     if findings.is_empty() {
         return;
     }
     let rows = night.record.rows.iter();
-    let commands: HashMap<_, _> = rows.filter_map(|row| Some((row.key(), row.reproduce.as_deref()?))).collect();
+    let commands: HashMap<_, _> =
+        rows.filter_map(|row| Some((row.key(), row.reproduce.as_deref()?))).collect();
     for finding in findings.iter().take(FINDINGS_SHOWN) {
         let shape = if finding.shape == Shape::Drift { "A slow drift" } else { "A step" };
-        let mut line = format!("{shape} after {}, the last good run.", run_link(&finding.last_good));
-        line.extend(commits(night, &finding.last_good, &finding.first_bad).map(|range| format!(" Commits: {range}.")));
+        let mut line =
+            format!("{shape} after {}, the last good run.", run_link(&finding.last_good));
+        line.extend(
+            commits(night, &finding.last_good, &finding.first_bad)
+                .map(|range| format!(" Commits: {range}.")),
+        );
         for change in finding.coincides.iter().take(5) {
-            line += &format!(" {} went from {} to {}.", code(&change.name), text(&change.before), text(&change.after));
+            line += &format!(
+                " {} went from {} to {}.",
+                code(&change.name),
+                text(&change.before),
+                text(&change.after)
+            );
         }
-        document.text(format!("### Lasting regression since {}\n\n{line}", run_link(&finding.first_bad)));
+        document.text(format!(
+            "### Lasting regression since {}\n\n{line}",
+            run_link(&finding.first_bad)
+        ));
         let rows = open_shifts(finding).map(|shift| {
             let level = |level: f64| text(&with_unit(&level.into(), shift.unit.as_deref()));
             let change = shift.percent.map(percent).unwrap_or_else(|| "from zero".to_owned());
             let change = if shift.confirmed { change + ", confirmed" } else { change };
-            let reproduce = commands.get(&shift.key).map(|command| code(command)).unwrap_or_default();
+            let reproduce =
+                commands.get(&shift.key).map(|command| code(command)).unwrap_or_default();
             [
                 code(&shift.key),
                 code(&shift.metric),
@@ -203,40 +271,56 @@ fn add_findings<'a>(document: &mut Document, night: &Night<'_>, findings: impl I
                 reproduce,
             ]
         });
-        document.table(Table::new("", ["Cell", "Metric", "Before", "After", "Change", "Noise", "Reproduce"], rows));
+        document.table(Table::new(
+            "",
+            ["Cell", "Metric", "Before", "After", "Change", "Noise", "Reproduce"],
+            rows,
+        ));
         if let Some(worst) = open_shifts(finding).next() {
             document.text(next_steps(night, finding, worst));
         }
     }
     if findings.len() > FINDINGS_SHOWN {
-        document.text(format!("… and {} more, which `owlet changes` lists.", findings.len() - FINDINGS_SHOWN));
+        document.text(format!(
+            "… and {} more, which `owlet changes` lists.",
+            findings.len() - FINDINGS_SHOWN
+        ));
     }
 }
 
 /// Commands for the worst series of a finding, which need no history.
 fn next_steps(night: &Night<'_>, finding: &Finding, worst: &Shift) -> String {
     let command = |name: &str, flags: &[&str]| {
-        let words = ["owlet", name, &worst.key, "--metric", &worst.metric, "--suite", &night.suite.name];
+        let words =
+            ["owlet", name, &worst.key, "--metric", &worst.metric, "--suite", &night.suite.name];
         code(&eval_model::shell::join(words.iter().chain(flags)))
     };
     let range = finding.last_good.commit.as_deref().zip(finding.first_bad.commit.as_deref());
-    let bisect = range
-        .filter(|(good, bad)| good != bad)
-        .map(|(good, bad)| format!("- To find the commit: {}\n", command("bisect", &["--good", good, "--bad", bad])));
-    let accept = command("acknowledge", &["--level", &significant(worst.now, 6), "--reason", "WHY"]);
+    let bisect = range.filter(|(good, bad)| good != bad).map(|(good, bad)| {
+        format!("- To find the commit: {}\n", command("bisect", &["--good", good, "--bad", bad]))
+    });
+    let accept =
+        command("acknowledge", &["--level", &significant(worst.now, 6), "--reason", "WHY"]);
     format!("{}- To accept the new level: {accept}", bisect.unwrap_or_default())
 }
 
 /// Earlier failures that did not fail tonight, and are not proven fixed.
 fn add_waiting(document: &mut Document, review: &Review<'_>) {
     let held = review.held.values().map(|(why, cells)| match why {
-        Some(row) if row.verdict == Verdict::Record => [code(&row.key()), cells.to_string(), LOST_BASELINE.to_owned()],
+        Some(row) if row.verdict == Verdict::Record => {
+            [code(&row.key()), cells.to_string(), LOST_BASELINE.to_owned()]
+        }
         Some(row) => [code(&row.key()), cells.to_string(), reasons(row)],
         None => ["the run".to_owned(), cells.to_string(), "it did not get to them".to_owned()],
     });
-    document.table(Table::new("Failed before, and not judged again", ["Cell or job", "Failures", "Why"], held));
+    document.table(Table::new(
+        "Failed before, and not judged again",
+        ["Cell or job", "Failures", "Why"],
+        held,
+    ));
     let flaky = review.on_probation.iter();
-    let flaky = flaky.map(|(key, greens)| [code(key), format!("{greens} of {FLIPPING_GREEN_NIGHTS}")]);
+    let flaky =
+        flaky.map(|(key, greens)| [code(key), format!("{greens} of {FLIPPING_GREEN_NIGHTS}")]);
     document.table(Table::new("Passing, but flaky", ["Cell", "Green nights"], flaky));
 }
 
@@ -250,11 +334,13 @@ fn add_settled(document: &mut Document, night: &Night<'_>, review: &Review<'_>, 
             ShiftState::Retired => "no longer measured",
             _ => return None,
         };
-        (!review.memory.findings.holds(shift)).then(|| [code(&shift.key), code(&shift.metric), how.to_owned()])
+        (!review.memory.findings.holds(shift))
+            .then(|| [code(&shift.key), code(&shift.metric), how.to_owned()])
     });
     document.table(Table::new("Settled lasting regressions", ["Cell", "Metric", "How"], settled));
     if review.retired > 0 {
-        document.text(format!("No longer in the suite: {}.", count(review.retired, "earlier failure")));
+        document
+            .text(format!("No longer in the suite: {}.", count(review.retired, "earlier failure")));
     }
 }
 

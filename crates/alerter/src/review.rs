@@ -7,7 +7,9 @@ use reports::markdown::clip;
 
 use crate::evidence::{Evidence, Fate, job_key};
 use crate::findings::OpenFindings;
-use crate::memory::{FLIPPING_EPISODES, Memory, Origin, Overflow, Streak, Watched, fingerprint, hash};
+use crate::memory::{
+    FLIPPING_EPISODES, Memory, Origin, Overflow, Streak, Watched, fingerprint, hash,
+};
 use crate::plan::{Night, within_a_week};
 
 /// Bounds on the versions in the marker.
@@ -23,7 +25,8 @@ pub(crate) struct Review<'a> {
     pub(crate) fixed: Vec<String>,
     /// Cells that keep flipping and passed tonight, with their green nights so far.
     pub(crate) on_probation: Vec<(String, u8)>,
-    /// Earlier failures that tonight did not judge, by the key of the row that says why: that row, and how many.
+    /// Earlier failures that tonight did not judge, by the key of the row that says why: that row,
+    /// and how many.
     pub(crate) held: IndexMap<Option<String>, (Option<&'a Row>, usize)>,
     /// Some of those failed in a run that the issue never heard of.
     pub(crate) has_untold: bool,
@@ -40,7 +43,8 @@ pub(crate) struct Review<'a> {
 }
 
 impl<'a> Review<'a> {
-    /// `is_open` is false for an issue that was closed. It then holds nothing that tonight does not show.
+    /// `is_open` is false for an issue that was closed. It then holds nothing that tonight does not
+    /// show.
     pub(crate) fn of(earlier: &Memory, is_open: bool, night: &Night<'a>) -> Self {
         let record = night.record;
         let broken = !record.problems().is_empty();
@@ -53,7 +57,11 @@ impl<'a> Review<'a> {
             silent_after: earlier.silent_after.clone(),
             ..Memory::default()
         };
-        let mut review = Self { memory, newly_broken: broken && earlier.broken_since.is_none(), ..Self::default() };
+        let mut review = Self {
+            memory,
+            newly_broken: broken && earlier.broken_since.is_none(),
+            ..Self::default()
+        };
         let evidence = Evidence::of(record);
         let streaks = review.follow_cells(earlier, is_open, night, &evidence);
         review.add_standing(earlier, is_open, night, &evidence);
@@ -66,24 +74,35 @@ impl<'a> Review<'a> {
 
     /// Whether tonight itself shows something wrong.
     pub(crate) fn is_red(&self) -> bool {
-        self.failing() > 0 || self.has_untold || self.memory.broken_since.is_some() || self.memory.findings.count > 0
+        self.failing() > 0
+            || self.has_untold
+            || self.memory.broken_since.is_some()
+            || self.memory.findings.count > 0
     }
 
     /// Whether nothing is wrong, and all that was wrong is proven right.
     pub(crate) fn is_clear(&self) -> bool {
-        !self.is_red() && self.held.is_empty() && self.on_probation.is_empty() && !self.overflow_held
+        !self.is_red()
+            && self.held.is_empty()
+            && self.on_probation.is_empty()
+            && !self.overflow_held
     }
 
     /// Whether there is something that the issue's readers have not been told.
     pub(crate) fn has_news(&self) -> bool {
-        !self.new.is_empty() || self.has_untold || self.overflow_changed || self.new_findings || self.newly_broken
+        !self.new.is_empty()
+            || self.has_untold
+            || self.overflow_changed
+            || self.new_findings
+            || self.newly_broken
     }
 
     pub(crate) fn failing(&self) -> usize {
         self.new.len() + self.still.len()
     }
 
-    /// Settles the remembered cells that do not fail tonight, and returns the streaks of those that do.
+    /// Settles the remembered cells that do not fail tonight, and returns the streaks of those that
+    /// do.
     fn follow_cells(
         &mut self,
         earlier: &Memory,
@@ -92,8 +111,10 @@ impl<'a> Review<'a> {
         evidence: &Evidence<'a>,
     ) -> HashMap<String, Streak> {
         let now = night.record.generated_at;
-        let renames: HashMap<_, _> = night.suite.aliases.iter().map(|(old, new)| (hash(old), new)).collect();
-        let standing: HashSet<_> = night.standing.iter().map(|failure| hash(&failure.since.key)).collect();
+        let renames: HashMap<_, _> =
+            night.suite.aliases.iter().map(|(old, new)| (hash(old), new)).collect();
+        let standing: HashSet<_> =
+            night.standing.iter().map(|failure| hash(&failure.since.key)).collect();
         let mut failing = HashMap::new();
         for mut cell in earlier.cells.iter().cloned() {
             if let Some(new) = renames.get(&cell.key) {
@@ -102,7 +123,9 @@ impl<'a> Review<'a> {
             let was_fixed = cell.streak.is_fixed();
             let fate = match evidence.fate(&cell) {
                 Fate::Passed(row) if hash(&row.key()) != cell.key => {
-                    let skip = night.history.and_then(|history| evidence.new_skip(row, history, cell.streak.since));
+                    let skip = night
+                        .history
+                        .and_then(|history| evidence.new_skip(row, history, cell.streak.since));
                     skip.map_or(Fate::Passed(row), |skip| Fate::Unjudged(Some(skip)))
                 }
                 fate => fate,
@@ -113,7 +136,9 @@ impl<'a> Review<'a> {
                 _ if standing.contains(&cell.key) => {}
                 _ if was_fixed => self.memory.cells.push(cell),
                 _ if !is_open => {}
-                Fate::Passed(row) => self.count_green(cell, row, earlier.night == self.memory.night),
+                Fate::Passed(row) => {
+                    self.count_green(cell, row, earlier.night == self.memory.night)
+                }
                 Fate::Unjudged(why) => self.hold(cell, why),
                 Fate::Retired => self.retired += 1,
             }
@@ -122,13 +147,21 @@ impl<'a> Review<'a> {
     }
 
     /// The history knows every failure that stands, however little the issue has room for.
-    fn add_standing(&mut self, earlier: &Memory, is_open: bool, night: &Night<'a>, evidence: &Evidence<'a>) {
-        let streaks: HashMap<_, _> = earlier.cells.iter().map(|cell| (&cell.key, cell.streak)).collect();
+    fn add_standing(
+        &mut self,
+        earlier: &Memory,
+        is_open: bool,
+        night: &Night<'a>,
+        evidence: &Evidence<'a>,
+    ) {
+        let streaks: HashMap<_, _> =
+            earlier.cells.iter().map(|cell| (&cell.key, cell.streak)).collect();
         for failure in night.standing {
             let is_untold = night.told_until.is_none_or(|until| failure.run.generated_at > until);
             let key = hash(&failure.since.key);
             let known = streaks.get(&key).filter(|streak| !streak.is_fixed());
-            let streak = known.copied().unwrap_or(Streak::first(failure.since.first_bad.generated_at));
+            let streak =
+                known.copied().unwrap_or(Streak::first(failure.since.first_bad.generated_at));
             let streak = Streak { greens: 0, by_baseline: failure.by_baseline, ..streak };
             let cell = Watched { key, origin: Origin::of(&failure.row), streak };
             match evidence.fate(&cell) {
@@ -159,7 +192,8 @@ impl<'a> Review<'a> {
         self.memory.cells.push(cell);
     }
 
-    /// Sorts tonight's failures into new and old. Returns the keys of those that the memory did not list.
+    /// Sorts tonight's failures into new and old. Returns the keys of those that the memory did not
+    /// list.
     fn add_failures(
         &mut self,
         streaks: &HashMap<String, Streak>,
@@ -174,7 +208,9 @@ impl<'a> Review<'a> {
         for (key, row) in &evidence.failures {
             let again = |old: &Streak| old.episodes.saturating_add(u8::from(old.greens > 0));
             let (mut streak, is_new) = match streaks.get(key) {
-                Some(old) if old.is_fixed() => (Streak { episodes: again(old), ..Streak::first(now) }, true),
+                Some(old) if old.is_fixed() => {
+                    (Streak { episodes: again(old), ..Streak::first(now) }, true)
+                }
                 Some(old) => (Streak { episodes: again(old), greens: 0, ..*old }, false),
                 None => (Streak::first(overflow_since.unwrap_or(now)), overflow_since.is_none()),
             };
@@ -188,7 +224,11 @@ impl<'a> Review<'a> {
                 self.still.push((row, streak))
             }
             let cell = Watched { key: key.clone(), origin: Origin::of(row), streak };
-            if streaks.contains_key(key) { self.memory.cells.push(cell) } else { unlisted.push(cell) }
+            if streaks.contains_key(key) {
+                self.memory.cells.push(cell)
+            } else {
+                unlisted.push(cell)
+            }
         }
         // Last, so that the cells that were listed stay listed.
         let keys = unlisted.iter().map(|cell| cell.key.clone()).collect();
@@ -196,11 +236,20 @@ impl<'a> Review<'a> {
         keys
     }
 
-    fn settle_overflow(&mut self, earlier: Option<&Overflow>, unlisted: &[String], evidence: &Evidence<'_>) {
-        let hidden = earlier.filter(|earlier| !(evidence.ran && [0, earlier.unjudged].contains(&evidence.unjudged)));
+    fn settle_overflow(
+        &mut self,
+        earlier: Option<&Overflow>,
+        unlisted: &[String],
+        evidence: &Evidence<'_>,
+    ) {
+        let hidden = earlier.filter(|earlier| {
+            !(evidence.ran && [0, earlier.unjudged].contains(&evidence.unjudged))
+        });
         self.overflow_held = hidden.is_some();
         self.overflow_changed = earlier.is_some_and(|earlier| {
-            !unlisted.is_empty() && unlisted.len() >= earlier.count && fingerprint(unlisted) != earlier.fingerprint
+            !unlisted.is_empty()
+                && unlisted.len() >= earlier.count
+                && fingerprint(unlisted) != earlier.fingerprint
         });
         let shed = self.memory.shed();
         let all_fail = || shed.iter().all(|cell| matches!(evidence.fate(cell), Fate::Failed));
@@ -225,8 +274,12 @@ impl<'a> Review<'a> {
 
     fn follow_findings(&mut self, earlier: &Memory, is_open: bool, night: &Night<'_>) {
         let known = &earlier.findings;
-        let tonight = night.history.map(|history| OpenFindings::of(history, &night.analysis)).unwrap_or_default();
-        let unchecked = night.history.is_none_or(|history| known.is_lost_in(history, &night.analysis));
+        let tonight = night
+            .history
+            .map(|history| OpenFindings::of(history, &night.analysis))
+            .unwrap_or_default();
+        let unchecked =
+            night.history.is_none_or(|history| known.is_lost_in(history, &night.analysis));
         self.new_findings = tonight.adds_to(known);
         self.findings_held = is_open && known.count > 0 && unchecked;
         (self.memory.findings, self.memory.watch) = if self.findings_held {
@@ -236,10 +289,12 @@ impl<'a> Review<'a> {
         };
     }
 
-    /// The history knows what changed when each failure began. Without it, the issue knows its own last night.
+    /// The history knows what changed when each failure began. Without it, the issue knows its own
+    /// last night.
     fn follow_toolchain(&mut self, earlier: &Labels, night: &Night<'_>) {
         let tools = night.record.toolchain.iter().take(MOST_TOOLS);
-        let tools: Labels = tools.map(|(name, version)| (clip(name, 30), clip(version, LONGEST_VERSION))).collect();
+        let tools: Labels =
+            tools.map(|(name, version)| (clip(name, 30), clip(version, LONGEST_VERSION))).collect();
         let failing = night.analysis.failing.iter();
         let mut changes: Vec<_> = failing.flat_map(|failing| &failing.coincides).cloned().collect();
         if night.history.is_none() {
@@ -258,7 +313,12 @@ impl<'a> Review<'a> {
 
     /// When the oldest trouble that the issue remembers began.
     pub(crate) fn since(&self) -> Option<Timestamp> {
-        let cells = self.memory.cells.iter().filter(|cell| !cell.streak.is_fixed()).map(|cell| cell.streak.since);
+        let cells = self
+            .memory
+            .cells
+            .iter()
+            .filter(|cell| !cell.streak.is_fixed())
+            .map(|cell| cell.streak.since);
         cells.chain(self.memory.broken_since).min()
     }
 }

@@ -32,12 +32,17 @@ impl Method for Failures {
         // A failure that is too rare for the runs allowed cannot be told from none.
         let is_reproduced = bad.level > 0.0 && passes <= sampler.most_runs as f64;
         let failures = Self { passes: if is_reproduced { passes as usize } else { 1 } };
-        let (good_fails, summary) = Self { passes: failures.passes.max(FIRST_RUNS) }.judge(sampler, good).await?;
+        let (good_fails, summary) =
+            Self { passes: failures.passes.max(FIRST_RUNS) }.judge(sampler, good).await?;
         let good = sampler.measured(good, summary);
         Ok(Contrast { good, bad, rule: (is_reproduced && !good_fails).then_some(failures) })
     }
 
-    async fn judge<B: Bench>(&self, sampler: &mut Sampler<'_, B>, commit: &Commit) -> Step<(bool, Summary), B> {
+    async fn judge<B: Bench>(
+        &self,
+        sampler: &mut Sampler<'_, B>,
+        commit: &Commit,
+    ) -> Step<(bool, Summary), B> {
         let mut runs = Vec::new();
         while runs.len() < self.passes && !runs.contains(&1.0) {
             runs.push(sampler.once(commit).await?);

@@ -14,11 +14,17 @@ const TIMEOUT: Duration = Duration::from_secs(3600);
 pub enum GitError {
     #[error("{} is in no git repository; start bisect in the checkout of the code under test", .0.display())]
     NoRepository(PathBuf),
-    #[error("{0} is no commit of this repository; check it, or fetch it (`git fetch --unshallow` in a shallow clone)")]
+    #[error(
+        "{0} is no commit of this repository; check it, or fetch it (`git fetch --unshallow` in a shallow clone)"
+    )]
     UnknownCommit(String),
-    #[error("both ends of the range are {0}, so no commit is to blame; look for a change of toolchain or machine")]
+    #[error(
+        "both ends of the range are {0}, so no commit is to blame; look for a change of toolchain or machine"
+    )]
     EmptyRange(Commit),
-    #[error("the good commit {good} is no ancestor of the bad commit {bad}; swap them, or choose another range")]
+    #[error(
+        "the good commit {good} is no ancestor of the bad commit {bad}; swap them, or choose another range"
+    )]
     NotAncestor { good: Box<Commit>, bad: Box<Commit> },
     #[error("cannot make a work tree in {}", .0.display())]
     Folder(PathBuf, #[source] std::io::Error),
@@ -59,12 +65,14 @@ impl Tree {
     ) -> Result<Self, GitError> {
         let user = Git { folder: start.to_owned(), interrupt: interrupt.clone() };
         let prefix = user.run(["rev-parse", "--show-prefix"]).await;
-        let prefix = prefix.map_err(|error| error.or_refusal(|| GitError::NoRepository(start.to_owned())))?;
+        let prefix = prefix
+            .map_err(|error| error.or_refusal(|| GitError::NoRepository(start.to_owned())))?;
         let (good, bad) = (user.commit(good).await?, user.commit(bad).await?);
         if good == bad {
             return Err(GitError::EmptyRange(bad));
         }
-        let not_ancestor = || GitError::NotAncestor { good: good.clone().into(), bad: bad.clone().into() };
+        let not_ancestor =
+            || GitError::NotAncestor { good: good.clone().into(), bad: bad.clone().into() };
         user.run(["merge-base", "--is-ancestor", &good.id, &bad.id])
             .await
             .map_err(|error| error.or_refusal(not_ancestor))?;
@@ -97,7 +105,9 @@ impl Tree {
         self.own.run(["checkout", "--quiet", "--force", "--detach", &commit.id]).await?;
         self.own.run(["clean", "--quiet", "-ffd"]).await?;
         if self.folder.path().join(".gitmodules").is_file() {
-            self.own.run(["submodule", "--quiet", "update", "--init", "--recursive", "--force"]).await?;
+            self.own
+                .run(["submodule", "--quiet", "update", "--init", "--recursive", "--force"])
+                .await?;
         }
         Ok(())
     }
@@ -109,8 +119,13 @@ impl Tree {
     }
 
     /// The commits that lead to `bad` but to none of `good`, newest first.
-    pub(crate) async fn between(&self, good: &[Commit], bad: &Commit) -> Result<Vec<Commit>, GitError> {
-        let range = [&bad.id, "--not"].into_iter().chain(good.iter().map(|commit| commit.id.as_str()));
+    pub(crate) async fn between(
+        &self,
+        good: &[Commit],
+        bad: &Commit,
+    ) -> Result<Vec<Commit>, GitError> {
+        let range =
+            [&bad.id, "--not"].into_iter().chain(good.iter().map(|commit| commit.id.as_str()));
         self.own.list(["--topo-order"].into_iter().chain(range)).await
     }
 
@@ -122,7 +137,11 @@ impl Tree {
 impl GitError {
     /// `refusal` if git ran and said no.
     fn or_refusal(self, refusal: impl FnOnce() -> Self) -> Self {
-        if matches!(self, Self::Failed { ending: process::Ending::Exited(_), .. }) { refusal() } else { self }
+        if matches!(self, Self::Failed { ending: process::Ending::Exited(_), .. }) {
+            refusal()
+        } else {
+            self
+        }
     }
 }
 
@@ -132,11 +151,18 @@ struct Git {
 }
 
 impl Git {
-    async fn run(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String, GitError> {
+    async fn run(
+        &self,
+        arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Result<String, GitError> {
         let arguments: Vec<_> = arguments.into_iter().collect();
         // The user's hooks are for the user's checkout, and these variables would point back at it.
-        let git = Command::new(["git", "-c", "core.hooksPath=/dev/null"], TIMEOUT).cwd(&self.folder).keep_tokens();
-        let git = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].into_iter().fold(git, Command::env_remove);
+        let git = Command::new(["git", "-c", "core.hooksPath=/dev/null"], TIMEOUT)
+            .cwd(&self.folder)
+            .keep_tokens();
+        let git = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"]
+            .into_iter()
+            .fold(git, Command::env_remove);
         let answer = git.args(&arguments).capture(&self.interrupt).await;
         if answer.finished.succeeded() {
             return Ok(answer.stdout.trim_end_matches('\n').to_owned());
@@ -146,15 +172,24 @@ impl Git {
         Err(GitError::Failed { command: words.join(" "), ending: answer.finished.ending, said })
     }
 
-    async fn list(&self, selection: impl IntoIterator<Item = &str>) -> Result<Vec<Commit>, GitError> {
-        let text = self.run(["rev-list", "--format=%H %s"].into_iter().chain(selection).chain(["--"])).await?;
-        let commits = text.lines().filter_map(|line| line.split_once(' ')).filter(|(id, _)| *id != "commit");
-        Ok(commits.map(|(id, subject)| Commit { id: id.to_owned(), subject: subject.to_owned() }).collect())
+    async fn list(
+        &self,
+        selection: impl IntoIterator<Item = &str>,
+    ) -> Result<Vec<Commit>, GitError> {
+        let text = self
+            .run(["rev-list", "--format=%H %s"].into_iter().chain(selection).chain(["--"]))
+            .await?;
+        let commits =
+            text.lines().filter_map(|line| line.split_once(' ')).filter(|(id, _)| *id != "commit");
+        Ok(commits
+            .map(|(id, subject)| Commit { id: id.to_owned(), subject: subject.to_owned() })
+            .collect())
     }
 
     async fn commit(&self, name: &str) -> Result<Commit, GitError> {
         let unknown = || GitError::UnknownCommit(name.to_owned());
-        let found = self.list(["--max-count=1", "--end-of-options", &format!("{name}^{{commit}}")]).await;
+        let found =
+            self.list(["--max-count=1", "--end-of-options", &format!("{name}^{{commit}}")]).await;
         found.map_err(|error| error.or_refusal(unknown))?.pop().ok_or_else(unknown)
     }
 }

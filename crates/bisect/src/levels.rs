@@ -39,9 +39,12 @@ impl Method for Levels {
                 let (commit, values) = &mut sides[side];
                 sampler.fill(commit, values, runs).await?;
             }
-            let [good, bad] = sides.each_ref().map(|(commit, values)| sampler.measured(commit, summary(values)));
-            let levels = Self { good: good.level, bad: bad.level, noise: noise(&sides[0].1, &sides[1].1) };
-            let differ = (bad.level - good.level).abs() > LEAST_EVIDENCE * levels.noise * (2.0 / runs as f64).sqrt();
+            let [good, bad] =
+                sides.each_ref().map(|(commit, values)| sampler.measured(commit, summary(values)));
+            let levels =
+                Self { good: good.level, bad: bad.level, noise: noise(&sides[0].1, &sides[1].1) };
+            let differ = (bad.level - good.level).abs()
+                > LEAST_EVIDENCE * levels.noise * (2.0 / runs as f64).sqrt();
             if differ || runs >= sampler.most_runs || levels.noise == 0.0 {
                 let as_expected = rises.is_none_or(|rises| rises == (bad.level > good.level));
                 return Ok(Contrast { good, bad, rule: (differ && as_expected).then_some(levels) });
@@ -51,13 +54,18 @@ impl Method for Levels {
     }
 
     /// Wald's sequential test. A commit that stays between the levels goes with the nearer one.
-    async fn judge<B: Bench>(&self, sampler: &mut Sampler<'_, B>, commit: &Commit) -> Step<(bool, Summary), B> {
+    async fn judge<B: Bench>(
+        &self,
+        sampler: &mut Sampler<'_, B>,
+        commit: &Commit,
+    ) -> Step<(bool, Summary), B> {
         let size = self.bad - self.good;
         let noise = self.noise.max(size.abs() / 100.0);
         let (mut values, mut odds) = (Vec::new(), 0.0_f64);
         while odds.abs() < SURE && values.len() < sampler.most_runs {
             let value = sampler.once(commit).await?;
-            odds += ((value - self.good.midpoint(self.bad)) / noise * (size / noise)).clamp(-ONE_RUN, ONE_RUN);
+            odds += ((value - self.good.midpoint(self.bad)) / noise * (size / noise))
+                .clamp(-ONE_RUN, ONE_RUN);
             values.push(value);
         }
         Ok((odds > 0.0, summary(&values)))
@@ -74,7 +82,8 @@ fn pairs(values: &[f64]) -> impl Iterator<Item = (f64, f64)> {
 
 /// Hodges and Lehmann's level: nearly as precise as the mean, and unmoved by a spike.
 fn summary(values: &[f64]) -> Summary {
-    let mut middles: Vec<f64> = pairs(values).map(|(a, b)| a.midpoint(b)).chain(values.iter().copied()).collect();
+    let mut middles: Vec<f64> =
+        pairs(values).map(|(a, b)| a.midpoint(b)).chain(values.iter().copied()).collect();
     Summary { runs: values.len(), level: median(&mut middles).unwrap_or_default() }
 }
 

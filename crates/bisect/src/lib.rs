@@ -59,7 +59,11 @@ pub trait Bench {
     type Error: From<GitError>;
 
     /// Runs the cell once. With `build`, the commit has just been checked out.
-    fn measure(&mut self, commit: &Commit, build: bool) -> impl Future<Output = Result<Reading, Self::Error>>;
+    fn measure(
+        &mut self,
+        commit: &Commit,
+        build: bool,
+    ) -> impl Future<Output = Result<Reading, Self::Error>>;
 
     fn progress(&mut self, commit: &Commit, progress: Progress);
 }

@@ -35,14 +35,21 @@ impl<B: Bench> Sampler<'_, B> {
             Reading::Value(value) => value,
             Reading::Passed => 0.0,
             Reading::Failed => 1.0,
-            Reading::Unavailable(why) => return Err(Doubt::Unavailable { commit: commit.clone(), why }.into()),
+            Reading::Unavailable(why) => {
+                return Err(Doubt::Unavailable { commit: commit.clone(), why }.into());
+            }
         };
         self.built = Some(commit.clone());
         Ok(value)
     }
 
     /// Adds runs to `values` until there are `runs`.
-    pub(crate) async fn fill(&mut self, commit: &Commit, values: &mut Vec<f64>, runs: usize) -> Step<(), B> {
+    pub(crate) async fn fill(
+        &mut self,
+        commit: &Commit,
+        values: &mut Vec<f64>,
+        runs: usize,
+    ) -> Step<(), B> {
         while values.len() < runs {
             values.push(self.once(commit).await?);
         }
@@ -77,7 +84,11 @@ pub(crate) trait Method: Sized {
     ) -> Step<Contrast<Self>, B>;
 
     /// Whether a commit is bad.
-    async fn judge<B: Bench>(&self, sampler: &mut Sampler<'_, B>, commit: &Commit) -> Step<(bool, Summary), B>;
+    async fn judge<B: Bench>(
+        &self,
+        sampler: &mut Sampler<'_, B>,
+        commit: &Commit,
+    ) -> Step<(bool, Summary), B>;
 
     /// What the first bad commit and its parent should show.
     fn expected(&self) -> Self::Expected;

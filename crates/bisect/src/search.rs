@@ -24,25 +24,39 @@ pub async fn search<B: Bench>(
     }
 }
 
-async fn find<M: Method, B: Bench>(sampler: &mut Sampler<'_, B>, expected: M::Expected) -> Step<Culprit, B> {
+async fn find<M: Method, B: Bench>(
+    sampler: &mut Sampler<'_, B>,
+    expected: M::Expected,
+) -> Step<Culprit, B> {
     let tree = sampler.tree;
-    let Contrast { good, bad, rule } = M::contrast(sampler, &tree.good, &tree.bad, expected).await?;
+    let Contrast { good, bad, rule } =
+        M::contrast(sampler, &tree.good, &tree.bad, expected).await?;
     let rule = rule.ok_or(Doubt::EndsAlike { good, bad })?;
     let (parent, commit) = narrow(sampler, &rule).await?;
     // Fresh runs, because those that steered the search here are biased by that very fact.
-    let Contrast { good: before, bad: after, rule } = M::contrast(sampler, &parent, &commit, rule.expected()).await?;
+    let Contrast { good: before, bad: after, rule } =
+        M::contrast(sampler, &parent, &commit, rule.expected()).await?;
     if rule.is_none() {
         return Err(Doubt::NotConfirmed { commit, before, after }.into());
     }
-    Ok(Culprit { commit, before, after, share: (after.level - before.level) / (bad.level - good.level) })
+    Ok(Culprit {
+        commit,
+        before,
+        after,
+        share: (after.level - before.level) / (bad.level - good.level),
+    })
 }
 
 /// The first bad commit, after a good commit to hold it against.
-async fn narrow<B: Bench>(sampler: &mut Sampler<'_, B>, rule: &impl Method) -> Step<(Commit, Commit), B> {
+async fn narrow<B: Bench>(
+    sampler: &mut Sampler<'_, B>,
+    rule: &impl Method,
+) -> Step<(Commit, Commit), B> {
     let tree = sampler.tree;
     let stop = |error: GitError| Stop::Error(B::Error::from(error));
     let (mut good, mut bad, mut skipped) = (vec![tree.good.clone()], tree.bad.clone(), Vec::new());
-    let mut command = ["start", "--no-checkout", &bad.id, &tree.good.id, "--"].map(str::to_owned).to_vec();
+    let mut command =
+        ["start", "--no-checkout", &bad.id, &tree.good.id, "--"].map(str::to_owned).to_vec();
     loop {
         // Asking the graph, rather than reading git's messages, works in any language and version.
         let left = tree.between(&good, &bad).await.map_err(stop)?;
@@ -52,7 +66,10 @@ async fn narrow<B: Bench>(sampler: &mut Sampler<'_, B>, rule: &impl Method) -> S
         if left.iter().all(|commit| *commit == bad || skipped.contains(commit)) {
             return Err(Doubt::Among(left).into());
         }
-        let commit = tree.bisect(&command.iter().map(String::as_str).collect::<Vec<_>>()).await.map_err(stop)?;
+        let commit = tree
+            .bisect(&command.iter().map(String::as_str).collect::<Vec<_>>())
+            .await
+            .map_err(stop)?;
         let (mark, progress) = match rule.judge(sampler, &commit).await {
             Ok((true, summary)) => {
                 bad = commit.clone();
@@ -72,6 +89,7 @@ async fn narrow<B: Bench>(sampler: &mut Sampler<'_, B>, rule: &impl Method) -> S
         sampler.bench.progress(&commit, progress);
         command = vec![mark.to_owned(), commit.id];
     }
-    let parent = tree.parents(&bad).await.map_err(stop)?.into_iter().find(|parent| good.contains(parent));
+    let parent =
+        tree.parents(&bad).await.map_err(stop)?.into_iter().find(|parent| good.contains(parent));
     Ok((parent.or(good.pop()).unwrap_or_else(|| tree.good.clone()), bad))
 }

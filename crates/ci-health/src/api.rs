@@ -62,7 +62,12 @@ struct RunsPage {
 }
 
 /// Every run from the start of the UTC day of `since`, newest first.
-pub(crate) async fn runs_since(client: &Client, file: &str, since: Timestamp, now: Timestamp) -> Result<Vec<Run>> {
+pub(crate) async fn runs_since(
+    client: &Client,
+    file: &str,
+    since: Timestamp,
+    now: Timestamp,
+) -> Result<Vec<Run>> {
     let written = |second: i64| Timestamp::from_second(second).unwrap_or(now).to_string();
     let first = since.as_second() - since.as_second().rem_euclid(DAY_SECONDS);
     // By id, because a run that arrives while we page shifts the others.
@@ -72,11 +77,18 @@ pub(crate) async fn runs_since(client: &Client, file: &str, since: Timestamp, no
         let mut pages = client.pages::<RunsPage>(&runs_path(file), &[("created", &created)]);
         while let Some(page) = pages.next().await? {
             // With a server that ignores the filter, halving would never end.
-            let filter_works = page.workflow_runs.iter().any(|run| (from..=to).contains(&run.created_at.as_second()));
+            let filter_works = page
+                .workflow_runs
+                .iter()
+                .any(|run| (from..=to).contains(&run.created_at.as_second()));
             if page.total_count >= MOST_RESULTS && from < to && filter_works {
                 let middle = from.midpoint(to);
                 let halves = [(from, middle), (middle + 1, to)];
-                searches.extend(halves.map(|(from, to)| (format!("{}..{}", written(from), written(to)), from, to)));
+                searches.extend(
+                    halves.map(|(from, to)| {
+                        (format!("{}..{}", written(from), written(to)), from, to)
+                    }),
+                );
                 break;
             }
             runs.extend(page.workflow_runs.into_iter().map(|run| (run.id, run)));
@@ -104,7 +116,8 @@ pub(crate) async fn jobs(client: &Client, run: u64) -> Result<Vec<Job>> {
     struct JobsPage {
         jobs: Vec<Job>,
     }
-    let (mut pages, mut jobs) = (client.pages::<JobsPage>(&format!("actions/runs/{run}/jobs"), &[]), Vec::new());
+    let (mut pages, mut jobs) =
+        (client.pages::<JobsPage>(&format!("actions/runs/{run}/jobs"), &[]), Vec::new());
     while let Some(page) = pages.next().await? {
         jobs.extend(page.jobs);
     }
@@ -117,14 +130,21 @@ pub(crate) async fn annotations(client: &Client, job: u64) -> Result<String> {
     struct Annotation {
         message: Option<String>,
     }
-    let all = client.pages::<Vec<Annotation>>(&format!("check-runs/{job}/annotations"), &[]).all().await?;
+    let all = client
+        .pages::<Vec<Annotation>>(&format!("check-runs/{job}/annotations"), &[])
+        .all()
+        .await?;
     Ok(all.into_iter().filter_map(|annotation| annotation.message).collect::<Vec<_>>().join("\n"))
 }
 
 /// The closed pull requests that changed since `since`, and all open ones.
-pub(crate) async fn pull_requests(client: &Client, since: Timestamp) -> Result<(Vec<PullRequest>, Vec<PullRequest>)> {
+pub(crate) async fn pull_requests(
+    client: &Client,
+    since: Timestamp,
+) -> Result<(Vec<PullRequest>, Vec<PullRequest>)> {
     let query = [("state", "closed"), ("sort", "updated"), ("direction", "desc")];
-    let (mut pages, mut closed) = (client.pages::<Vec<PullRequest>>("pulls", &query), BTreeMap::new());
+    let (mut pages, mut closed) =
+        (client.pages::<Vec<PullRequest>>("pulls", &query), BTreeMap::new());
     while let Some(page) = pages.next().await? {
         let is_past_window = page.last().is_none_or(|oldest| oldest.updated_at < since);
         closed.extend(page.into_iter().map(|pull| (pull.number, pull)));

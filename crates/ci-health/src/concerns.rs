@@ -19,13 +19,19 @@ pub(crate) fn of_gate(gate: &Gate, stuck: Vec<Concern>, now: Timestamp) -> Vec<C
     }
     let runs = &gate.main_runs;
     let window_start = days_before(now, WINDOW_DAYS.into());
-    let silent = gate.workflow.every.filter(|every| runs.is_empty() && is_late(window_start, *every, now));
+    let silent =
+        gate.workflow.every.filter(|every| runs.is_empty() && is_late(window_start, *every, now));
     let judged = gate.main.passed + gate.main.failed;
     let flaky = gate.flaky;
     let found = [
         latest_verdict(runs),
         late(&gate.workflow, runs, now),
-        silent.map(|_| concern(ConcernKind::Late, format!("no run on the default branch in {WINDOW_DAYS} days"))),
+        silent.map(|_| {
+            concern(
+                ConcernKind::Late,
+                format!("no run on the default branch in {WINDOW_DAYS} days"),
+            )
+        }),
         gate.main.rate.filter(|rate| *rate < STEADY_PASS_RATE).map(|_| {
             concern(
                 ConcernKind::Unsteady,
@@ -33,7 +39,10 @@ pub(crate) fn of_gate(gate: &Gate, stuck: Vec<Concern>, now: Timestamp) -> Vec<C
             )
         }),
         flaky.rate.filter(|rate| *rate >= FLAKY_RATE).map(|_| {
-            concern(ConcernKind::Unsteady, format!("{} of {} commits needed a re-run", flaky.flaky, flaky.commits))
+            concern(
+                ConcernKind::Unsteady,
+                format!("{} of {} commits needed a re-run", flaky.flaky, flaky.commits),
+            )
         }),
         (gate.runs == 0 && silent.is_none())
             .then(|| concern(ConcernKind::Unknown, format!("no run in {WINDOW_DAYS} days"))),
@@ -42,11 +51,18 @@ pub(crate) fn of_gate(gate: &Gate, stuck: Vec<Concern>, now: Timestamp) -> Vec<C
     in_order(found, stuck)
 }
 
-pub(crate) fn of_scheduled(scheduled: &Scheduled, stuck: Vec<Concern>, now: Timestamp) -> Vec<Concern> {
+pub(crate) fn of_scheduled(
+    scheduled: &Scheduled,
+    stuck: Vec<Concern>,
+    now: Timestamp,
+) -> Vec<Concern> {
     let Scheduled { workflow, runs, error, .. } = scheduled;
-    let never =
-        (runs.is_empty() && error.is_none()).then(|| concern(ConcernKind::Late, "it has never run on a schedule"));
-    in_order([latest_verdict(runs), late(workflow, runs, now), never, unread(error.as_deref())], stuck)
+    let never = (runs.is_empty() && error.is_none())
+        .then(|| concern(ConcernKind::Late, "it has never run on a schedule"));
+    in_order(
+        [latest_verdict(runs), late(workflow, runs, now), never, unread(error.as_deref())],
+        stuck,
+    )
 }
 
 /// Whether a run is unfinished and old enough for [`stuck`] to find something.
@@ -58,12 +74,14 @@ pub(crate) fn stuck(run: &Run, jobs: &[Judged], now: Timestamp) -> Option<Concer
     // `waiting` is for a person's approval, not for a runner.
     let is_queued = |status: &str| matches!(status, "queued" | "pending" | "requested");
     let queued = jobs.iter().filter(|(job, _)| is_queued(&job.status));
-    let queued = queued.map(|(job, _)| (job.created_at.unwrap_or(began(run)), format!("the job {}", job.name)));
-    let whole =
-        (jobs.is_empty() && run.status.as_deref().is_some_and(is_queued)).then(|| (began(run), "a run".to_owned()));
+    let queued = queued
+        .map(|(job, _)| (job.created_at.unwrap_or(began(run)), format!("the job {}", job.name)));
+    let whole = (jobs.is_empty() && run.status.as_deref().is_some_and(is_queued))
+        .then(|| (began(run), "a run".to_owned()));
     let (since, what) = queued.chain(whole).min()?;
     let hours = hours_since(since, now);
-    (hours > STUCK_HOURS).then(|| concern(ConcernKind::Stuck, format!("{what} has been queued for {hours:.0} h")))
+    (hours > STUCK_HOURS)
+        .then(|| concern(ConcernKind::Stuck, format!("{what} has been queued for {hours:.0} h")))
 }
 
 /// What the newest runs say, passing over those that were cancelled or skipped.
@@ -78,14 +96,19 @@ fn latest_verdict(runs: &[Run]) -> Option<Concern> {
         } else {
             format!(" in {}", latest.failed_jobs.join(", "))
         };
-        let before = if streak.len() > 1 { format!(" ({} in a row)", streak.len()) } else { String::new() };
+        let before =
+            if streak.len() > 1 { format!(" ({} in a row)", streak.len()) } else { String::new() };
         return Some(concern(ConcernKind::Failing, format!("its latest run {how}{jobs}{before}")));
     }
     let mut outcomes = finished().filter_map(|run| run.outcome).peekable();
     outcomes.peek()?;
     match outcomes.find(|outcome| !matches!(outcome, Outcome::Cancelled | Outcome::Skipped)) {
-        Some(Outcome::NoRunner) => Some(concern(ConcernKind::Stuck, "its latest run found no runner")),
-        Some(Outcome::RunnerLost) => Some(concern(ConcernKind::Unknown, "its latest run lost its runner")),
+        Some(Outcome::NoRunner) => {
+            Some(concern(ConcernKind::Stuck, "its latest run found no runner"))
+        }
+        Some(Outcome::RunnerLost) => {
+            Some(concern(ConcernKind::Unknown, "its latest run lost its runner"))
+        }
         Some(_) => None,
         None => Some(concern(ConcernKind::Unknown, "each of its runs was cancelled or skipped")),
     }
@@ -93,7 +116,10 @@ fn latest_verdict(runs: &[Run]) -> Option<Concern> {
 
 fn late(workflow: &Workflow, runs: &[Run], now: Timestamp) -> Option<Concern> {
     let (every, last) = (workflow.every?, runs.first()?.created_at);
-    let message = format!("its last run began {:.0} h ago; one is due every {every} h", hours_since(last, now));
+    let message = format!(
+        "its last run began {:.0} h ago; one is due every {every} h",
+        hours_since(last, now)
+    );
     is_late(last, every, now).then(|| concern(ConcernKind::Late, message))
 }
 
@@ -103,7 +129,8 @@ fn unread(error: Option<&str>) -> Option<Concern> {
 
 fn in_order(found: impl IntoIterator<Item = Option<Concern>>, stuck: Vec<Concern>) -> Vec<Concern> {
     // Runs are newest first, and the oldest has waited longest.
-    let mut concerns: Vec<Concern> = found.into_iter().flatten().chain(stuck.into_iter().next_back()).collect();
+    let mut concerns: Vec<Concern> =
+        found.into_iter().flatten().chain(stuck.into_iter().next_back()).collect();
     concerns.sort_by_key(|concern| concern.kind);
     concerns
 }

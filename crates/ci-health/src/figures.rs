@@ -11,8 +11,10 @@ use crate::{days_before, seconds_between};
 
 /// Runs that neither passed nor failed count neither way.
 pub(crate) fn pass_rate(runs: &[Run]) -> PassRate {
-    let (passed, failed) =
-        (runs.iter().filter(|run| passed(run)).count(), runs.iter().filter(|run| failed(run)).count());
+    let (passed, failed) = (
+        runs.iter().filter(|run| passed(run)).count(),
+        runs.iter().filter(|run| failed(run)).count(),
+    );
     PassRate { passed, failed, rate: rate(passed, passed + failed) }
 }
 
@@ -30,16 +32,27 @@ pub(crate) fn flaky<'a>(runs: impl Iterator<Item = &'a Run>) -> Flaky {
     Flaky { commits, flaky, rate: rate(flaky, commits) }
 }
 
-pub(crate) fn merge_time(closed: &[PullRequest], open: &[PullRequest], since: Timestamp, now: Timestamp) -> MergeTime {
-    let merged = closed.iter().filter_map(|pull| Some((pull.created_at, pull.merged_at.filter(|at| *at >= since)?)));
-    let hours: Vec<f64> = merged.map(|(opened, merged)| seconds_between(opened, merged) / 3600.0).collect();
+pub(crate) fn merge_time(
+    closed: &[PullRequest],
+    open: &[PullRequest],
+    since: Timestamp,
+    now: Timestamp,
+) -> MergeTime {
+    let merged = closed
+        .iter()
+        .filter_map(|pull| Some((pull.created_at, pull.merged_at.filter(|at| *at >= since)?)));
+    let hours: Vec<f64> =
+        merged.map(|(opened, merged)| seconds_between(opened, merged) / 3600.0).collect();
     MergeTime {
         merged: hours.len(),
         hours_median: percentile(&hours, 50),
         hours_p90: percentile(&hours, 90),
         open: open.len(),
         open_drafts: open.iter().filter(|pull| pull.draft == Some(true)).count(),
-        open_over_30_days: open.iter().filter(|pull| pull.created_at < days_before(now, 30)).count(),
+        open_over_30_days: open
+            .iter()
+            .filter(|pull| pull.created_at < days_before(now, 30))
+            .count(),
         error: None,
     }
 }
@@ -60,7 +73,9 @@ pub(crate) fn tallies(parts: impl Iterator<Item = Tally>) -> Vec<Tally> {
 pub(crate) fn percentile(values: &[f64], percent: usize) -> Option<f64> {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
-    sorted.get((percent * sorted.len()).div_ceil(100).checked_sub(1)?).map(|value| rounded(*value, 1))
+    sorted
+        .get((percent * sorted.len()).div_ceil(100).checked_sub(1)?)
+        .map(|value| rounded(*value, 1))
 }
 
 pub(crate) fn rounded(value: f64, decimals: i32) -> f64 {

@@ -1,6 +1,7 @@
 //! Collects workflow and merge figures for Owlet. This crate never renders them.
 //!
-//! [`collect`] reads GitHub and gives a [`Snapshot`]. A call that fails costs only the figures that needed it.
+//! [`collect`] reads GitHub and gives a [`Snapshot`]. A call that fails costs only the figures that
+//! needed it.
 
 mod api;
 mod concerns;
@@ -16,7 +17,8 @@ use crate::workflow::Collector;
 
 const WINDOW_DAYS: u32 = 14;
 const DAY_SECONDS: i64 = 86_400;
-/// A workflow's token may make 1,000 calls an hour, for the whole repository. Reading jobs takes at most about this many.
+/// A workflow's token may make 1,000 calls an hour, for the whole repository. Reading jobs takes at
+/// most about this many.
 const JOB_CALLS: usize = 500;
 
 pub struct Request<'a> {
@@ -30,8 +32,12 @@ pub struct Request<'a> {
 pub async fn collect(client: &Client, request: &Request<'_>) -> Snapshot {
     let Settings { critical, workflows } = request.settings;
     let since = days_before(request.now, WINDOW_DAYS.into());
-    let collector =
-        Collector { client, request, since, job_calls: JOB_CALLS / (critical.len() + workflows.len()).max(1) };
+    let collector = Collector {
+        client,
+        request,
+        since,
+        job_calls: JOB_CALLS / (critical.len() + workflows.len()).max(1),
+    };
     let merge_time = match api::pull_requests(client, since).await {
         Ok((closed, open)) => figures::merge_time(&closed, &open, since, request.now),
         Err(error) => MergeTime { error: Some(error.to_string()), ..MergeTime::default() },
@@ -54,11 +60,18 @@ pub async fn collect(client: &Client, request: &Request<'_>) -> Snapshot {
     snapshot
 }
 
-/// Whether errors left nothing to show: no workflow could be listed or, with none configured, no pull request.
+/// Whether errors left nothing to show: no workflow could be listed or, with none configured, no
+/// pull request.
 pub fn is_blank(snapshot: &Snapshot) -> bool {
     let gates = snapshot.critical.iter().map(|gate| gate.error.is_some() && gate.runs == 0);
-    let scheduled = snapshot.workflows.iter().map(|workflow| workflow.error.is_some() && workflow.runs.is_empty());
-    gates.chain(scheduled).reduce(|all, next| all && next).unwrap_or(snapshot.merge_time.error.is_some())
+    let scheduled = snapshot
+        .workflows
+        .iter()
+        .map(|workflow| workflow.error.is_some() && workflow.runs.is_empty());
+    gates
+        .chain(scheduled)
+        .reduce(|all, next| all && next)
+        .unwrap_or(snapshot.merge_time.error.is_some())
 }
 
 fn days_before(time: Timestamp, days: i64) -> Timestamp {

@@ -1,4 +1,5 @@
-//! What a run says about the code. GitHub's conclusion is not enough: it calls a timeout cancelled, and a lost runner failed.
+//! What a run says about the code. GitHub's conclusion is not enough: it calls a timeout cancelled,
+//! and a lost runner failed.
 
 use eval_model::Timestamp;
 use eval_model::ci_health::{Job, Outcome, Run, Tally};
@@ -22,7 +23,10 @@ pub(crate) fn of_conclusion(conclusion: Option<&str>) -> Option<Outcome> {
 /// For a job that failed or was cancelled.
 pub(crate) fn explained(job: &api::Job, stated: Outcome, annotations: &str) -> Outcome {
     let never_ran = job.steps.as_ref().is_some_and(Vec::is_empty) && runner(job).is_none();
-    if ["was canceled by", "higher priority waiting request"].iter().any(|sign| annotations.contains(sign)) {
+    if ["was canceled by", "higher priority waiting request"]
+        .iter()
+        .any(|sign| annotations.contains(sign))
+    {
         Outcome::Cancelled
     } else if never_ran {
         Outcome::NoRunner
@@ -57,7 +61,11 @@ pub(crate) fn plain_run(run: &api::Run) -> Run {
 /// Adds what the jobs of a finished run tell.
 pub(crate) fn with_jobs(mut run: Run, jobs: &[Judged]) -> Run {
     // A run may pass though a job that is allowed to fail did.
-    if let Some(worst) = jobs.iter().filter_map(|(_, outcome)| *outcome).max().filter(|worst| *worst > Outcome::Passed)
+    if let Some(worst) = jobs
+        .iter()
+        .filter_map(|(_, outcome)| *outcome)
+        .max()
+        .filter(|worst| *worst > Outcome::Passed)
         && run.outcome != Some(Outcome::Passed)
     {
         run.outcome = Some(worst);
@@ -70,11 +78,15 @@ pub(crate) fn with_jobs(mut run: Run, jobs: &[Judged]) -> Run {
     // A re-run of failed jobs lists the others too, with the times of the attempt before.
     let is_own = |job: &api::Job| run.attempt == 1 || job.started_at >= run.run_started_at;
     let ran = || {
-        jobs.iter()
-            .filter(|(job, outcome)| is_own(job) && !matches!(outcome, Some(Outcome::Skipped | Outcome::NoRunner)))
+        jobs.iter().filter(|(job, outcome)| {
+            is_own(job) && !matches!(outcome, Some(Outcome::Skipped | Outcome::NoRunner))
+        })
     };
     let minutes = |(from, to): (Timestamp, Timestamp)| rounded(seconds_between(from, to) / 60.0, 1);
-    let waited = ran().filter_map(|(job, _)| job.created_at.zip(job.started_at)).map(minutes).reduce(f64::max);
+    let waited = ran()
+        .filter_map(|(job, _)| job.created_at.zip(job.started_at))
+        .map(minutes)
+        .reduce(f64::max);
     let first_start = ran().filter_map(|(job, _)| job.started_at).min();
     let took = first_start.zip(ran().filter_map(|(job, _)| job.completed_at).max()).map(minutes);
     Run { waited, took, ..run }
@@ -101,7 +113,11 @@ fn runner(job: &api::Job) -> Option<&str> {
 /// A lost job says nothing of the code, but counts against its runner.
 fn tally(runner: &str, outcome: Outcome) -> Option<Tally> {
     let (passed, failed) = (outcome == Outcome::Passed, outcome >= Outcome::RunnerLost);
-    (passed || failed).then(|| Tally { name: runner.to_owned(), passed: passed.into(), failed: failed.into() })
+    (passed || failed).then(|| Tally {
+        name: runner.to_owned(),
+        passed: passed.into(),
+        failed: failed.into(),
+    })
 }
 
 #[cfg(test)]
@@ -113,14 +129,23 @@ mod tests {
     }
 
     fn job([created, started, completed]: [i64; 3], outcome: Outcome) -> Judged {
-        let (created_at, started_at, completed_at) = (minute(created), minute(started), minute(completed));
+        let (created_at, started_at, completed_at) =
+            (minute(created), minute(started), minute(completed));
         (api::Job { created_at, started_at, completed_at, ..api::Job::default() }, Some(outcome))
     }
 
     #[test]
     fn a_rerun_is_timed_by_its_own_jobs() {
-        let run = Run { attempt: 2, run_started_at: minute(600), outcome: Some(Outcome::Passed), ..Run::default() };
-        let run = with_jobs(run, &[job([600, 1, 30], Outcome::Passed), job([600, 604, 624], Outcome::Passed)]);
+        let run = Run {
+            attempt: 2,
+            run_started_at: minute(600),
+            outcome: Some(Outcome::Passed),
+            ..Run::default()
+        };
+        let run = with_jobs(
+            run,
+            &[job([600, 1, 30], Outcome::Passed), job([600, 604, 624], Outcome::Passed)],
+        );
         assert_eq!((run.waited, run.took), (Some(4.0), Some(20.0)));
     }
 
@@ -128,11 +153,22 @@ mod tests {
     fn the_worst_job_decides_a_run_that_did_not_pass() {
         let judged = |stated, jobs: &[Outcome]| {
             let jobs: Vec<_> = jobs.iter().map(|outcome| job([0, 0, 1], *outcome)).collect();
-            with_jobs(Run { attempt: 1, outcome: Some(stated), ..Run::default() }, &jobs).outcome.unwrap()
+            with_jobs(Run { attempt: 1, outcome: Some(stated), ..Run::default() }, &jobs)
+                .outcome
+                .unwrap()
         };
-        assert_eq!(judged(Outcome::Cancelled, &[Outcome::Passed, Outcome::TimedOut]), Outcome::TimedOut);
-        assert_eq!(judged(Outcome::Failed, &[Outcome::Passed, Outcome::RunnerLost]), Outcome::RunnerLost);
-        assert_eq!(judged(Outcome::Failed, &[Outcome::RunnerLost, Outcome::Failed]), Outcome::Failed);
+        assert_eq!(
+            judged(Outcome::Cancelled, &[Outcome::Passed, Outcome::TimedOut]),
+            Outcome::TimedOut
+        );
+        assert_eq!(
+            judged(Outcome::Failed, &[Outcome::Passed, Outcome::RunnerLost]),
+            Outcome::RunnerLost
+        );
+        assert_eq!(
+            judged(Outcome::Failed, &[Outcome::RunnerLost, Outcome::Failed]),
+            Outcome::Failed
+        );
         assert_eq!(judged(Outcome::Failed, &[]), Outcome::Failed);
         assert_eq!(judged(Outcome::Passed, &[Outcome::Failed]), Outcome::Passed);
     }

@@ -17,7 +17,8 @@ pub(crate) struct Collector<'a> {
     pub(crate) client: &'a Client,
     pub(crate) request: &'a Request<'a>,
     pub(crate) since: Timestamp,
-    /// What one workflow may spend on jobs. Runs beyond that are judged by their conclusion until a later collection.
+    /// What one workflow may spend on jobs. Runs beyond that are judged by their conclusion until
+    /// a later collection.
     pub(crate) job_calls: usize,
 }
 
@@ -33,32 +34,50 @@ struct Examined {
 
 impl Examined {
     fn jobs_to_show(&self, run: Option<&Run>, workflow: &Workflow) -> Option<Vec<Job>> {
-        let needs_a_look = |(_, outcome): &&Judged| !matches!(outcome, Some(Outcome::Passed | Outcome::Skipped));
+        let needs_a_look =
+            |(_, outcome): &&Judged| !matches!(outcome, Some(Outcome::Passed | Outcome::Skipped));
         let jobs = self.jobs.get(&run?.id)?.iter().filter(|job| workflow.legs || needs_a_look(job));
-        Some(jobs.map(outcome::stored_job).collect::<Vec<_>>()).filter(|jobs| workflow.legs || !jobs.is_empty())
+        Some(jobs.map(outcome::stored_job).collect::<Vec<_>>())
+            .filter(|jobs| workflow.legs || !jobs.is_empty())
     }
 }
 
 impl Collector<'_> {
     pub(crate) async fn gate(&self, workflow: &Workflow) -> Gate {
-        let (mut gate, stuck) = match api::runs_since(self.client, &workflow.file, self.since, self.request.now).await {
+        let (mut gate, stuck) = match api::runs_since(
+            self.client,
+            &workflow.file,
+            self.since,
+            self.request.now,
+        )
+        .await
+        {
             Ok(runs) => self.gate_of(workflow, &runs).await,
-            Err(error) => {
-                (Gate { workflow: workflow.clone(), error: Some(unlisted(&error)), ..Gate::default() }, Vec::new())
-            }
+            Err(error) => (
+                Gate {
+                    workflow: workflow.clone(),
+                    error: Some(unlisted(&error)),
+                    ..Gate::default()
+                },
+                Vec::new(),
+            ),
         };
         gate.concerns = concerns::of_gate(&gate, stuck, self.request.now);
         gate
     }
 
     pub(crate) async fn scheduled(&self, workflow: &Workflow) -> Scheduled {
-        let examined = match api::scheduled_runs(self.client, &workflow.file, self.request.default_branch).await {
-            Ok(runs) => self.examine(runs.iter().map(plain_run).collect()).await,
-            Err(error) => Examined { error: Some(unlisted(&error)), ..Examined::default() },
-        };
+        let examined =
+            match api::scheduled_runs(self.client, &workflow.file, self.request.default_branch)
+                .await
+            {
+                Ok(runs) => self.examine(runs.iter().map(plain_run).collect()).await,
+                Err(error) => Examined { error: Some(unlisted(&error)), ..Examined::default() },
+            };
         let jobs = examined.jobs_to_show(examined.runs.first(), workflow);
         let Examined { runs, stuck, error, .. } = examined;
-        let mut scheduled = Scheduled { workflow: workflow.clone(), runs, jobs, concerns: Vec::new(), error };
+        let mut scheduled =
+            Scheduled { workflow: workflow.clone(), runs, jobs, concerns: Vec::new(), error };
         scheduled.concerns = concerns::of_scheduled(&scheduled, stuck, self.request.now);
         scheduled
     }
@@ -68,14 +87,19 @@ impl Collector<'_> {
             all.iter().filter(|run| wanted(run)).map(plain_run).collect::<Vec<_>>()
         };
         let branch = Some(self.request.default_branch);
-        let on_main = those(&|run| run.head_branch.as_deref() == branch && matches!(&*run.event, "push" | "schedule"));
-        let (pulls, queue) = (those(&|run| run.event == "pull_request"), those(&|run| run.event == "merge_group"));
+        let on_main = those(&|run| {
+            run.head_branch.as_deref() == branch && matches!(&*run.event, "push" | "schedule")
+        });
+        let (pulls, queue) =
+            (those(&|run| run.event == "pull_request"), those(&|run| run.event == "merge_group"));
 
         let main = self.examine(on_main).await;
-        let stand_ins = queue.iter().chain(&pulls).filter(|run| main.runs.is_empty() && passed(run));
+        let stand_ins =
+            queue.iter().chain(&pulls).filter(|run| main.runs.is_empty() && passed(run));
         let elsewhere = self.examine(stand_ins.take(TIMED_ELSEWHERE).cloned().collect()).await;
         let timed = || main.runs.iter().chain(&elsewhere.runs);
-        let minutes: Vec<f64> = timed().filter(|run| passed(run)).filter_map(|run| run.took).collect();
+        let minutes: Vec<f64> =
+            timed().filter(|run| passed(run)).filter_map(|run| run.took).collect();
         let waits: Vec<f64> = timed().filter_map(|run| run.waited).collect();
         let failed_jobs = main.runs.iter().flat_map(|run| &run.failed_jobs);
         let latest = main.runs.iter().find(|run| run.outcome.is_some());
@@ -92,8 +116,14 @@ impl Collector<'_> {
             minutes_median: percentile(&minutes, 50),
             minutes_p90: percentile(&minutes, 90),
             queued_median: percentile(&waits, 50),
-            runners: tallies(main.runs.iter().flat_map(|run| run.runners.clone().unwrap_or_default())),
-            failed_jobs: tallies(failed_jobs.map(|name| Tally { name: name.clone(), passed: 0, failed: 1 })),
+            runners: tallies(
+                main.runs.iter().flat_map(|run| run.runners.clone().unwrap_or_default()),
+            ),
+            failed_jobs: tallies(failed_jobs.map(|name| Tally {
+                name: name.clone(),
+                passed: 0,
+                failed: 1,
+            })),
             concerns: Vec::new(),
             error: main.error.or(elsewhere.error),
             main_runs: main.runs,
@@ -101,7 +131,8 @@ impl Collector<'_> {
         (gate, main.stuck)
     }
 
-    /// Reads the jobs of the runs that need it. After an error, the rest are judged by their conclusions.
+    /// Reads the jobs of the runs that need it. After an error, the rest are judged by their
+    /// conclusions.
     async fn examine(&self, runs: Vec<Run>) -> Examined {
         let (mut examined, mut calls) = (Examined::default(), 0);
         let latest = runs.iter().position(|run| run.outcome.is_some());
@@ -110,12 +141,18 @@ impl Collector<'_> {
             let is_shown = place == 0 || Some(place) == latest;
             let is_new = run.outcome.is_some() && known.is_none() && calls < self.job_calls;
             let mut run = known.unwrap_or(run);
-            if examined.error.is_none() && (is_shown || is_new || concerns::may_be_stuck(&run, self.request.now)) {
+            if examined.error.is_none()
+                && (is_shown || is_new || concerns::may_be_stuck(&run, self.request.now))
+            {
                 match self.judged_jobs(&run, &mut calls).await {
                     Ok(jobs) => {
                         match run.outcome {
                             Some(_) => run = outcome::with_jobs(run, &jobs),
-                            None => examined.stuck.extend(concerns::stuck(&run, &jobs, self.request.now)),
+                            None => examined.stuck.extend(concerns::stuck(
+                                &run,
+                                &jobs,
+                                self.request.now,
+                            )),
                         }
                         examined.jobs.insert(run.id, jobs);
                     }
@@ -131,8 +168,11 @@ impl Collector<'_> {
     fn known(&self, run: &Run) -> Option<Run> {
         let previous = self.request.previous?;
         let on_main = previous.critical.iter().flat_map(|gate| &gate.main_runs);
-        let mut stored = on_main.chain(previous.workflows.iter().flat_map(|scheduled| &scheduled.runs));
-        stored.find(|it| (it.id, it.updated_at) == (run.id, run.updated_at) && it.runners.is_some()).cloned()
+        let mut stored =
+            on_main.chain(previous.workflows.iter().flat_map(|scheduled| &scheduled.runs));
+        stored
+            .find(|it| (it.id, it.updated_at) == (run.id, run.updated_at) && it.runners.is_some())
+            .cloned()
     }
 
     async fn judged_jobs(&self, run: &Run, calls: &mut usize) -> Result<Vec<Judged>> {
@@ -141,11 +181,18 @@ impl Collector<'_> {
         let mut is_decided = passed(run);
         for job in api::jobs(self.client, run.id).await? {
             let mut outcome = outcome::of_conclusion(job.conclusion.as_deref());
-            // Once one job has truly failed, the others of a wide matrix cannot change the run's outcome.
+            // Once one job has truly failed, the others of a wide matrix cannot change the run's
+            // outcome.
             let is_worth_a_call = !is_decided || *calls < self.job_calls;
-            if let Some(stated) = outcome.filter(|stated| *stated > Outcome::Passed && is_worth_a_call) {
+            if let Some(stated) =
+                outcome.filter(|stated| *stated > Outcome::Passed && is_worth_a_call)
+            {
                 *calls += 1;
-                outcome = Some(outcome::explained(&job, stated, &api::annotations(self.client, job.id).await?));
+                outcome = Some(outcome::explained(
+                    &job,
+                    stated,
+                    &api::annotations(self.client, job.id).await?,
+                ));
                 is_decided |= outcome.is_some_and(Outcome::is_failure);
             }
             judged.push((job, outcome));
@@ -157,7 +204,8 @@ impl Collector<'_> {
 fn unlisted(error: &github_client::Error) -> String {
     match error.status() {
         Some(404) => {
-            "GitHub knows no such workflow; check its `file`, GITHUB_REPOSITORY and `actions: read`".to_owned()
+            "GitHub knows no such workflow; check its `file`, GITHUB_REPOSITORY and `actions: read`"
+                .to_owned()
         }
         _ => error.to_string(),
     }

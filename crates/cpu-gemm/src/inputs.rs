@@ -1,8 +1,8 @@
 //! Inputs that make every machine compute the same bits.
 //!
-//! Each is a multiple of 1/64 between -1 and 1, which bf16 holds exactly. A sum of up to 480 products,
-//! scaled by alpha and with C and the bias added, then needs 23 bits. So no f32 operation rounds, and
-//! neither the order of a sum nor a fused multiply-add can change the result.
+//! Each is a multiple of 1/64 between -1 and 1, which bf16 holds exactly. A sum of up to 480
+//! products, scaled by alpha and with C and the bias added, then needs 23 bits. So no f32 operation
+//! rounds, and neither the order of a sum nor a fused multiply-add can change the result.
 
 use gemm_sampler::Case;
 
@@ -26,7 +26,9 @@ impl Inputs {
         // Knuth's linear congruential generator. The committed checksums depend on it.
         let mut state = u64::from(case.number);
         let mut next = || {
-            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            state = state
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1_442_695_040_888_963_407);
             ((state >> 33) % (2 * STEPS as u64 + 1)) as i16 - STEPS
         };
         let mut draw = |count: u32| (0..count).map(|_| next()).collect();

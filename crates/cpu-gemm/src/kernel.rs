@@ -107,9 +107,12 @@ impl Gemm {
         let (b_down, b_across) = strides(self.problem.trans_b, k, n);
         let (alpha, beta) = (self.problem.alpha.0 as f32, self.problem.beta.0 as f32);
         let (a, b, d) = (a.as_ptr(), b.as_ptr(), d.as_mut_ptr());
-        // SAFETY: the strides describe dense matrices of the lengths asserted above, and `d` is exclusive.
+        // SAFETY: the strides describe dense matrices of the lengths asserted above, and `d` is
+        // exclusive.
         unsafe {
-            matrixmultiply::sgemm(m, k, n, alpha, a, a_down, a_across, b, b_down, b_across, beta, d, 1, m as isize)
+            matrixmultiply::sgemm(
+                m, k, n, alpha, a, a_down, a_across, b, b_down, b_across, beta, d, 1, m as isize,
+            )
         }
     }
 

@@ -1,7 +1,8 @@
 //! Owlet's built-in workload: sampled GEMMs on the CPU. It never fakes a number.
 //!
 //! Each problem is computed with `matrixmultiply`, checked against a reference that shares no code
-//! with it, checksummed and timed. The 8-bit and 4-bit families need matrix hardware, and are left out.
+//! with it, checksummed and timed. The 8-bit and 4-bit families need matrix hardware, and are left
+//! out.
 
 mod inputs;
 mod kernel;
@@ -27,7 +28,9 @@ pub enum Error {
     Profile(#[from] gemm_sampler::ProfileError),
     #[error("a CPU cannot compute the type {0}")]
     Type(String),
-    #[error("none of the chosen cases is in the families {0}; choose another --case or a larger --count")]
+    #[error(
+        "none of the chosen cases is in the families {0}; choose another --case or a larger --count"
+    )]
     NothingChosen(String),
 }
 
@@ -73,11 +76,16 @@ impl Measured {
 }
 
 /// Measures the chosen cases a batch at a time, so that each can be written before the next starts.
-pub fn measure(selection: &Selection) -> Result<impl Iterator<Item = Result<Vec<Measured>, Error>>, Error> {
-    let chosen =
-        |case: &Case| selection.numbers.contains(&case.number) && selection.families.contains(&case.problem.family);
+pub fn measure(
+    selection: &Selection,
+) -> Result<impl Iterator<Item = Result<Vec<Measured>, Error>>, Error> {
+    let chosen = |case: &Case| {
+        selection.numbers.contains(&case.number)
+            && selection.families.contains(&case.problem.family)
+    };
     let last = *selection.numbers.end() as usize;
-    let cases: Vec<_> = Profile::built_in("gfx950")?.stream(&selection.seed).take(last).filter(chosen).collect();
+    let cases: Vec<_> =
+        Profile::built_in("gfx950")?.stream(&selection.seed).take(last).filter(chosen).collect();
     if cases.is_empty() {
         return Err(Error::NothingChosen(selection.families.join(", ")));
     }
@@ -91,18 +99,23 @@ fn measure_batch(cases: Vec<Case>) -> Result<Vec<Measured>, Error> {
     let mut gemms = gemms.collect::<Result<Vec<_>, _>>()?;
     let speeds = timing::speeds(&mut gemms);
     // What is checked is the output of the last timed call.
-    let measured = cases.into_iter().zip(inputs).zip(gemms).zip(speeds).map(|(((case, inputs), gemm), speed)| {
-        let product = gemm.product();
-        let fault = reference::fault(&case.problem, &inputs, &product);
-        Measured { case, fault, checksum: checksum(&product), speed }
-    });
+    let measured = cases.into_iter().zip(inputs).zip(gemms).zip(speeds).map(
+        |(((case, inputs), gemm), speed)| {
+            let product = gemm.product();
+            let fault = reference::fault(&case.problem, &inputs, &product);
+            Measured { case, fault, checksum: checksum(&product), speed }
+        },
+    );
     Ok(measured.collect())
 }
 
-/// FNV-1a over the values. Adding zero clears the sign of a zero, which depends on the order of a sum.
+/// FNV-1a over the values. Adding zero clears the sign of a zero, which depends on the order of a
+/// sum.
 fn checksum(product: &[f32]) -> u64 {
     let bytes = product.iter().flat_map(|value| (value + 0.0).to_le_bytes());
-    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+    })
 }
 
 #[cfg(test)]

@@ -22,7 +22,9 @@ fn one_wrong_element_is_named() {
         let mut product = product(&problem, &inputs);
         product[256 * 3 + 7] = wrong;
         let fault = reference::fault(&problem, &inputs, &product).unwrap();
-        let start = format!("the matrix product is wrong in 1 of 73728 elements: at row 7, column 3 it is {wrong}");
+        let start = format!(
+            "the matrix product is wrong in 1 of 73728 elements: at row 7, column 3 it is {wrong}"
+        );
         assert!(fault.starts_with(&start), "{fault}");
     }
 }
@@ -40,13 +42,18 @@ fn the_largest_sum_that_the_inputs_allow_is_exact() {
     };
     let mut line = vec![64; 480];
     line[479] = 1;
-    let inputs = Inputs { a_rows: line.clone(), b_columns: line, c_columns: vec![1], bias: vec![0] };
-    assert_eq!(f64::from(product(&problem, &inputs)[0]), 2.0 * (479.0 + 1.0 / 4096.0) + 1.0 / 128.0);
+    let inputs =
+        Inputs { a_rows: line.clone(), b_columns: line, c_columns: vec![1], bias: vec![0] };
+    assert_eq!(
+        f64::from(product(&problem, &inputs)[0]),
+        2.0 * (479.0 + 1.0 / 4096.0) + 1.0 / 128.0
+    );
 }
 
 #[test]
 fn a_case_that_needs_matrix_hardware_is_refused() {
-    let selection = Selection { seed: 0.into(), numbers: 1..=1, families: FAMILIES.map(String::from).into() };
+    let selection =
+        Selection { seed: 0.into(), numbers: 1..=1, families: FAMILIES.map(String::from).into() };
     assert!(matches!(measure(&selection), Err(Error::NothingChosen(_))));
 }
 
@@ -54,7 +61,8 @@ fn a_case_that_needs_matrix_hardware_is_refused() {
 fn this_machine_computes_the_committed_checksums() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../config/ci/regression_baselines.yaml");
     let baselines = std::fs::read_to_string(path).unwrap();
-    let cases: Vec<_> = (1..=100).map(case).filter(|case| FAMILIES.contains(&&*case.problem.family)).collect();
+    let cases: Vec<_> =
+        (1..=100).map(case).filter(|case| FAMILIES.contains(&&*case.problem.family)).collect();
     assert_eq!(cases.len(), baselines.matches("::case-").count());
     for case in cases {
         let blessed = baselines.split("::").find(|entry| entry.starts_with(&case.id())).unwrap();

@@ -1,7 +1,8 @@
 //! Speeds that hold still on a shared machine.
 //!
-//! A cloud runner's cores slow down by a third for seconds at a time, which no choice among the samples can undo.
-//! So each call is also measured against the reference's plain loop, timed just before and after it.
+//! A cloud runner's cores slow down by a third for seconds at a time, which no choice among the
+//! samples can undo. So each call is also measured against the reference's plain loop, timed just
+//! before and after it.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -28,7 +29,8 @@ pub(crate) struct Figure {
     pub(crate) spread: f64,
 }
 
-/// The cases take turns, so that a burst of other work spoils a few calls of each, and not every call of one.
+/// The cases take turns, so that a burst of other work spoils a few calls of each, and not every
+/// call of one.
 pub(crate) fn speeds(gemms: &mut [Gemm]) -> Vec<Speed> {
     let mut scratch = Scratch::default();
     let mut samples = vec![(Vec::new(), Vec::new()); gemms.len()];
@@ -43,7 +45,10 @@ pub(crate) fn speeds(gemms: &mut [Gemm]) -> Vec<Speed> {
             speedups.push(rate / before.midpoint(plain_loop()));
         }
     }
-    samples.into_iter().map(|(gflops, speedups)| Speed { gflops: figure(gflops), speedup: figure(speedups) }).collect()
+    samples
+        .into_iter()
+        .map(|(gflops, speedups)| Speed { gflops: figure(gflops), speedup: figure(speedups) })
+        .collect()
 }
 
 /// The reference's operations per nanosecond, now.
@@ -52,11 +57,15 @@ fn plain_loop() -> f64 {
     const LENGTH: usize = 256;
     static OPERAND: [i16; LINES * LENGTH] = [3; LINES * LENGTH];
     let lines = || black_box(&OPERAND[..]).chunks_exact(black_box(LENGTH));
-    let multiply = || lines().for_each(|row| lines().for_each(|column| _ = black_box(reference::dot(row, column))));
+    let multiply = || {
+        lines()
+            .for_each(|row| lines().for_each(|column| _ = black_box(reference::dot(row, column))))
+    };
     (2 * LINES * LINES * LENGTH) as f64 / nanoseconds(multiply)
 }
 
-/// Without the time for which another process had the core, where the system's clock is fine enough to tell.
+/// Without the time for which another process had the core, where the system's clock is fine enough
+/// to tell.
 fn nanoseconds(work: impl FnOnce()) -> f64 {
     let (cpu_before, start) = (thread_time(), Instant::now());
     work();

@@ -35,7 +35,11 @@ impl Index {
     /// Our pages escape `<` and `>` everywhere but in tags, and put every value in double quotes.
     pub(crate) fn scan(path: &str, html: &str) -> Scanned {
         let (mut anchors, mut links) = (Vec::new(), HashSet::new());
-        for tag in html.split('<').filter(|tag| !tag.starts_with('/')).filter_map(|rest| rest.split_once('>')) {
+        for tag in html
+            .split('<')
+            .filter(|tag| !tag.starts_with('/'))
+            .filter_map(|rest| rest.split_once('>'))
+        {
             let mut pieces = tag.0.split('"');
             while let (Some(name), Some(value)) = (pieces.next(), pieces.next()) {
                 if name.ends_with(" id=") {
@@ -48,7 +52,9 @@ impl Index {
         let internal = links.into_iter().filter(|link| !link.contains(':'));
         Scanned {
             anchors,
-            links: internal.map(|link| resolve(path, link).unwrap_or_else(|| link.to_owned())).collect(),
+            links: internal
+                .map(|link| resolve(path, link).unwrap_or_else(|| link.to_owned()))
+                .collect(),
         }
     }
 
@@ -64,9 +70,13 @@ impl Index {
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
-        let routes =
-            ROUTES.iter().filter(|route| !self.files.contains(**route)).map(|route| format!("/{route} is missing"));
-        let exists = |target: &str| if target.contains('#') { &self.anchors } else { &self.files }.contains(target);
+        let routes = ROUTES
+            .iter()
+            .filter(|route| !self.files.contains(**route))
+            .map(|route| format!("/{route} is missing"));
+        let exists = |target: &str| {
+            if target.contains('#') { &self.anchors } else { &self.files }.contains(target)
+        };
         let links = self.links.iter().filter(|(target, _)| !exists(target));
         let mut faults: Vec<_> =
             routes.chain(links.map(|(target, page)| format!("{page} links to {target}"))).collect();
@@ -113,12 +123,15 @@ mod tests {
         assert_eq!(faults(sound), [""; 0]);
         assert_eq!(
             faults(r##"<a href="#b"><img src="x.png"><a href="../../index.html">"##),
-            ["../../index.html", "docs/index.html#b", "docs/x.png"].map(|to| format!("docs/index.html links to {to}"))
+            ["../../index.html", "docs/index.html#b", "docs/x.png"]
+                .map(|to| format!("docs/index.html links to {to}"))
         );
     }
 
     #[test]
     fn a_missing_route_fails() {
-        assert!(Index::default().check().unwrap_err().to_string().contains("/ci/data.json is missing"));
+        assert!(
+            Index::default().check().unwrap_err().to_string().contains("/ci/data.json is missing")
+        );
     }
 }

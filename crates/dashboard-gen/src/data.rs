@@ -22,7 +22,11 @@ const CATEGORIES: usize = 1000;
 /// The suite that `/data.json` and `latest` speak for.
 fn main_suite(suites: &[SuiteHistory]) -> Option<usize> {
     let rank = |suite: &SuiteHistory| {
-        (suite.settings.advisory, suite.runs.is_empty(), suite.settings.name != names::DEFAULT_SUITE)
+        (
+            suite.settings.advisory,
+            suite.runs.is_empty(),
+            suite.settings.name != names::DEFAULT_SUITE,
+        )
     };
     (0..suites.len()).min_by_key(|&at| rank(&suites[at]))
 }
@@ -33,7 +37,10 @@ pub(crate) struct Documents {
     runs: usize,
 }
 
-pub(crate) fn write_documents(suites: &[SuiteHistory], draft: &Draft) -> Result<Vec<Documents>, Error> {
+pub(crate) fn write_documents(
+    suites: &[SuiteHistory],
+    draft: &Draft,
+) -> Result<Vec<Documents>, Error> {
     let main = main_suite(suites);
     if main.is_none() {
         draft.write("data.json", "[]\n")?;
@@ -80,7 +87,8 @@ fn write_array(draft: &Draft, path: &str, runs: &[RunFile]) -> Result<(), Error>
 
 /// A stored file as it is, except that it is valid JSON in UTF-8.
 fn document(path: &Path) -> Result<String, Error> {
-    let text = decode::text::read(path, limits::RESULT_FILE_BYTES).map_err(|error| Error::read(path, error.kind))?;
+    let text = decode::text::read(path, limits::RESULT_FILE_BYTES)
+        .map_err(|error| Error::read(path, error.kind))?;
     let is_valid = serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
     Ok(if is_valid { text } else { decode::json::repair_to_null(&text).into_owned() })
 }
@@ -94,7 +102,10 @@ pub(crate) fn write_status(
     let (state, label) = pages::front::overall(suites);
     draft.write("badge.svg", &badge("nightly", state, label))?;
     for suite in suites {
-        draft.write(&format!("{}badge.svg", suite.dir()), &badge(suite.name(), suite.state(), suite.label()))?;
+        draft.write(
+            &format!("{}badge.svg", suite.dir()),
+            &badge(suite.name(), suite.state(), suite.label()),
+        )?;
     }
     let main = main_suite(&site.suites);
     let by_name: Map<_, _> = suites
@@ -178,7 +189,10 @@ fn categories<'a>(rows: impl Iterator<Item = &'a Row>) -> Map<String, Value> {
         let counts = [("pass", pass), ("fail", fail), ("record", record), ("skip", skip)];
         let counts: BTreeMap<_, _> = counts.into_iter().filter(|(_, count)| *count > 0).collect();
         let worst = verdicts.iter().max();
-        (entry.to_owned(), json!({"label": entry, "worst_verdict": worst, "counts": counts, "workloads": [entry]}))
+        (
+            entry.to_owned(),
+            json!({"label": entry, "worst_verdict": worst, "counts": counts, "workloads": [entry]}),
+        )
     };
     entries.into_iter().take(CATEGORIES).map(category).collect()
 }
@@ -186,8 +200,12 @@ fn categories<'a>(rows: impl Iterator<Item = &'a Row>) -> Map<String, Value> {
 /// The metrics that are bounded or have a direction.
 fn headline(row: &Row) -> Option<(String, Value)> {
     let is_bounded = |name: &str| row.checks.iter().any(|check| check.metric == name);
-    let metrics = row.metrics.iter().filter(|(name, metric)| is_bounded(name) || metric.direction(name).is_some());
-    let metrics: Map<_, _> = metrics.take(20).map(|(name, metric)| (name.clone(), json!(metric.value))).collect();
+    let metrics = row
+        .metrics
+        .iter()
+        .filter(|(name, metric)| is_bounded(name) || metric.direction(name).is_some());
+    let metrics: Map<_, _> =
+        metrics.take(20).map(|(name, metric)| (name.clone(), json!(metric.value))).collect();
     (!metrics.is_empty()).then(|| (row.key(), metrics.into()))
 }
 

@@ -26,11 +26,15 @@ pub struct Digest {
 
 impl Digest {
     pub fn of(record: &Record) -> Self {
-        let is_notable = |row: &&Row| matches!(row.verdict, Verdict::Fail | Verdict::Skip) || row.is_flaky();
+        let is_notable =
+            |row: &&Row| matches!(row.verdict, Verdict::Fail | Verdict::Skip) || row.is_flaky();
         let mut notable: Vec<_> = record.rows.iter().filter(is_notable).collect();
-        notable.sort_by_key(|row| (row.verdict != Verdict::Fail, row.is_regression(), !row.is_flaky()));
+        notable.sort_by_key(|row| {
+            (row.verdict != Verdict::Fail, row.is_regression(), !row.is_flaky())
+        });
         let others = record.rows.iter().filter(|row| !is_notable(row));
-        let files = notable.iter().copied().chain(others).flat_map(|row| row.log.iter().chain(&row.files));
+        let files =
+            notable.iter().copied().chain(others).flat_map(|row| row.log.iter().chain(&row.files));
         let mut jobs: Vec<_> = record.jobs.iter().collect();
         jobs.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
         Self {

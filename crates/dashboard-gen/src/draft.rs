@@ -28,7 +28,8 @@ pub(crate) struct Draft {
 impl Draft {
     pub(crate) fn beside(out_dir: &Path) -> Result<Self, Error> {
         let failed = |source| Error::Write { path: out_dir.to_owned(), source };
-        let target = fs::canonicalize(out_dir).or_else(|_| std::path::absolute(out_dir)).map_err(failed)?;
+        let target =
+            fs::canonicalize(out_dir).or_else(|_| std::path::absolute(out_dir)).map_err(failed)?;
         let is_empty = || fs::read_dir(&target).is_ok_and(|mut entries| entries.next().is_none());
         if target.exists() && !target.join(MARKER).is_file() && !is_empty() {
             return Err(Error::NotOurs(out_dir.to_owned()));
@@ -37,8 +38,11 @@ impl Draft {
         fs::create_dir_all(parent).map_err(failed)?;
         remove_abandoned(parent);
         let open = fs::Permissions::from_mode(0o777);
-        let folder =
-            tempfile::Builder::new().prefix(DRAFT_PREFIX).permissions(open).tempdir_in(parent).map_err(failed)?;
+        let folder = tempfile::Builder::new()
+            .prefix(DRAFT_PREFIX)
+            .permissions(open)
+            .tempdir_in(parent)
+            .map_err(failed)?;
         Ok(Self { folder, target, index: Mutex::default() })
     }
 
@@ -53,7 +57,11 @@ impl Draft {
         self.create(path, |file| fs::write(file, content))
     }
 
-    pub(crate) fn stream(&self, path: &str, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    pub(crate) fn stream(
+        &self,
+        path: &str,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Error> {
         self.create(path, |file| {
             let mut out = BufWriter::new(File::create(file)?);
             fill(&mut out)?;
@@ -91,14 +99,22 @@ impl Draft {
     fn replace(&mut self) -> io::Result<()> {
         let (draft, target) = (&self.folder.path().to_owned(), &self.target);
         let ours = names_in(draft)?;
-        fs::write(draft.join(MARKER), ours.iter().map(|name| format!("{name}\n")).collect::<String>())?;
-        let Ok(marker) = fs::read_to_string(target.join(MARKER)) else { return fs::rename(draft, target) };
-        let is_foreign =
-            |name: &String| name != MARKER && !ours.contains(name) && !marker.lines().any(|line| line == name);
+        fs::write(
+            draft.join(MARKER),
+            ours.iter().map(|name| format!("{name}\n")).collect::<String>(),
+        )?;
+        let Ok(marker) = fs::read_to_string(target.join(MARKER)) else {
+            return fs::rename(draft, target);
+        };
+        let is_foreign = |name: &String| {
+            name != MARKER && !ours.contains(name) && !marker.lines().any(|line| line == name)
+        };
         let foreign: Vec<_> = names_in(target)?.into_iter().filter(is_foreign).collect();
         exchange(draft, target)?;
-        // What someone added, such as CNAME or .git, stays. The old site is dropped with the draft's folder.
-        let moved = foreign.iter().try_for_each(|name| fs::rename(draft.join(name), target.join(name)));
+        // What someone added, such as CNAME or .git, stays. The old site is dropped with the
+        // draft's folder.
+        let moved =
+            foreign.iter().try_for_each(|name| fs::rename(draft.join(name), target.join(name)));
         self.folder.disable_cleanup(moved.is_err());
         moved
     }
@@ -116,14 +132,21 @@ fn exchange(draft: &Path, target: &Path) -> io::Result<()> {
 }
 
 fn names_in(folder: &Path) -> io::Result<BTreeSet<String>> {
-    fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+    fs::read_dir(folder)?
+        .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
+        .collect()
 }
 
 fn remove_abandoned(parent: &Path) {
-    for name in names_in(parent).unwrap_or_default().iter().filter(|name| name.starts_with(DRAFT_PREFIX)) {
-        let age = fs::metadata(parent.join(name)).and_then(|found| found.modified()).map(|time| time.elapsed());
+    for name in
+        names_in(parent).unwrap_or_default().iter().filter(|name| name.starts_with(DRAFT_PREFIX))
+    {
+        let age = fs::metadata(parent.join(name))
+            .and_then(|found| found.modified())
+            .map(|time| time.elapsed());
         // A draft that holds the marker may be an old site in the midst of its exchange.
-        if matches!(age, Ok(Ok(age)) if age > ABANDONED) && !parent.join(name).join(MARKER).exists() {
+        if matches!(age, Ok(Ok(age)) if age > ABANDONED) && !parent.join(name).join(MARKER).exists()
+        {
             let _ = fs::remove_dir_all(parent.join(name));
         }
     }

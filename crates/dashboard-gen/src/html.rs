@@ -42,7 +42,8 @@ impl Html {
 
     /// The pieces that are not empty, with `separator` between them.
     pub(crate) fn join(pieces: impl IntoIterator<Item = Self>, separator: &'static str) -> Self {
-        let pieces: Vec<_> = pieces.into_iter().map(|piece| piece.0).filter(|piece| !piece.is_empty()).collect();
+        let pieces: Vec<_> =
+            pieces.into_iter().map(|piece| piece.0).filter(|piece| !piece.is_empty()).collect();
         Self(pieces.join(separator))
     }
 
@@ -94,7 +95,9 @@ impl Markup for str {
             '\n' | '\t' => out.write_char(c),
             '\r' => Ok(()),
             // A direction override would reorder the words around a name.
-            '\0'..='\x1f' | '\x7f' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => out.write_char('\u{fffd}'),
+            '\0'..='\x1f' | '\x7f' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                out.write_char('\u{fffd}')
+            }
             _ => out.write_char(c),
         })
     }

@@ -1,4 +1,5 @@
-//! Logs and raw reports. They are published as `.txt`, so that no browser runs what a workload wrote.
+//! Logs and raw reports. They are published as `.txt`, so that no browser runs what a workload
+//! wrote.
 
 use std::collections::HashMap;
 use std::fs;
@@ -35,11 +36,14 @@ pub(crate) fn copy(suites: &[SuiteHistory], draft: &Draft) -> Result<Vec<Kept>, 
             let Some(from) = files_folder(record, &digest.files_dir) else { continue };
             let (to, mut taken) = (folders.claim(digest.files_dir.clone()), Names::default());
             for file in &digest.files {
-                let Some((source, bytes)) = file_inside(&from, file).filter(|(_, bytes)| *bytes <= room) else {
+                let Some((source, bytes)) =
+                    file_inside(&from, file).filter(|(_, bytes)| *bytes <= room)
+                else {
                     continue;
                 };
                 room -= bytes;
-                let path = format!("{to}/{}.txt", taken.claim(names::slug(&file.replace('/', "-"))));
+                let path =
+                    format!("{to}/{}.txt", taken.claim(names::slug(&file.replace('/', "-"))));
                 draft.copy(&source, &path)?;
                 kept.0.entry(run).or_default().insert(file.clone(), path);
             }
@@ -50,7 +54,13 @@ pub(crate) fn copy(suites: &[SuiteHistory], draft: &Draft) -> Result<Vec<Kept>, 
 
 /// Beside the record, or at the root of the branch, which is one or two folders above it.
 fn files_folder(record: &Path, files_dir: &str) -> Option<PathBuf> {
-    fs::canonicalize(record).ok()?.ancestors().skip(1).take(3).map(|dir| dir.join(files_dir)).find(|dir| dir.is_dir())
+    fs::canonicalize(record)
+        .ok()?
+        .ancestors()
+        .skip(1)
+        .take(3)
+        .map(|dir| dir.join(files_dir))
+        .find(|dir| dir.is_dir())
 }
 
 /// A record may name any path, so neither `..` nor a link may lead out of its folder.

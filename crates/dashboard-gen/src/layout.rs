@@ -1,4 +1,5 @@
-//! Which page shows each cell. Pages are cut here, before any is drawn, so that links to them are known.
+//! Which page shows each cell. Pages are cut here, before any is drawn, so that links to them are
+//! known.
 
 use std::collections::{HashMap, HashSet};
 
@@ -68,10 +69,15 @@ impl Layout {
             let current = members.iter().any(|&position| inputs.is_current(position));
             let mut pages = Vec::new();
             for (number, cells) in inputs.sheets(&members, allowance).into_iter().enumerate() {
-                let stem =
-                    if number == 0 { names::slug(&name) } else { format!("{}.{}", names::slug(&name), number + 1) };
+                let stem = if number == 0 {
+                    names::slug(&name)
+                } else {
+                    format!("{}.{}", names::slug(&name), number + 1)
+                };
                 let file = format!("w-{}.html", files.claim(stem));
-                layout.hrefs.extend(cells.iter().map(|cell| (cell.position, format!("{file}#{}", cell.anchor))));
+                layout.hrefs.extend(
+                    cells.iter().map(|cell| (cell.position, format!("{file}#{}", cell.anchor))),
+                );
                 pages.push(Sheet { file, cells });
             }
             layout.workloads.push(Workload { name, members, current, pages });
@@ -82,7 +88,8 @@ impl Layout {
 
 impl Inputs<'_> {
     fn cell(&self, position: usize) -> (&str, &CellHistory) {
-        let (key, cell) = self.history.cells().get_index(position).expect("positions come from this history");
+        let (key, cell) =
+            self.history.cells().get_index(position).expect("positions come from this history");
         (key, cell)
     }
 
@@ -102,16 +109,21 @@ impl Inputs<'_> {
     }
 
     fn charts_per_cell(&self, workloads: usize) -> usize {
-        let timelines = workloads * 150 * self.history.runs().len().min(CHARTED_RUNS) * (1 + self.peers);
+        let timelines =
+            workloads * 150 * self.history.runs().len().min(CHARTED_RUNS) * (1 + self.peers);
         let affordable = self.chart_bytes.saturating_sub(timelines) / self.chart_weight();
         let wanted: Vec<_> = self.history.cells().values().map(|cell| cell.series.len()).collect();
-        let fits = |&each: &usize| wanted.iter().map(|&count| count.min(each)).sum::<usize>() <= affordable;
+        let fits = |&each: &usize| {
+            wanted.iter().map(|&count| count.min(each)).sum::<usize>() <= affordable
+        };
         (0..=CHARTS_PER_CELL).rev().find(fits).unwrap_or_default()
     }
 
-    /// Current cells come first. Of those that are gone, only the ones that left a series are shown.
+    /// Current cells come first. Of those that are gone, only the ones that left a series are
+    /// shown.
     fn sheets(&self, members: &[usize], allowance: usize) -> Vec<Vec<Shown>> {
-        let (current, gone): (Vec<usize>, Vec<usize>) = members.iter().partition(|&&cell| self.is_current(cell));
+        let (current, gone): (Vec<usize>, Vec<usize>) =
+            members.iter().partition(|&&cell| self.is_current(cell));
         let gone = gone.into_iter().filter(|&position| !self.cell(position).1.series.is_empty());
         let (mut sheets, mut sheet) = (Vec::new(), Vec::new());
         let (mut bytes, mut drawn, mut anchors) = (0, 0, Names::default());
@@ -120,12 +132,17 @@ impl Inputs<'_> {
             let most = if self.urgent.contains(key) { CHARTS_PER_CELL } else { allowance };
             let charts = cell.series.len().min(most);
             let weight = charts * self.chart_weight() + self.text_weight(key, cell);
-            if !sheet.is_empty() && (bytes + weight > PAGE_BYTES || drawn + charts > CHARTS_PER_PAGE) {
+            if !sheet.is_empty()
+                && (bytes + weight > PAGE_BYTES || drawn + charts > CHARTS_PER_PAGE)
+            {
                 sheets.push(std::mem::take(&mut sheet));
                 (bytes, drawn) = (0, 0);
             }
             (bytes, drawn) = (bytes + weight, drawn + charts);
-            let anchor = format!("c-{}", anchors.claim(names::slug(names::split_key(key).1.unwrap_or("job"))));
+            let anchor = format!(
+                "c-{}",
+                anchors.claim(names::slug(names::split_key(key).1.unwrap_or("job")))
+            );
             sheet.push(Shown { position, anchor, charts });
         }
         sheets.push(sheet);
@@ -134,9 +151,12 @@ impl Inputs<'_> {
 
     fn text_weight(&self, key: &str, cell: &CellHistory) -> usize {
         let row = self.rows.get(key);
-        let said = row.map_or(0, |row| row.reasons.len() + row.warnings.len() + row.earlier_failures.len());
+        let said = row
+            .map_or(0, |row| row.reasons.len() + row.warnings.len() + row.earlier_failures.len());
         let has_findings = row.is_some_and(|row| crate::kinds::has_findings(row));
-        4000 + 300 * cell.series.len().min(200) + 2000 * said.min(20) + if has_findings { 50_000 } else { 0 }
+        4000 + 300 * cell.series.len().min(200)
+            + 2000 * said.min(20)
+            + if has_findings { 50_000 } else { 0 }
     }
 }
 
@@ -147,7 +167,8 @@ pub(crate) fn kernel_name(entry: &str, cell: &str) -> String {
 
 /// Whether a series is worth a chart: it has a past, and it varies or has a direction.
 pub(crate) fn has_trend(series: &Series, runs: usize) -> bool {
-    let mut numbers = (runs.saturating_sub(CHARTED_RUNS)..runs).filter_map(|run| series.number(run));
+    let mut numbers =
+        (runs.saturating_sub(CHARTED_RUNS)..runs).filter_map(|run| series.number(run));
     let Some(first) = numbers.next() else { return false };
     match series.better {
         Some(Better::Lower | Better::Higher) => numbers.next().is_some(),

@@ -1,7 +1,7 @@
 //! Judged history in, static site out. This crate never decides a verdict.
 //!
-//! [`build`] prepares each suite once, describes each page with the few types of `view`, renders them on every
-//! core into a draft folder, checks the links, and only then replaces the old site.
+//! [`build`] prepares each suite once, describes each page with the few types of `view`, renders
+//! them on every core into a draft folder, checks the links, and only then replaces the old site.
 
 mod chart;
 mod check;
@@ -61,7 +61,10 @@ impl Site {
 
     /// Every stored file that could not be used.
     pub(crate) fn set_aside(&self) -> impl Iterator<Item = &SetAside> {
-        self.suites.iter().flat_map(|suite| &suite.history.set_aside).chain(&self.ci_health.set_aside)
+        self.suites
+            .iter()
+            .flat_map(|suite| &suite.history.set_aside)
+            .chain(&self.ci_health.set_aside)
     }
 
     fn title(&self) -> &str {
@@ -80,7 +83,13 @@ pub struct SuiteHistory {
 
 impl SuiteHistory {
     /// `state` is that of the whole `history`, of which only the newest `shown` runs get pages.
-    pub fn new(settings: Suite, state: SuiteState, mut history: History, mut runs: Vec<RunFile>, shown: usize) -> Self {
+    pub fn new(
+        settings: Suite,
+        state: SuiteState,
+        mut history: History,
+        mut runs: Vec<RunFile>,
+        shown: usize,
+    ) -> Self {
         history.keep_newest(shown);
         runs.drain(..runs.len() - history.runs().len());
         Self { settings, state, history, runs }
@@ -117,21 +126,31 @@ impl Error {
 /// A part of the site that can be written while others are.
 type Task<'a> = Box<dyn Fn() -> Result<(), Error> + Send + Sync + 'a>;
 
-/// Writes the site to `out_dir`, which must be absent, empty, or an earlier site. Returns the overall state in words.
+/// Writes the site to `out_dir`, which must be absent, empty, or an earlier site. Returns the
+/// overall state in words.
 pub fn build(site: &Site, out_dir: &Path) -> Result<&'static str, Error> {
     let draft = Draft::beside(out_dir)?;
     let kept = kept::copy(&site.suites, &draft)?;
     let (suites, documents) = thread::scope(|scope| {
         let documents = scope.spawn(|| data::write_documents(&site.suites, &draft));
-        let suites: Vec<_> =
-            site.suites.iter().zip(kept).map(|(suite, kept)| SuiteView::new(site, suite, kept)).collect();
+        let suites: Vec<_> = site
+            .suites
+            .iter()
+            .zip(kept)
+            .map(|(suite, kept)| SuiteView::new(site, suite, kept))
+            .collect();
         (suites, documents.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });
     data::write_status(site, &suites, &documents?, &draft)?;
     site.ci_health.write_data(&draft)?;
 
     let renderer = Renderer::new(site, &draft, pages::navigation(site, &suites))?;
-    docs::write(site, suites.iter().find_map(|suite| suite.repo_url).or(site.repo_url.as_deref()), &renderer, &draft)?;
+    docs::write(
+        site,
+        suites.iter().find_map(|suite| suite.repo_url).or(site.repo_url.as_deref()),
+        &renderer,
+        &draft,
+    )?;
     run_all(&pages::tasks(site, &suites, &renderer))?;
     draft.publish()?;
     Ok(pages::front::overall(&suites).1)
@@ -139,12 +158,15 @@ pub fn build(site: &Site, out_dir: &Path) -> Result<&'static str, Error> {
 
 fn run_all(tasks: &[Task<'_>]) -> Result<(), Error> {
     let next = AtomicUsize::new(0);
-    let work = || std::iter::from_fn(|| tasks.get(next.fetch_add(1, Ordering::Relaxed))).try_for_each(|task| task());
+    let work = || {
+        std::iter::from_fn(|| tasks.get(next.fetch_add(1, Ordering::Relaxed)))
+            .try_for_each(|task| task())
+    };
     let threads = thread::available_parallelism().map_or(1, NonZero::get).min(8);
     thread::scope(|scope| {
         let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-        workers
-            .into_iter()
-            .try_for_each(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        workers.into_iter().try_for_each(|worker| {
+            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
     })
 }

@@ -31,7 +31,12 @@ impl<'a> Renderer<'a> {
     ) -> Result<Self, Error> {
         ASSETS.iter().try_for_each(|(path, content)| draft.write(path, content))?;
         let mut templates = Environment::new();
-        templates.set_syntax(minijinja::syntax::SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+        templates.set_syntax(
+            minijinja::syntax::SyntaxConfig::builder()
+                .trim_blocks(true)
+                .lstrip_blocks(true)
+                .build()?,
+        );
         templates.set_undefined_behavior(UndefinedBehavior::Strict);
         templates.set_formatter(|out, state, value| match value.as_str() {
             // Unlike the default, this leaves `/` alone, which every path is full of.

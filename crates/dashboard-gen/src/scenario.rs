@@ -1,7 +1,10 @@
 //! Made-up nights on top of a real history, to see how the site shows trouble before there is any.
 
 use eval_core::judge;
-use eval_model::{Baseline, Better, Cell, FailureKind, Gate, History, Outcome, Record, Row, Timestamp, Value, Verdict};
+use eval_model::{
+    Baseline, Better, Cell, FailureKind, Gate, History, Outcome, Record, Row, Timestamp, Value,
+    Verdict,
+};
 
 /// How much worse six cells get, as factors of a time.
 const SLOWER: [f64; 6] = [1.28, 1.2, 1.15, 1.12, 1.06, 1.03];
@@ -18,15 +21,20 @@ pub enum Scenario {
 }
 
 impl Scenario {
-    /// The night that follows `history`, at `now` or just after its newest run. None if it has measured nothing.
+    /// The night that follows `history`, at `now` or just after its newest run. None if it has
+    /// measured nothing.
     pub fn after(self, history: &History, now: Timestamp) -> Option<Record> {
-        let base =
-            history.last_measured().or(history.latest().filter(|_| history.runs().iter().any(|run| run.measured)))?;
+        let base = history
+            .last_measured()
+            .or(history.latest().filter(|_| history.runs().iter().any(|run| run.measured)))?;
         let next = Timestamp::from_second(history.latest()?.generated_at.as_second() + 1).ok()?;
         let rows = match self {
             Self::BadNight => bad_rows(base.rows.clone()),
             Self::RefusedNight => {
-                vec![Row::about_run(FailureKind::Machine, "synthetic: the power mode is default, not turbo")]
+                vec![Row::about_run(
+                    FailureKind::Machine,
+                    "synthetic: the power mode is default, not turbo",
+                )]
             }
         };
         let mut record = Record::new(&base.suite, now.max(next), rows);
@@ -40,20 +48,29 @@ impl Scenario {
         record.toolchain = base.toolchain.clone();
         if self == Self::BadNight {
             record.jobs.clone_from(&base.jobs);
-            record.toolchain.values_mut().take(1).for_each(|version| version.push_str("+synthetic"));
+            record
+                .toolchain
+                .values_mut()
+                .take(1)
+                .for_each(|version| version.push_str("+synthetic"));
         }
         Some(record)
     }
 }
 
 fn bad_rows(mut rows: Vec<Row>) -> Vec<Row> {
-    let is_sound = |row: &&mut Row| row.cell.is_some() && matches!(row.verdict, Verdict::Pass | Verdict::Record);
+    let is_sound = |row: &&mut Row| {
+        row.cell.is_some() && matches!(row.verdict, Verdict::Pass | Verdict::Record)
+    };
     let (seeded, plain): (Vec<_>, Vec<_>) =
         rows.iter_mut().filter(is_sound).partition(|row| row.params.contains_key("seed"));
     for row in seeded {
         scale(row, COSTLIER, |_| true);
         let param = |name: &str| row.params.get(name).map(String::as_str);
-        if matches!((param("seed"), param("batch")), (Some("4" | "11"), _) | (Some("7"), Some("64"))) {
+        if matches!(
+            (param("seed"), param("batch")),
+            (Some("4" | "11"), _) | (Some("7"), Some("64"))
+        ) {
             row.fail(FailureKind::Workload, "synthetic: this seed fails its checks");
         }
     }
@@ -62,8 +79,9 @@ fn bad_rows(mut rows: Vec<Row>) -> Vec<Row> {
     if let Some(row) = plain.next() {
         row.fail(FailureKind::Workload, "synthetic: 17 of 4096 outputs differ from the reference");
     }
-    let is_size =
-        |unit: Option<&str>| unit.is_some_and(|unit| eval_model::units::factor(Some(unit), Some("bytes")).is_some());
+    let is_size = |unit: Option<&str>| {
+        unit.is_some_and(|unit| eval_model::units::factor(Some(unit), Some("bytes")).is_some())
+    };
     SLOWER
         .into_iter()
         .chain(FASTER)
@@ -77,15 +95,20 @@ fn bad_rows(mut rows: Vec<Row>) -> Vec<Row> {
     if let Some(row) = plain.next() {
         row.warnings.push("synthetic: its trace was truncated".to_owned());
     }
-    if let Some(row) = plain.find(|row| row.metrics.values().any(|metric| is_size(metric.unit.as_deref()))) {
+    if let Some(row) =
+        plain.find(|row| row.metrics.values().any(|metric| is_size(metric.unit.as_deref())))
+    {
         scale(row, BIGGER, is_size);
     }
     rows
 }
 
-/// Makes the metrics with a direction worse by `factor`, and judges them again by the row's own bounds.
+/// Makes the metrics with a direction worse by `factor`, and judges them again by the row's own
+/// bounds.
 fn scale(row: &mut Row, factor: f64, chosen: impl Fn(Option<&str>) -> bool) {
-    for (name, metric) in row.metrics.iter_mut().filter(|(_, metric)| chosen(metric.unit.as_deref())) {
+    for (name, metric) in
+        row.metrics.iter_mut().filter(|(_, metric)| chosen(metric.unit.as_deref()))
+    {
         match (metric.direction(name), metric.value.as_f64()) {
             (Some(Better::Lower), Some(value)) => metric.value = Value::Float(value * factor),
             (Some(Better::Higher), Some(value)) => metric.value = Value::Float(value / factor),
@@ -93,8 +116,10 @@ fn scale(row: &mut Row, factor: f64, chosen: impl Fn(Option<&str>) -> bool) {
         }
     }
     let bounds = row.checks.iter().filter(|check| check.observed.is_some());
-    let gates = bounds.filter_map(|check| Some((&check.metric, Gate::new(check.policy, check.bound.clone()?))));
-    let baseline = gates.fold(Baseline::default(), |baseline, (metric, gate)| baseline.with_gate(metric, gate));
+    let gates = bounds
+        .filter_map(|check| Some((&check.metric, Gate::new(check.policy, check.bound.clone()?))));
+    let baseline = gates
+        .fold(Baseline::default(), |baseline, (metric, gate)| baseline.with_gate(metric, gate));
     let mut cell = Cell::new(row.cell.clone().unwrap_or_default(), Outcome::Passed);
     cell.metrics = row.metrics.clone();
     let judged = judge(&row.entry, cell, Some(&baseline));

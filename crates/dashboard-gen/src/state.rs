@@ -96,7 +96,12 @@ impl State {
     }
 
     pub(crate) fn badge_saying(self, label: &str) -> Html {
-        html!("<span class=\"badge {}\"><i aria-hidden=\"true\">{}</i> {}</span>", self.class(), self.glyph(), label)
+        html!(
+            "<span class=\"badge {}\"><i aria-hidden=\"true\">{}</i> {}</span>",
+            self.class(),
+            self.glyph(),
+            label
+        )
     }
 
     /// A small square for a strip or a grid. These are too many to be stops for the Tab key.
@@ -104,7 +109,13 @@ impl State {
         let (class, glyph, _) = self.look();
         match href {
             Some(href) => {
-                html!("<a class=\"mark {}\" href=\"{}\" title=\"{}\" tabindex=\"-1\">{}</a>", class, href, title, glyph)
+                html!(
+                    "<a class=\"mark {}\" href=\"{}\" title=\"{}\" tabindex=\"-1\">{}</a>",
+                    class,
+                    href,
+                    title,
+                    glyph
+                )
             }
             None => html!("<span class=\"mark {}\" title=\"{}\">{}</span>", class, title, glyph),
         }

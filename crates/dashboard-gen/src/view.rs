@@ -156,7 +156,8 @@ impl Table {
     ) -> Block {
         let mut items = items.into_iter();
         let mut rows: Vec<Vec<Html>> = items.by_ref().take(most).map(row).map(Into::into).collect();
-        let mut columns: Vec<_> = columns.iter().map(|&(name, class)| (name.to_owned(), class)).collect();
+        let mut columns: Vec<_> =
+            columns.iter().map(|&(name, class)| (name.to_owned(), class)).collect();
         for column in (0..columns.len()).rev() {
             if rows.iter().all(|row| row[column].is_empty()) {
                 columns.remove(column);
@@ -198,7 +199,8 @@ impl Item {
     /// About how many bytes it adds to a page.
     pub(crate) fn weight(&self) -> usize {
         let pieces = [&self.title, &self.place].into_iter().chain(&self.reasons);
-        let markup: usize = pieces.chain(self.facts.0.iter().map(|fact| &fact.1)).map(Html::len).sum();
+        let markup: usize =
+            pieces.chain(self.facts.0.iter().map(|fact| &fact.1)).map(Html::len).sum();
         500 + markup + self.command.as_ref().map_or(0, |command| Html::text(command).len())
     }
 }

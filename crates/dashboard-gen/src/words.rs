@@ -22,7 +22,11 @@ pub(crate) fn code(text: &str) -> Html {
 }
 
 pub(crate) fn quiet(text: impl AsRef<str>) -> Html {
-    if text.as_ref().is_empty() { Html::default() } else { html!("<span class=\"quiet\">{}</span>", text.as_ref()) }
+    if text.as_ref().is_empty() {
+        Html::default()
+    } else {
+        html!("<span class=\"quiet\">{}</span>", text.as_ref())
+    }
 }
 
 /// `2026-01-31T06:00:00Z`.
@@ -43,7 +47,8 @@ pub(crate) fn moment(time: Timestamp) -> Html {
 
 /// `31 Jan`, from `2026-01-31`.
 pub(crate) fn day(date: &str) -> String {
-    const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+    const MONTHS: [&str; 12] =
+        ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
     let mut parts = date.rsplit('-').map(|part| part.parse::<usize>().unwrap_or_default());
     let (day, month) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
     format!("{day} {}", MONTHS.get(month.wrapping_sub(1)).unwrap_or(&""))
@@ -57,9 +62,17 @@ pub(crate) fn span(from: Timestamp, to: Timestamp) -> String {
 
 /// `2 failed, 16 passed`.
 pub(crate) fn counts(counts: Counts) -> String {
-    let parts =
-        [(counts.fail, "failed"), (counts.pass, "passed"), (counts.record, "recorded"), (counts.skip, "skipped")];
-    let parts: Vec<_> = parts.iter().filter(|part| part.0 > 0).map(|(count, word)| format!("{count} {word}")).collect();
+    let parts = [
+        (counts.fail, "failed"),
+        (counts.pass, "passed"),
+        (counts.record, "recorded"),
+        (counts.skip, "skipped"),
+    ];
+    let parts: Vec<_> = parts
+        .iter()
+        .filter(|part| part.0 > 0)
+        .map(|(count, word)| format!("{count} {word}"))
+        .collect();
     if parts.is_empty() { "no results".to_owned() } else { parts.join(", ") }
 }
 
@@ -83,7 +96,11 @@ pub(crate) fn field_change(change: &FieldChange) -> Html {
 }
 
 /// The first few, and how many more there are.
-pub(crate) fn some<T>(items: impl IntoIterator<Item = T>, most: usize, show: impl FnMut(T) -> Html) -> Html {
+pub(crate) fn some<T>(
+    items: impl IntoIterator<Item = T>,
+    most: usize,
+    show: impl FnMut(T) -> Html,
+) -> Html {
     let mut items = items.into_iter();
     let shown = Html::join(items.by_ref().take(most).map(show), ", ");
     match items.count() {

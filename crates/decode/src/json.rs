@@ -30,7 +30,8 @@ impl From<serde_json::Error> for JsonError {
         let message = match error.classify() {
             Category::Eof => "the JSON is cut off here; check that its writer finished".to_owned(),
             _ if text == "trailing characters" => {
-                "more follows the end of the JSON; write one document to a file, and do not append".to_owned()
+                "more follows the end of the JSON; write one document to a file, and do not append"
+                    .to_owned()
             }
             Category::Syntax => format!("this is not valid JSON ({text})"),
             Category::Data | Category::Io => text.to_owned(),
@@ -52,7 +53,10 @@ pub fn value(text: &str) -> Result<Value, JsonError> {
 /// The number that [`repair`] spelt as this string, if it is not finite.
 pub fn non_finite(text: &str) -> Option<f64> {
     let word = text.strip_prefix(['-', '+']).unwrap_or(text);
-    ["nan", "inf", "infinity"].iter().any(|known| word.eq_ignore_ascii_case(known)).then(|| text.parse().ok())?
+    ["nan", "inf", "infinity"]
+        .iter()
+        .any(|known| word.eq_ignore_ascii_case(known))
+        .then(|| text.parse().ok())?
 }
 
 /// Valid JSON with the same lines, in which awkward numbers are strings. Sound text is not copied.
@@ -62,7 +66,9 @@ pub fn repair(text: &str) -> Cow<'_, str> {
 
 /// Like [`repair`], but a number that is not finite becomes `null`, as in a stored record.
 pub fn repair_to_null(text: &str) -> Cow<'_, str> {
-    repair_with(text, |word| if non_finite(word).is_some() { ["null", "", ""] } else { ["\"", word, "\""] })
+    repair_with(text, |word| {
+        if non_finite(word).is_some() { ["null", "", ""] } else { ["\"", word, "\""] }
+    })
 }
 
 fn repair_with(text: &str, spell: fn(&str) -> [&str; 3]) -> Cow<'_, str> {
@@ -104,7 +110,8 @@ fn end_of_string(text: &str, mut at: usize) -> usize {
 fn as_string(word: &str) -> Option<&str> {
     let digits = word.strip_prefix('-').unwrap_or(word);
     if digits.bytes().all(|byte| byte.is_ascii_digit()) {
-        return (digits.len() > 18 && word.parse::<u64>().is_err() && word.parse::<i64>().is_err()).then_some(word);
+        return (digits.len() > 18 && word.parse::<u64>().is_err() && word.parse::<i64>().is_err())
+            .then_some(word);
     }
     // Only an exponent of three digits can leave a float's range.
     let may_overflow = word.rsplit_once(['e', 'E']).is_some_and(|(_, power)| power.len() >= 3);
@@ -163,7 +170,9 @@ impl<'de> Visitor<'de> for UniqueVisitor {
         let mut object = Map::new();
         while let Some(key) = fields.next_key::<String>()? {
             if object.contains_key(&key) {
-                return Err(de::Error::custom(format_args!("the key {key:?} is given twice; keep one")));
+                return Err(de::Error::custom(format_args!(
+                    "the key {key:?} is given twice; keep one"
+                )));
             }
             object.insert(key, fields.next_value::<Unique>()?.0);
         }
@@ -179,8 +188,7 @@ mod tests {
 
     #[test]
     fn awkward_numbers_become_strings_and_strings_stay() {
-        let text =
-            r#"[NaN, -nan, -Infinity, 1e999, 1e-999, 18446744073709551615, 18446744073709551616, "a\" NaN\\", inf]"#;
+        let text = r#"[NaN, -nan, -Infinity, 1e999, 1e-999, 18446744073709551615, 18446744073709551616, "a\" NaN\\", inf]"#;
         let expected = json!([
             "NaN",
             "NaN",
@@ -193,7 +201,10 @@ mod tests {
             "Infinity"
         ]);
         assert_eq!(value(text).unwrap(), expected);
-        assert_eq!(repair_to_null("[NaN, 18446744073709551616]"), r#"[null, "18446744073709551616"]"#);
+        assert_eq!(
+            repair_to_null("[NaN, 18446744073709551616]"),
+            r#"[null, "18446744073709551616"]"#
+        );
         assert!(matches!(repair(r#"{"NaN": [true, false, null, -1.5e10]}"#), Cow::Borrowed(_)));
     }
 
@@ -202,6 +213,8 @@ mod tests {
         let message = |text| value(text).unwrap_err().to_string();
         assert!(message("{\"a\":\n [1,").starts_with("line 2, column 4: the JSON is cut off"));
         assert!(message("{}\n{}").contains("do not append"));
-        assert!(message(r#"{"passed": false, "passed": true}"#).contains("\"passed\" is given twice"));
+        assert!(
+            message(r#"{"passed": false, "passed": true}"#).contains("\"passed\" is given twice")
+        );
     }
 }

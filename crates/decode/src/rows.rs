@@ -44,37 +44,51 @@ impl<'a> Table<'a> {
     pub fn find(text: &'a str, is_header: impl Fn(&[String]) -> bool) -> Option<Self> {
         let head = &text[..text.floor_char_boundary(1 << 16)];
         DELIMITERS.into_iter().find_map(|delimiter| {
-            records(head, delimiter).take(TITLE_ROWS).enumerate().find_map(|(rows_above, record)| {
-                let columns: Vec<_> = record.iter().map(column_name).collect();
-                is_header(&columns).then_some(Self { text, delimiter, columns, rows_above })
-            })
+            records(head, delimiter).take(TITLE_ROWS).enumerate().find_map(
+                |(rows_above, record)| {
+                    let columns: Vec<_> = record.iter().map(column_name).collect();
+                    is_header(&columns).then_some(Self { text, delimiter, columns, rows_above })
+                },
+            )
         })
     }
 
     /// The position of the column with one of these names. Two such columns are an error.
     pub fn column(&self, names: &[&str]) -> Result<Option<usize>, String> {
-        let mut found = (0..self.columns.len()).filter(|&at| names.contains(&self.columns[at].as_str()));
+        let mut found =
+            (0..self.columns.len()).filter(|&at| names.contains(&self.columns[at].as_str()));
         match (found.next(), found.next()) {
-            (Some(first), Some(second)) => {
-                Err(format!("columns {} and {} are both `{}`; keep one", first + 1, second + 1, names[0]))
-            }
+            (Some(first), Some(second)) => Err(format!(
+                "columns {} and {} are both `{}`; keep one",
+                first + 1,
+                second + 1,
+                names[0]
+            )),
             (first, _) => Ok(first),
         }
     }
 
     /// The rows, without blank ones, `#` comments and repeats of the header.
     pub fn rows(&self) -> impl Iterator<Item = Result<Row, RowError>> {
-        let width = self.columns.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        let width =
+            self.columns.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let (mut line, mut counted) = (1, 0);
         records(self.text, self.delimiter).skip(self.rows_above + 1).filter_map(move |fields| {
             // The reader's own position lies before any blank lines.
             let start = fields.position().map_or(counted, |position| position.byte() as usize);
-            let start = start + self.text.as_bytes()[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
-            line += self.text.as_bytes()[counted..start].iter().filter(|&&byte| byte == b'\n').count();
+            let start = start
+                + self.text.as_bytes()[start..]
+                    .iter()
+                    .take_while(|byte| b"\r\n".contains(byte))
+                    .count();
+            line +=
+                self.text.as_bytes()[counted..start].iter().filter(|&&byte| byte == b'\n').count();
             counted = start;
 
             let filled = (0..fields.len()).rposition(|at| !fields[at].trim().is_empty())? + 1;
-            let is_header = || fields.iter().zip(&self.columns).all(|(field, name)| column_name(field) == *name);
+            let is_header = || {
+                fields.iter().zip(&self.columns).all(|(field, name)| column_name(field) == *name)
+            };
             if fields[0].starts_with('#') || (filled == width && is_header()) {
                 return None;
             }
@@ -83,7 +97,8 @@ impl<'a> Table<'a> {
                 () if filled > width => "quote each field that holds the delimiter",
                 () => return Some(Ok(Row { line, fields })),
             };
-            let message = format!("the row has {} fields and the header {width}; {remedy}", fields.len());
+            let message =
+                format!("the row has {} fields and the header {width}; {remedy}", fields.len());
             Some(Err(RowError { line, message }))
         })
     }
@@ -95,7 +110,9 @@ impl<'a> Table<'a> {
             for mark in columns.iter().filter_map(|&column| decimal_mark(row.get(column)?)) {
                 let (first, line) = *seen.get_or_insert((mark, row.line));
                 if first != mark {
-                    let message = format!("the decimal mark is `{mark}` here but `{first}` on line {line}; use one");
+                    let message = format!(
+                        "the decimal mark is `{mark}` here but `{first}` on line {line}; use one"
+                    );
                     return Err(RowError { line: row.line, message });
                 }
             }
@@ -115,16 +132,21 @@ pub struct Numbers {
 impl Numbers {
     /// The number that `field` spells, or why there is none.
     pub fn parse(self, field: &str) -> Result<f64, String> {
-        let ambiguous = |mark| field.contains(mark) && decimal_mark(field).is_none() && is_grouped(field, mark);
+        let ambiguous =
+            |mark| field.contains(mark) && decimal_mark(field).is_none() && is_grouped(field, mark);
         if self.mark.is_none() && (ambiguous(',') || (self.semicolons && ambiguous('.'))) {
             let (whole, fraction) = (field.replace([',', '.'], ""), field.replace(',', "."));
             return Err(format!("{field:?} is ambiguous; write {whole} or {fraction}0"));
         }
         let mark = self.mark.unwrap_or('.');
         let (whole, fraction) = field.split_at(field.find(mark).unwrap_or(field.len()));
-        let grouping = [',', '.', ' ', '\u{a0}', '\u{202f}', '\''].into_iter().find(|&group| is_grouped(whole, group));
+        let grouping = [',', '.', ' ', '\u{a0}', '\u{202f}', '\'']
+            .into_iter()
+            .find(|&group| is_grouped(whole, group));
         let digits = grouping.map_or_else(|| whole.to_owned(), |group| whole.replace(group, ""));
-        (digits + &fraction.replacen(mark, ".", 1)).parse().map_err(|_| format!("{field:?} is not a number"))
+        (digits + &fraction.replacen(mark, ".", 1))
+            .parse()
+            .map_err(|_| format!("{field:?} is not a number"))
     }
 }
 
@@ -163,9 +185,13 @@ mod tests {
     use super::*;
 
     fn times(text: &str) -> Result<Vec<f64>, String> {
-        let table = Table::find(text, |names| names.len() > 1 && names[1] == "time_ms").ok_or("no header")?;
+        let table = Table::find(text, |names| names.len() > 1 && names[1] == "time_ms")
+            .ok_or("no header")?;
         let numbers = table.numbers(&[1]).map_err(|error| error.to_string())?;
-        table.rows().map(|row| numbers.parse(row.map_err(|error| error.to_string())?.get(1).unwrap())).collect()
+        table
+            .rows()
+            .map(|row| numbers.parse(row.map_err(|error| error.to_string())?.get(1).unwrap()))
+            .collect()
     }
 
     #[test]
@@ -182,10 +208,19 @@ mod tests {
 
     #[test]
     fn what_can_be_read_in_two_ways_is_refused() {
-        assert_eq!(times("n;time_ms\na;1,234").unwrap_err(), "\"1,234\" is ambiguous; write 1234 or 1.2340");
+        assert_eq!(
+            times("n;time_ms\na;1,234").unwrap_err(),
+            "\"1,234\" is ambiguous; write 1234 or 1.2340"
+        );
         assert!(times("n;time_ms\na;1.234").unwrap_err().contains("ambiguous"));
         assert_eq!(times("n,time_ms\na,1.234"), Ok(vec![1.234]));
-        assert!(times("n;time_ms\na;0,5\nb;0.5").unwrap_err().starts_with("line 3: the decimal mark"));
-        assert!(times("n,time_ms\r\n\r\na,0,5").unwrap_err().starts_with("line 3: the row has 3 fields"));
+        assert!(
+            times("n;time_ms\na;0,5\nb;0.5").unwrap_err().starts_with("line 3: the decimal mark")
+        );
+        assert!(
+            times("n,time_ms\r\n\r\na,0,5")
+                .unwrap_err()
+                .starts_with("line 3: the row has 3 fields")
+        );
     }
 }

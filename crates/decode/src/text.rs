@@ -1,4 +1,5 @@
-//! Text in UTF-8, UTF-16 or UTF-32, with or without a byte order mark. Line ends are left as they are.
+//! Text in UTF-8, UTF-16 or UTF-32, with or without a byte order mark. Line ends are left as they
+//! are.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -35,12 +36,17 @@ pub enum TextErrorKind {
 
 /// Reads a file of at most `max_bytes`. A larger one is refused before it is read.
 pub fn read(path: &Path, max_bytes: u64) -> Result<String, TextError> {
-    bytes(path, max_bytes).and_then(decode).map_err(|kind| TextError { path: path.to_owned(), kind })
+    bytes(path, max_bytes)
+        .and_then(decode)
+        .map_err(|kind| TextError { path: path.to_owned(), kind })
 }
 
-/// Like [`read`], but a stray byte in UTF-8 becomes U+FFFD, for files that quote a program's output.
+/// Like [`read`], but a stray byte in UTF-8 becomes U+FFFD, for files that quote a program's
+/// output.
 pub fn read_lossy(path: &Path, max_bytes: u64) -> Result<String, TextError> {
-    let lossy = |bytes: Vec<u8>| decode_with(bytes, |bytes, _| Ok(String::from_utf8_lossy(bytes).into_owned()));
+    let lossy = |bytes: Vec<u8>| {
+        decode_with(bytes, |bytes, _| Ok(String::from_utf8_lossy(bytes).into_owned()))
+    };
     bytes(path, max_bytes).and_then(lossy).map_err(|kind| TextError { path: path.to_owned(), kind })
 }
 
@@ -94,7 +100,9 @@ fn decode_with(
 }
 
 fn declares_latin1(bytes: &[u8]) -> bool {
-    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(100)]).to_ascii_lowercase().replace('\'', "\"");
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(100)])
+        .to_ascii_lowercase()
+        .replace('\'', "\"");
     head.starts_with("<?xml") && head.contains("encoding=\"iso-8859-1\"")
 }
 
@@ -115,8 +123,10 @@ fn collect(
 ) -> Result<String, TextErrorKind> {
     let mut text = String::new();
     for character in characters.chain(left_over.first().map(|_| None)) {
-        let character =
-            character.ok_or_else(|| TextErrorKind::Encoding { encoding, line: line_at(&text, text.len()) })?;
+        let character = character.ok_or_else(|| TextErrorKind::Encoding {
+            encoding,
+            line: line_at(&text, text.len()),
+        })?;
         text.push(character);
     }
     Ok(text)
@@ -141,7 +151,8 @@ mod tests {
                 assert_eq!(decode(bytes).unwrap(), text);
             }
         }
-        let wide = format!("\u{feff}{text}").chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
+        let wide =
+            format!("\u{feff}{text}").chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
         assert_eq!(decode(wide).unwrap(), text);
     }
 
@@ -150,14 +161,23 @@ mod tests {
         let error = decode(b"a\n5 \xb5s".to_vec()).unwrap_err();
         assert_eq!(error.to_string(), "line 2 is not valid UTF-8; save the file as UTF-8");
         assert!(decode(b"\xff\xfea\0b".to_vec()).unwrap_err().to_string().contains("UTF-16"));
-        assert!(decode(b"<?xml version='1.0' encoding='ISO-8859-1'?>\xb5".to_vec()).unwrap().ends_with('µ'));
+        assert!(
+            decode(b"<?xml version='1.0' encoding='ISO-8859-1'?>\xb5".to_vec())
+                .unwrap()
+                .ends_with('µ')
+        );
     }
 
     #[test]
     fn a_file_past_the_limit_is_refused() {
         let file = tempfile::NamedTempFile::new().unwrap();
         file.as_file().set_len(3 << 20).unwrap();
-        assert!(read(file.path(), 2 << 20).unwrap_err().to_string().ends_with("limit of 2 MiB; split it"));
+        assert!(
+            read(file.path(), 2 << 20)
+                .unwrap_err()
+                .to_string()
+                .ends_with("limit of 2 MiB; split it")
+        );
         assert!(read(&file.path().with_extension("absent"), 1).unwrap_err().is_absent());
     }
 }

@@ -2,7 +2,8 @@
 #![expect(clippy::print_stdout, reason = "an example shows its results")]
 
 use owlet_eval_core::{
-    Baselines, BlessOptions, Cell, History, Metric, Outcome, Record, Thresholds, Timestamp, analyse, bless, judge,
+    Baselines, BlessOptions, Cell, History, Metric, Outcome, Record, Thresholds, Timestamp,
+    analyse, bless, judge,
 };
 
 /// Your harness goes here. This one makes its numbers up: some noise, and 8% more from night 25.
@@ -38,7 +39,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for finding in analyse(&history, &Thresholds::new(), &[]).findings {
         for shift in &finding.shifts {
             let since = finding.first_bad.date();
-            println!("{} {} went from {:.2} to {:.2} on {since}", shift.key, shift.metric, shift.before, shift.after);
+            println!(
+                "{} {} went from {:.2} to {:.2} on {since}",
+                shift.key, shift.metric, shift.before, shift.after
+            );
         }
     }
     Ok(())

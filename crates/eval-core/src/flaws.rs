@@ -32,8 +32,12 @@ pub(crate) fn lost_bits(name: &str) -> String {
 
 /// Whether it is a time that is not above zero, and should be.
 pub(crate) fn is_untimed(name: &str, metric: &Metric, gate: Option<&Gate>) -> bool {
-    let ceiling = gate.filter(|gate| gate.policy == Policy::Max).and_then(|gate| gate.value.as_ref()?.as_f64());
-    let is_incidental = || metric_names::words(name).iter().any(|word| INCIDENTAL.split(' ').any(|own| own == word));
+    let ceiling = gate
+        .filter(|gate| gate.policy == Policy::Max)
+        .and_then(|gate| gate.value.as_ref()?.as_f64());
+    let is_incidental = || {
+        metric_names::words(name).iter().any(|word| INCIDENTAL.split(' ').any(|own| own == word))
+    };
     is_zero_time(name, metric) && (ceiling.is_some_and(|ceiling| ceiling > 0.0) || !is_incidental())
 }
 
@@ -45,9 +49,11 @@ pub(crate) fn is_zero_time(name: &str, metric: &Metric) -> bool {
 }
 
 pub(crate) fn is_time(name: &str, unit: Option<&str>) -> bool {
-    name == "cycles" || unit.map_or_else(|| metric_names::direction(name) == Some(Better::Lower), units::is_time)
+    name == "cycles"
+        || unit.map_or_else(|| metric_names::direction(name) == Some(Better::Lower), units::is_time)
 }
 
 fn is_checksum(name: &str, metric: &Metric, gate: Option<&Gate>) -> bool {
-    gate.is_some_and(|gate| gate.policy == Policy::Equal) || metric.direction(name) == Some(Better::Equal)
+    gate.is_some_and(|gate| gate.policy == Policy::Equal)
+        || metric.direction(name) == Some(Better::Equal)
 }

@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 
 use eval_model::{
-    Baseline, Better, Cell, Check, FailureKind, Gate, Metric, Outcome, Policy, Row, STEP_TIME, Value, Verdict, units,
+    Baseline, Better, Cell, Check, FailureKind, Gate, Metric, Outcome, Policy, Row, STEP_TIME,
+    Value, Verdict, units,
 };
 
 use crate::flaws;
@@ -41,11 +42,14 @@ pub fn judge(entry: &str, cell: Cell, baseline: Option<&Baseline>) -> Row {
             row.verdict = Verdict::Skip;
             row.reasons.push(explained("skipped by its harness"));
         }
-        (Some(_), Outcome::Skipped) => row.fail(FailureKind::Missing, explained("blessed, but its harness skipped it")),
-        (Some(false), Outcome::Failed) => {}
-        (Some(false), Outcome::Passed) => {
-            row.fail(FailureKind::UnexpectedPass, "expected failure but cell passed (stale expected-failure baseline?)")
+        (Some(_), Outcome::Skipped) => {
+            row.fail(FailureKind::Missing, explained("blessed, but its harness skipped it"))
         }
+        (Some(false), Outcome::Failed) => {}
+        (Some(false), Outcome::Passed) => row.fail(
+            FailureKind::UnexpectedPass,
+            "expected failure but cell passed (stale expected-failure baseline?)",
+        ),
         (Some(false), _) => {
             row.fail(
                 FailureKind::Workload,
@@ -53,10 +57,13 @@ pub fn judge(entry: &str, cell: Cell, baseline: Option<&Baseline>) -> Row {
             );
         }
         (_, Outcome::Passed) => judge_metrics(&mut row, baseline),
-        (None, _) => row.fail(FailureKind::Workload, words.as_deref().unwrap_or("cell failed or did not run")),
+        (None, _) => row
+            .fail(FailureKind::Workload, words.as_deref().unwrap_or("cell failed or did not run")),
         (Some(true), _) => {
             let reason = match (&row.error, &words) {
-                (Some(error), Some(words)) if !error.is_empty() => format!("expected pass but {words}"),
+                (Some(error), Some(words)) if !error.is_empty() => {
+                    format!("expected pass but {words}")
+                }
                 _ => explained("expected pass but cell did not pass"),
             };
             row.fail(FailureKind::Workload, reason);
@@ -74,10 +81,15 @@ fn judge_inputs(row: &mut Row, baseline: Option<&Baseline>) {
     match baseline.map(|baseline| (baseline.inputs, baseline.passed)) {
         Some((Some(blessed), _)) if ran < blessed => {
             let remedy = "the others were skipped or are gone; if that is meant, lower `inputs` in its baseline";
-            row.fail(FailureKind::Missing, format!("only {ran} of its {blessed} blessed inputs ran: {remedy}"));
+            row.fail(
+                FailureKind::Missing,
+                format!("only {ran} of its {blessed} blessed inputs ran: {remedy}"),
+            );
         }
         Some((None, true)) if roll_up::inputs(row).is_some_and(|(_, skipped)| skipped > 0) => {
-            row.warnings.push("some inputs were skipped, and its baseline has no `inputs`; refresh it".to_owned());
+            row.warnings.push(
+                "some inputs were skipped, and its baseline has no `inputs`; refresh it".to_owned(),
+            );
         }
         _ => {}
     }
@@ -85,7 +97,8 @@ fn judge_inputs(row: &mut Row, baseline: Option<&Baseline>) {
 
 /// The cell as a passing row, and the workload's own words about it.
 fn unjudged(entry: &str, cell: Cell) -> (Row, Option<String>) {
-    let mut words: Vec<&str> = [&cell.error, &cell.reason].into_iter().flatten().map(String::as_str).collect();
+    let mut words: Vec<&str> =
+        [&cell.error, &cell.reason].into_iter().flatten().map(String::as_str).collect();
     words.retain(|text| !text.trim().is_empty());
     words.dedup();
     let words = (!words.is_empty()).then(|| words.join("; "));
@@ -108,19 +121,25 @@ fn unjudged(entry: &str, cell: Cell) -> (Row, Option<String>) {
 
 /// Applies a baseline's bounds to a row whose own checks held.
 pub(crate) fn judge_metrics(row: &mut Row, baseline: Option<&Baseline>) {
-    let step_ceiling = baseline.and_then(|b| b.step_time_max.clone()).map(|max| Gate::new(Policy::Max, max));
-    let gate_of =
-        |name: &str| step_ceiling.as_ref().filter(|_| name == STEP_TIME).or_else(|| baseline?.metrics.get(name));
+    let step_ceiling =
+        baseline.and_then(|b| b.step_time_max.clone()).map(|max| Gate::new(Policy::Max, max));
+    let gate_of = |name: &str| {
+        step_ceiling.as_ref().filter(|_| name == STEP_TIME).or_else(|| baseline?.metrics.get(name))
+    };
     let mut failures = Vec::new();
     for (name, metric) in &row.metrics {
         let gate = gate_of(name);
         let gated_equal = gate.is_some_and(|gate| gate.policy == Policy::Equal);
         failures.extend(flaws::flaw(name, metric, gate).map(|flaw| (FailureKind::Evidence, flaw)));
         let is_ungated_checksum = || !gated_equal && metric.direction(name) == Some(Better::Equal);
-        row.warnings.extend(unsteadiness(name, metric, Policy::Equal).filter(|_| is_ungated_checksum()));
+        row.warnings
+            .extend(unsteadiness(name, metric, Policy::Equal).filter(|_| is_ungated_checksum()));
     }
 
-    let gates = baseline.iter().flat_map(|baseline| &baseline.metrics).map(|(name, gate)| (name.as_str(), gate));
+    let gates = baseline
+        .iter()
+        .flat_map(|baseline| &baseline.metrics)
+        .map(|(name, gate)| (name.as_str(), gate));
     for (name, gate) in step_ceiling.iter().map(|gate| (STEP_TIME, gate)).chain(gates) {
         let metric = row.metrics.get(name);
         let bound = bound_in_unit_of(gate, metric);
@@ -128,12 +147,16 @@ pub(crate) fn judge_metrics(row: &mut Row, baseline: Option<&Baseline>) {
             (None, _) => gate.required.then(|| absence(name, gate)),
             (Some(metric), _) if metric.value.is_non_finite() => None,
             (Some(_), Err(unlike)) => Some(format!("metric '{name}' {unlike}")),
-            (Some(metric), Ok(bound)) => {
-                unsteadiness(name, metric, gate.policy).or_else(|| breach(name, metric, gate.policy, bound.as_ref()?))
-            }
+            (Some(metric), Ok(bound)) => unsteadiness(name, metric, gate.policy)
+                .or_else(|| breach(name, metric, gate.policy, bound.as_ref()?)),
         };
         failures.extend(breach.map(|reason| (FailureKind::Bound, reason)));
-        row.checks.push(Check::new(name, gate.policy, bound.unwrap_or(None), metric.map(|m| m.value.clone())));
+        row.checks.push(Check::new(
+            name,
+            gate.policy,
+            bound.unwrap_or(None),
+            metric.map(|m| m.value.clone()),
+        ));
     }
     // In a history it would read as an improvement, and the next true time as a regression.
     row.metrics.retain(|name, metric| !flaws::is_untimed(name, metric, gate_of(name)));
@@ -148,7 +171,11 @@ pub(crate) fn judge_metrics(row: &mut Row, baseline: Option<&Baseline>) {
 fn bound_in_unit_of(gate: &Gate, metric: Option<&Metric>) -> Result<Option<Value>, String> {
     let (from, to) = (gate.unit.as_deref(), metric.and_then(|metric| metric.unit.as_deref()));
     let Some(factor) = units::factor(from, to) else {
-        return Err(format!("is in {}, but its bound is in {}", to.unwrap_or_default(), from.unwrap_or_default()));
+        return Err(format!(
+            "is in {}, but its bound is in {}",
+            to.unwrap_or_default(),
+            from.unwrap_or_default()
+        ));
     };
     Ok(gate.value.as_ref().map(|value| match value.as_f64() {
         Some(number) if factor != 1.0 => Value::Float(number * factor),
@@ -202,9 +229,12 @@ fn breach(name: &str, metric: &Metric, policy: Policy, bound: &Value) -> Option<
         return Some(format!("{name} {number:.3} {sign} {policy} {limit:.3}"));
     }
     // Four digits, or as many as it takes to tell the two apart.
-    let spelt = |digits| (numbers::significant(number, digits), numbers::significant(limit, digits));
-    let (number, limit) =
-        (4..=17).map(spelt).find(|(a, b)| a != b).unwrap_or((observed.to_string(), bound.to_string()));
+    let spelt =
+        |digits| (numbers::significant(number, digits), numbers::significant(limit, digits));
+    let (number, limit) = (4..=17)
+        .map(spelt)
+        .find(|(a, b)| a != b)
+        .unwrap_or((observed.to_string(), bound.to_string()));
     let unit = metric.unit.as_deref().map(|unit| format!(" {unit}")).unwrap_or_default();
     Some(format!("metric '{name}' {number}{unit} {sign} {policy} {limit}{unit}"))
 }

@@ -28,7 +28,8 @@
 //! ```
 //!
 //! Types may grow, so they are `#[non_exhaustive]`: start from a constructor or from `Default`, and
-//! set fields. What this documentation hides serves Owlet's own stages, and may change in any release.
+//! set fields. What this documentation hides serves Owlet's own stages, and may change in any
+//! release.
 
 mod bless;
 mod detect;
@@ -45,11 +46,12 @@ pub use bless::{BaselineChange, BaselineChangeKind, BlessError, BlessOptions, Bl
 pub use detect::watch;
 pub use detect::{Alarm, Change, Detection, analyse, detect, replay};
 pub use eval_model::{
-    Acknowledgement, Analysis, Baseline, Baselines, Better, Cell, CellHistory, Check, Comparison, Conditions, Counts,
-    Details, Device, FailingSince, FailureKind, FieldChange, Finding, Flaky, Flip, Gate, History, IndexMap, JobReport,
-    Labels, Machine, Metric, Metrics, Move, MoveKind, NotCompared, Outcome, Policy, ReadError, Record, Row, RunRef,
-    RunSummary, STEP_TIME, Series, SetAside, Shape, Shard, Shift, ShiftState, Stage, Status, Threshold, Thresholds,
-    Timestamp, Trials, Trigger, Value, Verdict,
+    Acknowledgement, Analysis, Baseline, Baselines, Better, Cell, CellHistory, Check, Comparison,
+    Conditions, Counts, Details, Device, FailingSince, FailureKind, FieldChange, Finding, Flaky,
+    Flip, Gate, History, IndexMap, JobReport, Labels, Machine, Metric, Metrics, Move, MoveKind,
+    NotCompared, Outcome, Policy, ReadError, Record, Row, RunRef, RunSummary, STEP_TIME, Series,
+    SetAside, Shape, Shard, Shift, ShiftState, Stage, Status, Threshold, Thresholds, Timestamp,
+    Trials, Trigger, Value, Verdict,
 };
 pub use judge::judge;
 pub use pipeline::compare::{compare, what_changed};

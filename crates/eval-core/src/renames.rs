@@ -13,7 +13,9 @@ pub(crate) fn inherited(
 ) -> BTreeMap<String, String> {
     let unblessed = cells.filter(|(key, _)| !baselines.contains_key(key));
     let mut inherited: BTreeMap<_, _> = unblessed
-        .filter_map(|(key, former)| Some((key, former.into_iter().find(|former| baselines.contains_key(former))?)))
+        .filter_map(|(key, former)| {
+            Some((key, former.into_iter().find(|former| baselines.contains_key(former))?))
+        })
         .collect();
     let mut heirs = HashMap::<String, usize>::new();
     inherited.values().for_each(|former| *heirs.entry(former.clone()).or_default() += 1);

@@ -115,7 +115,13 @@ pub struct Baseline {
 
 impl Default for Baseline {
     fn default() -> Self {
-        Self { passed: true, step_time_max: None, metrics: IndexMap::new(), inputs: None, sanitizer: None }
+        Self {
+            passed: true,
+            step_time_max: None,
+            metrics: IndexMap::new(),
+            inputs: None,
+            sanitizer: None,
+        }
     }
 }
 

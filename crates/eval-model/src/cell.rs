@@ -46,7 +46,8 @@ impl Trials {
 pub struct Cell {
     /// Unique within its job.
     pub name: String,
-    /// The names that earlier releases gave it, the likeliest first. Its baseline and history follow them.
+    /// The names that earlier releases gave it, the likeliest first. Its baseline and history
+    /// follow them.
     pub formerly: Vec<String>,
     /// What the harness says happened.
     pub outcome: Outcome,

@@ -1,6 +1,7 @@
 //! Figures on the health of a repository's workflows, and their stored form.
 //!
-//! The branch holds [`Snapshot`]s. The site's `status.json` is the newest of them, and its `history.json` a [`Trend`].
+//! The branch holds [`Snapshot`]s. The site's `status.json` is the newest of them, and its
+//! `history.json` a [`Trend`].
 
 use std::collections::BTreeMap;
 
@@ -148,7 +149,8 @@ pub struct PassRate {
     pub rate: Option<f64>,
 }
 
-/// The commits of pull requests and the merge queue, and how many of them passed only when run again.
+/// The commits of pull requests and the merge queue, and how many of them passed only when run
+/// again.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Flaky {
     pub commits: usize,
@@ -194,7 +196,8 @@ pub struct Run {
     pub failed_jobs: Vec<String>,
 }
 
-/// What a finished run or job says about the code. Ordered so that the greatest of a run's jobs is the run's.
+/// What a finished run or job says about the code. Ordered so that the greatest of a run's jobs is
+/// the run's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
@@ -288,9 +291,9 @@ impl Snapshot {
         }
         match serde_json::from_str::<Versioned>(text)?.schema {
             ..=SCHEMA => serde_json::from_str(text),
-            newer => {
-                Err(serde::de::Error::custom(format!("its schema is {newer}; a newer Owlet is needed to read it")))
-            }
+            newer => Err(serde::de::Error::custom(format!(
+                "its schema is {newer}; a newer Owlet is needed to read it"
+            ))),
         }
     }
 
@@ -312,7 +315,8 @@ impl Snapshot {
             minutes_median: gate.minutes_median,
             queued_median: gate.queued_median,
         };
-        let critical = self.critical.iter().map(|gate| (gate.workflow.file.clone(), figures(gate))).collect();
+        let critical =
+            self.critical.iter().map(|gate| (gate.workflow.file.clone(), figures(gate))).collect();
         Point { date: utc_date(self.generated_at), merge, critical }
     }
 }
@@ -323,10 +327,15 @@ impl Trend {
         let mut in_order: Vec<&Snapshot> = snapshots.iter().collect();
         in_order.sort_by_key(|snapshot| snapshot.generated_at);
         let window_days = in_order.last()?.window_days;
-        let days: BTreeMap<_, _> =
-            in_order.into_iter().map(|snapshot| (utc_date(snapshot.generated_at), snapshot)).collect();
-        let points =
-            days.values().skip(days.len().saturating_sub(SHOWN_DAYS)).map(|snapshot| snapshot.point()).collect();
+        let days: BTreeMap<_, _> = in_order
+            .into_iter()
+            .map(|snapshot| (utc_date(snapshot.generated_at), snapshot))
+            .collect();
+        let points = days
+            .values()
+            .skip(days.len().saturating_sub(SHOWN_DAYS))
+            .map(|snapshot| snapshot.point())
+            .collect();
         Some(Self { schema: SCHEMA, window_days, points })
     }
 }

@@ -46,7 +46,17 @@ impl Move {
     #[doc(hidden)]
     pub fn new(entry: &str, cell: &str, metric: &str, before: Value, after: Value) -> Self {
         let (entry, cell, metric) = (entry.to_owned(), cell.to_owned(), metric.to_owned());
-        Self { entry, cell, metric, before, after, unit: None, percent: None, kind: MoveKind::Change, gated: false }
+        Self {
+            entry,
+            cell,
+            metric,
+            before,
+            after,
+            unit: None,
+            percent: None,
+            kind: MoveKind::Change,
+            gated: false,
+        }
     }
 }
 

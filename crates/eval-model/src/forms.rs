@@ -24,7 +24,8 @@ pub const CASES_FILE: &str = "passed-cases.txt";
 #[serde(transparent)]
 pub struct RollUp(pub String);
 
-/// A known measurement. Outside its range the machine is not fit, and the job's numbers are dropped.
+/// A known measurement. Outside its range the machine is not fit, and the job's numbers are
+/// dropped.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]

@@ -80,6 +80,8 @@ impl Metric {
 
     /// The declared direction, else the unit's, else the name's.
     pub fn direction(&self, name: &str) -> Option<Better> {
-        self.better.or_else(|| units::direction(self.unit.as_deref()?)).or_else(|| metric_names::direction(name))
+        self.better
+            .or_else(|| units::direction(self.unit.as_deref()?))
+            .or_else(|| metric_names::direction(name))
     }
 }

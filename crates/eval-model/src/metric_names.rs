@@ -2,10 +2,22 @@
 
 use crate::{Better, STEP_TIME, units};
 
-const TIMES: [&str; 11] =
-    ["time", "latency", "duration", "elapsed", "runtime", "walltime", "wallclock", "ttft", "tpot", "itl", "e2el"];
+const TIMES: [&str; 11] = [
+    "time",
+    "latency",
+    "duration",
+    "elapsed",
+    "runtime",
+    "walltime",
+    "wallclock",
+    "ttft",
+    "tpot",
+    "itl",
+    "e2el",
+];
 const RATES: [&str; 3] = ["throughput", "bandwidth", "speedup"];
-const STATISTICS: [&str; 10] = ["mean", "avg", "average", "median", "min", "max", "best", "worst", "total", "sum"];
+const STATISTICS: [&str; 10] =
+    ["mean", "avg", "average", "median", "min", "max", "best", "worst", "total", "sum"];
 
 /// What a rate counts, so that `tok_s` is told from `wall_s`.
 const COUNTED: &str = "tok toks tokens samples images img imgs ops it iters items req reqs requests queries steps \
@@ -21,7 +33,8 @@ pub fn direction(name: &str) -> Option<Better> {
     aortas_direction(name).or_else(|| of_words(&words(name)))
 }
 
-/// The names that aorta knows. Only these give a gate its policy, so that a guess never bounds the wrong side.
+/// The names that aorta knows. Only these give a gate its policy, so that a guess never bounds the
+/// wrong side.
 pub(crate) fn aortas_direction(name: &str) -> Option<Better> {
     let is_serving_latency = || {
         let rest = name.strip_prefix("median_").or_else(|| name.strip_prefix("p99_"));
@@ -36,13 +49,16 @@ pub(crate) fn aortas_direction(name: &str) -> Option<Better> {
         | "output_throughput"
         | "total_token_throughput"
         | "request_throughput" => Some(Better::Higher),
-        "latency_ms" | "prefill_latency_ms" | "decode_latency_ms" | STEP_TIME => Some(Better::Lower),
+        "latency_ms" | "prefill_latency_ms" | "decode_latency_ms" | STEP_TIME => {
+            Some(Better::Lower)
+        }
         "checksum" | "output_checksum" | "logits_checksum" => Some(Better::Equal),
         _ => is_serving_latency().then_some(Better::Lower),
     }
 }
 
-/// The words of `step_time_p99`, `stepTimeP99` or `tokens/s`, in lower case. A slash is the word `per`.
+/// The words of `step_time_p99`, `stepTimeP99` or `tokens/s`, in lower case. A slash is the word
+/// `per`.
 pub fn words(name: &str) -> Vec<String> {
     let mut spaced = String::with_capacity(name.len() + 4);
     for (before, letter) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
@@ -56,13 +72,17 @@ pub fn words(name: &str) -> Vec<String> {
 }
 
 fn of_words(words: &[String]) -> Option<Better> {
-    let words: Vec<&str> = words.iter().map(String::as_str).filter(|word| !is_statistic(word)).collect();
-    if words.iter().any(|word| is_among(word, DERIVED)) || matches!(words[..], ["start" | "end", "time"]) {
+    let words: Vec<&str> =
+        words.iter().map(String::as_str).filter(|word| !is_statistic(word)).collect();
+    if words.iter().any(|word| is_among(word, DERIVED))
+        || matches!(words[..], ["start" | "end", "time"])
+    {
         return None;
     }
     let mut parts = words.split(|&word| word == "per");
     let subject = parts.next()?;
-    let is_per_time = parts.clone().any(|per| per.first().is_some_and(|word| units::is_time_word(word)));
+    let is_per_time =
+        parts.clone().any(|per| per.first().is_some_and(|word| units::is_time_word(word)));
     // In `train/step_time` the slash only groups.
     let is_time = is_time(subject) || (!is_per_time && parts.next_back().is_some_and(is_time));
     let is_rate = words.iter().any(|word| RATES.contains(word) || units::is_rate_word(word))
@@ -88,7 +108,8 @@ fn is_time(words: &[&str]) -> bool {
 /// Such as `median`, `p99`, and the `9` of `p99.9`.
 fn is_statistic(word: &str) -> bool {
     let digits = word.strip_prefix('p').unwrap_or(word);
-    STATISTICS.contains(&word) || (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
+    STATISTICS.contains(&word)
+        || (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 fn is_among(word: &str, list: &str) -> bool {
@@ -108,7 +129,9 @@ mod tests {
                      latency_speedup fps train/samples_per_sec requests_per_minute";
         let neither = "loss misses ms_ssim runtime_errors time_steps start_time step_time_std latency_ratio \
                        timeout_sec runtime_version img_h seeds latency_at_max_throughput";
-        for (names, expected) in [(times, Some(Better::Lower)), (rates, Some(Better::Higher)), (neither, None)] {
+        for (names, expected) in
+            [(times, Some(Better::Lower)), (rates, Some(Better::Higher)), (neither, None)]
+        {
             names.split(' ').for_each(|name| assert_eq!(direction(name), expected, "{name}"));
         }
     }

@@ -19,14 +19,19 @@ pub fn check_entry(name: &str) -> Result<(), String> {
         "is blank"
     } else if name.contains("::") || name.ends_with(':') {
         "would be split at its colons, which separate an entry from its cells"
-    } else if name.contains(['/', '\\']) || name.starts_with(['.', '-']) || name.contains(char::is_control) {
+    } else if name.contains(['/', '\\'])
+        || name.starts_with(['.', '-'])
+        || name.contains(char::is_control)
+    {
         "cannot be a folder's name"
     } else if name == RUN_ENTRY {
         "is reserved for the run itself"
     } else {
         return Ok(());
     };
-    Err(format!("the entry name {name:?} {problem}; use letters, digits, `_` and `-`, starting with a letter"))
+    Err(format!(
+        "the entry name {name:?} {problem}; use letters, digits, `_` and `-`, starting with a letter"
+    ))
 }
 
 /// `<entry>::<cell>`.
@@ -51,7 +56,9 @@ pub fn prefixes(cell: &str) -> impl Iterator<Item = &str> {
 
 /// Whether `name` can be one component of a path, a URL and a git tree as it is.
 pub fn is_safe(name: &str) -> bool {
-    (1..=100).contains(&name.len()) && !name.starts_with(['.', '-']) && name.chars().all(is_safe_char)
+    (1..=100).contains(&name.len())
+        && !name.starts_with(['.', '-'])
+        && name.chars().all(is_safe_char)
 }
 
 /// A safe path component for any text. Different texts get different components.
@@ -59,7 +66,8 @@ pub fn slug(text: &str) -> String {
     if is_safe(text) {
         return text.to_owned();
     }
-    let readable: String = text.chars().take(60).map(|c| if is_safe_char(c) { c } else { '_' }).collect();
+    let readable: String =
+        text.chars().take(60).map(|c| if is_safe_char(c) { c } else { '_' }).collect();
     let readable = readable.trim_start_matches(['.', '-']);
     format!("{readable}_{}", &digest(text.as_bytes())[..12])
 }

@@ -13,7 +13,8 @@ pub fn path_of(suite: &str) -> String {
     format!("findings/{suite}.json")
 }
 
-/// All that is neither fixed nor accepted, but for the newest run's failures, which its record holds.
+/// All that is neither fixed nor accepted, but for the newest run's failures, which its record
+/// holds.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Open {
@@ -81,13 +82,19 @@ impl Open {
     pub fn from_json(text: &str) -> Result<Self, String> {
         match serde_json::from_str::<Stored<Self>>(text) {
             Ok(Stored { version: VERSION, open }) => Ok(Self { file: File::Read, ..open }),
-            Ok(Stored { version, .. }) => Err(format!("it has version {version}, which is newer; upgrade Owlet")),
-            Err(error) => Err(format!("it is damaged ({error}); restore it from an earlier commit of the branch")),
+            Ok(Stored { version, .. }) => {
+                Err(format!("it has version {version}, which is newer; upgrade Owlet"))
+            }
+            Err(error) => Err(format!(
+                "it is damaged ({error}); restore it from an earlier commit of the branch"
+            )),
         }
     }
 
     pub fn to_json(&self) -> String {
-        serde_json::to_string(&Stored { version: VERSION, open: self }).expect("it has only text keys") + "\n"
+        serde_json::to_string(&Stored { version: VERSION, open: self })
+            .expect("it has only text keys")
+            + "\n"
     }
 }
 

@@ -31,15 +31,20 @@ impl Record {
     #[doc(hidden)]
     pub fn follow(&mut self, newest: Place) {
         if self.place().order <= newest.order {
-            self.ordered_at = Some(newest.order.checked_add(SignedDuration::from_micros(1)).unwrap_or(newest.order));
+            self.ordered_at = Some(
+                newest.order.checked_add(SignedDuration::from_micros(1)).unwrap_or(newest.order),
+            );
         }
     }
 
-    /// Places a record that was saved earlier. Its own time decides, unless `newest` stands in the future.
+    /// Places a record that was saved earlier. Its own time decides, unless `newest` stands in the
+    /// future.
     #[doc(hidden)]
     pub fn place_among(&mut self, newest: Place, now: Timestamp) {
         let is_recent = self.generated_at.duration_since(now).abs() < RECENT;
-        if newest.order > now && (self.generated_at >= newest.ended || (newest.ended > now && is_recent)) {
+        if newest.order > now
+            && (self.generated_at >= newest.ended || (newest.ended > now && is_recent))
+        {
             self.follow(newest);
         }
     }
@@ -72,6 +77,8 @@ mod tests {
         assert!(comes_last(98, honest, 98), "tonight's, after a clock that was fast");
         assert!(!comes_last(10, honest, 98), "an old one stays old");
         let after_a_fast_clock = Place::new(hour(100), Some(hour(9000)));
-        assert!(comes_last(124, after_a_fast_clock, 200) && !comes_last(99, after_a_fast_clock, 101));
+        assert!(
+            comes_last(124, after_a_fast_clock, 200) && !comes_last(99, after_a_fast_clock, 101)
+        );
     }
 }

@@ -252,7 +252,8 @@ pub struct Harvest {
     /// With unique names. Their `files` are absolute paths.
     pub cells: Vec<Cell>,
     pub faults: Vec<HarvestFault>,
-    /// The exit status, other than 1, by which the harness that wrote them says only that a test failed.
+    /// The exit status, other than 1, by which the harness that wrote them says only that a test
+    /// failed.
     pub failure_status: Option<i32>,
     /// The workload's own word that the machine is not fit: a setup error or a refusal to time.
     pub setup_error: Option<String>,

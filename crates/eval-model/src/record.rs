@@ -197,7 +197,8 @@ pub struct Record {
     pub workflow_run: Option<String>,
     /// When the run ended, by its machine's clock.
     pub generated_at: Timestamp,
-    /// Its place in the history, where a wrong clock would have put it before a run that it follows.
+    /// Its place in the history, where a wrong clock would have put it before a run that it
+    /// follows.
     #[doc(hidden)]
     pub ordered_at: Option<Timestamp>,
     /// What started it.
@@ -300,7 +301,10 @@ impl Record {
 
     /// Every reason why this run is only reported, never published. Empty for a whole run.
     pub fn trial_reasons(&self) -> Vec<String> {
-        let shard = self.shard.iter().map(|shard| format!("it is shard {} of {}", shard.index, shard.count));
+        let shard = self
+            .shard
+            .iter()
+            .map(|shard| format!("it is shard {} of {}", shard.index, shard.count));
         self.trial.iter().cloned().chain(shard).collect()
     }
 
@@ -324,7 +328,9 @@ fn derived_id(time: Timestamp, rows: &[Row]) -> String {
             content.push(0);
         }
         let numbers = row.metrics.values().filter_map(|metric| metric.value.as_f64());
-        content.extend(numbers.fold(0u64, |sum, number| sum.wrapping_add(number.to_bits())).to_le_bytes());
+        content.extend(
+            numbers.fold(0u64, |sum, number| sum.wrapping_add(number.to_bits())).to_le_bytes(),
+        );
     }
     names::digest(&content)[..12].to_owned()
 }

@@ -87,7 +87,12 @@ pub struct Check {
 impl Check {
     /// A bound beside its observation.
     #[doc(hidden)]
-    pub fn new(metric: impl Into<String>, policy: Policy, bound: Option<Value>, observed: Option<Value>) -> Self {
+    pub fn new(
+        metric: impl Into<String>,
+        policy: Policy,
+        bound: Option<Value>,
+        observed: Option<Value>,
+    ) -> Self {
         Self { metric: metric.into(), policy, bound, observed }
     }
 }
@@ -100,7 +105,8 @@ pub struct Row {
     pub entry: String,
     /// The cell, with its parameters in front; none for a row about a whole job.
     pub cell: Option<String>,
-    /// The names that earlier releases gave the cell, with its parameters in front, the likeliest first.
+    /// The names that earlier releases gave the cell, with its parameters in front, the likeliest
+    /// first.
     pub formerly: Vec<String>,
     /// The job's `for_each` parameters.
     pub params: Labels,

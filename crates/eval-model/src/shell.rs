@@ -3,7 +3,8 @@
 use std::path::Path;
 
 /// As a command's first word, these are the shell's own unless they are quoted.
-const RESERVED: [&str; 8] = ["time", "select", "repeat", "function", "coproc", "foreach", "end", "noglob"];
+const RESERVED: [&str; 8] =
+    ["time", "select", "repeat", "function", "coproc", "foreach", "end", "noglob"];
 
 /// The word, in quotes unless it is plain.
 pub fn quote(word: &str) -> String {
@@ -34,7 +35,19 @@ mod tests {
     #[test]
     fn whatever_a_shell_would_expand_is_quoted() {
         assert_eq!(
-            super::join(["time", "a{b,c}", "~", "!x", "=ls", "#", "^a", "it's", "", "-j", "a/µ.py::time"]),
+            super::join([
+                "time",
+                "a{b,c}",
+                "~",
+                "!x",
+                "=ls",
+                "#",
+                "^a",
+                "it's",
+                "",
+                "-j",
+                "a/µ.py::time"
+            ]),
             r"'time' 'a{b,c}' '~' '!x' '=ls' '#' '^a' 'it'\''s' '' -j a/µ.py::time"
         );
     }

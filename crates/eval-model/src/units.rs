@@ -7,7 +7,9 @@ pub fn direction(unit: &str) -> Option<Better> {
     let unit = Unit::parse(unit);
     match unit.of.kind {
         // Molecular dynamics counts simulated time a day.
-        TIME if unit.per.iter().any(|per| per.kind == TIME && per.size == DAY) => Some(Better::Higher),
+        TIME if unit.per.iter().any(|per| per.kind == TIME && per.size == DAY) => {
+            Some(Better::Higher)
+        }
         TIME if unit.is_per(TIME) => None,
         _ if unit.is_per(TIME) => Some(Better::Higher),
         SPEEDUP if unit.per.is_empty() => Some(Better::Higher),
@@ -66,21 +68,25 @@ struct Unit {
 struct Quantity {
     kind: &'static str,
     size: f64,
-    /// The words that give no kind, such as `median` or `tokens`. Two units are alike only if these agree.
+    /// The words that give no kind, such as `median` or `tokens`. Two units are alike only if
+    /// these agree.
     others: String,
 }
 
 impl Unit {
     fn parse(text: &str) -> Self {
         let text = text.replace(" (s)", " s").replace("(s)", "s").replace('/', " per ");
-        let words: Vec<_> = text.split(|c: char| c.is_whitespace() || "_-,()[]".contains(c)).collect();
+        let words: Vec<_> =
+            text.split(|c: char| c.is_whitespace() || "_-,()[]".contains(c)).collect();
         let parts = words.split(|word| word.eq_ignore_ascii_case("per"));
-        let mut parts = parts.map(|part| part.iter().copied().filter(|word| !word.is_empty()).collect::<Vec<_>>());
+        let mut parts = parts
+            .map(|part| part.iter().copied().filter(|word| !word.is_empty()).collect::<Vec<_>>());
         let subject = parts.next().unwrap_or_default();
         // Only its first word can be what a rate is counted by: `I/O ms` is no rate.
         let per = parts.map(|part| Quantity::parse(&part, 1)).collect();
         let mut unit = Self { of: Quantity::parse(&subject, subject.len()), per };
-        let is_rate = unit.of.kind != TIME && subject.iter().any(|word| is_rate_word(&word.to_lowercase()));
+        let is_rate =
+            unit.of.kind != TIME && subject.iter().any(|word| is_rate_word(&word.to_lowercase()));
         if is_rate && !unit.is_per(TIME) && !unit.is_per(CYCLES) {
             unit.per.insert(0, Quantity { kind: TIME, size: SECOND, others: String::new() });
         }
@@ -92,7 +98,9 @@ impl Unit {
     }
 
     fn kinds(&self) -> impl Iterator<Item = (&str, &str)> {
-        std::iter::once(&self.of).chain(&self.per).map(|quantity| (quantity.kind, quantity.others.as_str()))
+        std::iter::once(&self.of)
+            .chain(&self.per)
+            .map(|quantity| (quantity.kind, quantity.others.as_str()))
     }
 
     fn size(&self) -> f64 {
@@ -107,7 +115,10 @@ impl Quantity {
             // Beside another word, `min` is the minimum, and `x` may multiply or mean "slower".
             "min" | "x" if candidates > 1 => None,
             "x" | "×" | "speedup" | "faster" => Some((at, (SPEEDUP, 1.0))),
-            lower => Some((at, nanoseconds(lower).map(|size| (TIME, size)).or_else(|| scaled(word, lower))?)),
+            lower => Some((
+                at,
+                nanoseconds(lower).map(|size| (TIME, size)).or_else(|| scaled(word, lower))?,
+            )),
         };
         let found = words.iter().enumerate().take(candidates).rev().find_map(known);
         let (at, (kind, size)) = found.unwrap_or((words.len(), (OTHER, 1.0)));
@@ -137,7 +148,8 @@ fn nanoseconds(unit: &str) -> Option<f64> {
 /// A count that may carry a decimal or binary prefix.
 fn scaled(text: &str, lower: &str) -> Option<(&'static str, f64)> {
     // `Gb` is bits and `GB` is bytes; an all-lowercase `gb` is taken for bytes.
-    let data = if text != lower && text.trim_end_matches("ps").ends_with('b') { "bits" } else { BYTES };
+    let data =
+        if text != lower && text.trim_end_matches("ps").ends_with('b') { "bits" } else { BYTES };
     let bases = [
         ("bytes", BYTES),
         ("byte", BYTES),
@@ -184,10 +196,22 @@ mod tests {
 
     #[test]
     fn the_unit_gives_the_direction() {
-        for unit in ["ns", "µs", "MiB", "bytes", "cycles", "cycles/1k-ops", "ms/token", "ns/iter", "cycles/byte"] {
+        for unit in [
+            "ns",
+            "µs",
+            "MiB",
+            "bytes",
+            "cycles",
+            "cycles/1k-ops",
+            "ms/token",
+            "ns/iter",
+            "cycles/byte",
+        ] {
             assert_eq!(direction(unit), Some(Better::Lower), "{unit}");
         }
-        for unit in ["ops/s", "GB/s", "GFLOPS", "tok/sec", "items_per_second", "Gbps", "x", "bytes/cycle"] {
+        for unit in
+            ["ops/s", "GB/s", "GFLOPS", "tok/sec", "items_per_second", "Gbps", "x", "bytes/cycle"]
+        {
             assert_eq!(direction(unit), Some(Better::Higher), "{unit}");
         }
         for unit in ["", "%", "count", "ulp", "ops"] {
@@ -202,7 +226,9 @@ mod tests {
         let rising = "GB/s/GPU;tokens/GPU/s;tokens per second;Tokens-Per-Second;ops/sec;iter/sec;TFLOPS/GPU;\
                       GB/s (bus);min tokens/s;requests/min;GFLOPS (fp16);ns/day;x faster;gigabytes per second";
         let neither = "ms/s;token(s);x slower;I/O ms;% of peak";
-        for (units, expected) in [(falling, Some(Better::Lower)), (rising, Some(Better::Higher)), (neither, None)] {
+        for (units, expected) in
+            [(falling, Some(Better::Lower)), (rising, Some(Better::Higher)), (neither, None)]
+        {
             units.split(';').for_each(|unit| assert_eq!(direction(unit), expected, "{unit}"));
         }
     }

@@ -159,7 +159,8 @@ mod tests {
 
     #[test]
     fn floats_print_as_in_python() {
-        let printed = [7.0, 1e16, 1e-5, 9007199254740992.0].map(|float| Value::from(float).to_string());
+        let printed =
+            [7.0, 1e16, 1e-5, 9007199254740992.0].map(|float| Value::from(float).to_string());
         assert_eq!(printed, ["7.0", "1e+16", "1e-05", "9007199254740992.0"]);
     }
 }

@@ -1,8 +1,8 @@
 //! The stored form: what is written can be read, and nothing that was read is lost.
 
 use owlet_eval_model::{
-    Better, Check, FailureKind, Metric, Policy, ReadError, Record, Row, STEP_TIME, Status, Timestamp, Trials, Value,
-    Verdict,
+    Better, Check, FailureKind, Metric, Policy, ReadError, Record, Row, STEP_TIME, Status,
+    Timestamp, Trials, Value, Verdict,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -34,7 +34,10 @@ fn an_aorta_record_is_a_scheduled_run_of_the_nightly_suite() {
     assert_eq!(record.commit.as_deref(), Some("89176cdf"));
     assert_eq!(record.toolchain.keys().collect::<Vec<_>>(), ["rocm", "torch"]);
     assert_eq!(record.rows[0].metrics["checksum"].value, Value::from(u64::MAX));
-    assert_eq!(record.rows[0].checks, [Check::new(STEP_TIME, Policy::Max, Some(3.into()), Some(2.5.into()))]);
+    assert_eq!(
+        record.rows[0].checks,
+        [Check::new(STEP_TIME, Policy::Max, Some(3.into()), Some(2.5.into()))]
+    );
 }
 
 #[test]
@@ -68,7 +71,8 @@ fn unknown_fields_survive_a_rewrite() {
     for place in places {
         document.pointer_mut(place).unwrap()["later"] = json!([place, u64::MAX]);
     }
-    let rewritten: serde_json::Value = serde_json::from_str(&read(&document).unwrap().to_json()).unwrap();
+    let rewritten: serde_json::Value =
+        serde_json::from_str(&read(&document).unwrap().to_json()).unwrap();
     for place in places {
         assert_eq!(rewritten.pointer(place).unwrap()["later"], json!([place, u64::MAX]));
     }
@@ -77,7 +81,10 @@ fn unknown_fields_survive_a_rewrite() {
 
 #[test]
 fn a_newer_version_is_named_even_if_its_shape_changed() {
-    let newer = [json!({"schema_version": 2, "entries": 3}), json!({"schema_version": 1, "owlet": {"format": 2}})];
+    let newer = [
+        json!({"schema_version": 2, "entries": 3}),
+        json!({"schema_version": 1, "owlet": {"format": 2}}),
+    ];
     for document in newer {
         assert!(matches!(read(&document), Err(ReadError::Newer { found: 2, .. })), "{document}");
     }

@@ -44,7 +44,9 @@ impl FromStr for Seed {
     fn from_str(text: &str) -> Result<Self, SeedError> {
         let text = text.trim();
         let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
-        if !(1..=MOST_DIGITS).contains(&digits.len()) || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        if !(1..=MOST_DIGITS).contains(&digits.len())
+            || !digits.bytes().all(|byte| byte.is_ascii_digit())
+        {
             return Err(SeedError);
         }
         let text = match digits.trim_start_matches('0') {

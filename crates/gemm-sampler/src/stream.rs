@@ -16,7 +16,8 @@ impl<'a> Stream<'a> {
         Self { profile, generator: Mt::new_with_key(seed.key()), drawn: 0 }
     }
 
-    /// CPython's `_randbelow`. It takes the bit length of `count` itself, so one choice still costs draws.
+    /// CPython's `_randbelow`. It takes the bit length of `count` itself, so one choice still costs
+    /// draws.
     fn below(&mut self, count: usize) -> usize {
         let unused_bits = (count as u32).leading_zeros();
         loop {

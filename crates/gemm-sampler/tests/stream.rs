@@ -15,13 +15,17 @@ fn first(count: usize, seed: &Seed) -> Vec<Case> {
 #[test]
 fn seed_0_matches_the_golden_cases_with_their_keys_in_order() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/rocjitsu/golden/seed0.json");
-    let golden: serde_json::Value = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
+    let golden: serde_json::Value =
+        serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
     assert_eq!(golden["sampler"], gfx950().version());
     let ours: Vec<_> = first(100, &0.into())
         .iter()
         .map(|case| serde_json::json!({"id": case.id(), "problem": case.problem}))
         .collect();
-    assert_eq!(serde_json::to_string_pretty(&ours).unwrap(), serde_json::to_string_pretty(&golden["cases"]).unwrap());
+    assert_eq!(
+        serde_json::to_string_pretty(&ours).unwrap(),
+        serde_json::to_string_pretty(&golden["cases"]).unwrap()
+    );
 }
 
 #[test]
@@ -48,7 +52,10 @@ fn a_seed_is_a_whole_decimal_number() {
     for text in ["", "-", "1.5", "0x10", "1e3", "--1", "٣"] {
         assert!(text.parse::<Seed>().is_err(), "{text}");
     }
-    assert_eq!(["007", "-0", "+3"].map(|text| text.parse::<Seed>().unwrap().to_string()), ["7", "0", "3"]);
+    assert_eq!(
+        ["007", "-0", "+3"].map(|text| text.parse::<Seed>().unwrap().to_string()),
+        ["7", "0", "3"]
+    );
 }
 
 #[test]
@@ -62,7 +69,8 @@ fn a_profile_with_nothing_to_draw_is_refused() {
 }
 
 fn seeds() -> impl Strategy<Value = Seed> {
-    (any::<i128>(), 0..127u32).prop_map(|(seed, shift)| (seed >> shift).to_string().parse().unwrap())
+    (any::<i128>(), 0..127u32)
+        .prop_map(|(seed, shift)| (seed >> shift).to_string().parse().unwrap())
 }
 
 proptest! {

@@ -41,30 +41,44 @@ pub(crate) struct Answer {
 
 impl Answer {
     pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_str(&self.body)
-            .map_err(|cause| Error::Unreadable { call: self.call.clone(), cause: cause.to_string() })
+        serde_json::from_str(&self.body).map_err(|cause| Error::Unreadable {
+            call: self.call.clone(),
+            cause: cause.to_string(),
+        })
     }
 
     /// The server's own words, with those on each field.
     fn message(&self) -> String {
         let json: Value = serde_json::from_str(&self.body).unwrap_or_default();
         let fields = json["errors"].as_array().into_iter().flatten();
-        let fields = fields.filter_map(|field| field["message"].as_str().or(field["code"].as_str()));
+        let fields =
+            fields.filter_map(|field| field["message"].as_str().or(field["code"].as_str()));
         let parts: Vec<_> = json["message"].as_str().into_iter().chain(fields).collect();
-        let standard = http::StatusCode::from_u16(self.status).ok().and_then(|status| status.canonical_reason());
-        if parts.is_empty() { standard.unwrap_or("no message").to_owned() } else { parts.join(": ") }
+        let standard = http::StatusCode::from_u16(self.status)
+            .ok()
+            .and_then(|status| status.canonical_reason());
+        if parts.is_empty() {
+            standard.unwrap_or("no message").to_owned()
+        } else {
+            parts.join(": ")
+        }
     }
 }
 
 impl Client {
-    /// The client that `GITHUB_TOKEN`, `GITHUB_REPOSITORY` and `GITHUB_API_URL` describe; none unless
-    /// the first two are set. Call it inside a tokio runtime.
+    /// The client that `GITHUB_TOKEN`, `GITHUB_REPOSITORY` and `GITHUB_API_URL` describe; none
+    /// unless the first two are set. Call it inside a tokio runtime.
     pub fn from_env() -> Result<Option<Self>> {
-        let variable = |name| Some(std::env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty());
-        let (Some(token), Some(repository)) = (variable("GITHUB_TOKEN"), variable("GITHUB_REPOSITORY")) else {
+        let variable = |name| {
+            Some(std::env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty())
+        };
+        let (Some(token), Some(repository)) =
+            (variable("GITHUB_TOKEN"), variable("GITHUB_REPOSITORY"))
+        else {
             return Ok(None);
         };
-        Self::new(variable("GITHUB_API_URL").as_deref().unwrap_or(PUBLIC_API), &repository, &token).map(Some)
+        Self::new(variable("GITHUB_API_URL").as_deref().unwrap_or(PUBLIC_API), &repository, &token)
+            .map(Some)
     }
 
     /// `repository` is `owner/name`. Call it inside a tokio runtime.
@@ -72,12 +86,21 @@ impl Client {
         let base = Url::parse(&format!("{}/", api_url.trim_end_matches('/')))
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https") && url.username().is_empty())
-            .ok_or_else(|| Error::Settings(format!("GITHUB_API_URL is no plain URL; write it like {PUBLIC_API}")))?;
-        if !repository.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name)) {
-            return Err(Error::Settings(format!("GITHUB_REPOSITORY is {repository:?}; write it like owner/name")));
+            .ok_or_else(|| {
+                Error::Settings(format!(
+                    "GITHUB_API_URL is no plain URL; write it like {PUBLIC_API}"
+                ))
+            })?;
+        if !repository.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name))
+        {
+            return Err(Error::Settings(format!(
+                "GITHUB_REPOSITORY is {repository:?}; write it like owner/name"
+            )));
         }
         if HeaderValue::from_str(token).is_err() {
-            return Err(Error::Settings("GITHUB_TOKEN holds a character that no token has".to_owned()));
+            return Err(Error::Settings(
+                "GITHUB_TOKEN holds a character that no token has".to_owned(),
+            ));
         }
         let builder = Octocrab::builder().personal_token(token.to_owned()).base_uri(base.as_str());
         let octocrab = builder.and_then(|builder| builder.build()).map_err(|error| {
@@ -87,7 +110,14 @@ impl Client {
             ))
         })?;
         let (repository, token) = (repository.to_owned(), token.to_owned());
-        Ok(Self { octocrab, base, repository, token, patience: Patience::default(), identity: OnceCell::new() })
+        Ok(Self {
+            octocrab,
+            base,
+            repository,
+            token,
+            patience: Patience::default(),
+            identity: OnceCell::new(),
+        })
     }
 
     #[must_use]
@@ -114,7 +144,8 @@ impl Client {
         Pages::new(self, url)
     }
 
-    /// Whether Owlet may have written what `author` wrote. A person can copy a marker, but not its author.
+    /// Whether Owlet may have written what `author` wrote. A person can copy a marker, but not its
+    /// author.
     pub async fn may_have_written(&self, author: Option<&User>) -> Result<bool> {
         let Some(author) = author else { return Ok(false) };
         if author.login.ends_with("[bot]") {
@@ -132,8 +163,12 @@ impl Client {
         let mut url = self.base.clone();
         url.set_path(&format!("{}user", self.base.path()));
         match self.repeated(Method::GET, &url, None).await {
-            Ok(answer) => Ok(answer.parse::<User>().map_or(Identity::Unknown, |user| Identity::User(user.login))),
-            Err(Error::Refused { status: 403, message, .. }) if message.contains("integration") => Ok(Identity::App),
+            Ok(answer) => Ok(answer
+                .parse::<User>()
+                .map_or(Identity::Unknown, |user| Identity::User(user.login))),
+            Err(Error::Refused { status: 403, message, .. }) if message.contains("integration") => {
+                Ok(Identity::App)
+            }
             Err(Error::Refused { status: 403 | 404, .. }) => Ok(Identity::Unknown),
             Err(error) => Err(error),
         }
@@ -167,7 +202,12 @@ impl Client {
         }
     }
 
-    pub(crate) async fn repeated(&self, method: Method, url: &Url, body: Option<&Value>) -> Result<Answer> {
+    pub(crate) async fn repeated(
+        &self,
+        method: Method,
+        url: &Url,
+        body: Option<&Value>,
+    ) -> Result<Answer> {
         let mut attempt = 1;
         loop {
             match self.send(method.clone(), url, body).await {
@@ -194,7 +234,8 @@ impl Client {
             {
                 url = self.inside(&url, location, &answer.call)?;
                 redirects += 1;
-            } else if let Some(wait) = self.patience.after_limit(answer.status, &answer.headers, &answer.body, attempt)
+            } else if let Some(wait) =
+                self.patience.after_limit(answer.status, &answer.headers, &answer.body, attempt)
             {
                 if attempt >= self.patience.tries || wait > self.patience.longest_wait {
                     return Err(Error::RateLimited { call: answer.call, wait_sec: wait.as_secs() });
@@ -216,7 +257,8 @@ impl Client {
             .header(ACCEPT, "application/vnd.github+json, application/json")
             .header("x-github-api-version", "2022-11-28");
         let exchange = async {
-            let response = self.octocrab.execute(self.octocrab.build_request(request, body)?).await?;
+            let response =
+                self.octocrab.execute(self.octocrab.build_request(request, body)?).await?;
             let (status, headers) = (response.status().as_u16(), response.headers().clone());
             let body = self.octocrab.body_to_string(response).await?;
             Ok::<_, octocrab::Error>(Answer { call: call.clone(), status, headers, body })
@@ -231,15 +273,19 @@ impl Client {
 
     /// Resolves a link that the server gave, unless it leads away from the API.
     pub(crate) fn inside(&self, from: &Url, link: &str, call: &str) -> Result<Url> {
-        from.join(link)
-            .ok()
-            .filter(|url| url.as_str().starts_with(self.base.as_str()))
-            .ok_or_else(|| Error::ForeignLink { call: call.to_owned(), link: self.without_token(link) })
+        from.join(link).ok().filter(|url| url.as_str().starts_with(self.base.as_str())).ok_or_else(
+            || Error::ForeignLink { call: call.to_owned(), link: self.without_token(link) },
+        )
     }
 
     fn url(&self, path: &str, query: &[(&str, &str)]) -> Url {
         let mut url = self.base.clone();
-        url.set_path(&format!("{}repos/{}/{}", self.base.path(), self.repository, path.trim_start_matches('/')));
+        url.set_path(&format!(
+            "{}repos/{}/{}",
+            self.base.path(),
+            self.repository,
+            path.trim_start_matches('/')
+        ));
         if !query.is_empty() {
             url.query_pairs_mut().extend_pairs(query);
         }
@@ -253,11 +299,13 @@ impl Client {
 }
 
 fn is_name(name: &str) -> bool {
-    !matches!(name, "" | "." | "..") && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+    !matches!(name, "" | "." | "..")
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
 }
 
 /// octocrab's own messages hold a backtrace or only a kind; the innermost says what happened.
 fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    let innermost = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+    let innermost =
+        std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
     innermost.to_string().lines().next().unwrap_or_default().to_owned()
 }

@@ -88,8 +88,8 @@ pub struct IssueEdit<'a> {
 }
 
 impl Client {
-    /// The first wanted issue under the filters of `query`, newest first. Pull requests are left out.
-    /// Gitea ignores some filters, so `wanted` must check all that matters.
+    /// The first wanted issue under the filters of `query`, newest first. Pull requests are left
+    /// out. Gitea ignores some filters, so `wanted` must check all that matters.
     pub async fn find_issue(
         &self,
         query: &[(&str, &str)],
@@ -100,8 +100,13 @@ impl Client {
     }
 
     pub async fn create_issue(&self, new: NewIssue<'_>) -> Result<Issue> {
-        let is_it = async |issue: &Issue| Ok(issue.state == State::Open && same_text(issue.body(), new.body));
-        self.create("issues", json!(new), async || self.find_issue(&[("state", "open")], &is_it).await).await
+        let is_it = async |issue: &Issue| {
+            Ok(issue.state == State::Open && same_text(issue.body(), new.body))
+        };
+        self.create("issues", json!(new), async || {
+            self.find_issue(&[("state", "open")], &is_it).await
+        })
+        .await
     }
 
     pub async fn edit_issue(&self, number: u64, edit: IssueEdit<'_>) -> Result<()> {
@@ -110,11 +115,19 @@ impl Client {
 
     /// Replaces an issue's assignees.
     pub async fn assign(&self, number: u64, logins: &[String]) -> Result<()> {
-        self.write(Method::PATCH, &format!("issues/{number}"), json!({"assignees": logins})).await.map(drop)
+        self.write(Method::PATCH, &format!("issues/{number}"), json!({"assignees": logins}))
+            .await
+            .map(drop)
     }
 
     /// Labels an issue, creating the label if it is missing. `colour` is hex without `#`.
-    pub async fn add_label(&self, number: u64, name: &str, colour: &str, description: &str) -> Result<()> {
+    pub async fn add_label(
+        &self,
+        number: u64,
+        name: &str,
+        colour: &str,
+        description: &str,
+    ) -> Result<()> {
         let is_it = async |label: &Label| Ok(label.name.eq_ignore_ascii_case(name));
         let find = async || self.pages("labels", &[]).find(&is_it).await;
         if find().await?.is_none() {
@@ -126,13 +139,16 @@ impl Client {
                 return Err(error);
             }
         }
-        self.write(Method::POST, &format!("issues/{number}/labels"), json!({"labels": [name]})).await.map(drop)
+        self.write(Method::POST, &format!("issues/{number}/labels"), json!({"labels": [name]}))
+            .await
+            .map(drop)
     }
 
     /// Owlet's oldest comment on an issue or a pull request that starts with `marker`.
     pub async fn find_comment(&self, number: u64, marker: &str) -> Result<Option<Comment>> {
         let is_it = async |comment: &Comment| {
-            Ok(comment.body().starts_with(marker) && self.may_have_written(comment.user.as_ref()).await?)
+            Ok(comment.body().starts_with(marker)
+                && self.may_have_written(comment.user.as_ref()).await?)
         };
         self.pages(&format!("issues/{number}/comments"), &[]).find(is_it).await
     }
@@ -141,11 +157,16 @@ impl Client {
     pub async fn create_comment(&self, number: u64, body: &str) -> Result<Comment> {
         let path = format!("issues/{number}/comments");
         let is_it = async |comment: &Comment| Ok(same_text(comment.body(), body));
-        self.create(&path, json!({"body": body}), async || self.pages(&path, &[]).find(&is_it).await).await
+        self.create(&path, json!({"body": body}), async || {
+            self.pages(&path, &[]).find(&is_it).await
+        })
+        .await
     }
 
     pub async fn edit_comment(&self, id: u64, body: &str) -> Result<()> {
-        self.write(Method::PATCH, &format!("issues/comments/{id}"), json!({"body": body})).await.map(drop)
+        self.write(Method::PATCH, &format!("issues/comments/{id}"), json!({"body": body}))
+            .await
+            .map(drop)
     }
 }
 

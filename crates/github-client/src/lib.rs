@@ -1,7 +1,7 @@
 //! Owlet's GitHub calls: paging, retries and limits. The token never leaves the API's base URL.
 //!
-//! [`Client::get`] and [`Client::pages`] read anything under `/repos/{owner}/{repo}`. The calls that
-//! write are typed, and those that create look for their own result before they try again.
+//! [`Client::get`] and [`Client::pages`] read anything under `/repos/{owner}/{repo}`. The calls
+//! that write are typed, and those that create look for their own result before they try again.
 //! They all suit Gitea too.
 
 mod client;

@@ -29,9 +29,13 @@ impl<'a, T: DeserializeOwned> Pages<'a, T> {
         let Some(url) = self.upcoming.take().transpose()? else { return Ok(None) };
         let answer = self.client.repeated(Method::GET, &url, None).await?;
         if !self.seen.insert(url.clone()) {
-            return Err(Error::Unreadable { call: answer.call, cause: "its pages form a loop".to_owned() });
+            return Err(Error::Unreadable {
+                call: answer.call,
+                cause: "its pages form a loop".to_owned(),
+            });
         }
-        self.upcoming = next_link(&answer.headers).map(|link| self.client.inside(&url, link, &answer.call));
+        self.upcoming =
+            next_link(&answer.headers).map(|link| self.client.inside(&url, link, &answer.call));
         answer.parse().map(Some)
     }
 }
@@ -47,7 +51,10 @@ impl<Item: DeserializeOwned> Pages<'_, Vec<Item>> {
     }
 
     /// The first item that is wanted, reading no further than its page.
-    pub async fn find(mut self, wanted: impl AsyncFn(&Item) -> Result<bool>) -> Result<Option<Item>> {
+    pub async fn find(
+        mut self,
+        wanted: impl AsyncFn(&Item) -> Result<bool>,
+    ) -> Result<Option<Item>> {
         while let Some(page) = self.next().await? {
             for item in page {
                 if wanted(&item).await? {
@@ -62,6 +69,9 @@ impl<Item: DeserializeOwned> Pages<'_, Vec<Item>> {
 /// Links are split at their brackets, because a URL may hold a comma.
 fn next_link(headers: &HeaderMap) -> Option<&str> {
     let values = headers.get_all(LINK).iter().filter_map(|value| value.to_str().ok());
-    let mut links = values.flat_map(|value| value.split('<')).filter_map(|link| link.split_once('>'));
-    links.find(|(_, rest)| rest.contains("rel=\"next\"") || rest.contains("rel=next")).map(|(url, _)| url)
+    let mut links =
+        values.flat_map(|value| value.split('<')).filter_map(|link| link.split_once('>'));
+    links
+        .find(|(_, rest)| rest.contains("rel=\"next\"") || rest.contains("rel=next"))
+        .map(|(url, _)| url)
 }

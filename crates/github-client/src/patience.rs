@@ -37,8 +37,15 @@ impl Patience {
         doubled(self.backoff, attempt)
     }
 
-    /// The pause that an answer asks for; none unless it is a rate limit. A 403 may be a plain refusal.
-    pub(crate) fn after_limit(&self, status: u16, headers: &HeaderMap, body: &str, attempt: u32) -> Option<Duration> {
+    /// The pause that an answer asks for; none unless it is a rate limit. A 403 may be a plain
+    /// refusal.
+    pub(crate) fn after_limit(
+        &self,
+        status: u16,
+        headers: &HeaderMap,
+        body: &str,
+        attempt: u32,
+    ) -> Option<Duration> {
         if !matches!(status, 403 | 429) {
             return None;
         }
@@ -46,7 +53,9 @@ impl Patience {
         if let Some(seconds) = number("retry-after") {
             return Some(Duration::from_secs(seconds));
         }
-        if let (Some(0), Some(reset)) = (number("x-ratelimit-remaining"), number("x-ratelimit-reset")) {
+        if let (Some(0), Some(reset)) =
+            (number("x-ratelimit-remaining"), number("x-ratelimit-reset"))
+        {
             let left = reset.saturating_sub(Timestamp::now().as_second().unsigned_abs());
             return Some(Duration::from_secs(left).saturating_add(self.after_error(attempt)));
         }

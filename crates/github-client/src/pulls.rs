@@ -36,7 +36,8 @@ pub struct NewPullRequest<'a> {
 }
 
 impl Client {
-    /// The open pull request from `head` into `base`. A fork's branch of the same name is another one.
+    /// The open pull request from `head` into `base`. A fork's branch of the same name is another
+    /// one.
     pub async fn find_pull_request(&self, head: &str, base: &str) -> Result<Option<PullRequest>> {
         let owner = self.repository().split('/').next().unwrap_or_default();
         let is_it = async |pull: &PullRequest| {
@@ -44,7 +45,9 @@ impl Client {
             let is_fork = source.is_some_and(|name| !name.eq_ignore_ascii_case(self.repository()));
             Ok(pull.head.branch == head && pull.base.branch == base && !is_fork)
         };
-        self.pages("pulls", &[("state", "open"), ("head", &format!("{owner}:{head}"))]).find(is_it).await
+        self.pages("pulls", &[("state", "open"), ("head", &format!("{owner}:{head}"))])
+            .find(is_it)
+            .await
     }
 
     pub async fn create_pull_request(&self, new: NewPullRequest<'_>) -> Result<PullRequest> {
@@ -57,6 +60,8 @@ impl Client {
     }
 
     pub async fn edit_pull_request(&self, number: u64, title: &str, body: &str) -> Result<()> {
-        self.write(Method::PATCH, &format!("pulls/{number}"), json!({"title": title, "body": body})).await.map(drop)
+        self.write(Method::PATCH, &format!("pulls/{number}"), json!({"title": title, "body": body}))
+            .await
+            .map(drop)
     }
 }

@@ -36,14 +36,22 @@ struct Scripted {
 impl Scripted {
     fn start(replies: Vec<Reply>) -> Self {
         let server = Server::http("127.0.0.1:0").unwrap();
-        let (base, requests) = (format!("http://{}/api", server.server_addr()), Arc::<Mutex<Vec<String>>>::default());
+        let (base, requests) =
+            (format!("http://{}/api", server.server_addr()), Arc::<Mutex<Vec<String>>>::default());
         let scripted = Self { base: base.clone(), requests: requests.clone() };
         std::thread::spawn(move || {
             let (mut replies, mut waiting) = (replies.into_iter(), Vec::new());
             for request in server.incoming_requests() {
-                let token = request.headers().iter().any(|header| header.value == format!("Bearer {TOKEN}").as_str());
-                let line =
-                    format!("{} {}{}", request.method(), request.url(), if token { "" } else { " without a token" });
+                let token = request
+                    .headers()
+                    .iter()
+                    .any(|header| header.value == format!("Bearer {TOKEN}").as_str());
+                let line = format!(
+                    "{} {}{}",
+                    request.method(),
+                    request.url(),
+                    if token { "" } else { " without a token" }
+                );
                 requests.lock().unwrap().push(line.replace("/api/repos/o/r/", ""));
                 let Some(reply) = replies.next() else {
                     waiting.push(request);
@@ -51,7 +59,9 @@ impl Scripted {
                 };
                 let mut response = Response::from_string(reply.body).with_status_code(reply.status);
                 for (name, value) in reply.headers {
-                    response.add_header(Header::from_bytes(name, value.replace("BASE", &base)).unwrap());
+                    response.add_header(
+                        Header::from_bytes(name, value.replace("BASE", &base)).unwrap(),
+                    );
                 }
                 request.respond(response).unwrap();
             }
@@ -73,12 +83,17 @@ impl Scripted {
 #[tokio::test]
 async fn pages_follow_links_and_redirects_inside_the_api() {
     let server = Scripted::start(vec![
-        reply(200, json!([1]))
-            .with("link", r#"<BASE/x?page=9>; rel="last", <BASE/repositories/7/x?a=1,2>; rel="next""#),
+        reply(200, json!([1])).with(
+            "link",
+            r#"<BASE/x?page=9>; rel="last", <BASE/repositories/7/x?a=1,2>; rel="next""#,
+        ),
         reply(301, json!({})).with("location", "BASE/moved"),
         reply(200, json!([2, 3])),
     ]);
-    assert_eq!(server.client().pages::<Vec<u8>>("x", &[("created", ">=1")]).all().await.unwrap(), [1, 2, 3]);
+    assert_eq!(
+        server.client().pages::<Vec<u8>>("x", &[("created", ">=1")]).all().await.unwrap(),
+        [1, 2, 3]
+    );
     assert_eq!(
         server.requests(),
         ["GET x?created=%3E%3D1&per_page=100", "GET /api/repositories/7/x?a=1,2", "GET /api/moved"]
@@ -100,9 +115,19 @@ async fn nothing_is_sent_outside_the_base_url() {
 
 #[tokio::test]
 async fn pages_that_form_a_loop_are_an_error() {
-    let server =
-        Scripted::start((0..3).map(|_| reply(200, json!([])).with("link", "<BASE/x>; rel=\"next\"")).collect());
-    assert!(server.client().pages::<Vec<u8>>("x", &[]).all().await.unwrap_err().to_string().contains("loop"));
+    let server = Scripted::start(
+        (0..3).map(|_| reply(200, json!([])).with("link", "<BASE/x>; rel=\"next\"")).collect(),
+    );
+    assert!(
+        server
+            .client()
+            .pages::<Vec<u8>>("x", &[])
+            .all()
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("loop")
+    );
 }
 
 #[tokio::test]
@@ -135,18 +160,32 @@ async fn a_refusal_or_a_long_limit_ends_the_call_with_a_remedy() {
 #[tokio::test]
 async fn a_silent_server_times_out() {
     let patience = Patience { timeout: Duration::from_millis(50), tries: 1, ..Patience::default() };
-    let error = Scripted::start(Vec::new()).client().with_patience(patience).get::<u8>("x", &[]).await.unwrap_err();
+    let error = Scripted::start(Vec::new())
+        .client()
+        .with_patience(patience)
+        .get::<u8>("x", &[])
+        .await
+        .unwrap_err();
     assert!(error.to_string().contains("timed out"), "{error}");
 }
 
 #[tokio::test]
 async fn a_post_is_repeated_only_when_it_did_not_take_effect() {
-    let issue =
-        json!({"number": 5, "title": "t", "state": "open", "user": null, "body": "b\r\n", "state_reason": "new"});
+    let issue = json!({"number": 5, "title": "t", "state": "open", "user": null, "body": "b\r\n", "state_reason": "new"});
     let pull = json!({"number": 4, "title": "t", "state": "open", "body": "b", "pull_request": {}});
     let lost = || reply(502, json!("Bad gateway"));
-    let server = Scripted::start(vec![lost(), reply(200, json!([pull])), lost(), lost(), reply(200, json!([issue]))]);
-    let made = server.client().create_issue(NewIssue { title: "t", body: "b", assignees: &[] }).await.unwrap();
+    let server = Scripted::start(vec![
+        lost(),
+        reply(200, json!([pull])),
+        lost(),
+        lost(),
+        reply(200, json!([issue])),
+    ]);
+    let made = server
+        .client()
+        .create_issue(NewIssue { title: "t", body: "b", assignees: &[] })
+        .await
+        .unwrap();
     let list = "GET issues?state=open&per_page=100";
     assert_eq!(
         (made.number, server.requests()),
@@ -157,10 +196,12 @@ async fn a_post_is_repeated_only_when_it_did_not_take_effect() {
 #[tokio::test]
 async fn only_a_bot_or_the_tokens_own_user_may_have_written() {
     let app = reply(403, json!({"message": "Resource not accessible by integration"}));
-    for (identity, expected) in [(app, [true, false, false]), (reply(200, json!({"login": "Me"})), [true, true, false])]
+    for (identity, expected) in
+        [(app, [true, false, false]), (reply(200, json!({"login": "Me"})), [true, true, false])]
     {
         let client = Scripted::start(vec![identity]).client();
-        for (login, expected) in ["github-actions[bot]", "me", "someone"].into_iter().zip(expected) {
+        for (login, expected) in ["github-actions[bot]", "me", "someone"].into_iter().zip(expected)
+        {
             assert_eq!(
                 client.may_have_written(Some(&User { login: login.to_owned() })).await.unwrap(),
                 expected,
@@ -178,6 +219,9 @@ async fn bad_settings_name_their_variable() {
         (&base, "o/../r", TOKEN, "GITHUB_REPOSITORY"),
         (&base, "o/r", "a\nb", "GITHUB_TOKEN"),
     ] {
-        assert!(Client::new(url, repository, token).is_err_and(|error| error.to_string().starts_with(variable)));
+        assert!(
+            Client::new(url, repository, token)
+                .is_err_and(|error| error.to_string().starts_with(variable))
+        );
     }
 }

@@ -18,12 +18,15 @@ impl<'a> Admission<'a> {
         Self { executor, gpus, requirements: HashMap::new() }
     }
 
-    /// How the job ends without running, if it does. `unmet` is an entry that it needs and that did not pass.
+    /// How the job ends without running, if it does. `unmet` is an entry that it needs and that did
+    /// not pass.
     pub(crate) async fn refusal(&mut self, job: &'a Job, unmet: Option<&str>) -> Option<Ending> {
         if let Some(reason) = &job.skip {
             return Some(Ending::Skipped(reason.clone()));
         }
-        if let Some((needed, have)) = job.min_gpus.zip(self.gpus).filter(|(needed, have)| *needed as usize > *have) {
+        if let Some((needed, have)) =
+            job.min_gpus.zip(self.gpus).filter(|(needed, have)| *needed as usize > *have)
+        {
             return Some(Ending::Skipped(format!("needs {needed} GPU(s), have {have}")));
         }
         if let Some(entry) = unmet {
@@ -31,7 +34,10 @@ impl<'a> Admission<'a> {
         }
         for probe in &job.requires {
             if !self.requirements.contains_key(probe) {
-                self.requirements.insert(probe, unmet_requirement(probe, self.executor.probe(probe, None).await));
+                self.requirements.insert(
+                    probe,
+                    unmet_requirement(probe, self.executor.probe(probe, None).await),
+                );
             }
             if let Some(ending) = &self.requirements[probe] {
                 return Some(ending.clone());
@@ -49,7 +55,9 @@ fn unmet_requirement(probe: &Probe, probed: Probed) -> Option<Ending> {
     Some(match probed.ending {
         Ending::Interrupted => Ending::Interrupted,
         // With no answer, a skip would hide a sick machine.
-        Ending::TimedOut | Ending::MachineFailed(_) => Ending::MachineFailed(format!("the check for {name} {fault}")),
+        Ending::TimedOut | Ending::MachineFailed(_) => {
+            Ending::MachineFailed(format!("the check for {name} {fault}"))
+        }
         Ending::NotStarted(why) if program == "docker" && why.ends_with("on PATH") => {
             Ending::Skipped(format!("needs {name}: no docker client on PATH"))
         }

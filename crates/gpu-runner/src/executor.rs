@@ -42,7 +42,8 @@ pub struct Probed {
     pub stderr: String,
     /// The last lines of both.
     pub tail: String,
-    /// None if it exited 0 and printed what was expected. Reads on from its name: "exited with status 3: no space".
+    /// None if it exited 0 and printed what was expected. Reads on from its name: "exited with
+    /// status 3: no space".
     pub fault: Option<String>,
 }
 
@@ -60,7 +61,8 @@ impl Executor {
         Self::inheriting(options, interrupt, |name| std::env::var(name).ok())
     }
 
-    /// Like [`Self::new`], with the lists that [`Options::gpus`] must lie within given by `variable`.
+    /// Like [`Self::new`], with the lists that [`Options::gpus`] must lie within given by
+    /// `variable`.
     pub fn inheriting(
         options: Options,
         interrupt: Interrupt,
@@ -71,7 +73,8 @@ impl Executor {
         }
         let trust = |ids| Inventory::trusted(ids, variable);
         let trusted = options.gpus.as_deref().map(trust).transpose()?;
-        let cluster = options.slurm.clone().map(|request| Arc::new(Cluster::new(request, &options.work_dir)));
+        let cluster =
+            options.slurm.clone().map(|request| Arc::new(Cluster::new(request, &options.work_dir)));
         Ok(Self { options, interrupt, cluster, trusted, inventory: OnceCell::new() })
     }
 
@@ -86,10 +89,18 @@ impl Executor {
         let fault = fault(probe, &attempt, [&stdout, &stderr]);
         let mask = |text| self.options.secrets.masked(text);
         let (stdout, stderr, fault) = (mask(stdout), mask(stderr), fault.map(mask));
-        Probed { ending: attempt.ending, elapsed: attempt.elapsed, stdout, stderr, tail: attempt.log_tail, fault }
+        Probed {
+            ending: attempt.ending,
+            elapsed: attempt.elapsed,
+            stdout,
+            stderr,
+            tail: attempt.log_tail,
+            fault,
+        }
     }
 
-    /// The host or node, and the GPUs that jobs may use. An error is a broken machine. It is probed only once.
+    /// The host or node, and the GPUs that jobs may use. An error is a broken machine. It is probed
+    /// only once.
     pub async fn machine(&self) -> Result<Machine, Error> {
         let inventory = self.inventory().await?;
         let mut machine = Machine::default();
@@ -114,8 +125,11 @@ impl Executor {
 
     async fn launch_probe(&self, probe: &Probe, log: Option<&Path>) -> Launched {
         let visibility = self.trusted.as_ref().zip(self.options.gpus.as_ref());
-        let visibility = visibility.map(|(trusted, ids)| Visibility::of(trusted.vendor, ids)).unwrap_or_default();
-        let launch = Launch::of_probe(probe, self.options.container.as_ref(), log).seeing(visibility);
+        let visibility = visibility
+            .map(|(trusted, ids)| Visibility::of(trusted.vendor, ids))
+            .unwrap_or_default();
+        let launch =
+            Launch::of_probe(probe, self.options.container.as_ref(), log).seeing(visibility);
         let launch = launch.masking(&self.options.secrets);
         dispatch(self.cluster.as_deref(), &launch, &self.interrupt).await
     }
@@ -142,12 +156,17 @@ impl Executor {
         }
         let found = Inventory::read(&stdout)?;
         // A container's own host name is a random one.
-        let host = if self.cluster.is_some() { attempt.node.or(found.host) } else { Some(this_host) };
+        let host =
+            if self.cluster.is_some() { attempt.node.or(found.host) } else { Some(this_host) };
         Ok(Inventory { host, ..found })
     }
 }
 
-pub(crate) async fn dispatch(cluster: Option<&Cluster>, launch: &Launch, interrupt: &Interrupt) -> Launched {
+pub(crate) async fn dispatch(
+    cluster: Option<&Cluster>,
+    launch: &Launch,
+    interrupt: &Interrupt,
+) -> Launched {
     match cluster {
         Some(cluster) => cluster.run(launch, interrupt).await,
         None => local::run(launch, interrupt).await,
@@ -157,15 +176,22 @@ pub(crate) async fn dispatch(cluster: Option<&Cluster>, launch: &Launch, interru
 fn fault(probe: &Probe, attempt: &Attempt, [stdout, stderr]: [&str; 2]) -> Option<String> {
     let what = match &attempt.ending {
         Ending::Exited(0) => {
-            let missing = probe.expect.as_ref().filter(|text| !stdout.contains(*text) && !stderr.contains(*text))?;
+            let missing = probe
+                .expect
+                .as_ref()
+                .filter(|text| !stdout.contains(*text) && !stderr.contains(*text))?;
             format!("did not print {missing:?}")
         }
         Ending::Exited(code) => format!("exited with status {code}"),
         Ending::Signalled(signal) => format!("was killed by signal {signal}"),
-        Ending::TimedOut => return Some(format!("timed out after {} s", probe.timeout.as_secs_f64())),
+        Ending::TimedOut => {
+            return Some(format!("timed out after {} s", probe.timeout.as_secs_f64()));
+        }
         Ending::Interrupted => return Some("was interrupted".to_owned()),
         Ending::NotStarted(why) => return Some(format!("could not be started: {why}")),
-        Ending::Skipped(why) | Ending::MachineFailed(why) => return Some(format!("could not run: {why}")),
+        Ending::Skipped(why) | Ending::MachineFailed(why) => {
+            return Some(format!("could not run: {why}"));
+        }
     };
     Some(with_last_line(what, if stderr.trim().is_empty() { stdout } else { stderr }))
 }

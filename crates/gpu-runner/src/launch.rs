@@ -70,9 +70,14 @@ impl Launch {
         }
     }
 
-    pub(crate) fn of_probe(probe: &Probe, container: Option<&Container>, log: Option<&Path>) -> Self {
+    pub(crate) fn of_probe(
+        probe: &Probe,
+        container: Option<&Container>,
+        log: Option<&Path>,
+    ) -> Self {
         // `docker info` and `docker pull` are about the host.
-        let is_engine = |engine: &str| probe.command.first().is_some_and(|it| Path::new(engine).ends_with(it));
+        let is_engine =
+            |engine: &str| probe.command.first().is_some_and(|it| Path::new(engine).ends_with(it));
         Self {
             name: unique_name(&probe.name),
             command: probe.command.clone(),
@@ -91,7 +96,9 @@ impl Launch {
 
     /// Only a job that has the machine to itself may choose devices through its own `env`.
     pub(crate) fn seeing(mut self, visibility: Visibility) -> Self {
-        if self.gpus == Gpus::Every && Visibility::VARIABLES.iter().any(|name| self.env.contains_key(*name)) {
+        if self.gpus == Gpus::Every
+            && Visibility::VARIABLES.iter().any(|name| self.env.contains_key(*name))
+        {
             return self;
         }
         self.env.retain(|name, _| !Visibility::VARIABLES.contains(&name.as_str()));
@@ -110,7 +117,8 @@ impl Launch {
 }
 
 pub(crate) fn unique_name(label: &str) -> String {
-    let label: String = label.chars().take(32).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+    let label: String =
+        label.chars().take(32).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
     format!("owlet-{label}-{:012x}", RandomState::new().hash_one(std::process::id()) >> 16)
 }
 

@@ -1,7 +1,8 @@
-//! Finds devices and runs Owlet's jobs locally, in a container or on Slurm. It never knows what a result means.
+//! Finds devices and runs Owlet's jobs locally, in a container or on Slurm. It never knows what a
+//! result means.
 //!
-//! An [`Executor`] runs probes and jobs in one place. It tells an [`Observer`] of each attempt, and the observer says
-//! whether the job passed, which decides what runs next.
+//! An [`Executor`] runs probes and jobs in one place. It tells an [`Observer`] of each attempt, and
+//! the observer says whether the job passed, which decides what runs next.
 
 mod admission;
 mod container;
@@ -27,7 +28,9 @@ pub enum Error {
         "--gpus names {id}, which is outside the inherited {variable}={list}; name entries of that list, or unset it"
     )]
     GpuNotInherited { id: String, variable: &'static str, list: String },
-    #[error("--gpus cannot be used with Slurm, which assigns the devices; set `gpus` in the suite's `slurm` section")]
+    #[error(
+        "--gpus cannot be used with Slurm, which assigns the devices; set `gpus` in the suite's `slurm` section"
+    )]
     GpusOnSlurm,
     #[error("cannot count the GPUs: {0}")]
     Discovery(String),

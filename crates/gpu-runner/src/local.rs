@@ -16,7 +16,8 @@ pub(crate) async fn run(launch: &Launch, interrupt: &Interrupt) -> Launched {
     match &launch.container {
         Some(container) if !interrupt.is_raised() => run_in(container, launch, interrupt).await,
         _ => {
-            let command = Command::new(&launch.command, launch.timeout).envs(&launch.env).dying_with_us("");
+            let command =
+                Command::new(&launch.command, launch.timeout).envs(&launch.env).dying_with_us("");
             let command = launch.unset.iter().fold(command, Command::env_remove);
             supervise(launch.cwd.iter().fold(command, Command::cwd), launch, interrupt).await
         }
@@ -29,28 +30,39 @@ async fn run_in(container: &Container, launch: &Launch, interrupt: &Interrupt) -
     let mut launched = supervise(start, launch, interrupt).await;
     // The engine owns the work, so it outlives the client that we have just stopped.
     let grace = if interrupt.is_forced() { Duration::ZERO } else { GRACE };
-    let finish = Command::new([SH, "-c", &container::finish(container, launch, grace)], ENGINE_TIMEOUT);
+    let finish =
+        Command::new([SH, "-c", &container::finish(container, launch, grace)], ENGINE_TIMEOUT);
     let Captured { finished, stdout, stderr, .. } = finish.capture(&Interrupt::never()).await;
-    let report = if finished.succeeded() { Ok(stdout) } else { Err(format!("it {}\n{stderr}", finished.ending)) };
+    let report = if finished.succeeded() {
+        Ok(stdout)
+    } else {
+        Err(format!("it {}\n{stderr}", finished.ending))
+    };
     container::conclude(container, &mut launched.attempt, report);
     launched
 }
 
 async fn supervise(command: Command, launch: &Launch, interrupt: &Interrupt) -> Launched {
-    let command =
-        launch.log.iter().fold(command.grace(GRACE).log_limit(LOG_BYTES).masking(&launch.secrets), Command::log);
+    let command = launch
+        .log
+        .iter()
+        .fold(command.grace(GRACE).log_limit(LOG_BYTES).masking(&launch.secrets), Command::log);
     if launch.is_probe() {
         let Captured { finished, stdout, stderr, .. } = command.capture(interrupt).await;
         return Launched { attempt: attempt(finished), stdout, stderr };
     }
-    Launched { attempt: attempt(command.run(interrupt).await), stdout: String::new(), stderr: String::new() }
+    Launched {
+        attempt: attempt(command.run(interrupt).await),
+        stdout: String::new(),
+        stderr: String::new(),
+    }
 }
 
 fn attempt(finished: Finished) -> Attempt {
     let ending = match finished.ending {
-        ending if finished.unkillable => {
-            Ending::MachineFailed(format!("it {ending}, and left a process that KILL does not end; check the driver"))
-        }
+        ending if finished.unkillable => Ending::MachineFailed(format!(
+            "it {ending}, and left a process that KILL does not end; check the driver"
+        )),
         process::Ending::Exited(code) => Ending::Exited(code),
         process::Ending::Signalled(signal) => Ending::Signalled(signal),
         process::Ending::TimedOut => Ending::TimedOut,

@@ -22,7 +22,8 @@ const SUBMITTED: usize = 64;
 
 /// Hears of each attempt, and judges it. `index` is the job's place in the list that was given.
 pub trait Observer {
-    /// Before each attempt, when the output folder has been emptied. An error skips the job with that reason.
+    /// Before each attempt, when the output folder has been emptied. An error skips the job with
+    /// that reason.
     fn prepare(&mut self, index: usize) -> Result<(), String>;
 
     /// Attempts count from 1. On Slurm this is when the job is submitted.
@@ -37,7 +38,8 @@ pub enum Next {
     /// The jobs that need this one may run.
     Passed,
     Failed,
-    /// Run it again at once, on the same devices and over its log. It counts as failed where no retry is left.
+    /// Run it again at once, on the same devices and over its log. It counts as failed where no
+    /// retry is left.
     Retry,
 }
 
@@ -61,14 +63,27 @@ pub(crate) struct Run<'a, O> {
 }
 
 impl<'a, O: Observer> Run<'a, O> {
-    pub(crate) fn new(executor: &'a Executor, inventory: &'a Inventory, jobs: &'a [Job], observer: &'a mut O) -> Self {
+    pub(crate) fn new(
+        executor: &'a Executor,
+        inventory: &'a Inventory,
+        jobs: &'a [Job],
+        observer: &'a mut O,
+    ) -> Self {
         let limit = executor.options.jobs.map(NonZeroUsize::get);
         // A cluster hands out the devices itself, so there a slot is only a place in its queue.
         let (slots, widest_claim, gpus) = match &executor.options.slurm {
-            Some(request) => (limit.unwrap_or(SUBMITTED).min(jobs.len()), 1, request.gpus.map(|gpus| gpus as usize)),
+            Some(request) => (
+                limit.unwrap_or(SUBMITTED).min(jobs.len()),
+                1,
+                request.gpus.map(|gpus| gpus as usize),
+            ),
             None => (inventory.gpus.len(), usize::MAX, Some(inventory.gpus.len())),
         };
-        let capacity = Capacity { gpus: slots, jobs: limit.unwrap_or(usize::MAX), cpu_jobs: limit.unwrap_or(1) };
+        let capacity = Capacity {
+            gpus: slots,
+            jobs: limit.unwrap_or(usize::MAX),
+            cpu_jobs: limit.unwrap_or(1),
+        };
         let claim = |job: &Job| Claim {
             gpus: job.min_gpus.map_or(slots, |gpus| gpus as usize).min(widest_claim),
             alone: job.exclusive || job.min_gpus.is_none(),
@@ -141,7 +156,9 @@ impl<'a, O: Observer> Run<'a, O> {
         };
         let launch = Launch::of_job(job).seeing(visibility).masking(&self.executor.options.secrets);
         let (cluster, interrupt) = (self.executor.cluster.clone(), self.executor.interrupt.clone());
-        self.attempts.spawn_blocking(move || (index, on_this_thread(cluster.as_deref(), &launch, &interrupt)));
+        self.attempts.spawn_blocking(move || {
+            (index, on_this_thread(cluster.as_deref(), &launch, &interrupt))
+        });
         self.running.insert(index, running);
     }
 
@@ -166,7 +183,9 @@ impl<'a, O: Observer> Run<'a, O> {
             && !matches!(attempt.ending, Ending::NotStarted(_))
             && !self.executor.interrupt.is_raised();
         match self.observer.ended(job, attempt, may_retry) {
-            Next::Retry if may_retry => self.attempt(job, Running { attempt: running.attempt + 1, ..running }),
+            Next::Retry if may_retry => {
+                self.attempt(job, Running { attempt: running.attempt + 1, ..running })
+            }
             next => self.end(job, next),
         }
     }
@@ -191,11 +210,15 @@ impl<O> Drop for Run<'_, O> {
     }
 }
 
-/// Each attempt has a thread, so that neither a busy observer nor another job's start delays a deadline or fills a pipe.
+/// Each attempt has a thread, so that neither a busy observer nor another job's start delays a
+/// deadline or fills a pipe.
 fn on_this_thread(cluster: Option<&Cluster>, launch: &Launch, interrupt: &Interrupt) -> Attempt {
     match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => runtime.block_on(dispatch(cluster, launch, interrupt)).attempt,
-        Err(error) => Ending::MachineFailed(format!("cannot supervise one more job: {error}; lower --jobs")).into(),
+        Err(error) => {
+            Ending::MachineFailed(format!("cannot supervise one more job: {error}; lower --jobs"))
+                .into()
+        }
     }
 }
 

@@ -13,7 +13,9 @@ pub(crate) const SH: &str = "/bin/sh";
 pub fn reproduce(job: &Job) -> String {
     let command = match (&job.container, &job.cwd) {
         (Some(container), _) => container::by_hand(container, &Launch::of_job(job)),
-        (None, Some(cwd)) => format!("(cd {} && {})", quote_path(cwd), with_env(&job.env, &job.command)),
+        (None, Some(cwd)) => {
+            format!("(cd {} && {})", quote_path(cwd), with_env(&job.env, &job.command))
+        }
         (None, None) => with_env(&job.env, &job.command),
     };
     format!("mkdir -p {} && {command}", quote_path(&job.out_dir))
@@ -25,5 +27,9 @@ pub(crate) fn assignments(env: &Labels) -> impl Iterator<Item = String> {
 
 /// `env` takes any name, which the shell's own assignments do not.
 pub(crate) fn with_env(env: &Labels, command: &[String]) -> String {
-    if env.is_empty() { join(command) } else { format!("env {} {}", join(assignments(env)), join(command)) }
+    if env.is_empty() {
+        join(command)
+    } else {
+        format!("env {} {}", join(assignments(env)), join(command))
+    }
 }

@@ -71,8 +71,11 @@ impl Bench {
     }
 
     fn executor(&self, jobs: usize) -> Executor {
-        let options =
-            Options { gpus: Some(vec!["4".into(), "7".into()]), jobs: jobs.try_into().ok(), ..Options::default() };
+        let options = Options {
+            gpus: Some(vec!["4".into(), "7".into()]),
+            jobs: jobs.try_into().ok(),
+            ..Options::default()
+        };
         Executor::inheriting(options, self.interrupt.clone(), |_| None).unwrap()
     }
 
@@ -128,20 +131,34 @@ async fn jobs_without_a_gpu_overlap_only_when_asked_to() {
 async fn skips_say_what_is_lacking_and_a_requirement_is_probed_once() {
     let bench = Bench::new();
     let count = bench.dir.path().join("count");
-    let licence =
-        probe("licence", &["sh", "-c", r#"echo probed >> "$0"; echo expired; exit 3"#, count.to_str().unwrap()]);
-    let requiring =
-        |name, gpus, probe: &Probe| Job { requires: vec![probe.clone()], ..bench.job(name, Some(gpus), "true") };
+    let licence = probe(
+        "licence",
+        &["sh", "-c", r#"echo probed >> "$0"; echo expired; exit 3"#, count.to_str().unwrap()],
+    );
+    let requiring = |name, gpus, probe: &Probe| Job {
+        requires: vec![probe.clone()],
+        ..bench.job(name, Some(gpus), "true")
+    };
     let jobs = [
         requiring("wide", 8, &licence),
         requiring("first", 1, &licence),
         requiring("second", 1, &licence),
         Job { skip: Some("blocked".into()), ..bench.job("listed", None, "true") },
-        requiring("hung", 1, &Probe { timeout: Duration::from_millis(50), ..probe("npu", &["sleep", "600"]) }),
+        requiring(
+            "hung",
+            1,
+            &Probe { timeout: Duration::from_millis(50), ..probe("npu", &["sleep", "600"]) },
+        ),
     ];
     let unlicensed = skipped("needs licence: sh exited with status 3: expired");
     let hung = Ending::MachineFailed("the check for npu timed out after 0.05 s".into());
-    let expected = [skipped("needs 8 GPU(s), have 2"), unlicensed.clone(), unlicensed, skipped("blocked"), hung];
+    let expected = [
+        skipped("needs 8 GPU(s), have 2"),
+        unlicensed.clone(),
+        unlicensed,
+        skipped("blocked"),
+        hung,
+    ];
     assert_eq!(bench.run(&jobs).await.endings(), expected);
     assert_eq!(bench.read("count"), "probed\n");
 }
@@ -149,7 +166,10 @@ async fn skips_say_what_is_lacking_and_a_requirement_is_probed_once() {
 #[tokio::test]
 async fn a_job_waits_for_every_job_of_the_entries_it_needs() {
     let bench = Bench::new();
-    let needing = |name, entry: &str, script| Job { needs: vec![entry.into()], ..bench.job(name, Some(1), script) };
+    let needing = |name, entry: &str, script| Job {
+        needs: vec![entry.into()],
+        ..bench.job(name, Some(1), script)
+    };
     let mut timing = bench.job("timing", Some(1), "test -e failed");
     timing.forms.cases_from = Some("broken".into());
     let jobs = [
@@ -178,7 +198,11 @@ async fn a_retry_starts_clean() {
     let bench = Bench::new();
     let script = r#"ls "$OWLET_OUT"; touch "$OWLET_OUT/stale"; [ -e tried ] || { touch tried; echo flake; exit 1; }"#;
     let flaky = Job { retries: 5, ..bench.job("flaky", Some(1), script) };
-    let jobs = [flaky, Job { retries: 1, ..bench.job("bad", Some(1), "exit 2") }, bench.job("once", Some(1), "exit 3")];
+    let jobs = [
+        flaky,
+        Job { retries: 1, ..bench.job("bad", Some(1), "exit 2") },
+        bench.job("once", Some(1), "exit 3"),
+    ];
     assert_eq!(bench.run(&jobs).await.endings(), [1, 0, 2, 2, 3].map(Ending::Exited));
     assert_eq!(bench.read("flaky.log"), "");
 }
@@ -192,33 +216,57 @@ async fn after_an_interrupt_every_job_ends_once() {
         bench.job("waiting", Some(1), "true"),
         Job { needs: vec!["running".into()], ..bench.job("dependant", Some(1), "true") },
     ];
-    let mut seen = Seen { interrupt_at_first_end: Some(bench.interrupt.clone()), ..Seen::default() };
+    let mut seen =
+        Seen { interrupt_at_first_end: Some(bench.interrupt.clone()), ..Seen::default() };
     bench.executor(0).run(&jobs, &mut seen).await;
-    assert_eq!(seen.endings(), [Ending::Exited(0), Ending::Interrupted, Ending::Interrupted, Ending::Interrupted]);
+    assert_eq!(
+        seen.endings(),
+        [Ending::Exited(0), Ending::Interrupted, Ending::Interrupted, Ending::Interrupted]
+    );
 }
 
 #[tokio::test]
 async fn an_output_folder_that_cannot_be_made_is_a_broken_machine() {
     let bench = Bench::new();
-    let endings = bench.run(&[Job { out_dir: "/dev/null/out".into(), ..bench.job("a", None, "true") }]).await.endings();
-    assert!(matches!(&endings[..], [Ending::MachineFailed(why)] if why.contains("/dev/null/out")), "{endings:?}");
+    let endings = bench
+        .run(&[Job { out_dir: "/dev/null/out".into(), ..bench.job("a", None, "true") }])
+        .await
+        .endings();
+    assert!(
+        matches!(&endings[..], [Ending::MachineFailed(why)] if why.contains("/dev/null/out")),
+        "{endings:?}"
+    );
 }
 
 #[tokio::test]
 async fn a_probe_must_print_what_is_expected() {
     let executor = Bench::new().executor(0);
-    let expecting = |text: &str| Probe { expect: Some(text.into()), ..probe("power mode", &["echo", "balanced"]) };
+    let expecting = |text: &str| Probe {
+        expect: Some(text.into()),
+        ..probe("power mode", &["echo", "balanced"])
+    };
     assert_eq!(executor.probe(&expecting("balanced"), None).await.fault, None);
-    assert_eq!(executor.probe(&expecting("turbo"), None).await.fault.unwrap(), r#"did not print "turbo": balanced"#);
+    assert_eq!(
+        executor.probe(&expecting("turbo"), None).await.fault.unwrap(),
+        r#"did not print "turbo": balanced"#
+    );
 }
 
 #[tokio::test]
 async fn the_reproduction_command_does_what_the_job_did() {
     let bench = Bench::new();
-    let mut job = bench.job("it's {a,b}", None, r#"printf '%s|' "$ODD" "$0" "$1" "$(pwd -P)" "$(ls -d "$OWLET_OUT")""#);
+    let mut job = bench.job(
+        "it's {a,b}",
+        None,
+        r#"printf '%s|' "$ODD" "$0" "$1" "$(pwd -P)" "$(ls -d "$OWLET_OUT")""#,
+    );
     job.command.extend(["$(touch x) `y` \"z\"".to_owned(), String::new()]);
     job.env.insert("ODD".into(), "two\nlines; '~'".into());
     let by_hand = Command::new(["sh", "-c", &reproduce(&job)], AMPLE).run(&bench.interrupt).await;
-    assert!(by_hand.tail.starts_with("two\nlines; '~'|$(touch x) `y` \"z\"||/"), "{}", by_hand.tail);
+    assert!(
+        by_hand.tail.starts_with("two\nlines; '~'|$(touch x) `y` \"z\"||/"),
+        "{}",
+        by_hand.tail
+    );
     assert_eq!(by_hand.tail, bench.run(&[job]).await.attempts[&0][0].log_tail);
 }

@@ -76,13 +76,16 @@ impl Collector {
         Some(folder.file_name()?.to_string_lossy().into_owned())
     }
 
-    /// The absolute path of a file that a cell asks to keep. It is published, so it must be the job's own.
+    /// The absolute path of a file that a cell asks to keep. It is published, so it must be the
+    /// job's own.
     pub(crate) fn file_to_keep(&self, name: &str) -> std::result::Result<String, String> {
         let results = std::path::absolute(self.path()).map_err(|error| error.to_string())?;
         let roots = || results.parent().into_iter().chain(self.out_dir.as_deref());
-        let mut candidates = roots().chain([Path::new(".")]).filter_map(|root| root.join(name).canonicalize().ok());
-        let path =
-            candidates.find(|path| path.is_file()).ok_or(format!("{name} is not kept: there is no such file"))?;
+        let mut candidates =
+            roots().chain([Path::new(".")]).filter_map(|root| root.join(name).canonicalize().ok());
+        let path = candidates
+            .find(|path| path.is_file())
+            .ok_or(format!("{name} is not kept: there is no such file"))?;
         if roots().filter_map(|root| root.canonicalize().ok()).any(|root| path.starts_with(root)) {
             Ok(path.to_string_lossy().into_owned())
         } else {
@@ -108,7 +111,8 @@ impl Collector {
         self.file_gave = self.file_gave.max(gave);
     }
 
-    /// Refuses the job's results if `cells` are too many. A reader that holds cells back calls this as it goes.
+    /// Refuses the job's results if `cells` are too many. A reader that holds cells back calls this
+    /// as it goes.
     pub(crate) fn check_count(&mut self, cells: usize) {
         if cells > self.limit && !self.is_full {
             self.is_full = true;
@@ -154,7 +158,8 @@ impl Collector {
 
     fn try_add(&mut self, mut cell: Cell) -> Result {
         check_names(&cell)?;
-        let here = Origin { cell: self.harvest.cells.len(), file: self.files.len() - 1, line: self.line };
+        let here =
+            Origin { cell: self.harvest.cells.len(), file: self.files.len() - 1, line: self.line };
         let Some(&first) = self.origins.get(&cell.name) else {
             self.check_count(here.cell + 1);
             if !self.is_full {
@@ -178,9 +183,15 @@ impl Collector {
         // Neither value is the cell's, so neither may enter its history.
         known.metrics.clear();
         known.outcome = Outcome::Errored;
-        let own_words = known.reason.take().or(cell.reason).filter(|reason| !reason.starts_with(DUPLICATE));
-        known.reason = Some(own_words.map_or(DUPLICATE.to_owned(), |reason| format!("{DUPLICATE}: {reason}")));
-        Err(format!("the cell {:?} is also in {first_place}; give each result its own name", cell.name).into())
+        let own_words =
+            known.reason.take().or(cell.reason).filter(|reason| !reason.starts_with(DUPLICATE));
+        known.reason =
+            Some(own_words.map_or(DUPLICATE.to_owned(), |reason| format!("{DUPLICATE}: {reason}")));
+        Err(format!(
+            "the cell {:?} is also in {first_place}; give each result its own name",
+            cell.name
+        )
+        .into())
     }
 
     pub(crate) fn finish(mut self) -> Harvest {
@@ -203,14 +214,20 @@ const DUPLICATE: &str = "more than one result has this name";
 
 fn check_names(cell: &Cell) -> Result {
     let units = cell.metrics.values().filter_map(|metric| metric.unit.as_ref());
-    match [&cell.name].into_iter().chain(cell.metrics.keys()).chain(units).find(|name| name.contains('\u{fffd}')) {
+    match [&cell.name]
+        .into_iter()
+        .chain(cell.metrics.keys())
+        .chain(units)
+        .find(|name| name.contains('\u{fffd}'))
+    {
         Some(name) => Err(format!("{name:?} is not valid UTF-8; save the file as UTF-8").into()),
         None if cell.name.trim().is_empty() => Err("a result has no name".into()),
         None => Ok(()),
     }
 }
 
-/// Adds another result of the same cell, as a benchmark's timings to its test. The worse outcome stands.
+/// Adds another result of the same cell, as a benchmark's timings to its test. The worse outcome
+/// stands.
 pub(crate) fn join(known: &mut Cell, other: Cell) {
     let severity = |outcome| match outcome {
         Outcome::Passed => 0,
@@ -249,11 +266,17 @@ pub(crate) fn label(labels: &mut Labels, name: &str, value: &str) {
     match labels.get_mut(name) {
         _ if value.is_empty() => {}
         None => drop(labels.insert(name.to_owned(), value.to_owned())),
-        Some(known) if known == value || known.len() > 200 || known.split(", ").any(|part| part == value) => {}
+        Some(known)
+            if known == value
+                || known.len() > 200
+                || known.split(", ").any(|part| part == value) => {}
         Some(known) => *known = format!("{known}, {value}"),
     }
 }
 
 fn place(path: &Path, line: Option<usize>) -> String {
-    line.map_or_else(|| path.display().to_string(), |line| format!("{}, line {line}", path.display()))
+    line.map_or_else(
+        || path.display().to_string(),
+        |line| format!("{}, line {line}", path.display()),
+    )
 }

@@ -20,10 +20,12 @@ impl Snapshot {
     /// Call this after the job's output folder is emptied, and before each attempt.
     pub fn take(job: &Job) -> Self {
         let companions = job.results.iter().flat_map(|spec| {
-            [PERF_FILE, META_FILE, CATALOGUE_FILE].map(|name| Path::new(&spec.path).with_file_name(name))
+            [PERF_FILE, META_FILE, CATALOGUE_FILE]
+                .map(|name| Path::new(&spec.path).with_file_name(name))
         });
         let patterns = job.results.iter().map(|spec| PathBuf::from(&spec.path)).chain(companions);
-        let files = patterns.flat_map(|pattern| matching(&pattern, &job.out_dir).unwrap_or_default());
+        let files =
+            patterns.flat_map(|pattern| matching(&pattern, &job.out_dir).unwrap_or_default());
         Self(files.filter_map(|path| Some((path.clone(), stamp(&path)?))).collect())
     }
 
@@ -52,21 +54,31 @@ pub(crate) fn files_of(spec: &ResultSpec, out_dir: &Path, before: &Snapshot) -> 
     };
     let mut faults = Vec::new();
     if let Some(first) = stale.first() {
-        let others = if stale.len() > 1 { format!(", as are {} more", stale.len() - 1) } else { String::new() };
+        let others = if stale.len() > 1 {
+            format!(", as are {} more", stale.len() - 1)
+        } else {
+            String::new()
+        };
         faults.push(format!(
             "{} is stale{others}: it was there before the job, which did not write it; \
              see the log for whether it skipped its work, or have it write to its output folder",
             first.display()
         ));
     } else if fresh.is_empty() {
-        faults.push(format!("the job wrote no {}; {}", out_dir.join(pattern).display(), what_is_there(out_dir)));
+        faults.push(format!(
+            "the job wrote no {}; {}",
+            out_dir.join(pattern).display(),
+            what_is_there(out_dir)
+        ));
     }
     // FlagTensor commits the CSV files of other modes beside the one that a job writes.
     if spec.optional || (spec.format == Some(Format::SpeedupCsv) && !fresh.is_empty()) {
         faults.clear();
     }
     // A harness that refuses to time writes no perf.json, and says why beside it.
-    if fresh.is_empty() && (spec.format == Some(Format::BenchmarkJson) || pattern.ends_with(PERF_FILE)) {
+    if fresh.is_empty()
+        && (spec.format == Some(Format::BenchmarkJson) || pattern.ends_with(PERF_FILE))
+    {
         fresh = matching(&pattern.with_file_name(META_FILE), out_dir).unwrap_or_default();
         fresh.retain(|path| before.is_fresh(path));
     }
@@ -79,8 +91,9 @@ fn matching(pattern: &Path, out_dir: &Path) -> Result<Vec<PathBuf>, String> {
         return Ok(vec![literal]);
     }
     let whole = Path::new(&glob::Pattern::escape(&out_dir.to_string_lossy())).join(pattern);
-    let paths = glob::glob(&whole.to_string_lossy())
-        .map_err(|error| format!("the results path {pattern:?} is not a valid pattern: {}", error.msg))?;
+    let paths = glob::glob(&whole.to_string_lossy()).map_err(|error| {
+        format!("the results path {pattern:?} is not a valid pattern: {}", error.msg)
+    })?;
     let mut files = paths.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?;
     files.retain(|path| path.is_file());
     Ok(files)
@@ -88,11 +101,14 @@ fn matching(pattern: &Path, out_dir: &Path) -> Result<Vec<PathBuf>, String> {
 
 fn what_is_there(out_dir: &Path) -> String {
     let entries = fs::read_dir(out_dir).into_iter().flatten().flatten();
-    let mut names: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    let mut names: Vec<_> =
+        entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
     names.sort();
     match names.len() {
         0 => "its output folder is empty".to_owned(),
         1..=5 => format!("its output folder holds {}", names.join(", ")),
-        count => format!("its output folder holds {} and {} more", names[..5].join(", "), count - 5),
+        count => {
+            format!("its output folder holds {} and {} more", names[..5].join(", "), count - 5)
+        }
     }
 }

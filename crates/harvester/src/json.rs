@@ -1,4 +1,5 @@
-//! Reading a large JSON file one item at a time, with keys in any letter case and errors that name their line.
+//! Reading a large JSON file one item at a time, with keys in any letter case and errors that name
+//! their line.
 
 use std::fmt;
 
@@ -35,13 +36,16 @@ impl<'a> Json<'a> {
 
     fn visit(&self, part: &'a str, visitor: FieldsVisitor) -> Result<Fields<'a>> {
         let mut reader = serde_json::Deserializer::from_str(part);
-        let fields = reader.deserialize_map(visitor).and_then(|fields| reader.end().map(|()| fields));
+        let fields =
+            reader.deserialize_map(visitor).and_then(|fields| reader.end().map(|()| fields));
         fields.map_err(|error| self.problem(part, error))
     }
 
     /// A small part as a whole.
     pub(crate) fn tree(&self, part: &str) -> Result<Tree> {
-        serde_json::from_str(part).map(|Unique(tree)| tree).map_err(|error| self.problem(part, error))
+        serde_json::from_str(part)
+            .map(|Unique(tree)| tree)
+            .map_err(|error| self.problem(part, error))
     }
 
     /// Calls `read` on each item of a list. An item's problem is reported, and the next is read.
@@ -86,7 +90,11 @@ pub(crate) struct Fields<'a>(pub(crate) Vec<(String, &'a str)>);
 impl<'a> Fields<'a> {
     /// The text of a value that is not null.
     pub(crate) fn get(&self, key: &str) -> Option<&'a str> {
-        self.0.iter().find(|(own, _)| same_key(own, key)).map(|&(_, part)| part).filter(|&part| part != "null")
+        self.0
+            .iter()
+            .find(|(own, _)| same_key(own, key))
+            .map(|&(_, part)| part)
+            .filter(|&part| part != "null")
     }
 
     pub(crate) fn has(&self, key: &str) -> bool {
@@ -114,11 +122,16 @@ impl<'a> Visitor<'a> for FieldsVisitor {
         f.write_str("an object")
     }
 
-    fn visit_map<A: MapAccess<'a>>(self, mut entries: A) -> std::result::Result<Fields<'a>, A::Error> {
+    fn visit_map<A: MapAccess<'a>>(
+        self,
+        mut entries: A,
+    ) -> std::result::Result<Fields<'a>, A::Error> {
         let (mut fields, mut seen) = (Vec::new(), std::collections::HashSet::new());
         while let Some((key, part)) = entries.next_entry::<String, &RawValue>()? {
             if !self.allow_repeats && !seen.insert(key.to_ascii_lowercase()) {
-                return Err(de::Error::custom(format_args!("the key {key:?} is given twice; keep one")));
+                return Err(de::Error::custom(format_args!(
+                    "the key {key:?} is given twice; keep one"
+                )));
             }
             fields.push((key, part.get()));
         }
@@ -148,25 +161,39 @@ pub(crate) struct Object<'a>(pub(crate) &'a Details);
 
 impl<'a> Object<'a> {
     pub(crate) fn of(tree: &'a Tree) -> Result<Self> {
-        tree.as_object().map(Self).ok_or_else(|| format!("expected an object, found {}", describe(tree)).into())
+        tree.as_object()
+            .map(Self)
+            .ok_or_else(|| format!("expected an object, found {}", describe(tree)).into())
     }
 
     pub(crate) fn get(self, key: &str) -> Option<&'a Tree> {
-        self.0.iter().find(|(own, _)| same_key(own, key)).map(|(_, tree)| tree).filter(|tree| !tree.is_null())
+        self.0
+            .iter()
+            .find(|(own, _)| same_key(own, key))
+            .map(|(_, tree)| tree)
+            .filter(|tree| !tree.is_null())
     }
 
     pub(crate) fn has(self, key: &str) -> bool {
         self.0.keys().any(|own| same_key(own, key))
     }
 
-    fn typed<T>(self, key: &str, expected: &str, convert: impl Fn(&'a Tree) -> Option<T>) -> Result<Option<T>> {
+    fn typed<T>(
+        self,
+        key: &str,
+        expected: &str,
+        convert: impl Fn(&'a Tree) -> Option<T>,
+    ) -> Result<Option<T>> {
         let mut values = self.0.iter().filter(|(own, _)| same_key(own, key)).map(|(_, tree)| tree);
         let (first, second) = (values.next(), values.next());
         if second.is_some() {
             return Err(format!("the key {key:?} is given twice; keep one").into());
         }
         let wrong = |tree| format!("`{key}` must be {expected}, not {}", describe(tree)).into();
-        first.filter(|tree| !tree.is_null()).map(|tree| convert(tree).ok_or_else(|| wrong(tree))).transpose()
+        first
+            .filter(|tree| !tree.is_null())
+            .map(|tree| convert(tree).ok_or_else(|| wrong(tree)))
+            .transpose()
     }
 
     pub(crate) fn text(self, key: &str) -> Result<Option<&'a str>> {
@@ -198,7 +225,9 @@ impl<'a> Object<'a> {
 
     pub(crate) fn count(self, key: &str) -> Result<Option<u64>> {
         let whole = |number: &f64| *number >= 0.0 && number.fract() == 0.0;
-        self.typed(key, "a whole number", |tree| float(tree).filter(whole).map(|number| number as u64))
+        self.typed(key, "a whole number", |tree| {
+            float(tree).filter(whole).map(|number| number as u64)
+        })
     }
 
     pub(crate) fn object(self, key: &str) -> Result<Option<Self>> {
@@ -222,7 +251,10 @@ impl<'a> Object<'a> {
     }
 
     /// The fields of the object under `key`, if there is one.
-    pub(crate) fn entries(self, key: &str) -> Result<impl Iterator<Item = (&'a String, &'a Tree)> + use<'a>> {
+    pub(crate) fn entries(
+        self,
+        key: &str,
+    ) -> Result<impl Iterator<Item = (&'a String, &'a Tree)> + use<'a>> {
         Ok(self.object(key)?.into_iter().flat_map(|object| object.0))
     }
 }
@@ -234,8 +266,12 @@ pub(crate) fn missing(key: &str) -> Problem {
 /// A number or a text, exactly as written.
 pub(crate) fn value(tree: &Tree) -> Option<Value> {
     match tree {
-        Tree::String(text) => Some(non_finite(text).map_or_else(|| text.as_str().into(), Value::Float)),
-        Tree::Number(number) => number.as_i128().map(Value::Int).or_else(|| number.as_f64().map(Value::Float)),
+        Tree::String(text) => {
+            Some(non_finite(text).map_or_else(|| text.as_str().into(), Value::Float))
+        }
+        Tree::Number(number) => {
+            number.as_i128().map(Value::Int).or_else(|| number.as_f64().map(Value::Float))
+        }
         _ => None,
     }
 }
@@ -244,7 +280,8 @@ pub(crate) fn number(tree: &Tree) -> Option<Value> {
     let Some(text) = tree.as_str().map(str::trim) else { return value(tree) };
     let digits = text.strip_prefix('-').unwrap_or(text);
     if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) {
-        let exact = text.parse::<u64>().map(Value::from).or_else(|_| text.parse::<i64>().map(Value::from));
+        let exact =
+            text.parse::<u64>().map(Value::from).or_else(|_| text.parse::<i64>().map(Value::from));
         return Some(exact.unwrap_or_else(|_| text.into()));
     }
     text.parse().ok().map(Value::Float)

@@ -42,7 +42,8 @@ impl From<JsonError> for Problem {
     }
 }
 
-/// A workload's words, without colour codes and cut to a length that a record can hold for each of its cells.
+/// A workload's words, without colour codes and cut to a length that a record can hold for each of
+/// its cells.
 pub(crate) fn clip(text: &str) -> String {
     const LONGEST: usize = 1000;
     let text = text.trim();

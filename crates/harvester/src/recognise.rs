@@ -11,7 +11,8 @@ use crate::problem::{Problem, Result};
 pub(crate) fn is_json(text: &str) -> bool {
     let text = text.trim_start();
     let item = text.strip_prefix('[').map(str::trim_start);
-    text.starts_with('{') || item.is_some_and(|item| item.is_empty() || item.starts_with(['{', ']']))
+    text.starts_with('{')
+        || item.is_some_and(|item| item.is_empty() || item.starts_with(['{', ']']))
 }
 
 pub(crate) fn format_of(text: &str) -> Result<Format> {
@@ -20,13 +21,17 @@ pub(crate) fn format_of(text: &str) -> Result<Format> {
     } else if text.trim_start().starts_with('<') {
         vec![Format::Junit]
     } else {
-        those([(Format::SpeedupCsv, speedup_csv::fits(text)), (Format::HipblasltBench, hipblaslt::fits(text))])
+        those([
+            (Format::SpeedupCsv, speedup_csv::fits(text)),
+            (Format::HipblasltBench, hipblaslt::fits(text)),
+        ])
     };
     match fitting[..] {
         [format] => Ok(format),
         [] => Err(unfitting(text)),
         _ => {
-            let names = fitting.iter().map(|format| format.name()).collect::<Vec<_>>().join(" and ");
+            let names =
+                fitting.iter().map(|format| format.name()).collect::<Vec<_>>().join(" and ");
             Err(format!("its content is ambiguous: it fits {names}; name its format").into())
         }
     }
@@ -35,7 +40,8 @@ pub(crate) fn format_of(text: &str) -> Result<Format> {
 fn json_formats(json: &Json<'_>) -> Result<Vec<Format>> {
     let text = json.text.trim_start();
     if text.starts_with('[') {
-        let is_cells = first_item(json, text)?.is_some_and(|item| item.has("cell") || is_cells_preamble(&item));
+        let is_cells = first_item(json, text)?
+            .is_some_and(|item| item.has("cell") || is_cells_preamble(&item));
         return Ok(vec![if is_cells { Format::Cells } else { Format::BenchmarkJson }]);
     }
     let top = json.fields(first_document(json, text)?)?;
@@ -49,9 +55,12 @@ fn json_formats(json: &Json<'_>) -> Result<Vec<Format>> {
     }
     let benchmark = top.get("benchmarks").map(|list| first_item(json, list)).transpose()?;
     let benchmarks_with = |beside: &str, inside: &str| {
-        benchmark.as_ref().is_some_and(|first| first.as_ref().map_or(top.has(beside), |first| first.has(inside)))
+        benchmark
+            .as_ref()
+            .is_some_and(|first| first.as_ref().map_or(top.has(beside), |first| first.has(inside)))
     };
-    let is_google = benchmarks_with("context", "real_time") || benchmarks_with("context", "run_type");
+    let is_google =
+        benchmarks_with("context", "real_time") || benchmarks_with("context", "run_type");
     // A counter of Google Benchmark may have any name, but is a number.
     let is_counter = |key| {
         let value = benchmark.iter().flatten().find_map(|first| first.get(key));
@@ -61,12 +70,18 @@ fn json_formats(json: &Json<'_>) -> Result<Vec<Format>> {
     let mut formats = those([
         (Format::Cells, top.has("cell")),
         (Format::Aorta, top.has("cells")),
-        (Format::Sanitizer, top.has("overall_verdict") || (top.has("worklist") && top.has("checks"))),
+        (
+            Format::Sanitizer,
+            top.has("overall_verdict") || (top.has("worklist") && top.has("checks")),
+        ),
         (Format::BenchmarkJson, benchmark_json::is_companion(&top)),
         (Format::GoogleBenchmark, is_google),
         (Format::PytestBenchmark, benchmarks_with("machine_info", "stats") && !is_counter("stats")),
         (Format::Nvbench, benchmarks_with("devices", "states") && !is_counter("states")),
-        (Format::Hyperfine, commands.is_some_and(|first| first.is_none_or(|first| first.has("command")))),
+        (
+            Format::Hyperfine,
+            commands.is_some_and(|first| first.is_none_or(|first| first.has("command"))),
+        ),
     ]);
     if formats.is_empty() && is_cells_preamble(&top) {
         formats.push(Format::Cells);
@@ -75,17 +90,22 @@ fn json_formats(json: &Json<'_>) -> Result<Vec<Format>> {
 }
 
 fn is_cells_preamble(line: &Fields<'_>) -> bool {
-    !line.has("value") && ["provenance", "toolchain", "setup_error", "details"].iter().any(|key| line.has(key))
+    !line.has("value")
+        && ["provenance", "toolchain", "setup_error", "details"].iter().any(|key| line.has(key))
 }
 
 /// Why a text that fits no format does not.
 fn unfitting(text: &str) -> Problem {
     let starts = |line: &str| line.trim_start().starts_with(['{', '<']) || is_json(line);
     if let Some(above) = text.lines().take(50).position(starts).filter(|_| !is_json(text)) {
-        return Problem::at(above + 1, "JSON or XML begins here, under other text; remove the lines above");
+        return Problem::at(
+            above + 1,
+            "JSON or XML begins here, under other text; remove the lines above",
+        );
     }
     let known = Format::ALL.map(|(_, name)| name).join(", ");
-    format!("its content fits none of the formats ({known}); name its format to see what is amiss").into()
+    format!("its content fits none of the formats ({known}); name its format to see what is amiss")
+        .into()
 }
 
 fn those<const N: usize>(tests: [(Format, bool); N]) -> Vec<Format> {

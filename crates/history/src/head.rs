@@ -1,4 +1,5 @@
-//! A record's place and suite from its first bytes, so that files are put in order before any is parsed.
+//! A record's place and suite from its first bytes, so that files are put in order before any is
+//! parsed.
 
 use std::fmt;
 use std::fs::File;
@@ -23,7 +24,8 @@ pub(crate) struct Head {
 pub(crate) fn of(path: &Path) -> Result<Head, String> {
     match peek(path) {
         Some(head) => Ok(head),
-        None => crate::read_record(path).map(|record| Head { place: record.place(), suite: record.suite }),
+        None => crate::read_record(path)
+            .map(|record| Head { place: record.place(), suite: record.suite }),
     }
 }
 
@@ -70,9 +72,12 @@ impl<'de> Visitor<'de> for &mut Found {
                 (_, None) => break,
                 (false, Some("generated_at")) => self.time = Some(map.next_value()?),
                 (false, Some("owlet")) => map.next_value_seed(&mut *self)?,
-                (false, Some("build")) => self.is_canary = map.next_value::<serde_json::Value>()?["lane"] == CANARY,
+                (false, Some("build")) => {
+                    self.is_canary = map.next_value::<serde_json::Value>()?["lane"] == CANARY
+                }
                 (false, Some("entries")) => {
-                    self.suite = Some(if self.is_canary { CANARY } else { names::DEFAULT_SUITE }.to_owned());
+                    self.suite =
+                        Some(if self.is_canary { CANARY } else { names::DEFAULT_SUITE }.to_owned());
                 }
                 (true, Some("ordered_at")) => self.ordered_at = map.next_value()?,
                 (true, Some("suite")) => self.suite = Some(map.next_value()?),

@@ -1,10 +1,12 @@
 //! Reads stored records into runs and series, without ever holding them all in memory.
 //!
-//! A results folder is the history branch's `results/`, with the suite `nightly` at its top and each other
-//! suite in a subfolder, or any flat folder of records. A folder that cannot be read is an [`Error`], never
-//! an empty history. A file that cannot be used is named in [`History::set_aside`].
+//! A results folder is the history branch's `results/`, with the suite `nightly` at its top and
+//! each other suite in a subfolder, or any flat folder of records. A folder that cannot be read is
+//! an [`Error`], never an empty history. A file that cannot be used is named in
+//! [`History::set_aside`].
 //!
-//! To show a record that is not stored yet, [`History::push`] it; one that is already there is ignored.
+//! To show a record that is not stored yet, [`History::push`] it; one that is already there is
+//! ignored.
 
 mod head;
 mod listing;
@@ -46,7 +48,8 @@ pub fn read_with<T: Send>(
     suite: &Suite,
     digest: impl Fn(&Record) -> T + Sync,
 ) -> Result<(History, Vec<Stored<T>>), Error> {
-    let (mut history, stored) = read_files(listing::of_suite(results_dir, &suite.name)?, suite, &digest);
+    let (mut history, stored) =
+        read_files(listing::of_suite(results_dir, &suite.name)?, suite, &digest);
     if let Some(root) = branch_root(results_dir) {
         read_open(&root, &suite.name, &mut history);
     }
@@ -74,7 +77,8 @@ fn read_open(root: &Path, suite: &str, history: &mut History) {
     if !file.exists() {
         return;
     }
-    let text = decode::text::read(&file, limits::PUBLISHED_FILE_BYTES).map_err(|error| error.kind.to_string());
+    let text = decode::text::read(&file, limits::PUBLISHED_FILE_BYTES)
+        .map_err(|error| error.kind.to_string());
     match text.and_then(|text| Open::from_json(&text)) {
         Ok(open) => history.carried = open,
         Err(reason) => {
@@ -110,7 +114,8 @@ fn read_files<T: Send>(
 }
 
 fn read_record(path: &Path) -> Result<Record, String> {
-    let text = decode::text::read(path, limits::RESULT_FILE_BYTES).map_err(|error| error.kind.to_string())?;
+    let text = decode::text::read(path, limits::RESULT_FILE_BYTES)
+        .map_err(|error| error.kind.to_string())?;
     // Bare NaN is rare, so only a file that fails pays for the search.
     let repaired = |_| Record::from_json(&decode::json::repair_to_null(&text));
     Record::from_json(&text).or_else(repaired).map_err(|error| error.to_string())

@@ -25,8 +25,13 @@ pub(crate) struct Listed {
 impl Listed {
     /// aorta's records name no suite, so the folder of one decides.
     pub(crate) fn adopt(&self, mut record: Record, suite: &Suite) -> Result<Record, String> {
-        if record.suite != suite.name && !(self.in_suite_folder && record.suite == names::DEFAULT_SUITE) {
-            return Err(format!("it is a run of the suite {0}; move it to the subfolder {0}", record.suite));
+        if record.suite != suite.name
+            && !(self.in_suite_folder && record.suite == names::DEFAULT_SUITE)
+        {
+            return Err(format!(
+                "it is a run of the suite {0}; move it to the subfolder {0}",
+                record.suite
+            ));
         }
         if record.suite != suite.name {
             record.advisory = suite.name == CANARY;
@@ -58,8 +63,9 @@ pub fn suites(results_dir: &Path) -> Result<Vec<String>, Error> {
             found.insert(name);
         }
     }
-    let default = (found.remove(names::DEFAULT_SUITE) || (damaged && top_suites(results_dir)?.is_empty()))
-        .then(|| names::DEFAULT_SUITE.to_owned());
+    let default = (found.remove(names::DEFAULT_SUITE)
+        || (damaged && top_suites(results_dir)?.is_empty()))
+    .then(|| names::DEFAULT_SUITE.to_owned());
     Ok(default.into_iter().chain(found).collect())
 }
 
@@ -96,17 +102,28 @@ pub(crate) fn of_own_folder(folder: &Path, suite: &str) -> Result<Listing, Error
 impl Listing {
     fn add(&mut self, folder: &Path, suite: &str, in_suite_folder: bool) -> Result<(), Error> {
         for path in records_in(folder)? {
-            let name = if in_suite_folder { format!("{suite}/{}", file_name(&path)) } else { file_name(&path) };
+            let name = if in_suite_folder {
+                format!("{suite}/{}", file_name(&path))
+            } else {
+                file_name(&path)
+            };
             match head::of(&path) {
                 Ok(head) if in_suite_folder || head.suite == suite => {
                     let bytes = fs::metadata(&path).map_or(0, |file| file.len());
-                    self.files.push(Listed { path, name, bytes, place: head.place, in_suite_folder });
+                    self.files.push(Listed {
+                        path,
+                        name,
+                        bytes,
+                        place: head.place,
+                        in_suite_folder,
+                    });
                 }
                 Ok(_) => {}
                 Err(reason) => self.set_aside.push(crate::set_aside(&name, reason)),
             }
         }
-        self.files.sort_by(|a, b| (a.place, a.path.file_stem()).cmp(&(b.place, b.path.file_stem())));
+        self.files
+            .sort_by(|a, b| (a.place, a.path.file_stem()).cmp(&(b.place, b.path.file_stem())));
         Ok(())
     }
 }
@@ -116,11 +133,13 @@ fn records_in(folder: &Path) -> Result<impl Iterator<Item = PathBuf>, Error> {
 }
 
 fn children(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let listed =
+        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     listed.map_err(|source| Error { folder: folder.to_owned(), source })
 }
 
-/// A broken link counts, so that it is set aside by name. A pipe does not: reading it would never end.
+/// A broken link counts, so that it is set aside by name. A pipe does not: reading it would never
+/// end.
 fn is_record(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
         && !file_name(path).starts_with('.')

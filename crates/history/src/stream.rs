@@ -23,7 +23,13 @@ pub(crate) fn in_order<T: Send>(
         let start = |first: usize| {
             let (sender, receiver) = mpsc::sync_channel(usize::from(affordable == MOST_THREADS));
             let load = &load;
-            scope.spawn(move || files.iter().skip(first).step_by(threads).all(|file| sender.send(load(file)).is_ok()));
+            scope.spawn(move || {
+                files
+                    .iter()
+                    .skip(first)
+                    .step_by(threads)
+                    .all(|file| sender.send(load(file)).is_ok())
+            });
             receiver
         };
         let receivers: Vec<_> = (0..threads).map(start).collect();

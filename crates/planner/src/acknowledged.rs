@@ -39,8 +39,13 @@ fn decode(document: &Document) -> Vec<Acknowledgement> {
 /// The text of a file that [`read_acknowledged`] reads back as `levels`.
 pub fn acknowledged_text(levels: &[Acknowledgement]) -> String {
     let mut text =
-        "# Levels accepted with `owlet acknowledge`. A further move the wrong way alerts again.\n".to_owned();
-    text += if levels.is_empty() { "version: 1\nacknowledged: []\n" } else { "version: 1\nacknowledged:\n" };
+        "# Levels accepted with `owlet acknowledge`. A further move the wrong way alerts again.\n"
+            .to_owned();
+    text += if levels.is_empty() {
+        "version: 1\nacknowledged: []\n"
+    } else {
+        "version: 1\nacknowledged:\n"
+    };
     for level in levels {
         let _ = writeln!(text, "  - cell: {}", text_scalar(&level.cell));
         let _ = writeln!(text, "    metric: {}", text_scalar(&level.metric));
@@ -56,15 +61,21 @@ pub fn acknowledged_text(levels: &[Acknowledgement]) -> String {
     text
 }
 
-/// The text of the file at `path` with `added` at the end of its list, and all else as it was written.
+/// The text of the file at `path` with `added` at the end of its list, and all else as it was
+/// written.
 pub fn acknowledged_text_with(path: &Path, added: &[Acknowledgement]) -> Result<String, Error> {
     let all = [read_acknowledged(path)?.as_slice(), added].concat();
-    let (old, whole, only_added) = (outline::text_of(path)?, acknowledged_text(&all), acknowledged_text(added));
+    let (old, whole, only_added) =
+        (outline::text_of(path)?, acknowledged_text(&all), acknowledged_text(added));
     let lines: Vec<&str> = old.lines().collect();
-    let anew = || outline::comments(&lines, 0).into_iter().chain(whole.lines().map(str::to_owned)).collect();
+    let anew = || {
+        outline::comments(&lines, 0).into_iter().chain(whole.lines().map(str::to_owned)).collect()
+    };
     let reads_back = |lines: Vec<String>| {
         let text = outline::joined(&lines, &old);
-        (outline::read_back(path, &text, decode)? == all).then_some(text).ok_or_else(|| outline::unreadable(path))
+        (outline::read_back(path, &text, decode)? == all)
+            .then_some(text)
+            .ok_or_else(|| outline::unreadable(path))
     };
     // A list in brackets cannot be added to, but its comments can be kept.
     let appended = appended(&lines, &only_added.lines().collect::<Vec<_>>());
@@ -81,10 +92,14 @@ fn appended(old: &[&str], added: &[&str]) -> Option<Vec<String>> {
         let first_item = entry.body.iter().find(|line| outline::is_content(line));
         match first_item.map(|item| outline::indent(item)) {
             _ if !is_list(&entry) => lines.extend(outline::copied(entry.lines)),
-            Some(indent) => lines.extend(outline::copied(entry.lines).chain(outline::indented(added.body, indent))),
+            Some(indent) => lines
+                .extend(outline::copied(entry.lines).chain(outline::indented(added.body, indent))),
             None => {
                 lines.push(entry.head_with(""));
-                lines.extend(outline::copied(entry.body).chain(outline::indented(added.body, old.indent + 2)));
+                lines.extend(
+                    outline::copied(entry.body)
+                        .chain(outline::indented(added.body, old.indent + 2)),
+                );
             }
         }
     }

@@ -46,14 +46,19 @@ pub(crate) fn open(path: &Path) -> Document {
 }
 
 /// Reads one file with `read`, and adds what was wrong with it to `faults`.
-pub(crate) fn reading<T>(path: &Path, faults: &mut Vec<Fault>, read: impl FnOnce(&mut Document) -> T) -> T {
+pub(crate) fn reading<T>(
+    path: &Path,
+    faults: &mut Vec<Fault>,
+    read: impl FnOnce(&mut Document) -> T,
+) -> T {
     let mut document = open(path);
     let value = read(&mut document);
     faults.extend(document.take_faults());
     value
 }
 
-/// Whether nothing is at `path`. A dangling link or an unreadable folder is left for the reader to report.
+/// Whether nothing is at `path`. A dangling link or an unreadable folder is left for the reader to
+/// report.
 pub(crate) fn is_absent(path: &Path) -> bool {
     path.symlink_metadata().is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
 }

@@ -42,7 +42,12 @@ impl<T> Field<T> {
     }
 
     /// The value if `holds` accepts it; otherwise `rule` is a fault on its line.
-    pub(crate) fn checked(&self, document: &Document, holds: impl FnOnce(&T) -> bool, rule: &str) -> Option<&T> {
+    pub(crate) fn checked(
+        &self,
+        document: &Document,
+        holds: impl FnOnce(&T) -> bool,
+        rule: &str,
+    ) -> Option<&T> {
         let value = self.get()?;
         if holds(value) {
             return Some(value);
@@ -74,19 +79,28 @@ impl Field<f64> {
     pub(crate) fn seconds(&self, document: &Document, key: &str) -> Option<Duration> {
         const YEAR: f64 = 365.0 * 86_400.0;
         let rule = format!("`{key}` must be more than 0 seconds and at most a year");
-        self.checked(document, |&seconds| seconds > 0.0 && seconds <= YEAR, &rule).copied().map(Duration::from_secs_f64)
+        self.checked(document, |&seconds| seconds > 0.0 && seconds <= YEAR, &rule)
+            .copied()
+            .map(Duration::from_secs_f64)
     }
 }
 
 impl Field<u32> {
     pub(crate) fn check_version(&self, document: &Document) {
-        self.checked(document, |&version| version == 1, "this Owlet reads `version: 1` only; upgrade Owlet");
+        self.checked(
+            document,
+            |&version| version == 1,
+            "this Owlet reads `version: 1` only; upgrade Owlet",
+        );
     }
 }
 
 impl<T> List<T> {
     /// The items that could be read, each with its line.
-    pub(crate) fn items<'a>(&'a self, document: &'a Document) -> impl Iterator<Item = (usize, &'a T)> {
+    pub(crate) fn items<'a>(
+        &'a self,
+        document: &'a Document,
+    ) -> impl Iterator<Item = (usize, &'a T)> {
         let items = self.get().into_iter().flatten();
         items.filter_map(|item| Some((item.line(), item.filled(document, "an item of this list")?)))
     }
@@ -94,9 +108,14 @@ impl<T> List<T> {
 
 impl<T> Table<T> {
     /// The pairs that could be read, each with its line.
-    pub(crate) fn pairs<'a>(&'a self, document: &'a Document) -> impl Iterator<Item = (usize, &'a String, &'a T)> {
+    pub(crate) fn pairs<'a>(
+        &'a self,
+        document: &'a Document,
+    ) -> impl Iterator<Item = (usize, &'a String, &'a T)> {
         let pairs = self.get().into_iter().flatten();
-        pairs.filter_map(|(key, value)| Some((value.line(), key, value.filled(document, &format!("`{key}`"))?)))
+        pairs.filter_map(|(key, value)| {
+            Some((value.line(), key, value.filled(document, &format!("`{key}`"))?))
+        })
     }
 }
 

@@ -22,8 +22,13 @@ mod thresholds;
 mod validate;
 
 pub use acknowledged::{acknowledged_text, acknowledged_text_with, read_acknowledged};
-pub use baselines::{baselines_text, read_baselines, read_baselines_to_refresh, refreshed_baselines_text};
-pub use config::{BaselinesFrom, CONFIG_PATH, Config, DEFAULT_BASELINES, DEFAULT_BRANCH, DEFAULT_MATRIX, Overrides};
+pub use baselines::{
+    baselines_text, read_baselines, read_baselines_to_refresh, refreshed_baselines_text,
+};
+pub use config::{
+    BaselinesFrom, CONFIG_PATH, Config, DEFAULT_BASELINES, DEFAULT_BRANCH, DEFAULT_MATRIX,
+    Overrides,
+};
 pub use decode::yaml::Fault;
 pub use error::Error;
 pub use plan::{CLAIMS, LOGS, PlanOptions, ShardChoice, is_own_folder, plan};

@@ -23,7 +23,8 @@ pub(crate) struct Filler<'a> {
 
 impl Filler<'_> {
     pub(crate) fn text(self, line: usize, text: &str) -> String {
-        let filled = self.scope.render(text).inspect_err(|message| self.document.fault(line, message));
+        let filled =
+            self.scope.render(text).inspect_err(|message| self.document.fault(line, message));
         let filled = filled.unwrap_or_else(|_| text.to_owned());
         if filled.contains('\0') {
             self.document.fault(line, "no program can be given a NUL character; remove it");
@@ -41,8 +42,11 @@ impl Filler<'_> {
 
     pub(crate) fn command(self, list: &List<String>) -> Vec<String> {
         let names_no_program = |first: &Field<String>| first.get().is_some_and(String::is_empty);
-        if list.is_null() || list.get().is_some_and(|words| words.first().is_none_or(names_no_program)) {
-            self.document.fault(list.line(), "the command is empty; write it as `[program, argument, ...]`");
+        if list.is_null()
+            || list.get().is_some_and(|words| words.first().is_none_or(names_no_program))
+        {
+            self.document
+                .fault(list.line(), "the command is empty; write it as `[program, argument, ...]`");
         }
         self.list(list)
     }
@@ -54,7 +58,10 @@ impl Filler<'_> {
                 name: self.field(&file.name).unwrap_or_else(|| eval_model::shell::join(&command)),
                 command,
                 expect: self.field(&file.expect),
-                timeout: file.timeout_sec.seconds(self.document, "timeout_sec").unwrap_or(default_timeout),
+                timeout: file
+                    .timeout_sec
+                    .seconds(self.document, "timeout_sec")
+                    .unwrap_or(default_timeout),
             }
         };
         list.items(self.document).map(probe).collect()
@@ -64,10 +71,13 @@ impl Filler<'_> {
         let spec = |(_, file): (usize, &ResultFile)| {
             file.path.filled(self.document, "`path`");
             let path = self.field(&file.path)?;
-            let problem =
-                glob::Pattern::new(&path).err().map(|error| error.msg).or(path.is_empty().then_some("it is empty"));
+            let problem = glob::Pattern::new(&path)
+                .err()
+                .map(|error| error.msg)
+                .or(path.is_empty().then_some("it is empty"));
             if let Some(problem) = problem {
-                self.document.fault(file.path.line(), format!("the `path` {path:?} is no glob: {problem}"));
+                self.document
+                    .fault(file.path.line(), format!("the `path` {path:?} is no glob: {problem}"));
             }
             Some(ResultSpec {
                 format: file.format.cloned(),
@@ -82,7 +92,9 @@ impl Filler<'_> {
     pub(crate) fn container(self, field: &Field<ContainerFile>) -> Option<Container> {
         let file = field.get()?;
         let target = match (self.field(&file.image), self.field(&file.exec)) {
-            (Some(name), None) | (None, Some(name)) if name.is_empty() || name.starts_with('-') => None,
+            (Some(name), None) | (None, Some(name)) if name.is_empty() || name.starts_with('-') => {
+                None
+            }
             (Some(image), None) => Some(ContainerTarget::Image(image)),
             (None, Some(name)) => Some(ContainerTarget::Running(name)),
             _ => None,
@@ -97,14 +109,21 @@ impl Filler<'_> {
     }
 
     pub(crate) fn slurm(self, file: &SlurmFile) -> SlurmRequest {
-        let cpus = file.cpus_per_gpu.checked(self.document, |&cpus| cpus > 0, "`cpus_per_gpu` must be 1 or more");
+        let cpus = file.cpus_per_gpu.checked(
+            self.document,
+            |&cpus| cpus > 0,
+            "`cpus_per_gpu` must be 1 or more",
+        );
         let memory_rule = "`memory_mb_per_gpu` must be 1 or more";
         SlurmRequest {
             partition: self.field(&file.partition),
             nodelist: self.field(&file.nodelist),
             gpus: file.gpus.cloned(),
             cpus_per_gpu: cpus.copied(),
-            memory_mb_per_gpu: file.memory_mb_per_gpu.checked(self.document, |&size| size > 0, memory_rule).copied(),
+            memory_mb_per_gpu: file
+                .memory_mb_per_gpu
+                .checked(self.document, |&size| size > 0, memory_rule)
+                .copied(),
             queue_timeout: file.queue_timeout_sec.seconds(self.document, "queue_timeout_sec"),
             args: self.list(&file.args),
         }

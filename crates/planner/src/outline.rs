@@ -1,4 +1,5 @@
-//! A YAML file as lines, grouped by key, so that one entry can change and the rest stay as they were written.
+//! A YAML file as lines, grouped by key, so that one entry can change and the rest stay as they
+//! were written.
 //!
 //! This knows layout and not meaning, so an edit counts only after [`read_back`] has read it.
 
@@ -26,7 +27,8 @@ pub(crate) struct Entry<'a> {
     /// Its key's lines, and then its body.
     pub(crate) lines: Lines<'a>,
     pub(crate) body: Lines<'a>,
-    /// The last line of its key: up to the colon, the value on it, and its comment with the space before that.
+    /// The last line of its key: up to the colon, the value on it, and its comment with the space
+    /// before that.
     pub(crate) head: [&'a str; 3],
 }
 
@@ -42,10 +44,15 @@ impl<'a> Mapping<'a> {
         };
         let starts: Vec<usize> = (0..lines.len()).filter(|&at| starts_entry(lines[at])).collect();
         let (mut entries, mut done) = (Vec::new(), 0);
-        for (&start, next) in starts.iter().zip(starts.iter().skip(1).copied().chain([lines.len()])) {
-            let is_own = |line: &&str| is_content(line) || (self::indent(line) > indent && !line.trim().is_empty());
-            let last_content = start + lines[start..next].iter().rposition(|line| is_content(line))?;
-            let end = last_content + lines[last_content..next].iter().take_while(|line| is_own(line)).count();
+        for (&start, next) in starts.iter().zip(starts.iter().skip(1).copied().chain([lines.len()]))
+        {
+            let is_own = |line: &&str| {
+                is_content(line) || (self::indent(line) > indent && !line.trim().is_empty())
+            };
+            let last_content =
+                start + lines[start..next].iter().rposition(|line| is_content(line))?;
+            let end = last_content
+                + lines[last_content..next].iter().take_while(|line| is_own(line)).count();
             entries.push(Entry::of(&lines[done..start], &lines[start..end])?);
             done = end;
         }
@@ -62,8 +69,13 @@ impl<'a> Entry<'a> {
             None if first.starts_with(['{', '[']) => return None,
             None => {
                 let after_quotes = quoted_length(first).unwrap_or(0);
-                let is_end = |at: &usize| first[at + 1..].chars().next().is_none_or(char::is_whitespace);
-                let colon = first.match_indices(':').map(|(at, _)| at).filter(|&at| at >= after_quotes).find(is_end)?;
+                let is_end =
+                    |at: &usize| first[at + 1..].chars().next().is_none_or(char::is_whitespace);
+                let colon = first
+                    .match_indices(':')
+                    .map(|(at, _)| at)
+                    .filter(|&at| at >= after_quotes)
+                    .find(is_end)?;
                 (first[..colon].trim_end(), 0, lines[0].len() - first.len() + colon)
             }
         };
@@ -85,9 +97,18 @@ impl<'a> Entry<'a> {
 
     /// Its key with another value, and with its own anchor and comment.
     pub(crate) fn head_with(&self, value: &str) -> String {
-        let long_key = self.lines[..self.lines.len() - self.body.len() - 1].iter().map(|line| format!("{line}\n"));
-        let values = [self.anchor(), value].into_iter().filter(|it| !it.is_empty()).map(|it| format!(" {it}"));
-        long_key.chain([self.head[0].to_owned()]).chain(values).chain([self.head[2].to_owned()]).collect()
+        let long_key = self.lines[..self.lines.len() - self.body.len() - 1]
+            .iter()
+            .map(|line| format!("{line}\n"));
+        let values = [self.anchor(), value]
+            .into_iter()
+            .filter(|it| !it.is_empty())
+            .map(|it| format!(" {it}"));
+        long_key
+            .chain([self.head[0].to_owned()])
+            .chain(values)
+            .chain([self.head[2].to_owned()])
+            .collect()
     }
 
     fn anchor(&self) -> &'a str {
@@ -96,7 +117,8 @@ impl<'a> Entry<'a> {
 }
 
 pub(crate) fn is_content(line: &str) -> bool {
-    let is_marker = ["---", "...", ""].contains(&split_comment(line).0.trim_end()) || line.starts_with('%');
+    let is_marker =
+        ["---", "...", ""].contains(&split_comment(line).0.trim_end()) || line.starts_with('%');
     !is_marker && !line.trim_start().starts_with('#')
 }
 
@@ -144,7 +166,9 @@ fn unquoted(spelling: &str) -> Option<String> {
     if !spelling.starts_with(['"', '\'']) {
         return Some(spelling.to_owned());
     }
-    serde_json::from_str(spelling).ok().or_else(|| Document::parse(Path::new(""), spelling, CONFIG_FILE_BYTES).decode())
+    serde_json::from_str(spelling)
+        .ok()
+        .or_else(|| Document::parse(Path::new(""), spelling, CONFIG_FILE_BYTES).decode())
 }
 
 pub(crate) fn copied<'a>(lines: Lines<'a>) -> impl Iterator<Item = String> {
@@ -159,7 +183,8 @@ pub(crate) fn indented<'a>(lines: Lines<'a>, to: usize) -> impl Iterator<Item = 
 
 /// Every comment among `lines`, each on a line of its own.
 pub(crate) fn comments(lines: Lines<'_>, indent: usize) -> Vec<String> {
-    let found = lines.iter().map(|line| split_comment(line).1.trim()).filter(|comment| !comment.is_empty());
+    let found =
+        lines.iter().map(|line| split_comment(line).1.trim()).filter(|comment| !comment.is_empty());
     found.map(|comment| format!("{:indent$}{comment}", "")).collect()
 }
 
@@ -178,7 +203,11 @@ pub(crate) fn text_of(path: &Path) -> Result<String, Error> {
 }
 
 /// What `decode` would make of `text`, were it written to `path`.
-pub(crate) fn read_back<T>(path: &Path, text: &str, decode: impl FnOnce(&Document) -> T) -> Result<T, Error> {
+pub(crate) fn read_back<T>(
+    path: &Path,
+    text: &str,
+    decode: impl FnOnce(&Document) -> T,
+) -> Result<T, Error> {
     if text.len() as u64 > CONFIG_FILE_BYTES {
         return Err(Error::general(format!(
             "{} is unchanged, as it would pass the limit of {} MiB and could not be read again; \
@@ -197,5 +226,8 @@ pub(crate) fn read_back<T>(path: &Path, text: &str, decode: impl FnOnce(&Documen
 }
 
 pub(crate) fn unreadable(path: &Path) -> Error {
-    Error::general(format!("{} is unchanged, as its new text would not read back as it should", path.display()))
+    Error::general(format!(
+        "{} is unchanged, as its new text would not read back as it should",
+        path.display()
+    ))
 }

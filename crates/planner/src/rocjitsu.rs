@@ -1,4 +1,5 @@
-//! The `rocjitsu` entry: a job of `owlet rocjitsu`, and the earlier failures that a search runs again.
+//! The `rocjitsu` entry: a job of `owlet rocjitsu`, and the earlier failures that a search runs
+//! again.
 
 use eval_model::plan::{Format, Job, ResultSpec};
 use eval_model::{CellHistory, History, Labels, Verdict, limits, names};
@@ -42,7 +43,8 @@ pub(crate) struct Settings {
     /// How many cases run at once. The default is 1.
     #[schemars(extend("type" = ["integer", "string"]))]
     workers: Option<String>,
-    /// The deadline of each command, in seconds. The default is 180, and 420 for smoke's TensileLite kernel.
+    /// The deadline of each command, in seconds. The default is 180, and 420 for smoke's
+    /// TensileLite kernel.
     #[schemars(extend("type" = ["number", "string"]))]
     timeout_sec: Option<String>,
     /// With `rotating`: how many earlier failures are run again each night. The default is 20.
@@ -52,8 +54,16 @@ pub(crate) struct Settings {
 }
 
 /// Gives `job` its command and results.
-pub(crate) fn fill(settings: &Settings, job: &mut Job, context: &JobContext<'_>) -> Result<(), String> {
-    let mut command = vec![context.render("{{ owlet }}")?, "rocjitsu".to_owned(), "--continue-on-failure".to_owned()];
+pub(crate) fn fill(
+    settings: &Settings,
+    job: &mut Job,
+    context: &JobContext<'_>,
+) -> Result<(), String> {
+    let mut command = vec![
+        context.render("{{ owlet }}")?,
+        "rocjitsu".to_owned(),
+        "--continue-on-failure".to_owned(),
+    ];
     let mut workload = None;
     for (key, template) in settings.texts() {
         let Some(template) = template else { continue };
@@ -68,13 +78,19 @@ pub(crate) fn fill(settings: &Settings, job: &mut Job, context: &JobContext<'_>)
         workload = workload.or((key == "workload").then_some(value));
     }
     if settings.config.is_none() {
-        return Err("`rocjitsu` needs `config`, a file from the emulator's `configs` folder".to_owned());
+        return Err(
+            "`rocjitsu` needs `config`, a file from the emulator's `configs` folder".to_owned()
+        );
     }
     match context.seeds {
         Some(_) if workload.as_deref() == Some("smoke") => {
-            return Err("the `smoke` workload samples nothing, so it cannot be `rotating`".to_owned());
+            return Err(
+                "the `smoke` workload samples nothing, so it cannot be `rotating`".to_owned()
+            );
         }
-        Some(seeds) => command.extend(search(settings, job, context.past, seeds.first_seed, seeds.seed_count)?),
+        Some(seeds) => {
+            command.extend(search(settings, job, context.past, seeds.first_seed, seeds.seed_count)?)
+        }
         None if settings.carry.is_some() || !settings.known.is_empty() => {
             let remedy = "for a fixed seed, give a known failure `passed: false` in the baselines";
             return Err(format!("`carry` and `known` need `rotating` on the entry; {remedy}"));
@@ -84,11 +100,20 @@ pub(crate) fn fill(settings: &Settings, job: &mut Job, context: &JobContext<'_>)
     for (flag, name) in [("reports", "reports"), ("cells", CELLS_FILE)] {
         command.push(format!("--{flag}={}", job.out_dir.join(name).display()));
     }
-    command.extend(job.env.keys().filter(|name| *name != "OWLET_OUT").map(|name| format!("--replay-env={name}")));
+    command.extend(
+        job.env
+            .keys()
+            .filter(|name| *name != "OWLET_OUT")
+            .map(|name| format!("--replay-env={name}")),
+    );
     command.extend(job.cwd.iter().map(|folder| format!("--replay-in={}", folder.display())));
 
     job.command = command;
-    job.results.push(ResultSpec { format: Some(Format::Cells), path: CELLS_FILE.to_owned(), ..ResultSpec::default() });
+    job.results.push(ResultSpec {
+        format: Some(Format::Cells),
+        path: CELLS_FILE.to_owned(),
+        ..ResultSpec::default()
+    });
     job.min_gpus.get_or_insert(0);
     Ok(())
 }
@@ -116,24 +141,41 @@ impl Settings {
 /// Finds at `validate` what the job would only refuse after the emulator was built.
 fn check(key: &str, value: &str) -> Result<(), String> {
     let up_to = |most: usize| {
-        (value.parse().is_ok_and(|n| (1..=most).contains(&n)), format!("a whole number from 1 to {most}"))
+        (
+            value.parse().is_ok_and(|n| (1..=most).contains(&n)),
+            format!("a whole number from 1 to {most}"),
+        )
     };
     let (holds, rule) = match key {
-        "workload" => (matches!(value, "random-gemms" | "smoke"), "`random-gemms` or `smoke`".to_owned()),
+        "workload" => {
+            (matches!(value, "random-gemms" | "smoke"), "`random-gemms` or `smoke`".to_owned())
+        }
         "count" => up_to(limits::CELLS),
         "workers" => up_to(u16::MAX.into()),
-        "seed" => (is_digits(value.strip_prefix('-').unwrap_or(value)), "a whole number".to_owned()),
+        "seed" => {
+            (is_digits(value.strip_prefix('-').unwrap_or(value)), "a whole number".to_owned())
+        }
         "timeout_sec" => (
             value.parse().is_ok_and(|seconds| (0.001..=1e7).contains(&seconds)),
             "a positive number of seconds".to_owned(),
         ),
         _ => (!value.is_empty(), "filled in or left out".to_owned()),
     };
-    if holds { Ok(()) } else { Err(format!("`{key}` of `rocjitsu` must be {rule}, but is `{value}`")) }
+    if holds {
+        Ok(())
+    } else {
+        Err(format!("`{key}` of `rocjitsu` must be {rule}, but is `{value}`"))
+    }
 }
 
 /// The flags for `count` cases of tonight's seed, and for the failures that are still open.
-fn search(settings: &Settings, job: &Job, past: &History, seed: u64, count: u64) -> Result<Vec<String>, String> {
+fn search(
+    settings: &Settings,
+    job: &Job,
+    past: &History,
+    seed: u64,
+    count: u64,
+) -> Result<Vec<String>, String> {
     if settings.seed.is_some() || settings.count.is_some() {
         return Err(
             "`rotating` chooses the seed, and its `count` is the number of cases; remove `seed` and `count` here"
@@ -142,14 +184,18 @@ fn search(settings: &Settings, job: &Job, past: &History, seed: u64, count: u64)
     }
     check("count", &count.to_string())?;
     if let Some(name) = settings.known.keys().find(|name| !is_case_name(name)) {
-        return Err(format!("`known` lists `{name}`; name a case as the reports do, like seed-204540000/case-0007"));
+        return Err(format!(
+            "`known` lists `{name}`; name a case as the reports do, like seed-204540000/case-0007"
+        ));
     }
     let carry = settings.carry.unwrap_or(DEFAULT_CARRY);
     if !(1..=MOST_CARRY).contains(&carry) {
         return Err(format!("`carry` must be from 1 to {MOST_CARRY}, but is {carry}"));
     }
-    let open: Vec<_> = open_failures(job, past).filter(|name| !settings.known.contains_key(*name)).collect();
-    let mut flags = vec!["--search".to_owned(), format!("--seed={seed}"), format!("--count={count}")];
+    let open: Vec<_> =
+        open_failures(job, past).filter(|name| !settings.known.contains_key(*name)).collect();
+    let mut flags =
+        vec!["--search".to_owned(), format!("--seed={seed}"), format!("--count={count}")];
     flags.extend(open.iter().take(carry).map(|name| format!("--carry={name}")));
     flags.extend((open.len() > carry).then(|| format!("--waiting={}", open.len() - carry)));
     Ok(flags)
@@ -157,16 +203,17 @@ fn search(settings: &Settings, job: &Job, past: &History, seed: u64, count: u64)
 
 /// The job's cases that failed when they were last run, oldest first.
 ///
-/// The whole history is asked, so a night that broke, was cut short or had no room for a case does not lose it.
+/// The whole history is asked, so a night that broke, was cut short or had no room for a case does
+/// not lose it.
 fn open_failures<'a>(job: &Job, past: &'a History) -> impl Iterator<Item = &'a str> {
     let prefix = names::key(&job.entry, &names::params_prefix(&job.params));
     let is_open = |cell: &CellHistory| {
         let mut newest_first = (0..past.runs().len()).rev().filter_map(|run| cell.verdict(run));
         newest_first.find(|&verdict| verdict != Verdict::Skip) == Some(Verdict::Fail)
     };
-    past.cells()
-        .iter()
-        .filter_map(move |(key, cell)| key.strip_prefix(&prefix).filter(|name| is_case_name(name) && is_open(cell)))
+    past.cells().iter().filter_map(move |(key, cell)| {
+        key.strip_prefix(&prefix).filter(|name| is_case_name(name) && is_open(cell))
+    })
 }
 
 fn is_case_name(name: &str) -> bool {

@@ -13,7 +13,8 @@ use crate::thresholds::ThresholdsFile;
 /// The kinds of file that have a schema.
 pub const SCHEMA_NAMES: [&str; 5] = ["config", "matrix", "baselines", "thresholds", "acknowledged"];
 
-/// The schema of one of [`SCHEMA_NAMES`]. It checks keys and types; only `validate` knows every rule.
+/// The schema of one of [`SCHEMA_NAMES`]. It checks keys and types; only `validate` knows every
+/// rule.
 pub fn schema(name: &str) -> Option<Value> {
     let mut schema = match name {
         "config" => schema_of::<ConfigFile>(),

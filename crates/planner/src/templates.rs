@@ -19,7 +19,9 @@ pub(crate) fn name_fault(name: &str) -> Option<String> {
     if RESERVED.contains(&name) {
         Some(format!("Owlet fills in `{name}` itself; choose another name"))
     } else {
-        (!is_word).then(|| format!("a template cannot use the name `{name}`; use letters, digits and `_`"))
+        (!is_word).then(|| {
+            format!("a template cannot use the name `{name}`; use letters, digits and `_`")
+        })
     }
 }
 
@@ -33,16 +35,20 @@ pub(crate) struct Scope {
 impl Scope {
     /// A suite's vars, and `owlet`.
     pub(crate) fn new(vars: &Labels) -> Self {
-        let mut scope = Self { environment: Rc::new(RefCell::new(environment())), values: BTreeMap::new() };
-        let owlet = std::env::current_exe().map_or_else(|_| "owlet".to_owned(), |path| path.display().to_string());
+        let mut scope =
+            Self { environment: Rc::new(RefCell::new(environment())), values: BTreeMap::new() };
+        let owlet = std::env::current_exe()
+            .map_or_else(|_| "owlet".to_owned(), |path| path.display().to_string());
         scope.set("owlet", &owlet);
         vars.iter().for_each(|(name, value)| scope.set(name, value));
         scope
     }
 
-    /// Whole numbers can be computed with and booleans tested, as long as they print as they were spelt.
+    /// Whole numbers can be computed with and booleans tested, as long as they print as they were
+    /// spelt.
     pub(crate) fn set(&mut self, name: &str, text: &str) {
-        let number = text.parse::<i64>().ok().filter(|number| number.to_string() == text).map(Value::from);
+        let number =
+            text.parse::<i64>().ok().filter(|number| number.to_string() == text).map(Value::from);
         let typed = number.or_else(|| text.parse::<bool>().ok().map(Value::from));
         self.values.insert(name.to_owned(), typed.unwrap_or_else(|| text.into()));
     }
@@ -55,16 +61,20 @@ impl Scope {
         let mut environment = self.environment.borrow_mut();
         if environment.get_template(text).is_err() {
             environment.add_template_owned(text.to_owned(), text.to_owned()).map_err(|error| {
-                let remedy = "put braces that are meant as they are between {% raw %} and {% endraw %}";
+                let remedy =
+                    "put braces that are meant as they are between {% raw %} and {% endraw %}";
                 format!("{}; {remedy}", failure(text, &error))
             })?;
         }
         let template = environment.get_template(text).map_err(|error| failure(text, &error))?;
         template.render(self.values.clone()).map_err(|error| {
-            let is_unknown =
-                |name: &String| !self.values.contains_key(name) && environment.globals().all(|(own, _)| own != name);
+            let is_unknown = |name: &String| {
+                !self.values.contains_key(name) && environment.globals().all(|(own, _)| own != name)
+            };
             match template.undeclared_variables(false).into_iter().filter(is_unknown).min() {
-                Some(name) => format!("`{name}` is undefined in {}: {}", quoted(text), self.remedy(&name)),
+                Some(name) => {
+                    format!("`{name}` is undefined in {}: {}", quoted(text), self.remedy(&name))
+                }
                 None => failure(text, &error),
             }
         })

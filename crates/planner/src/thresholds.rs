@@ -22,9 +22,15 @@ pub(crate) fn decode(document: &mut Document) -> Thresholds {
     document.drop_keys(|key| key.starts_with('_'));
     let file: ThresholdsFile = document.decode().unwrap_or_default();
     let checked = |(line, metric, threshold): (usize, &String, &Threshold)| {
-        for (key, size) in [("pct", threshold.pct), ("abs", threshold.abs), ("mad", threshold.mad)] {
+        for (key, size) in [("pct", threshold.pct), ("abs", threshold.abs), ("mad", threshold.mad)]
+        {
             if size.is_some_and(|size| size < 0.0) {
-                document.fault(line, format!("`{key}` of `{metric}` is negative; it is the size of a move either way"));
+                document.fault(
+                    line,
+                    format!(
+                        "`{key}` of `{metric}` is negative; it is the size of a move either way"
+                    ),
+                );
             }
         }
         (metric.clone(), threshold.clone())

@@ -32,11 +32,17 @@ pub struct SuiteSize {
 /// Checks the configuration and one suite, or all of them if neither a name nor a matrix is given.
 ///
 /// Beyond what stops a run, a baseline that names no entry is a fault here.
-pub fn validate(config_path: Option<&Path>, suite: Option<&str>, overrides: &Overrides) -> Validation {
+pub fn validate(
+    config_path: Option<&Path>,
+    suite: Option<&str>,
+    overrides: &Overrides,
+) -> Validation {
     let mut found = Validation::default();
     let config = Config::read(config_path, &mut found.faults);
     let all = config.suite_names();
-    let chosen: Vec<_> = if suite.is_some() || overrides.matrix.is_some() || (all.is_empty() && found.faults.is_empty())
+    let chosen: Vec<_> = if suite.is_some()
+        || overrides.matrix.is_some()
+        || (all.is_empty() && found.faults.is_empty())
     {
         vec![suite]
     } else {
@@ -57,7 +63,8 @@ pub fn validate(config_path: Option<&Path>, suite: Option<&str>, overrides: &Ove
 fn check_suite(mut suite: Suite, overrides: &Overrides, found: &mut Validation) {
     let options = PlanOptions { work_dir: ".owlet/work".into(), ..PlanOptions::default() };
     let has_matrix = !suite.matrix_path.as_os_str().is_empty();
-    let whole = has_matrix.then(|| plan::whole(&suite, &options, &History::default(), &mut found.faults));
+    let whole =
+        has_matrix.then(|| plan::whole(&suite, &options, &History::default(), &mut found.faults));
     read_files(&mut suite, &overrides.baselines, &mut found.faults);
     let Some(whole) = whole else { return };
     if let Some(entries) = &whole.entries {
@@ -67,22 +74,32 @@ fn check_suite(mut suite: Suite, overrides: &Overrides, found: &mut Validation) 
             found.faults.push(Fault { file: Some(suite.matrix_path.clone()), line: 0, message });
         }
     }
-    found.suites.push(SuiteSize { name: suite.name, jobs: whole.plan.jobs.len(), baselines: suite.baselines.len() });
+    found.suites.push(SuiteSize {
+        name: suite.name,
+        jobs: whole.plan.jobs.len(),
+        baselines: suite.baselines.len(),
+    });
 }
 
 /// The baselines that no entry could ever meet.
 fn orphans(suite: &Suite, entries: &[String]) -> Vec<Fault> {
     let known: HashSet<&str> = entries.iter().map(String::as_str).collect();
-    let is_orphan = |key: &str| matches!(names::split_key(key), (entry, Some(_)) if !known.contains(entry));
-    let Some(path) = suite.baselines_path.as_ref().filter(|_| suite.baselines.keys().any(|key| is_orphan(key))) else {
+    let is_orphan =
+        |key: &str| matches!(names::split_key(key), (entry, Some(_)) if !known.contains(entry));
+    let Some(path) =
+        suite.baselines_path.as_ref().filter(|_| suite.baselines.keys().any(|key| is_orphan(key)))
+    else {
         return Vec::new();
     };
     let placed = baselines::decode(&open(path));
     let mut remedies = HashMap::new();
     let faults = placed.iter().filter_map(|placed| {
-        let key = Some(suite.aliases.get(&placed.key).unwrap_or(&placed.key)).filter(|key| is_orphan(key))?;
+        let key = Some(suite.aliases.get(&placed.key).unwrap_or(&placed.key))
+            .filter(|key| is_orphan(key))?;
         let entry = names::split_key(key).0;
-        let nearest = remedies.entry(entry).or_insert_with(|| suggestion(entry, entries.iter().map(String::as_str)));
+        let nearest = remedies
+            .entry(entry)
+            .or_insert_with(|| suggestion(entry, entries.iter().map(String::as_str)));
         let message = format!(
             "`{key}` names no entry of {}, and must be removed or renamed; {nearest}",
             suite.matrix_path.display()

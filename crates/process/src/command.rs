@@ -12,7 +12,8 @@ use crate::lines::Lines;
 use crate::supervise::{Pipes, supervise};
 use crate::{Captured, Finished, Interrupt, LOG_BYTES, Stream};
 
-/// The variable that marks a child's descendants. Remove it from a program whose work must outlive it.
+/// The variable that marks a child's descendants. Remove it from a program whose work must outlive
+/// it.
 pub const LINEAGE: &str = "OWLET_LINEAGE";
 
 const GRACE: Duration = Duration::from_secs(10);
@@ -20,7 +21,8 @@ const CAPTURE_BYTES: usize = 64 << 20;
 
 /// Whether a variable holds a GitHub credential, which children do not inherit.
 pub fn is_token(name: &str) -> bool {
-    name.ends_with("_TOKEN") && ["GITHUB_", "GH_", "ACTIONS_"].iter().any(|prefix| name.starts_with(prefix))
+    name.ends_with("_TOKEN")
+        && ["GITHUB_", "GH_", "ACTIONS_"].iter().any(|prefix| name.starts_with(prefix))
 }
 
 /// A program with its arguments and its deadline. It can be run any number of times.
@@ -74,8 +76,15 @@ impl Command {
         self.envs([(name, value)])
     }
 
-    pub fn envs(mut self, variables: impl IntoIterator<Item = (impl AsRef<OsStr>, impl AsRef<OsStr>)>) -> Self {
-        self.env.extend(variables.into_iter().map(|(name, value)| (name.as_ref().into(), Some(value.as_ref().into()))));
+    pub fn envs(
+        mut self,
+        variables: impl IntoIterator<Item = (impl AsRef<OsStr>, impl AsRef<OsStr>)>,
+    ) -> Self {
+        self.env.extend(
+            variables
+                .into_iter()
+                .map(|(name, value)| (name.as_ref().into(), Some(value.as_ref().into()))),
+        );
         self
     }
 
@@ -112,25 +121,29 @@ impl Command {
         self
     }
 
-    /// A log longer than this keeps half of it from its head and half from its tail. [`LOG_BYTES`] by default.
+    /// A log longer than this keeps half of it from its head and half from its tail. [`LOG_BYTES`]
+    /// by default.
     pub fn log_limit(mut self, bytes: u64) -> Self {
         self.log_limit = bytes;
         self
     }
 
-    /// Masks these in the log and its tail, where the passwords of URLs always are. A watcher sees them.
+    /// Masks these in the log and its tail, where the passwords of URLs always are. A watcher sees
+    /// them.
     pub fn masking(mut self, secrets: &Secrets) -> Self {
         self.secrets = secrets.clone();
         self
     }
 
-    /// If this process is killed outright, a watchdog ends the child with all that it started, and runs `clean_up`.
+    /// If this process is killed outright, a watchdog ends the child with all that it started, and
+    /// runs `clean_up`.
     pub fn dying_with_us(mut self, clean_up: impl Into<String>) -> Self {
         self.after_our_death = Some(clean_up.into());
         self
     }
 
-    /// Keeps the true order of both streams for a watcher too, who then sees everything as [`Stream::Stdout`].
+    /// Keeps the true order of both streams for a watcher too, who then sees everything as
+    /// [`Stream::Stdout`].
     pub fn merged(mut self) -> Self {
         self.pipes = Pipes::Merged;
         self
@@ -147,9 +160,14 @@ impl Command {
     }
 
     /// Like [`Self::watch`], by lines without their endings. A line over 1 MiB arrives in pieces.
-    pub async fn watch_lines(&self, interrupt: &Interrupt, mut see: impl FnMut(Stream, &str)) -> Finished {
+    pub async fn watch_lines(
+        &self,
+        interrupt: &Interrupt,
+        mut see: impl FnMut(Stream, &str),
+    ) -> Finished {
         let mut lines = [Lines::default(), Lines::default()];
-        let split = |stream, chunk: &[u8]| lines[stream as usize].push(chunk, |line| see(stream, line));
+        let split =
+            |stream, chunk: &[u8]| lines[stream as usize].push(chunk, |line| see(stream, line));
         let finished = self.watch(interrupt, split).await;
         for stream in [Stream::Stdout, Stream::Stderr] {
             lines[stream as usize].finish(|line| see(stream, line));
@@ -173,7 +191,8 @@ impl Command {
 
     #[expect(clippy::disallowed_methods, reason = "this is the one place that starts children")]
     pub(crate) fn to_std(&self, mark: &str) -> io::Result<std::process::Command> {
-        let (program, arguments) = self.words.split_first().ok_or_else(|| io::Error::other("the command is empty"))?;
+        let (program, arguments) =
+            self.words.split_first().ok_or_else(|| io::Error::other("the command is empty"))?;
         let mut command = std::process::Command::new(program);
         command.args(arguments).process_group(0);
         // Marks add up, so that an outer Owlet still finds what an inner one started.
@@ -186,7 +205,9 @@ impl Command {
             command.env("PWD", folder);
         }
         if !self.keep_tokens {
-            for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_token)) {
+            for (name, _) in
+                std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_token))
+            {
                 command.env_remove(name);
             }
         }
@@ -204,18 +225,24 @@ impl Command {
 
     /// The system's error does not say whether the program or the folder is at fault.
     pub(crate) fn why_not_started(&self, error: &io::Error) -> String {
-        let Some(program) = self.words.first().map(|word| word.to_string_lossy()) else { return error.to_string() };
+        let Some(program) = self.words.first().map(|word| word.to_string_lossy()) else {
+            return error.to_string();
+        };
         if let Some(cwd) = self.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
             return format!("the folder {} to run `{program}` in does not exist", cwd.display());
         }
         let exists = || self.cwd.clone().unwrap_or_default().join(&*program).exists();
         match error.kind() {
-            io::ErrorKind::NotFound if !program.contains('/') => format!("no program `{program}` on PATH"),
+            io::ErrorKind::NotFound if !program.contains('/') => {
+                format!("no program `{program}` on PATH")
+            }
             io::ErrorKind::NotFound if exists() => {
                 format!("the interpreter of `{program}` is missing; check its #! line")
             }
             io::ErrorKind::NotFound => format!("the program `{program}` does not exist"),
-            io::ErrorKind::PermissionDenied => format!("`{program}` is not executable; check its permissions"),
+            io::ErrorKind::PermissionDenied => {
+                format!("`{program}` is not executable; check its permissions")
+            }
             _ => format!("`{program}`: {error}"),
         }
     }

@@ -35,7 +35,15 @@ pub(crate) struct Family {
 impl Family {
     pub(crate) fn new(leader: Leader, started: Instant, mark: String) -> Self {
         let birth = Birth::of(leader.pid);
-        Self { leader, started, birth, mark, kin: HashMap::new(), strays: Vec::new(), group_lives: true }
+        Self {
+            leader,
+            started,
+            birth,
+            mark,
+            kin: HashMap::new(),
+            strays: Vec::new(),
+            group_lives: true,
+        }
     }
 
     /// Ends every member. False if one outlived KILL.
@@ -59,7 +67,11 @@ impl Family {
         self.ends_within(AFTER_KILL, kill).await
     }
 
-    async fn ends_within(&mut self, limit: Duration, mut keep_waiting: impl FnMut(&Self) -> bool) -> bool {
+    async fn ends_within(
+        &mut self,
+        limit: Duration,
+        mut keep_waiting: impl FnMut(&Self) -> bool,
+    ) -> bool {
         let (start, mut pause) = (Instant::now(), Duration::from_millis(1));
         while self.survey() {
             if !keep_waiting(self) || start.elapsed() >= limit {
@@ -75,7 +87,8 @@ impl Family {
     fn survey(&mut self) -> bool {
         let group = self.leader.pid;
         let leader_lives = self.leader.ending().is_none();
-        let group_exists = Pid::from_raw(group).is_some_and(|group| test_kill_process_group(group).is_ok());
+        let group_exists =
+            Pid::from_raw(group).is_some_and(|group| test_kill_process_group(group).is_ok());
         let Some(living) = self.birth.as_ref().and_then(Birth::and_since) else {
             self.group_lives = leader_lives || group_exists;
             return self.group_lives;
@@ -87,14 +100,21 @@ impl Family {
                 members.insert(process.pid);
             }
         }
-        while let Some(child) = living.iter().find(|it| members.contains(&it.parent) && !members.contains(&it.pid)) {
+        while let Some(child) =
+            living.iter().find(|it| members.contains(&it.parent) && !members.contains(&it.pid))
+        {
             members.insert(child.pid);
             self.kin.insert((child.pid, child.born), true);
         }
-        // Orphans that nobody reaps keep a group in existence, so `group_exists` alone is not enough.
-        self.group_lives = leader_lives || (group_exists && living.iter().any(|process| process.group == group));
-        self.strays =
-            living.iter().filter(|it| it.group != group && members.contains(&it.pid)).map(|it| it.pid).collect();
+        // Orphans that nobody reaps keep a group in existence, so `group_exists` alone is not
+        // enough.
+        self.group_lives =
+            leader_lives || (group_exists && living.iter().any(|process| process.group == group));
+        self.strays = living
+            .iter()
+            .filter(|it| it.group != group && members.contains(&it.pid))
+            .map(|it| it.pid)
+            .collect();
         if group_exists && !self.group_lives {
             // One may have been forked while we were looking.
             signal_group(group, Signal::KILL);

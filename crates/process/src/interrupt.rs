@@ -5,7 +5,8 @@ use std::io;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
-/// Raised once, it stops children with their grace period; raised again, at once. Clones share their state.
+/// Raised once, it stops children with their grace period; raised again, at once. Clones share
+/// their state.
 #[derive(Debug, Clone, Default)]
 pub struct Interrupt {
     count: watch::Sender<u8>,
@@ -19,7 +20,8 @@ impl Interrupt {
 
     /// One that INT, TERM and HUP raise. From now on those signals no longer end this process.
     ///
-    /// It listens on a thread of its own, so [`Self::is_raised`] is right even in code that never awaits.
+    /// It listens on a thread of its own, so [`Self::is_raised`] is right even in code that never
+    /// awaits.
     pub fn listen() -> io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
         let interrupt = Self::default();
@@ -62,9 +64,11 @@ impl Interrupt {
 /// A run under `nohup` must outlive its terminal.
 #[expect(unsafe_code, reason = "no safe interface reads a signal's disposition")]
 fn is_hangup_ignored() -> bool {
-    // SAFETY: all zeros is a valid `sigaction`, and with a null new action the call only fills it in.
+    // SAFETY: all zeros is a valid `sigaction`, and with a null new action the call only fills it
+    // in.
     unsafe {
         let mut current: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut current) == 0 && current.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
     }
 }

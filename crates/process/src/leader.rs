@@ -47,7 +47,10 @@ impl Leader {
     }
 }
 
-#[expect(unsafe_code, reason = "only wait4 gives the usage of one child, and it has no safe interface")]
+#[expect(
+    unsafe_code,
+    reason = "only wait4 gives the usage of one child, and it has no safe interface"
+)]
 fn try_reap(pid: i32) -> Option<Exit> {
     let mut status = 0;
     // SAFETY: all zeros is a valid `rusage`, and both pointers are to locals that outlive the call.
@@ -55,8 +58,9 @@ fn try_reap(pid: i32) -> Option<Exit> {
         let mut usage: libc::rusage = std::mem::zeroed();
         (libc::wait4(pid, &raw mut status, libc::WNOHANG, &raw mut usage), usage)
     };
-    let time =
-        |time: libc::timeval| Duration::from_secs(time.tv_sec as u64) + Duration::from_micros(time.tv_usec as u64);
+    let time = |time: libc::timeval| {
+        Duration::from_secs(time.tv_sec as u64) + Duration::from_micros(time.tv_usec as u64)
+    };
     (reaped == pid).then(|| Exit {
         ending: if libc::WIFSIGNALED(status) {
             Ending::Signalled(libc::WTERMSIG(status))

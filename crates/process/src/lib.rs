@@ -1,8 +1,9 @@
 //! Owlet's child processes: own group, deadline, capped logs. This crate never leaves one behind.
 //!
-//! A [`Command`] runs in a process group of its own, with no input unless it is given some. However it ends, whatever
-//! it started gets TERM and, after a grace period, KILL. On Linux that includes processes that left the group, which
-//! are found by ancestry and by the inherited variable [`LINEAGE`].
+//! A [`Command`] runs in a process group of its own, with no input unless it is given some. However
+//! it ends, whatever it started gets TERM and, after a grace period, KILL. On Linux that includes
+//! processes that left the group, which are found by ancestry and by the inherited variable
+//! [`LINEAGE`].
 //!
 //! Running never fails: a program that cannot be started is one more [`Ending`].
 

@@ -38,7 +38,8 @@ mod tests {
         let text = "one\r\n\nµs\nlast".as_bytes();
         for size in 1..=text.len() {
             let (mut lines, mut seen) = (Lines::default(), Vec::new());
-            text.chunks(size).for_each(|chunk| lines.push(chunk, |line| seen.push(line.to_owned())));
+            text.chunks(size)
+                .for_each(|chunk| lines.push(chunk, |line| seen.push(line.to_owned())));
             lines.finish(|line| seen.push(line.to_owned()));
             assert_eq!(seen, ["one", "", "µs", "last"]);
         }

@@ -14,7 +14,8 @@ pub const LOG_BYTES: u64 = 16 << 20;
 const TAIL_BYTES: usize = 4096;
 const TAIL_LINES: usize = 20;
 
-/// A child's output. The file grows up to its limit, so it can be followed, and is cut when the child ends.
+/// A child's output. The file grows up to its limit, so it can be followed, and is cut when the
+/// child ends.
 pub(crate) struct Log {
     file: Option<File>,
     limit: u64,
@@ -29,7 +30,9 @@ impl Log {
             path.parent()
                 .map_or(Ok(()), fs::create_dir_all)
                 .and_then(|()| File::create(path))
-                .map_err(|error| io::Error::other(format!("cannot write its log {}: {error}", path.display())))
+                .map_err(|error| {
+                    io::Error::other(format!("cannot write its log {}: {error}", path.display()))
+                })
         };
         let file = path.map(create).transpose()?;
         let limit = if file.is_some() { limit } else { 0 };
@@ -51,7 +54,8 @@ impl Log {
     pub(crate) fn finish(mut self) -> (String, Option<String>) {
         let last = &*self.last.make_contiguous();
         if let Some(file) = self.file.filter(|_| self.total > self.limit && self.error.is_none()) {
-            self.error = cut(&file, self.total, &last[last.len() - (self.limit / 2) as usize..]).err();
+            self.error =
+                cut(&file, self.total, &last[last.len() - (self.limit / 2) as usize..]).err();
         }
         (last_lines(last), self.error.map(|error| error.to_string()))
     }

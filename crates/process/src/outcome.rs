@@ -38,7 +38,8 @@ pub struct Finished {
     pub elapsed: Duration,
     /// User and system time of the child and of those that it waited for.
     pub cpu: Option<Duration>,
-    /// The peak resident memory of the largest of them. Linux never reports less than the parent's own.
+    /// The peak resident memory of the largest of them. Linux never reports less than the parent's
+    /// own.
     pub peak_memory_bytes: Option<u64>,
     /// The last lines of both streams.
     pub tail: String,

@@ -28,7 +28,8 @@ impl Process {
         let fields: Vec<&str> = stat.rsplit_once(')')?.1.split_ascii_whitespace().collect();
         let (state, threads, exit_signal) = (*fields.first()?, *fields.get(17)?, *fields.get(35)?);
         let is_zombie = matches!(state, "Z" | "X") && matches!(threads, "0" | "1");
-        let (parent, group, born) = (fields[1].parse().ok()?, fields[2].parse().ok()?, fields[19].parse().ok()?);
+        let (parent, group, born) =
+            (fields[1].parse().ok()?, fields[2].parse().ok()?, fields[19].parse().ok()?);
         Some(Self { pid, parent, group, born, lives: !is_zombie && exit_signal != "-1" })
     }
 
@@ -53,16 +54,24 @@ impl Birth {
     /// The child and the processes that began after it, as far as they live.
     pub(crate) fn and_since(&self) -> Option<Vec<Process>> {
         let (first, newest) = (self.child.pid, last_number("/proc/loadavg")?);
-        // Ids are handed out in order, so only those in between need reading, unless they may have gone round.
+        // Ids are handed out in order, so only those in between need reading, unless they may have
+        // gone round.
         let forks_since = forks().and_then(|now| now.checked_sub(self.forks_before));
         let in_order = first <= newest && forks_since.is_some_and(|count| count < *PID_MAX / 4);
         let pids: Vec<i32> = if in_order && newest - first < FEW {
             (first..=newest).collect()
         } else {
-            let all = fs::read_dir("/proc").ok()?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+            let all = fs::read_dir("/proc")
+                .ok()?
+                .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
             all.filter(|pid| !in_order || *pid >= first).collect()
         };
-        Some(pids.into_iter().filter_map(Process::read).filter(|it| it.lives && it.born >= self.child.born).collect())
+        Some(
+            pids.into_iter()
+                .filter_map(Process::read)
+                .filter(|it| it.lives && it.born >= self.child.born)
+                .collect(),
+        )
     }
 }
 

@@ -38,9 +38,17 @@ pub(crate) async fn supervise(
     };
     let mark = new_mark();
     // It starts first, so that the child is never without it.
-    let mut watchdog = match command.after_our_death.as_ref().map(|script| Watchdog::start(&mark, script)).transpose() {
+    let mut watchdog = match command
+        .after_our_death
+        .as_ref()
+        .map(|script| Watchdog::start(&mark, script))
+        .transpose()
+    {
         Ok(watchdog) => watchdog,
-        Err(error) => return Ending::NotStarted(format!("cannot start /bin/sh to watch over it: {error}")).into(),
+        Err(error) => {
+            return Ending::NotStarted(format!("cannot start /bin/sh to watch over it: {error}"))
+                .into();
+        }
     };
     let (mut family, input, mut outputs) = match start(command, pipes, mark) {
         Ok(started) => started,
@@ -53,7 +61,10 @@ pub(crate) async fn supervise(
         see(stream, chunk);
     };
     let traffic = async {
-        tokio::join!(feed(input, command.stdin.as_deref().unwrap_or_default()), pump(&mut outputs, &mut take));
+        tokio::join!(
+            feed(input, command.stdin.as_deref().unwrap_or_default()),
+            pump(&mut outputs, &mut take)
+        );
         std::future::pending().await
     };
     let finished = tokio::select! {
@@ -68,14 +79,19 @@ pub(crate) async fn supervise(
     Finished { tail, log_error, ..finished }
 }
 
-fn start(command: &Command, pipes: Pipes, mark: String) -> io::Result<(Family, Option<Sender>, [Output; 2])> {
+fn start(
+    command: &Command,
+    pipes: Pipes,
+    mark: String,
+) -> io::Result<(Family, Option<Sender>, [Output; 2])> {
     let mut child = command.to_std(&mark)?;
     let (stdout, to_stdout) = io::pipe()?;
     let (stderr, to_stderr) = match pipes {
         Pipes::Merged => (None, to_stdout.try_clone()?),
         Pipes::Apart => io::pipe().map(|(reader, writer)| (Some(reader), writer))?,
     };
-    let outputs = [Output::new(Stream::Stdout, Some(stdout))?, Output::new(Stream::Stderr, stderr)?];
+    let outputs =
+        [Output::new(Stream::Stdout, Some(stdout))?, Output::new(Stream::Stderr, stderr)?];
     child.stdin(Stdio::null()).stdout(to_stdout).stderr(to_stderr);
     let mut input = None;
     if command.stdin.is_some() {
@@ -143,12 +159,16 @@ impl Output {
         }
     }
 
-    /// Takes what is in the pipe now. It asks the system, because tokio may not have heard of it yet.
+    /// Takes what is in the pipe now. It asks the system, because tokio may not have heard of it
+    /// yet.
     fn drain(&mut self, take: &mut impl FnMut(Stream, &[u8])) {
         let Some(pipe) = &self.pipe else { return };
         for _ in 0..LAST_CHUNKS {
             self.chunk.clear();
-            if !matches!(rustix::io::read(pipe, rustix::buffer::spare_capacity(&mut self.chunk)), Ok(1..)) {
+            if !matches!(
+                rustix::io::read(pipe, rustix::buffer::spare_capacity(&mut self.chunk)),
+                Ok(1..)
+            ) {
                 return;
             }
             take(self.stream, &self.chunk);

@@ -1,4 +1,5 @@
-//! Where a remote is, and the settings with which git reaches it. They travel in the environment only.
+//! Where a remote is, and the settings with which git reaches it. They travel in the environment
+//! only.
 
 use std::path::PathBuf;
 
@@ -13,7 +14,8 @@ use crate::{Error, Result};
 pub(crate) const NAME: &str = "owlet-history";
 
 /// The keys of the user's checkout that matter here.
-pub(crate) const KEYS: &str = r"^(http\.|credential\.|url\.|remote\..*\.(push)?url$|core\.sshcommand$)";
+pub(crate) const KEYS: &str =
+    r"^(http\.|credential\.|url\.|remote\..*\.(push)?url$|core\.sshcommand$)";
 
 /// One line of git's configuration.
 #[derive(Clone)]
@@ -29,7 +31,11 @@ pub(crate) fn settings(listing: &str) -> Vec<Setting> {
     let fields: Vec<_> = listing.split('\0').collect();
     let setting = |&[scope, line]: &[&str; 2]| {
         let (key, value) = line.split_once('\n').unwrap_or((line, "true"));
-        Setting { is_local: matches!(scope, "local" | "worktree"), key: key.to_owned(), value: value.to_owned() }
+        Setting {
+            is_local: matches!(scope, "local" | "worktree"),
+            key: key.to_owned(),
+            value: value.to_owned(),
+        }
     };
     fields.as_chunks().0.iter().map(setting).collect()
 }
@@ -42,8 +48,11 @@ pub(crate) struct Token {
 
 impl Token {
     pub(crate) fn from_environment() -> Option<Self> {
-        let variable = |name| Some(std::env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty());
-        let server = variable("GITHUB_SERVER_URL").unwrap_or_else(|| "https://github.com".to_owned());
+        let variable = |name| {
+            Some(std::env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty())
+        };
+        let server =
+            variable("GITHUB_SERVER_URL").unwrap_or_else(|| "https://github.com".to_owned());
         Some(Self { server: server.parse().ok()?, value: variable("GITHUB_TOKEN")? })
     }
 }
@@ -61,7 +70,9 @@ pub(crate) struct Access {
 impl Access {
     /// `remote` is the name of a remote in `settings`, a URL or a path.
     pub(crate) fn new(remote: &str, settings: &[Setting], token: Option<&Token>) -> Result<Self> {
-        let named = |field| settings.iter().find(|setting| setting.key == format!("remote.{remote}.{field}"));
+        let named = |field| {
+            settings.iter().find(|setting| setting.key == format!("remote.{remote}.{field}"))
+        };
         let mut access = Self::default();
         for Setting { is_local, key, value } in settings {
             if key.ends_with(".extraheader") {
@@ -90,11 +101,15 @@ impl Access {
         token: Option<&Token>,
     ) -> Result<String> {
         let address = match Url::parse(address) {
-            Ok(url) if matches!(url.scheme(), "http" | "https") => self.authenticate(url, settings, token).into(),
+            Ok(url) if matches!(url.scheme(), "http" | "https") => {
+                self.authenticate(url, settings, token).into()
+            }
             _ => match std::fs::canonicalize(address) {
                 Ok(folder) => folder.to_string_lossy().into_owned(),
                 Err(_) if address.contains(':') => address.to_owned(),
-                Err(_) => return Err(Error::UnknownRemote(format!("{:?}", without_userinfo(address)))),
+                Err(_) => {
+                    return Err(Error::UnknownRemote(format!("{:?}", without_userinfo(address))));
+                }
             },
         };
         self.config.push((format!("remote.{NAME}.{field}"), address.clone()));
@@ -108,15 +123,22 @@ impl Access {
         if login.is_some() {
             // git would put it on the command line of its HTTP helper.
             let _ = url.set_password(None).and(url.set_username(""));
-        } else if url.username().is_empty() && !settings.iter().any(|setting| authorises(setting, &url)) {
+        } else if url.username().is_empty()
+            && !settings.iter().any(|setting| authorises(setting, &url))
+        {
             let token = token.filter(|token| token.server.origin() == url.origin());
             login = token.map(|token| ("x-access-token".to_owned(), token.value.clone()));
         }
         if let Some((user, password)) = login {
             let encoded = BASE64_STANDARD.encode(format!("{user}:{password}"));
-            // An empty header drops the earlier ones. After a redirect, git would send ours to the new host.
+            // An empty header drops the earlier ones. After a redirect, git would send ours to the
+            // new host.
             let header = format!("Authorization: Basic {encoded}");
-            let lines = [("extraheader", String::new()), ("extraheader", header), ("followredirects", "false".into())];
+            let lines = [
+                ("extraheader", String::new()),
+                ("extraheader", header),
+                ("followredirects", "false".into()),
+            ];
             self.config.extend(lines.map(|(key, value)| (format!("http.{url}.{key}"), value)));
             self.secrets.extend([password, encoded]);
         }
@@ -134,11 +156,14 @@ impl Access {
 fn authorises(setting: &Setting, url: &Url) -> bool {
     let covers = |scope: Url| {
         let below = url.path().strip_prefix(scope.path().trim_end_matches('/'));
-        scope.origin() == url.origin() && below.is_some_and(|below| below.is_empty() || below.starts_with('/'))
+        scope.origin() == url.origin()
+            && below.is_some_and(|below| below.is_empty() || below.starts_with('/'))
     };
     let scope = setting.key.strip_prefix("http.").and_then(|rest| rest.strip_suffix("extraheader"));
     setting.value.to_ascii_lowercase().starts_with("authorization:")
-        && scope.is_some_and(|scope| scope.is_empty() || Url::parse(scope.trim_end_matches('.')).is_ok_and(covers))
+        && scope.is_some_and(|scope| {
+            scope.is_empty() || Url::parse(scope.trim_end_matches('.')).is_ok_and(covers)
+        })
 }
 
 /// Hides what stands between `://` and `@`, wherever it is in `text`.
@@ -161,10 +186,17 @@ mod tests {
     use super::*;
 
     fn headers(remote: &str, listing: &str) -> Vec<String> {
-        let token = Token { server: "https://forge.invalid".parse().unwrap(), value: "workflow-token".into() };
+        let token = Token {
+            server: "https://forge.invalid".parse().unwrap(),
+            value: "workflow-token".into(),
+        };
         let access = Access::new(remote, &settings(listing), Some(&token)).unwrap();
-        let headers = access.config.iter().filter(|(key, value)| key.ends_with("extraheader") && !value.is_empty());
-        let login = |value: &str| BASE64_STANDARD.decode(value.rsplit(' ').next().unwrap()).unwrap();
+        let headers = access
+            .config
+            .iter()
+            .filter(|(key, value)| key.ends_with("extraheader") && !value.is_empty());
+        let login =
+            |value: &str| BASE64_STANDARD.decode(value.rsplit(' ').next().unwrap()).unwrap();
         headers.map(|(_, value)| String::from_utf8(login(value)).unwrap()).collect()
     }
 
@@ -194,6 +226,9 @@ mod tests {
         assert_eq!(headers(url, ""), ["me:p@ssword"]);
         let access = Access::new(url, &[], None).unwrap();
         assert_eq!(access.shown, "https://forge.invalid/a");
-        assert_eq!(access.scrub("'https://tok/en@host/a' refused p@ssword"), "'https://***@host/a' refused ***");
+        assert_eq!(
+            access.scrub("'https://tok/en@host/a' refused p@ssword"),
+            "'https://***@host/a' refused ***"
+        );
     }
 }

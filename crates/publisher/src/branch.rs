@@ -31,7 +31,10 @@ impl Branch {
         let files = [(path.to_owned(), self.remote.repository()?.blob(content)?)];
         self.advance(|repository, tree| {
             let added = objects::with_files(repository, tree, &files)?.id();
-            Ok((added != tree.id(), Change { tree: added, message: format!("Add {path}"), merges: None }))
+            Ok((
+                added != tree.id(),
+                Change { tree: added, message: format!("Add {path}"), merges: None },
+            ))
         })
         .await
     }
@@ -57,7 +60,9 @@ impl Branch {
                 }
                 (outcome, change.commit(&repository, tip)?)
             };
-            let Err(refusal) = self.remote.push(&self.name, commit).await else { return Ok(outcome) };
+            let Err(refusal) = self.remote.push(&self.name, commit).await else {
+                return Ok(outcome);
+            };
             self.remote.back_off(races + refusals + 1).await;
             let Ok(now) = self.remote.tip(&self.name).await else { return Err(refusal) };
             if now == Some(commit) {

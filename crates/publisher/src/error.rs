@@ -9,17 +9,23 @@ pub enum Error {
     UnknownRemote(String),
     #[error("{0:?} is not a valid name for a branch")]
     BranchName(String),
-    #[error("{0:?} is not a path inside the repository; give it from the repository's root, without `..`")]
+    #[error(
+        "{0:?} is not a path inside the repository; give it from the repository's root, without `..`"
+    )]
     Path(String),
     #[error("cannot read the settings of this checkout: git {0}")]
     Settings(String),
-    #[error("cannot read {remote}; check its address, the network and your access to it: git {said}")]
+    #[error(
+        "cannot read {remote}; check its address, the network and your access to it: git {said}"
+    )]
     Read { remote: String, said: String },
     #[error(
         "cannot push to the branch {branch} of {remote}; check that you may write to it (in Actions, `contents: write`): git {said}"
     )]
     Push { remote: String, branch: String, said: String },
-    #[error("other writers moved the branch {branch} {attempts} times in a row; try again when fewer are running")]
+    #[error(
+        "other writers moved the branch {branch} {attempts} times in a row; try again when fewer are running"
+    )]
     Busy { branch: String, attempts: u32 },
     #[error("{remote} has no branch {branch} to propose the change to")]
     NoBase { remote: String, branch: String },

@@ -35,8 +35,8 @@ struct Manifest {
 type Stamp = (u64, SystemTime);
 
 impl Branch {
-    /// Makes `folder` hold the branch's files. It must be absent, empty or an earlier export. What someone
-    /// has added at its top stays.
+    /// Makes `folder` hold the branch's files. It must be absent, empty or an earlier export. What
+    /// someone has added at its top stays.
     /// If the remote cannot be read, the folder is left as it was.
     pub async fn export(&self, folder: &Path) -> Result<Exported> {
         let tip = self.remote.tip(&self.name).await?;
@@ -48,12 +48,15 @@ impl Branch {
         let listed = known.files.len();
         let mut ours: BTreeSet<String> =
             known.files.keys().map(top_of).chain(READ_FOLDERS.map(str::to_owned)).collect();
-        known.files.retain(|path, (_, then)| stamp(&folder.join(path)).is_ok_and(|now| now == *then));
+        known
+            .files
+            .retain(|path, (_, then)| stamp(&folder.join(path)).is_ok_and(|now| now == *then));
 
         let (commit, wanted) = match tip {
             None => (None, BTreeMap::new()),
             Some(tip) if known.commit == Some(tip.to_string()) && known.files.len() == listed => {
-                let wanted = known.files.iter().map(|(path, (blob, _))| Ok((path.clone(), blob.parse()?)));
+                let wanted =
+                    known.files.iter().map(|(path, (blob, _))| Ok((path.clone(), blob.parse()?)));
                 (Some(tip), wanted.collect::<Result<_>>()?)
             }
             Some(tip) => {
@@ -63,7 +66,9 @@ impl Branch {
                 (Some(commit), wanted)
             }
         };
-        known.files.retain(|path, (blob, _)| wanted.get(path).is_some_and(|wanted| wanted.to_string() == *blob));
+        known.files.retain(|path, (blob, _)| {
+            wanted.get(path).is_some_and(|wanted| wanted.to_string() == *blob)
+        });
         ours.extend(wanted.keys().map(top_of));
         sweep(folder, "", &known, &ours).map_err(Error::at(folder))?;
 
@@ -71,15 +76,19 @@ impl Branch {
         for (path, blob) in wanted {
             if let std::collections::btree_map::Entry::Vacant(missing) = known.files.entry(path) {
                 let target = folder.join(missing.key());
-                let stamp =
-                    write(folder, &target, repository.find_blob(blob)?.content()).map_err(Error::at(&target))?;
+                let stamp = write(folder, &target, repository.find_blob(blob)?.content())
+                    .map_err(Error::at(&target))?;
                 missing.insert((blob.to_string(), stamp));
             }
         }
         known.commit = commit.map(|commit| commit.to_string());
         let manifest = serde_json::to_vec(&known).map_err(io::Error::other);
-        manifest.and_then(|manifest| fs::write(&manifest_path, manifest)).map_err(Error::at(&manifest_path))?;
-        Ok(commit.map_or(Exported::Absent, |_| Exported::Present { written: known.files.len() - current }))
+        manifest
+            .and_then(|manifest| fs::write(&manifest_path, manifest))
+            .map_err(Error::at(&manifest_path))?;
+        Ok(commit.map_or(Exported::Absent, |_| Exported::Present {
+            written: known.files.len() - current,
+        }))
     }
 }
 
@@ -97,9 +106,16 @@ fn claim(folder: &Path) -> Result<File> {
 }
 
 /// Every plain file in `tree`. Links, and names that could lead out of the folder, are left out.
-fn list(repository: &Repository, tree: &Tree, prefix: &str, files: &mut BTreeMap<String, Oid>) -> Result<()> {
+fn list(
+    repository: &Repository,
+    tree: &Tree,
+    prefix: &str,
+    files: &mut BTreeMap<String, Oid>,
+) -> Result<()> {
     for entry in tree {
-        let Some(name) = entry.name().ok().filter(|name| objects::is_plain_name(name)) else { continue };
+        let Some(name) = entry.name().ok().filter(|name| objects::is_plain_name(name)) else {
+            continue;
+        };
         let path = format!("{prefix}{name}");
         if path == MANIFEST {
             continue;
@@ -117,8 +133,14 @@ fn top_of(path: impl AsRef<str>) -> String {
     path.as_ref().split('/').next().unwrap_or_default().to_owned()
 }
 
-/// Under the names in `ours`, removes all but the files in `current`. True if that leaves the folder empty.
-fn sweep(folder: &Path, prefix: &str, current: &Manifest, ours: &BTreeSet<String>) -> io::Result<bool> {
+/// Under the names in `ours`, removes all but the files in `current`. True if that leaves the
+/// folder empty.
+fn sweep(
+    folder: &Path,
+    prefix: &str,
+    current: &Manifest,
+    ours: &BTreeSet<String>,
+) -> io::Result<bool> {
     let mut is_empty = true;
     for entry in fs::read_dir(folder)? {
         let entry = entry?;

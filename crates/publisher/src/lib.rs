@@ -1,7 +1,9 @@
-//! Adds to and fetches Owlet's history branch. This crate never force-pushes, and never touches the user's work tree.
+//! Adds to and fetches Owlet's history branch. This crate never force-pushes, and never touches the
+//! user's work tree.
 //!
-//! A [`Remote`] owns a private bare repository, in which git2 builds commits. The `git` program fetches into it
-//! and pushes from it, so that the user's credentials, proxies and SSH settings apply.
+//! A [`Remote`] owns a private bare repository, in which git2 builds commits. The `git` program
+//! fetches into it and pushes from it, so that the user's credentials, proxies and SSH settings
+//! apply.
 //!
 //! | Call | Does |
 //! |---|---|

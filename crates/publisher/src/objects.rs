@@ -17,13 +17,24 @@ pub(crate) struct Change {
 
 impl Change {
     pub(crate) fn commit(&self, repository: &Repository, parent: Option<Oid>) -> Result<Oid> {
-        let variable = |name, default: &str| std::env::var(name).unwrap_or_else(|_| default.to_owned());
+        let variable =
+            |name, default: &str| std::env::var(name).unwrap_or_else(|_| default.to_owned());
         let name = variable("GIT_COMMITTER_NAME", "Owlet");
-        let author = Signature::now(&name, &variable("GIT_COMMITTER_EMAIL", "owlet@owlet.invalid"))?;
-        let parents = parent.into_iter().chain(self.merges.filter(|&merged| Some(merged) != parent));
-        let parents = parents.map(|id| repository.find_commit(id)).collect::<Result<Vec<_>, _>>()?;
+        let author =
+            Signature::now(&name, &variable("GIT_COMMITTER_EMAIL", "owlet@owlet.invalid"))?;
+        let parents =
+            parent.into_iter().chain(self.merges.filter(|&merged| Some(merged) != parent));
+        let parents =
+            parents.map(|id| repository.find_commit(id)).collect::<Result<Vec<_>, _>>()?;
         let tree = repository.find_tree(self.tree)?;
-        Ok(repository.commit(None, &author, &author, &self.message, &tree, &Vec::from_iter(&parents))?)
+        Ok(repository.commit(
+            None,
+            &author,
+            &author,
+            &self.message,
+            &tree,
+            &Vec::from_iter(&parents),
+        )?)
     }
 }
 
@@ -39,7 +50,11 @@ pub(crate) fn tree_of(repository: &Repository, commit: Option<Oid>) -> Result<Tr
 pub(crate) fn find(tree: &Tree, path: &str) -> Result<Option<TreeEntry<'static>>> {
     match tree.get_path(Path::new(path)) {
         Ok(entry) => Ok(Some(entry)),
-        Err(error) if error.code() == ErrorCode::NotFound && error.class() == git2::ErrorClass::Tree => Ok(None),
+        Err(error)
+            if error.code() == ErrorCode::NotFound && error.class() == git2::ErrorClass::Tree =>
+        {
+            Ok(None)
+        }
         Err(error) => Err(error.into()),
     }
 }
@@ -50,24 +65,39 @@ pub(crate) fn is_file(entry: &TreeEntry) -> bool {
 
 /// Whether one name may stand both in a tree and in a folder.
 pub(crate) fn is_plain_name(name: &str) -> bool {
-    !matches!(name, "" | "." | "..") && !name.eq_ignore_ascii_case(".git") && !name.contains(['/', '\\', '\0'])
+    !matches!(name, "" | "." | "..")
+        && !name.eq_ignore_ascii_case(".git")
+        && !name.contains(['/', '\\', '\0'])
 }
 
 /// `tree` with these blobs. A file that is replaced stays executable.
-pub(crate) fn with_files<'r>(repository: &'r Repository, tree: &Tree, files: &[(String, Oid)]) -> Result<Tree<'r>> {
+pub(crate) fn with_files<'r>(
+    repository: &'r Repository,
+    tree: &Tree,
+    files: &[(String, Oid)],
+) -> Result<Tree<'r>> {
     let mut update = TreeUpdateBuilder::new();
     for (path, blob) in files {
         if !path.split('/').all(is_plain_name) {
             return Err(Error::Path(path.clone()));
         }
-        let executable = find(tree, path)?.is_some_and(|old| old.filemode() == i32::from(FileMode::BlobExecutable));
-        update.upsert(path.as_str(), *blob, if executable { FileMode::BlobExecutable } else { FileMode::Blob });
+        let executable = find(tree, path)?
+            .is_some_and(|old| old.filemode() == i32::from(FileMode::BlobExecutable));
+        update.upsert(
+            path.as_str(),
+            *blob,
+            if executable { FileMode::BlobExecutable } else { FileMode::Blob },
+        );
     }
     Ok(repository.find_tree(update.create_updated(repository, tree)?)?)
 }
 
 /// `tree` without these files and folders.
-pub(crate) fn without<'r>(repository: &'r Repository, tree: &Tree, paths: &[String]) -> Result<Tree<'r>> {
+pub(crate) fn without<'r>(
+    repository: &'r Repository,
+    tree: &Tree,
+    paths: &[String],
+) -> Result<Tree<'r>> {
     let mut update = TreeUpdateBuilder::new();
     for path in paths {
         update.remove(path.as_str());

@@ -34,12 +34,16 @@ impl Remote {
         };
         let repository = self.repository()?;
         let tree = objects::tree_of(&repository, tip)?;
-        paths.iter().map(|path| Ok(objects::find(&tree, path)?.map(|entry| entry.id().to_string()))).collect()
+        paths
+            .iter()
+            .map(|path| Ok(objects::find(&tree, path)?.map(|entry| entry.id().to_string())))
+            .collect()
     }
 
     /// Makes the proposal's branch differ from today's base in the given files alone.
     ///
-    /// An existing branch gains a merge of the base, so its earlier commits stay and no push is forced.
+    /// An existing branch gains a merge of the base, so its earlier commits stay and no push is
+    /// forced.
     pub async fn propose(&self, proposal: Proposal<'_>) -> Result<Proposed> {
         let (base, branch) = (self.branch(proposal.base)?.name, self.branch(proposal.branch)?);
         if base == branch.name {
@@ -51,7 +55,8 @@ impl Remote {
         let tip = self.fetch(&base, tip).await?;
         let proposed = {
             let repository = self.repository()?;
-            let blob = |&(path, content): &(&str, &[u8])| Ok((path.to_owned(), repository.blob(content)?));
+            let blob =
+                |&(path, content): &(&str, &[u8])| Ok((path.to_owned(), repository.blob(content)?));
             let files = proposal.files.iter().map(blob).collect::<Result<Vec<_>>>()?;
             let tree = objects::tree_of(&repository, Some(tip))?;
             let proposed = objects::with_files(&repository, &tree, &files)?.id();
@@ -62,8 +67,19 @@ impl Remote {
         };
         branch
             .advance(|_, tree| {
-                let outcome = if tree.id() == proposed { Proposed::AlreadyProposed } else { Proposed::Pushed };
-                Ok((outcome, Change { tree: proposed, message: proposal.message.to_owned(), merges: Some(tip) }))
+                let outcome = if tree.id() == proposed {
+                    Proposed::AlreadyProposed
+                } else {
+                    Proposed::Pushed
+                };
+                Ok((
+                    outcome,
+                    Change {
+                        tree: proposed,
+                        message: proposal.message.to_owned(),
+                        merges: Some(tip),
+                    },
+                ))
             })
             .await
     }

@@ -44,8 +44,14 @@ pub struct Keeping<'a> {
 }
 
 impl Branch {
-    /// Adds the record in `file`, with the files in `<its folder>/<Record::files_dir>`, in one commit.
-    pub async fn publish(&self, file: &Path, keeping: Keeping<'_>, now: Timestamp) -> Result<Published> {
+    /// Adds the record in `file`, with the files in `<its folder>/<Record::files_dir>`, in one
+    /// commit.
+    pub async fn publish(
+        &self,
+        file: &Path,
+        keeping: Keeping<'_>,
+        now: Timestamp,
+    ) -> Result<Published> {
         let repository = self.remote.repository()?;
         let mut run = Run::read(file, &repository)?;
         let mut retention = keeping.retention;
@@ -70,7 +76,8 @@ pub fn record_in(file: &Path) -> Result<Record> {
 
 fn publishable(file: &Path) -> Result<(Record, String)> {
     let unusable = |why: String| Error::Record { path: file.to_owned(), why };
-    let text = decode::text::read(file, PUBLISHED_FILE_BYTES).map_err(|error| unusable(error.kind.to_string()))?;
+    let text = decode::text::read(file, PUBLISHED_FILE_BYTES)
+        .map_err(|error| unusable(error.kind.to_string()))?;
     let (record, text) = valid_json(text).map_err(|error| unusable(error.to_string()))?;
     let reasons = record.trial_reasons();
     if !reasons.is_empty() {
@@ -92,8 +99,10 @@ impl Run {
     fn read(file: &Path, repository: &Repository) -> Result<Self> {
         let (record, text) = publishable(file)?;
         let blob = repository.blob(text.as_bytes())?;
-        let (kept, mut run) =
-            (record.files_dir(), Self { record, blob, open: None, files: Vec::new(), left_out: Vec::new() });
+        let (kept, mut run) = (
+            record.files_dir(),
+            Self { record, blob, open: None, files: Vec::new(), left_out: Vec::new() },
+        );
         let folder = file.with_file_name(&kept);
         if folder.exists() {
             run.add_folder(repository, &folder, &kept)?;
@@ -102,7 +111,12 @@ impl Run {
     }
 
     /// A file that cannot go along must not cost the record.
-    fn add_folder(&mut self, repository: &Repository, folder: &Path, on_branch: &str) -> Result<()> {
+    fn add_folder(
+        &mut self,
+        repository: &Repository,
+        folder: &Path,
+        on_branch: &str,
+    ) -> Result<()> {
         for entry in fs::read_dir(folder).map_err(Error::at(folder))? {
             let entry = entry.map_err(Error::at(folder))?;
             let (path, name) = (entry.path(), entry.file_name());
@@ -158,7 +172,12 @@ impl Run {
         } else {
             published.pruned = outgrown.records.len();
             published.left_out.clone_from(&self.left_out);
-            change.tree = objects::without(repository, &added, &[outgrown.records, outgrown.folders].concat())?.id();
+            change.tree = objects::without(
+                repository,
+                &added,
+                &[outgrown.records, outgrown.folders].concat(),
+            )?
+            .id();
         }
         Ok((published, change))
     }
@@ -174,7 +193,8 @@ impl Run {
         Ok(if is_moved { repository.blob(placed.to_json().as_bytes())? } else { self.blob })
     }
 
-    /// Where the record already is, or else the first of its names that is free. Nothing is ever overwritten.
+    /// Where the record already is, or else the first of its names that is free. Nothing is ever
+    /// overwritten.
     fn place(&self, repository: &Repository, tree: &Tree) -> Result<(Stored, String)> {
         let stem = format!("{}/{}", results_dir(&self.record.suite), self.record.date());
         let id = &self.record.run_id;
@@ -188,7 +208,9 @@ impl Run {
         for name in names {
             match objects::find(tree, &name)? {
                 None => free = free.or(Some(name)),
-                Some(entry) if self.is_stored_as(repository, entry.id())? => return Ok((Stored::Already, name)),
+                Some(entry) if self.is_stored_as(repository, entry.id())? => {
+                    return Ok((Stored::Already, name));
+                }
                 Some(_) => {}
             }
         }
@@ -196,14 +218,18 @@ impl Run {
         Ok((Stored::Added, free.ok_or_else(taken)?))
     }
 
-    /// The same record may have been stored with other spacing, in a later place, or by aorta with a bare NaN.
+    /// The same record may have been stored with other spacing, in a later place, or by aorta with
+    /// a bare NaN.
     fn is_stored_as(&self, repository: &Repository, object: Oid) -> Result<bool> {
         if object == self.blob {
             return Ok(true);
         }
         let object = repository.find_object(object, None)?;
-        let text = object.as_blob().and_then(|blob| decode::text::decode(blob.content().to_vec()).ok());
-        let Some((mut other, _)) = text.and_then(|text| valid_json(text).ok()) else { return Ok(false) };
+        let text =
+            object.as_blob().and_then(|blob| decode::text::decode(blob.content().to_vec()).ok());
+        let Some((mut other, _)) = text.and_then(|text| valid_json(text).ok()) else {
+            return Ok(false);
+        };
         if other.ordered_at > self.record.ordered_at {
             other.ordered_at = self.record.ordered_at;
         }
@@ -211,7 +237,8 @@ impl Run {
     }
 }
 
-/// The record and the text to store: `text` itself, unless it holds Python's bare `NaN` or `Infinity`.
+/// The record and the text to store: `text` itself, unless it holds Python's bare `NaN` or
+/// `Infinity`.
 fn valid_json(text: String) -> Result<(Record, String), ReadError> {
     if let Ok(record) = Record::from_json(&text) {
         return Ok((record, text));

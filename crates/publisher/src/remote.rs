@@ -31,10 +31,13 @@ pub struct Remote {
 }
 
 impl Remote {
-    /// `remote` is a URL, a path, or the name of a remote of the checkout that Owlet was started in.
-    /// Nothing is contacted yet.
+    /// `remote` is a URL, a path, or the name of a remote of the checkout that Owlet was started
+    /// in. Nothing is contacted yet.
     pub async fn open(remote: &str, interrupt: &Interrupt) -> Result<Self> {
-        let list = Command::new(["git", "config", "--null", "--show-scope", "--get-regexp", access::KEYS], TIMEOUT);
+        let list = Command::new(
+            ["git", "config", "--null", "--show-scope", "--get-regexp", access::KEYS],
+            TIMEOUT,
+        );
         let Captured { finished, stdout, stderr, .. } = list.capture(interrupt).await;
         match finished.ending {
             // 1 means that no key matched.
@@ -42,17 +45,22 @@ impl Remote {
             Ending::Interrupted => return Err(Error::Interrupted),
             ending => return Err(Error::Settings(said(&ending, &stderr))),
         }
-        Self::new(Access::new(remote, &access::settings(&stdout), Token::from_environment().as_ref())?, interrupt)
+        Self::new(
+            Access::new(remote, &access::settings(&stdout), Token::from_environment().as_ref())?,
+            interrupt,
+        )
     }
 
     /// A bare repository in `folder`, which is created if it is not there.
     pub fn local(folder: &Path, interrupt: &Interrupt) -> Result<Self> {
         if !folder.join("HEAD").exists() {
-            // It appears whole or not at all, so neither a kill nor a second Owlet can find half of one.
+            // It appears whole or not at all, so neither a kill nor a second Owlet can find half of
+            // one.
             let folder = std::path::absolute(folder).map_err(Error::at(folder))?;
             let parent = folder.parent().unwrap_or(&folder);
             std::fs::create_dir_all(parent).map_err(Error::at(parent))?;
-            let scratch = TempDir::with_prefix_in(".owlet-draft", parent).map_err(Error::at(parent))?;
+            let scratch =
+                TempDir::with_prefix_in(".owlet-draft", parent).map_err(Error::at(parent))?;
             let draft = scratch.path().join("history");
             init_bare(&draft)?;
             let placed = std::fs::rename(draft, &folder).map_err(Error::at(&folder));
@@ -64,17 +72,26 @@ impl Remote {
     }
 
     fn new(access: Access, interrupt: &Interrupt) -> Result<Self> {
-        // git checks each object as it arrives. Hashing it again at every read triples the cost of an export.
+        // git checks each object as it arrives. Hashing it again at every read triples the cost of
+        // an export.
         git2::opts::strict_hash_verification(false);
-        let private = TempDir::with_prefix("owlet-git-").map_err(Error::at(&std::env::temp_dir()))?;
+        let private =
+            TempDir::with_prefix("owlet-git-").map_err(Error::at(&std::env::temp_dir()))?;
         init_bare(private.path())?;
-        if let Some(source) = access.folder.as_ref().and_then(|folder| Repository::open(folder).ok()) {
+        if let Some(source) =
+            access.folder.as_ref().and_then(|folder| Repository::open(folder).ok())
+        {
             // A repository on this machine lends its objects, so nothing needs fetching.
             let alternates = private.path().join("objects/info/alternates");
             let objects = source.commondir().join("objects");
-            std::fs::write(&alternates, objects.as_os_str().as_encoded_bytes()).map_err(Error::at(&alternates))?;
+            std::fs::write(&alternates, objects.as_os_str().as_encoded_bytes())
+                .map_err(Error::at(&alternates))?;
         }
-        Ok(Self { access: Arc::new(access), private: Arc::new(private), interrupt: interrupt.clone() })
+        Ok(Self {
+            access: Arc::new(access),
+            private: Arc::new(private),
+            interrupt: interrupt.clone(),
+        })
     }
 
     /// One of its branches, which need not exist.
@@ -88,7 +105,9 @@ impl Remote {
     /// The branch that its `HEAD` names. None in an empty repository.
     pub async fn default_branch(&self) -> Result<Option<String>> {
         let listing = self.read(&["ls-remote", "--symref", NAME, "HEAD"]).await?;
-        let name = listing.lines().find_map(|line| line.strip_prefix("ref: refs/heads/")?.strip_suffix("\tHEAD"));
+        let name = listing
+            .lines()
+            .find_map(|line| line.strip_prefix("ref: refs/heads/")?.strip_suffix("\tHEAD"));
         Ok(name.map(str::to_owned))
     }
 
@@ -101,26 +120,45 @@ impl Remote {
     pub(crate) async fn tip(&self, branch: &str) -> Result<Option<Oid>> {
         let wanted = format!("refs/heads/{branch}");
         let listing = self.read(&["ls-remote", "--heads", NAME, &wanted]).await?;
-        let found = listing.lines().filter_map(|line| line.split_once('\t')).find(|(_, name)| *name == wanted);
+        let found = listing
+            .lines()
+            .filter_map(|line| line.split_once('\t'))
+            .find(|(_, name)| *name == wanted);
         Ok(found.map(|(id, _)| id.parse()).transpose()?)
     }
 
-    /// Makes `tip` readable, without its ancestors. If the branch has moved on, the newer commit is returned.
+    /// Makes `tip` readable, without its ancestors. If the branch has moved on, the newer commit is
+    /// returned.
     pub(crate) async fn fetch(&self, branch: &str, tip: Oid) -> Result<Oid> {
         if self.repository()?.find_commit(tip).is_ok() {
             return Ok(tip);
         }
         let copy = format!("refs/fetched/{branch}");
         let refspec = format!("+refs/heads/{branch}:{copy}");
-        self.read(&["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", NAME, &refspec]).await?;
+        self.read(&[
+            "fetch",
+            "--quiet",
+            "--depth=1",
+            "--no-tags",
+            "--no-recurse-submodules",
+            NAME,
+            &refspec,
+        ])
+        .await?;
         Ok(self.repository()?.refname_to_id(&copy)?)
     }
 
     /// Moves a branch forward to `commit`. The remote refuses anything else.
     pub(crate) async fn push(&self, branch: &str, commit: Oid) -> Result<()> {
         let refspec = format!("{commit}:refs/heads/{branch}");
-        let pushed = self.git(&["push", "--quiet", "--no-verify", "--no-follow-tags", NAME, &refspec]).await?;
-        pushed.map(drop).map_err(|said| Error::Push { remote: self.to_string(), branch: branch.to_owned(), said })
+        let pushed = self
+            .git(&["push", "--quiet", "--no-verify", "--no-follow-tags", NAME, &refspec])
+            .await?;
+        pushed.map(drop).map_err(|said| Error::Push {
+            remote: self.to_string(),
+            branch: branch.to_owned(),
+            said,
+        })
     }
 
     /// Waits longer after each failure, and for a random time, so that rivals spread out.
@@ -135,7 +173,10 @@ impl Remote {
         loop {
             match self.git(arguments).await? {
                 Ok(output) => return Ok(output),
-                Err(said) if attempt == READ_ATTEMPTS || FINAL_ANSWERS.iter().any(|answer| said.contains(answer)) => {
+                Err(said)
+                    if attempt == READ_ATTEMPTS
+                        || FINAL_ANSWERS.iter().any(|answer| said.contains(answer)) =>
+                {
                     return Err(Error::Read { remote: self.to_string(), said });
                 }
                 Err(_) => self.back_off(attempt).await,
@@ -146,7 +187,8 @@ impl Remote {
 
     /// git's output, or what it said when it failed.
     async fn git(&self, arguments: &[&str]) -> Result<Result<String, String>> {
-        let Captured { finished, stdout, stderr, .. } = self.command().args(arguments).capture(&self.interrupt).await;
+        let Captured { finished, stdout, stderr, .. } =
+            self.command().args(arguments).capture(&self.interrupt).await;
         match finished.ending {
             Ending::Exited(0) => Ok(Ok(stdout)),
             Ending::Interrupted => Err(Error::Interrupted),
@@ -157,7 +199,9 @@ impl Remote {
     fn command(&self) -> Command {
         // Without the mark, a shared SSH connection or the remote's own `git gc` may live on.
         let mut command = Command::new(["git"], TIMEOUT).keep_tokens().env_remove(process::LINEAGE);
-        for name in ["GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_QUARANTINE_PATH"] {
+        for name in
+            ["GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_QUARANTINE_PATH"]
+        {
             command = command.env_remove(name);
         }
         // A question would wait for ever, as a child has no terminal, and so would a silent server.
@@ -167,13 +211,16 @@ impl Remote {
             ("GIT_HTTP_LOW_SPEED_LIMIT", "1"),
             ("GIT_HTTP_LOW_SPEED_TIME", "120"),
         ];
-        command = command.envs(defaults.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
+        command =
+            command.envs(defaults.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
 
-        let mut count: usize = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|n| n.parse().ok()).unwrap_or(0);
+        let mut count: usize =
+            std::env::var("GIT_CONFIG_COUNT").ok().and_then(|n| n.parse().ok()).unwrap_or(0);
         let config = self.access.config.iter().map(|(key, value)| (key.as_str(), value.as_str()));
         for (key, value) in config.chain([("maintenance.auto", "false"), ("gc.auto", "0")]) {
-            command =
-                command.env(format!("GIT_CONFIG_KEY_{count}"), key).env(format!("GIT_CONFIG_VALUE_{count}"), value);
+            command = command
+                .env(format!("GIT_CONFIG_KEY_{count}"), key)
+                .env(format!("GIT_CONFIG_VALUE_{count}"), value);
             count += 1;
         }
         command
@@ -191,11 +238,15 @@ impl fmt::Display for Remote {
 }
 
 fn init_bare(folder: &Path) -> Result<()> {
-    Repository::init_opts(folder, git2::RepositoryInitOptions::new().bare(true).external_template(false))?;
+    Repository::init_opts(
+        folder,
+        git2::RepositoryInitOptions::new().bare(true).external_template(false),
+    )?;
     Ok(())
 }
 
 fn said(ending: &Ending, stderr: &str) -> String {
-    let lines = stderr.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("hint:"));
+    let lines =
+        stderr.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("hint:"));
     lines.take(20).fold(ending.to_string(), |text, line| text + "\n  " + line)
 }

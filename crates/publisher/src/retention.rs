@@ -1,4 +1,5 @@
-//! Which runs stay on the branch. Only what is recognised as one of the suite's runs is ever pruned.
+//! Which runs stay on the branch. Only what is recognised as one of the suite's runs is ever
+//! pruned.
 
 use std::cmp::Reverse;
 use std::collections::hash_map::Entry;
@@ -15,7 +16,8 @@ use crate::{Result, objects};
 
 const DAY: i64 = 86_400;
 
-/// What retention needs of a stored record. Its rows are passed over, which is far quicker than reading them.
+/// What retention needs of a stored record. Its rows are passed over, which is far quicker than
+/// reading them.
 #[derive(Deserialize)]
 struct Header {
     schema_version: u64,
@@ -54,7 +56,8 @@ pub(crate) fn results_dir(suite: &str) -> String {
     if suite == names::DEFAULT_SUITE { "results".to_owned() } else { format!("results/{suite}") }
 }
 
-/// Finds what a suite has outgrown. It remembers each record that it read, for the attempt after a lost race.
+/// Finds what a suite has outgrown. It remembers each record that it read, for the attempt after a
+/// lost race.
 pub(crate) struct Pruner<'a> {
     suite: &'a str,
     retention: Retention,
@@ -82,9 +85,13 @@ impl<'a> Pruner<'a> {
                 unread.insert(Header::of(repository.find_blob(blob)?.content(), self.suite));
             }
         }
-        let mut runs: Vec<_> =
-            stored.into_iter().filter_map(|(path, id)| Some((self.headers[&id].as_ref()?, path))).collect();
-        runs.sort_by_cached_key(|(header, path)| Reverse((header.place(), header.owlet.run_id.clone(), path.clone())));
+        let mut runs: Vec<_> = stored
+            .into_iter()
+            .filter_map(|(path, id)| Some((self.headers[&id].as_ref()?, path)))
+            .collect();
+        runs.sort_by_cached_key(|(header, path)| {
+            Reverse((header.place(), header.owlet.run_id.clone(), path.clone()))
+        });
         Ok(runs)
     }
 
@@ -105,7 +112,9 @@ impl<'a> Pruner<'a> {
                 outgrown.records.push(path);
             }
             // Where two records share an id, the newer one decides about their folder.
-            let Some(id) = header.owlet.run_id.as_ref().filter(|id| names::is_safe(id) && seen.insert(*id)) else {
+            let Some(id) =
+                header.owlet.run_id.as_ref().filter(|id| names::is_safe(id) && seen.insert(*id))
+            else {
                 continue;
             };
             let folder = format!("files/{suite}/{id}");
@@ -124,14 +133,22 @@ fn dated_files(repository: &Repository, tree: &Tree, folder: &str) -> Result<Vec
         let name = file.name().ok().filter(|name| is_record_name(name))?;
         Some((format!("{folder}/{name}"), file.id()))
     };
-    Ok(repository.find_tree(entry.id())?.iter().filter(objects::is_file).filter_map(dated).collect())
+    Ok(repository
+        .find_tree(entry.id())?
+        .iter()
+        .filter(objects::is_file)
+        .filter_map(dated)
+        .collect())
 }
 
 /// `<date>.json` or `<date>-<run id>.json`.
 fn is_record_name(name: &str) -> bool {
-    name.strip_suffix(".json").and_then(|stem| stem.split_at_checked(10)).is_some_and(|(date, rest)| {
-        format!("{date}T00:00:00Z").parse::<Timestamp>().is_ok() && (rest.is_empty() || rest.starts_with('-'))
-    })
+    name.strip_suffix(".json").and_then(|stem| stem.split_at_checked(10)).is_some_and(
+        |(date, rest)| {
+            format!("{date}T00:00:00Z").parse::<Timestamp>().is_ok()
+                && (rest.is_empty() || rest.starts_with('-'))
+        },
+    )
 }
 
 /// Whether each run stays, given their times from the newest back.
@@ -140,7 +157,8 @@ fn stays(newest_first: &[Timestamp], retention: Retention, now: Timestamp) -> Ve
     let mut room = retention.runs.unwrap_or(usize::MAX).max(1);
     let stays = |time: &Timestamp| {
         let age = now.as_second() - time.as_second();
-        let is_thinned = retention.weekly_after_days.is_some_and(|days| age >= i64::from(days) * DAY);
+        let is_thinned =
+            retention.weekly_after_days.is_some_and(|days| age >= i64::from(days) * DAY);
         // ISO weeks start on Monday, and day 0 was a Thursday.
         let week = (time.as_second() + 3 * DAY).div_euclid(7 * DAY);
         let stays = room > 0 && (!is_thinned || weeks.insert(week));
@@ -164,8 +182,17 @@ mod tests {
     #[test]
     fn old_runs_thin_to_the_newest_of_each_iso_week() {
         // Monday 29 December 2025 and Sunday 4 January 2026 are both in week 1.
-        let dates = ["2026-05-02", "2026-05-01", "2026-01-05", "2026-01-04", "2025-12-29", "2025-12-28", "2025-12-01"];
-        let retention = Retention { runs: Some(5), weekly_after_days: Some(90), ..Retention::default() };
+        let dates = [
+            "2026-05-02",
+            "2026-05-01",
+            "2026-01-05",
+            "2026-01-04",
+            "2025-12-29",
+            "2025-12-28",
+            "2025-12-01",
+        ];
+        let retention =
+            Retention { runs: Some(5), weekly_after_days: Some(90), ..Retention::default() };
         assert_eq!(
             stays(&dates.map(noon), retention, noon("2026-05-03")),
             [true, true, true, true, false, true, false]

@@ -10,12 +10,19 @@ use crate::parts::{run_line, tally};
 /// Enough to show where the numbers come from.
 const RUNS_NAMED: usize = 10;
 
-/// `records` are the runs that were blessed, and `accepted` the lasting regressions that go with them.
+/// `records` are the runs that were blessed, and `accepted` the lasting regressions that go with
+/// them.
 pub fn blessing(blessing: &Blessing, records: &[Record], accepted: &[Acknowledgement]) -> Document {
     let of = |kind| blessing.changes.iter().filter(move |change| change.kind == kind);
     let table = |title, kind| {
-        let terms = |details: &[String]| details.iter().map(|line| code(line)).collect::<Vec<_>>().join("<br>");
-        Table::new(title, ["Cell", "Baseline"], of(kind).map(|change| [code(&change.key), terms(&change.details)]))
+        let terms = |details: &[String]| {
+            details.iter().map(|line| code(line)).collect::<Vec<_>>().join("<br>")
+        };
+        Table::new(
+            title,
+            ["Cell", "Baseline"],
+            of(kind).map(|change| [code(&change.key), terms(&change.details)]),
+        )
     };
     let counts = tally(&[
         (of(BaselineChangeKind::Changed).count(), "changed"),
@@ -28,14 +35,29 @@ pub fn blessing(blessing: &Blessing, records: &[Record], accepted: &[Acknowledge
     for record in records.iter().take(RUNS_NAMED) {
         document.text(run_line(record));
     }
-    document.table(Table::new("Warnings", ["Warning"], blessing.warnings.iter().map(|warning| [text(warning)])));
+    document.table(Table::new(
+        "Warnings",
+        ["Warning"],
+        blessing.warnings.iter().map(|warning| [text(warning)]),
+    ));
     let accepted = accepted.iter().map(|entry| {
-        [code(&entry.cell), code(&entry.metric), text(&with_unit(&entry.level.into(), entry.unit.as_deref()))]
+        [
+            code(&entry.cell),
+            code(&entry.metric),
+            text(&with_unit(&entry.level.into(), entry.unit.as_deref())),
+        ]
     });
-    document.table(Table::new("Lasting regressions that this accepts", ["Cell", "Metric", "Level"], accepted));
+    document.table(Table::new(
+        "Lasting regressions that this accepts",
+        ["Cell", "Metric", "Level"],
+        accepted,
+    ));
     document.table(table("Changed", BaselineChangeKind::Changed));
     document.table(table("Retired", BaselineChangeKind::Retired));
     document.table(table("Added", BaselineChangeKind::Added));
-    document.table(Table::new("Kept as they were", ["Cell"], blessing.carried.iter().map(|key| [code(key)])).folded());
+    document.table(
+        Table::new("Kept as they were", ["Cell"], blessing.carried.iter().map(|key| [code(key)]))
+            .folded(),
+    );
     document
 }

@@ -36,7 +36,9 @@ fn headline(comparison: &Comparison) -> String {
 pub(crate) fn against(comparison: &Comparison) -> String {
     let whole_run = comparison.not_compared.iter().find(|left| left.entry.is_none());
     match (&comparison.against, whole_run) {
-        (_, Some(left)) if comparison.compared == 0 => format!("Not compared: {}.", text(&left.reason)),
+        (_, Some(left)) if comparison.compared == 0 => {
+            format!("Not compared: {}.", text(&left.reason))
+        }
         (None, _) => "Not compared: there is no earlier run.".to_owned(),
         (Some(earlier), _) => {
             let run = link(&format!("the run of {}", earlier.date()), earlier.url.as_deref());
@@ -51,8 +53,11 @@ pub(crate) fn moves(comparison: &Comparison, kind: MoveKind) -> impl Iterator<It
 
 pub(crate) fn add_sections(document: &mut Document, comparison: &Comparison) {
     let flips = comparison.flips.iter();
-    let flips = flips.map(|flip| [code(&flip.key), flip.before.as_str().to_owned(), flip.after.as_str().to_owned()]);
-    let keys = |title, keys: &[String]| Table::new(title, ["Cell"], keys.iter().map(|key| [code(key)]));
+    let flips = flips.map(|flip| {
+        [code(&flip.key), flip.before.as_str().to_owned(), flip.after.as_str().to_owned()]
+    });
+    let keys =
+        |title, keys: &[String]| Table::new(title, ["Cell"], keys.iter().map(|key| [code(key)]));
     let not_compared = comparison.not_compared.iter().map(|left| [place(left), text(&left.reason)]);
 
     document.table(moves_table("Regressed", comparison, MoveKind::Regression));
@@ -86,5 +91,7 @@ fn place(left: &NotCompared) -> String {
         (Some(entry), None) => code(entry),
         (None, _) => "the whole run".to_owned(),
     };
-    left.metric.as_ref().map_or_else(|| whole.clone(), |metric| format!("{} of {whole}", code(metric)))
+    left.metric
+        .as_ref()
+        .map_or_else(|| whole.clone(), |metric| format!("{} of {whole}", code(metric)))
 }

@@ -3,11 +3,14 @@
 use std::time::Duration;
 
 use eval_model::{FailureKind, Record, Row, Status, Verdict};
-use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestRerun, TestSuite};
+use quick_junit::{
+    NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestRerun, TestSuite,
+};
 
 use crate::parts::kind_name;
 
-/// A test suite for each record, and a test case for each row. A fault of the run is an error, not a failure.
+/// A test suite for each record, and a test case for each row. A fault of the run is an error, not
+/// a failure.
 pub fn junit(records: &[Record]) -> Result<String, SerializeError> {
     let mut report = Report::new("owlet");
     report.add_test_suites(records.iter().map(suite));
@@ -23,7 +26,9 @@ fn suite(record: &Record) -> TestSuite {
     suite.add_test_cases(record.rows.iter().map(case));
     if record.status() == Status::Broken && record.counts().fail == 0 {
         // With no failing row, a reader would take a run that proved nothing for a pass.
-        suite.add_test_cases(record.problems().into_iter().map(|(kind, reason)| case(&Row::about_run(kind, reason))));
+        suite.add_test_cases(
+            record.problems().into_iter().map(|(kind, reason)| case(&Row::about_run(kind, reason))),
+        );
     }
     suite
 }
@@ -45,7 +50,9 @@ fn status(row: &Row) -> TestCaseStatus {
     let mut status = match row.verdict {
         Verdict::Pass | Verdict::Record => TestCaseStatus::success(),
         Verdict::Skip => TestCaseStatus::skipped(),
-        Verdict::Fail if row.is_regression() => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Verdict::Fail if row.is_regression() => {
+            TestCaseStatus::non_success(NonSuccessKind::Failure)
+        }
         Verdict::Fail => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
     status.set_message(row.reasons.join("; "));

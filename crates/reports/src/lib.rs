@@ -1,6 +1,7 @@
 //! Owlet's Markdown, JUnit and CSV reports. This crate formats verdicts, and never decides one.
 //!
-//! A report is a [`markdown::Document`], which is then rendered within its destination's size limit.
+//! A report is a [`markdown::Document`], which is then rendered within its destination's size
+//! limit.
 
 pub mod markdown;
 
@@ -16,7 +17,9 @@ pub use annotations::annotations;
 pub use blessing::blessing;
 pub use comparison::comparison;
 pub use junit::junit;
-pub use parts::{breakage, commit_range, failures, problems_table, reasons, run_line, tally, toolchain_table};
+pub use parts::{
+    breakage, commit_range, failures, problems_table, reasons, run_line, tally, toolchain_table,
+};
 pub use run::{Run, runs};
 
 pub mod tiers;

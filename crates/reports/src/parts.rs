@@ -20,7 +20,11 @@ pub(crate) fn state(record: &Record) -> String {
 pub fn breakage(record: &Record) -> Option<&'static str> {
     let kinds: Vec<_> = record.problems().into_iter().map(|(kind, _)| kind).collect();
     let worst_first = [FailureKind::Machine, FailureKind::Configuration, FailureKind::Interrupted];
-    worst_first.into_iter().find(|kind| kinds.contains(kind)).or(kinds.first().copied()).map(kind_name)
+    worst_first
+        .into_iter()
+        .find(|kind| kinds.contains(kind))
+        .or(kinds.first().copied())
+        .map(kind_name)
 }
 
 pub(crate) fn kind_name(kind: FailureKind) -> &'static str {
@@ -40,7 +44,8 @@ pub(crate) fn kind_name(kind: FailureKind) -> &'static str {
     }
 }
 
-/// The rows that blame the code under test, worst first: a lost job, a wrong result, a bound, an absence.
+/// The rows that blame the code under test, worst first: a lost job, a wrong result, a bound, an
+/// absence.
 pub fn failures(record: &Record) -> Vec<&Row> {
     let mut rows: Vec<_> = record.rows.iter().filter(|row| row.is_regression()).collect();
     rows.sort_by_key(|row| match row.failure {
@@ -67,14 +72,19 @@ pub fn reasons(row: &Row) -> String {
 /// When and where it ran, and on which commit.
 pub fn run_line(record: &Record) -> String {
     let run = link(&format!("Run {}", code(&record.run_id)), record.run_url.as_deref());
-    let mut line = format!("{run} ended on {} UTC", record.generated_at.strftime("%Y-%m-%d at %H:%M"));
+    let mut line =
+        format!("{run} ended on {} UTC", record.generated_at.strftime("%Y-%m-%d at %H:%M"));
     if let Some(commit) = &record.commit {
         let url = record.repo_url.as_ref().map(|repo| format!("{repo}/commit/{commit}"));
         line += &format!(", at commit {}", link(&code(short(commit)), url.as_deref()));
         line += if record.dirty { " with uncommitted changes" } else { "" };
     }
     let machine = &record.machine;
-    let place: Vec<_> = [&machine.host, &machine.device, &machine.power_mode].into_iter().flatten().cloned().collect();
+    let place: Vec<_> = [&machine.host, &machine.device, &machine.power_mode]
+        .into_iter()
+        .flatten()
+        .cloned()
+        .collect();
     if !place.is_empty() {
         line += &format!(", on {}", text(&place.join(", ")));
     }
@@ -82,7 +92,11 @@ pub fn run_line(record: &Record) -> String {
 }
 
 /// The commits after `good` up to `bad`, as a link where the repository's address is known.
-pub fn commit_range(repo_url: Option<&str>, good: Option<&str>, bad: Option<&str>) -> Option<String> {
+pub fn commit_range(
+    repo_url: Option<&str>,
+    good: Option<&str>,
+    bad: Option<&str>,
+) -> Option<String> {
     let (good, bad) = (good?, bad?);
     if good == bad {
         return Some(format!("none: both at {}", code(short(bad))));
@@ -97,17 +111,23 @@ fn short(commit: &str) -> &str {
 
 /// Faults of the run or its machine, which are no regressions.
 pub fn problems_table(record: &Record) -> Table {
-    let rows = record.problems().into_iter().map(|(kind, message)| [kind_name(kind).to_owned(), text(&message)]);
+    let rows = record
+        .problems()
+        .into_iter()
+        .map(|(kind, message)| [kind_name(kind).to_owned(), text(&message)]);
     Table::new("Faults of the run", ["Fault", "Reason"], rows)
 }
 
 pub fn toolchain_table(changes: &[FieldChange]) -> Table {
-    let rows = changes.iter().map(|change| [code(&change.name), code(&change.before), code(&change.after)]);
+    let rows = changes
+        .iter()
+        .map(|change| [code(&change.name), code(&change.before), code(&change.after)]);
     Table::new("Toolchain and machine changes", ["What", "Before", "After"], rows)
 }
 
 /// `2 regressed, 1 lost`, without the counts that are zero; none if all are.
 pub fn tally(counts: &[(usize, &str)]) -> Option<String> {
-    let parts: Vec<_> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
+    let parts: Vec<_> =
+        counts.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
     (!parts.is_empty()).then(|| parts.join(", "))
 }

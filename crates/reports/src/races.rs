@@ -55,17 +55,31 @@ pub(crate) fn add_sections(document: &mut Document, record: &Record) {
         document.text(format!("### Race check {}", code(&job_name(job))));
         match Summary::deserialize(details) {
             Ok(summary) => {
-                document.text(summary.facts().iter().map(|fact| format!("- {fact}")).collect::<Vec<_>>().join("\n"));
+                document.text(
+                    summary
+                        .facts()
+                        .iter()
+                        .map(|fact| format!("- {fact}"))
+                        .collect::<Vec<_>>()
+                        .join("\n"),
+                );
                 document.table(summary.slowest());
-                summary.kernels_change.iter().for_each(|change| document.table(change.table().folded()));
+                summary
+                    .kernels_change
+                    .iter()
+                    .for_each(|change| document.table(change.table().folded()));
             }
-            Err(error) => document.text(format!("Its totals cannot be read: {}.", text(&error.to_string()))),
+            Err(error) => {
+                document.text(format!("Its totals cannot be read: {}.", text(&error.to_string())))
+            }
         }
     }
 }
 
 fn job_name(job: &JobReport) -> String {
-    format!("{} {}", job.entry, names::params_prefix(&job.params)).trim_end_matches([' ', '/']).to_owned()
+    format!("{} {}", job.entry, names::params_prefix(&job.params))
+        .trim_end_matches([' ', '/'])
+        .to_owned()
 }
 
 impl KernelsChange {
@@ -79,7 +93,11 @@ impl KernelsChange {
 
 impl Summary {
     fn facts(&self) -> Vec<String> {
-        let outcomes = tally(&[(self.failed, "failed"), (self.passed, "passed"), (self.unsupported, "unsupported")]);
+        let outcomes = tally(&[
+            (self.failed, "failed"),
+            (self.passed, "passed"),
+            (self.unsupported, "unsupported"),
+        ]);
         let incomplete = if self.complete == Some(false) { " (**incomplete**)" } else { "" };
         let outcomes = outcomes.as_deref().unwrap_or("none finished");
         let times = self.case_seconds.as_ref().map(|Seconds { min, median, max }| {
@@ -95,7 +113,9 @@ impl Summary {
             self.target.as_deref().map(|target| format!("Target: {}", code(target))),
             self.device_id.as_deref().map(|id| format!("Device id: {}", code(id))),
             self.seed.as_deref().map(|seed| format!("Seed: {}", text(seed))),
-            self.revision.as_deref().map(|revision| format!("Emulator revision: {}", code(revision))),
+            self.revision
+                .as_deref()
+                .map(|revision| format!("Emulator revision: {}", code(revision))),
             self.workers.map(|workers| format!("Workers: {workers}")),
             self.timeout_seconds.map(|seconds| format!("Timeout per command: {seconds} s")),
             times,

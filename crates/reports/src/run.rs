@@ -22,7 +22,12 @@ pub fn runs(runs: &[Run<'_>]) -> Document {
     let mut runs = runs.to_vec();
     runs.sort_by_cached_key(|run| {
         let status = run.record.status();
-        Reverse((status.is_red() && !run.record.advisory, status.is_red(), moved(run, MoveKind::Regression), status))
+        Reverse((
+            status.is_red() && !run.record.advisory,
+            status.is_red(),
+            moved(run, MoveKind::Regression),
+            status,
+        ))
     });
     let mut document = Document::new(runs.iter().find_map(|run| run.record.run_url.as_deref()));
     if runs.len() > 1 {
@@ -64,7 +69,8 @@ fn add_run(document: &mut Document, run: &Run<'_>) {
     document.text(run_line(record));
     let trial = record.trial_reasons();
     if !trial.is_empty() {
-        document.text(format!("This is a trial, so it is only reported: {}.", text(&trial.join("; "))));
+        document
+            .text(format!("This is a trial, so it is only reported: {}.", text(&trial.join("; "))));
     }
     if let Some(comparison) = run.comparison {
         document.text(against(comparison));
@@ -101,21 +107,35 @@ fn counts_line(run: &Run<'_>) -> String {
 fn failing_table(record: &Record) -> Table {
     let rows = failures(record).into_iter().map(|row| {
         let trials = row.trials.filter(|trials| trials.total > 1 && trials.passed < trials.total);
-        let share =
-            trials.map(|trials| format!("{} of {}", trials.failed.saturating_add(trials.errored), trials.total));
-        [name(row), share.unwrap_or_default(), reasons(row), row.reproduce.as_deref().map(code).unwrap_or_default()]
+        let share = trials.map(|trials| {
+            format!("{} of {}", trials.failed.saturating_add(trials.errored), trials.total)
+        });
+        [
+            name(row),
+            share.unwrap_or_default(),
+            reasons(row),
+            row.reproduce.as_deref().map(code).unwrap_or_default(),
+        ]
     });
     Table::new("Failing", ["Cell", "Failed", "Reason", "Reproduce"], rows)
 }
 
 fn add_remarks(document: &mut Document, record: &Record) {
     let rows = || record.rows.iter();
-    let retried = rows()
-        .filter(|row| row.is_flaky())
-        .map(|row| [name(row), (row.earlier_failures.len() + 1).to_string(), text(&row.earlier_failures.join("; "))]);
-    let warnings = rows().flat_map(|row: &Row| row.warnings.iter().map(|warning| [name(row), text(warning)]));
-    let skipped = rows().filter(|row| row.verdict == Verdict::Skip).map(|row| [name(row), reasons(row)]);
-    document.table(Table::new("Passed on retry", ["Cell", "Attempts", "Earlier failures"], retried).folded());
+    let retried = rows().filter(|row| row.is_flaky()).map(|row| {
+        [
+            name(row),
+            (row.earlier_failures.len() + 1).to_string(),
+            text(&row.earlier_failures.join("; ")),
+        ]
+    });
+    let warnings =
+        rows().flat_map(|row: &Row| row.warnings.iter().map(|warning| [name(row), text(warning)]));
+    let skipped =
+        rows().filter(|row| row.verdict == Verdict::Skip).map(|row| [name(row), reasons(row)]);
+    document.table(
+        Table::new("Passed on retry", ["Cell", "Attempts", "Earlier failures"], retried).folded(),
+    );
     document.table(Table::new("Warnings", ["Cell", "Warning"], warnings));
     document.table(Table::new("Skipped", ["Cell", "Reason"], skipped).folded());
 }
@@ -145,9 +165,9 @@ fn jobs_table(record: &Record) -> Table {
     }
     let share = |job: &JobReport| job.seconds / job.timeout_sec.max(1) as f64;
     entries.sort_by(|_, (_, a), _, (_, b)| share(b).total_cmp(&share(a)));
-    let rows = entries
-        .into_iter()
-        .map(|(entry, (jobs, job))| [code(entry), jobs.to_string(), duration(job.seconds), limit(job.timeout_sec)]);
+    let rows = entries.into_iter().map(|(entry, (jobs, job))| {
+        [code(entry), jobs.to_string(), duration(job.seconds), limit(job.timeout_sec)]
+    });
     Table::new("Timeouts in force", ["Entry", "Jobs", "Slowest", "Timeout"], rows)
 }
 

@@ -1,6 +1,7 @@
 //! The driver's own cost per case, its children aside, against stand-in programs. Linux only.
 //!
-//! From the repository's root: `cargo run --release -p owlet-rocjitsu-driver --example overhead -- 100 10000`
+//! From the repository's root: `cargo run --release -p owlet-rocjitsu-driver --example overhead --
+//! 100 10000`
 #![expect(clippy::print_stdout, reason = "a benchmark prints its figures")]
 
 use std::error::Error;
@@ -18,7 +19,11 @@ async fn main() -> Result<(), Box<dyn Error>> {
         let options = stand_ins(root.path(), count)?;
         let before = own_cpu_ms()?;
         let summary = owlet_rocjitsu_driver::run(&options, &Interrupt::never(), |_| ()).await?;
-        println!("{}; {:.2} ms of CPU a case", summary.counts(), (own_cpu_ms()? - before) / f64::from(count));
+        println!(
+            "{}; {:.2} ms of CPU a case",
+            summary.counts(),
+            (own_cpu_ms()? - before) / f64::from(count)
+        );
     }
     Ok(())
 }
@@ -44,7 +49,10 @@ fn stand_ins(root: &Path, count: u32) -> Result<Options, Box<dyn Error>> {
         fs::write(root.join("bin").join(name), format!("#!/bin/sh\n{body}\n"))?;
         fs::set_permissions(root.join("bin").join(name), fs::Permissions::from_mode(0o755))?;
     }
-    fs::write(root.join("config.json"), r#"{"vm": {"gpu": {"device": {"gfx_target_version": 90500}}}}"#)?;
+    fs::write(
+        root.join("config.json"),
+        r#"{"vm": {"gpu": {"device": {"gfx_target_version": 90500}}}}"#,
+    )?;
     Ok(Options {
         workload: &Workload::ALL[0],
         rocjitsu: None,

@@ -40,15 +40,21 @@ impl Case<'_> {
         let commands = self.check.commands(self.tools, self.folder);
         let config = self.folder.join("rocjitsu.json");
         write_json(&config, &self.tools.config(commands.file_sinks.then_some(self.folder)))?;
-        let mut bench = vec![word(&self.tools.rocjitsu), "--config".to_owned(), word(&config), "--".to_owned()];
+        let mut bench =
+            vec![word(&self.tools.rocjitsu), "--config".to_owned(), word(&config), "--".to_owned()];
         bench.extend_from_slice(&commands.emulated);
-        let script = commands.conversion.iter().chain([&bench]).map(|words| eval_model::shell::join(words) + "\n");
+        let script = commands
+            .conversion
+            .iter()
+            .chain([&bench])
+            .map(|words| eval_model::shell::join(words) + "\n");
         write(&self.folder.join("command.txt"), &script.collect::<String>())?;
 
         let (mut result, mut spent) = (CaseResult::not_run(), Seconds::default());
         let mut verdict = Ok(());
         if let Some(conversion) = &commands.conversion {
-            let ran = self.command(conversion, &commands, "conversion.log").run(self.interrupt).await;
+            let ran =
+                self.command(conversion, &commands, "conversion.log").run(self.interrupt).await;
             spent.conversion = note(&ran, &mut result);
             verdict = self.converted(&ran);
         }
@@ -72,16 +78,22 @@ impl Case<'_> {
     /// A hung emulator has nothing to save, so its group gets KILL at once.
     fn command(&self, words: &[String], commands: &Commands, log: &str) -> Command {
         let env = self.tools.env.iter().chain(&commands.env).map(|(name, value)| (name, value));
-        Command::new(words, self.timeout).envs(env).grace(Duration::ZERO).merged().log(self.folder.join(log))
+        Command::new(words, self.timeout)
+            .envs(env)
+            .grace(Duration::ZERO)
+            .merged()
+            .log(self.folder.join(log))
     }
 
-    /// Reads all of `race.log` before it is capped, and off the thread that keeps the other cases' deadlines.
+    /// Reads all of `race.log` before it is capped, and off the thread that keeps the other cases'
+    /// deadlines.
     async fn read_file_sinks(&self) -> Result<Evidence> {
         let sinks = ["race.log", "logging.log"].map(|name| self.folder.join(name));
         let read = tokio::task::spawn_blocking(move || {
             let evidence = Evidence::of_file(&sinks[0]).map_err(Error::at(&sinks[0]))?;
             for sink in sinks.iter().filter(|sink| sink.exists()) {
-                process::settle_log(sink, process::LOG_BYTES, &Default::default()).map_err(Error::at(sink))?;
+                process::settle_log(sink, process::LOG_BYTES, &Default::default())
+                    .map_err(Error::at(sink))?;
             }
             Ok(evidence)
         });
@@ -101,11 +113,19 @@ impl Case<'_> {
         }
     }
 
-    /// A race outranks however the program ended: it is the finding, and the rest may follow from it.
-    fn verdict(&self, ran: &Finished, output: &Evidence, race_log: &Evidence) -> Result<(), Finding> {
+    /// A race outranks however the program ended: it is the finding, and the rest may follow from
+    /// it.
+    fn verdict(
+        &self,
+        ran: &Finished,
+        output: &Evidence,
+        race_log: &Evidence,
+    ) -> Result<(), Finding> {
         let race = race_log.races.first().or(output.races.first()).map(|race| race.describe());
         let remnant = race_log.race_remnant.as_ref().or(output.race_remnant.as_ref());
-        if let Some(detail) = race.or_else(|| Some(format!("its block is missing, but the log says `{}`", remnant?))) {
+        if let Some(detail) =
+            race.or_else(|| Some(format!("its block is missing, but the log says `{}`", remnant?)))
+        {
             return Err(Finding::failed("race reported").because(detail));
         }
         let warning = output.warnings.first().cloned();
@@ -116,7 +136,8 @@ impl Case<'_> {
             Ending::TimedOut => Err(self.timed_out("bench").because(warning)),
             ending => {
                 let reason = format!("bench exited {}", exit_code(ending).unwrap_or_default());
-                Err(Finding::failed(reason).because(warning.or_else(|| why_it_exited(ending, output))))
+                Err(Finding::failed(reason)
+                    .because(warning.or_else(|| why_it_exited(ending, output))))
             }
         }
     }
@@ -129,7 +150,10 @@ impl Case<'_> {
 fn why_it_exited(ending: &Ending, output: &Evidence) -> Option<String> {
     let was_silent = output.last_words.starts_with("Is supported") && output.results.is_empty();
     if was_silent && *ending == Ending::Exited(1) {
-        return Some("the client gave no message, as when the norm of the error is over its limit".to_owned());
+        return Some(
+            "the client gave no message, as when the norm of the error is over its limit"
+                .to_owned(),
+        );
     }
     (!output.last_words.is_empty()).then(|| format!("last output: {}", output.last_words))
 }
@@ -137,7 +161,9 @@ fn why_it_exited(ending: &Ending, output: &Evidence) -> Option<String> {
 /// Records how a command ended, and returns its seconds if it ran.
 fn note(ran: &Finished, result: &mut CaseResult) -> Option<f64> {
     result.exit_code = exit_code(&ran.ending);
-    result.warnings.extend(ran.log_error.as_ref().map(|error| format!("a log is incomplete: {error}")));
+    result
+        .warnings
+        .extend(ran.log_error.as_ref().map(|error| format!("a log is incomplete: {error}")));
     result.warnings.extend(ran.unkillable.then(|| "a process outlived KILL".to_owned()));
     (!matches!(ran.ending, Ending::NotStarted(_))).then(|| seconds(ran.elapsed))
 }

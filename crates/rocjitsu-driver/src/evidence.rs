@@ -96,7 +96,8 @@ impl Evidence {
         if text.is_empty() {
             return;
         }
-        let is_routine = self.see_race(line, text) | self.see_emulator(text) | self.see_client(text);
+        let is_routine =
+            self.see_race(line, text) | self.see_emulator(text) | self.see_client(text);
         if !is_routine && !line.starts_with([' ', '=']) {
             self.last_words.clear();
             self.last_words.push_str(clipped(text));
@@ -104,8 +105,9 @@ impl Evidence {
     }
 
     fn see_race(&mut self, line: &str, text: &str) -> bool {
-        let at_start =
-            line.strip_prefix("RACE").filter(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace));
+        let at_start = line
+            .strip_prefix("RACE")
+            .filter(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace));
         // Another thread's unfinished line may stand before a header.
         if let Some(header) = at_start.or_else(|| Some(&text[find(text, "RACE kernel=")?..])) {
             self.open_block(header);
@@ -124,7 +126,9 @@ impl Evidence {
             (race.complete, self.in_block) = (true, false);
         } else if is_summary {
             race.summary = Some(clipped(text).to_owned());
-        } else if let Some(access) = text.strip_prefix("==>").filter(|_| race.instructions.len() < MOST_INSTRUCTIONS) {
+        } else if let Some(access) =
+            text.strip_prefix("==>").filter(|_| race.instructions.len() < MOST_INSTRUCTIONS)
+        {
             race.instructions.push(instruction(clipped(access)));
         }
         true
@@ -134,18 +138,30 @@ impl Evidence {
         self.in_block = self.races.len() < MOST_RACES;
         if self.in_block {
             let field = |key: &str| {
-                let value = header.split_whitespace().find_map(|word| word.strip_prefix(key)?.strip_prefix('='));
-                value.filter(|value| !matches!(*value, "" | "?")).map(|value| clipped(value).to_owned())
+                let value = header
+                    .split_whitespace()
+                    .find_map(|word| word.strip_prefix(key)?.strip_prefix('='));
+                value
+                    .filter(|value| !matches!(*value, "" | "?"))
+                    .map(|value| clipped(value).to_owned())
             };
-            let kernel = field("kernel").or_else(|| field("symbol")).or_else(|| self.last_dispatch.clone());
-            self.races.push(Race { kernel, storage: field("type"), access: field("access"), ..Race::default() });
+            let kernel =
+                field("kernel").or_else(|| field("symbol")).or_else(|| self.last_dispatch.clone());
+            self.races.push(Race {
+                kernel,
+                storage: field("type"),
+                access: field("access"),
+                ..Race::default()
+            });
         }
     }
 
     fn see_emulator(&mut self, text: &str) -> bool {
         if let Some(start) = find(text, "[rj warn]").or_else(|| find(text, "[rj error]")) {
             let warning = clipped(&text[start..]);
-            if self.warnings.len() < MOST_WARNINGS && !self.warnings.iter().any(|known| known == warning) {
+            if self.warnings.len() < MOST_WARNINGS
+                && !self.warnings.iter().any(|known| known == warning)
+            {
                 self.warnings.push(warning.to_owned());
             }
             return true;
@@ -153,8 +169,9 @@ impl Evidence {
         let Some(start) = find(text, "[rocjitsu] ") else { return false };
         let message = &text[start + "[rocjitsu] ".len()..];
         self.saw_mfma |= message.starts_with("mfma detected");
-        let symbol =
-            message.strip_prefix("Kernel dispatch:").and_then(|rest| rest.split_once("symbol=\"")?.1.split_once('"'));
+        let symbol = message
+            .strip_prefix("Kernel dispatch:")
+            .and_then(|rest| rest.split_once("symbol=\"")?.1.split_once('"'));
         if let Some((symbol, _)) = symbol {
             self.last_dispatch = Some(clipped(symbol).to_owned()).filter(|symbol| symbol != "?");
             if self.dispatched.len() < MOST_NAMES {
@@ -165,8 +182,11 @@ impl Evidence {
     }
 
     fn see_client(&mut self, text: &str) -> bool {
-        self.no_solution |= find(text, "NO solution found!").is_some_and(|at| text[..at].ends_with("error: "));
-        if let Some(name) = text.strip_prefix("--kernel name:").filter(|_| self.kernel_names.len() < MOST_NAMES) {
+        self.no_solution |=
+            find(text, "NO solution found!").is_some_and(|at| text[..at].ends_with("error: "));
+        if let Some(name) =
+            text.strip_prefix("--kernel name:").filter(|_| self.kernel_names.len() < MOST_NAMES)
+        {
             self.kernel_names.push(clipped(name.trim()).to_owned());
         }
         if !text.contains(',') {
@@ -198,7 +218,11 @@ fn clipped(text: &str) -> &str {
 
 /// Without its address, which changes from run to run.
 fn instruction(access: &str) -> String {
-    access.split_whitespace().skip_while(|word| word.starts_with("0x")).collect::<Vec<_>>().join(" ")
+    access
+        .split_whitespace()
+        .skip_while(|word| word.starts_with("0x"))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[cfg(test)]

@@ -1,4 +1,5 @@
-//! Runs GEMMs under the rocjitsu emulator and reads its evidence. It never passes a case on exit status alone.
+//! Runs GEMMs under the rocjitsu emulator and reads its evidence. It never passes a case on exit
+//! status alone.
 //!
 //! A [`Workload`] lists its checks. [`run`] makes sure of their prerequisites, runs them on several
 //! workers, and writes the reports as it goes.

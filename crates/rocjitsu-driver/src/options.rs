@@ -64,7 +64,8 @@ impl FromStr for Replay {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let parse = || {
             let (seed, number) = text.strip_prefix("seed-")?.split_once("/case-")?;
-            let number = number.parse().ok().filter(|number| (1..=Options::MOST_CASES).contains(number))?;
+            let number =
+                number.parse().ok().filter(|number| (1..=Options::MOST_CASES).contains(number))?;
             Some(Self { seed: seed.parse().ok()?, number })
         };
         parse().ok_or("write it like seed-7/case-0072")
@@ -74,7 +75,8 @@ impl FromStr for Replay {
 impl Options {
     pub const MOST_CASES: u32 = eval_model::limits::CELLS as u32;
 
-    /// A shell command that runs what `selection` chooses, with the same programs, into a new folder.
+    /// A shell command that runs what `selection` chooses, with the same programs, into a new
+    /// folder.
     pub(crate) fn replay(&self, selection: &[String]) -> String {
         let path = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
         let flags = [
@@ -87,7 +89,8 @@ impl Options {
             ("--target", Some(self.target.clone())),
             ("--timeout", self.timeout.map(|timeout| timeout.as_secs_f64().to_string())),
         ];
-        let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten();
+        let flags =
+            flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten();
         let words = eval_model::shell::join(flags.chain(selection.iter().cloned()));
         format!("{} {words} --reports \"$(mktemp -d)/replay\"", self.invocation)
     }

@@ -30,7 +30,10 @@ impl<'a> Row<'a> {
 
     fn get<T: FromStr>(&self, column: &str) -> Result<T, Finding> {
         let unusable = |detail| Finding::failed(UNUSABLE).because(detail);
-        let text = self.0.get(column).ok_or_else(|| unusable(format!("the row has no column {column}")))?;
+        let text = self
+            .0
+            .get(column)
+            .ok_or_else(|| unusable(format!("the row has no column {column}")))?;
         text.parse().map_err(|_| unusable(format!("{column} is `{text}`")))
     }
 
@@ -43,18 +46,22 @@ impl<'a> Row<'a> {
         for (column, wanted) in columns {
             let found: T = self.get(column)?;
             if found != wanted {
-                return Err(Finding::failed(reason).because(format!("{column} is {found}, not {wanted}")));
+                return Err(
+                    Finding::failed(reason).because(format!("{column} is {found}, not {wanted}"))
+                );
             }
         }
         Ok(())
     }
 
-    /// The norm of the error, if the client's own comparison held. A NaN norm can stand beside good tolerances.
+    /// The norm of the error, if the client's own comparison held. A NaN norm can stand beside good
+    /// tolerances.
     pub(crate) fn verified_norm(&self) -> Result<f64, Finding> {
         for column in ["norm_error", "atol", "rtol"] {
             let value: f64 = self.get(column)?;
             if !value.is_finite() || value < 0.0 {
-                return Err(Finding::failed("invalid numerical result").because(format!("{column} is {value}")));
+                return Err(Finding::failed("invalid numerical result")
+                    .because(format!("{column} is {value}")));
             }
         }
         self.get("norm_error")

@@ -22,7 +22,11 @@ pub struct Ended<'a> {
 /// Runs the workload and writes its reports. A case is never replaced by another.
 ///
 /// An interrupt stops the running cases, and still leaves whole reports.
-pub async fn run(options: &Options, interrupt: &Interrupt, mut ended: impl FnMut(Ended<'_>)) -> Result<Summary> {
+pub async fn run(
+    options: &Options,
+    interrupt: &Interrupt,
+    mut ended: impl FnMut(Ended<'_>),
+) -> Result<Summary> {
     let mut cells = CellsFile::create(options.cells.as_deref())?;
     let summary = run_all(options, interrupt, &mut cells, &mut ended).await;
     if let Err(error) = &summary {
@@ -39,7 +43,11 @@ async fn run_all(
     ended: &mut impl FnMut(Ended<'_>),
 ) -> Result<Summary> {
     let plan = (options.workload.plan)(options)?;
-    let tools = if options.dry_run { None } else { Some(Arc::new(Tools::find(options, &plan, interrupt).await?)) };
+    let tools = if options.dry_run {
+        None
+    } else {
+        Some(Arc::new(Tools::find(options, &plan, interrupt).await?))
+    };
     let mut reports = Reports::create(options, &plan, tools.as_deref().and_then(Tools::device_id))?;
     cells.begin(reports.summary(), options)?;
 
@@ -57,7 +65,15 @@ async fn run_all(
             running.spawn(async move {
                 let result = match tools.as_deref() {
                     Some(tools) => {
-                        Case { check: &*check, folder: &folder, tools, timeout, interrupt: &interrupt }.run().await
+                        Case {
+                            check: &*check,
+                            folder: &folder,
+                            tools,
+                            timeout,
+                            interrupt: &interrupt,
+                        }
+                        .run()
+                        .await
                     }
                     None => Ok(CaseResult::not_run()),
                 };
@@ -65,7 +81,8 @@ async fn run_all(
             });
         }
         let Some(joined) = running.join_next().await else { break };
-        let (position, check, result) = joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
+        let (position, check, result) =
+            joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
         let result = result?;
         let replay = result.outcome.is_bad().then(|| options.replay(&check.selection()));
         // Only sampled cases are many enough to be worth cutting short.

@@ -31,8 +31,13 @@ pub(crate) struct Tools {
 }
 
 impl Tools {
-    /// Names every prerequisite that is missing, so that none shows up later as a hundred failed cases.
-    pub(crate) async fn find(options: &Options, plan: &Plan, interrupt: &Interrupt) -> Result<Self> {
+    /// Names every prerequisite that is missing, so that none shows up later as a hundred failed
+    /// cases.
+    pub(crate) async fn find(
+        options: &Options,
+        plan: &Plan,
+        interrupt: &Interrupt,
+    ) -> Result<Self> {
         let config = options.config.as_deref().ok_or_else(|| {
             Error::Usage(
                 "--config is needed unless it is a dry run; name a file from rocjitsu's `configs` folder".to_owned(),
@@ -42,30 +47,54 @@ impl Tools {
         let mut folder = |flag, path: &Option<PathBuf>| {
             let path = path.as_ref()?;
             let found = fs::canonicalize(path).ok().filter(|found| found.is_dir());
-            faults.extend(found.is_none().then(|| format!("there is no folder {}; check {flag}", path.display())));
+            faults.extend(
+                found
+                    .is_none()
+                    .then(|| format!("there is no folder {}; check {flag}", path.display())),
+            );
             found
         };
-        let (rocm, library) =
-            (folder("--rocm-path", &options.rocm_path), folder("--library-dir", &options.library_dir));
+        let (rocm, library) = (
+            folder("--rocm-path", &options.rocm_path),
+            folder("--library-dir", &options.library_dir),
+        );
         let env = environment(rocm.as_deref(), library);
         let search = env.iter().find(|(name, _)| *name == "PATH").map(|(_, path)| path.clone());
         let search = search.or_else(|| std::env::var_os("PATH")).unwrap_or_default();
 
         let mut program = |flag, given: &Option<PathBuf>, name| {
             let found = find_program(given.as_deref().unwrap_or(Path::new(name)), &search);
-            found.map_err(|fault| faults.push(format!("{fault}; install it, or name it with {flag}"))).ok()
+            found
+                .map_err(|fault| {
+                    faults.push(format!("{fault}; install it, or name it with {flag}"))
+                })
+                .ok()
         };
         let rocjitsu = program("--rocjitsu", &options.rocjitsu, "rocjitsu");
         let client = program("--client", &options.client, "hipblaslt-bench");
-        let config = read_config(config, &options.target, plan.gfx_target_version).map_err(|fault| faults.push(fault));
-        faults.extend(find_program(Path::new("python3"), &search).err().map(|fault| format!("{fault}; install it")));
+        let config = read_config(config, &options.target, plan.gfx_target_version)
+            .map_err(|fault| faults.push(fault));
+        faults.extend(
+            find_program(Path::new("python3"), &search)
+                .err()
+                .map(|fault| format!("{fault}; install it")),
+        );
         let Some(client) = client else { return Err(Error::Setup(faults)) };
 
         let inherited = std::env::var_os("ROCM_PATH").and_then(|path| fs::canonicalize(path).ok());
-        let rocm = rocm.or(inherited).or_else(|| client.ancestors().nth(2).map(Path::to_owned)).unwrap_or_default();
-        let tools =
-            Self { rocjitsu: rocjitsu.unwrap_or_default(), client, rocm, env, config: config.unwrap_or_default() };
-        let programs = [&tools.rocjitsu, &tools.client].map(|program| Need::Libraries(program.clone()));
+        let rocm = rocm
+            .or(inherited)
+            .or_else(|| client.ancestors().nth(2).map(Path::to_owned))
+            .unwrap_or_default();
+        let tools = Self {
+            rocjitsu: rocjitsu.unwrap_or_default(),
+            client,
+            rocm,
+            env,
+            config: config.unwrap_or_default(),
+        };
+        let programs =
+            [&tools.rocjitsu, &tools.client].map(|program| Need::Libraries(program.clone()));
         for need in programs.into_iter().chain((options.workload.needs)(&tools)) {
             faults.extend(tools.lack(need, interrupt).await);
         }
@@ -83,7 +112,8 @@ impl Tools {
         id.as_u64().map(|id| format!("{id:#06x}")).or_else(|| Some(id.as_str()?.to_owned()))
     }
 
-    /// The base configuration with the detector on, one thread, and file sinks in `folder` if there is one.
+    /// The base configuration with the detector on, one thread, and file sinks in `folder` if there
+    /// is one.
     pub(crate) fn config(&self, folder: Option<&Path>) -> Details {
         let sinks = match folder {
             Some(folder) => json!({"types": ["stderr", "file"], "dir": folder.to_string_lossy()}),
@@ -105,20 +135,25 @@ impl Tools {
     async fn lack(&self, need: Need, interrupt: &Interrupt) -> Option<String> {
         let probe = |program| Command::new([program], PROBE_TIMEOUT).envs(self.env.clone());
         match need {
-            Need::File(path) => (!path.is_file())
-                .then(|| format!("{} is missing; install hipBLASLt with its test files", path.display())),
+            Need::File(path) => (!path.is_file()).then(|| {
+                format!("{} is missing; install hipBLASLt with its test files", path.display())
+            }),
             Need::PythonModule { name, remedy } => {
-                let ran = probe("python3").args(["-c", &format!("import {name}")]).run(interrupt).await;
+                let ran =
+                    probe("python3").args(["-c", &format!("import {name}")]).run(interrupt).await;
                 matches!(ran.ending, process::Ending::Exited(1..))
                     .then(|| format!("python3 cannot import {name}; {remedy}"))
             }
             Need::Libraries(program) if is_elf(&program) => {
                 let listing = probe("ldd").arg(&program).capture(interrupt).await.stdout;
-                let missing: Vec<_> =
-                    listing.lines().filter_map(|line| line.trim().strip_suffix(" => not found")).collect();
+                let missing: Vec<_> = listing
+                    .lines()
+                    .filter_map(|line| line.trim().strip_suffix(" => not found"))
+                    .collect();
                 let remedy = "give --rocm-path, or add the folder to LD_LIBRARY_PATH";
-                (!missing.is_empty())
-                    .then(|| format!("{} cannot find {}; {remedy}", program.display(), missing.join(", ")))
+                (!missing.is_empty()).then(|| {
+                    format!("{} cannot find {}; {remedy}", program.display(), missing.join(", "))
+                })
             }
             Need::Libraries(_) => None,
         }
@@ -126,8 +161,9 @@ impl Tools {
 }
 
 fn environment(rocm: Option<&Path>, library: Option<PathBuf>) -> Environment {
-    let mut env: Environment =
-        ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"].map(|name| (name, "1".into())).into();
+    let mut env: Environment = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"]
+        .map(|name| (name, "1".into()))
+        .into();
     env.extend(library.map(|folder| ("HIPBLASLT_TENSILE_LIBPATH", folder.into())));
     if let Some(rocm) = rocm {
         let runtime = format!("lib/llvm/lib/{}-unknown-linux-gnu", std::env::consts::ARCH);
@@ -140,7 +176,10 @@ fn environment(rocm: Option<&Path>, library: Option<PathBuf>) -> Environment {
 }
 
 /// A search path with `folders` before the inherited ones.
-pub(crate) fn prepended(name: &'static str, folders: impl IntoIterator<Item = PathBuf>) -> (&'static str, OsString) {
+pub(crate) fn prepended(
+    name: &'static str,
+    folders: impl IntoIterator<Item = PathBuf>,
+) -> (&'static str, OsString) {
     let inherited = std::env::var_os(name).filter(|value| !value.is_empty());
     let all: Vec<_> = folders.into_iter().map(OsString::from).chain(inherited).collect();
     (name, all.join(std::ffi::OsStr::new(":")))
@@ -149,10 +188,14 @@ pub(crate) fn prepended(name: &'static str, folders: impl IntoIterator<Item = Pa
 /// A bare name is looked for in `search`, and then here.
 fn find_program(name: &Path, search: &OsString) -> Result<PathBuf, String> {
     let is_bare = name.components().count() == 1;
-    let is_program =
-        |path: &PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
+    let is_program = |path: &PathBuf| {
+        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    };
     let on_path = std::env::split_paths(search).filter(|_| is_bare).map(|folder| folder.join(name));
-    let found = on_path.chain([name.to_owned()]).find(is_program).and_then(|path| fs::canonicalize(path).ok());
+    let found = on_path
+        .chain([name.to_owned()])
+        .find(is_program)
+        .and_then(|path| fs::canonicalize(path).ok());
     found.ok_or_else(|| match (is_bare, name.exists()) {
         (true, _) => format!("there is no program `{}` on PATH", name.display()),
         (false, true) => format!("{} is not an executable file", name.display()),
@@ -162,13 +205,14 @@ fn find_program(name: &Path, search: &OsString) -> Result<PathBuf, String> {
 
 fn is_elf(program: &Path) -> bool {
     let mut magic = [0; 4];
-    File::open(program).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && magic == *b"\x7fELF"
+    File::open(program).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+        && magic == *b"\x7fELF"
 }
 
 fn read_config(path: &Path, target: &str, wanted: u64) -> Result<Details, String> {
     let text = decode::text::read(path, CONFIG_FILE_BYTES).map_err(|error| error.to_string())?;
-    let config =
-        decode::json::value(&text).map_err(|error| format!("{} is not valid JSON: {error}", path.display()))?;
+    let config = decode::json::value(&text)
+        .map_err(|error| format!("{} is not valid JSON: {error}", path.display()))?;
     let found = config.pointer("/vm/gpu/device/gfx_target_version").cloned();
     match (config, found) {
         (Value::Object(config), Some(found)) if found == wanted => Ok(config),

@@ -1,7 +1,8 @@
-//! Finds secrets by their names, and masks them in text. This crate never reads the environment itself.
+//! Finds secrets by their names, and masks them in text. This crate never reads the environment
+//! itself.
 //!
-//! [`Secrets`] learns values from variables and commands. It masks those, however they are escaped, and the
-//! credentials of any URL. A [`Masker`] does the same for output that arrives in pieces.
+//! [`Secrets`] learns values from variables and commands. It masks those, however they are escaped,
+//! and the credentials of any URL. A [`Masker`] does the same for output that arrives in pieces.
 
 mod names;
 mod stream;
@@ -18,7 +19,8 @@ use std::sync::Arc;
 pub use stream::Masker;
 use value::Value;
 
-/// What stands in a secret's place. It needs no escaping in a shell, JSON, XML, Markdown or a file's name.
+/// What stands in a secret's place. It needs no escaping in a shell, JSON, XML, Markdown or a
+/// file's name.
 pub const MASK: &str = "REDACTED";
 
 /// A shorter value would be found in too much that is no secret.
@@ -52,16 +54,22 @@ impl Secrets {
         urls::credentials(text.as_bytes()).for_each(|span| self.learn(&text[span]));
     }
 
-    /// Learns from a command's `NAME=value`, `--name=value` and `--name value`, unless `is_public` knows the value.
+    /// Learns from a command's `NAME=value`, `--name=value` and `--name value`, unless `is_public`
+    /// knows the value.
     pub fn learn_command(&mut self, words: &[String], is_public: impl Fn(&str) -> bool) {
         // A word may be a shell's script, with words of its own.
         let words: Vec<&str> = words.iter().flat_map(|word| word.split_whitespace()).collect();
         for (position, &word) in words.iter().enumerate() {
-            let following = words.get(position + 1).filter(|next| word.starts_with("--") && !next.starts_with('-'));
+            let following = words
+                .get(position + 1)
+                .filter(|next| word.starts_with("--") && !next.starts_with('-'));
             let assignment = word.split_once('=').or(following.map(|&next| (word, next)));
-            let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
+            let is_name =
+                |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
             match assignment.map(|(name, value)| (name, value.trim_matches(['"', '\'', ';']))) {
-                Some((name, value)) if is_name(name) && !is_public(value) && !value.starts_with('$') => {
+                Some((name, value))
+                    if is_name(name) && !is_public(value) && !value.starts_with('$') =>
+                {
                     self.learn_variable(name, value);
                 }
                 _ => self.learn_urls(word),
@@ -75,7 +83,10 @@ impl Secrets {
     }
 
     fn learn(&mut self, text: &str) {
-        if text.chars().count() >= SHORTEST && text != MASK && self.values.iter().all(|known| known.text() != text) {
+        if text.chars().count() >= SHORTEST
+            && text != MASK
+            && self.values.iter().all(|known| known.text() != text)
+        {
             self.values.push(Arc::new(Value::new(text)));
         }
     }
@@ -92,8 +103,8 @@ impl Secrets {
         text
     }
 
-    /// Masks a name that keys baselines and history, and so must not change without need: only for a whole, known
-    /// value that is no ordinary word, as the password `postgres` is.
+    /// Masks a name that keys baselines and history, and so must not change without need: only for
+    /// a whole, known value that is no ordinary word, as the password `postgres` is.
     pub fn mask_name(&self, name: &mut String) {
         let values = self.values.iter().filter(|value| !value.is_word());
         replace_in(name, values.flat_map(|value| value.whole_in(name.as_bytes())).collect());
@@ -105,7 +116,11 @@ impl Secrets {
     }
 
     fn spans(&self, bytes: &[u8]) -> Vec<Range<usize>> {
-        self.values.iter().flat_map(|value| value.whole_or_cut_in(bytes)).chain(urls::credentials(bytes)).collect()
+        self.values
+            .iter()
+            .flat_map(|value| value.whole_or_cut_in(bytes))
+            .chain(urls::credentials(bytes))
+            .collect()
     }
 }
 

@@ -14,11 +14,16 @@ const HARMLESS_LAST: &str = "file path dir sock name type mode limit count budge
 
 pub(crate) fn is_secret(name: &str) -> bool {
     let name = name.to_snake_case();
-    let words: Vec<&str> = name.split('_').map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit())).collect();
+    let words: Vec<&str> =
+        name.split('_').map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit())).collect();
     let is_in = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
     let tells = |(position, word): (usize, &&str)| match position.checked_sub(1) {
         None => is_in(ANYWHERE, word),
-        Some(before) => (is_in(ANYWHERE, word) || is_in(AFTER_A_WORD, word)) && !is_in(HARMLESS_AFTER, words[before]),
+        Some(before) => {
+            (is_in(ANYWHERE, word) || is_in(AFTER_A_WORD, word))
+                && !is_in(HARMLESS_AFTER, words[before])
+        }
     };
-    words.iter().enumerate().any(tells) && !words.last().is_some_and(|last| is_in(HARMLESS_LAST, last))
+    words.iter().enumerate().any(tells)
+        && !words.last().is_some_and(|last| is_in(HARMLESS_LAST, last))
 }

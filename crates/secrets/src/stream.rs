@@ -18,7 +18,10 @@ impl Masker {
 
     /// Takes a piece, and gives what can now be written.
     pub fn push(&mut self, piece: &[u8]) -> Vec<u8> {
-        let line_end = piece.iter().rposition(|byte| b"\n\r".contains(byte)).map(|last| self.held.len() + last + 1);
+        let line_end = piece
+            .iter()
+            .rposition(|byte| b"\n\r".contains(byte))
+            .map(|last| self.held.len() + last + 1);
         self.held.extend_from_slice(piece);
         let overflow = (self.held.len() > 4 * HELD_BYTES).then(|| self.held.len() - HELD_BYTES);
         let Some(mut ready) = line_end.max(overflow) else { return Vec::new() };

@@ -10,7 +10,10 @@ fn knowing(value: &str) -> Secrets {
 
 #[test]
 fn only_whole_words_make_a_name_secret() {
-    for name in "HF_TOKEN apiKey --api-key AWS_SECRET_ACCESS_KEY db_pass PGPASSWORD TOKEN2 MYSQL_PWD".split(' ') {
+    for name in
+        "HF_TOKEN apiKey --api-key AWS_SECRET_ACCESS_KEY db_pass PGPASSWORD TOKEN2 MYSQL_PWD"
+            .split(' ')
+    {
         assert!(names::is_secret(name), "{name}");
     }
     for name in "MAX_TOKENS TOKENIZERS_PARALLELISM PWD MONKEY EOS_TOKEN SSH_AUTH_SOCK HF_TOKEN_PATH sort_key".split(' ')
@@ -52,16 +55,24 @@ fn a_urls_credentials_are_masked_and_nothing_else_of_it() {
     ] {
         assert_eq!(Secrets::default().masked(url), masked);
     }
-    for url in ["ssh://buildbot7@host", "http://host:80?to=a@b", "docker://lib:1@sha256:2", "https://me:${PW}@host"] {
+    for url in [
+        "ssh://buildbot7@host",
+        "http://host:80?to=a@b",
+        "docker://lib:1@sha256:2",
+        "https://me:${PW}@host",
+    ] {
         assert_eq!(Secrets::default().masked(url), url);
     }
 }
 
 #[test]
 fn commands_give_their_secrets_away() {
-    let script = "export A_TOKEN='aaaaaaa1'; get --token=ccccccc3 https://me:ddddddd4@host --size eeeeeee5";
+    let script =
+        "export A_TOKEN='aaaaaaa1'; get --token=ccccccc3 https://me:ddddddd4@host --size eeeeeee5";
     let mut secrets = Secrets::default();
-    secrets.learn_command(&[script, "--password", "bbbbbbb2"].map(str::to_owned), |value| value == "ccccccc3");
+    secrets.learn_command(&[script, "--password", "bbbbbbb2"].map(str::to_owned), |value| {
+        value == "ccccccc3"
+    });
     let masked = secrets.masked("aaaaaaa1 bbbbbbb2 ccccccc3 ddddddd4 eeeeeee5");
     assert_eq!(masked, "REDACTED REDACTED ccccccc3 REDACTED eeeeeee5");
 }
@@ -84,7 +95,8 @@ fn a_stream_is_masked_wherever_its_pieces_end() {
         assert!(!whole.contains("madeUp") && !whole.contains(":pw"));
         for size in sizes {
             let mut masker = Masker::new(&secrets);
-            let mut masked: Vec<u8> = text.as_bytes().chunks(size).flat_map(|piece| masker.push(piece)).collect();
+            let mut masked: Vec<u8> =
+                text.as_bytes().chunks(size).flat_map(|piece| masker.push(piece)).collect();
             masked.extend(masker.finish());
             assert!(masked == whole.as_bytes(), "in pieces of {size}");
         }

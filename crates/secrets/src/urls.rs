@@ -11,7 +11,9 @@ const LONGEST_LOGIN: usize = 4096;
 pub(crate) fn credentials(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     (0..text.len()).filter(|&at| text[at] == b':').filter_map(|colon| {
         // JSON may escape a slash.
-        let slashes = [&b"//"[..], br"\/\/"].into_iter().find(|slashes| text[colon + 1..].starts_with(slashes))?;
+        let slashes = [&b"//"[..], br"\/\/"]
+            .into_iter()
+            .find(|slashes| text[colon + 1..].starts_with(slashes))?;
         let start = colon + 1 + slashes.len();
         let secret = secret_of(login(&text[start..])?, text[..colon].ends_with(b"ssh"))?;
         Some(start + secret.start..start + secret.end)
@@ -33,7 +35,9 @@ fn secret_of(login: &[u8], is_ssh: bool) -> Option<Range<usize>> {
     // In `host:80?to=a@b`, the `@` lies beyond the host.
     let ends_host = |byte: &u8| b"?#,;".contains(byte);
     let digits = password.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    if user.iter().any(ends_host) || ((2..=5).contains(&digits) && password.get(digits).is_some_and(ends_host)) {
+    if user.iter().any(ends_host)
+        || ((2..=5).contains(&digits) && password.get(digits).is_some_and(ends_host))
+    {
         return None;
     }
     let span = match password {
@@ -45,6 +49,7 @@ fn secret_of(login: &[u8], is_ssh: bool) -> Option<Range<usize>> {
 
 /// `$TOKEN` and `${TOKEN}` only say where a secret is.
 fn is_reference(word: &[u8]) -> bool {
-    let is_of_a_name = |byte: &u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || b"_{}".contains(byte);
+    let is_of_a_name =
+        |byte: &u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || b"_{}".contains(byte);
     word.strip_prefix(b"$").is_some_and(|name| name.iter().all(is_of_a_name))
 }

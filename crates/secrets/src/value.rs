@@ -47,7 +47,8 @@ impl Value {
     }
 
     pub(crate) fn is_word(&self) -> bool {
-        self.text.len() < LONGER_THAN_A_WORD && self.text.chars().all(|c| c.is_alphabetic() || "_-".contains(c))
+        self.text.len() < LONGER_THAN_A_WORD
+            && self.text.chars().all(|c| c.is_alphabetic() || "_-".contains(c))
     }
 
     pub(crate) fn whole_in(&self, text: &[u8]) -> Vec<Range<usize>> {
@@ -55,16 +56,22 @@ impl Value {
     }
 
     pub(crate) fn whole_or_cut_in(&self, text: &[u8]) -> Vec<Range<usize>> {
-        self.find(text, |rest| rest.is_empty() || rest.starts_with(b"...") || rest.starts_with("…".as_bytes()))
+        self.find(text, |rest| {
+            rest.is_empty() || rest.starts_with(b"...") || rest.starts_with("…".as_bytes())
+        })
     }
 
     fn find(&self, text: &[u8], is_cut_before: impl Fn(&[u8]) -> bool) -> Vec<Range<usize>> {
         let mut may_start = [false; 256];
-        self.escapes[0].iter().chain([&self.text]).for_each(|form| may_start[usize::from(form.as_bytes()[0])] = true);
+        self.escapes[0]
+            .iter()
+            .chain([&self.text])
+            .for_each(|form| may_start[usize::from(form.as_bytes()[0])] = true);
         let starts = (0..text.len()).filter(|&start| may_start[usize::from(text[start])]);
         let readings = if self.text.contains('\\') { &READINGS[..] } else { &READINGS[..2] };
         let span = |start: usize| {
-            let found = readings.iter().map(|&reading| self.agreement(&text[start..], reading)).max()?;
+            let found =
+                readings.iter().map(|&reading| self.agreement(&text[start..], reading)).max()?;
             let end = start + found.text_bytes;
             let is_cut = found.value_bytes >= SHORTEST && is_cut_before(&text[end..]);
             (found.value_bytes == self.text.len() || is_cut).then_some(start..end)
@@ -77,15 +84,19 @@ impl Value {
         for (character, escapes) in self.text.chars().zip(&self.escapes) {
             let rest = &text[found.text_bytes..];
             let plain = &self.text.as_bytes()[found.value_bytes..][..character.len_utf8()];
-            let is_next =
-                |form: &&String| rest.get(..form.len()).is_some_and(|next| next.eq_ignore_ascii_case(form.as_bytes()));
+            let is_next = |form: &&String| {
+                rest.get(..form.len())
+                    .is_some_and(|next| next.eq_ignore_ascii_case(form.as_bytes()))
+            };
             let is_of_reading = |form: &&String| match reading {
                 Reading::Plain => false,
                 Reading::Escaped { backslash } => !form.ends_with('\\') || form.len() == backslash,
             };
             match escapes.iter().filter(is_of_reading).find(is_next) {
                 Some(form) => found.text_bytes += form.len(),
-                None if rest.first() == plain.first() && rest.starts_with(plain) => found.text_bytes += plain.len(),
+                None if rest.first() == plain.first() && rest.starts_with(plain) => {
+                    found.text_bytes += plain.len()
+                }
                 None => break,
             }
             found.value_bytes += plain.len();

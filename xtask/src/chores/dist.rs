@@ -34,26 +34,46 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         None => workspace.release(interrupt).await?,
     };
     let compiler = output_of(["rustc", "-vV"], interrupt).await?;
-    let host = compiler.lines().find_map(|line| line.strip_prefix("host: ")).context("rustc names no host")?;
+    let host = compiler
+        .lines()
+        .find_map(|line| line.strip_prefix("host: "))
+        .context("rustc names no host")?;
     let name = format!("owlet-{}-{host}", env!("CARGO_PKG_VERSION"));
 
     let stage = tempfile::tempdir()?;
     let folder = stage.path().join(&name);
-    for (shell, file) in [(Shell::Bash, "owlet.bash"), (Shell::Zsh, "_owlet"), (Shell::Fish, "owlet.fish")] {
+    for (shell, file) in
+        [(Shell::Bash, "owlet.bash"), (Shell::Zsh, "_owlet"), (Shell::Fish, "owlet.fish")]
+    {
         files::write_whole(&folder.join("completions").join(file), completions::script(shell))?;
     }
-    fs::copy(&program, folder.join("owlet")).with_context(|| format!("cannot copy {}", program.display()))?;
+    fs::copy(&program, folder.join("owlet"))
+        .with_context(|| format!("cannot copy {}", program.display()))?;
     let manual = ["README.md", "LICENSE", "docs"].map(|part| workspace.root.join(part));
-    output_of([PathBuf::from("cp"), "-R".into()].into_iter().chain(manual).chain([folder]), interrupt).await?;
+    output_of(
+        [PathBuf::from("cp"), "-R".into()].into_iter().chain(manual).chain([folder]),
+        interrupt,
+    )
+    .await?;
 
     let draft = stage.path().join("archive");
-    let tar: [&OsStr; 6] =
-        ["tar".as_ref(), "-czf".as_ref(), draft.as_ref(), "-C".as_ref(), stage.path().as_ref(), name.as_ref()];
+    let tar: [&OsStr; 6] = [
+        "tar".as_ref(),
+        "-czf".as_ref(),
+        draft.as_ref(),
+        "-C".as_ref(),
+        stage.path().as_ref(),
+        name.as_ref(),
+    ];
     output_of(tar, interrupt).await?;
-    let (archive, out_dir) = (fs::read(draft)?, args.out_dir.unwrap_or(workspace.target.join("dist")));
+    let (archive, out_dir) =
+        (fs::read(draft)?, args.out_dir.unwrap_or(workspace.target.join("dist")));
     let file = format!("{name}.tar.gz");
     files::write_whole(&out_dir.join(&file), &archive)?;
-    files::write_whole(&out_dir.join(format!("{file}.sha256")), format!("{}  {file}\n", names::digest(&archive)))?;
+    files::write_whole(
+        &out_dir.join(format!("{file}.sha256")),
+        format!("{}  {file}\n", names::digest(&archive)),
+    )?;
     output::line(out_dir.join(file).display());
     Ok(Exit::Success)
 }

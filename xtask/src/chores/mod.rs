@@ -61,10 +61,15 @@ struct Workspace {
 
 impl Workspace {
     async fn find(interrupt: &Interrupt) -> anyhow::Result<Self> {
-        let metadata = output_of(["cargo", "metadata", "--no-deps", "--format-version", "1"], interrupt).await?;
+        let metadata =
+            output_of(["cargo", "metadata", "--no-deps", "--format-version", "1"], interrupt)
+                .await?;
         let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
         let path = |field: &str| {
-            metadata[field].as_str().map(PathBuf::from).with_context(|| format!("cargo names no {field}"))
+            metadata[field]
+                .as_str()
+                .map(PathBuf::from)
+                .with_context(|| format!("cargo names no {field}"))
         };
         Ok(Self { root: path("workspace_root")?, target: path("target_directory")? })
     }
@@ -72,8 +77,11 @@ impl Workspace {
     /// Builds the program that users install.
     async fn release(&self, interrupt: &Interrupt) -> anyhow::Result<PathBuf> {
         output::progress("Building owlet in the release profile");
-        output_of(["cargo", "build", "--release", "--locked", "--package", "owlet", "--bin", "owlet"], interrupt)
-            .await?;
+        output_of(
+            ["cargo", "build", "--release", "--locked", "--package", "owlet", "--bin", "owlet"],
+            interrupt,
+        )
+        .await?;
         Ok(self.target.join("release/owlet"))
     }
 }

@@ -16,8 +16,8 @@ use crate::{clock, files, output};
 
 /// Accept a lasting regression at its present level
 ///
-/// The level and the reason go to a file in config/, for review. Once that is merged the regression leaves the
-/// issue, and a further move the wrong way alerts again.
+/// The level and the reason go to a file in config/, for review. Once that is merged the regression
+/// leaves the issue, and a further move the wrong way alerts again.
 #[derive(clap::Args)]
 #[command(
     group(clap::ArgGroup::new("what").required(true).args(["cell", "finding", "all"])),
@@ -50,18 +50,26 @@ pub(crate) struct Args {
 }
 
 fn reason(text: &str) -> Result<String, &'static str> {
-    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("say why, for whoever reviews it")
+    Some(text.trim().to_owned())
+        .filter(|text| !text.is_empty())
+        .ok_or("say why, for whoever reviews it")
 }
 
 fn level(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|level: &f64| level.is_finite()).ok_or("write a finite number, without its unit")
+    text.parse()
+        .ok()
+        .filter(|level: &f64| level.is_finite())
+        .ok_or("write a finite number, without its unit")
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let config = args.suite.config()?;
     let name = args.source.suite_name(&config, args.suite.suite.as_deref());
     let suite = if config.path().is_some() {
-        config.suite(Some(&name), &Overrides { baselines: BaselinesFrom::Nowhere, ..Overrides::default() })?
+        config.suite(
+            Some(&name),
+            &Overrides { baselines: BaselinesFrom::Nowhere, ..Overrides::default() },
+        )?
     } else {
         let (suite, faults) = config.suite_of_records(&name);
         faults.first().map_or(Ok(suite), |fault| Err(anyhow::anyhow!("{fault}")))?
@@ -74,7 +82,10 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         }
     };
     if entries.is_empty() {
-        output::line(format_args!("That is already acknowledged in {}.", suite.acknowledged_path.display()));
+        output::line(format_args!(
+            "That is already acknowledged in {}.",
+            suite.acknowledged_path.display()
+        ));
         return Ok(Exit::Success);
     }
     add(&suite, &entries)?;
@@ -82,32 +93,47 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         let level = with_unit(&entry.level.into(), entry.unit.as_deref());
         output::line(format_args!("Accepted {}  {}  at {level}", entry.cell, entry.metric));
     }
-    output::line(format_args!("Commit {}; the next run reads it.", suite.acknowledged_path.display()));
+    output::line(format_args!(
+        "Commit {}; the next run reads it.",
+        suite.acknowledged_path.display()
+    ));
     Ok(Exit::Success)
 }
 
 fn stated(cell: &str, metric: &str, level: f64, reason: &str) -> anyhow::Result<Acknowledgement> {
     anyhow::ensure!(cell.contains("::"), "{cell} names no cell; write it as <entry>::<cell>");
     let mut entry = Acknowledgement::default();
-    (entry.cell, entry.metric, entry.reason) = (cell.to_owned(), metric.to_owned(), reason.to_owned());
+    (entry.cell, entry.metric, entry.reason) =
+        (cell.to_owned(), metric.to_owned(), reason.to_owned());
     (entry.level, entry.as_of) = (level, Some(clock::now()?));
     Ok(entry)
 }
 
 impl Args {
     /// One entry for each chosen series; none if all are acknowledged already.
-    fn entries(&self, history: &History, analysis: &Analysis) -> anyhow::Result<Vec<Acknowledgement>> {
+    fn entries(
+        &self,
+        history: &History,
+        analysis: &Analysis,
+    ) -> anyhow::Result<Vec<Acknowledgement>> {
         // An open regression outlives the runs of its cell.
-        let has_moved =
-            |key| analysis.findings.iter().flat_map(|finding| &finding.shifts).any(|shift| shift.key == key);
+        let has_moved = |key| {
+            analysis
+                .findings
+                .iter()
+                .flat_map(|finding| &finding.shifts)
+                .any(|shift| shift.key == key)
+        };
         let is_known = |key| history.cells().contains_key(key) || has_moved(key);
         if let Some(cell) = self.cell.as_ref().filter(|cell| !is_known(history.current_key(cell))) {
             let remedy = decode::yaml::suggestion(cell, history.cells().keys().map(String::as_str));
             bail!("the history has no cell {cell}; {remedy}");
         }
         let regressions = || {
-            let shifts =
-                analysis.findings.iter().flat_map(|finding| finding.shifts.iter().map(move |shift| (finding, shift)));
+            let shifts = analysis
+                .findings
+                .iter()
+                .flat_map(|finding| finding.shifts.iter().map(move |shift| (finding, shift)));
             shifts.filter(|(_, shift)| shift.kind == MoveKind::Regression)
         };
         let chosen: Vec<&Shift> = regressions()
@@ -115,18 +141,32 @@ impl Args {
             .map(|(_, shift)| shift)
             .collect();
         // A slight one may grow, and can be accepted by name.
-        let stands = |shift: &Shift| shift.state == ShiftState::Open || (shift.state == ShiftState::Noted && !self.all);
+        let stands = |shift: &Shift| {
+            shift.state == ShiftState::Open || (shift.state == ShiftState::Noted && !self.all)
+        };
         let mut seen = HashSet::new();
-        let standing = chosen.iter().filter(|shift| stands(shift) && seen.insert((&shift.key, &shift.metric)));
-        let entries: Vec<_> = standing.map(|shift| watch::acknowledgement(history, shift, &self.reason)).collect();
-        if entries.is_empty() && !chosen.iter().any(|shift| shift.state == ShiftState::Acknowledged) {
+        let standing =
+            chosen.iter().filter(|shift| stands(shift) && seen.insert((&shift.key, &shift.metric)));
+        let entries: Vec<_> =
+            standing.map(|shift| watch::acknowledgement(history, shift, &self.reason)).collect();
+        if entries.is_empty() && !chosen.iter().any(|shift| shift.state == ShiftState::Acknowledged)
+        {
             let open = regressions().filter(|(_, shift)| shift.state == ShiftState::Open).take(10);
             let open: String = open
                 .map(|(finding, shift)| {
-                    format!("\n  {}  {}  since {}", shift.key, shift.metric, finding.first_bad.date())
+                    format!(
+                        "\n  {}  {}  since {}",
+                        shift.key,
+                        shift.metric,
+                        finding.first_bad.date()
+                    )
                 })
                 .collect();
-            let open = if open.is_empty() { " None is open.".to_owned() } else { format!(" These are open:{open}") };
+            let open = if open.is_empty() {
+                " None is open.".to_owned()
+            } else {
+                format!(" These are open:{open}")
+            };
             bail!(
                 "no standing regression matches; for one that the history does not show, give --metric and --level.{open}"
             );
@@ -137,7 +177,10 @@ impl Args {
     fn chooses(&self, history: &History, finding: &Finding, shift: &Shift) -> bool {
         self.cell.as_ref().is_none_or(|cell| history.current_key(cell) == shift.key)
             && self.metric.as_ref().is_none_or(|metric| *metric == shift.metric)
-            && self.finding.as_ref().is_none_or(|run| *run == finding.first_bad.id || *run == finding.first_bad.date())
+            && self
+                .finding
+                .as_ref()
+                .is_none_or(|run| *run == finding.first_bad.id || *run == finding.first_bad.date())
     }
 }
 

@@ -46,8 +46,10 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     // Neither a broken configuration nor a broken history may cost the alert.
     let mut steps = Steps::default();
     let config = steps.keep(Config::load(args.config.as_deref()).map_err(Into::into));
-    let suite =
-        config.map_or_else(|| Suite::named(&record.suite), |config| settings::suite_of_records(&config, &record.suite));
+    let suite = config.map_or_else(
+        || Suite::named(&record.suite),
+        |config| settings::suite_of_records(&config, &record.suite),
+    );
     let read = |folder: PathBuf| Judged::with(past::read_folder(&folder, &suite)?, &suite, &record);
     let past = args.results_dir.and_then(|folder| steps.keep(read(folder)));
     tell(&suite, &record, past.as_ref(), args.dry_run).await?;
@@ -55,7 +57,11 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
 }
 
 /// Brings the suite's issue up to date. `past` is none if the history is absent or unreadable.
-pub(crate) async fn alert(suite: &Suite, record: &Record, past: Option<&Judged>) -> anyhow::Result<()> {
+pub(crate) async fn alert(
+    suite: &Suite,
+    record: &Record,
+    past: Option<&Judged>,
+) -> anyhow::Result<()> {
     tell(suite, record, past, false).await
 }
 
@@ -67,17 +73,26 @@ pub(crate) async fn silent(suite: &Suite, last: &RunRef, now: Timestamp) -> anyh
     update(suite, now, false, |known| alerter::plan_silence(known, suite, last, now)).await
 }
 
-async fn tell(suite: &Suite, record: &Record, past: Option<&Judged>, dry_run: bool) -> anyhow::Result<()> {
+async fn tell(
+    suite: &Suite,
+    record: &Record,
+    past: Option<&Judged>,
+    dry_run: bool,
+) -> anyhow::Result<()> {
     let trial = record.trial_reasons();
     if !trial.is_empty() {
         return skipped(suite, &format!("the run is a trial ({})", trial.join("; ")));
     }
-    // Only the configuration can opt an advisory suite in, and then it calls the suite advisory too.
+    // Only the configuration can opt an advisory suite in, and then it calls the suite advisory
+    // too.
     if !suite.issue || (record.advisory && !suite.advisory) {
         return skipped(suite, "the suite keeps no issue (set `issue: true` to give it one)");
     }
     let (now, past) = (clock::now()?, past.map(|past| (&past.history, &past.state)));
-    update(suite, now.min(record.generated_at), dry_run, |known| alerter::plan(known, suite, record, past, now)).await
+    update(suite, now.min(record.generated_at), dry_run, |known| {
+        alerter::plan(known, suite, record, past, now)
+    })
+    .await
 }
 
 async fn update(
@@ -91,21 +106,32 @@ async fn update(
     let known = match &client {
         Some(client) => alerter::find(client, &suite.name, time).await.with_context(failed)?,
         None if dry_run => {
-            output::progress(format_args!("{NO_TOKEN}, so this assumes that the suite has no issue yet"));
+            output::progress(format_args!(
+                "{NO_TOKEN}, so this assumes that the suite has no issue yet"
+            ));
             None
         }
         None => return skipped(suite, NO_TOKEN),
     };
     match (plan(known.as_ref()), client) {
-        (Plan::Leave(why), _) => output::progress(format_args!("No alert for {}: {why}", suite.name)),
+        (Plan::Leave(why), _) => {
+            output::progress(format_args!("No alert for {}: {why}", suite.name))
+        }
         (Plan::Outdated(newer), _) => output::warning(format_args!(
             "no alert for {}: this run is older than the one of {newer} that its issue tells of",
             suite.name
         )),
         (Plan::Send(message), Some(client)) if !dry_run => {
-            let sent = alerter::send(&client, known.as_ref(), &message, &suite.owners).await.with_context(failed)?;
+            let sent = alerter::send(&client, known.as_ref(), &message, &suite.owners)
+                .await
+                .with_context(failed)?;
             sent.warnings.iter().for_each(output::warning);
-            output::progress(format_args!("{} issue #{} {}", verbs(message.action).1, sent.number, sent.url));
+            output::progress(format_args!(
+                "{} issue #{} {}",
+                verbs(message.action).1,
+                sent.number,
+                sent.url
+            ));
         }
         (Plan::Send(message), _) => show(&message, known.as_ref(), &suite.owners),
     }
@@ -118,7 +144,12 @@ fn show(message: &Message, known: Option<&Known>, owners: &[String]) {
         None if owners.is_empty() => "an issue".to_owned(),
         None => format!("an issue for {}", owners.join(", ")),
     };
-    output::line(format_args!("Would {} {issue}: {}\n\n{}", verbs(message.action).0, message.title, message.body));
+    output::line(format_args!(
+        "Would {} {issue}: {}\n\n{}",
+        verbs(message.action).0,
+        message.title,
+        message.body
+    ));
     if let Some(comment) = &message.comment {
         output::line(format_args!("Would comment:\n\n{comment}"));
     }

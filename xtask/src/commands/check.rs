@@ -45,7 +45,8 @@ pub(crate) struct Args {
     /// Join the cells that match into cases, as an entry's roll_up does
     #[arg(long, value_name = "PATTERN", value_parser = pattern)]
     roll_up: Option<RollUp>,
-    /// Accept timings whose results nothing checked: pytest-benchmark's file alone, hipblaslt-bench without --verify
+    /// Accept timings whose results nothing checked: pytest-benchmark's file alone,
+    /// hipblaslt-bench without --verify
     #[arg(long)]
     timings_only: bool,
     #[command(flatten)]
@@ -64,10 +65,15 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         }
         Err(fault) => {
             let suite = Suite::named(
-                args.suite.suite.as_deref().filter(|name| names::is_safe(name)).unwrap_or(names::DEFAULT_SUITE),
+                args.suite
+                    .suite
+                    .as_deref()
+                    .filter(|name| names::is_safe(name))
+                    .unwrap_or(names::DEFAULT_SUITE),
             );
             let origin = Origin::of_suite(&args.kind, false, None, &suite).await;
-            let record = origin.refuse(&suite, false, evaluate::misconfigured(&fault), &args.out)?;
+            let record =
+                origin.refuse(&suite, false, evaluate::misconfigured(&fault), &args.out)?;
             (suite, record)
         }
     };
@@ -79,15 +85,22 @@ impl Args {
     fn suite(&self) -> anyhow::Result<(planner::Config, Suite)> {
         let config = self.suite.config()?;
         // Among several suites and no default, a file of baselines needs none of them.
-        let stands_alone = self.baselines.is_some() && self.suite.suite.is_none() && config.default_suite().is_none();
+        let stands_alone = self.baselines.is_some()
+            && self.suite.suite.is_none()
+            && config.default_suite().is_none();
         // Without a configuration, --suite only names the record's suite.
         let is_configured = !config.suite_names().is_empty() && !stands_alone;
         let mut suite = if is_configured {
-            let overrides = MatrixArgs { baselines: self.baselines.clone(), ..MatrixArgs::default() }.overrides();
+            let overrides =
+                MatrixArgs { baselines: self.baselines.clone(), ..MatrixArgs::default() }
+                    .overrides();
             config.suite(self.suite.suite.as_deref(), &overrides)?
         } else {
             let name = self.suite.suite.as_deref().unwrap_or(names::DEFAULT_SUITE);
-            anyhow::ensure!(names::is_safe(name), "a suite's name may hold only letters, digits, '.', '_' and '-'");
+            anyhow::ensure!(
+                names::is_safe(name),
+                "a suite's name may hold only letters, digits, '.', '_' and '-'"
+            );
             let baselines = self.baselines.as_deref().map(planner::read_baselines).transpose()?;
             Suite {
                 baselines: baselines.unwrap_or_default(),
@@ -97,7 +110,9 @@ impl Args {
         };
         let own = names::key(&self.entry, &names::params_prefix(&self.params()));
         let another = suite.baselines.keys().next().cloned();
-        suite.baselines.retain(|key, baseline| key.starts_with(&own) || baseline.sanitizer.is_some());
+        suite
+            .baselines
+            .retain(|key, baseline| key.starts_with(&own) || baseline.sanitizer.is_some());
         if let Some(another) = another.filter(|_| suite.baselines.is_empty()) {
             output::warning(format_args!(
                 "no baseline starts with {own}, so nothing is graded; they have keys like {another}"
@@ -115,8 +130,12 @@ impl Args {
             let path = glob::Pattern::escape(&file.to_string_lossy());
             ResultSpec { format: self.format, path, ..ResultSpec::default() }
         });
-        let mut job =
-            Job { entry: self.entry.clone(), params: self.params(), results: results.collect(), ..Job::default() };
+        let mut job = Job {
+            entry: self.entry.clone(),
+            params: self.params(),
+            results: results.collect(),
+            ..Job::default()
+        };
         job.out_dir = std::env::current_dir()?;
         job.forms.roll_up.clone_from(&self.roll_up);
         let plan = Plan { jobs: vec![job], ..Plan::default() };
@@ -126,12 +145,24 @@ impl Args {
             std::env::args_os().skip(2).map(|word| word.to_string_lossy().into_owned()),
         ));
         let mut assembly = Assembly::new(suite, &plan, &this_command);
-        let (format, timings_only, rolled_up) = (self.format, self.timings_only, self.roll_up.is_some());
-        let harvest = harvester::read_files(&self.files, harvester::Reading { format, timings_only, rolled_up });
+        let (format, timings_only, rolled_up) =
+            (self.format, self.timings_only, self.roll_up.is_some());
+        let harvest = harvester::read_files(
+            &self.files,
+            harvester::Reading { format, timings_only, rolled_up },
+        );
         let secrets = evaluate::conceal::with_suite(evaluate::conceal::inherited(), suite);
-        assembly.ended(0, &Ending::Exited(0).into(), evaluate::conceal::names(harvest, &secrets), None);
-        let mut record =
-            assembly.finish(Vec::new()).into_record(origin.record(&suite.name, Vec::new())?, suite, &Labels::new());
+        assembly.ended(
+            0,
+            &Ending::Exited(0).into(),
+            evaluate::conceal::names(harvest, &secrets),
+            None,
+        );
+        let mut record = assembly.finish(Vec::new()).into_record(
+            origin.record(&suite.name, Vec::new())?,
+            suite,
+            &Labels::new(),
+        );
         evaluate::store(&mut record, &self.out, &secrets)?;
         Ok(record)
     }
@@ -157,7 +188,11 @@ impl Rerun for ThisCommand {
 
 fn format_names() -> impl TypedValueParser<Value = Format> {
     PossibleValuesParser::new(Format::ALL.map(|(_, name)| name)).try_map(|name| {
-        Format::ALL.into_iter().find(|(_, known)| *known == name).map(|(format, _)| format).ok_or("unknown format")
+        Format::ALL
+            .into_iter()
+            .find(|(_, known)| *known == name)
+            .map(|(format, _)| format)
+            .ok_or("unknown format")
     })
 }
 

@@ -21,8 +21,9 @@ use crate::{clock, commands, files, settings};
 
 /// Collect figures on the repository's workflows, and report suites that have gone silent
 ///
-/// The workflows are those under `ci_health` in the configuration. The snapshot is stored on the history branch, where
-/// the dashboard finds it. Reads GITHUB_TOKEN, GITHUB_REPOSITORY and GITHUB_API_URL.
+/// The workflows are those under `ci_health` in the configuration. The snapshot is stored on the
+/// history branch, where the dashboard finds it. Reads GITHUB_TOKEN, GITHUB_REPOSITORY and
+/// GITHUB_API_URL.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  owlet ci-health --remote origin")]
 pub(crate) struct Args {
@@ -44,8 +45,8 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let (config, now) = (Config::load(args.config.as_deref())?, clock::now()?);
-    let client =
-        Client::from_env()?.context("set GITHUB_TOKEN and GITHUB_REPOSITORY (owner/name) to collect CI health")?;
+    let client = Client::from_env()?
+        .context("set GITHUB_TOKEN and GITHUB_REPOSITORY (owner/name) to collect CI health")?;
     args.out.as_deref().map(files::check_writable).transpose()?;
     let interrupt = Interrupt::listen()?;
     let store = args.history.existing(Some(&config), Path::new(DEFAULT_OUT_DIR)).await?;
@@ -59,11 +60,17 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         previous = newest_snapshot(folder);
         if default_branch.is_none() {
             // A repository that holds only the history has that branch as its own.
-            default_branch = branch.remote().default_branch().await?.filter(|name| name != branch.name());
+            default_branch =
+                branch.remote().default_branch().await?.filter(|name| name != branch.name());
         }
     }
     let default_branch = default_branch.as_deref().unwrap_or("main");
-    let request = ci_health::Request { settings: &config.ci_health, default_branch, previous: previous.as_ref(), now };
+    let request = ci_health::Request {
+        settings: &config.ci_health,
+        default_branch,
+        previous: previous.as_ref(),
+        now,
+    };
     let snapshot = tokio::select! {
         snapshot = ci_health::collect(&client, &request) => snapshot,
         () = interrupt.raised() => anyhow::bail!("interrupted, so nothing was stored"),
@@ -72,7 +79,9 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
 
     let branch = store.as_ref().map(|store| &store.branch).filter(|_| !args.no_publish);
     let mut exit = reported(keep(&snapshot, args.out.as_deref(), branch).await);
-    if let Some(results) = store.as_ref().map(|store| store.folder.join("results")).filter(|results| results.is_dir()) {
+    if let Some(results) =
+        store.as_ref().map(|store| store.folder.join("results")).filter(|results| results.is_dir())
+    {
         for name in config.suite_names() {
             let suite = settings::suite_of_records(&config, &name);
             exit = exit.max(reported(check_silence(&suite, &results, !args.no_publish, now).await));
@@ -83,31 +92,53 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
 
 /// It only saves calls, so one that cannot be read is done without.
 fn newest_snapshot(branch_dir: &Path) -> Option<Snapshot> {
-    let files = fs::read_dir(branch_dir.join(SNAPSHOTS_DIR)).ok()?.filter_map(|entry| Some(entry.ok()?.path()));
+    let files = fs::read_dir(branch_dir.join(SNAPSHOTS_DIR))
+        .ok()?
+        .filter_map(|entry| Some(entry.ok()?.path()));
     let newest = files.filter(|file| file.extension().is_some_and(|it| it == "json")).max()?;
     Snapshot::from_json(&fs::read_to_string(newest).ok()?).ok()
 }
 
-async fn keep(snapshot: &Snapshot, out: Option<&Path>, branch: Option<&Branch>) -> anyhow::Result<Exit> {
+async fn keep(
+    snapshot: &Snapshot,
+    out: Option<&Path>,
+    branch: Option<&Branch>,
+) -> anyhow::Result<Exit> {
     let text = serde_json::to_string_pretty(snapshot)? + "\n";
     out.map(|out| files::write_whole(out, &text)).transpose()?;
     // It would replace the day's good figures.
-    anyhow::ensure!(!ci_health::is_blank(snapshot), "GitHub gave no figures, so the history keeps its last snapshot");
+    anyhow::ensure!(
+        !ci_health::is_blank(snapshot),
+        "GitHub gave no figures, so the history keeps its last snapshot"
+    );
     if let Some(branch) = branch {
         let path = format!("{SNAPSHOTS_DIR}/{}.json", snapshot.generated_at.strftime("%Y-%m-%d"));
         branch.add_file(&path, text.as_bytes()).await.context("the snapshot is not stored")?;
-        output::progress(format_args!("Stored {path} on the branch {} of {}", branch.name(), branch.remote()));
+        output::progress(format_args!(
+            "Stored {path} on the branch {} of {}",
+            branch.name(),
+            branch.remote()
+        ));
     }
     Ok(Exit::Success)
 }
 
-async fn check_silence(suite: &Suite, results: &Path, alert: bool, now: Timestamp) -> anyhow::Result<Exit> {
+async fn check_silence(
+    suite: &Suite,
+    results: &Path,
+    alert: bool,
+    now: Timestamp,
+) -> anyhow::Result<Exit> {
     if suite.every_hours.is_none() {
         return Ok(Exit::Success);
     }
     let history = crate::past::read_folder(results, suite)?;
     if let Some(last) = silent_since(history.runs(), suite.every_hours, now) {
-        output::marked(Tone::Bad, "silent  ", format_args!("the suite {} last ran on {}", suite.name, last.run.date()));
+        output::marked(
+            Tone::Bad,
+            "silent  ",
+            format_args!("the suite {} last ran on {}", suite.name, last.run.date()),
+        );
         if alert {
             commands::alert::silent(suite, &last.run, now).await?;
         }
@@ -117,12 +148,18 @@ async fn check_silence(suite: &Suite, results: &Path, alert: bool, now: Timestam
 
 fn show(snapshot: &Snapshot) {
     snapshot.critical.iter().for_each(|gate| show_workflow(&gate.workflow, &gate.concerns));
-    snapshot.workflows.iter().for_each(|scheduled| show_workflow(&scheduled.workflow, &scheduled.concerns));
+    snapshot
+        .workflows
+        .iter()
+        .for_each(|scheduled| show_workflow(&scheduled.workflow, &scheduled.concerns));
     let merges = &snapshot.merge_time;
     if let Some(error) = &merges.error {
         return output::warning(format_args!("merge time is missing: {error}"));
     }
-    let median = merges.hours_median.map(|hours| format!(", after a median of {hours} h")).unwrap_or_default();
+    let median = merges
+        .hours_median
+        .map(|hours| format!(", after a median of {hours} h"))
+        .unwrap_or_default();
     let (merged, days) = (count(merges.merged, "pull request"), snapshot.window_days);
     output::line(format_args!("{merged} merged in {days} days{median}; {} open", merges.open));
 }

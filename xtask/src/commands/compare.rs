@@ -32,18 +32,23 @@ pub(crate) struct Args {
     /// Print JSON rather than Markdown
     #[arg(long)]
     json: bool,
-    /// Exit 1 if a gated metric regressed, vanished or could not be compared, and 2 if none is gated
+    /// Exit 1 if a gated metric regressed, vanished or could not be compared, and 2 if none is
+    /// gated
     #[arg(long)]
     fail_on_gated: bool,
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let (old, new) = (files::read_record(&args.old)?, files::read_record(&args.new)?);
-    let suite = settings::suite_of_records(&planner::Config::load(args.config.as_deref())?, &new.suite);
-    let thresholds = args.thresholds.as_deref().map_or(Ok(suite.thresholds), planner::read_thresholds)?;
-    let is_gated = |metric: &String| thresholds.get(metric).is_some_and(|own| own.gated && is_compared(own));
+    let suite =
+        settings::suite_of_records(&planner::Config::load(args.config.as_deref())?, &new.suite);
+    let thresholds =
+        args.thresholds.as_deref().map_or(Ok(suite.thresholds), planner::read_thresholds)?;
+    let is_gated =
+        |metric: &String| thresholds.get(metric).is_some_and(|own| own.gated && is_compared(own));
     let has_gated = |record: &Record| {
-        let mut metrics = record.rows.iter().filter(|row| !row.rotating).flat_map(|row| &row.metrics);
+        let mut metrics =
+            record.rows.iter().filter(|row| !row.rotating).flat_map(|row| &row.metrics);
         metrics.any(|(name, metric)| is_gated(name) && !metric.value.is_non_finite())
     };
     let (gated_before, gated_now) = (has_gated(&old), has_gated(&new));
@@ -65,11 +70,22 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         args.new.display()
     );
     if !gated_before {
-        output::progress(format_args!("no gated metric could be compared: {} has none", args.old.display()));
+        output::progress(format_args!(
+            "no gated metric could be compared: {} has none",
+            args.old.display()
+        ));
         return Ok(Exit::Failed);
     }
-    let regressed = comparison.moves.iter().filter(|moved| moved.gated && moved.kind != MoveKind::Improvement).count();
-    let unproven = comparison.not_compared.iter().filter(|item| item.metric.as_ref().is_none_or(is_gated)).count();
+    let regressed = comparison
+        .moves
+        .iter()
+        .filter(|moved| moved.gated && moved.kind != MoveKind::Improvement)
+        .count();
+    let unproven = comparison
+        .not_compared
+        .iter()
+        .filter(|item| item.metric.as_ref().is_none_or(is_gated))
+        .count();
     if regressed + unproven == 0 {
         return Ok(Exit::Success);
     }

@@ -9,7 +9,9 @@ use crate::output;
 
 /// Print the completion script for a shell
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  owlet completions bash > ~/.local/share/bash-completion/completions/owlet")]
+#[command(
+    after_help = "Example:\n  owlet completions bash > ~/.local/share/bash-completion/completions/owlet"
+)]
 pub(crate) struct Args {
     /// The shell
     shell: Shell,

@@ -34,7 +34,8 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let path = args.out_dir.map(|folder| folder.join("cells.jsonl"));
     let create = |path: &PathBuf| {
-        let created = std::fs::create_dir_all(files::folder_of(path)).and_then(|()| File::create(path));
+        let created =
+            std::fs::create_dir_all(files::folder_of(path)).and_then(|()| File::create(path));
         created.with_context(|| format!("cannot write {}", path.display()))
     };
     let mut file = path.as_ref().map(create).transpose()?;
@@ -43,7 +44,9 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let selection = cpu_gemm::Selection { seed: args.seed, numbers, families: args.family };
 
     let mut write = |line: serde_json::Value| match &mut file {
-        Some(file) => file.write_all(format!("{line}\n").as_bytes()).context("cannot write cells.jsonl"),
+        Some(file) => {
+            file.write_all(format!("{line}\n").as_bytes()).context("cannot write cells.jsonl")
+        }
         None => {
             output::data(&format!("{line}\n"));
             Ok(())
@@ -68,7 +71,9 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
 /// Speeds are only compared on one model of processor, and within one kind of build.
 fn conditions() -> serde_json::Value {
     let processors = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    let model = processors.lines().find_map(|line| Some(line.strip_prefix("model name")?.split_once(':')?.1.trim()));
+    let model = processors
+        .lines()
+        .find_map(|line| Some(line.strip_prefix("model name")?.split_once(':')?.1.trim()));
     let build = if cfg!(debug_assertions) { "dev build" } else { "release build" };
     serde_json::json!({"provenance": {"device": model.unwrap_or(std::env::consts::ARCH), "measurement": build}})
 }

@@ -15,7 +15,9 @@ use crate::{evaluate, files};
 ///
 /// A missing, doubled or foreign shard gives exit status 2, and a record that names it.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  owlet merge shard-*/record.json --out .owlet/records/nightly.json")]
+#[command(
+    after_help = "Example:\n  owlet merge shard-*/record.json --out .owlet/records/nightly.json"
+)]
 pub(crate) struct Args {
     /// The shards' records, each with its kept files beside it
     #[arg(required = true, value_name = "RECORD")]
@@ -39,7 +41,9 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     }
     let mut record = match merge(shards) {
         Some(record) => record,
-        None => Origin::discover(&Kind::default(), false).await.record(names::DEFAULT_SUITE, Vec::new())?,
+        None => Origin::discover(&Kind::default(), false)
+            .await
+            .record(names::DEFAULT_SUITE, Vec::new())?,
     };
     record.rows.extend(unreadable);
     evaluate::store(&mut record, &args.out, &conceal::inherited())?;

@@ -14,9 +14,12 @@ use crate::{clock, output, settings};
 
 /// Add a record to the history branch
 ///
-/// Its kept files go with it, from files/<suite>/<run id> beside the record. Publishing a record twice changes nothing.
+/// Its kept files go with it, from files/<suite>/<run id> beside the record. Publishing a record
+/// twice changes nothing.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  owlet publish --results .owlet/records/nightly.json --remote origin")]
+#[command(
+    after_help = "Example:\n  owlet publish --results .owlet/records/nightly.json --remote origin"
+)]
 pub(crate) struct Args {
     /// The record
     #[arg(long, value_name = "FILE")]
@@ -24,7 +27,8 @@ pub(crate) struct Args {
     /// A URL, a path, or the name of a remote of this checkout [default: the configuration's]
     #[arg(long, value_name = "URL")]
     remote: Option<String>,
-    /// The history branch, which is created if needed [default: the configuration's, or ci-results]
+    /// The history branch, which is created if needed [default: the configuration's, or
+    /// ci-results]
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
     /// How many of the suite's newest runs stay [default: the suite's retention, or all]
@@ -38,7 +42,8 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let config = planner::Config::load(args.config.as_deref())?;
     let remote = args.remote.as_ref().or(config.remote.as_ref());
-    let remote = remote.context("no remote is given; add --remote origin, or set `remote` in the configuration")?;
+    let remote = remote
+        .context("no remote is given; add --remote origin, or set `remote` in the configuration")?;
     let record = publisher::record_in(&args.results)?;
     let suite = settings::suite_of_records(&config, &record.suite);
     let mut retention = suite.retention;
@@ -58,20 +63,29 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
 }
 
 /// Publishes the record in `file`, and says what came of it.
-pub(crate) async fn publish(branch: &Branch, file: &Path, keeping: Keeping<'_>) -> anyhow::Result<()> {
+pub(crate) async fn publish(
+    branch: &Branch,
+    file: &Path,
+    keeping: Keeping<'_>,
+) -> anyhow::Result<()> {
     let published = match branch.publish(file, keeping, clock::now()?).await {
-        Err(error @ (publisher::Error::Trial { .. } | publisher::Error::Record { .. })) => return Err(error.into()),
-        other => other.with_context(|| format!("{} is not published, and stays on disk", file.display()))?,
+        Err(error @ (publisher::Error::Trial { .. } | publisher::Error::Record { .. })) => {
+            return Err(error.into());
+        }
+        other => other
+            .with_context(|| format!("{} is not published, and stays on disk", file.display()))?,
     };
     for why in &published.left_out {
         output::warning(format_args!("a kept file was not published: {why}"));
     }
-    let place = format!("{} on the branch {} of {}", published.path, branch.name(), branch.remote());
+    let place =
+        format!("{} on the branch {} of {}", published.path, branch.name(), branch.remote());
     match (published.stored, published.pruned) {
         (Stored::Added, 0) => output::progress(format_args!("Published {place}")),
-        (Stored::Added, pruned) => {
-            output::progress(format_args!("Published {place}, and pruned {}", count(pruned, "old run")))
-        }
+        (Stored::Added, pruned) => output::progress(format_args!(
+            "Published {place}, and pruned {}",
+            count(pruned, "old run")
+        )),
         (Stored::Already, _) => output::progress(format_args!("Already published as {place}")),
         (Stored::TooOld, _) => output::warning(format_args!(
             "{} was not added, because retention would prune it at once; raise --keep or the suite's `retention`",

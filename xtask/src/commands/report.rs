@@ -19,8 +19,9 @@ use crate::{files, output, settings};
 
 /// Write records as Markdown, JUnit or a pull-request comment
 ///
-/// The Markdown goes to standard output. In GitHub Actions it is also the job summary, and failures become annotations.
-/// With --results-dir or --remote, each run is compared with the scheduled runs before it.
+/// The Markdown goes to standard output. In GitHub Actions it is also the job summary, and failures
+/// become annotations. With --results-dir or --remote, each run is compared with the scheduled runs
+/// before it.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  owlet report .owlet/records/*.json --junit junit.xml\n  owlet report .owlet/records/*.json --remote origin --pr 12"
@@ -29,7 +30,8 @@ pub(crate) struct Args {
     /// The records, of one suite or of several
     #[arg(required = true, value_name = "RECORD")]
     records: Vec<PathBuf>,
-    /// Keep the report in one comment on this pull request; reads GITHUB_TOKEN and GITHUB_REPOSITORY
+    /// Keep the report in one comment on this pull request; reads GITHUB_TOKEN and
+    /// GITHUB_REPOSITORY
     #[arg(long, value_name = "N")]
     pr: Option<NonZeroU64>,
     /// Also write JUnit XML
@@ -46,22 +48,40 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let records = args.records.iter().map(|path| files::read_record(path)).collect::<anyhow::Result<Vec<_>>>()?;
+    let records = args
+        .records
+        .iter()
+        .map(|path| files::read_record(path))
+        .collect::<anyhow::Result<Vec<_>>>()?;
     // Each destination is served, whatever became of the others.
     let mut exit = Exit::Success;
-    let mut note = |result: anyhow::Result<()>| exit = exit.max(exit::reported(result.map(|()| Exit::Success)));
-    let comparisons = compare(&args, &records).await.map_err(|error| note(Err(error))).unwrap_or_default();
-    let runs = records.iter().enumerate().map(|(index, record)| Run { record, comparison: comparisons.get(index) });
+    let mut note = |result: anyhow::Result<()>| {
+        exit = exit.max(exit::reported(result.map(|()| Exit::Success)))
+    };
+    let comparisons =
+        compare(&args, &records).await.map_err(|error| note(Err(error))).unwrap_or_default();
+    let runs = records
+        .iter()
+        .enumerate()
+        .map(|(index, record)| Run { record, comparison: comparisons.get(index) });
     let report = reports::runs(&runs.collect::<Vec<_>>());
 
     output::line(report.render(Limit::SUMMARY.less(1)).trim_end());
     note(add_to_summary(&report));
     records.iter().for_each(annotate);
     if let Some(path) = &args.junit {
-        note(reports::junit(&records).map_err(Into::into).and_then(|xml| files::write_whole(path, xml)));
+        note(
+            reports::junit(&records)
+                .map_err(Into::into)
+                .and_then(|xml| files::write_whole(path, xml)),
+        );
     }
     if let Some(number) = args.pr {
-        note(comment(number.get(), &report).await.with_context(|| format!("cannot comment on pull request #{number}")));
+        note(
+            comment(number.get(), &report)
+                .await
+                .with_context(|| format!("cannot comment on pull request #{number}")),
+        );
     }
     Ok(exit)
 }
@@ -96,14 +116,19 @@ pub(crate) fn add_to_summary(report: &Document) -> anyhow::Result<()> {
         let text = report.render(Limit::SUMMARY.less(used).less(gap.len()));
         if text.is_empty() { Ok(()) } else { write!(file, "{gap}{text}") }
     };
-    append().with_context(|| format!("cannot write the job summary {} (GITHUB_STEP_SUMMARY)", path.display()))
+    append().with_context(|| {
+        format!("cannot write the job summary {} (GITHUB_STEP_SUMMARY)", path.display())
+    })
 }
 
 /// What moved in each record; nothing if neither a flag nor the configuration names a history.
 async fn compare(args: &Args, records: &[Record]) -> anyhow::Result<Vec<Comparison>> {
     let mut comparisons = Vec::new();
     let config = Config::load(args.config.as_deref())?;
-    if args.results_dir.is_none() && args.remote.remote(Some(&config)).is_none() && args.remote.branch().is_none() {
+    if args.results_dir.is_none()
+        && args.remote.remote(Some(&config)).is_none()
+        && args.remote.branch().is_none()
+    {
         return Ok(comparisons);
     }
     for record in records {
@@ -123,7 +148,9 @@ async fn comment(number: u64, report: &Document) -> anyhow::Result<()> {
             let url = alerter::comment_on_pull_request(&client, number, report).await?;
             output::progress(format_args!("Commented on pull request #{number} {url}"));
         }
-        None => output::progress(format_args!("Comment on pull request #{number} skipped: {NO_TOKEN}")),
+        None => {
+            output::progress(format_args!("Comment on pull request #{number} skipped: {NO_TOKEN}"))
+        }
     }
     Ok(())
 }

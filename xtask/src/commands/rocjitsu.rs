@@ -104,8 +104,15 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let options = args.into_options();
     let interrupt = Interrupt::listen()?;
     let summary = rocjitsu_driver::run(&options, &interrupt, announce).await?;
-    output::line(format_args!("{}; see {}", summary.counts(), options.reports.join("summary.md").display()));
-    anyhow::ensure!(summary.is_complete() || !interrupt.is_raised(), "interrupted; the reports hold the cases so far");
+    output::line(format_args!(
+        "{}; see {}",
+        summary.counts(),
+        options.reports.join("summary.md").display()
+    ));
+    anyhow::ensure!(
+        summary.is_complete() || !interrupt.is_raised(),
+        "interrupted; the reports hold the cases so far"
+    );
     Ok(if summary.is_bad() { Exit::Failed } else { Exit::Success })
 }
 
@@ -158,7 +165,8 @@ impl EntryArgs {
     /// The shell text that starts this command as the job was started.
     fn invocation(&self) -> String {
         let folder = self.replay_in.iter().map(|folder| format!("cd {} && ", shell::quote(folder)));
-        let assignment = |name: &String| Some(format!("{name}={} ", shell::quote(&std::env::var(name).ok()?)));
+        let assignment =
+            |name: &String| Some(format!("{name}={} ", shell::quote(&std::env::var(name).ok()?)));
         folder
             .chain(self.replay_env.iter().filter_map(assignment))
             .chain([evaluate::owlet("rocjitsu", [""; 0])])

@@ -39,14 +39,19 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     } else {
         Ok(History::default())
     };
-    let past = past.inspect_err(|error| output::warning(format_args!("{error:#}; nothing will be compared"))).ok();
+    let past = past
+        .inspect_err(|error| output::warning(format_args!("{error:#}; nothing will be compared")))
+        .ok();
 
     if args.run.dry_run {
         return args.run.list(&chosen, &past.unwrap_or_default(), &args.work_dir);
     }
-    let origin = Origin::of_suite(&args.run.kind, false, chosen.config.as_ref(), &chosen.suite).await;
-    let mut record = args.run.run(&chosen, &origin, past.as_ref(), &args.work_dir, &args.out).await?;
-    let past = past.filter(|past| !past.runs().is_empty()).inspect(|past| make_newest(&mut record, past));
+    let origin =
+        Origin::of_suite(&args.run.kind, false, chosen.config.as_ref(), &chosen.suite).await;
+    let mut record =
+        args.run.run(&chosen, &origin, past.as_ref(), &args.work_dir, &args.out).await?;
+    let past =
+        past.filter(|past| !past.runs().is_empty()).inspect(|past| make_newest(&mut record, past));
     let past = past.map(|past| Judged::with(past, &chosen.suite, &record)).transpose()?;
     Ok(conclude(&record, &args.out, &chosen.suite, past.as_ref()))
 }

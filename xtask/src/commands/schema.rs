@@ -20,12 +20,17 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let text = |kind: &str| planner::schema(kind).map(|schema| format!("{schema:#}\n")).context("no such schema");
+    let text = |kind: &str| {
+        planner::schema(kind).map(|schema| format!("{schema:#}\n")).context("no such schema")
+    };
     let Some(folder) = args.out_dir else {
         output::data(&text(args.kind.as_deref().unwrap_or("config"))?);
         return Ok(Exit::Success);
     };
-    for kind in planner::SCHEMA_NAMES.into_iter().filter(|kind| args.kind.as_ref().is_none_or(|only| only == kind)) {
+    for kind in planner::SCHEMA_NAMES
+        .into_iter()
+        .filter(|kind| args.kind.as_ref().is_none_or(|only| only == kind))
+    {
         let path = folder.join(format!("{kind}.schema.json"));
         files::write_whole(&path, text(kind)?)?;
         output::progress(format_args!("wrote {}", path.display()));

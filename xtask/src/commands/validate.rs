@@ -22,7 +22,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let found = planner::validate(args.suite.config.as_deref(), args.suite.suite.as_deref(), &args.matrix.overrides());
+    let found = planner::validate(
+        args.suite.config.as_deref(),
+        args.suite.suite.as_deref(),
+        &args.matrix.overrides(),
+    );
     if !found.faults.is_empty() {
         found.faults.iter().for_each(output::progress);
         anyhow::bail!("the configuration has {}", count(found.faults.len(), "fault"));

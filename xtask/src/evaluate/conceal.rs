@@ -16,29 +16,38 @@ pub(crate) fn inherited() -> Secrets {
     for (name, value) in std::env::vars_os() {
         secrets.learn_variable(&name.to_string_lossy(), &value.to_string_lossy());
     }
-    let arguments: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let arguments: Vec<_> =
+        std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
     secrets.learn_command(&arguments, |_| false);
     secrets
 }
 
 /// Adds the secrets in a suite's vars, `--set` and probes.
 pub(crate) fn with_suite(mut secrets: Secrets, suite: &Suite) -> Secrets {
-    suite.vars.iter().chain(&suite.set).for_each(|(name, value)| secrets.learn_variable(name, value));
-    let probes = [&suite.setup, &suite.preflight, &suite.toolchain, &suite.provenance].into_iter().flatten();
+    suite
+        .vars
+        .iter()
+        .chain(&suite.set)
+        .for_each(|(name, value)| secrets.learn_variable(name, value));
+    let probes =
+        [&suite.setup, &suite.preflight, &suite.toolchain, &suite.provenance].into_iter().flatten();
     for words in commands(probes, &suite.container).chain([&suite.slurm.args]) {
         secrets.learn_command(words, |_| false);
     }
     secrets
 }
 
-/// Adds the secrets in the jobs' variables and commands, and takes all out of the parameters that name the jobs.
+/// Adds the secrets in the jobs' variables and commands, and takes all out of the parameters that
+/// name the jobs.
 pub(super) fn with_plan(mut secrets: Secrets, plan: &mut Plan) -> Secrets {
     let mut seen = HashSet::new();
     for job in &plan.jobs {
         // A `for_each` value is part of a cell's name, whatever it is passed as.
         let is_parameter = |value: &str| job.params.values().any(|parameter| parameter == value);
         job.params.values().for_each(|value| secrets.learn_urls(value));
-        for (name, value) in job.env.iter().filter(|&variable| !is_parameter(variable.1) && seen.insert(variable)) {
+        for (name, value) in
+            job.env.iter().filter(|&variable| !is_parameter(variable.1) && seen.insert(variable))
+        {
             secrets.learn_variable(name, value);
         }
         for words in commands(&job.requires, &job.container).chain([&job.command]) {
@@ -46,7 +55,9 @@ pub(super) fn with_plan(mut secrets: Secrets, plan: &mut Plan) -> Secrets {
         }
     }
     let left_out = plan.left_out.iter_mut().map(|(_, params)| params);
-    for value in plan.jobs.iter_mut().map(|job| &mut job.params).chain(left_out).flat_map(Labels::values_mut) {
+    for value in
+        plan.jobs.iter_mut().map(|job| &mut job.params).chain(left_out).flat_map(Labels::values_mut)
+    {
         Secrets::default().mask(value);
         secrets.mask_name(value);
     }
@@ -57,10 +68,14 @@ fn commands<'a>(
     probes: impl IntoIterator<Item = &'a Probe>,
     container: &'a Option<Container>,
 ) -> impl Iterator<Item = &'a Vec<String>> {
-    probes.into_iter().map(|probe| &probe.command).chain(container.iter().map(|container| &container.args))
+    probes
+        .into_iter()
+        .map(|probe| &probe.command)
+        .chain(container.iter().map(|container| &container.args))
 }
 
-/// Masks what baselines are matched by. That must precede judging, since they are blessed from masked records.
+/// Masks what baselines are matched by. That must precede judging, since they are blessed from
+/// masked records.
 pub(crate) fn names(mut harvest: Harvest, secrets: &Secrets) -> Harvest {
     for cell in &mut harvest.cells {
         secrets.mask_name(&mut cell.name);
@@ -73,8 +88,12 @@ pub(crate) fn names(mut harvest: Harvest, secrets: &Secrets) -> Harvest {
 pub(crate) fn record(record: &mut Record, secrets: &Secrets) {
     let Record { trial, repo_url, run_url, toolchain, provenance, stages, machine, .. } = record;
     let texts = trial.iter_mut().chain(repo_url).chain(run_url).chain(toolchain.values_mut());
-    let texts = texts.chain(provenance.values_mut()).chain(stages.iter_mut().map(|stage| &mut stage.name));
-    texts.chain(&mut machine.device).chain(&mut machine.power_mode).for_each(|text| secrets.mask(text));
+    let texts =
+        texts.chain(provenance.values_mut()).chain(stages.iter_mut().map(|stage| &mut stage.name));
+    texts
+        .chain(&mut machine.device)
+        .chain(&mut machine.power_mode)
+        .for_each(|text| secrets.mask(text));
     details(&mut machine.details, secrets);
     details(&mut record.build, secrets);
     for job in &mut record.jobs {
@@ -85,8 +104,15 @@ pub(crate) fn record(record: &mut Record, secrets: &Secrets) {
 }
 
 pub(super) fn row(row: &mut Row, secrets: &Secrets) {
-    let lists = [&mut row.reasons, &mut row.warnings, &mut row.earlier_failures].into_iter().flatten();
-    let others = [&mut row.reproduce, &mut row.error, &mut row.source, &mut row.recipe, &mut row.step_time_source];
+    let lists =
+        [&mut row.reasons, &mut row.warnings, &mut row.earlier_failures].into_iter().flatten();
+    let others = [
+        &mut row.reproduce,
+        &mut row.error,
+        &mut row.source,
+        &mut row.recipe,
+        &mut row.step_time_source,
+    ];
     lists.chain(others.into_iter().flatten()).for_each(|text| secrets.mask(text));
     row.cell.iter_mut().chain(row.params.values_mut()).for_each(|name| secrets.mask_name(name));
     for check in &mut row.checks {

@@ -43,30 +43,47 @@ pub(crate) struct Chosen {
 impl Chosen {
     /// Whether flags put other files in the place of a configured suite's, under its name.
     pub(crate) fn departs_from_configuration(&self) -> bool {
-        let config = self.config.as_ref().filter(|config| config.suite_names().contains(&self.suite.name));
+        let config =
+            self.config.as_ref().filter(|config| config.suite_names().contains(&self.suite.name));
         let files = |suite: &Suite| {
             let paths = [Some(&suite.matrix_path), suite.baselines_path.as_ref()];
             paths.map(|path| path.and_then(|path| path.canonicalize().ok()))
         };
-        config.is_some_and(|config| files(&config.suite_of_records(&self.suite.name).0) != files(&self.suite))
+        config.is_some_and(|config| {
+            files(&config.suite_of_records(&self.suite.name).0) != files(&self.suite)
+        })
     }
 }
 
 impl RunFlags {
     pub(crate) fn choose(&self) -> Chosen {
         let (name, overrides) = (self.suite.suite.as_deref(), self.matrix.overrides());
-        let stand_in = || Suite::named(name.filter(|name| names::is_safe(name)).unwrap_or(names::DEFAULT_SUITE));
+        let stand_in = || {
+            Suite::named(name.filter(|name| names::is_safe(name)).unwrap_or(names::DEFAULT_SUITE))
+        };
         let config = match self.suite.config() {
             Ok(config) => config,
-            Err(fault) => return Chosen { config: None, suite: stand_in(), fault: Some(fault), is_unknown: false },
+            Err(fault) => {
+                return Chosen {
+                    config: None,
+                    suite: stand_in(),
+                    fault: Some(fault),
+                    is_unknown: false,
+                };
+            }
         };
         let fault = match config.suite(name, &overrides) {
-            Ok(suite) => return Chosen { config: Some(config), suite, fault: None, is_unknown: false },
+            Ok(suite) => {
+                return Chosen { config: Some(config), suite, fault: None, is_unknown: false };
+            }
             Err(fault) => Some(fault.into()),
         };
-        let configured =
-            name.map(str::to_owned).or(config.default_suite()).filter(|name| config.suite_names().contains(name));
-        let known = config.outline(name, &overrides).ok().map(|outline| outline.name).or(configured);
+        let configured = name
+            .map(str::to_owned)
+            .or(config.default_suite())
+            .filter(|name| config.suite_names().contains(name));
+        let known =
+            config.outline(name, &overrides).ok().map(|outline| outline.name).or(configured);
         let suite = known.as_ref().map_or_else(stand_in, |name| config.suite_of_records(name).0);
         Chosen { config: Some(config), suite, fault, is_unknown: known.is_none() }
     }
@@ -106,15 +123,27 @@ impl RunFlags {
     }
 
     /// Prints the jobs that a run would start.
-    pub(crate) fn list(&self, chosen: &Chosen, past: &History, work_dir: &Path) -> anyhow::Result<Exit> {
+    pub(crate) fn list(
+        &self,
+        chosen: &Chosen,
+        past: &History,
+        work_dir: &Path,
+    ) -> anyhow::Result<Exit> {
         if let Some(fault) = &chosen.fault {
             anyhow::bail!("{fault:#}");
         }
         let mut plan = self.selection.plan(&chosen.suite, past, work_dir)?;
-        let secrets = conceal::with_plan(conceal::with_suite(conceal::inherited(), &chosen.suite), &mut plan);
+        let secrets =
+            conceal::with_plan(conceal::with_suite(conceal::inherited(), &chosen.suite), &mut plan);
         for job in &plan.jobs {
-            let gpus = job.min_gpus.map_or("every GPU".to_owned(), |gpus| numbers::count(gpus as usize, "GPU"));
-            let needs = job.needs.iter().chain(&job.forms.cases_from).map(|entry| format!(", after {entry}"));
+            let gpus = job
+                .min_gpus
+                .map_or("every GPU".to_owned(), |gpus| numbers::count(gpus as usize, "GPU"));
+            let needs = job
+                .needs
+                .iter()
+                .chain(&job.forms.cases_from)
+                .map(|entry| format!(", after {entry}"));
             output::line(format_args!(
                 "{} ({gpus}, at most {} s{})",
                 job.id(),
@@ -138,7 +167,8 @@ impl RunFlags {
 
 /// The flags that choose `suite` again.
 pub(crate) fn suite_flags(args: &SuiteArgs, files: &MatrixArgs, suite: &Suite) -> Vec<String> {
-    let text = |path: &Option<std::path::PathBuf>| path.as_ref().map(|path| path.display().to_string());
+    let text =
+        |path: &Option<std::path::PathBuf>| path.as_ref().map(|path| path.display().to_string());
     let name = (args.suite.is_some() || files.matrix.is_none()).then(|| suite.name.clone());
     let flags = [
         ("--config", text(&args.config)),
@@ -146,5 +176,9 @@ pub(crate) fn suite_flags(args: &SuiteArgs, files: &MatrixArgs, suite: &Suite) -
         ("--matrix", text(&files.matrix)),
         ("--baselines", text(&files.baselines)),
     ];
-    flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect()
+    flags
+        .into_iter()
+        .filter_map(|(flag, value)| Some([flag.to_owned(), value?]))
+        .flatten()
+        .collect()
 }

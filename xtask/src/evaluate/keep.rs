@@ -1,4 +1,5 @@
-//! Stores a record, with the files that it names in its own folder, from which the publisher takes them.
+//! Stores a record, with the files that it names in its own folder, from which the publisher takes
+//! them.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
@@ -26,7 +27,8 @@ fn keep_files(record: &mut Record, folder: &Path, secrets: &Secrets) {
     let mut keeper = Keeper { folder, secrets, kept: HashMap::new(), taken: HashSet::new() };
     shorten_sources(record);
     for row in record.rows.iter_mut().filter(|row| row.log.is_some() || !row.files.is_empty()) {
-        let own_folder = names::slug(&secrets.masked(row.key()).replace("::", "-").replace(['/', '='], "-"));
+        let own_folder =
+            names::slug(&secrets.masked(row.key()).replace("::", "-").replace(['/', '='], "-"));
         let mut keep = |source: String, place: &str| match keeper.keep(&source, place) {
             Ok(name) => Some(name),
             Err(error) => {
@@ -35,8 +37,12 @@ fn keep_files(record: &mut Record, folder: &Path, secrets: &Secrets) {
             }
         };
         // A job that never started has no log.
-        row.log = row.log.take().filter(|log| Path::new(log).exists()).and_then(|log| keep(log, "logs"));
-        row.files = std::mem::take(&mut row.files).into_iter().filter_map(|file| keep(file, &own_folder)).collect();
+        row.log =
+            row.log.take().filter(|log| Path::new(log).exists()).and_then(|log| keep(log, "logs"));
+        row.files = std::mem::take(&mut row.files)
+            .into_iter()
+            .filter_map(|file| keep(file, &own_folder))
+            .collect();
     }
     if folder.exists() {
         owned::hide(files::folder_of(folder), &record.run_id);
@@ -58,7 +64,8 @@ pub(crate) fn locate_files(record: &mut Record, folder: &Path) {
     let folder = folder.join(record.files_dir());
     // A record is input, and must not lead to a file outside its own folder.
     let locate = |name: String| {
-        let is_inside = Path::new(&name).components().all(|part| matches!(part, Component::Normal(_)));
+        let is_inside =
+            Path::new(&name).components().all(|part| matches!(part, Component::Normal(_)));
         is_inside.then(|| folder.join(name).display().to_string())
     };
     for row in &mut record.rows {
@@ -90,7 +97,8 @@ impl Keeper<'_> {
         let path = Path::new(source);
         let masked = |part: &OsStr| names::slug(&self.secrets.masked(part.to_string_lossy()));
         let stem = masked(path.file_stem().unwrap_or_default());
-        let extension = path.extension().map(|extension| format!(".{}", masked(extension))).unwrap_or_default();
+        let extension =
+            path.extension().map(|extension| format!(".{}", masked(extension))).unwrap_or_default();
         let content = conceal::content(path, self.secrets)?;
         fs::create_dir_all(self.folder.join(place))?;
 
@@ -104,12 +112,15 @@ impl Keeper<'_> {
     }
 }
 
-/// False if another file has this name: all runs of one workflow attempt share their id, and so this folder.
+/// False if another file has this name: all runs of one workflow attempt share their id, and so
+/// this folder.
 fn put(copy: &Path, content: &[u8], source: &Path) -> anyhow::Result<bool> {
     match File::create_new(copy) {
         Ok(mut file) => file.write_all(content)?,
         Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error.into()),
-        Err(_) if fs::canonicalize(copy)? == fs::canonicalize(source)? => files::write_whole(copy, content)?,
+        Err(_) if fs::canonicalize(copy)? == fs::canonicalize(source)? => {
+            files::write_whole(copy, content)?
+        }
         Err(_) => return Ok(fs::read(copy).is_ok_and(|there| there == content)),
     }
     Ok(true)

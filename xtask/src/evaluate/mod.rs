@@ -53,10 +53,12 @@ pub(crate) struct Evaluation<'a> {
 }
 
 impl Evaluation<'_> {
-    /// Runs the suite. Whatever goes wrong is in the record; an error means that none could be written.
+    /// Runs the suite. Whatever goes wrong is in the record; an error means that none could be
+    /// written.
     pub(crate) async fn run(&self) -> anyhow::Result<Record> {
         files::check_writable(self.out)?;
-        let unfinished = Row::about_run(FailureKind::Interrupted, "Owlet was killed before the run ended");
+        let unfinished =
+            Row::about_run(FailureKind::Interrupted, "Owlet was killed before the run ended");
         let is_part = self.selection.is_part() || !self.suite.set.is_empty();
         if !files::is_stream(self.out) {
             self.origin.refuse(self.suite, is_part, unfinished.clone(), self.out)?;
@@ -74,13 +76,18 @@ impl Evaluation<'_> {
         };
         let secrets = conceal::with_plan(secrets, &mut plan);
         output::conceal(&secrets);
-        let executor = match self.placement.executor(self.suite, &folder.path, &secrets, self.interrupt) {
-            Ok(executor) => executor,
-            Err(error) => return refuse(error, &secrets),
-        };
+        let executor =
+            match self.placement.executor(self.suite, &folder.path, &secrets, self.interrupt) {
+                Ok(executor) => executor,
+                Err(error) => return refuse(error, &secrets),
+            };
 
         folder.detour().iter().filter(|_| !self.quiet).for_each(output::warning);
-        let tell = || output::progress("Waiting for another run here, whose jobs write to the same result files");
+        let tell = || {
+            output::progress(
+                "Waiting for another run here, whose jobs write to the same result files",
+            )
+        };
         let _turn = work_folder::take_turn(&folder, &plan, self.interrupt, tell).await;
         let queue_time = executor.longest_queue_time();
         let surroundings = Surroundings {
@@ -104,7 +111,8 @@ impl Evaluation<'_> {
     }
 
     fn plan_in(&self, work_dir: &Path) -> anyhow::Result<Plan> {
-        let plan = self.selection.plan(self.suite, self.past.unwrap_or(&History::default()), work_dir)?;
+        let plan =
+            self.selection.plan(self.suite, self.past.unwrap_or(&History::default()), work_dir)?;
         anyhow::ensure!(
             self.past.is_some() || !plan.jobs.iter().any(|job| job.rotating),
             "a rotating entry cannot run while the history is unreadable, as it would drop the failures that it carries"
@@ -130,7 +138,8 @@ impl Evaluation<'_> {
         unfinished: &Row,
     ) -> anyhow::Result<Record> {
         let (work_dir, secrets) = (&surroundings.folder.path, &surroundings.secrets);
-        let preparation = Preparation { suite: self.suite, executor, work_dir, secrets, quiet: self.quiet };
+        let preparation =
+            Preparation { suite: self.suite, executor, work_dir, secrets, quiet: self.quiet };
         let mut prepared = preparation.run(plan.jobs.iter().any(|job| job.recipe.is_some())).await;
         let invocation = self.invocation();
         let mut assembly = Assembly::new(self.suite, plan, &invocation);
@@ -141,19 +150,36 @@ impl Evaluation<'_> {
             let mut checkpoint = self.checkpoints(plan, &prepared, unfinished, secrets);
             let jobs = plan.jobs.iter().enumerate().collect();
             executor
-                .run(&plan.jobs, &mut Session::new(&mut assembly, jobs, self.quiet, surroundings, &mut checkpoint))
+                .run(
+                    &plan.jobs,
+                    &mut Session::new(
+                        &mut assembly,
+                        jobs,
+                        self.quiet,
+                        surroundings,
+                        &mut checkpoint,
+                    ),
+                )
                 .await;
             drop(checkpoint);
             prepared.stages.push(stage("jobs", started.elapsed(), !self.interrupt.is_raised()));
 
-            let probed_whole_run = self.placement.gpus.is_none() && plan.trial.is_empty() && !self.origin.is_trial();
+            let probed_whole_run =
+                self.placement.gpus.is_none() && plan.trial.is_empty() && !self.origin.is_trial();
             troubles.extend(
-                self.past.filter(|_| probed_whole_run).and_then(|past| machine::lost_gpus(past, &prepared.machine)),
+                self.past
+                    .filter(|_| probed_whole_run)
+                    .and_then(|past| machine::lost_gpus(past, &prepared.machine)),
             );
             let absent = self.suite.baselines_path.as_ref().filter(|file| !file.exists());
-            troubles.extend(self.past.zip(absent).and_then(|(past, file)| machine::lost_baselines(past, file)));
+            troubles.extend(
+                self.past.zip(absent).and_then(|(past, file)| machine::lost_baselines(past, file)),
+            );
             if self.interrupt.is_raised() {
-                troubles.push(Row::about_run(FailureKind::Interrupted, "the run was stopped before its end"));
+                troubles.push(Row::about_run(
+                    FailureKind::Interrupted,
+                    "the run was stopped before its end",
+                ));
             }
         }
         let repeatable = (self.suite.confirm > 0 && troubles.is_empty()).then(|| assembly.clone());
@@ -171,7 +197,8 @@ impl Evaluation<'_> {
         Ok(record)
     }
 
-    /// Saves the finished results as the run goes, so that a kill loses few. This takes at most 5% of its time.
+    /// Saves the finished results as the run goes, so that a kill loses few. This takes at most 5%
+    /// of its time.
     fn checkpoints<'a>(
         &'a self,
         plan: &'a Plan,
@@ -208,11 +235,14 @@ impl Evaluation<'_> {
         mut assembly: Assembly<'_>,
         record: &mut Record,
     ) -> anyhow::Result<()> {
-        let Some(past) = self.past.filter(|_| record.trigger == Trigger::Scheduled && record.trial.is_empty()) else {
+        let Some(past) =
+            self.past.filter(|_| record.trigger == Trigger::Scheduled && record.trial.is_empty())
+        else {
             return Ok(());
         };
         let suspects = confirm::suspects(past, record, &self.suite.thresholds);
-        let (positions, jobs) = repeats::jobs_of(plan, record, suspects.iter().map(|suspect| suspect.key.as_str()));
+        let (positions, jobs) =
+            repeats::jobs_of(plan, record, suspects.iter().map(|suspect| suspect.key.as_str()));
         if jobs.is_empty() {
             return Ok(());
         }
@@ -224,17 +254,30 @@ impl Evaluation<'_> {
                 self.suite.confirm
             ));
             let placed = positions.iter().copied().zip(&jobs).collect();
-            executor.run(&jobs, &mut Session::new(&mut assembly, placed, true, surroundings, &mut |_| {})).await;
+            executor
+                .run(
+                    &jobs,
+                    &mut Session::new(&mut assembly, placed, true, surroundings, &mut |_| {}),
+                )
+                .await;
             if self.interrupt.is_raised() {
                 break;
             }
-            repeats::add_samples(record, positions.iter().flat_map(|&position| assembly.rows(position)));
+            repeats::add_samples(
+                record,
+                positions.iter().flat_map(|&position| assembly.rows(position)),
+            );
         }
         record.stages.push(stage("confirmation", started.elapsed(), !self.interrupt.is_raised()));
         files::write_record(self.out, record)
     }
 
-    fn record(&self, plan: &Plan, prepared: &Prepared, assembled: Assembled) -> anyhow::Result<Record> {
+    fn record(
+        &self,
+        plan: &Plan,
+        prepared: &Prepared,
+        assembled: Assembled,
+    ) -> anyhow::Result<Record> {
         let mut record = self.origin.record(&self.suite.name, Vec::new())?;
         record.trial.extend(plan.trial.iter().cloned());
         record.shard.clone_from(&plan.shard);
@@ -247,8 +290,13 @@ impl Evaluation<'_> {
     }
 
     fn invocation(&self) -> Invocation {
-        let executor = self.placement.is_slurm().then(|| ["--executor".to_owned(), "slurm".to_owned()]);
-        let overrides = self.suite.set.iter().map(|(name, value)| ["--set".to_owned(), format!("{name}={value}")]);
+        let executor =
+            self.placement.is_slurm().then(|| ["--executor".to_owned(), "slurm".to_owned()]);
+        let overrides = self
+            .suite
+            .set
+            .iter()
+            .map(|(name, value)| ["--set".to_owned(), format!("{name}={value}")]);
         Invocation {
             suite_flags: self.suite_flags.clone(),
             run_flags: executor.into_iter().chain(overrides).flatten().collect(),

@@ -76,9 +76,15 @@ impl Selection {
         !self.only.is_empty() || self.shard.is_some()
     }
 
-    pub(crate) fn plan(&self, suite: &Suite, past: &History, work_dir: &Path) -> anyhow::Result<Plan> {
+    pub(crate) fn plan(
+        &self,
+        suite: &Suite,
+        past: &History,
+        work_dir: &Path,
+    ) -> anyhow::Result<Plan> {
         anyhow::ensure!(
-            self.shard.is_none() || suite.baselines.values().all(|baseline| baseline.sanitizer.is_none()),
+            self.shard.is_none()
+                || suite.baselines.values().all(|baseline| baseline.sanitizer.is_none()),
             "a suite with sanitizer verdicts cannot be sharded, as no shard could tell that a case is absent; run it whole"
         );
         let (work_dir, now) = (absolute(work_dir)?, clock::now()?);
@@ -91,5 +97,6 @@ impl Selection {
 }
 
 pub(super) fn absolute(work_dir: &Path) -> anyhow::Result<PathBuf> {
-    std::path::absolute(work_dir).with_context(|| format!("cannot use {} as the work folder", work_dir.display()))
+    std::path::absolute(work_dir)
+        .with_context(|| format!("cannot use {} as the work folder", work_dir.display()))
 }

@@ -46,8 +46,14 @@ impl Origin {
         Self::tracking(kind, local_history, None).await
     }
 
-    /// For a run of the checkout that may be published, which it must not be from another branch than the suite's.
-    pub(crate) async fn of_suite(kind: &Kind, local_history: bool, config: Option<&Config>, suite: &Suite) -> Self {
+    /// For a run of the checkout that may be published, which it must not be from another branch
+    /// than the suite's.
+    pub(crate) async fn of_suite(
+        kind: &Kind,
+        local_history: bool,
+        config: Option<&Config>,
+        suite: &Suite,
+    ) -> Self {
         let tracks = suite.tracks.as_deref();
         let mut origin = Self::tracking(kind, local_history, tracks).await;
         let is_undecided = !origin.is_trial() && (tracks.is_some() || workflow_event().is_none());
@@ -87,12 +93,19 @@ impl Origin {
 
     /// Writes the record of a run in which no job ran, and whose one row says why.
     /// `is_part` says that it was not meant to be a whole run.
-    pub(crate) fn refuse(&self, suite: &Suite, is_part: bool, why: Row, out: &Path) -> anyhow::Result<Record> {
+    pub(crate) fn refuse(
+        &self,
+        suite: &Suite,
+        is_part: bool,
+        why: Row,
+        out: &Path,
+    ) -> anyhow::Result<Record> {
         let reason = why.reasons.join("; ");
         let mut record = self.record(&suite.name, vec![why])?;
         record.advisory = suite.advisory;
         record.trial.extend(is_part.then(|| "it was filtered, sharded or overridden".to_owned()));
-        files::write_record(out, &record).with_context(|| format!("no record is left of this: {reason}"))?;
+        files::write_record(out, &record)
+            .with_context(|| format!("no record is left of this: {reason}"))?;
         Ok(record)
     }
 
@@ -105,13 +118,20 @@ impl Origin {
         record.dirty = self.dirty;
         record.build = build_fields();
 
-        let server = variable("GITHUB_SERVER_URL").unwrap_or_else(|| "https://github.com".to_owned());
-        record.repo_url = variable("GITHUB_REPOSITORY").map(|repository| format!("{server}/{repository}"));
+        let server =
+            variable("GITHUB_SERVER_URL").unwrap_or_else(|| "https://github.com".to_owned());
+        record.repo_url =
+            variable("GITHUB_REPOSITORY").map(|repository| format!("{server}/{repository}"));
         record.workflow_run = workflow_run();
         if let Some(run) = &record.workflow_run {
-            let attempt: u32 = variable("GITHUB_RUN_ATTEMPT").and_then(|attempt| attempt.parse().ok()).unwrap_or(1);
+            let attempt: u32 = variable("GITHUB_RUN_ATTEMPT")
+                .and_then(|attempt| attempt.parse().ok())
+                .unwrap_or(1);
             record.run_id = format!("{run}-{attempt}");
-            record.run_url = record.repo_url.as_ref().map(|repository| format!("{repository}/actions/runs/{run}"));
+            record.run_url = record
+                .repo_url
+                .as_ref()
+                .map(|repository| format!("{repository}/actions/runs/{run}"));
         }
         record.run_url = variable("RUN_URL").or(record.run_url);
         Ok(record)
@@ -146,13 +166,18 @@ fn build_fields() -> Details {
         ("lane", variable("AORTA_CI_LANE").or_else(|| Some("gate".to_owned()))),
         ("base_image", variable("AORTA_CI_BASE_IMAGE")),
     ];
-    versions.into_iter().chain(stated).map(|(field, value)| (field.to_owned(), value.into())).collect()
+    versions
+        .into_iter()
+        .chain(stated)
+        .map(|(field, value)| (field.to_owned(), value.into()))
+        .collect()
 }
 
 fn workflow_event() -> Option<WorkflowEvent> {
     let (name, payload) = (variable("GITHUB_EVENT_NAME")?, event_payload());
     let field = |pointer| payload.pointer(pointer).and_then(Value::as_str).map(str::to_owned);
-    let git_ref = variable("GITHUB_REF").map(|git_ref| git_ref.trim_start_matches("refs/heads/").to_owned());
+    let git_ref =
+        variable("GITHUB_REF").map(|git_ref| git_ref.trim_start_matches("refs/heads/").to_owned());
     Some(WorkflowEvent {
         name,
         branch: git_ref.or_else(|| variable("GITHUB_REF_NAME")),

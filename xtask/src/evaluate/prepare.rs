@@ -47,7 +47,8 @@ impl Preparation<'_> {
             self.stage("setup", step, &mut prepared.stages).await?;
         }
         let machine = self.executor.machine().await;
-        prepared.machine = machine.map_err(|error| Row::about_run(FailureKind::Machine, error.to_string()))?;
+        prepared.machine =
+            machine.map_err(|error| Row::about_run(FailureKind::Machine, error.to_string()))?;
         // Versions come before preflight, so that a refusal still says what was installed.
         prepared.toolchain = self.versions(&self.suite.toolchain).await;
         prepared.provenance = self.versions(&self.suite.provenance).await;
@@ -56,14 +57,23 @@ impl Preparation<'_> {
         }
         for check in &self.suite.preflight {
             let probed = self.stage("preflight", check, &mut prepared.stages).await?;
-            prepared
-                .preflight
-                .extend(check.expect.clone().or_else(|| first_line(&probed)).map(|seen| (check.name.clone(), seen)));
+            prepared.preflight.extend(
+                check
+                    .expect
+                    .clone()
+                    .or_else(|| first_line(&probed))
+                    .map(|seen| (check.name.clone(), seen)),
+            );
         }
         Ok(())
     }
 
-    async fn stage(&self, kind: &str, probe: &Probe, stages: &mut Vec<Stage>) -> Result<Probed, Box<Row>> {
+    async fn stage(
+        &self,
+        kind: &str,
+        probe: &Probe,
+        stages: &mut Vec<Stage>,
+    ) -> Result<Probed, Box<Row>> {
         if !self.quiet {
             output::progress(format_args!("{kind}: {}", probe.name));
         }
@@ -78,9 +88,15 @@ impl Preparation<'_> {
         stages.push(timed);
 
         let Some(fault) = &probed.fault else { return Ok(probed) };
-        let failure =
-            if probed.ending == Ending::Interrupted { FailureKind::Interrupted } else { FailureKind::Machine };
-        let mut row = Row::about_run(failure, format!("{kind} '{}' failed, so no job ran: {fault}", probe.name));
+        let failure = if probed.ending == Ending::Interrupted {
+            FailureKind::Interrupted
+        } else {
+            FailureKind::Machine
+        };
+        let mut row = Row::about_run(
+            failure,
+            format!("{kind} '{}' failed, so no job ran: {fault}", probe.name),
+        );
         row.reproduce = Some(shell::join(&probe.command));
         row.log = Some(log.display().to_string());
         Err(row.into())
@@ -91,7 +107,10 @@ impl Preparation<'_> {
         for probe in probes {
             let probed = self.executor.probe(probe, None).await;
             if let Some(fault) = &probed.fault {
-                output::warning(format_args!("the version of {} is recorded as {UNAVAILABLE}: {fault}", probe.name));
+                output::warning(format_args!(
+                    "the version of {} is recorded as {UNAVAILABLE}: {fault}",
+                    probe.name
+                ));
             }
             let version = first_line(&probed).filter(|_| probed.fault.is_none());
             versions.insert(probe.name.clone(), version.unwrap_or_else(|| UNAVAILABLE.to_owned()));
@@ -101,7 +120,12 @@ impl Preparation<'_> {
 
     async fn aorta_versions(&self) -> Labels {
         let command = ["sh", "-c", include_str!("aorta-versions.sh")].map(str::to_owned).into();
-        let probe = Probe { name: "versions".to_owned(), command, expect: None, timeout: Duration::from_secs(300) };
+        let probe = Probe {
+            name: "versions".to_owned(),
+            command,
+            expect: None,
+            timeout: Duration::from_secs(300),
+        };
         let probed = self.executor.probe(&probe, None).await;
         if let Some(fault) = &probed.fault {
             output::warning(format_args!("cannot read the versions of aorta and torch: {fault}"));
@@ -113,6 +137,11 @@ impl Preparation<'_> {
 
 /// Some programs print their version to stderr.
 fn first_line(probed: &Probed) -> Option<String> {
-    let line = probed.stdout.lines().chain(probed.stderr.lines()).map(str::trim).find(|line| !line.is_empty())?;
+    let line = probed
+        .stdout
+        .lines()
+        .chain(probed.stderr.lines())
+        .map(str::trim)
+        .find(|line| !line.is_empty())?;
     Some(line.chars().take(200).collect())
 }

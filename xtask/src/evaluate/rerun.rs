@@ -25,7 +25,10 @@ impl Rerun for Invocation {
     fn job(&self, job: &Job) -> String {
         let first_seed = job.details.get("rotating").and_then(|range| range.get("first_seed"));
         let replay = first_seed.map(|seed| vec!["--set".to_owned(), format!("first_seed={seed}")]);
-        self.run(&job.id(), &replay.filter(|replay| !self.run_flags.contains(&replay[1])).unwrap_or_default())
+        self.run(
+            &job.id(),
+            &replay.filter(|replay| !self.run_flags.contains(&replay[1])).unwrap_or_default(),
+        )
     }
 
     fn narrowed(&self, job: &Job, env: Labels) -> String {
@@ -44,7 +47,10 @@ impl Rerun for Invocation {
 }
 
 /// A shell line that starts one of our commands the way that this process was started.
-pub(crate) fn owlet<S: AsRef<str>>(command: &str, arguments: impl IntoIterator<Item = S>) -> String {
+pub(crate) fn owlet<S: AsRef<str>>(
+    command: &str,
+    arguments: impl IntoIterator<Item = S>,
+) -> String {
     let started_as = std::env::args_os().next().unwrap_or_default().to_string_lossy().into_owned();
     let program = match started_as.rsplit('/').next() {
         Some("xtask") => "cargo xtask".to_owned(),

@@ -77,7 +77,9 @@ impl Observer for Session<'_, '_> {
                 output::warning(format_args!("cannot write {}: {error}", file.display()));
             }
         }
-        self.surroundings.folder.expect_job(job.timeout.saturating_add(self.surroundings.queue_time));
+        self.surroundings
+            .folder
+            .expect_job(job.timeout.saturating_add(self.surroundings.queue_time));
         self.running.insert(index, (Snapshot::take(job), 1));
         Ok(())
     }
@@ -94,7 +96,9 @@ impl Observer for Session<'_, '_> {
         let (position, job) = self.jobs[index];
         let running = self.running.remove(&index);
         let harvest = match &running {
-            Some((before, _)) if !job.results.is_empty() && !matches!(attempt.ending, Ending::NotStarted(_)) => {
+            Some((before, _))
+                if !job.results.is_empty() && !matches!(attempt.ending, Ending::NotStarted(_)) =>
+            {
                 conceal::names(harvester::harvest(job, before), &self.surroundings.secrets)
             }
             _ => Harvest::default(),
@@ -135,7 +139,11 @@ fn outcome(rows: &[Row], attempt: &Attempt) -> String {
         Ending::Skipped(reason) => format!("skipped ({reason})"),
         _ => {
             let counts: Counts = rows.iter().map(|row| row.verdict).collect();
-            format!("{} in {}", summary::counts(counts), numbers::duration(attempt.elapsed.as_secs_f64()))
+            format!(
+                "{} in {}",
+                summary::counts(counts),
+                numbers::duration(attempt.elapsed.as_secs_f64())
+            )
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The folder in which one run's jobs work, and no other run's.
 //!
-//! That is the work folder itself, unless another run is using it or jobs of a killed run may still be. The run then
-//! takes a numbered folder inside it.
+//! That is the work folder itself, unless another run is using it or jobs of a killed run may still
+//! be. The run then takes a numbered folder inside it.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -30,7 +30,8 @@ pub(super) struct WorkFolder {
     abandoned: Option<Claim>,
 }
 
-/// A locked file. It holds the time until which jobs may be running, and is emptied when all are known to have ended.
+/// A locked file. It holds the time until which jobs may be running, and is emptied when all are
+/// known to have ended.
 struct Claim {
     file: File,
     is_locked: bool,
@@ -47,11 +48,14 @@ impl WorkFolder {
         let (mut abandoned, mut number) = (None, 0);
         loop {
             number += 1;
-            let Some(claim) = Claim::take(&claims.join(format!("{number}.lock"))).with_context(failed)? else {
+            let Some(claim) =
+                Claim::take(&claims.join(format!("{number}.lock"))).with_context(failed)?
+            else {
                 continue;
             };
             if claim.busy_until() <= seconds_from_now(Duration::ZERO) {
-                let path = if number == 1 { named.to_owned() } else { claims.join(number.to_string()) };
+                let path =
+                    if number == 1 { named.to_owned() } else { claims.join(number.to_string()) };
                 return Ok(Self { named: named.to_owned(), path, claim, abandoned });
             }
             abandoned = abandoned.or((number == 1 && claim.is_locked).then_some(claim));
@@ -62,10 +66,11 @@ impl WorkFolder {
     pub(super) fn detour(&self) -> Option<String> {
         let (named, path) = (self.named.display(), self.path.display());
         match self.abandoned {
-            Some(_) => {
-                Some(format!("jobs of a killed run may still write to {named}, so these work in {path} until they end"))
-            }
-            None => (self.path != self.named).then(|| format!("another run is using {named}, so jobs work in {path}")),
+            Some(_) => Some(format!(
+                "jobs of a killed run may still write to {named}, so these work in {path} until they end"
+            )),
+            None => (self.path != self.named)
+                .then(|| format!("another run is using {named}, so jobs work in {path}")),
         }
     }
 
@@ -74,25 +79,34 @@ impl WorkFolder {
         self.abandoned.is_some()
     }
 
-    /// Notes that a job starts which may last this long, so that after a kill no run takes its folder meanwhile.
+    /// Notes that a job starts which may last this long, so that after a kill no run takes its
+    /// folder meanwhile.
     pub(super) fn expect_job(&self, longest: Duration) {
-        let until = seconds_from_now(longest.saturating_add(AFTERLIFE)).max(self.claim.busy_until());
+        let until =
+            seconds_from_now(longest.saturating_add(AFTERLIFE)).max(self.claim.busy_until());
         // On a full disk the job will say more.
         let _ = self.claim.file.write_all_at(format!("{until:020}").as_bytes(), 0);
     }
 
-    /// Ends the run's use of the folder. With `may_have_survivors`, it is left as a kill would leave it.
+    /// Ends the run's use of the folder. With `may_have_survivors`, it is left as a kill would
+    /// leave it.
     pub(super) fn release(self, plan: &Plan, may_have_survivors: bool) {
-        let mut entries: Vec<_> =
-            plan.jobs.iter().filter_map(|job| job.out_dir.strip_prefix(&self.path).ok()?.iter().next()).collect();
+        let mut entries: Vec<_> = plan
+            .jobs
+            .iter()
+            .filter_map(|job| job.out_dir.strip_prefix(&self.path).ok()?.iter().next())
+            .collect();
         entries.dedup();
         if self.moves_back() {
             // The results are read, so a survivor can no longer pass for them.
             let logs = |entry: &Path| {
-                [entry.to_owned(), entry.with_added_extension("log")].map(|log| Path::new(LOGS).join(log))
+                [entry.to_owned(), entry.with_added_extension("log")]
+                    .map(|log| Path::new(LOGS).join(log))
             };
-            for part in
-                entries.iter().map(Path::new).flat_map(|entry| logs(entry).into_iter().chain([entry.to_owned()]))
+            for part in entries
+                .iter()
+                .map(Path::new)
+                .flat_map(|entry| logs(entry).into_iter().chain([entry.to_owned()]))
             {
                 let _ = replace(&self.path.join(&part), &self.named.join(&part));
             }
@@ -110,7 +124,8 @@ impl WorkFolder {
 impl Claim {
     /// None if another run holds it.
     fn take(path: &Path) -> io::Result<Option<Self>> {
-        let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+        let file =
+            File::options().read(true).write(true).create(true).truncate(false).open(path)?;
         Ok(match file.try_lock() {
             Err(TryLockError::WouldBlock) => None,
             // Some network file systems have no locks. The time in the file then keeps runs apart.
@@ -138,7 +153,8 @@ fn replace(from: &Path, to: &Path) -> io::Result<()> {
     fs::rename(from, to)
 }
 
-/// Results outside the output folders are the same files for every run in a checkout, so such runs take turns.
+/// Results outside the output folders are the same files for every run in a checkout, so such runs
+/// take turns.
 pub(super) async fn take_turn(
     folder: &WorkFolder,
     plan: &Plan,

@@ -18,7 +18,11 @@ impl Judged {
     }
 
     /// With `record` as the newest run, unless it is an earlier one.
-    pub(crate) fn with(mut history: History, suite: &Suite, record: &Record) -> anyhow::Result<Self> {
+    pub(crate) fn with(
+        mut history: History,
+        suite: &Suite,
+        record: &Record,
+    ) -> anyhow::Result<Self> {
         let record = placed(record, &history)?;
         if history.runs().last().is_none_or(|newest| newest.place.order <= record.place().order) {
             history.push(record);
@@ -27,14 +31,21 @@ impl Judged {
     }
 
     /// As things stood when `record` ended. Later runs say nothing about it.
-    pub(crate) fn until(mut history: History, suite: &Suite, record: &Record) -> anyhow::Result<Self> {
+    pub(crate) fn until(
+        mut history: History,
+        suite: &Suite,
+        record: &Record,
+    ) -> anyhow::Result<Self> {
         history.end_with(placed(record, &history)?);
         Self::of(history, suite)
     }
 
     /// The state, if it is that of this run.
     pub(crate) fn state_of(&self, record: &Record) -> Option<&SuiteState> {
-        self.history.position(record).filter(|run| run + 1 == self.history.runs().len()).map(|_| &self.state)
+        self.history
+            .position(record)
+            .filter(|run| run + 1 == self.history.runs().len())
+            .map(|_| &self.state)
     }
 }
 

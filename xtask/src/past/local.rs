@@ -30,7 +30,9 @@ impl Local {
         let repository = match safe {
             Some(safe) if safe.exists() && is_repository(&shown) => {
                 let (stray, safe) = (shown.display(), safe.display());
-                anyhow::bail!("there are two histories, {stray} and {safe}; move away the one that is not wanted")
+                anyhow::bail!(
+                    "there are two histories, {stray} and {safe}; move away the one that is not wanted"
+                )
             }
             Some(safe) if is_repository(&shown) => moved(&shown, safe),
             // A link that the user made leads to a place of their own choice.
@@ -49,8 +51,9 @@ impl Local {
     /// Makes the repository visible in the output folder. Nothing depends on that, so it may fail.
     pub(super) fn link(&self) {
         // One that came along in a copy of the checkout leads to the original's history.
-        let is_stale =
-            |target: PathBuf| target != self.repository && target.parent().is_some_and(|it| it.ends_with(FOLDER));
+        let is_stale = |target: PathBuf| {
+            target != self.repository && target.parent().is_some_and(|it| it.ends_with(FOLDER))
+        };
         if self.repository != self.shown && fs::read_link(&self.shown).is_ok_and(is_stale) {
             let _ = fs::remove_file(&self.shown);
         }
@@ -79,11 +82,15 @@ async fn safe_place(out_dir: &Path) -> Option<PathBuf> {
 /// Where the repository is afterwards.
 fn moved(from: &Path, to: PathBuf) -> PathBuf {
     let parent = to.parent().context("it has no folder");
-    match parent.and_then(|parent| Ok(fs::create_dir_all(parent).and_then(|()| fs::rename(from, &to))?)) {
+    match parent
+        .and_then(|parent| Ok(fs::create_dir_all(parent).and_then(|()| fs::rename(from, &to))?))
+    {
         // Another Owlet may have been quicker.
         Err(error) if !to.exists() => {
             let (from, to) = (from.display(), to.display());
-            output::warning(format_args!("`git clean -x` would delete {from}, which cannot move to {to}: {error}"));
+            output::warning(format_args!(
+                "`git clean -x` would delete {from}, which cannot move to {to}: {error}"
+            ));
         }
         _ => return to,
     }

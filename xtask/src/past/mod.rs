@@ -49,11 +49,18 @@ impl RemoteArgs {
 
     /// For a command that cannot do without a remote.
     pub(crate) fn or_origin(&self, config: &Config) -> Self {
-        Self { remote: Some(self.remote(Some(config)).unwrap_or("origin").to_owned()), branch: self.branch.clone() }
+        Self {
+            remote: Some(self.remote(Some(config)).unwrap_or("origin").to_owned()),
+            branch: self.branch.clone(),
+        }
     }
 
     /// With no remote, the history is a repository that belongs to `out_dir`, which this creates.
-    pub(crate) async fn open(&self, config: Option<&Config>, out_dir: &Path) -> anyhow::Result<Store> {
+    pub(crate) async fn open(
+        &self,
+        config: Option<&Config>,
+        out_dir: &Path,
+    ) -> anyhow::Result<Store> {
         let interrupt = Interrupt::listen()?;
         let remote = match self.remote(config) {
             Some(remote) => Remote::open(remote, &interrupt).await?,
@@ -64,12 +71,19 @@ impl RemoteArgs {
                 remote
             }
         };
-        let name = self.branch().or(config.map(|config| config.branch.as_str())).unwrap_or(planner::DEFAULT_BRANCH);
+        let name = self
+            .branch()
+            .or(config.map(|config| config.branch.as_str()))
+            .unwrap_or(planner::DEFAULT_BRANCH);
         Ok(Store { branch: remote.branch(name)?, folder: out_dir.join("history") })
     }
 
     /// Like [`Self::open`], for readers: none if there is no remote and no nightly has run here.
-    pub(crate) async fn existing(&self, config: Option<&Config>, out_dir: &Path) -> anyhow::Result<Option<Store>> {
+    pub(crate) async fn existing(
+        &self,
+        config: Option<&Config>,
+        out_dir: &Path,
+    ) -> anyhow::Result<Option<Store>> {
         if self.remote(config).is_none() && !Local::of(out_dir).await?.repository.exists() {
             return Ok(None);
         }
@@ -77,7 +91,11 @@ impl RemoteArgs {
     }
 
     /// The suite's stored runs; none are stored if there is no history at all.
-    pub(crate) async fn read(&self, config: Option<&Config>, suite: &Suite) -> anyhow::Result<History> {
+    pub(crate) async fn read(
+        &self,
+        config: Option<&Config>,
+        suite: &Suite,
+    ) -> anyhow::Result<History> {
         match self.existing(config, Path::new(DEFAULT_OUT_DIR)).await? {
             Some(store) => store.read(suite).await,
             None => Ok(History::with_aliases(suite.aliases.clone())),

@@ -1,4 +1,5 @@
-//! GitHub's Actions, pull request and issue calls on loopback, with its paging and its cap on searches.
+//! GitHub's Actions, pull request and issue calls on loopback, with its paging and its cap on
+//! searches.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -41,10 +42,15 @@ pub(crate) struct Fake {
 impl Fake {
     pub(crate) fn start() -> Self {
         let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
-        let fake =
-            Self { url: format!("http://{}", server.server_addr()), server: server.clone(), state: Arc::default() };
+        let fake = Self {
+            url: format!("http://{}", server.server_addr()),
+            server: server.clone(),
+            state: Arc::default(),
+        };
         let (url, state) = (fake.url.clone(), fake.state.clone());
-        std::thread::spawn(move || server.incoming_requests().for_each(|request| serve(request, &url, &state)));
+        std::thread::spawn(move || {
+            server.incoming_requests().for_each(|request| serve(request, &url, &state))
+        });
         fake
     }
 
@@ -100,8 +106,14 @@ impl State {
         let list = |items: &[Value]| Ok(page(items, call));
         match (&*call.method, &call.path.split('/').collect::<Vec<_>>()[..]) {
             ("GET", ["actions", "workflows", file, "runs"]) => {
-                let mut runs: Vec<_> =
-                    self.runs.get(*file).ok_or(404u16)?.iter().filter(|run| is_asked(run, call)).cloned().collect();
+                let mut runs: Vec<_> = self
+                    .runs
+                    .get(*file)
+                    .ok_or(404u16)?
+                    .iter()
+                    .filter(|run| is_asked(run, call))
+                    .cloned()
+                    .collect();
                 runs.sort_by(|a, b| b["created_at"].as_str().cmp(&a["created_at"].as_str()));
                 let (items, next) = page(&runs[..runs.len().min(MOST_RESULTS)], call);
                 Ok((json!({"total_count": runs.len(), "workflow_runs": items}), next))
@@ -111,12 +123,16 @@ impl State {
                 let (items, next) = page(jobs, call);
                 Ok((json!({"total_count": jobs.len(), "jobs": items}), next))
             }
-            ("GET", ["check-runs", id, "annotations"]) => {
-                list(&Vec::from_iter(self.annotations.get(&id.parse().unwrap()).map(|text| json!({"message": text}))))
-            }
+            ("GET", ["check-runs", id, "annotations"]) => list(&Vec::from_iter(
+                self.annotations.get(&id.parse().unwrap()).map(|text| json!({"message": text})),
+            )),
             ("GET", ["pulls"]) => {
-                let mut pulls: Vec<_> =
-                    self.pulls.iter().filter(|pull| pull["state"] == call.query["state"]).cloned().collect();
+                let mut pulls: Vec<_> = self
+                    .pulls
+                    .iter()
+                    .filter(|pull| pull["state"] == call.query["state"])
+                    .cloned()
+                    .collect();
                 pulls.sort_by(|a, b| b["updated_at"].as_str().cmp(&a["updated_at"].as_str()));
                 list(&pulls)
             }
@@ -139,15 +155,28 @@ impl State {
 fn is_asked(run: &Value, call: &Call) -> bool {
     let created: Timestamp = run["created_at"].as_str().unwrap().parse().unwrap();
     let is_in = |range: &String| match range.split_once("..") {
-        Some((from, to)) => (from.parse::<Timestamp>().unwrap()..=to.parse().unwrap()).contains(&created),
-        None => created >= format!("{}T00:00:00Z", range.strip_prefix(">=").unwrap()).parse::<Timestamp>().unwrap(),
+        Some((from, to)) => {
+            (from.parse::<Timestamp>().unwrap()..=to.parse().unwrap()).contains(&created)
+        }
+        None => {
+            created
+                >= format!("{}T00:00:00Z", range.strip_prefix(">=").unwrap())
+                    .parse::<Timestamp>()
+                    .unwrap()
+        }
     };
-    let agrees = |filter: &str, field: &str| call.query.get(filter).is_none_or(|wanted| run[field] == *wanted);
-    call.query.get("created").is_none_or(is_in) && agrees("branch", "head_branch") && agrees("event", "event")
+    let agrees = |filter: &str, field: &str| {
+        call.query.get(filter).is_none_or(|wanted| run[field] == *wanted)
+    };
+    call.query.get("created").is_none_or(is_in)
+        && agrees("branch", "head_branch")
+        && agrees("event", "event")
 }
 
 fn page(items: &[Value], call: &Call) -> (Value, Option<usize>) {
-    let number = |name: &str, default: usize| call.query.get(name).map_or(default, |text| text.parse().unwrap());
+    let number = |name: &str, default: usize| {
+        call.query.get(name).map_or(default, |text| text.parse().unwrap())
+    };
     let (size, page) = (number("per_page", 30).min(100), number("page", 1));
     (
         items.iter().skip((page - 1) * size).take(size).cloned().collect(),

@@ -25,7 +25,9 @@ impl Scene {
         let suite = "nightly: {matrix: matrix.yaml, every_hours: 24}";
         project.write(
             "config/owlet.yaml",
-            format!("version: 1\nremote: remote.git\nci_health: {{{watched}}}\nsuites: {{{suite}}}\n"),
+            format!(
+                "version: 1\nremote: remote.git\nci_health: {{{watched}}}\nsuites: {{{suite}}}\n"
+            ),
         );
         project.write("matrix.yaml", "entries: [{name: check, command: ['true']}]\n");
         project.git("init -q --bare -b main remote.git");
@@ -44,7 +46,13 @@ impl Scene {
             scene.job(run, "lint", "success", [age, 0.0, 1.0], "");
             scene.job(run, "test", "success", [age, wait, minutes - wait], "");
         }
-        scene.job(on_main(74.0, "failure"), "test", "failure", [74.0, 2.0, 5.0], "Process completed with exit code 1.");
+        scene.job(
+            on_main(74.0, "failure"),
+            "test",
+            "failure",
+            [74.0, 2.0, 5.0],
+            "Process completed with exit code 1.",
+        );
         scene.job(
             on_main(98.0, "cancelled"),
             "test",
@@ -70,7 +78,13 @@ impl Scene {
             ("e", "cancelled", 1),
         ];
         for (sha, conclusion, attempt) in commits {
-            scene.run("ci.yml", "pull_request", 5.0, conclusion, json!({"head_sha": sha, "run_attempt": attempt}));
+            scene.run(
+                "ci.yml",
+                "pull_request",
+                5.0,
+                conclusion,
+                json!({"head_sha": sha, "run_attempt": attempt}),
+            );
         }
         scene.run("ci.yml", "merge_group", 4.0, "success", json!({"head_branch": null}));
         scene.job(
@@ -89,8 +103,16 @@ impl Scene {
         scene
     }
 
-    /// Adds a finished run that began `age` hours ago, with `changes` to its fields, and gives its id.
-    pub(crate) fn run(&self, file: &str, event: &str, age: f64, conclusion: &str, changes: Value) -> u64 {
+    /// Adds a finished run that began `age` hours ago, with `changes` to its fields, and gives its
+    /// id.
+    pub(crate) fn run(
+        &self,
+        file: &str,
+        event: &str,
+        age: f64,
+        conclusion: &str,
+        changes: Value,
+    ) -> u64 {
         let mut state = self.github.state();
         let id = state.runs.values().map(Vec::len).sum::<usize>() as u64 + 1;
         let mut run = json!({
@@ -140,7 +162,11 @@ impl Scene {
 
     pub(crate) fn collect_from(&self, api: &str, later: f64, arguments: &str) -> Finished {
         let mut owlet = self.project.command(&format!("ci-health --out snapshot.json {arguments}"));
-        owlet.envs([("GITHUB_API_URL", api), ("GITHUB_REPOSITORY", "o/r"), ("GITHUB_TOKEN", "made-up-token")]);
+        owlet.envs([
+            ("GITHUB_API_URL", api),
+            ("GITHUB_REPOSITORY", "o/r"),
+            ("GITHUB_TOKEN", "made-up-token"),
+        ]);
         owlet.env("OWLET_NOW", hours_ago(-later)).finish()
     }
 

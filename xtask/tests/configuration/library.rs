@@ -45,14 +45,19 @@ impl Library {
         for category in ["unary", "binary", "contraction"] {
             project.write(&format!("tests/test_{category}.py"), "passes");
         }
-        for (name, speedups) in [("abs", "0.5 1.5"), ("acos", "2 2"), ("add", "4 8"), ("gett", "1")] {
-            let benchmark = format!("rows {} $FLAGTENSOR_BENCHMARK_MODE {speedups}", name.to_uppercase());
-            project.write(&format!("src/{name}.py"), "").write(&format!("benchmark/test_{name}_perf.py"), benchmark);
+        for (name, speedups) in [("abs", "0.5 1.5"), ("acos", "2 2"), ("add", "4 8"), ("gett", "1")]
+        {
+            let benchmark =
+                format!("rows {} $FLAGTENSOR_BENCHMARK_MODE {speedups}", name.to_uppercase());
+            project
+                .write(&format!("src/{name}.py"), "")
+                .write(&format!("benchmark/test_{name}_perf.py"), benchmark);
         }
         Self(project)
     }
 
-    /// Runs an entry `ops` with these keys under `registry`, on two pretend GPUs unless `flags` name some.
+    /// Runs an entry `ops` with these keys under `registry`, on two pretend GPUs unless `flags`
+    /// name some.
     pub(crate) fn run(&self, keys: &str, flags: &str) -> Finished {
         self.0.write("m.yaml", format!("entries: [{{name: ops, registry: {{{keys}}}}}]"));
         let gpus = if flags.contains("--gpus") { "" } else { "--gpus 0,1" };

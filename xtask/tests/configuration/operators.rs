@@ -6,8 +6,7 @@ use crate::support::Finish;
 #[test]
 fn a_tier_gives_flagtensors_reports() {
     let library = Library::new();
-    let failure =
-        r#"junit '<testcase classname="t" name="test_it"><failure message="off by |1|"/></testcase>'; exit 1"#;
+    let failure = r#"junit '<testcase classname="t" name="test_it"><failure message="off by |1|"/></testcase>'; exit 1"#;
     library.0.write("tests/test_binary.py", failure);
     library.run("", "").exits(1);
     insta::assert_snapshot!("acceptance", library.report("ACCEPTANCE_SUMMARY.md"));
@@ -25,18 +24,29 @@ fn a_tier_gives_flagtensors_reports() {
         json!([perf["status"], perf["avg_speedup"], perf["max_speedup"], perf["row_count"]]),
         json!(["PASS", 6.0, 8.0, 2])
     );
-    assert!(library.0.read(test["log_path"].as_str().unwrap()).contains("-vs tests/test_binary.py -m add"));
-    assert!(library.report("add/perf.log").contains("-vs test_add_perf.py mode=operator warmup= gpu="));
+    assert!(
+        library
+            .0
+            .read(test["log_path"].as_str().unwrap())
+            .contains("-vs tests/test_binary.py -m add")
+    );
+    assert!(
+        library.report("add/perf.log").contains("-vs test_add_perf.py mode=operator warmup= gpu=")
+    );
     assert!(library.0.read(perf["benchmark_csv"].as_str().unwrap()).starts_with("shape,dtype"));
 
     library.0.owlet("registry report --results r.json --out-dir again").exits(0);
-    assert_eq!(library.0.read("again/ops/ACCEPTANCE_SUMMARY.md"), library.report("ACCEPTANCE_SUMMARY.md"));
+    assert_eq!(
+        library.0.read("again/ops/ACCEPTANCE_SUMMARY.md"),
+        library.report("ACCEPTANCE_SUMMARY.md")
+    );
 }
 
 /// Runs `add` with one of its files changed, and returns what the summary says of that phase.
 #[track_caller]
 fn red(library: &Library, phase: &str, script: &str) -> serde_json::Value {
-    let file = if phase == "correctness" { "tests/test_binary.py" } else { "benchmark/test_add_perf.py" };
+    let file =
+        if phase == "correctness" { "tests/test_binary.py" } else { "benchmark/test_add_perf.py" };
     library.0.write(file, script);
     library.run("operators: [add]", "").exits(1);
     let result = library.summary()[phase]["add"].take();
@@ -67,8 +77,11 @@ fn a_stale_csv_is_red_and_gives_no_speedup() {
 #[test]
 fn a_crash_or_no_test_is_red() {
     let library = Library::new();
-    let all_skipped = r#"junit '<testcase classname="t" name="test_it"><skipped message="no CUDA"/></testcase>'"#;
-    for script in ["kill -SEGV $$", "passes; kill -SEGV $$", "junit ''; exit 5", "junit ''", all_skipped] {
+    let all_skipped =
+        r#"junit '<testcase classname="t" name="test_it"><skipped message="no CUDA"/></testcase>'"#;
+    for script in
+        ["kill -SEGV $$", "passes; kill -SEGV $$", "junit ''; exit 5", "junit ''", all_skipped]
+    {
         red(&library, "correctness", script);
     }
     assert_eq!(red(&library, "performance", "rows ADD operator 3; exit 1")["avg_speedup"], 3.0);
@@ -86,19 +99,28 @@ fn a_missing_test_file_is_named_so() {
 fn modes_stay_apart_when_a_harness_falls_back() {
     let library = Library::new();
     library.0.write("benchmark/test_abs_perf.py", "rows ABS kernel 100");
-    library.0.write("benchmark/results/CUTENSOR_OP_ADD/benchmark_wrapper.csv", "shape,latency,speedup\n2,1,50\n");
+    library.0.write(
+        "benchmark/results/CUTENSOR_OP_ADD/benchmark_wrapper.csv",
+        "shape,latency,speedup\n2,1,50\n",
+    );
     library.run("phases: [performance]", "").exits(0);
     let summary = library.summary();
     assert_eq!(summary["performance"]["abs"]["avg_speedup"], json!(null));
-    let means =
-        summary["speedups"].as_array().unwrap().iter().map(|one| json!([one["mode"], one["over_operators"]["mean"]]));
+    let means = summary["speedups"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|one| json!([one["mode"], one["over_operators"]["mean"]]));
     assert_eq!(means.collect::<Vec<_>>(), [json!(["kernel", 100.0]), json!(["operator", 4.0])]);
 }
 
 #[test]
 fn filters_combine_and_never_drop_a_name_silently() {
     let library = Library::new();
-    library.0.write("list.txt", "# weekly\r\nABS\r\n\r\nadd # fast\r\n").write("none.txt", "# none\n");
+    library
+        .0
+        .write("list.txt", "# weekly\r\nABS\r\n\r\nadd # fast\r\n")
+        .write("none.txt", "# none\n");
     for (keys, flags, ops) in [
         ("op_list: list.txt, categories: [Unary]", "", json!(["abs"])),
         ("mode: kernel", "", json!(["acos"])),
@@ -110,7 +132,10 @@ fn filters_combine_and_never_drop_a_name_silently() {
     }
     library.run("operators: [abs, acoss]", "").exits(2).says("did you mean `acos`?");
     library.run("op_list: none.txt", "").exits(2).says("names no operator");
-    library.run("categories: [binary], mode: kernel", "").exits(2).says("no operator of conf/operators.yaml would run");
+    library
+        .run("categories: [binary], mode: kernel", "")
+        .exits(2)
+        .says("no operator of conf/operators.yaml would run");
     library.run("operators: [gett]", "").exits(2).says("wrong in float64");
 }
 
@@ -120,7 +145,12 @@ fn the_smoke_values_yield_to_the_environment() {
     library.run("smoke: true, operators: [abs]", "").exits(0);
     assert!(library.report("abs/perf.log").contains("warmup=2 "));
     assert!(library.report("abs/correctness.log").contains("warmup= "));
-    library.0.command("run --matrix m.yaml --gpus 0").env("FLAGTENSOR_BENCHMARK_WARMUP", "9").finish().exits(0);
+    library
+        .0
+        .command("run --matrix m.yaml --gpus 0")
+        .env("FLAGTENSOR_BENCHMARK_WARMUP", "9")
+        .finish()
+        .exits(0);
     assert!(library.report("abs/perf.log").contains("warmup=9 "));
 }
 
@@ -152,7 +182,11 @@ fn without_a_gpu_no_operator_passes() {
 fn the_check_finds_missing_files_and_duplicates() {
     let library = Library::new();
     library.0.owlet("registry check").exits(0).says("none was run");
-    library.0.owlet("registry list --category contraction,binary").exits(0).says("not run: wrong in float64");
+    library
+        .0
+        .owlet("registry list --category contraction,binary")
+        .exits(0)
+        .says("not run: wrong in float64");
     let twin = "  - {id: ABS, category: unary, impl_file: gone.py, correctness_test: tests, benchmark_test: gone.py}\n";
     library.0.write("conf/operators.yaml", registry().replace("operators:", "ops:") + twin);
     insta::assert_snapshot!("check", library.0.owlet("registry check").exits(1).stdout);

@@ -11,8 +11,12 @@ fn aortas_and_mlir_aies_files_load_unchanged() {
     let project = Project::new();
     project.copy(&reference("aorta/data/real/config"), "config/ci");
     project.owlet("validate").exits(0).says("10 jobs, 16 baselines");
-    project.owlet("validate --baselines config/ci/verdict_baselines.json").exits(0).says("3 baselines");
-    let thresholds = |name| planner::read_thresholds(&reference("mlir-aie/data").join(name)).unwrap();
+    project
+        .owlet("validate --baselines config/ci/verdict_baselines.json")
+        .exits(0)
+        .says("3 baselines");
+    let thresholds =
+        |name| planner::read_thresholds(&reference("mlir-aie/data").join(name)).unwrap();
     assert_eq!(thresholds("thresholds.json")["npu_us"].mad, Some(3.0));
     assert_eq!(thresholds("thresholds-later.json")["npu_us"].abs, Some(2.0));
 }
@@ -21,9 +25,16 @@ fn aortas_and_mlir_aies_files_load_unchanged() {
 #[ignore = "needs the reference data"]
 fn both_of_flagtensors_registries_load() {
     let project = Project::new();
-    project.copy(&reference("flagtensor/data/operators.yaml"), "conf/operators.yaml").owlet("init").exits(0);
+    project
+        .copy(&reference("flagtensor/data/operators.yaml"), "conf/operators.yaml")
+        .owlet("init")
+        .exits(0);
     project.owlet("validate").exits(0);
-    project.owlet("registry list").exits(0).says("9 of 10 operators").says("float64 correctness path");
+    project
+        .owlet("registry list")
+        .exits(0)
+        .says("9 of 10 operators")
+        .says("float64 correctness path");
     project.copy(&reference("flagtensor/data/operators-later.yaml"), "conf/operators.yaml");
     project.owlet("registry list").exits(0).says("3 of 3 operators");
     project.owlet("run --dry-run").exits(0).says("tests/binary/test_binary_correctness.py -m add");
@@ -41,7 +52,15 @@ fn flagtensors_csv_files_give_its_figures() {
         let benchmark = format!("mkdir -p results; cp -R ../real/results/{folder} results/");
         project.write(&format!("benchmark/test_{folder}_perf.py"), benchmark);
     }
-    library.run(&format!("phases: [performance], operators: {}", json!(Vec::from_iter(operators.keys()))), "").exits(0);
+    library
+        .run(
+            &format!(
+                "phases: [performance], operators: {}",
+                json!(Vec::from_iter(operators.keys()))
+            ),
+            "",
+        )
+        .exits(0);
 
     let summary = library.summary();
     for (name, figures) in operators {

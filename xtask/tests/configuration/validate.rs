@@ -31,7 +31,10 @@ fn every_fault_of_every_file_is_reported_at_once() {
     needs: [kernel]
 ",
     );
-    project.write("b.yaml", "baselines:\n  kernel::a: {}\n  kernels::b:\n    passed: 'no'\n    passed: true\n");
+    project.write(
+        "b.yaml",
+        "baselines:\n  kernel::a: {}\n  kernels::b:\n    passed: 'no'\n    passed: true\n",
+    );
     project.write("t.json", "{\n  \"us\": {\"pct\": -2},\n  \"ms\": {\"gate\": true}\n}\n");
     insta::assert_snapshot!(project.owlet("validate").exits(2).stderr);
 }
@@ -52,11 +55,17 @@ fn aortas_default_paths_need_no_configuration() {
 
 #[test]
 fn files_saved_on_windows_load() {
-    let text = "\u{feff}version: 1\r\nentries:\r\n  - name: é\r\n    command: [x]\r\n    min_gpu: 1\r\n";
+    let text =
+        "\u{feff}version: 1\r\nentries:\r\n  - name: é\r\n    command: [x]\r\n    min_gpu: 1\r\n";
     let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [text.as_bytes(), &utf16] {
         let project = Project::new();
-        project.write(MATRIX, bytes).owlet("validate").exits(2).says(":5: unknown key `min_gpu`").says("has 1 fault");
+        project
+            .write(MATRIX, bytes)
+            .owlet("validate")
+            .exits(2)
+            .says(":5: unknown key `min_gpu`")
+            .says("has 1 fault");
     }
 }
 
@@ -69,7 +78,10 @@ fn a_file_past_the_limit_is_refused_by_name() {
 #[test]
 fn a_folder_of_the_project_is_never_taken_for_an_output_folder() {
     let project = Project::new();
-    project.write(MATRIX, "entries: [{name: tests, command: ['true']}, {name: other, command: ['true']}]");
+    project.write(
+        MATRIX,
+        "entries: [{name: tests, command: ['true']}, {name: other, command: ['true']}]",
+    );
     project.write("tests/keep.py", "mine");
     project.owlet("run --gpus none --work-dir .").exits(2).says("was not made by Owlet");
     assert_eq!(project.read("tests/keep.py"), "mine");
@@ -81,23 +93,34 @@ fn a_folder_of_the_project_is_never_taken_for_an_output_folder() {
 
 #[test]
 fn the_operators_example_is_valid() {
-    let mut command = Project::new().command("validate --config config/examples/operators/owlet.yaml");
-    command.current_dir(repository()).finish().exits(0).says("weekly: 4 jobs").says("acceptance: 8 jobs");
+    let mut command =
+        Project::new().command("validate --config config/examples/operators/owlet.yaml");
+    command
+        .current_dir(repository())
+        .finish()
+        .exits(0)
+        .says("weekly: 4 jobs")
+        .says("acceptance: 8 jobs");
 }
 
 #[test]
 fn the_manual_names_every_key() {
     let project = Project::new();
     project.owlet("schema --out-dir .").exits(0);
-    let pages = std::fs::read_dir(repository().join("docs")).unwrap().map(|page| page.unwrap().path());
+    let pages =
+        std::fs::read_dir(repository().join("docs")).unwrap().map(|page| page.unwrap().path());
     let manual: String = pages.filter_map(|page| std::fs::read_to_string(page).ok()).collect();
     let mut lacking = Vec::new();
     for kind in planner::SCHEMA_NAMES {
         let schema = project.json(&format!("{kind}.schema.json"));
         let types = schema["definitions"].as_object().unwrap().values().chain([&schema]);
-        let keys = types.filter_map(|keys| keys["properties"].as_object()).flatten().map(|(key, _)| key.clone());
-        lacking
-            .extend(keys.filter(|key| !manual.contains(&format!("`{key}`")) && !manual.contains(&format!("{key}: "))));
+        let keys = types
+            .filter_map(|keys| keys["properties"].as_object())
+            .flatten()
+            .map(|(key, _)| key.clone());
+        lacking.extend(keys.filter(|key| {
+            !manual.contains(&format!("`{key}`")) && !manual.contains(&format!("{key}: "))
+        }));
     }
     assert_eq!(lacking, [""; 0]);
 }

@@ -9,7 +9,8 @@ use crate::support::{Finish, Finished, Project};
 
 fn alert_in(project: &Project, fake: &Fake, record: &Record, flags: &str) -> Finished {
     project.write("record.json", record.to_json());
-    let finished = fake.serve(&mut project.command(&format!("alert --results record.json {flags}"))).finish();
+    let finished =
+        fake.serve(&mut project.command(&format!("alert --results record.json {flags}"))).finish();
     assert!(!finished.stdout.contains(TOKEN) && !finished.stderr.contains(TOKEN));
     finished
 }
@@ -20,7 +21,10 @@ fn alert(fake: &Fake, record: &Record) -> Finished {
 
 fn configured(settings: &str) -> Project {
     let project = Project::new();
-    project.write("config/owlet.yaml", format!("version: 1\nsuites:\n  nightly: {{matrix: m.yaml, {settings}}}\n"));
+    project.write(
+        "config/owlet.yaml",
+        format!("version: 1\nsuites:\n  nightly: {{matrix: m.yaml, {settings}}}\n"),
+    );
     project
 }
 
@@ -74,11 +78,16 @@ fn the_issue_is_found_behind_pages_without_its_label_and_copies_are_left_alone()
 #[test]
 fn aortas_issue_is_adopted_by_the_nightly_suite_alone() {
     let fake = Fake::start();
-    fake.state().open(BOT, json!({"title": "Nightly regression 2025-12-30 (1 failing)", "body": "| gemm::a | slow |"}));
+    fake.state().open(
+        BOT,
+        json!({"title": "Nightly regression 2025-12-30 (1 failing)", "body": "| gemm::a | slow |"}),
+    );
     let mut other = night(0, &["a"], &[]);
     other.suite = "kernels".to_owned();
     alert(&fake, &other).exits(0).says("Opened issue #2");
-    alert_in(&configured("owners: [someone]"), &fake, &night(0, &["a"], &[]), "").exits(0).says("Updated issue #1");
+    alert_in(&configured("owners: [someone]"), &fake, &night(0, &["a"], &[]), "")
+        .exits(0)
+        .says("Updated issue #1");
     assert_eq!(fake.state().issues[0]["assignees"], json!(["someone"]));
     assert_eq!(fake.issue(1, "title"), "Regression in nightly: 1 failing since 2025-12-30");
     assert!(fake.comments().is_empty());
@@ -98,11 +107,20 @@ fn three_thousand_failures_fit_and_mention_nobody() {
     let names: Vec<_> = names.iter().map(String::as_str).collect();
     let (fake, project) = (Fake::start(), Project::new());
     for (number, failing) in [(0, &names[..3000]), (1, &names[..3000]), (2, &names[1..])] {
-        alert_in(&project, &fake, &night(number, failing, &[]), "--run-url https://forge.invalid/run").exits(0);
+        alert_in(
+            &project,
+            &fake,
+            &night(number, failing, &[]),
+            "--run-url https://forge.invalid/run",
+        )
+        .exits(0);
     }
     let (body, comments) = (fake.issue(1, "body"), fake.comments());
     assert!(body.contains("more, in [the run's record](https://forge.invalid/run)"));
-    assert!(comments.len() == 1 && comments[0].contains(r"| `gemm::gemm<f16>\|@user 3000` |"), "{comments:?}");
+    assert!(
+        comments.len() == 1 && comments[0].contains(r"| `gemm::gemm<f16>\|@user 3000` |"),
+        "{comments:?}"
+    );
     let outside_code: String = body.split('`').step_by(2).collect();
     assert!(!outside_code.contains('@') && !outside_code.contains("<f16>"));
 }
@@ -111,7 +129,9 @@ fn three_thousand_failures_fit_and_mention_nobody() {
 fn owners_are_assigned_and_one_who_has_left_costs_no_alert() {
     for (owner, assigned) in [("someone", json!(["someone"])), ("has-left", json!(null))] {
         let fake = Fake::start();
-        let finished = alert_in(&configured(&format!("owners: [{owner}]")), &fake, &night(0, &["a"], &[]), "").exits(0);
+        let finished =
+            alert_in(&configured(&format!("owners: [{owner}]")), &fake, &night(0, &["a"], &[]), "")
+                .exits(0);
         assert_eq!(finished.stderr.contains("check the suite's `owners`"), assigned.is_null());
         assert_eq!(fake.state().issues[0]["assignees"], assigned);
     }
@@ -128,9 +148,15 @@ fn trials_advisory_suites_and_a_missing_token_are_skipped_aloud() {
     alert_in(&configured("advisory: true"), &fake, &advisory, "").exits(0).says("issue: true");
     project.write("red.json", night(0, &["a"], &[]).to_json());
     let mut without_token = project.command("alert --results red.json");
-    fake.serve(&mut without_token).env("GITHUB_TOKEN", "").finish().exits(0).says("skipped: GITHUB_TOKEN");
+    fake.serve(&mut without_token)
+        .env("GITHUB_TOKEN", "")
+        .finish()
+        .exits(0)
+        .says("skipped: GITHUB_TOKEN");
     assert!(fake.state().calls.is_empty());
-    alert_in(&configured("advisory: true, issue: true"), &fake, &advisory, "").exits(0).says("Opened");
+    alert_in(&configured("advisory: true, issue: true"), &fake, &advisory, "")
+        .exits(0)
+        .says("Opened");
 }
 
 #[test]
@@ -144,7 +170,11 @@ fn a_dry_run_prints_and_only_reads() {
         .says("Would comment");
     assert!(fake.state().calls.iter().all(|call| call.starts_with("GET")));
     let mut without_token = project.command("alert --results record.json --dry-run");
-    fake.serve(&mut without_token).env_remove("GITHUB_TOKEN").finish().exits(0).says("Would open an issue");
+    fake.serve(&mut without_token)
+        .env_remove("GITHUB_TOKEN")
+        .finish()
+        .exits(0)
+        .says("Would open an issue");
 }
 
 #[test]
@@ -152,7 +182,10 @@ fn a_broken_configuration_costs_no_alert() {
     let fake = Fake::start();
     let project = Project::new();
     project.write("config/owlet.yaml", "suites: [");
-    alert_in(&project, &fake, &night(0, &["a"], &[]), "").exits(2).says("config/owlet.yaml").says("Opened issue #1");
+    alert_in(&project, &fake, &night(0, &["a"], &[]), "")
+        .exits(2)
+        .says("config/owlet.yaml")
+        .says("Opened issue #1");
 }
 
 #[test]
@@ -168,7 +201,13 @@ fn a_lasting_regression_opens_the_issue_and_outlives_an_unreadable_history() {
         project.write(&format!("results/{number}.json"), measured(number).to_json());
     }
     alert_in(&project, &fake, &measured(26), "--results-dir results").exits(0).says("Opened");
-    alert_in(&project, &fake, &measured(27), "--results-dir typo").exits(2).says("typo").says("Updated");
-    assert_eq!(fake.issue(1, "title"), "Regression in nightly: 1 lasting regression since 2026-01-21");
+    alert_in(&project, &fake, &measured(27), "--results-dir typo")
+        .exits(2)
+        .says("typo")
+        .says("Updated");
+    assert_eq!(
+        fake.issue(1, "title"),
+        "Regression in nightly: 1 lasting regression since 2026-01-21"
+    );
     assert_eq!((fake.issue(1, "state").as_str(), fake.comments().len()), ("open", 0));
 }

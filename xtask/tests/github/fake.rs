@@ -1,4 +1,5 @@
-//! A stateful stand-in for GitHub's issues, comments and pull requests, with its limits and some of its faults.
+//! A stateful stand-in for GitHub's issues, comments and pull requests, with its limits and some of
+//! its faults.
 
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -46,7 +47,9 @@ impl Fake {
         let fake = Self { url: format!("http://{}", server.server_addr()), state: Arc::default() };
         let (url, state) = (fake.url.clone(), fake.state.clone());
         std::thread::spawn(move || {
-            server.incoming_requests().for_each(|request| state.lock().unwrap().serve(request, &url))
+            server
+                .incoming_requests()
+                .for_each(|request| state.lock().unwrap().serve(request, &url))
         });
         fake
     }
@@ -67,7 +70,11 @@ impl Fake {
     }
 
     pub(crate) fn comments(&self) -> Vec<String> {
-        self.state().comments.iter().map(|comment| comment["body"].as_str().unwrap().to_owned()).collect()
+        self.state()
+            .comments
+            .iter()
+            .map(|comment| comment["body"].as_str().unwrap().to_owned())
+            .collect()
     }
 }
 
@@ -98,11 +105,20 @@ impl State {
         let (path, query) = url.split_once('?').unwrap_or((&url, ""));
         let call = format!("{} {}", request.method(), path.trim_start_matches("/repos/o/r/"));
         self.calls.push(call.clone());
-        let fault = self.faults.iter().position(|(struck, _)| *struck == call).map(|at| self.faults.remove(at).1);
-        let authorised = request.headers().iter().any(|header| header.value == format!("Bearer {TOKEN}").as_str());
+        let fault = self
+            .faults
+            .iter()
+            .position(|(struck, _)| *struck == call)
+            .map(|at| self.faults.remove(at).1);
+        let authorised = request
+            .headers()
+            .iter()
+            .any(|header| header.value == format!("Bearer {TOKEN}").as_str());
         let (mut status, mut answer) = match fault {
             _ if !authorised => (401, json!({"message": "Bad credentials"})),
-            Some(Fault::Limit(status) | Fault::Refusal(status)) => (status, json!({"message": "Not now"})),
+            Some(Fault::Limit(status) | Fault::Refusal(status)) => {
+                (status, json!({"message": "Not now"}))
+            }
             _ => self.answer(&call, query, body),
         };
         let mut header = None;
@@ -115,42 +131,58 @@ impl State {
         match fault {
             Some(Fault::LostReply) => (status, answer) = (502, Value::Null),
             Some(Fault::Limit(_)) => header = Some(("retry-after", "0".to_owned())),
-            Some(Fault::NextAt(url)) => header = Some(("link", format!("<{url}{path}>; rel=\"next\""))),
+            Some(Fault::NextAt(url)) => {
+                header = Some(("link", format!("<{url}{path}>; rel=\"next\"")))
+            }
             _ => {}
         }
         let mut response = Response::from_string(answer.to_string()).with_status_code(status);
-        header.into_iter().for_each(|(name, value)| response.add_header(Header::from_bytes(name, value).unwrap()));
+        header.into_iter().for_each(|(name, value)| {
+            response.add_header(Header::from_bytes(name, value).unwrap())
+        });
         request.respond(response).unwrap();
     }
 
     fn answer(&mut self, call: &str, query: &str, body: Value) -> (u16, Value) {
         let length = |field: &str| body[field].as_str().map_or(0, |text| text.chars().count());
-        let has_left = body["assignees"].as_array().is_some_and(|logins| logins.contains(&json!("has-left")));
+        let has_left =
+            body["assignees"].as_array().is_some_and(|logins| logins.contains(&json!("has-left")));
         if length("body") > 65_536 || length("title") > 256 || has_left {
             return (422, json!({"message": "Validation Failed"}));
         }
         let number = |text: &str| text.parse::<usize>().unwrap();
         let listed = |issue: &&Value| {
-            let labelled = |name| issue["labels"].as_array().unwrap().iter().any(|label| label["name"] == name);
+            let labelled = |name| {
+                issue["labels"].as_array().unwrap().iter().any(|label| label["name"] == name)
+            };
             issue["state"] == parameter(query, "state").unwrap_or("open")
                 && parameter(query, "labels").is_none_or(labelled)
         };
         let answer = match call.split([' ', '/']).collect::<Vec<_>>()[..] {
-            ["GET", "", "user"] => return (403, json!({"message": "Resource not accessible by integration"})),
-            ["GET", "issues"] => self.issues.iter().rev().filter(listed).cloned().collect(),
-            ["GET", "pulls"] => {
-                self.issues.iter().filter(listed).filter(|pull| pull["head"].is_object()).cloned().collect()
+            ["GET", "", "user"] => {
+                return (403, json!({"message": "Resource not accessible by integration"}));
             }
+            ["GET", "issues"] => self.issues.iter().rev().filter(listed).cloned().collect(),
+            ["GET", "pulls"] => self
+                .issues
+                .iter()
+                .filter(listed)
+                .filter(|pull| pull["head"].is_object())
+                .cloned()
+                .collect(),
             ["GET", "labels"] => self.labels.clone().into(),
             ["GET", "issues", n, "comments"] => {
                 self.comments.iter().filter(|c| c["issue"] == number(n)).cloned().collect()
             }
             ["POST", "issues" | "pulls"] => self.open(BOT, body),
             ["POST", "labels"] => self.labels.push_mut(body).clone(),
-            ["POST", "issues", n, "labels"] => {
-                merge(&mut self.issues[number(n) - 1], json!({"labels": [{"name": body["labels"][0]}]}))
+            ["POST", "issues", n, "labels"] => merge(
+                &mut self.issues[number(n) - 1],
+                json!({"labels": [{"name": body["labels"][0]}]}),
+            ),
+            ["POST", "issues", n, "comments"] => {
+                self.comment(BOT, number(n), body["body"].as_str().unwrap())
             }
-            ["POST", "issues", n, "comments"] => self.comment(BOT, number(n), body["body"].as_str().unwrap()),
             ["PATCH", "issues" | "pulls", n] => merge(&mut self.issues[number(n) - 1], body),
             ["PATCH", "issues", "comments", id] => merge(&mut self.comments[number(id) - 1], body),
             _ => return (404, json!({"message": "Not Found"})),

@@ -1,4 +1,5 @@
-//! The whole cycle against a real Gitea, from a checkout that authenticates as actions/checkout leaves it.
+//! The whole cycle against a real Gitea, from a checkout that authenticates as actions/checkout
+//! leaves it.
 
 use std::process::Command;
 
@@ -18,7 +19,11 @@ impl Repository {
         let (project, server) = (Project::new(), component("OWLET_TEST_GITEA_URL"));
         let name = format!("r{}", project.path("").file_name().unwrap().display());
         let repository = Self { project, server, name: format!("bot/{name}") };
-        repository.call("OWLET_TEST_GITEA_TOKEN", "user/repos", Some(json!({"name": name, "default_branch": "main"})));
+        repository.call(
+            "OWLET_TEST_GITEA_TOKEN",
+            "user/repos",
+            Some(json!({"name": name, "default_branch": "main"})),
+        );
 
         // actions/checkout keeps the header in a file outside the checkout, behind an includeIf.
         let (project, token) = (&repository.project, component("OWLET_TEST_GITEA_TOKEN"));
@@ -26,11 +31,18 @@ impl Repository {
         let encoded = project.program("sh").args(["-c", &encode]).finish().exits(0).stdout;
         project.write(
             "credentials",
-            format!("[http \"{}/\"]\nextraheader = AUTHORIZATION: basic {encoded}\n", repository.server),
+            format!(
+                "[http \"{}/\"]\nextraheader = AUTHORIZATION: basic {encoded}\n",
+                repository.server
+            ),
         );
         project.git("init --quiet --initial-branch main");
         let (git_dir, file) = (project.path(".git"), project.path("credentials"));
-        project.git(&format!("config includeIf.gitdir:{}.path {}", git_dir.display(), file.display()));
+        project.git(&format!(
+            "config includeIf.gitdir:{}.path {}",
+            git_dir.display(),
+            file.display()
+        ));
         write_suite(project);
         push_to(project, &format!("{}/{}", repository.server, repository.name));
         repository
@@ -39,23 +51,38 @@ impl Repository {
     /// A POST if there is a body. `token` names the variable that holds it.
     fn call(&self, token: &str, path: &str, body: Option<Value>) -> String {
         let mut curl = self.project.program("curl");
-        curl.args(["--silent", "--fail-with-body", "--header", &format!("Authorization: Bearer {}", component(token))]);
+        curl.args([
+            "--silent",
+            "--fail-with-body",
+            "--header",
+            &format!("Authorization: Bearer {}", component(token)),
+        ]);
         curl.args(body.iter().flat_map(|body| ["--json".to_owned(), body.to_string()]));
         curl.arg(format!("{}/api/v1/{path}", self.server)).finish().exits(0).stdout
     }
 
     fn list(&self, path: &str) -> Vec<Value> {
-        serde_json::from_str(&self.call("OWLET_TEST_GITEA_TOKEN", &format!("repos/{}/{path}", self.name), None))
-            .unwrap()
+        serde_json::from_str(&self.call(
+            "OWLET_TEST_GITEA_TOKEN",
+            &format!("repos/{}/{path}", self.name),
+            None,
+        ))
+        .unwrap()
     }
 
     fn post_as_person(&self, path: &str, body: Value) {
-        self.call("OWLET_TEST_GITEA_PERSON_TOKEN", &format!("repos/{}/{path}", self.name), Some(body));
+        self.call(
+            "OWLET_TEST_GITEA_PERSON_TOKEN",
+            &format!("repos/{}/{path}", self.name),
+            Some(body),
+        );
     }
 
     fn command(&self, arguments: &str) -> Command {
         let mut command = self.project.command(arguments);
-        command.env("GITHUB_API_URL", format!("{}/api/v1", self.server)).env("GITHUB_SERVER_URL", &self.server);
+        command
+            .env("GITHUB_API_URL", format!("{}/api/v1", self.server))
+            .env("GITHUB_SERVER_URL", &self.server);
         command.env("GITHUB_REPOSITORY", &self.name);
         command
     }
@@ -74,7 +101,10 @@ fn text<'a>(item: &'a Value, field: &str) -> &'a str {
 fn red_red_worse_and_green_give_one_issue_with_the_right_comments() {
     let repository = Repository::create();
     let project = &repository.project;
-    project.write("config/owlet.yaml", "version: 1\nsuites:\n  nightly: {matrix: m.yaml, owners: [bot]}\n");
+    project.write(
+        "config/owlet.yaml",
+        "version: 1\nsuites:\n  nightly: {matrix: m.yaml, owners: [bot]}\n",
+    );
     let alert = |number, failing: &[&str], passing: &[&str]| {
         project.write("record.json", night(number, failing, passing).to_json());
         repository.owlet("alert --results record.json").exits(0);
@@ -92,7 +122,10 @@ fn red_red_worse_and_green_give_one_issue_with_the_right_comments() {
     let (issue, comments) = alert(1, &["gemm<f16>|@person"], &["b"]);
     assert!(text(&issue, "body").contains("Still failing (1)") && comments.is_empty());
     let (issue, comments) = alert(2, &["gemm<f16>|@person", "b"], &[]);
-    assert!(text(&issue, "title").contains("2 failing") && text(&comments[0], "body").contains("1 new failure"));
+    assert!(
+        text(&issue, "title").contains("2 failing")
+            && text(&comments[0], "body").contains("1 new failure")
+    );
     let render = json!({"text": issue["body"], "mode": "comment", "context": repository.name});
     let html = repository.call("OWLET_TEST_GITEA_TOKEN", "markdown", Some(render));
     assert!(
@@ -103,10 +136,20 @@ fn red_red_worse_and_green_give_one_issue_with_the_right_comments() {
     );
 
     let (issue, comments) = alert(3, &[], &["gemm<f16>|@person", "b"]);
-    assert!(issue["state"] == "closed" && comments.len() == 2 && text(&comments[1], "body").contains("Fixed (2)"));
+    assert!(
+        issue["state"] == "closed"
+            && comments.len() == 2
+            && text(&comments[1], "body").contains("Fixed (2)")
+    );
     let (issue, comments) = alert(4, &["b"], &["gemm<f16>|@person"]);
-    assert!(issue["state"] == "open" && comments.len() == 3 && text(&comments[2], "body").contains("Reopened"));
-    assert!(repository.list("issues/2/comments").is_empty() && repository.list("labels").len() == 1);
+    assert!(
+        issue["state"] == "open"
+            && comments.len() == 3
+            && text(&comments[2], "body").contains("Reopened")
+    );
+    assert!(
+        repository.list("issues/2/comments").is_empty() && repository.list("labels").len() == 1
+    );
 }
 
 #[test]
@@ -133,13 +176,19 @@ fn baselines_get_one_pull_request_for_each_base_and_reports_one_comment() {
     project.write("checksum", "2");
     repository.owlet("refresh-baselines --pr").exits(0).says("Updated pull request #1");
     project.git("fetch --quiet origin ci/refresh-baselines");
-    assert!(project.git("show FETCH_HEAD:config/ci/regression_baselines.yaml").contains("value: 2"));
+    assert!(
+        project.git("show FETCH_HEAD:config/ci/regression_baselines.yaml").contains("value: 2")
+    );
 
     project.git("clean --force config");
     project.git("push --quiet origin main:dependabot/pip/torch-3");
-    repository.owlet("refresh-baselines --pr --base dependabot/pip/torch-3").exits(0).says("Opened pull request #2");
+    repository
+        .owlet("refresh-baselines --pr --base dependabot/pip/torch-3")
+        .exits(0)
+        .says("Opened pull request #2");
     let pulls = repository.list("pulls?state=all&sort=oldest");
-    let bases: Vec<_> = pulls.iter().map(|pull| (text(&pull["base"], "ref"), text(pull, "state"))).collect();
+    let bases: Vec<_> =
+        pulls.iter().map(|pull| (text(&pull["base"], "ref"), text(pull, "state"))).collect();
     assert_eq!(bases, [("main", "open"), ("dependabot/pip/torch-3", "open")]);
     assert!(text(&pulls[0], "body").contains("checksum: equal 2"), "{}", pulls[0]["body"]);
 

@@ -59,7 +59,9 @@ fn days() -> impl Strategy<Value = Day> {
 fn nights() -> impl Strategy<Value = Night> {
     use Night::*;
     let clocks = [-400_000, -30, 30, 400_000].map(WrongClock);
-    prop::sample::select([&[Plain; 5][..], &[Skipped, Skipped, Crashed, Late, Again, OldCode], &clocks].concat())
+    prop::sample::select(
+        [&[Plain; 5][..], &[Skipped, Skipped, Crashed, Late, Again, OldCode], &clocks].concat(),
+    )
 }
 
 /// What is so, and what the nights have shown of it.
@@ -81,11 +83,14 @@ impl Model {
         let met = match night {
             Night::Skipped | Night::OldCode => return false,
             Night::Crashed => None,
-            _ if self.fault == Some(Fault::OwnCheck) || (self.fault.is_some() && !self.has_lost_baselines) => {
+            _ if self.fault == Some(Fault::OwnCheck)
+                || (self.fault.is_some() && !self.has_lost_baselines) =>
+            {
                 self.fault
             }
             _ => {
-                self.failed.retain(|fault| self.has_lost_baselines && *fault == Some(Fault::Checksum));
+                self.failed
+                    .retain(|fault| self.has_lost_baselines && *fault == Some(Fault::Checksum));
                 return self.has_lost_baselines;
             }
         };
@@ -107,7 +112,8 @@ struct World {
 impl World {
     fn start(keeps: Option<usize>, in_workflow: bool) -> Self {
         let (project, github, model) = (Project::new(), Fake::start(), Model::default());
-        let mut world = Self { project, github, model, keeps, in_workflow, day: 0, workflow_run: 100 };
+        let mut world =
+            Self { project, github, model, keeps, in_workflow, day: 0, workflow_run: 100 };
         let results = json!([{"path": "cells.jsonl"}]);
         let runs = json!([{"command": ["test", "!", "-e", "skip"]}]);
         let entries = json!([
@@ -130,7 +136,9 @@ impl World {
             record.rows[0].metrics["latency_ms"].value = latency(day, false).into();
             project.write(&format!("seed/results/{}.json", record.date()), record.to_json());
         }
-        for step in ["init --quiet --initial-branch ci-results", "add .", "commit --quiet --message Quiet"] {
+        for step in
+            ["init --quiet --initial-branch ci-results", "add .", "commit --quiet --message Quiet"]
+        {
             project.git(&format!("-C seed {step}"));
         }
         project.git("clone --quiet --bare seed remote.git");
@@ -139,11 +147,17 @@ impl World {
 
     fn prepare(&self, night: Night) {
         let (model, project) = (&self.model, &self.project);
-        let mut suite = json!({"matrix": "config/matrix.yaml", "baselines": "config/baselines.yaml"});
-        suite["aliases"] = if model.is_renamed { json!({"bench::gemm": "bench::matmul"}) } else { json!({}) };
+        let mut suite =
+            json!({"matrix": "config/matrix.yaml", "baselines": "config/baselines.yaml"});
+        suite["aliases"] =
+            if model.is_renamed { json!({"bench::gemm": "bench::matmul"}) } else { json!({}) };
         suite["retention"] = self.keeps.map_or(json!({}), |runs| json!({"runs": runs}));
-        project.write("config/owlet.yaml", json!({"remote": "remote.git", "suites": {"nightly": suite}}).to_string());
-        let (fault, is_slow) = if night == Night::OldCode { (None, false) } else { (model.fault, model.is_slow) };
+        project.write(
+            "config/owlet.yaml",
+            json!({"remote": "remote.git", "suites": {"nightly": suite}}).to_string(),
+        );
+        let (fault, is_slow) =
+            if night == Night::OldCode { (None, false) } else { (model.fault, model.is_slow) };
         let cell = json!({
             "cell": if model.is_renamed { "matmul" } else { "gemm" },
             "passed": fault != Some(Fault::OwnCheck),
@@ -172,7 +186,8 @@ impl World {
             Day::Rename => model.is_renamed = true,
             Day::LoseBaselines | Day::RestoreBaselines => {
                 model.has_lost_baselines = matches!(day, Day::LoseBaselines);
-                let mut names = ["config/baselines.yaml", "config/lost.yaml"].map(|name| self.project.path(name));
+                let mut names = ["config/baselines.yaml", "config/lost.yaml"]
+                    .map(|name| self.project.path(name));
                 names.rotate_left(usize::from(!model.has_lost_baselines));
                 // It may be there already.
                 let _ = std::fs::rename(&names[0], &names[1]);
@@ -182,7 +197,11 @@ impl World {
 
     /// Plays a night and holds it to the laws. Returns whether all is told to be well.
     fn play(&mut self, night: Night) -> bool {
-        let night = if night == Night::OldCode && !self.has_older_workflow_run() { Night::Plain } else { night };
+        let night = if night == Night::OldCode && !self.has_older_workflow_run() {
+            Night::Plain
+        } else {
+            night
+        };
         self.day += if night == Night::Late { 40 } else { 1 };
         self.workflow_run += i64::from(!matches!(night, Night::Again | Night::OldCode));
         self.prepare(night);
@@ -191,14 +210,19 @@ impl World {
         self.github.serve(&mut nightly).env("OWLET_NOW", time(self.day * 24 + error).to_string());
         if self.in_workflow {
             let run = if night == Night::OldCode { 99 } else { self.workflow_run };
-            nightly.env("GITHUB_RUN_ID", run.to_string()).env("GITHUB_RUN_ATTEMPT", self.day.to_string());
+            nightly
+                .env("GITHUB_RUN_ID", run.to_string())
+                .env("GITHUB_RUN_ATTEMPT", self.day.to_string());
         }
         let finished = nightly.finish();
 
         let must_fail = self.model.see(night);
         let status = &self.project.json(".owlet/site/status.json")["owlet"];
         let is_open = self.github.state().issues.iter().any(|issue| issue["state"] == "open");
-        let seen = format!("day {}, {night:?}: {}, issue open: {is_open}\n{finished:?}", self.day, status["state"]);
+        let seen = format!(
+            "day {}, {night:?}: {}, issue open: {is_open}\n{finished:?}",
+            self.day, status["state"]
+        );
         assert!(finished.stderr.contains("Published"), "the night is not stored; {seen}");
         assert!(!must_fail || finished.code != Some(0), "a failure exited 0; {seen}");
         let is_raised = status["suites"]["nightly"]["open_findings"] != 0;

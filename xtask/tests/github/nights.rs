@@ -18,7 +18,9 @@ pub(crate) fn write_suite(project: &Project) {
     let cell = r#"{"cell": "add", "passed": true, "metrics": {"checksum": %s, "latency_ms": 4}}"#;
     project.script(
         "bench.sh",
-        &format!(r#"printf '{cell}\n' "$(cat checksum)" > "$OWLET_OUT/cells.jsonl"; env > job-env"#),
+        &format!(
+            r#"printf '{cell}\n' "$(cat checksum)" > "$OWLET_OUT/cells.jsonl"; env > job-env"#
+        ),
     );
     project.write("checksum", "1");
     project.write(

@@ -20,7 +20,10 @@ fn locking_keeps_the_header_and_sorted_plain_pins() {
         "torch==2.9.0+rocm7\nmylib @ file:///wheels/mylib.whl\n-e /src\n# note\nPyYAML==6.0\nnumpy==2.3\n",
     );
     bash(&project, "bash ci/lock.sh < freeze.txt").exits(0);
-    assert_eq!(project.read("ci/ci-constraints.txt"), "# Header\nnumpy==2.3\nPyYAML==6.0\ntorch==2.9.0+rocm7\n");
+    assert_eq!(
+        project.read("ci/ci-constraints.txt"),
+        "# Header\nnumpy==2.3\nPyYAML==6.0\ntorch==2.9.0+rocm7\n"
+    );
 }
 
 #[test]
@@ -36,7 +39,12 @@ fn the_action_installs_an_archive_only_if_its_checksum_matches() {
     bash(&project, &format!("tar -czf {archive} owlet-1.2.3")).exits(0);
 
     let install = |version| {
-        bash(&project, &format!(r#"bash install.sh download "$PWD/root" "$PWD/releases" {version} && root/bin/owlet"#))
+        bash(
+            &project,
+            &format!(
+                r#"bash install.sh download "$PWD/root" "$PWD/releases" {version} && root/bin/owlet"#
+            ),
+        )
     };
     install("1.2.3").exits(2).says("does not match");
     install("9.9.9").exits(2).says("check the action's version");

@@ -24,19 +24,28 @@ fn own_workflows() -> Vec<PathBuf> {
 }
 
 fn example_workflows() -> impl Iterator<Item = PathBuf> {
-    files_in(&repository().join("config/examples")).into_iter().flat_map(|example| files_in(&example.join("workflows")))
+    files_in(&repository().join("config/examples"))
+        .into_iter()
+        .flat_map(|example| files_in(&example.join("workflows")))
 }
 
 fn steps(workflow: &Value) -> impl Iterator<Item = &Value> {
-    workflow["jobs"].as_object().unwrap().values().filter_map(|job| job["steps"].as_array()).flatten()
+    workflow["jobs"]
+        .as_object()
+        .unwrap()
+        .values()
+        .filter_map(|job| job["steps"].as_array())
+        .flatten()
 }
 
 fn owlet_steps(workflow: &Value) -> impl Iterator<Item = &Value> {
-    steps(workflow)
-        .filter(|step| step["run"].as_str().is_some_and(|run| run.split_whitespace().any(|word| word == "owlet")))
+    steps(workflow).filter(|step| {
+        step["run"].as_str().is_some_and(|run| run.split_whitespace().any(|word| word == "owlet"))
+    })
 }
 
-/// A checkout on a runner. Its `docker` runs the command on this machine, with only the variables that it is passed.
+/// A checkout on a runner. Its `docker` runs the command on this machine, with only the variables
+/// that it is passed.
 struct Runner {
     project: Project,
     fake: Fake,
@@ -78,7 +87,8 @@ impl Runner {
         self.project.write("summary.md", "");
     }
 
-    /// Runs a workflow's one step that calls Owlet. Each expression in its `env` is empty unless `values` has it.
+    /// Runs a workflow's one step that calls Owlet. Each expression in its `env` is empty unless
+    /// `values` has it.
     fn play(&mut self, name: &str, event: &str, values: &[(&str, &str)]) -> Finished {
         let workflow = read(&repository().join(".github/workflows").join(name));
         let [step] = owlet_steps(&workflow).collect::<Vec<_>>()[..] else {
@@ -87,9 +97,20 @@ impl Runner {
         let mut bash = self.project.program("bash");
         bash.args(["-e", "-c", step["run"].as_str().unwrap()]);
         self.fake.serve(&mut bash).env_remove("GITHUB_TOKEN").env("STACK_IMAGE", "the-image");
-        bash.envs([("GITHUB_ACTIONS", "true"), ("GITHUB_EVENT_NAME", event), ("GITHUB_EVENT_PATH", "event.json")]);
-        bash.envs([("GITHUB_REF_NAME", "main"), ("GITHUB_STEP_SUMMARY", "summary.md"), ("RUNNER_TEMP", ".")]);
-        bash.env("GITHUB_REF", if event == "pull_request" { "refs/pull/1/merge" } else { "refs/heads/main" });
+        bash.envs([
+            ("GITHUB_ACTIONS", "true"),
+            ("GITHUB_EVENT_NAME", event),
+            ("GITHUB_EVENT_PATH", "event.json"),
+        ]);
+        bash.envs([
+            ("GITHUB_REF_NAME", "main"),
+            ("GITHUB_STEP_SUMMARY", "summary.md"),
+            ("RUNNER_TEMP", "."),
+        ]);
+        bash.env(
+            "GITHUB_REF",
+            if event == "pull_request" { "refs/pull/1/merge" } else { "refs/heads/main" },
+        );
         bash.env("GITHUB_RUN_ID", self.run_id.to_string())
             .env("OWLET_NOW", format!("2026-01-{:02}T06:00:00Z", self.run_id));
         for (variable, expression) in step["env"].as_object().into_iter().flatten() {
@@ -100,7 +121,9 @@ impl Runner {
     }
 
     fn published(&self) -> String {
-        self.project.git("--git-dir origin.git ls-tree --name-only ci-results:results").replace('\n', " ")
+        self.project
+            .git("--git-dir origin.git ls-tree --name-only ci-results:results")
+            .replace('\n', " ")
     }
 }
 
@@ -109,13 +132,20 @@ fn a_team_blesses_breaks_and_reads_about_it() {
     let mut runner = Runner::new();
     runner.next_run();
     runner.play("evaluate.yml", "workflow_dispatch", &[("SUITE", "nightly")]).exits(0);
-    let inputs = [("STEP_TIME_MARGIN", "0.25"), ("THROUGHPUT_MARGIN", "0.15"), ("PERF_GATE", "yes")];
-    runner.play("refresh-baselines.yml", "workflow_dispatch", &inputs).exits(0).says("Opened pull request #1");
+    let inputs =
+        [("STEP_TIME_MARGIN", "0.25"), ("THROUGHPUT_MARGIN", "0.15"), ("PERF_GATE", "yes")];
+    runner
+        .play("refresh-baselines.yml", "workflow_dispatch", &inputs)
+        .exits(0)
+        .says("Opened pull request #1");
     assert!(runner.fake.issue(1, "body").contains("checksum: equal 1"));
 
     runner.next_run();
     runner.project.write("checksum", "2");
-    runner.play("evaluate.yml", "workflow_run", &[("UPSTREAM_HEAD_SHA", "c0ffee")]).exits(1).says("::error ");
+    runner
+        .play("evaluate.yml", "workflow_run", &[("UPSTREAM_HEAD_SHA", "c0ffee")])
+        .exits(1)
+        .says("::error ");
     assert!(runner.project.read("summary.md").contains("Failing (1)"));
     runner.play("nightly-eval.yml", "workflow_run", &[]).exits(1).says("Opened issue #2");
     assert!(runner.fake.issue(2, "body").contains("c0ffee"));
@@ -135,8 +165,12 @@ fn a_team_blesses_breaks_and_reads_about_it() {
     runner.play("pages.yml", "workflow_run", &[]).exits(0);
     assert_eq!(runner.project.json("_site/data.json")[0]["summary"]["fail"], 1);
 
-    let calling = own_workflows().into_iter().filter(|file| owlet_steps(&read(file)).next().is_some());
-    assert_eq!(runner.played, calling.map(|file| file.file_name().unwrap().display().to_string()).collect());
+    let calling =
+        own_workflows().into_iter().filter(|file| owlet_steps(&read(file)).next().is_some());
+    assert_eq!(
+        runner.played,
+        calling.map(|file| file.file_name().unwrap().display().to_string()).collect()
+    );
 }
 
 #[test]
@@ -161,7 +195,11 @@ fn a_failed_alert_does_not_block_publishing_nor_the_reverse() {
     runner.next_run();
     runner.play("evaluate.yml", "schedule", &[]).exits(1);
     runner.project.script("origin.git/hooks/pre-receive", "exit 1");
-    runner.play("nightly-eval.yml", "schedule", &[]).exits(2).says("stays on disk").says("Opened issue #1");
+    runner
+        .play("nightly-eval.yml", "schedule", &[])
+        .exits(2)
+        .says("stays on disk")
+        .says("Opened issue #1");
 }
 
 #[test]
@@ -169,7 +207,9 @@ fn no_job_has_more_rights_than_it_names_and_no_script_holds_an_expression() {
     for file in own_workflows().into_iter().chain(example_workflows()) {
         let (workflow, place) = (read(&file), file.display());
         let writes = |holder: &Value| {
-            holder["permissions"].as_object().is_some_and(|rights| rights.values().any(|right| right == "write"))
+            holder["permissions"]
+                .as_object()
+                .is_some_and(|rights| rights.values().any(|right| right == "write"))
         };
         assert!(
             workflow["permissions"].is_object() && !writes(&workflow),
@@ -186,24 +226,31 @@ fn no_job_has_more_rights_than_it_names_and_no_script_holds_an_expression() {
     }
 }
 
-/// The examples need their hardware, so their own tests run them with stand-ins. Here their workflows are kept in step.
+/// The examples need their hardware, so their own tests run them with stand-ins. Here their
+/// workflows are kept in step.
 #[test]
 fn every_flag_in_an_examples_workflow_exists() {
     let (project, mut helps, mut checked) = (Project::new(), BTreeMap::new(), 0);
     for file in example_workflows() {
-        let scripts: Vec<_> =
-            owlet_steps(&read(&file)).map(|step| step["run"].as_str().unwrap().replace("\\\n", " ")).collect();
-        for line in
-            scripts.iter().flat_map(|script| script.lines()).filter_map(|line| line.trim().strip_prefix("owlet "))
+        let scripts: Vec<_> = owlet_steps(&read(&file))
+            .map(|step| step["run"].as_str().unwrap().replace("\\\n", " "))
+            .collect();
+        for line in scripts
+            .iter()
+            .flat_map(|script| script.lines())
+            .filter_map(|line| line.trim().strip_prefix("owlet "))
         {
-            let is_name =
-                |word: &&str| !word.starts_with('-') && word.chars().all(|c| c.is_ascii_lowercase() || c == '-');
+            let is_name = |word: &&str| {
+                !word.starts_with('-') && word.chars().all(|c| c.is_ascii_lowercase() || c == '-')
+            };
             let command = line.split_whitespace().take_while(is_name).collect::<Vec<_>>().join(" ");
-            let help = helps
-                .entry(command)
-                .or_insert_with_key(|command| project.owlet(&format!("{command} --help")).exits(0).stdout);
+            let help = helps.entry(command).or_insert_with_key(|command| {
+                project.owlet(&format!("{command} --help")).exits(0).stdout
+            });
             let words = |text: &'_ str| {
-                text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').map(str::to_owned).collect::<Vec<_>>()
+                text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
+                    .map(str::to_owned)
+                    .collect::<Vec<_>>()
             };
             let known = words(help);
             for flag in words(line).iter().filter(|word| word.starts_with("--")) {
@@ -219,8 +266,7 @@ fn every_flag_in_an_examples_workflow_exists() {
 fn the_quality_gate_finds_a_registry_that_names_a_missing_file() {
     let project = Project::new();
     write_suite(&project);
-    let operator =
-        "{name: add, category: binary, impl_file: add.py, correctness_test: add.py, benchmark_test: gone.py}";
+    let operator = "{name: add, category: binary, impl_file: add.py, correctness_test: add.py, benchmark_test: gone.py}";
     project.write("add.py", "").write("conf/operators.yaml", format!("ops:\n  - {operator}\n"));
     let gate = read(&repository().join(".github/workflows/quality-gate.yml"));
     let lines = steps(&gate).filter_map(|step| step["run"].as_str()?.strip_prefix("cargo xtask "));
@@ -245,7 +291,10 @@ fn a_bump_that_leaves_no_record_replaces_the_green_comment() {
 fn a_refresh_does_not_undo_baselines_that_were_merged_meanwhile() {
     let Runner { project, fake, .. } = Runner::new();
     let refresh = || fake.serve(&mut project.command("refresh-baselines --pr")).finish();
-    project.write("config/ci/regression_baselines.yaml", "version: 1\nbaselines:\n  other::cell: {passed: true}\n");
+    project.write(
+        "config/ci/regression_baselines.yaml",
+        "version: 1\nbaselines:\n  other::cell: {passed: true}\n",
+    );
     for git in ["add config", "commit -qm Bless", "push -q origin main", "reset -q --hard HEAD~"] {
         project.git(git);
     }

@@ -49,7 +49,9 @@ fn skipped_failed_and_missing_cells_are_told_apart_under_unusual_names() {
 #[test]
 fn one_name_in_two_files_fails_and_names_both() {
     let project = Project::new();
-    project.write("a.json", r#"[{"name": "gemm", "value": 5}]"#).write("b.json", r#"[{"name": "gemm", "value": 500}]"#);
+    project
+        .write("a.json", r#"[{"name": "gemm", "value": 5}]"#)
+        .write("b.json", r#"[{"name": "gemm", "value": 500}]"#);
     project.owlet("check a.json b.json --entry e --out r.json").exits(1);
     let record = project.record("r.json");
     assert_reason(&record, "e", "b.json, line 1: the cell \"gemm\" is also in a.json, line 1");

@@ -6,22 +6,32 @@ use crate::support::{Finished, Project};
 const BLESS: &str = "refresh-baselines --from r.json --out b.yaml";
 
 fn check(project: &Project, content: &str, flags: &str) -> Finished {
-    project.write("results", content).owlet(&format!("check results --entry e --out r.json {flags}"))
+    project
+        .write("results", content)
+        .owlet(&format!("check results --entry e --out r.json {flags}"))
 }
 
 /// Runs a job that leaves the file `results` and then exits so.
 fn run(project: &Project, status: i32, keys: &str, flags: &str) -> Finished {
     let command = format!("[sh, -c, 'cp results $OWLET_OUT; exit {status}']");
-    project
-        .write("m.yaml", format!("entries: [{{name: e, command: {command}, results: [{{path: results, {keys}}}]}}]"));
+    project.write(
+        "m.yaml",
+        format!("entries: [{{name: e, command: {command}, results: [{{path: results, {keys}}}]}}]"),
+    );
     project.owlet(&format!("run --matrix m.yaml --gpus none --out r.json {flags}"))
 }
 
 #[test]
 fn a_time_that_is_not_above_zero_fails_in_every_format() {
-    let repetition = |index, time| format!(r#"{{"name": "c", "repetition_index": {index}, "real_time": {time}}}"#);
-    let repetitions =
-        format!(r#"{{"benchmarks": [{}, {}, {}]}}"#, repetition(0, "5"), repetition(1, "@"), repetition(2, "5"));
+    let repetition = |index, time| {
+        format!(r#"{{"name": "c", "repetition_index": {index}, "real_time": {time}}}"#)
+    };
+    let repetitions = format!(
+        r#"{{"benchmarks": [{}, {}, {}]}}"#,
+        repetition(0, "5"),
+        repetition(1, "@"),
+        repetition(2, "5")
+    );
     let project = Project::new();
     for file in [
         r#"{"cell": "c", "passed": true, "metrics": {"t": {"value": @, "unit": "ms/token"}}}"#,
@@ -38,7 +48,9 @@ fn a_time_that_is_not_above_zero_fails_in_every_format() {
     ] {
         check(&project, &file.replace('@', "2"), "--timings-only").exits(0);
         for time in ["0", "-1"] {
-            check(&project, &file.replace('@', time), "--timings-only").exits(1).says("nothing was timed");
+            check(&project, &file.replace('@', time), "--timings-only")
+                .exits(1)
+                .says("nothing was timed");
             assert!(project.record("r.json").rows[0].metrics.is_empty(), "{file}");
         }
         project.owlet(BLESS).exits(1);
@@ -48,7 +60,9 @@ fn a_time_that_is_not_above_zero_fails_in_every_format() {
 #[test]
 fn a_wait_or_a_neutral_time_may_be_zero_until_it_has_a_ceiling() {
     let project = Project::new();
-    let cell = |name, value| format!(r#"{{"cell": "c", "passed": true, "metrics": {{"time": 3, "{name}": {value}}}}}"#);
+    let cell = |name, value| {
+        format!(r#"{{"cell": "c", "passed": true, "metrics": {{"time": 3, "{name}": {value}}}}}"#)
+    };
     check(&project, &cell("wait_ms", 0), "").exits(0);
     project.owlet(&format!("{BLESS} --perf-gate")).exits(0);
     check(&project, &cell("wait_ms", 1), "--baselines b.yaml").exits(0);
@@ -57,7 +71,8 @@ fn a_wait_or_a_neutral_time_may_be_zero_until_it_has_a_ceiling() {
 
     check(&project, &cell("copy_ms", 0), "").exits(1).says("`neutral`");
     project.write("config/owlet.yaml", "suites: {s: {matrix: m.yaml, thresholds: t.json}}");
-    check(project.write("t.json", r#"{"copy_ms": {"neutral": true}}"#), &cell("copy_ms", 0), "").exits(0);
+    check(project.write("t.json", r#"{"copy_ms": {"neutral": true}}"#), &cell("copy_ms", 0), "")
+        .exits(0);
 }
 
 #[test]
@@ -77,15 +92,24 @@ fn unchecked_timings_pass_only_when_asked_for() {
 
 #[test]
 fn a_known_failure_explains_only_its_own_harnesss_status() {
-    let ctest = "<testsuite name='(empty)'><testcase classname='nx' name='nx' status='fail'/></testsuite>";
+    let ctest =
+        "<testsuite name='(empty)'><testcase classname='nx' name='nx' status='fail'/></testsuite>";
     let project = Project::new();
-    for (report, cell, own, other) in [(ctest, "nx::nx", 8, 100), (&fixture("nextest.xml"), "nx::bad", 100, 8)] {
-        project.write("results", report).write("b.yaml", format!("baselines: {{'e::{cell}': {{passed: false}}}}"));
+    for (report, cell, own, other) in
+        [(ctest, "nx::nx", 8, 100), (&fixture("nextest.xml"), "nx::bad", 100, 8)]
+    {
+        project
+            .write("results", report)
+            .write("b.yaml", format!("baselines: {{'e::{cell}': {{passed: false}}}}"));
         run(&project, own, "", "--baselines b.yaml").exits(0);
-        run(&project, other, "", "--baselines b.yaml").exits(1).says(&format!("alone give 0 or {own}"));
+        run(&project, other, "", "--baselines b.yaml")
+            .exits(1)
+            .says(&format!("alone give 0 or {own}"));
         run(&project, own, "", "").exits(1);
     }
-    run(project.write("results", ctest.replace("fail", "run")), 8, "", "").exits(1).says("show no failure");
+    run(project.write("results", ctest.replace("fail", "run")), 8, "", "")
+        .exits(1)
+        .says("show no failure");
 }
 
 #[test]
@@ -93,10 +117,17 @@ fn a_rolled_up_cell_must_run_as_many_inputs_as_were_blessed() {
     let project = Project::new();
     let night = |ran: usize, skipped: usize| {
         let test = |n| {
-            format!("<testcase classname='c' name='t{n}'>{}</testcase>", "<skipped/>".repeat(usize::from(n >= ran)))
+            format!(
+                "<testcase classname='c' name='t{n}'>{}</testcase>",
+                "<skipped/>".repeat(usize::from(n >= ran))
+            )
         };
         let tests: String = (0..ran + skipped).map(test).collect();
-        check(&project, &format!("<testsuite>{tests}</testsuite>"), "--roll-up '{case}::*' --baselines b.yaml")
+        check(
+            &project,
+            &format!("<testsuite>{tests}</testsuite>"),
+            "--roll-up '{case}::*' --baselines b.yaml",
+        )
     };
     project.write("b.yaml", "baselines: {}");
     night(3, 1).exits(0);
@@ -117,7 +148,8 @@ fn a_perf_gate_bounds_the_right_side_of_a_qualified_unit_or_a_name() {
         [("v", "GB/s/GPU", 20, 5), ("v", "median ms", 5, 20), ("step_time_p99", "", 5, 20)]
     {
         let project = Project::new();
-        let file = |value| format!(r#"[{{"name": "c/{name}", "unit": "{unit}", "value": {value}}}]"#);
+        let file =
+            |value| format!(r#"[{{"name": "c/{name}", "unit": "{unit}", "value": {value}}}]"#);
         check(&project, &file(10), "").exits(0);
         project.owlet(&format!("{BLESS} --perf-gate")).exits(0);
         check(&project, &file(better), "--baselines b.yaml").exits(0);

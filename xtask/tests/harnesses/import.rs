@@ -8,7 +8,8 @@ use crate::support::{Project, reference};
 use crate::{assert_reason, failing, row, sanitizers, value};
 
 fn kernel_run(id: u32, changes: Value) -> String {
-    let cycles = |value: u32| json!({"cycles": {"value": value, "unit": "cycles", "range": "± 2; n=4"}});
+    let cycles =
+        |value: u32| json!({"cycles": {"value": value, "unit": "cycles", "range": "± 2; n=4"}});
     let mut run = json!({
         "schema": 1, "target": "npu1", "id": id.to_string(), "date": format!("2025-12-{id}T06:00:00+00:00"),
         "url": format!("https://example.invalid/o/r/actions/runs/{id}"), "commit": {"id": "abc"}, "event": "schedule",
@@ -40,8 +41,13 @@ fn imported_kernel_runs_carry_on_into_a_live_night() {
     let wrong = json!({"failed": ["e2e::test_kernel_extensive[mul/64/int8/random/s1]"], "event": "workflow_dispatch"});
     project.write("old/npu1/runs/10.json", kernel_run(10, json!({})));
     project.write("old/npu1/runs/11.json", kernel_run(11, wrong));
-    project.write("old/npu1/runs/12.json", kernel_run(12, json!({"sane": null, "refused": "too hot", "rows": {}})));
-    project.write("old/npu1/latest.json", kernel_run(10, json!({}))).write("old/npu1/runs.json", r#"{"runs": []}"#);
+    project.write(
+        "old/npu1/runs/12.json",
+        kernel_run(12, json!({"sane": null, "refused": "too hot", "rows": {}})),
+    );
+    project
+        .write("old/npu1/latest.json", kernel_run(10, json!({})))
+        .write("old/npu1/runs.json", r#"{"runs": []}"#);
 
     let import = format!("import old {}", example.config);
     project.owlet_on(0, &import).exits(0).says("kernels-npu1: imported 3 runs, 0 already there");
@@ -50,14 +56,23 @@ fn imported_kernel_runs_carry_on_into_a_live_night() {
     project.owlet_on(0, &import).exits(0).says("imported 0 runs, 3 already there");
     assert_eq!(tip(), before);
 
-    let stored = |day| Record::from_json(&example.stored(&format!("results/kernels-npu1/2025-12-{day}.json"))).unwrap();
-    assert_eq!((stored(11).trigger, failing(&stored(11))), (Trigger::Manual, vec!["correctness::mul/64/int8".into()]));
+    let stored = |day| {
+        Record::from_json(&example.stored(&format!("results/kernels-npu1/2025-12-{day}.json")))
+            .unwrap()
+    };
+    assert_eq!(
+        (stored(11).trigger, failing(&stored(11))),
+        (Trigger::Manual, vec!["correctness::mul/64/int8".into()])
+    );
     assert_eq!(stored(12).status(), Status::Broken);
     assert_reason(&stored(12), "timing", "too hot");
 
     let (old, live) = (stored(10), example.night(0, "kernels-npu1", "", 0));
     assert!(keys(&old).iter().all(|key| keys(&live).contains(key)));
-    assert_eq!((&old.machine.device, &old.machine.power_mode), (&live.machine.device, &live.machine.power_mode));
+    assert_eq!(
+        (&old.machine.device, &old.machine.power_mode),
+        (&live.machine.device, &live.machine.power_mode)
+    );
     project.write("old.json", old.to_json());
     project.owlet("compare old.json .owlet/records/kernels-npu1.json").exits(0).says("+100.0%");
 }
@@ -69,13 +84,26 @@ fn imported_sanitizer_runs_keep_their_reports_and_verdicts() {
     let [good, blind, unknown] =
         [(10, true), (11, false), (12, false)].map(|(day, gate)| sanitizer_run(project, day, gate));
     sanitizers::write_report(project, &format!("runs/{blind}/consan-racy"), "pass", "");
-    project.owlet(&format!("import runs --results-dir results {}", example.config)).exits(0).says("imported 3 runs");
+    project
+        .owlet(&format!("import runs --results-dir results {}", example.config))
+        .exits(0)
+        .says("imported 3 runs");
 
     let record = |folder, id: &str| project.record(&format!("{folder}/sanitizers/{id}.json"));
     let first = record("results", &good);
-    assert_eq!((first.status(), keys(&first)), (Status::Passing, keys(&example.night(0, "sanitizers", "", 0))));
-    let kept = format!("results/sanitizers/{}/{}", first.files_dir(), row(&first, "sanitizers::waitcheck").files[0]);
-    assert_eq!(project.read(&kept), project.read(&format!("runs/{good}/waitcheck/sanitizer_report.json")));
+    assert_eq!(
+        (first.status(), keys(&first)),
+        (Status::Passing, keys(&example.night(0, "sanitizers", "", 0)))
+    );
+    let kept = format!(
+        "results/sanitizers/{}/{}",
+        first.files_dir(),
+        row(&first, "sanitizers::waitcheck").files[0]
+    );
+    assert_eq!(
+        project.read(&kept),
+        project.read(&format!("runs/{good}/waitcheck/sanitizer_report.json"))
+    );
     assert_eq!(failing(&record("results", &blind)), ["sanitizers::consan-racy"]);
     assert_reason(&record("results", &unknown), "_nightly_eval", "no report shows why");
 
@@ -87,13 +115,21 @@ fn imported_sanitizer_runs_keep_their_reports_and_verdicts() {
 #[test]
 fn a_run_that_cannot_be_imported_is_named_and_keeps_no_other_out() {
     let project = Project::new();
-    project.write("runs/10.json", "{\"schema\": 1,").write("runs/11.json", kernel_run(11, json!({"schema": 2})));
+    project
+        .write("runs/10.json", "{\"schema\": 1,")
+        .write("runs/11.json", kernel_run(11, json!({"schema": 2})));
     project.write("runs/12.json", kernel_run(12, json!({}))).write("empty/notes.txt", "");
     let finished = project.owlet("import runs --results-dir results").exits(2);
-    finished.says("10.json, line 1: the JSON is cut off").says("11.json: its schema is 2").says("imported 1 run");
+    finished
+        .says("10.json, line 1: the JSON is cut off")
+        .says("11.json: its schema is 2")
+        .says("imported 1 run");
     project.owlet("import empty").exits(2).says("there is no run under empty");
     project.write("npu2.json", kernel_run(12, json!({"target": "npu2"})));
-    project.owlet("import runs/12.json npu2.json --suite one --results-dir both").exits(2).says("its own --suite");
+    project
+        .owlet("import runs/12.json npu2.json --suite one --results-dir both")
+        .exits(2)
+        .says("its own --suite");
 }
 
 #[test]
@@ -101,10 +137,15 @@ fn a_run_that_cannot_be_imported_is_named_and_keeps_no_other_out() {
 fn the_real_runs_are_imported() {
     let project = Project::new();
     project.copy(&reference("mlir-aie/data"), "mlir").copy(&reference("aorta/data/real"), "aorta");
-    project.owlet("import mlir aorta --baselines aorta/config/verdict_baselines.json --results-dir r").exits(0);
+    project
+        .owlet("import mlir aorta --baselines aorta/config/verdict_baselines.json --results-dir r")
+        .exits(0);
 
     let kernels = project.record("r/kernels-npu1/2026-11-24-45338718222.json");
-    assert_eq!((kernels.rows.len(), value(&kernels, "timing::add/1024x16/bfloat16", "cycles")), (9, 78.0));
+    assert_eq!(
+        (kernels.rows.len(), value(&kernels, "timing::add/1024x16/bfloat16", "cycles")),
+        (9, 78.0)
+    );
     assert_eq!(row(&kernels, &format!("timing::{COPY}")).metrics["npu_us"].spread, Some(0.9));
     let router = project.record("r/router/2026-10-16-38845819156.json");
     assert_eq!(keys(&router), ["router::npu1", "router::npu2", "router::xcvc1902"]);
@@ -116,7 +157,10 @@ fn the_real_runs_are_imported() {
         .write("runs/refused.json", index["runs"][0].to_string())
         .write("runs/red.json", index["runs"][2].to_string());
     project.owlet("import runs --results-dir r").exits(0);
-    assert_eq!(project.record("r/kernels-npu1/2026-09-29-36637985636.json").status(), Status::Broken);
+    assert_eq!(
+        project.record("r/kernels-npu1/2026-09-29-36637985636.json").status(),
+        Status::Broken
+    );
     assert_eq!(
         failing(&project.record("r/kernels-npu1/2026-11-02-41398818376.json"))
             .iter()

@@ -38,7 +38,9 @@ echo "{\"npu\": \"$5\", \"kernels\": [{\"factory\": \"add\", \"builds\": [\"add\
 /// The example, with a device that reports its power mode.
 pub(crate) fn with_device() -> Example {
     let example = Example::new("kernels");
-    example.project.script("bin/xrt-smi", "mode=Turbo; . ./tonight; echo \"  Power Mode   : $mode\"");
+    example
+        .project
+        .script("bin/xrt-smi", "mode=Turbo; . ./tonight; echo \"  Power Mode   : $mode\"");
     example
 }
 
@@ -52,10 +54,17 @@ pub(crate) fn example() -> Example {
 fn a_wrong_case_costs_only_its_own_timing() {
     let example = example();
     let good = example.night(0, "kernels-npu1", "", 0);
-    assert_eq!((good.toolchain["peano"].as_str(), good.machine.device.as_deref()), ("1.0", Some("Ryzen-npu1")));
+    assert_eq!(
+        (good.toolchain["peano"].as_str(), good.machine.device.as_deref()),
+        ("1.0", Some("Ryzen-npu1"))
+    );
     assert_eq!(good.jobs[1].details["catalogue"]["npu"], "npu1");
-    let bless = format!("refresh-baselines {} --from .owlet/records/kernels-npu1.json", example.config);
-    example.project.owlet(&format!("{bless} --out config/examples/kernels/baselines-npu1.yaml")).exits(0);
+    let bless =
+        format!("refresh-baselines {} --from .owlet/records/kernels-npu1.json", example.config);
+    example
+        .project
+        .owlet(&format!("{bless} --out config/examples/kernels/baselines-npu1.yaml"))
+        .exits(0);
     assert_eq!(example.night(1, "kernels-npu1", "", 0).status(), Status::Passing);
     example.project.write("before.json", example.project.read(".owlet/records/kernels-npu1.json"));
 
@@ -64,14 +73,16 @@ fn a_wrong_case_costs_only_its_own_timing() {
     assert_eq!(failing(&bad), ["correctness::mul/64/int8"]);
     assert_reason(&bad, "correctness::mul/64/int8", "1 of 3 inputs failed: 3 values differ");
     let reproduce = row(&bad, "correctness::mul/64/int8").reproduce.as_deref().unwrap();
-    assert!(reproduce.contains("test/test_kernels.py::test_kernel_extensive[mul/64/int8/random/s2]"), "{reproduce}");
+    assert!(
+        reproduce.contains("test/test_kernels.py::test_kernel_extensive[mul/64/int8/random/s2]"),
+        "{reproduce}"
+    );
     assert!(!example.project.read("asked-to-time").contains("mul"));
     assert_eq!(row(&bad, "timing::mul/64/int8").verdict, Verdict::Skip);
     assert_eq!(value(&bad, "timing::add/64/int8", "cycles"), 84.0);
     assert!(row(&bad, "correctness::add/64/int8").is_flaky());
     assert!(row(&bad, "timing::add/64/int8").warnings[0].contains("truncated"));
-    let compare =
-        "compare before.json .owlet/records/kernels-npu1.json --thresholds config/examples/kernels/thresholds.json";
+    let compare = "compare before.json .owlet/records/kernels-npu1.json --thresholds config/examples/kernels/thresholds.json";
     example.project.owlet(&format!("{compare} --fail-on-gated")).exits(1).says("+5.0%");
 
     let own = example.night(3, "kernels-npu1", "own='<error message=\"bad header\"/>'", 1);
@@ -82,12 +93,28 @@ fn a_wrong_case_costs_only_its_own_timing() {
 #[test]
 fn each_device_refuses_by_its_own_bounds_and_publishes_why() {
     let example = example();
-    assert_eq!(value(&example.night(0, "kernels-npu1", "copy=700", 0), &format!("timing::{COPY}"), "cycles"), 700.0);
-    for (night, tonight, why) in [(0, "copy=700", "105 to 550"), (1, "mode=Default", "power mode")] {
+    assert_eq!(
+        value(
+            &example.night(0, "kernels-npu1", "copy=700", 0),
+            &format!("timing::{COPY}"),
+            "cycles"
+        ),
+        700.0
+    );
+    for (night, tonight, why) in [(0, "copy=700", "105 to 550"), (1, "mode=Default", "power mode")]
+    {
         let refused = example.night(night, "kernels-npu2", tonight, 2);
-        assert_eq!((refused.status(), refused.problems()[0].0), (Status::Broken, FailureKind::Machine));
+        assert_eq!(
+            (refused.status(), refused.problems()[0].0),
+            (Status::Broken, FailureKind::Machine)
+        );
         assert!(refused.rows.iter().all(|row| row.metrics.is_empty()));
-        assert!(example.stored(&format!("results/kernels-npu2/{}.json", refused.date())).contains(why));
+        assert!(
+            example.stored(&format!("results/kernels-npu2/{}.json", refused.date())).contains(why)
+        );
     }
-    assert_eq!(example.night(2, "kernels-npu2", "", 0).machine.device.as_deref(), Some("Ryzen-npu2"));
+    assert_eq!(
+        example.night(2, "kernels-npu2", "", 0).machine.device.as_deref(),
+        Some("Ryzen-npu2")
+    );
 }

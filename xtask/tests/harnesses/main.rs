@@ -27,11 +27,14 @@ impl Example {
         Self { project, config: format!("--config {folder}/owlet.yaml") }
     }
 
-    /// One nightly of `suite` with this exit status. The stand-ins for the hardware read `tonight`'s variables.
+    /// One nightly of `suite` with this exit status. The stand-ins for the hardware read
+    /// `tonight`'s variables.
     #[track_caller]
     fn night(&self, night: i64, suite: &str, tonight: &str, status: i32) -> Record {
         self.project.write("tonight", tonight);
-        self.project.owlet_on(night, &format!("nightly {} --suite {suite} --gpus 0", self.config)).exits(status);
+        self.project
+            .owlet_on(night, &format!("nightly {} --suite {suite} --gpus 0", self.config))
+            .exits(status);
         self.project.record(&format!(".owlet/records/{suite}.json"))
     }
 
@@ -44,7 +47,11 @@ impl Example {
 #[track_caller]
 fn row<'a>(record: &'a Record, key: &str) -> &'a Row {
     let keys = || record.rows.iter().map(Row::key).collect::<Vec<_>>();
-    record.rows.iter().find(|row| row.key() == key).unwrap_or_else(|| panic!("no {key} in {:?}", keys()))
+    record
+        .rows
+        .iter()
+        .find(|row| row.key() == key)
+        .unwrap_or_else(|| panic!("no {key} in {:?}", keys()))
 }
 
 #[track_caller]

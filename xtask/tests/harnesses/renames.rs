@@ -4,7 +4,9 @@ use crate::support::{Finished, Project};
 use crate::{failing, row};
 
 fn suite(name: &str, outcome: &str) -> String {
-    format!("<testsuite name='{name}'><testcase classname='c' name='t'>{outcome}</testcase></testsuite>")
+    format!(
+        "<testsuite name='{name}'><testcase classname='c' name='t'>{outcome}</testcase></testsuite>"
+    )
 }
 
 fn check(project: &Project, suites: &[String], flags: &str) -> Finished {
@@ -16,11 +18,16 @@ fn check(project: &Project, suites: &[String], flags: &str) -> Finished {
 fn a_baseline_follows_its_cell_and_a_refresh_moves_it() {
     let project = Project::new();
     project.write("b.yaml", "baselines: {'e::n=1/c::t': {passed: false}}");
-    check(&project, &[suite("a", "")], "--param n=1").exits(1).says("expected failure but cell passed");
+    check(&project, &[suite("a", "")], "--param n=1")
+        .exits(1)
+        .says("expected failure but cell passed");
     check(&project, &[suite("a", "<failure/>")], "--param n=1").exits(0);
     assert_eq!(row(&project.record("r.json"), "e::n=1/a/c::t").formerly, ["n=1/c::t"]);
 
-    project.owlet("refresh-baselines --from r.json --out b.yaml").exits(0).says("renamed from e::n=1/c::t");
+    project
+        .owlet("refresh-baselines --from r.json --out b.yaml")
+        .exits(0)
+        .says("renamed from e::n=1/c::t");
     assert!(!project.read("b.yaml").contains("n=1/c::t"));
     check(&project, &[suite("a", "<failure/>")], "--param n=1").exits(0);
 }
@@ -47,6 +54,8 @@ fn a_roll_up_that_was_written_for_the_former_names_still_holds() {
     let project = Project::new();
     for (pattern, case) in [("{case}::*", "c"), ("c::{case}", "t")] {
         project.write("b.yaml", format!("baselines: {{'e::{case}': {{}}}}"));
-        check(&project, &[suite("a", "")], &format!("--roll-up '{pattern}'")).exits(0).says("1 passed");
+        check(&project, &[suite("a", "")], &format!("--roll-up '{pattern}'"))
+            .exits(0)
+            .says("1 passed");
     }
 }

@@ -44,7 +44,10 @@ fn a_new_race_a_blind_sanitizer_and_a_missing_report_each_fail() {
     let kept = example.stored(&format!("{}/{}", good.files_dir(), control.files[0]));
     assert_eq!(kept, project.read("reports/consan-racy/sanitizer_report.json"));
     let check = &control.details["sanitizer"]["checks"][0];
-    assert_eq!((&check["finding_count"], check["findings"].as_array().unwrap().len()), (&json!(30), 20));
+    assert_eq!(
+        (&check["finding_count"], check["findings"].as_array().unwrap().len()),
+        (&json!(30), 20)
+    );
 
     write_report(project, "reports/consan-clean", "fail", "two waves write one word");
     write_report(project, "reports/consan-racy", "pass", "");

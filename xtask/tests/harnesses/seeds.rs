@@ -28,16 +28,30 @@ fn a_sweep_and_a_grid_are_summed_up_and_a_failure_names_its_seed() {
     let example = Example::new("seeds");
     example.project.script("tools/place", PLACE).script("tools/run-model", RUN_MODEL);
     let good = example.night(0, "placer", "", 0);
-    let sums = ["failures", "cost_mean", "cost_worst"].map(|metric| value(&good, "sweep::seed=all/mesh", metric));
+    let sums = ["failures", "cost_mean", "cost_worst"]
+        .map(|metric| value(&good, "sweep::seed=all/mesh", metric));
     assert_eq!(sums, [0.0, 110.5, 120.0]);
     assert_eq!(value(&good, "hardware::batch=all/seed=3/net", "total_time_streaming"), 20.0);
-    assert_eq!(good.jobs.iter().filter(|job| job.cpu_sec.is_some() && job.peak_memory_bytes > Some(0)).count(), 32);
+    assert_eq!(
+        good.jobs
+            .iter()
+            .filter(|job| job.cpu_sec.is_some() && job.peak_memory_bytes > Some(0))
+            .count(),
+        32
+    );
 
     let bad = example.night(1, "placer", "bad=11 odd=7/64 extra=8", 1);
-    assert_eq!(failing(&bad), ["sweep::seed=11/mesh", "sweep::seed=all/mesh", "hardware::batch=all/seed=7/net"]);
+    assert_eq!(
+        failing(&bad),
+        ["sweep::seed=11/mesh", "sweep::seed=all/mesh", "hardware::batch=all/seed=7/net"]
+    );
     assert_reason(&bad, "sweep::seed=all/mesh", "1 of 20 failed: seed=11");
     assert_reason(&bad, "hardware::batch=all/seed=7/net", "other at batch=64");
-    assert_eq!(value(&bad, "sweep::seed=11/mesh", "cost"), 119.0, "a failing check still publishes what it measured");
+    assert_eq!(
+        value(&bad, "sweep::seed=11/mesh", "cost"),
+        119.0,
+        "a failing check still publishes what it measured"
+    );
     assert_eq!(failing(&example.rerun(row(&bad, "sweep::seed=11/mesh"))), ["sweep::seed=11/mesh"]);
 
     assert_eq!(failing(&example.night(2, "placer", "", 0)), [""; 0]);
@@ -47,7 +61,9 @@ fn a_sweep_and_a_grid_are_summed_up_and_a_failure_names_its_seed() {
 fn a_rotating_range_is_fresh_each_night_and_can_be_replayed() {
     let example = Example::new("rotating");
     example.project.script("tools/check-router", CHECK_ROUTER);
-    let first_seed = |record: &eval_model::Record| record.jobs[0].details["rotating"]["first_seed"].as_u64().unwrap();
+    let first_seed = |record: &eval_model::Record| {
+        record.jobs[0].details["rotating"]["first_seed"].as_u64().unwrap()
+    };
     let good = example.night(0, "router", "", 0);
     assert_eq!(good.status(), Status::Passing);
 
@@ -60,7 +76,9 @@ fn a_rotating_range_is_fresh_each_night_and_can_be_replayed() {
     assert_eq!(example.project.read("ranges"), format!("npu2 {} 2000\n", first_seed(&bad)));
 
     let again = example.night(2, "router", "", 0);
-    assert!(first_seed(&again) >= first_seed(&bad) + 2000 && again.rows.iter().all(|row| row.rotating));
+    assert!(
+        first_seed(&again) >= first_seed(&bad) + 2000 && again.rows.iter().all(|row| row.rotating)
+    );
 }
 
 impl Example {

@@ -9,7 +9,9 @@ const BOTH_KINDS: [&str; 2] = ["{image: 'lib:1'}", "{exec: box}"];
 pub(crate) const HANG: &str = "sleep 600 & echo $! > ready; wait";
 
 pub(crate) fn with_docker(project: Project) -> Project {
-    project.write("docker.sh", include_str!("docker.sh")).script("bin/docker", r#"exec bash "$HOME/docker.sh" "$@""#);
+    project
+        .write("docker.sh", include_str!("docker.sh"))
+        .script("bin/docker", r#"exec bash "$HOME/docker.sh" "$@""#);
     project
 }
 
@@ -21,8 +23,13 @@ pub(crate) fn assert_work_stopped(project: &Project) {
 fn a_job_gets_its_devices_variables_and_output_folder_and_the_digest_is_recorded() {
     let script = r#"echo "$INSIDE $CUDA_VISIBLE_DEVICES $ODD" > seen && touch "$OWLET_OUT/result""#;
     for container in BOTH_KINDS {
-        let settings = format!("container: {container}, toolchain: {{place: [sh, -c, 'echo inside=$INSIDE']}}");
-        let project = with_docker(project(&settings, &entry("one", "min_gpus: 1, env: {ODD: \"it's $HOME\"}", script)));
+        let settings = format!(
+            "container: {container}, toolchain: {{place: [sh, -c, 'echo inside=$INSIDE']}}"
+        );
+        let project = with_docker(project(
+            &settings,
+            &entry("one", "min_gpus: 1, env: {ODD: \"it's $HOME\"}", script),
+        ));
         project.owlet(&format!("{RUN} --gpus 5,6")).exits(0);
         let record = project.record("run.json");
         assert_eq!(project.read("seen"), "yes 5 it's $HOME\n");
@@ -33,14 +40,17 @@ fn a_job_gets_its_devices_variables_and_output_folder_and_the_digest_is_recorded
 
 #[test]
 fn a_new_container_is_given_gpus_only_if_its_job_uses_them() {
-    let entries =
-        entry("gpu", "min_gpus: 1", "echo $CUDA_VISIBLE_DEVICES > seen") + &entry("cpu", "min_gpus: 0", "true");
-    let project = with_docker(project("container: {image: 'lib:1', args: [--shm-size, 8g]}", &entries));
+    let entries = entry("gpu", "min_gpus: 1", "echo $CUDA_VISIBLE_DEVICES > seen")
+        + &entry("cpu", "min_gpus: 0", "true");
+    let project =
+        with_docker(project("container: {image: 'lib:1', args: [--shm-size, 8g]}", &entries));
     project.script("bin/nvidia-smi", "printf 'index, uuid\\n0, GPU-a\\n1, GPU-b\\n'");
     project.command(RUN).env("CUDA_VISIBLE_DEVICES", "1").finish().exits(0);
     assert_eq!(project.read("seen"), "1\n");
     let calls = project.read("engine/calls");
-    let call = |name: &str| calls.lines().find(|call| call.contains(&format!("--name owlet-{name}-"))).unwrap();
+    let call = |name: &str| {
+        calls.lines().find(|call| call.contains(&format!("--name owlet-{name}-"))).unwrap()
+    };
     assert!(call("gpu").contains("--gpus all") && !call("cpu").contains("--gpus"), "{calls}");
     assert!(call("cpu").contains(" -v ") && call("cpu").contains("--shm-size 8g lib:1"), "{calls}");
 }
@@ -48,8 +58,10 @@ fn a_new_container_is_given_gpus_only_if_its_job_uses_them() {
 #[test]
 fn a_timeout_stops_the_work_inside() {
     for container in BOTH_KINDS {
-        let project =
-            with_docker(project("", &entry("hang", &format!("timeout_sec: 4, container: {container}"), HANG)));
+        let project = with_docker(project(
+            "",
+            &entry("hang", &format!("timeout_sec: 4, container: {container}"), HANG),
+        ));
         project.owlet(&format!("{RUN} --gpus none")).exits(1);
         assert_failed(&project.record("run.json"), "hang", FailureKind::Timeout, "");
         assert_work_stopped(&project);
@@ -59,7 +71,8 @@ fn a_timeout_stops_the_work_inside() {
 #[test]
 fn an_interrupt_stops_the_work_inside() {
     for container in BOTH_KINDS {
-        let project = with_docker(project("", &entry("hang", &format!("container: {container}"), HANG)));
+        let project =
+            with_docker(project("", &entry("hang", &format!("container: {container}"), HANG)));
         meanwhile(&project, project.command(&format!("{RUN} --gpus none")), ctrl_c).exits(2);
         assert_work_stopped(&project);
     }
@@ -68,7 +81,8 @@ fn an_interrupt_stops_the_work_inside() {
 #[test]
 fn the_work_inside_dies_with_owlet() {
     for container in BOTH_KINDS {
-        let project = with_docker(project("", &entry("hang", &format!("container: {container}"), HANG)));
+        let project =
+            with_docker(project("", &entry("hang", &format!("container: {container}"), HANG)));
         meanwhile(&project, project.command(&format!("{RUN} --gpus none")), kill_outright);
         assert_work_stopped(&project);
     }

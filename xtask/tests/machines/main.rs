@@ -20,8 +20,10 @@ const RUN: &str = "run --out run.json";
 /// A project whose one suite has these settings, in flow style, and these entries.
 fn project(settings: &str, entries: &str) -> Project {
     let project = Project::new();
-    project
-        .write("config/owlet.yaml", format!("version: 1\nsuites:\n  nightly: {{matrix: matrix.yaml, {settings}}}\n"));
+    project.write(
+        "config/owlet.yaml",
+        format!("version: 1\nsuites:\n  nightly: {{matrix: matrix.yaml, {settings}}}\n"),
+    );
     project.write("matrix.yaml", format!("entries:\n{entries}\n"));
     project
 }
@@ -33,12 +35,20 @@ fn entry(name: &str, settings: &str, script: &str) -> String {
 
 #[track_caller]
 fn row<'a>(record: &'a Record, entry: &str) -> &'a Row {
-    record.rows.iter().find(|row| row.entry == entry).unwrap_or_else(|| panic!("no {entry} in {:#?}", record.rows))
+    record
+        .rows
+        .iter()
+        .find(|row| row.entry == entry)
+        .unwrap_or_else(|| panic!("no {entry} in {:#?}", record.rows))
 }
 
 #[track_caller]
 fn job<'a>(record: &'a Record, entry: &str) -> &'a JobReport {
-    record.jobs.iter().find(|job| job.entry == entry).unwrap_or_else(|| panic!("no {entry} in {:#?}", record.jobs))
+    record
+        .jobs
+        .iter()
+        .find(|job| job.entry == entry)
+        .unwrap_or_else(|| panic!("no {entry} in {:#?}", record.jobs))
 }
 
 #[track_caller]

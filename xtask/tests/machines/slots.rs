@@ -4,7 +4,8 @@ use crate::support::{Finish, Project, is_running};
 use crate::{RUN, ctrl_c, entry, job, meanwhile, project, row};
 
 /// Holds its devices by folders, whose creation fails if another job has them.
-const HOLD: &str = r#"set -e; ids=$(echo "$CUDA_VISIBLE_DEVICES" | tr , " "); mkdir $ids; sleep 0.05; rmdir $ids"#;
+const HOLD: &str =
+    r#"set -e; ids=$(echo "$CUDA_VISIBLE_DEVICES" | tr , " "); mkdir $ids; sleep 0.05; rmdir $ids"#;
 
 /// Like driver 470, it refuses the field `compute_cap`.
 fn with_nvidia_gpus(project: &Project, count: u32) {
@@ -19,8 +20,9 @@ fn with_nvidia_gpus(project: &Project, count: u32) {
 #[test]
 fn mixed_jobs_share_no_device_and_are_recorded_in_the_matrixs_order() {
     let widths = [1, 8, 2, 4];
-    let entries =
-        widths.map(|gpus| entry(&format!("w{gpus}"), &format!("min_gpus: {gpus}, for_each: {{n: [1, 2, 3]}}"), HOLD));
+    let entries = widths.map(|gpus| {
+        entry(&format!("w{gpus}"), &format!("min_gpus: {gpus}, for_each: {{n: [1, 2, 3]}}"), HOLD)
+    });
     let project = project("", &entries.concat());
     project.owlet(&format!("{RUN} --gpus 0,1,2,3,4,5,6,7")).exits(0);
     let record = project.record("run.json");
@@ -41,15 +43,21 @@ fn narrow_jobs_run_side_by_side_and_an_exclusive_one_alone() {
 
 #[test]
 fn jobs_caps_how_many_run_at_once() {
-    let project =
-        project("", &entry("one", "min_gpus: 1, for_each: {n: [1, 2, 3]}", "mkdir turn && sleep 0.05 && rmdir turn"));
+    let project = project(
+        "",
+        &entry(
+            "one",
+            "min_gpus: 1, for_each: {n: [1, 2, 3]}",
+            "mkdir turn && sleep 0.05 && rmdir turn",
+        ),
+    );
     project.owlet(&format!("{RUN} --gpus 0,1,2 --jobs 1")).exits(0);
 }
 
 #[test]
 fn probed_devices_are_handed_out_within_the_inherited_list() {
-    let entries =
-        entry("two", "min_gpus: 2", "echo $CUDA_VISIBLE_DEVICES > seen") + &entry("three", "min_gpus: 3", "true");
+    let entries = entry("two", "min_gpus: 2", "echo $CUDA_VISIBLE_DEVICES > seen")
+        + &entry("three", "min_gpus: 3", "true");
     let project = project("", &entries);
     with_nvidia_gpus(&project, 4);
     project.owlet(RUN).exits(0);
@@ -70,7 +78,10 @@ fn probed_devices_are_handed_out_within_the_inherited_list() {
 #[test]
 fn a_failing_probe_is_a_broken_machine_unless_the_devices_are_named() {
     let project = project("", &entry("one", "min_gpus: 1", "true"));
-    project.script("bin/nvidia-smi", "echo 'Failed to initialize NVML: Driver/library version mismatch'; exit 18");
+    project.script(
+        "bin/nvidia-smi",
+        "echo 'Failed to initialize NVML: Driver/library version mismatch'; exit 18",
+    );
     project.owlet(RUN).exits(2).says("Driver/library version mismatch").says("--gpus");
     assert!(!project.record("run.json").rows.iter().any(|row| row.is_regression()));
     project.owlet(&format!("{RUN} --gpus 0")).exits(0);
@@ -97,19 +108,24 @@ fn a_pass_on_retry_keeps_the_first_failure() {
     project.owlet(&format!("{RUN} --gpus none")).exits(1);
     let record = project.record("run.json");
     let flaky = row(&record, "flaky");
-    assert!(flaky.verdict != Verdict::Fail && flaky.earlier_failures.concat().contains('7'), "{flaky:#?}");
+    assert!(
+        flaky.verdict != Verdict::Fail && flaky.earlier_failures.concat().contains('7'),
+        "{flaky:#?}"
+    );
     assert_eq!([job(&record, "flaky").attempts, job(&record, "bad").attempts], [2, 2]);
 }
 
 #[test]
 fn ctrl_c_stops_every_slot_and_keeps_finished_results() {
-    let both =
-        "echo $$ > pid-{{ n }}; until [ -s pid-1 ] && [ -s pid-2 ]; do sleep 0.01; done; echo > ready; exec sleep 600";
-    let entries = entry("done", "", "true") + &entry("slow", "min_gpus: 1, for_each: {n: [1, 2, 3]}", both);
+    let both = "echo $$ > pid-{{ n }}; until [ -s pid-1 ] && [ -s pid-2 ]; do sleep 0.01; done; echo > ready; exec sleep 600";
+    let entries =
+        entry("done", "", "true") + &entry("slow", "min_gpus: 1, for_each: {n: [1, 2, 3]}", both);
     let project = project("", &entries);
     meanwhile(&project, project.command(&format!("{RUN} --gpus 0,1")), ctrl_c).exits(2);
     assert!(
-        !is_running(&project.read("pid-1")) && !is_running(&project.read("pid-2")) && !project.path("pid-3").exists()
+        !is_running(&project.read("pid-1"))
+            && !is_running(&project.read("pid-2"))
+            && !project.path("pid-3").exists()
     );
     let record = project.record("run.json");
     assert_eq!(row(&record, "done").verdict, Verdict::Record);
@@ -119,7 +135,16 @@ fn ctrl_c_stops_every_slot_and_keeps_finished_results() {
 #[test]
 fn a_workload_never_sees_our_tokens() {
     let project = project("", &entry("env", "", "env > seen"));
-    let tokens = ["GITHUB_TOKEN", "GH_TOKEN", "ACTIONS_RUNTIME_TOKEN"].map(|name| (name, "made-up-secret"));
-    project.command(&format!("{RUN} --gpus none")).envs(tokens).env("HF_TOKEN", "theirs").finish().exits(0);
-    assert!(!project.read("seen").contains("made-up-secret") && project.read("seen").contains("HF_TOKEN=theirs"));
+    let tokens =
+        ["GITHUB_TOKEN", "GH_TOKEN", "ACTIONS_RUNTIME_TOKEN"].map(|name| (name, "made-up-secret"));
+    project
+        .command(&format!("{RUN} --gpus none"))
+        .envs(tokens)
+        .env("HF_TOKEN", "theirs")
+        .finish()
+        .exits(0);
+    assert!(
+        !project.read("seen").contains("made-up-secret")
+            && project.read("seen").contains("HF_TOKEN=theirs")
+    );
 }

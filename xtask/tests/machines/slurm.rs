@@ -26,15 +26,22 @@ impl OnCluster {
     fn new(settings: &str, entries: &str) -> Self {
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        let cluster =
-            Self { project: with_docker(project(settings, entries)), folder: component("OWLET_TEST_SLURM"), _turn };
+        let cluster = Self {
+            project: with_docker(project(settings, entries)),
+            folder: component("OWLET_TEST_SLURM"),
+            _turn,
+        };
         cluster.repair();
         cluster
     }
 
     /// Starts whatever is not running, and resumes the nodes.
     fn repair(&self) {
-        self.project.program(repository().join(".ci/slurm-up.sh")).args(["start", &self.folder]).finish().exits(0);
+        self.project
+            .program(repository().join(".ci/slurm-up.sh"))
+            .args(["start", &self.folder])
+            .finish()
+            .exits(0);
     }
 
     fn pointed(&self, mut command: Command) -> Command {
@@ -71,8 +78,9 @@ fn a_pass_describes_the_node_and_asks_for_what_is_configured() {
     let settings = "slurm: {partition: gpu, nodelist: n2, cpus_per_gpu: 24, memory_mb_per_gpu: 242144}, \
         preflight: [{name: node, command: [printenv, SLURMD_NODENAME], expect: n2}], provenance: {node: [printenv, SLURMD_NODENAME]}";
     let script = r#"echo "$SLURM_CPUS_PER_TASK $SLURM_MEM_PER_NODE $CUDA_VISIBLE_DEVICES $ODD ${HIP_VISIBLE_DEVICES-} ${GITHUB_TOKEN-}" > seen"#;
-    let entries = entry("two", "min_gpus: 2, env: {ODD: \"a,b : it's\", CUDA_VISIBLE_DEVICES: '9'}", script)
-        + &entry("every", "", "true");
+    let entries =
+        entry("two", "min_gpus: 2, env: {ODD: \"a,b : it's\", CUDA_VISIBLE_DEVICES: '9'}", script)
+            + &entry("every", "", "true");
     let cluster = OnCluster::new(settings, &entries);
     let misleading = [
         ("SBATCH_PARTITION", "closed"),
@@ -84,7 +92,12 @@ fn a_pass_describes_the_node_and_asks_for_what_is_configured() {
     assert_eq!(cluster.project.read("seen"), "48 484288 0,1 a,b : it's  \n");
     assert_eq!((record.machine.host.as_deref(), &*record.provenance["node"]), (Some("n2"), "n2"));
     let two = job(&record, "two");
-    assert!(two.node.as_deref() == Some("n2") && two.devices == ["0", "1"] && two.queue_wait_sec.is_some(), "{two:?}");
+    assert!(
+        two.node.as_deref() == Some("n2")
+            && two.devices == ["0", "1"]
+            && two.queue_wait_sec.is_some(),
+        "{two:?}"
+    );
     assert_eq!(job(&record, "every").devices, ["0", "1"]);
 }
 
@@ -112,14 +125,22 @@ fn a_jobs_own_failures_are_regressions() {
 #[ignore = "needs Slurm"]
 fn an_outside_cancel_is_no_pass_though_the_job_exits_0() {
     let cluster = OnCluster::new("", &entry("cancelled", "min_gpus: 1", POLITE));
-    let finished = meanwhile(&cluster.project, cluster.owlet(), |_| drop(cluster.shell("scancel $(cat ready)")));
-    assert_failed(&cluster.record(finished, 2), "cancelled", FailureKind::Machine, "cancelled from outside");
+    let finished = meanwhile(&cluster.project, cluster.owlet(), |_| {
+        drop(cluster.shell("scancel $(cat ready)"))
+    });
+    assert_failed(
+        &cluster.record(finished, 2),
+        "cancelled",
+        FailureKind::Machine,
+        "cancelled from outside",
+    );
 }
 
 #[test]
 #[ignore = "needs Slurm"]
 fn running_and_pending_jobs_are_cancelled_when_owlet_is_killed() {
-    let cluster = OnCluster::new("", &entry("hang", "min_gpus: 2, for_each: {n: [1, 2, 3]}", POLITE));
+    let cluster =
+        OnCluster::new("", &entry("hang", "min_gpus: 2, for_each: {n: [1, 2, 3]}", POLITE));
     meanwhile(&cluster.project, cluster.owlet(), kill_outright);
     eventually("the queue is empty", || cluster.shell("squeue -h").is_empty());
 }
@@ -136,18 +157,26 @@ fn a_log_that_slurm_wrote_is_masked() {
 #[test]
 #[ignore = "needs Slurm"]
 fn an_impossible_request_is_a_broken_machine() {
-    let entries = entry("wide", "min_gpus: 64", "true") + &entry("long", "min_gpus: 1, timeout_sec: 200000", "true");
+    let entries = entry("wide", "min_gpus: 64", "true")
+        + &entry("long", "min_gpus: 1, timeout_sec: 200000", "true");
     let cluster = OnCluster::new("", &entries);
     let record = cluster.record(cluster.owlet().finish(), 2);
-    assert_failed(&record, "wide", FailureKind::Machine, "Requested node configuration is not available");
+    assert_failed(
+        &record,
+        "wide",
+        FailureKind::Machine,
+        "Requested node configuration is not available",
+    );
     assert_failed(&record, "long", FailureKind::Machine, "PartitionTimeLimit");
 }
 
 #[test]
 #[ignore = "needs Slurm"]
 fn the_queue_has_its_own_deadline() {
-    let cluster =
-        OnCluster::new("slurm: {partition: closed, queue_timeout_sec: 2}", &entry("never", "min_gpus: 1", "true"));
+    let cluster = OnCluster::new(
+        "slurm: {partition: closed, queue_timeout_sec: 2}",
+        &entry("never", "min_gpus: 1", "true"),
+    );
     let record = cluster.record(cluster.owlet().finish().says("still queued after 2 s"), 2);
     assert_eq!(record.problems()[0].0, FailureKind::Machine);
 }
@@ -155,14 +184,18 @@ fn the_queue_has_its_own_deadline() {
 #[test]
 #[ignore = "needs Slurm"]
 fn one_poll_serves_all_jobs_and_waiting_does_not_count_against_them() {
-    let entries = entry("wait", "min_gpus: 2, timeout_sec: 6, for_each: {n: {from: 1, to: 10}}", "sleep 2");
+    let entries =
+        entry("wait", "min_gpus: 2, timeout_sec: 6, for_each: {n: {from: 1, to: 10}}", "sleep 2");
     let cluster = OnCluster::new("", &entries);
     cluster.project.script("bin/squeue", r#"mkdir "$HOME/polling" || touch "$HOME/overlap"; date +%s >> "$HOME/polls"; /usr/bin/squeue "$@"; s=$?; rmdir "$HOME/polling"; exit $s"#);
     let record = cluster.record(cluster.owlet().finish(), 0);
     assert!(record.jobs.iter().any(|job| job.queue_wait_sec.unwrap() > 6.0), "{:#?}", record.jobs);
     let polls = cluster.project.read("polls");
     let seconds: Vec<&str> = polls.lines().collect();
-    assert!(seconds.chunk_by(|a, b| a == b).all(|within_a_second| within_a_second.len() <= 3), "{polls}");
+    assert!(
+        seconds.chunk_by(|a, b| a == b).all(|within_a_second| within_a_second.len() <= 3),
+        "{polls}"
+    );
     assert!(!cluster.project.path("overlap").exists());
 }
 
@@ -179,7 +212,9 @@ fn a_job_survives_a_controller_restart() {
         cluster.repair();
     });
     let record = cluster.record(finished, 0);
-    assert!(row(&record, "steady").verdict == Verdict::Record && job(&record, "steady").seconds < 12.0);
+    assert!(
+        row(&record, "steady").verdict == Verdict::Record && job(&record, "steady").seconds < 12.0
+    );
 }
 
 #[test]
@@ -195,8 +230,13 @@ fn a_submission_whose_answer_is_lost_runs_once() {
 #[test]
 #[ignore = "needs Slurm"]
 fn a_job_that_slurm_has_forgotten_is_judged_by_its_report() {
-    let cluster = OnCluster::new("", &(entry("good", "min_gpus: 1", "true") + &entry("bad", "min_gpus: 1", "exit 3")));
-    cluster.project.script("bin/squeue", r#"/usr/bin/squeue "$@" | sed -E '/\|(COMPLETED|FAILED)\|/d'"#);
+    let cluster = OnCluster::new(
+        "",
+        &(entry("good", "min_gpus: 1", "true") + &entry("bad", "min_gpus: 1", "exit 3")),
+    );
+    cluster
+        .project
+        .script("bin/squeue", r#"/usr/bin/squeue "$@" | sed -E '/\|(COMPLETED|FAILED)\|/d'"#);
     let record = cluster.record(cluster.owlet().finish(), 1);
     assert_eq!(row(&record, "good").verdict, Verdict::Record);
     assert_failed(&record, "bad", FailureKind::Workload, "3");
@@ -214,7 +254,8 @@ fn a_node_failure_is_a_broken_machine() {
 #[test]
 #[ignore = "needs Slurm"]
 fn ctrl_c_cancels_running_and_pending_jobs() {
-    let cluster = OnCluster::new("", &entry("many", "min_gpus: 2, for_each: {n: [1, 2, 3, 4]}", POLITE));
+    let cluster =
+        OnCluster::new("", &entry("many", "min_gpus: 2, for_each: {n: [1, 2, 3, 4]}", POLITE));
     let finished = meanwhile(&cluster.project, cluster.owlet(), |owlet| {
         eventually("all four are submitted", || cluster.shell("squeue -h").lines().count() == 4);
         ctrl_c(owlet);
@@ -230,8 +271,9 @@ fn work_in_a_container_gets_the_allocated_gpu_and_ends_with_its_job() {
         let pass = entry("pass", "min_gpus: 2", "echo $INSIDE $CUDA_VISIBLE_DEVICES > seen");
         let entries = pass + &entry("hang", "min_gpus: 1, needs: [pass]", HANG);
         let cluster = OnCluster::new(&format!("container: {container}"), &entries);
-        let finished =
-            meanwhile(&cluster.project, cluster.owlet(), |_| drop(cluster.shell("squeue -h -o %i | xargs scancel")));
+        let finished = meanwhile(&cluster.project, cluster.owlet(), |_| {
+            drop(cluster.shell("squeue -h -o %i | xargs scancel"))
+        });
         let record = cluster.record(finished, 2);
         assert_eq!(cluster.project.read("seen"), "yes 0,1\n");
         assert_eq!(job(&record, "pass").image_digest.as_deref(), Some("lib@sha256:2222"));

@@ -22,7 +22,10 @@ impl Checkout {
 
     /// `more` runs after matrix.json is written; `$6` is the output folder.
     fn runner(&self, more: &str) -> &Self {
-        self.0.script("bin/aorta", &format!("mkdir -p \"$6/T/w\"; cp given.json \"$6/T/w/matrix.json\"\n{more}"));
+        self.0.script(
+            "bin/aorta",
+            &format!("mkdir -p \"$6/T/w\"; cp given.json \"$6/T/w/matrix.json\"\n{more}"),
+        );
         // The versions of aorta and torch are asked of the Python beside it.
         self.0.script("bin/python3", "printf 'amd_aorta_version=0.3.0\\ntorch=2.9.1\\nhip=7.1\\n'");
         self
@@ -37,7 +40,10 @@ impl Checkout {
     fn cells(&self, cells: &[Value]) -> &Self {
         self.0.write(
             "given.json",
-            json!({"cells": cells}).to_string().replace("\"NaN\"", "NaN").replace("\"Infinity\"", "Infinity"),
+            json!({"cells": cells})
+                .to_string()
+                .replace("\"NaN\"", "NaN")
+                .replace("\"Infinity\"", "Infinity"),
         );
         self
     }
@@ -100,7 +106,8 @@ fn recipes_are_launched_as_aorta_launches_them_and_fill_its_build_fields() {
         .script("bin/torchrun", "echo \"$@\" > launched; shift 2; exec \"$@\"")
         .write("rocm/.info/version", "7.2.0\n");
     let mut command = checkout.0.command("run --gpus 0,1 --out r.json");
-    crate::support::Finish::finish(command.env("ROCM_PATH", "rocm").env("WHEEL_FILE", "a.whl")).exits(0);
+    crate::support::Finish::finish(command.env("ROCM_PATH", "rocm").env("WHEEL_FILE", "a.whl"))
+        .exits(0);
 
     let root = checkout.0.path("").canonicalize().unwrap();
     let launched = checkout
@@ -113,8 +120,14 @@ fn recipes_are_launched_as_aorta_launches_them_and_fill_its_build_fields() {
         "--standalone --nproc_per_node=2 /bin/aorta sweep run --recipe r.yaml --output-dir /.nightly-eval/e --strict"
     );
     let record = checkout.0.json("r.json");
-    assert_eq!(record["owlet"]["toolchain"], json!({"hip": "7.1", "rocm": "7.2.0", "torch": "2.9.1"}));
-    assert_eq!([&record["build"]["amd_aorta_version"], &record["build"]["wheel_file"]], ["0.3.0", "a.whl"]);
+    assert_eq!(
+        record["owlet"]["toolchain"],
+        json!({"hip": "7.1", "rocm": "7.2.0", "torch": "2.9.1"})
+    );
+    assert_eq!(
+        [&record["build"]["amd_aorta_version"], &record["build"]["wheel_file"]],
+        ["0.3.0", "a.whl"]
+    );
 }
 
 #[test]
@@ -146,16 +159,22 @@ fn u02_integers_are_exact_and_a_rounded_checksum_fails() {
 
 #[test]
 fn u03_trials_must_agree_on_a_checksum() {
-    let checkout =
-        Checkout::with(&[measuring(json!({"checksum": {"mean": 100.0, "min": 99.0, "max": 101.0, "n": 2.0}}))]);
-    checkout.blessed(CHECKSUM_100).run().exits(1).says("differs between trials, from 99.0 to 101.0");
+    let checkout = Checkout::with(&[measuring(
+        json!({"checksum": {"mean": 100.0, "min": 99.0, "max": 101.0, "n": 2.0}}),
+    )]);
+    checkout
+        .blessed(CHECKSUM_100)
+        .run()
+        .exits(1)
+        .says("differs between trials, from 99.0 to 101.0");
     checkout.refresh("").exits(1).says("differs between trials");
 }
 
 #[test]
 fn u04_a_checksum_that_one_trial_lacks_fails() {
-    let checkout =
-        Checkout::with(&[measuring(json!({"checksum": {"mean": 100.0, "min": 100.0, "max": 100.0, "n": 1.0}}))]);
+    let checkout = Checkout::with(&[measuring(
+        json!({"checksum": {"mean": 100.0, "min": 100.0, "max": 100.0, "n": 1.0}}),
+    )]);
     checkout.blessed(CHECKSUM_100).run().exits(1).says("absent or not finite in 1 passing trial");
 }
 
@@ -163,7 +182,11 @@ fn u04_a_checksum_that_one_trial_lacks_fails() {
 fn u05_a_refresh_never_drops_a_checksum_gate_and_warns_where_there_is_none() {
     let checkout = Checkout::with(&[clean()]);
     checkout.refresh("").exits(0).says("no checksum is gated");
-    checkout.blessed(CHECKSUM_100).refresh("").exits(1).says("'checksum' is gated, but was absent or NaN");
+    checkout
+        .blessed(CHECKSUM_100)
+        .refresh("")
+        .exits(1)
+        .says("'checksum' is gated, but was absent or NaN");
     assert!(checkout.0.read(BASELINES).contains(CHECKSUM_100));
 }
 
@@ -177,7 +200,12 @@ fn u06_a_nan_step_time_fails_and_the_record_is_valid_json() {
 #[test]
 fn u07_an_expected_failure_needs_a_failed_trial() {
     let checkout = Checkout::with(&[cell(json!({"passed_count": 0, "error_count": 2}))]);
-    checkout.blessed("e::c: {passed: false}").runner("exit 1").run().exits(1).says("expected a failed trial");
+    checkout
+        .blessed("e::c: {passed: false}")
+        .runner("exit 1")
+        .run()
+        .exits(1)
+        .says("expected a failed trial");
 }
 
 #[test]
@@ -190,23 +218,32 @@ fn u08_an_expected_failure_carries_over() {
 
 #[test]
 fn u09_nan_and_infinity_meet_no_bound_and_are_no_bound() {
-    let checkout = Checkout::with(&[measuring(json!({"gflops": {"mean": "NaN"}, "gbps": {"mean": "Infinity"}}))]);
+    let checkout = Checkout::with(&[measuring(
+        json!({"gflops": {"mean": "NaN"}, "gbps": {"mean": "Infinity"}}),
+    )]);
     checkout.blessed("e::c: {metrics: {gflops: {value: 5.0}, gbps: {value: 5.0}}}");
     checkout.run().exits(1).says("'gflops' is NaN").says("'gbps' is inf");
-    checkout.blessed("e::c: {metrics: {gflops: {value: .nan}}}").is_refused("regression_baselines.yaml:2");
+    checkout
+        .blessed("e::c: {metrics: {gflops: {value: .nan}}}")
+        .is_refused("regression_baselines.yaml:2");
 }
 
 #[test]
 fn u10_a_runner_that_crashes_after_clean_results_fails_and_is_not_blessed() {
     let checkout = Checkout::with(&[clean()]);
-    checkout.runner("exit 139").run().exits(1).says("exited with status 139, though its results show no failure");
+    checkout
+        .runner("exit 139")
+        .run()
+        .exits(1)
+        .says("exited with status 139, though its results show no failure");
     checkout.refresh("").exits(1);
     assert!(!checkout.0.path(BASELINES).exists());
 }
 
 #[test]
 fn u11_a_plain_refresh_keeps_performance_and_hand_written_gates() {
-    let metrics = json!({"gflops": {"mean": 9.0}, "final_loss": {"mean": 1.0}, "checksum": {"mean": 7.0}});
+    let metrics =
+        json!({"gflops": {"mean": 9.0}, "final_loss": {"mean": 1.0}, "checksum": {"mean": 7.0}});
     let checkout = Checkout::with(&[measuring(metrics)]);
     checkout.blessed(
         "e::c: {step_time_ms: {max: 12.5}, metrics: {gflops: {value: 8.0}, final_loss: {policy: max, value: 2.0}}}",
@@ -214,8 +251,10 @@ fn u11_a_plain_refresh_keeps_performance_and_hand_written_gates() {
     checkout.refresh("").exits(0);
     checkout.run().exits(0);
     let checks = checkout.0.record("r.json").rows.remove(0).checks;
-    let bounds: Vec<_> =
-        checks.iter().map(|check| format!("{} {}", check.metric, check.bound.as_ref().unwrap())).collect();
+    let bounds: Vec<_> = checks
+        .iter()
+        .map(|check| format!("{} {}", check.metric, check.bound.as_ref().unwrap()))
+        .collect();
     assert_eq!(bounds, ["mean_step_time_ms 12.5", "gflops 8.0", "final_loss 2.0", "checksum 7.0"]);
 }
 
@@ -254,7 +293,13 @@ fn u14_odd_input_always_leaves_a_record() {
         assert_eq!(checkout.verdicts(), ["e fail"]);
     }
     checkout.entries("{name: d, recipe: r.yaml, min_gpus: 0, nproc: 2}");
-    checkout.0.script("bin/torchrun", "").program("chmod").args(["-x", "bin/torchrun"]).status().unwrap();
+    checkout
+        .0
+        .script("bin/torchrun", "")
+        .program("chmod")
+        .args(["-x", "bin/torchrun"])
+        .status()
+        .unwrap();
     checkout.run().exits(1).says("torchrun");
     assert_eq!(checkout.verdicts(), ["d fail"]);
 }
@@ -268,7 +313,9 @@ fn u15_two_cells_with_one_name_fail_and_are_not_blessed() {
 
 #[test]
 fn u16_two_entries_with_one_name_are_refused() {
-    Checkout::with(&[clean()]).entries(&[ENTRY, ENTRY].join(", ")).is_refused("nightly_eval_matrix.yaml:2");
+    Checkout::with(&[clean()])
+        .entries(&[ENTRY, ENTRY].join(", "))
+        .is_refused("nightly_eval_matrix.yaml:2");
 }
 
 #[test]
@@ -285,7 +332,11 @@ fn u18_an_unmeasured_step_time_is_missing_and_a_tiny_bound_keeps_its_digits() {
     checkout.refresh("--perf-gate").exits(0).says("median_itl_ms: max 3.75e-05");
     assert!(!checkout.0.read(BASELINES).contains("step_time_ms"));
     checkout.run().exits(0);
-    checkout.blessed("e::c: {step_time_ms: {max: 5.0}}").run().exits(1).says("mean_step_time_ms missing");
+    checkout
+        .blessed("e::c: {step_time_ms: {max: 5.0}}")
+        .run()
+        .exits(1)
+        .says("mean_step_time_ms missing");
 }
 
 #[test]
@@ -299,7 +350,9 @@ fn u19_a_refresh_in_which_nothing_ran_or_with_a_percent_margin_is_refused() {
 #[test]
 fn u20_a_skipped_entry_is_partial_unless_it_is_required() {
     let checkout = Checkout::with(&[clean()]);
-    checkout.blessed("e::c: {}\n  big::c: {}").entries(&format!("{ENTRY}, {{name: big, recipe: r.yaml, nproc: 8}}"));
+    checkout
+        .blessed("e::c: {}\n  big::c: {}")
+        .entries(&format!("{ENTRY}, {{name: big, recipe: r.yaml, nproc: 8}}"));
     checkout.run().exits(0).says("PARTIAL");
     checkout.refresh("").exits(0).says("carried over big::c");
     checkout.entries(&format!("{ENTRY}, {{name: big, recipe: r.yaml, nproc: 8, required: true}}"));

@@ -16,7 +16,11 @@ fn a_damaged_result_file_fails_by_name() {
     ];
     for (content, message) in damaged {
         let project = cells_project("");
-        project.write("cells.jsonl", content).owlet("run --gpus none --out r.json").exits(1).says(message);
+        project
+            .write("cells.jsonl", content)
+            .owlet("run --gpus none --out r.json")
+            .exits(1)
+            .says(message);
         assert_eq!(project.record("r.json").status(), Status::Failing);
     }
 }
@@ -24,14 +28,20 @@ fn a_damaged_result_file_fails_by_name() {
 #[test]
 fn a_cut_off_file_keeps_its_finished_cells() {
     let project = cells_project("");
-    project.write("cells.jsonl", timed(1.0) + "{\"cell\": \"d\", \"pas").owlet("run --gpus none --out r.json").exits(1);
+    project
+        .write("cells.jsonl", timed(1.0) + "{\"cell\": \"d\", \"pas")
+        .owlet("run --gpus none --out r.json")
+        .exits(1);
     assert_eq!(verdicts(&project.record("r.json")), ["e::c record", "e fail"]);
 }
 
 #[test]
 fn a_missing_program_fails_its_job_and_no_other() {
     let project = Project::new();
-    project.write("m.yaml", "entries: [{name: a, command: [no-such-program]}, {name: b, command: ['true']}]");
+    project.write(
+        "m.yaml",
+        "entries: [{name: a, command: [no-such-program]}, {name: b, command: ['true']}]",
+    );
     project.owlet("run --gpus none --matrix m.yaml --out r.json").exits(1).says("no-such-program");
     let record = project.record("r.json");
     assert_eq!(
@@ -44,9 +54,15 @@ fn a_missing_program_fails_its_job_and_no_other() {
 fn an_unwritable_output_is_found_before_any_job_runs() {
     let project = Project::new();
     project.write("m.yaml", "entries: [{name: a, command: [touch, started]}]").write("file", "");
-    project.owlet("run --gpus none --matrix m.yaml --out file/r.json").exits(2).says("cannot write file/r.json");
+    project
+        .owlet("run --gpus none --matrix m.yaml --out file/r.json")
+        .exits(2)
+        .says("cannot write file/r.json");
     project.owlet("nightly --gpus none --matrix m.yaml --out-dir file/d").exits(2).says("file/d");
-    project.owlet("run --gpus none --matrix m.yaml --work-dir file/w --out r.json").exits(2).says("file/w");
+    project
+        .owlet("run --gpus none --matrix m.yaml --work-dir file/w --out r.json")
+        .exits(2)
+        .says("file/w");
     assert_eq!(project.record("r.json").status(), Status::Broken);
     assert!(!project.path("started").exists());
 }

@@ -42,7 +42,11 @@ fn a_detached_commit_counts_if_it_is_on_the_branch() {
 fn a_suite_can_track_a_branch_of_its_own_in_a_workflow_too() {
     let project = pushed("tracks: release/7");
     let scheduled = || {
-        let event = [("GITHUB_EVENT_NAME", "schedule"), ("GITHUB_REF", "refs/heads/trunk"), ("GITHUB_SHA", "abc")];
+        let event = [
+            ("GITHUB_EVENT_NAME", "schedule"),
+            ("GITHUB_REF", "refs/heads/trunk"),
+            ("GITHUB_SHA", "abc"),
+        ];
         project.command("nightly --gpus none").envs(event).finish().exits(0)
     };
     project.owlet(NIGHTLY).exits(0).says("it checks trunk, which is not release/7");
@@ -50,7 +54,10 @@ fn a_suite_can_track_a_branch_of_its_own_in_a_workflow_too() {
     project.git("checkout -qb release/7");
     project.owlet(NIGHTLY).exits(0).says("Published");
     scheduled().says("Published");
-    assert_eq!(project.record(".owlet/records/nightly.json").commit, Some(project.git("rev-parse HEAD")));
+    assert_eq!(
+        project.record(".owlet/records/nightly.json").commit,
+        Some(project.git("rev-parse HEAD"))
+    );
 }
 
 #[test]

@@ -8,7 +8,13 @@ use crate::support::{Finish, Finished, Project, eventually, is_running};
 use crate::{cells_project, verdicts};
 
 fn start(project: &Project, arguments: &str, role: &str) -> Child {
-    project.command(arguments).env("ROLE", role).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    project
+        .command(arguments)
+        .env("ROLE", role)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap()
 }
 
 fn ended(owlet: Child) -> Finished {
@@ -24,7 +30,10 @@ fn scripted(results: &str, script: &str) -> Project {
 await() {{ for _ in $(seq 1500); do [ -e "$1" ] && break; sleep 0.02; done; }}"#
     );
     project.script("job", &format!("{helpers}\n{script}"));
-    project.write("matrix.yaml", format!("entries: [{{name: e, command: [./job], results: [{{path: {results}}}]}}]"));
+    project.write(
+        "matrix.yaml",
+        format!("entries: [{{name: e, command: [./job], results: [{{path: {results}}}]}}]"),
+    );
     project
 }
 
@@ -33,7 +42,9 @@ fn two_runs_at_once_each_read_their_own_results() {
     let project = scripted("cells.jsonl", "report $ROLE; touch $ROLE; await true");
     let failing = start(&project, "run --gpus none --out a.json", "false");
     eventually("the first job has reported", || project.path("false").exists());
-    ended(start(&project, "run --gpus none --out b.json", "true")).exits(0).says("another run is using");
+    ended(start(&project, "run --gpus none --out b.json", "true"))
+        .exits(0)
+        .says("another run is using");
     ended(failing).exits(1);
     assert!(project.read(".nightly-eval/e/cells.jsonl").contains("false"));
 }
@@ -44,8 +55,10 @@ fn runs_whose_results_lie_outside_their_folders_take_turns() {
     let failing = start(&project, "run --gpus none --out a.json", "false");
     eventually("the first job has reported", || project.path("false").exists());
     let mut second = project.command("nightly --gpus none --no-publish");
-    let second =
-        second.env("ROLE", "true").stdout(Stdio::piped()).stderr(std::fs::File::create(project.path("said")).unwrap());
+    let second = second
+        .env("ROLE", "true")
+        .stdout(Stdio::piped())
+        .stderr(std::fs::File::create(project.path("said")).unwrap());
     let second = second.spawn().unwrap();
     eventually("the second run waits", || project.read("said").contains("Waiting for another run"));
     project.write("go", "");
@@ -73,7 +86,10 @@ esac"#,
     old.kill().unwrap();
     old.wait().unwrap();
     ended(start(&project, "run --gpus none", "new")).exits(1).says("killed run");
-    assert!(project.path("overwritten").exists() && project.read(".nightly-eval/e/cells.jsonl").contains("false"));
+    assert!(
+        project.path("overwritten").exists()
+            && project.read(".nightly-eval/e/cells.jsonl").contains("false")
+    );
     for process in ["leader", "marked", "descendant"] {
         eventually(process, || !is_running(&project.read(process)));
     }
@@ -85,23 +101,36 @@ fn two_blessings_at_once_keep_each_others_cells() {
     project.script("job", "touch started-$ROLE; until [ -e go ]; do sleep 0.02; done");
     project.write("m.yaml", "entries: [{name: a, command: [./job]}, {name: b, command: [./job]}]");
     let blessings = ["a", "b"].map(|entry| {
-        start(&project, &format!("refresh-baselines --gpus none --matrix m.yaml --out b.yaml --only {entry}"), entry)
+        start(
+            &project,
+            &format!("refresh-baselines --gpus none --matrix m.yaml --out b.yaml --only {entry}"),
+            entry,
+        )
     });
-    eventually("both run", || project.path("started-a").exists() && project.path("started-b").exists());
+    eventually("both run", || {
+        project.path("started-a").exists() && project.path("started-b").exists()
+    });
     project.write("go", "");
     blessings.into_iter().for_each(|blessing| drop(ended(blessing).exits(0)));
-    assert!(project.read("b.yaml").contains("a::exit") && project.read("b.yaml").contains("b::exit"));
+    assert!(
+        project.read("b.yaml").contains("a::exit") && project.read("b.yaml").contains("b::exit")
+    );
 }
 
 #[test]
 fn the_users_own_folders_outlast_a_night_in_the_top_folder() {
     let project = cells_project("");
-    let mine = ["work/nightly/e/mine", "records/files/nightly/2026-01/mine", "history/mine", "site/mine"];
+    let mine =
+        ["work/nightly/e/mine", "records/files/nightly/2026-01/mine", "history/mine", "site/mine"];
     mine.iter().for_each(|file| _ = project.write(file, "mine"));
     project.owlet("nightly --gpus none --out-dir .").exits(2).says("was not made by Owlet");
     assert!(mine.iter().all(|file| project.read(file) == "mine"));
 
-    project.write("records/nightly.json", "[1]").owlet("nightly --gpus none --out-dir .").exits(2).says("no record of");
+    project
+        .write("records/nightly.json", "[1]")
+        .owlet("nightly --gpus none --out-dir .")
+        .exits(2)
+        .says("no record of");
     assert_eq!(project.read("records/nightly.json"), "[1]");
 }
 
@@ -111,7 +140,9 @@ fn a_night_removes_the_kept_files_of_the_one_before() {
     project.write("cells.jsonl", r#"{"cell": "c", "passed": false}"#);
     let kept = [0, 1].map(|night| {
         project.owlet_on(night, "nightly --gpus none --no-publish").exits(1);
-        project.path(".owlet/records").join(project.record(".owlet/records/nightly.json").files_dir())
+        project
+            .path(".owlet/records")
+            .join(project.record(".owlet/records/nightly.json").files_dir())
     });
     assert_eq!(kept.map(|folder| folder.exists()), [false, true]);
 }
@@ -122,7 +153,10 @@ fn only_the_file_that_was_asked_for_is_new_to_git() {
     project
         .write("files/nightly/mine", "")
         .write("bad.jsonl", r#"{"cell": "c", "passed": false, "files": ["bad.jsonl"]}"#);
-    project.write("bad.yaml", "entries: [{name: bad, command: [sh, -c, 'touch $OWLET_OUT/x; false']}]");
+    project.write(
+        "bad.yaml",
+        "entries: [{name: bad, command: [sh, -c, 'touch $OWLET_OUT/x; false']}]",
+    );
     for arguments in ["init -q", "add .", "commit -qm all", "init -q --bare .git/remote"] {
         project.git(arguments);
     }
@@ -132,14 +166,20 @@ fn only_the_file_that_was_asked_for_is_new_to_git() {
     project.owlet("refresh-baselines --gpus none").exits(0);
     project.owlet("refresh-baselines --gpus none --work-dir scratch").exits(0);
     project.write("files/nightly/also-mine", "");
-    assert_eq!(project.git("status --porcelain -uall"), "?? baselines.yaml\n?? files/nightly/also-mine\n?? r.json");
+    assert_eq!(
+        project.git("status --porcelain -uall"),
+        "?? baselines.yaml\n?? files/nightly/also-mine\n?? r.json"
+    );
 }
 
 #[test]
 fn kept_files_never_replace_each_other() {
     let project = Project::new();
     let names = ["cpu/dump.txt", "gpu/dump.txt", "dump-1.txt"];
-    project.write("cells.jsonl", serde_json::json!({"cell": "c", "passed": false, "files": names}).to_string());
+    project.write(
+        "cells.jsonl",
+        serde_json::json!({"cell": "c", "passed": false, "files": names}).to_string(),
+    );
     for run in ["a", "b"] {
         names.iter().for_each(|name| _ = project.write(name, format!("{run} {name}")));
         project
@@ -150,7 +190,8 @@ fn kept_files_never_replace_each_other() {
     }
     for run in ["a", "b"] {
         let kept = project.record(&format!("{run}.json")).rows.remove(0).files;
-        let contents: Vec<_> = kept.iter().map(|name| project.read(&format!("files/nightly/7-1/{name}"))).collect();
+        let contents: Vec<_> =
+            kept.iter().map(|name| project.read(&format!("files/nightly/7-1/{name}"))).collect();
         assert_eq!(contents, names.map(|name| format!("{run} {name}")));
     }
 }
@@ -160,20 +201,27 @@ fn a_held_record_is_trimmed_or_set_aside_and_the_night_stays_green() {
     let project = cells_project("");
     project.write("red.jsonl", r#"{"cell": "c", "passed": false, "details": {"diff": "@"}}"#);
     project.owlet_on(0, "check red.jsonl --entry e --trigger scheduled --out red.json").exits(1);
-    let large = project.read("red.json").replace('@', &"x".repeat(limits::PUBLISHED_FILE_BYTES as usize));
+    let large =
+        project.read("red.json").replace('@', &"x".repeat(limits::PUBLISHED_FILE_BYTES as usize));
     project
         .write(".owlet/records/nightly@large.unpublished", large)
         .write(".owlet/records/nightly@cut.unpublished", "{");
     project.owlet_on(1, "nightly --gpus none").exits(0).says("nightly@cut.damaged");
     let stored = project.record(".owlet/history/results/2026-01-01.json");
-    assert_eq!((stored.status(), verdicts(&stored)), (Status::Failing, vec!["e::c fail".to_owned()]));
+    assert_eq!(
+        (stored.status(), verdicts(&stored)),
+        (Status::Failing, vec!["e::c fail".to_owned()])
+    );
 }
 
 #[test]
 fn details_of_any_depth_give_a_record_that_can_be_read() {
     let project = Project::new();
     let deep = "[".repeat(124) + &"]".repeat(124);
-    project.write("cells.jsonl", format!(r#"{{"cell": "c", "passed": true, "details": {{"deep": {deep}}}}}"#));
+    project.write(
+        "cells.jsonl",
+        format!(r#"{{"cell": "c", "passed": true, "details": {{"deep": {deep}}}}}"#),
+    );
     project.owlet("check cells.jsonl --entry e --out r.json").exits(0);
     assert!(project.record("r.json").rows[0].details.contains_key("deep"));
 }
@@ -188,7 +236,11 @@ fn jobs_that_write_one_result_file_take_turns() {
     });
     project.write("matrix.yaml", serde_json::json!({"entries": [entry]}).to_string());
     project.owlet("run --matrix matrix.yaml --gpus 0,1,2 --out record.json").exits(0);
-    let measured: Vec<_> =
-        project.record("record.json").rows.iter().map(|row| row.metrics["n"].value.to_string()).collect();
+    let measured: Vec<_> = project
+        .record("record.json")
+        .rows
+        .iter()
+        .map(|row| row.metrics["n"].value.to_string())
+        .collect();
     assert_eq!(measured, ["1", "2", "3"]);
 }

@@ -16,13 +16,16 @@ fn regressed(more: &str, nights: i64) -> Project {
     for night in 0..nights {
         let mut record = first.clone();
         record.generated_at =
-            eval_model::Timestamp::from_second(first.generated_at.as_second() + night * 86_400).unwrap();
+            eval_model::Timestamp::from_second(first.generated_at.as_second() + night * 86_400)
+                .unwrap();
         record.run_id = format!("n{night}");
         record.rows[0].metrics["time"].value =
             (if night < 12 { 10.0 } else { 20.0 } + (night % 3) as f64 / 100.0).into();
         project.write(&format!("seed/results/{}.json", record.date()), record.to_json());
     }
-    for step in ["init -q -b ci-results", "add .", "commit -qm earlier", "clone -q --bare . ../remote.git"] {
+    for step in
+        ["init -q -b ci-results", "add .", "commit -qm earlier", "clone -q --bare . ../remote.git"]
+    {
         project.git(&format!("-C seed {step}"));
     }
     project.write("cells.jsonl", timed(20.0));
@@ -34,14 +37,19 @@ fn stored_runs(project: &Project) -> usize {
 }
 
 fn state(project: &Project, night: i64, flags: &str) -> String {
-    project.owlet_on(night, &format!("dashboard --remote remote.git --out-dir site {flags}")).exits(0);
+    project
+        .owlet_on(night, &format!("dashboard --remote remote.git --out-dir site {flags}"))
+        .exits(0);
     project.json("site/status.json")["owlet"]["state"].as_str().unwrap().to_owned()
 }
 
 #[test]
 fn by_default_nothing_is_pruned_and_a_smaller_site_has_the_same_state() {
     let project = regressed("", 190);
-    project.owlet_on(190, &format!("{NIGHTLY} --remote remote.git --trigger scheduled")).exits(0).says("OPEN");
+    project
+        .owlet_on(190, &format!("{NIGHTLY} --remote remote.git --trigger scheduled"))
+        .exits(0)
+        .says("OPEN");
     assert_eq!(stored_runs(&project), 191);
     assert_eq!(state(&project, 190, "--max-builds 3"), "regressed");
     assert_eq!(project.json("site/data.json").as_array().unwrap().len(), 3);
@@ -52,7 +60,9 @@ fn publish_stores_what_is_open_before_it_prunes() {
     let project = regressed("", 20);
     for night in 20..23 {
         project.owlet_on(night, "run --gpus none --trigger scheduled --out night.json").exits(0);
-        project.owlet_on(night, "publish --results night.json --remote remote.git --keep 2").exits(0);
+        project
+            .owlet_on(night, "publish --results night.json --remote remote.git --keep 2")
+            .exits(0);
     }
     assert_eq!((stored_runs(&project), &*state(&project, 22, "")), (2, "regressed"));
     project.owlet("changes --remote remote.git").exits(0).says("OPEN Step on 2026-01-13");
@@ -67,7 +77,10 @@ fn a_damaged_list_of_findings_is_named_and_stops_the_pruning() {
     for step in ["add .", "commit -qm damage", "push -q ../remote.git ci-results"] {
         project.git(&format!("-C seed {step}"));
     }
-    project.owlet_on(5, &format!("{NIGHTLY} --remote remote.git")).exits(0).says("findings/nightly.json was set aside");
+    project
+        .owlet_on(5, &format!("{NIGHTLY} --remote remote.git"))
+        .exits(0)
+        .says("findings/nightly.json was set aside");
     assert_eq!((stored_runs(&project), &*state(&project, 5, "")), (6, "unreadable"));
 }
 
@@ -98,7 +111,10 @@ fn a_suite_that_loses_its_baselines_is_broken_until_they_are_given_up() {
     let baselines = project.path("baselines.yaml");
     fs::remove_file(&baselines).unwrap();
     for night in 2..4 {
-        project.owlet_on(night, &format!("{NIGHTLY} --remote remote.git")).exits(2).says("baselines.yaml is gone");
+        project
+            .owlet_on(night, &format!("{NIGHTLY} --remote remote.git"))
+            .exits(2)
+            .says("baselines.yaml is gone");
     }
     fs::write(baselines, "baselines: {}").unwrap();
     project.owlet_on(4, &format!("{NIGHTLY} --remote remote.git")).exits(0).says("RECORDED");

@@ -19,10 +19,13 @@ mod support;
 use eval_model::Record;
 use support::Project;
 
-/// A suite `nightly` whose entry `e` reports the lines of `cells.jsonl`. `more` is added to the suite.
+/// A suite `nightly` whose entry `e` reports the lines of `cells.jsonl`. `more` is added to the
+/// suite.
 fn cells_project(more: &str) -> Project {
     let project = Project::new();
-    let suite = format!("suites:\n  nightly:\n    matrix: matrix.yaml\n    baselines: baselines.yaml\n    {more}\n");
+    let suite = format!(
+        "suites:\n  nightly:\n    matrix: matrix.yaml\n    baselines: baselines.yaml\n    {more}\n"
+    );
     project.write("config/owlet.yaml", format!("version: 1\n{suite}"));
     project.write(
         "matrix.yaml",
@@ -34,7 +37,8 @@ fn cells_project(more: &str) -> Project {
 
 /// The cell `c`, taking this many milliseconds.
 fn timed(milliseconds: f64) -> String {
-    let metrics = serde_json::json!({"checksum": u64::MAX, "time": {"value": milliseconds, "unit": "ms"}});
+    let metrics =
+        serde_json::json!({"checksum": u64::MAX, "time": {"value": milliseconds, "unit": "ms"}});
     format!("{}\n", serde_json::json!({"cell": "c", "passed": true, "metrics": metrics}))
 }
 

@@ -8,7 +8,8 @@ use crate::{cells_project, timed};
 const RECORD: &str = ".owlet/records/nightly.json";
 
 fn stored(project: &Project, repository: &str) -> Vec<String> {
-    let listing = project.git(&format!("--git-dir {repository} ls-tree -r --name-only ci-results results"));
+    let listing =
+        project.git(&format!("--git-dir {repository} ls-tree -r --name-only ci-results results"));
     listing.lines().map(str::to_owned).collect()
 }
 
@@ -18,10 +19,17 @@ fn two_runs_on_one_day_are_both_kept_and_the_second_shows_what_changed() {
     project.owlet_on(0, "nightly --gpus none").exits(0).says("To bless this run");
     project.write("cells.jsonl", timed(12.0));
     let mut later = project.command("nightly --gpus none");
-    later.env("OWLET_NOW", "2026-01-01T09:00:00Z").finish().exits(0).says("e::c time: 10 ms -> 12 ms (+20.0%)");
+    later
+        .env("OWLET_NOW", "2026-01-01T09:00:00Z")
+        .finish()
+        .exits(0)
+        .says("e::c time: 10 ms -> 12 ms (+20.0%)");
 
     let second = format!("results/2026-01-01-{}.json", project.record(RECORD).run_id);
-    assert_eq!(stored(&project, ".owlet/history.git"), [second.as_str(), "results/2026-01-01.json"]);
+    assert_eq!(
+        stored(&project, ".owlet/history.git"),
+        [second.as_str(), "results/2026-01-01.json"]
+    );
     assert_eq!(project.json(".owlet/site/data.json").as_array().unwrap().len(), 2);
     assert!(project.read(".owlet/site/data.json").contains(&u64::MAX.to_string()));
 }
@@ -30,9 +38,16 @@ fn two_runs_on_one_day_are_both_kept_and_the_second_shows_what_changed() {
 fn a_trial_is_reported_and_not_stored() {
     let project = cells_project("");
     project.owlet_on(0, "nightly --gpus none").exits(0);
-    project.owlet_on(1, "nightly --gpus none --only e").exits(0).says("Not published, because it is a trial");
+    project
+        .owlet_on(1, "nightly --gpus none --only e")
+        .exits(0)
+        .says("Not published, because it is a trial");
     let mut pull_request = project.command("nightly --gpus none");
-    pull_request.env("GITHUB_EVENT_NAME", "pull_request").finish().exits(0).says("it checks a pull request");
+    pull_request
+        .env("GITHUB_EVENT_NAME", "pull_request")
+        .finish()
+        .exits(0)
+        .says("it checks a pull request");
     assert_eq!(stored(&project, ".owlet/history.git").len(), 1);
 }
 
@@ -86,7 +101,10 @@ fn a_record_that_could_not_be_published_goes_out_with_the_next() {
     project.owlet_on(0, "nightly --gpus none --remote remote.git").exits(2).says("stays on disk");
     project.git("init -q --bare remote.git");
     project.owlet_on(1, "nightly --gpus none --remote remote.git").exits(0);
-    assert_eq!(stored(&project, "remote.git"), ["results/2026-01-01.json", "results/2026-01-02.json"]);
+    assert_eq!(
+        stored(&project, "remote.git"),
+        ["results/2026-01-01.json", "results/2026-01-02.json"]
+    );
     assert_eq!(std::fs::read_dir(project.path(".owlet/records")).unwrap().count(), 1);
 }
 
@@ -98,7 +116,10 @@ fn a_gpu_that_disappears_is_a_broken_machine_until_the_new_count_is_accepted() {
     project.write("gpus", card(0) + &card(1)).owlet_on(0, "nightly").exits(0);
     project.write("gpus", card(0));
     for night in [1, 2] {
-        project.owlet_on(night, "nightly").exits(2).says("the GPU count dropped from 2 on 2026-01-01 to 1");
+        project
+            .owlet_on(night, "nightly")
+            .exits(2)
+            .says("the GPU count dropped from 2 on 2026-01-01 to 1");
     }
     project.owlet_on(3, "nightly --gpus 0").exits(0);
     project.owlet_on(4, "nightly").exits(0);
@@ -125,7 +146,8 @@ fn a_value_that_looks_like_a_step_is_measured_again() {
 
 #[test]
 fn a_second_run_of_a_suite_in_the_same_folder_is_refused() {
-    let project = cells_project("setup: [{command: [sh, -c, '! \"$0\" nightly 2> second', '{{ owlet }}']}]");
+    let project =
+        cells_project("setup: [{command: [sh, -c, '! \"$0\" nightly 2> second', '{{ owlet }}']}]");
     project.owlet("nightly --gpus none").exits(0);
     assert!(project.read("second").contains("another Owlet is running nightly"));
 }
@@ -158,7 +180,11 @@ fn outside_a_workflow_another_nights_record_is_told_by_its_age() {
 
     project.owlet_on(2, "nightly --gpus none --no-publish").exits(0);
     project.owlet_on(3, "nightly --from .owlet").exits(2).says("another night");
-    assert_eq!(stored(&project, ".owlet/history.git").len(), 4, "the record that was never published is not lost");
+    assert_eq!(
+        stored(&project, ".owlet/history.git").len(),
+        4,
+        "the record that was never published is not lost"
+    );
     assert_eq!(project.json(".owlet/site/status.json")["owlet"]["state"], "broken");
 }
 
@@ -167,7 +193,10 @@ fn an_unpublished_record_of_another_workflow_run_counts_only_if_that_run_started
     let project = cells_project("");
     project.write("event.json", r#"{"workflow_run": {"id": 3}}"#);
     let in_run = |run, arguments| {
-        project.command(arguments).envs([("GITHUB_RUN_ID", run), ("GITHUB_EVENT_PATH", "event.json")]).finish()
+        project
+            .command(arguments)
+            .envs([("GITHUB_RUN_ID", run), ("GITHUB_EVENT_PATH", "event.json")])
+            .finish()
     };
     for (gpu_job, publisher, status) in [("1", "2", 2), ("3", "4", 0)] {
         in_run(gpu_job, "nightly --gpus none --no-publish").exits(0);
@@ -184,7 +213,10 @@ fn the_run_that_just_ran_is_the_newest_whatever_the_clock_says() {
     for night in [9000, 1, -9000, 2, 2] {
         project.write("cells.jsonl", timed(10.0)).owlet_on(night, "nightly --gpus none").exits(0);
         assert_eq!(state(), "recording");
-        project.write("cells.jsonl", failing).owlet_on(night.min(2), "nightly --gpus none").exits(1);
+        project
+            .write("cells.jsonl", failing)
+            .owlet_on(night.min(2), "nightly --gpus none")
+            .exits(1);
         assert_eq!(state(), "failing");
     }
     assert_eq!(project.record(RECORD).date(), "2026-01-03", "its own date is kept");

@@ -18,14 +18,22 @@ fn checkout(recipes: &[&str]) -> Project {
 fn entries(project: &Project, recipes: &[&str]) {
     let entry = |recipe: &&str| {
         let timeout = if *recipe == "hang" { 5 } else { 300 };
-        format!("  - {{name: {recipe}, recipe: recipes/{recipe}.yaml, min_gpus: 0, timeout_sec: {timeout}}}\n")
+        format!(
+            "  - {{name: {recipe}, recipe: recipes/{recipe}.yaml, min_gpus: 0, timeout_sec: {timeout}}}\n"
+        )
     };
-    project.write(MATRIX, format!("version: 1\nentries:\n{}", recipes.iter().map(entry).collect::<String>()));
+    project.write(
+        MATRIX,
+        format!("version: 1\nentries:\n{}", recipes.iter().map(entry).collect::<String>()),
+    );
 }
 
 fn owlet(project: &Project, arguments: &str) -> Command {
     let mut command = project.command(arguments);
-    command.env("PATH", format!("{}/bin:{}", component("OWLET_TEST_AORTA"), std::env::var("PATH").unwrap()));
+    command.env(
+        "PATH",
+        format!("{}/bin:{}", component("OWLET_TEST_AORTA"), std::env::var("PATH").unwrap()),
+    );
     command.env("PYTHONPATH", project.path("plugin"));
     command
 }
@@ -69,7 +77,10 @@ fn from_a_first_record_to_a_red_night_that_aortas_dashboard_reads() {
     theirs.finish().exits(0);
     assert_eq!(project.json("theirs/data.json").as_array().unwrap().len(), 3);
     let latest = &project.json("theirs/status.json")["latest"];
-    assert_eq!((&latest["status"], &latest["summary"]), (&"failing".into(), &project.json(RECORD)["summary"]));
+    assert_eq!(
+        (&latest["status"], &latest["summary"]),
+        (&"failing".into(), &project.json(RECORD)["summary"])
+    );
     assert!(project.read("theirs/index.html").contains("wrong-output"));
 }
 
@@ -79,15 +90,16 @@ fn checksums_that_the_real_runner_averages_or_drops_do_not_pass() {
     let project = checkout(&["trials"]);
     let cell = |name, second| {
         let config = format!("{{metrics_by_trial: [{{checksum: 99}}, {{checksum: {second}}}]}}");
-        format!("{{name: {name}, mitigations: [none], environment: local, workload_config: {config}}}")
+        format!(
+            "{{name: {name}, mitigations: [none], environment: local, workload_config: {config}}}"
+        )
     };
     let cells = [cell("differs", "101"), cell("dropped", "nan")].join(", ");
     project.write(
         "recipes/trials.yaml",
         format!("{{schema_version: 1, ticket: T, workload: cpu_demo, trials: 2, steps: 1, cells: [{cells}]}}"),
     );
-    let gates =
-        "trials::differs: {metrics: {checksum: {value: 100}}}, trials::dropped: {metrics: {checksum: {value: 99}}}";
+    let gates = "trials::differs: {metrics: {checksum: {value: 100}}}, trials::dropped: {metrics: {checksum: {value: 99}}}";
     project.write("config/ci/regression_baselines.yaml", format!("baselines: {{{gates}}}"));
     owlet(&project, "run")
         .finish()
@@ -113,5 +125,8 @@ fn aortas_own_files_load_unchanged() {
     );
     project.owlet("compare results/2026-08-03.json results/2026-11-28.json").exits(0).says("rocm");
     project.owlet("refresh-baselines --from results/2026-11-28.json").exits(0);
-    project.owlet("refresh-baselines --from results/2026-10-14.json").exits(1).says("no matrix entry ran");
+    project
+        .owlet("refresh-baselines --from results/2026-10-14.json")
+        .exits(1)
+        .says("no matrix entry ran");
 }

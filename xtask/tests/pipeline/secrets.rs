@@ -15,12 +15,19 @@ fn assert_none_in(path: &Path) {
         return path.read_dir().unwrap().for_each(|entry| assert_none_in(&entry.unwrap().path()));
     }
     let content = String::from_utf8_lossy(&std::fs::read(path).unwrap()).replace('\0', "");
-    assert!(!content.contains(TELLTALE) && !path.to_str().unwrap().contains(TELLTALE), "{}: {content}", path.display());
+    assert!(
+        !content.contains(TELLTALE) && !path.to_str().unwrap().contains(TELLTALE),
+        "{}: {content}",
+        path.display()
+    );
 }
 
 #[track_caller]
 fn assert_none_printed(finished: Finished) {
-    assert!(!finished.stdout.contains(TELLTALE) && !finished.stderr.contains(TELLTALE), "{finished:#?}");
+    assert!(
+        !finished.stdout.contains(TELLTALE) && !finished.stderr.contains(TELLTALE),
+        "{finished:#?}"
+    );
 }
 
 fn leaky_project() -> Project {
@@ -41,7 +48,11 @@ echo '{"cell": "c['$DB_PASSWORD']", "passed": false, "reason": "'$1'", "details"
 }
 
 fn with_secrets(project: &Project, arguments: &str) -> Finished {
-    let variables = [("HF_TOKEN", TOKEN), ("PIP_INDEX_URL", "https://madeUp-url-3@host"), ("MAX_TOKENS", "12345678")];
+    let variables = [
+        ("HF_TOKEN", TOKEN),
+        ("PIP_INDEX_URL", "https://madeUp-url-3@host"),
+        ("MAX_TOKENS", "12345678"),
+    ];
     project.command(arguments).envs(variables).finish()
 }
 
@@ -69,7 +80,8 @@ fn an_override_is_masked_in_commands_and_in_a_dry_run() {
 #[test]
 fn a_blessed_cell_keeps_its_key_when_the_secret_in_it_changes() {
     let project = cells_project("");
-    for (token, arguments) in [("first-madeUp-1", "refresh-baselines"), ("second-madeUp-2", "run")] {
+    for (token, arguments) in [("first-madeUp-1", "refresh-baselines"), ("second-madeUp-2", "run")]
+    {
         project.write("cells.jsonl", format!(r#"{{"cell": "postgres[{token}]", "passed": true}}"#));
         let variables = [("A_TOKEN", token), ("DB_PASSWORD", "postgres")];
         project.command(&format!("{arguments} --gpus none")).envs(variables).finish().exits(0);
@@ -81,16 +93,21 @@ fn a_blessed_cell_keeps_its_key_when_the_secret_in_it_changes() {
 fn check_and_merge_mask_escaped_cut_and_wide_text() {
     let project = Project::new();
     let failure = "<failure message='hf_madeUp&lt;0123&amp;456&quot;789'/>";
-    project.write("r.xml", format!("<testsuite><testcase name='t'>{failure}</testcase></testsuite>"));
+    project
+        .write("r.xml", format!("<testsuite><testcase name='t'>{failure}</testcase></testsuite>"));
     project.write("wide.txt", TOKEN.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-    let cell =
-        serde_json::json!({"cell": "c", "passed": false, "reason": "hf_madeUp<0…", "files": ["r.xml", "wide.txt"]});
+    let cell = serde_json::json!({"cell": "c", "passed": false, "reason": "hf_madeUp<0…", "files": ["r.xml", "wide.txt"]});
     project.write("cells.jsonl", cell.to_string());
-    assert_none_printed(with_secrets(&project, "check r.xml cells.jsonl --entry e --out checked/r.json").exits(1));
+    assert_none_printed(
+        with_secrets(&project, "check r.xml cells.jsonl --entry e --out checked/r.json").exits(1),
+    );
     assert_none_in(&project.path("checked"));
 
     project.write("m.yaml", "entries: [{name: e, command: [sh, -c, 'cat r.xml; false']}]");
-    project.owlet("run --gpus none --matrix m.yaml --shard 1/1 --out shard/r.json").exits(1).says(TELLTALE);
+    project
+        .owlet("run --gpus none --matrix m.yaml --shard 1/1 --out shard/r.json")
+        .exits(1)
+        .says(TELLTALE);
     assert_none_printed(with_secrets(&project, "merge shard/r.json --out merged/r.json").exits(1));
     assert_none_in(&project.path("merged"));
 }

@@ -13,8 +13,9 @@ fn sharded(count: u32) -> Project {
   - {name: test, command: ['true'], needs: [build]}",
     );
     for index in 1..=count {
-        let finished =
-            project.owlet(&format!("run --gpus none --matrix m.yaml --shard {index}/{count} --out {index}/r.json"));
+        let finished = project.owlet(&format!(
+            "run --gpus none --matrix m.yaml --shard {index}/{count} --out {index}/r.json"
+        ));
         assert_ne!(finished.code, Some(2), "{finished:?}");
     }
     project
@@ -24,7 +25,9 @@ fn sharded(count: u32) -> Project {
 fn merged_shards_hold_what_a_whole_run_holds() {
     // More shards than jobs, so that some are empty.
     let project = sharded(6);
-    project.owlet("merge 6/r.json 5/r.json 4/r.json 3/r.json 2/r.json 1/r.json --out merged.json").exits(1);
+    project
+        .owlet("merge 6/r.json 5/r.json 4/r.json 3/r.json 2/r.json 1/r.json --out merged.json")
+        .exits(1);
     project.owlet("run --gpus none --matrix m.yaml --out whole.json").exits(1);
     let merged = project.record("merged.json");
     let [mut ours, mut whole] = [&merged, &project.record("whole.json")].map(verdicts);
@@ -44,6 +47,9 @@ fn a_missing_doubled_or_foreign_shard_breaks_the_merge() {
     project.owlet("merge 1/r.json 2/r.json 2/r.json --out m.json").exits(2).says("given twice");
     project.write("m.yaml", "entries: [{name: other, command: ['true']}]");
     project.owlet("run --gpus none --matrix m.yaml --shard 2/2 --out foreign.json").exits(0);
-    project.owlet("merge 1/r.json foreign.json --out m.json").exits(2).says("foreign.json is foreign");
+    project
+        .owlet("merge 1/r.json foreign.json --out m.json")
+        .exits(2)
+        .says("foreign.json is foreign");
     assert!(project.record("m.json").status().is_red());
 }

@@ -15,7 +15,8 @@ const CONFIG: &str = r#"{"num_threads": 64, "vm": {"gpu": {"device":
     {"gfx_target_version": 90500, "device_id": 30112, "unique_id": 5929628898254127105}}}}"#;
 
 /// A machine whose emulator runs `behaviour` for each case. That is shell text, with `$dir` for the
-/// case's folder, `$id` for its name, a variable for each field of the input, and the functions of `client.sh`.
+/// case's folder, `$id` for its name, a variable for each field of the input, and the functions of
+/// `client.sh`.
 fn machine(behaviour: &str) -> Project {
     let project = Project::new();
     project.write("gfx950.json", CONFIG).write("behaviour.sh", behaviour);
@@ -27,7 +28,11 @@ fn machine(behaviour: &str) -> Project {
     project
         .script("bin/python3", r#"cp "$6" "$5""#)
         .script("bin/rocjitsu", r#"dir=${2%/*}; export dir; shift 3; exec "$@""#);
-    std::os::unix::fs::symlink(project.path("rocm/bin/hipblaslt-bench"), project.path("bin/hipblaslt-bench")).unwrap();
+    std::os::unix::fs::symlink(
+        project.path("rocm/bin/hipblaslt-bench"),
+        project.path("bin/hipblaslt-bench"),
+    )
+    .unwrap();
     project
 }
 

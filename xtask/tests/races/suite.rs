@@ -17,7 +17,9 @@ fn configure(project: &Project, entry: &str) {
 fn search(project: &Project, settings: &str) {
     configure(
         project,
-        &format!("rotating: {{count: 3}}\n  env: {{MODE: a b}}\n  rocjitsu: {{config: gfx950.json, {settings}}}"),
+        &format!(
+            "rotating: {{count: 3}}\n  env: {{MODE: a b}}\n  rocjitsu: {{config: gfx950.json, {settings}}}"
+        ),
     );
 }
 
@@ -28,14 +30,24 @@ fn night(project: &Project, night: i64, exit: i32) -> Record {
 }
 
 fn cells(record: &Record, verdict: Verdict) -> Vec<String> {
-    record.rows.iter().filter(|row| row.verdict == verdict).filter_map(|row| row.cell.clone()).collect()
+    record
+        .rows
+        .iter()
+        .filter(|row| row.verdict == verdict)
+        .filter_map(|row| row.cell.clone())
+        .collect()
 }
 
 /// A kernel that races on the shape of one case of the first night, and on no other.
 fn racy_shape(project: &Project) -> String {
-    project.owlet(&format!("rocjitsu --dry-run --seed {} --case 2 --reports peek", &SEED[5..])).exits(0);
+    project
+        .owlet(&format!("rocjitsu --dry-run --seed {} --case 2 --reports peek", &SEED[5..]))
+        .exits(0);
     let problem = project.json("peek/case-0002/problem.json");
-    format!(r#"[ "$MODE $M $N $K" = "a b {} {} {}" ] && race; pass"#, problem["M"], problem["N"], problem["K"])
+    format!(
+        r#"[ "$MODE $M $N $K" = "a b {} {} {}" ] && race; pass"#,
+        problem["M"], problem["N"], problem["K"]
+    )
 }
 
 #[test]
@@ -48,7 +60,10 @@ fn a_fault_of_the_first_seed_stays_red_until_it_is_fixed() {
 
     let second = night(&project, 1, 1);
     assert_eq!(cells(&second, Verdict::Fail), [&*culprit]);
-    assert_eq!(cells(&second, Verdict::Pass), [1, 2, 3].map(|n| format!("seed-204550000/case-000{n}")));
+    assert_eq!(
+        cells(&second, Verdict::Pass),
+        [1, 2, 3].map(|n| format!("seed-204550000/case-000{n}"))
+    );
     let row = &second.rows[0];
     let kept = row.files.iter().find(|file| file.ends_with("race.log")).unwrap();
     assert!(
@@ -56,8 +71,13 @@ fn a_fault_of_the_first_seed_stays_red_until_it_is_fixed() {
             .git(&format!("-C .owlet/history.git show ci-results:{}/{kept}", second.files_dir()))
             .contains("END_RACE")
     );
-    let replay =
-        || project.program("sh").env("TMPDIR", project.path("")).args(["-c", row.reproduce.as_ref().unwrap()]).finish();
+    let replay = || {
+        project
+            .program("sh")
+            .env("TMPDIR", project.path(""))
+            .args(["-c", row.reproduce.as_ref().unwrap()])
+            .finish()
+    };
     replay().exits(1).says("failed case-0002").says("race reported");
 
     project.write("behaviour.sh", "pass");
@@ -74,11 +94,16 @@ fn a_night_that_breaks_or_is_cut_short_loses_no_failure() {
 
     project.write("gfx950.json", "{");
     let broken = night(&project, 1, 2);
-    assert_eq!((broken.status(), broken.rows[0].failure), (Status::Broken, Some(FailureKind::Machine)));
+    assert_eq!(
+        (broken.status(), broken.rows[0].failure),
+        (Status::Broken, Some(FailureKind::Machine))
+    );
     assert!(broken.rows[0].reasons[0].contains("gfx950.json is not valid JSON"));
 
     // The first carried case passes, and the driver dies on the second.
-    project.write("gfx950.json", CONFIG).write("behaviour.sh", "[ $id = case-0001 ] && pass || kill -9 $PPID");
+    project
+        .write("gfx950.json", CONFIG)
+        .write("behaviour.sh", "[ $id = case-0001 ] && pass || kill -9 $PPID");
     assert_eq!(cells(&night(&project, 2, 1), Verdict::Pass), first[..1]);
 
     project.write("behaviour.sh", "case $dir in */seed-*) race;; esac; pass");
@@ -93,7 +118,10 @@ fn failures_past_the_cap_wait_their_turn_and_known_ones_rest() {
     project.write("behaviour.sh", "pass");
     search(&project, &format!("carry: 1, known: {{{}: tracked}}", first[0]));
     let carried = |record: &Record| {
-        cells(record, Verdict::Pass).into_iter().filter(|cell| cell.starts_with(SEED)).collect::<Vec<_>>()
+        cells(record, Verdict::Pass)
+            .into_iter()
+            .filter(|cell| cell.starts_with(SEED))
+            .collect::<Vec<_>>()
     };
 
     let second = night(&project, 1, 0);
@@ -132,7 +160,10 @@ fn mistakes_in_the_entry_are_found_by_validate() {
         ("rocjitsu: {config: c, workload: smok}", "must be `random-gemms` or `smoke`"),
         ("rocjitsu: {config: c, carry: 3}", "need `rotating`"),
         ("rocjitsu: {config: c, seed: 3}\n  rotating: {count: 1}", "`rotating` chooses the seed"),
-        ("rocjitsu: {config: c, known: {case-7: why}}\n  rotating: {count: 1}", "`known` lists `case-7`"),
+        (
+            "rocjitsu: {config: c, known: {case-7: why}}\n  rotating: {count: 1}",
+            "`known` lists `case-7`",
+        ),
     ];
     for (entry, message) in mistakes {
         configure(&project, entry);
@@ -144,13 +175,18 @@ fn mistakes_in_the_entry_are_found_by_validate() {
 #[test]
 fn the_example_sets_up_and_runs_each_workload() {
     let project = machine("pass");
-    project.copy(&repository().join("config/examples/races"), "config/examples/races").write("rocm/bin/amdclang++", "");
+    project
+        .copy(&repository().join("config/examples/races"), "config/examples/races")
+        .write("rocm/bin/amdclang++", "");
     let source = ".races/rocm-systems/emulation/rocjitsu/configs";
     project.script(
         "bin/git",
         &format!("case $* in *checkout*) mkdir -p {source}; cp gfx950.json {source}/gfx950_mi355x_kmd.json;; esac"),
     );
-    project.script("bin/cmake", "mkdir -p .races/build/tools/rocjitsu; cp bin/rocjitsu .races/build/tools/rocjitsu");
+    project.script(
+        "bin/cmake",
+        "mkdir -p .races/build/tools/rocjitsu; cp bin/rocjitsu .races/build/tools/rocjitsu",
+    );
     project.script(
         "bin/python3",
         r#"case $* in
@@ -160,15 +196,19 @@ fn the_example_sets_up_and_runs_each_workload() {
         esac"#,
     );
     let run = |flags: &str| {
-        let mut owlet = project
-            .command(&format!("run --config config/examples/races/owlet.yaml --gpus none --out run.json {flags}"));
+        let mut owlet = project.command(&format!(
+            "run --config config/examples/races/owlet.yaml --gpus none --out run.json {flags}"
+        ));
         owlet.env("UPSTREAM_RUN_ID", "7").finish().exits(0);
         project.record("run.json")
     };
     project.owlet("validate --config config/examples/races/owlet.yaml").exits(0);
     let record = run("--suite races-gfx950 --set count=4 --set seed=9 --set seed_count=2");
     let stages: Vec<_> = record.stages.iter().map(|stage| stage.name.as_str()).collect();
-    assert_eq!(stages[..4], ["fetch the library", "fetch rocjitsu", "configure rocjitsu", "build rocjitsu"]);
+    assert_eq!(
+        stages[..4],
+        ["fetch the library", "fetch rocjitsu", "configure rocjitsu", "build rocjitsu"]
+    );
     assert!(record.advisory && record.rows.len() == 6);
     assert_eq!(run("--suite smoke-gfx950").rows.len(), 2);
 }

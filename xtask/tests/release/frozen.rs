@@ -10,8 +10,10 @@ use crate::files_in;
 use crate::support::{Project, repository};
 
 fn releases() -> Vec<PathBuf> {
-    let folders: Vec<_> =
-        fs::read_dir(repository().join("fixtures/releases")).unwrap().map(|folder| folder.unwrap().path()).collect();
+    let folders: Vec<_> = fs::read_dir(repository().join("fixtures/releases"))
+        .unwrap()
+        .map(|folder| folder.unwrap().path())
+        .collect();
     assert!(!folders.is_empty());
     folders
 }
@@ -42,10 +44,15 @@ fn every_record_is_read_and_written_again_with_nothing_lost() {
 fn every_ci_health_snapshot_is_read_whole_and_shown() {
     for release in releases() {
         let files = files_in(&release.join("branch/ci-health/snapshots"));
-        let stored: Value = serde_json::from_str(&fs::read_to_string(files.last().unwrap()).unwrap()).unwrap();
+        let stored: Value =
+            serde_json::from_str(&fs::read_to_string(files.last().unwrap()).unwrap()).unwrap();
         let project = Project::new();
         project.copy(&release, ".").owlet("dashboard --results-dir branch --out-dir site").exits(0);
-        assert!(holds(&project.json("site/ci-health/status.json"), &stored), "{}", release.display());
+        assert!(
+            holds(&project.json("site/ci-health/status.json"), &stored),
+            "{}",
+            release.display()
+        );
     }
 }
 
@@ -60,9 +67,16 @@ fn the_configuration_runs_and_gives_the_verdicts_that_it_gave() {
             .rfind(|file| file.parent().unwrap().ends_with("results"))
             .unwrap();
         let judged = |record: Record| {
-            record.rows.into_iter().map(|row| (row.key(), row.verdict, row.checks)).collect::<Vec<_>>()
+            record
+                .rows
+                .into_iter()
+                .map(|row| (row.key(), row.verdict, row.checks))
+                .collect::<Vec<_>>()
         };
-        assert_eq!(judged(project.record("tonight.json")), judged(project.record(newest.to_str().unwrap())));
+        assert_eq!(
+            judged(project.record("tonight.json")),
+            judged(project.record(newest.to_str().unwrap()))
+        );
     }
 }
 
@@ -76,7 +90,13 @@ fn the_history_builds_a_site_and_its_acknowledgements_still_hold() {
         let nightly_records = fs::read_dir(project.path("branch/results"))
             .unwrap()
             .filter(|file| file.as_ref().unwrap().path().is_file());
-        assert_eq!(project.json("site/data.json").as_array().unwrap().len(), nightly_records.count());
-        project.owlet("changes --results-dir branch/results --json").exits(0).says("\"acknowledged\"");
+        assert_eq!(
+            project.json("site/data.json").as_array().unwrap().len(),
+            nightly_records.count()
+        );
+        project
+            .owlet("changes --results-dir branch/results --json")
+            .exits(0)
+            .says("\"acknowledged\"");
     }
 }

@@ -1,4 +1,5 @@
-//! Input beyond a limit is refused by name within 2 GB, and a failed write harms nothing that was there.
+//! Input beyond a limit is refused by name within 2 GB, and a failed write harms nothing that was
+//! there.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -43,7 +44,10 @@ fn aliases_count_towards_the_size_of_a_configuration_file() {
 fn too_many_jobs_are_counted_and_never_expanded() {
     let project = Project::new();
     let range = "{from: 1, to: 50000}";
-    project.write("m.yaml", format!("entries: [{{name: e, command: ['true'], for_each: {{a: {range}, b: {range}}}}}]"));
+    project.write(
+        "m.yaml",
+        format!("entries: [{{name: e, command: ['true'], for_each: {{a: {range}, b: {range}}}}}]"),
+    );
     in_2_gb(&project, "run --matrix m.yaml").exits(2).says("limit of 100000");
 }
 
@@ -57,7 +61,10 @@ fn too_many_cells_are_refused_when_the_count_is_reached() {
 }
 
 fn contents(project: &Project, folder: &str) -> BTreeMap<std::path::PathBuf, Vec<u8>> {
-    files_in(&project.path(folder)).into_iter().map(|path| (path.clone(), fs::read(path).unwrap())).collect()
+    files_in(&project.path(folder))
+        .into_iter()
+        .map(|path| (path.clone(), fs::read(path).unwrap()))
+        .collect()
 }
 
 /// A limit on file size cuts a write short: as a kill, or with its signal ignored as a full disk.
@@ -82,7 +89,11 @@ fn a_write_that_is_cut_short_leaves_baselines_history_and_site_whole() {
     project.write("cells", cells(2)).owlet_on(1, "check cells --entry e --out next.json").exits(1);
     let state = || {
         let tip = project.git("--git-dir .owlet/history.git rev-parse ci-results");
-        (project.read("config/ci/regression_baselines.yaml"), tip, contents(&project, ".owlet/site"))
+        (
+            project.read("config/ci/regression_baselines.yaml"),
+            tip,
+            contents(&project, ".owlet/site"),
+        )
     };
     let before = state();
 

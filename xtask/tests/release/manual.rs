@@ -7,7 +7,8 @@ use crate::support::{Finish, Project, repository};
 use crate::{XTASK, files_in};
 
 fn pages() -> Vec<PathBuf> {
-    let all = ["docs", "config"].into_iter().flat_map(|folder| files_in(&repository().join(folder)));
+    let all =
+        ["docs", "config"].into_iter().flat_map(|folder| files_in(&repository().join(folder)));
     all.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
         .chain([repository().join("README.md")])
         .collect()
@@ -26,10 +27,16 @@ fn prose_and_commands(page: &Path) -> (String, Vec<String>) {
 
 fn anchors(page: &Path) -> Vec<String> {
     let (prose, _) = prose_and_commands(page);
-    let headings = prose.lines().filter(|line| line.starts_with('#')).map(|line| line.trim_start_matches('#').trim());
+    let headings = prose
+        .lines()
+        .filter(|line| line.starts_with('#'))
+        .map(|line| line.trim_start_matches('#').trim());
     headings
         .map(|heading| {
-            heading.to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+            heading
+                .to_lowercase()
+                .replace(' ', "-")
+                .replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
         })
         .collect()
 }
@@ -40,13 +47,21 @@ fn the_readmes_first_command_is_graded_and_an_edited_checksum_turns_it_red() {
     assert_eq!(commands[..2], ["cargo xtask nightly", "cargo test --workspace"]);
     let clone = Project::new();
     clone.copy(&repository().join("config"), "config");
-    clone.program(XTASK).arg("nightly").finish().exits(0).says("PASSED nightly: 52 passed").says("site/index.html");
+    clone
+        .program(XTASK)
+        .arg("nightly")
+        .finish()
+        .exits(0)
+        .says("PASSED nightly: 52 passed")
+        .says("site/index.html");
 
     let row = clone.record(".owlet/records/nightly.json").rows.remove(0);
-    let (file, checksum) = ("config/ci/regression_baselines.yaml", row.metrics["checksum"].value.to_string());
+    let (file, checksum) =
+        ("config/ci/regression_baselines.yaml", row.metrics["checksum"].value.to_string());
     clone.write(file, clone.read(file).replace(&checksum, "12345"));
     let red = clone.program(XTASK).args(["run", "--only", &row.entry]).finish().exits(1);
-    red.says(&format!("'checksum' {checksum} != expected 12345")).says("reproduce: cargo xtask run");
+    red.says(&format!("'checksum' {checksum} != expected 12345"))
+        .says("reproduce: cargo xtask run");
 }
 
 #[test]
@@ -63,7 +78,10 @@ fn the_readmes_commands_for_a_project_work_in_an_empty_folder() {
 fn every_command_line_in_the_manual_names_real_flags() {
     let (project, mut checked) = (Project::new(), 0);
     for line in pages().iter().flat_map(|page| prose_and_commands(page).1) {
-        let Some(arguments) = line.strip_prefix("owlet ").or(line.strip_prefix("cargo xtask ")) else { continue };
+        let Some(arguments) = line.strip_prefix("owlet ").or(line.strip_prefix("cargo xtask "))
+        else {
+            continue;
+        };
         let words = shell_words::split(arguments)
             .unwrap()
             .into_iter()
@@ -81,15 +99,22 @@ fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
     let readme = fs::read_to_string(repository().join("README.md")).unwrap();
     for page in pages() {
         let (prose, _) = prose_and_commands(&page);
-        for target in
-            prose.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|target| !target.contains("://"))
+        for target in prose
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split(')').next())
+            .filter(|target| !target.contains("://"))
         {
             let (file, anchor) = target.split_once('#').unwrap_or((target, ""));
             let path = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
-            let found = path.exists() && (anchor.is_empty() || anchors(&path).iter().any(|known| known == anchor));
+            let found = path.exists()
+                && (anchor.is_empty() || anchors(&path).iter().any(|known| known == anchor));
             assert!(found, "{} links to {target}", page.display());
         }
         let name = page.strip_prefix(repository()).unwrap().to_str().unwrap();
-        assert!(!name.starts_with("docs/") || readme.contains(name), "the README does not list {name}");
+        assert!(
+            !name.starts_with("docs/") || readme.contains(name),
+            "the README does not list {name}"
+        );
     }
 }

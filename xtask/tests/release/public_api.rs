@@ -1,4 +1,5 @@
-//! eval-core's public API, read from its source. A line that leaves the snapshot breaks an embedder.
+//! eval-core's public API, read from its source. A line that leaves the snapshot breaks an
+//! embedder.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +16,8 @@ fn items_of(path: &std::path::Path) -> Vec<Item> {
 }
 
 fn is_offered(visibility: &Visibility, attributes: &[Attribute]) -> bool {
-    matches!(visibility, Visibility::Public(_)) && !attributes.contains(&parse_quote!(#[doc(hidden)]))
+    matches!(visibility, Visibility::Public(_))
+        && !attributes.contains(&parse_quote!(#[doc(hidden)]))
 }
 
 fn names_in(tree: &UseTree) -> Vec<String> {
@@ -23,13 +25,17 @@ fn names_in(tree: &UseTree) -> Vec<String> {
         UseTree::Path(path) => names_in(&path.tree),
         UseTree::Group(group) => group.items.iter().flat_map(names_in).collect(),
         UseTree::Name(name) => vec![name.ident.to_string()],
-        UseTree::Rename(_) | UseTree::Glob(_) => panic!("eval-core must export each item by its own name"),
+        UseTree::Rename(_) | UseTree::Glob(_) => {
+            panic!("eval-core must export each item by its own name")
+        }
     }
 }
 
 /// Keeps the attributes that are part of the promise.
 fn trim(attributes: &mut Vec<Attribute>) {
-    attributes.retain(|attribute| ["derive", "non_exhaustive"].iter().any(|name| attribute.path().is_ident(name)));
+    attributes.retain(|attribute| {
+        ["derive", "non_exhaustive"].iter().any(|name| attribute.path().is_ident(name))
+    });
 }
 
 /// The item's name, and what a user sees of it.
@@ -107,10 +113,20 @@ fn the_public_api_is_the_one_that_was_reviewed() {
         .filter_map(surface);
     let print = |(name, item): (String, Item)| {
         let is_impl = matches!(item, Item::Impl(_));
-        (name, is_impl, prettyplease::unparse(&syn::File { shebang: None, attrs: Vec::new(), items: vec![item] }))
+        (
+            name,
+            is_impl,
+            prettyplease::unparse(&syn::File {
+                shebang: None,
+                attrs: Vec::new(),
+                items: vec![item],
+            }),
+        )
     };
-    let described: BTreeSet<_> = public.filter(|(name, _)| exported.contains(name)).map(print).collect();
-    let foreign = exported.iter().filter(|name| !described.iter().any(|(known, ..)| known == *name));
+    let described: BTreeSet<_> =
+        public.filter(|(name, _)| exported.contains(name)).map(print).collect();
+    let foreign =
+        exported.iter().filter(|name| !described.iter().any(|(known, ..)| known == *name));
     let text: String = foreign
         .map(|name| format!("pub use {name};\n"))
         .chain(described.iter().map(|(.., text)| text.clone()))

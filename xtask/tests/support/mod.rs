@@ -18,7 +18,8 @@ pub(crate) fn repository() -> &'static Path {
 
 /// A variable that `.ci/run` sets for a real component. Without it the test fails.
 pub(crate) fn component(variable: &str) -> String {
-    std::env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set; run this test through .ci/run"))
+    std::env::var(variable)
+        .unwrap_or_else(|_| panic!("{variable} is not set; run this test through .ci/run"))
 }
 
 /// A path in the reference data.
@@ -38,7 +39,8 @@ pub(crate) fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// Whether a process exists and is no zombie.
 pub(crate) fn is_running(pid: &str) -> bool {
-    let state = Project::new().program("ps").args(["-o", "stat=", "-p", pid.trim()]).finish().stdout;
+    let state =
+        Project::new().program("ps").args(["-o", "stat=", "-p", pid.trim()]).finish().stdout;
     !state.trim().is_empty() && !state.trim().starts_with('Z')
 }
 
@@ -77,7 +79,10 @@ impl Project {
     /// Copies a file or a folder into the project.
     pub(crate) fn copy(&self, from: &Path, name: &str) -> &Self {
         if !from.is_dir() {
-            return self.write(name, fs::read(from).unwrap_or_else(|error| panic!("{}: {error}", from.display())));
+            return self.write(
+                name,
+                fs::read(from).unwrap_or_else(|error| panic!("{}: {error}", from.display())),
+            );
         }
         for child in fs::read_dir(from).unwrap().map(Result::unwrap) {
             self.copy(&child.path(), &format!("{name}/{}", child.file_name().display()));
@@ -97,7 +102,8 @@ impl Project {
 
     #[track_caller]
     pub(crate) fn record(&self, name: &str) -> eval_model::Record {
-        eval_model::Record::from_json(&self.read(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+        eval_model::Record::from_json(&self.read(name))
+            .unwrap_or_else(|error| panic!("{name}: {error}"))
     }
 
     /// Any program, started in the project with none of the caller's CI, GPU or git settings.
@@ -105,10 +111,18 @@ impl Project {
     pub(crate) fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         let path = format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap());
-        command.current_dir(self.dir.path()).env_clear().env("PATH", path).env("HOME", self.dir.path());
-        command.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CEILING_DIRECTORIES", self.dir.path().parent().unwrap());
+        command
+            .current_dir(self.dir.path())
+            .env_clear()
+            .env("PATH", path)
+            .env("HOME", self.dir.path());
+        command
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env("GIT_CEILING_DIRECTORIES", self.dir.path().parent().unwrap());
         for role in ["AUTHOR", "COMMITTER"] {
-            command.env(format!("GIT_{role}_NAME"), "test").env(format!("GIT_{role}_EMAIL"), "test@example.invalid");
+            command
+                .env(format!("GIT_{role}_NAME"), "test")
+                .env(format!("GIT_{role}_EMAIL"), "test@example.invalid");
         }
         command
     }
@@ -133,7 +147,13 @@ impl Project {
     /// Runs git, which must succeed, and returns its trimmed output.
     #[track_caller]
     pub(crate) fn git(&self, arguments: &str) -> String {
-        self.program("git").args(shell_words::split(arguments).unwrap()).finish().exits(0).stdout.trim().to_owned()
+        self.program("git")
+            .args(shell_words::split(arguments).unwrap())
+            .finish()
+            .exits(0)
+            .stdout
+            .trim()
+            .to_owned()
     }
 }
 
@@ -157,7 +177,11 @@ pub(crate) struct Finished {
 impl From<Output> for Finished {
     fn from(output: Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 

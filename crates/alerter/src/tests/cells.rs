@@ -13,7 +13,15 @@ fn check(nights: &[&str], expected: &[&str]) {
 #[test]
 fn a_repeat_only_edits_and_news_also_comments() {
     check(
-        &["+e::a +e::b", "-e::a +e::b", "-e::a +e::b", "-e::a -e::b", "+e::a -e::b", "+e::a +e::b", "+e::a +e::b"],
+        &[
+            "+e::a +e::b",
+            "-e::a +e::b",
+            "-e::a +e::b",
+            "-e::a -e::b",
+            "+e::a -e::b",
+            "+e::a +e::b",
+            "+e::a +e::b",
+        ],
         &["nothing", "open", "edit", "comment", "edit", "close", "nothing"],
     );
 }
@@ -33,10 +41,22 @@ fn the_body_separates_new_old_fixed_and_unjudged() {
 
 #[test]
 fn a_failure_that_did_not_run_again_is_not_fixed() {
-    for hiding in ["?e::a +e::b", "?e +f::x", "-e +f::x", "!e +f::x", "!e::a +e::b", "", "?f", "+f::x !_nightly_eval"] {
+    for hiding in [
+        "?e::a +e::b",
+        "?e +f::x",
+        "-e +f::x",
+        "!e +f::x",
+        "!e::a +e::b",
+        "",
+        "?f",
+        "+f::x !_nightly_eval",
+    ] {
         let mut tracker = Tracker::new();
         let done = tracker.play(&["-e::a +e::b +f::x", hiding, "?e +f::x"]);
-        assert!(!done.contains(&"close") && !tracker.text().contains("Fixed"), "{hiding}: {done:?}");
+        assert!(
+            !done.contains(&"close") && !tracker.text().contains("Fixed"),
+            "{hiding}: {done:?}"
+        );
         assert_eq!(tracker.night(3, "-e::a"), "edit", "after {hiding}, it is no new failure");
         assert!(tracker.text().contains("2026-01-01"), "{hiding}");
     }
@@ -54,7 +74,10 @@ fn a_retired_cell_and_an_unrelated_skip_keep_nothing_open() {
 #[test]
 fn a_failed_job_is_fixed_by_its_cells() {
     let mut tracker = Tracker::new();
-    assert_eq!(tracker.play(&["-e::seed=1/*", "?e::seed=1/a +f::x", "+e::seed=1/a"]), ["open", "edit", "close"]);
+    assert_eq!(
+        tracker.play(&["-e::seed=1/*", "?e::seed=1/a +f::x", "+e::seed=1/a"]),
+        ["open", "edit", "close"]
+    );
     assert!(tracker.text().contains("| `e::seed=1/*` |"));
 }
 
@@ -68,7 +91,15 @@ fn an_alias_carries_a_failure_to_its_new_name() {
 #[test]
 fn an_older_or_repeated_run_changes_nothing() {
     let mut tracker = Tracker::new();
-    let nights = [(5, "-e::a"), (5, "-e::a"), (4, "+e::a"), (4, "-e::b"), (6, "+e::a"), (6, "+e::a"), (5, "-e::a")];
+    let nights = [
+        (5, "-e::a"),
+        (5, "-e::a"),
+        (4, "+e::a"),
+        (4, "-e::b"),
+        (6, "+e::a"),
+        (6, "+e::a"),
+        (5, "-e::a"),
+    ];
     let done = nights.map(|(night, rows)| tracker.night(night, rows));
     assert_eq!(done, ["open", "nothing", "nothing", "nothing", "close", "nothing", "nothing"]);
 }
@@ -109,7 +140,10 @@ fn a_broken_machine_says_so_once() {
     assert_eq!(tracker.play(&["!_nightly_eval", "!_nightly_eval"]), ["open", "edit"]);
     assert!(tracker.text().starts_with("Broken machine in nightly since 2026-01-01\n"));
     assert!(tracker.text().contains("fell off the bus"));
-    check(&["-e::a", "!_nightly_eval", "!_nightly_eval", "+e::a"], &["open", "comment", "edit", "close"]);
+    check(
+        &["-e::a", "!_nightly_eval", "!_nightly_eval", "+e::a"],
+        &["open", "comment", "edit", "close"],
+    );
 }
 
 #[test]
@@ -128,17 +162,29 @@ fn many(count: usize, spec: impl Fn(usize) -> String) -> String {
 
 #[test]
 fn three_thousand_failures_are_remembered_one_by_one() {
-    let night =
-        |passing| many(3001, |n| format!("{}e::seed={n}/gemm<f16>|@user", if n == passing { '+' } else { '-' }));
+    let night = |passing| {
+        many(3001, |n| {
+            format!("{}e::seed={n}/gemm<f16>|@user", if n == passing { '+' } else { '-' })
+        })
+    };
     let mut tracker = Tracker::new();
-    assert_eq!(tracker.play(&[&night(3000), &night(3000), &night(2999)]), ["open", "edit", "comment"]);
-    assert!(tracker.comments[0].contains("1 new failure.") && tracker.comments[0].contains("seed=3000/"));
+    assert_eq!(
+        tracker.play(&[&night(3000), &night(3000), &night(2999)]),
+        ["open", "edit", "comment"]
+    );
+    assert!(
+        tracker.comments[0].contains("1 new failure.")
+            && tracker.comments[0].contains("seed=3000/")
+    );
 }
 
 #[test]
 fn failures_past_the_markers_room_err_towards_staying_open() {
-    // Each entry takes room of its own, so a thousand of them overflow as 100,000 cells of one entry do.
-    let night = |sign: &dyn Fn(usize) -> char| many(1000, |n| format!("{}e{n}::a", sign(n))) + "?always::skipped";
+    // Each entry takes room of its own, so a thousand of them overflow as 100,000 cells of one
+    // entry do.
+    let night = |sign: &dyn Fn(usize) -> char| {
+        many(1000, |n| format!("{}e{n}::a", sign(n))) + "?always::skipped"
+    };
     let red = night(&|n| if n == 0 { '+' } else { '-' });
     let other = night(&|n| if n == 999 { '+' } else { '-' });
     let last_skipped = night(&|n| if n == 998 { '?' } else { '+' });
@@ -152,7 +198,10 @@ fn failures_past_the_markers_room_err_towards_staying_open() {
 fn a_damaged_marker_waits_for_a_run_that_skips_nothing() {
     let mut tracker = Tracker::new();
     let body = "<!-- owlet:issue nightly {\"form -->";
-    assert!(Memory::read(body, "night").is_none() && Memory::read(&format!("See {body}"), "nightly").is_none());
+    assert!(
+        Memory::read(body, "night").is_none()
+            && Memory::read(&format!("See {body}"), "nightly").is_none()
+    );
     tracker.set(Memory::read(body, "nightly").unwrap(), String::new(), String::new());
     assert_eq!(tracker.play(&["+e::a ?f", "+e::a +f::x"]), ["edit", "close"]);
 }
@@ -162,10 +211,19 @@ fn aortas_issue_is_adopted_with_its_failures() {
     let title = "Nightly regression 2025-12-30 (2 failing)";
     let body = "| key | reasons |\n|---|---|\n| `e::a\\|b` | slow |\n| f::None | timeout |";
     assert!(aorta::adopt("someone", title, body).is_none());
-    assert!(aorta::adopt("github-actions[bot]", "Nightly regression again (2 failing)", body).is_none());
+    assert!(
+        aorta::adopt("github-actions[bot]", "Nightly regression again (2 failing)", body).is_none()
+    );
     let mut tracker = Tracker::new();
-    tracker.set(aorta::adopt("github-actions[bot]", title, body).unwrap(), title.to_owned(), body.to_owned());
-    assert_eq!(tracker.play(&["-e::a|b -f", "+e::a|b ?f", "+e::a|b +f::x"]), ["edit", "edit", "close"]);
+    tracker.set(
+        aorta::adopt("github-actions[bot]", title, body).unwrap(),
+        title.to_owned(),
+        body.to_owned(),
+    );
+    assert_eq!(
+        tracker.play(&["-e::a|b -f", "+e::a|b ?f", "+e::a|b +f::x"]),
+        ["edit", "edit", "close"]
+    );
 }
 
 #[test]
@@ -174,7 +232,9 @@ fn a_silence_is_told_once_and_the_next_run_ends_it() {
     for (red_before, first) in [(false, "open"), (true, "comment")] {
         let mut tracker = Tracker::new();
         tracker.night(0, if red_before { "-e::a" } else { "+e::a" });
-        let mut check = |night| tracker.apply(plan_silence(tracker.issue.as_ref(), &tracker.suite, &last, time(night)));
+        let mut check = |night| {
+            tracker.apply(plan_silence(tracker.issue.as_ref(), &tracker.suite, &last, time(night)))
+        };
         assert_eq!([check(2), check(3)], [first, "nothing"]);
         assert!(tracker.text().starts_with("No results from nightly since 2026-01-01"));
         assert_eq!(tracker.text().contains("`e::a`"), red_before);
@@ -185,31 +245,38 @@ fn a_silence_is_told_once_and_the_next_run_ends_it() {
 #[test]
 fn a_re_run_of_an_older_workflow_run_closes_nothing() {
     let mut tracker = Tracker::new();
-    let done = [(1, "200", "-e::a"), (2, "100", "+e::a"), (3, "200", "+e::a")].map(|(night, workflow_run, spec)| {
-        let mut record = record(night, vec![row(spec)]);
-        record.workflow_run = Some(workflow_run.to_owned());
-        tracker.tell(&record, None)
-    });
+    let done = [(1, "200", "-e::a"), (2, "100", "+e::a"), (3, "200", "+e::a")].map(
+        |(night, workflow_run, spec)| {
+            let mut record = record(night, vec![row(spec)]);
+            record.workflow_run = Some(workflow_run.to_owned());
+            tracker.tell(&record, None)
+        },
+    );
     assert_eq!(done, ["open", "nothing", "close"]);
 }
 
 #[test]
 fn a_run_dated_in_the_future_silences_nothing() {
     let mut tracker = Tracker::new();
-    let done = [(900, "-e::a"), (1, "-e::a -e::b"), (2, "+e::a +e::b")].map(|(night, rows)| tracker.night(night, rows));
+    let done = [(900, "-e::a"), (1, "-e::a -e::b"), (2, "+e::a +e::b")]
+        .map(|(night, rows)| tracker.night(night, rows));
     assert_eq!(done, ["open", "comment", "close"]);
 }
 
 #[test]
 fn a_crashed_job_is_not_fixed_by_skipping_what_used_to_run() {
     let (mut tracker, mut history) = (Tracker::new(), History::default());
-    let nights = ["+e::a +e::b ?e::c", "-e", "+e::a ?e::b ?e::c", "+e::a ?e::b ?e::c", "+e::a +e::b ?e::c"];
+    let nights =
+        ["+e::a +e::b ?e::c", "-e", "+e::a ?e::b ?e::c", "+e::a ?e::b ?e::c", "+e::a +e::b ?e::c"];
     let play = |(night, rows): (i64, &str)| {
         let record = record(night, rows.split(' ').map(row).collect());
         history.push(record.clone());
         tracker.tell(&record, Some(&history))
     };
-    assert_eq!((0..).zip(nights).map(play).collect::<Vec<_>>(), ["nothing", "open", "edit", "edit", "close"]);
+    assert_eq!(
+        (0..).zip(nights).map(play).collect::<Vec<_>>(),
+        ["nothing", "open", "edit", "edit", "close"]
+    );
 }
 
 #[test]
@@ -217,13 +284,20 @@ fn an_earlier_run_of_the_same_day_leaves_aortas_issue_open() {
     let title = "Nightly regression 2026-01-01 (1 failing)";
     let body = "Generated: `2026-01-01T12:00:00.123456+00:00`\n| e::a | slow |";
     let mut tracker = Tracker::new();
-    tracker.set(aorta::adopt("github-actions[bot]", title, body).unwrap(), title.to_owned(), body.to_owned());
+    tracker.set(
+        aorta::adopt("github-actions[bot]", title, body).unwrap(),
+        title.to_owned(),
+        body.to_owned(),
+    );
     assert_eq!(tracker.play(&["+e::a", "+e::a"]), ["nothing", "close"]);
 }
 
 #[test]
 fn a_cell_that_lost_its_baseline_is_not_fixed() {
-    check(&[">e::a +e::b", "=e::a +e::b", "=e::b", "+e::a +e::b"], &["open", "edit", "edit", "close"]);
+    check(
+        &[">e::a +e::b", "=e::a +e::b", "=e::b", "+e::a +e::b"],
+        &["open", "edit", "edit", "close"],
+    );
     check(&[">e::a +e::b", "-e::a", "=e::a", "+e::b"], &["open", "edit", "edit", "close"]);
     check(&["-e::a", "=e::a"], &["open", "close"]);
 }
@@ -236,7 +310,10 @@ fn the_history_holds_the_failures_that_the_issue_never_heard_of() {
         history.push(record(night, rows.split(' ').map(row).collect()));
         tracker.tell(history.latest().unwrap(), Some(&history))
     };
-    assert_eq!([play(&mut tracker, 1, "?e +f::x"), play(&mut tracker, 2, "?e +f::x")], ["open", "edit"]);
+    assert_eq!(
+        [play(&mut tracker, 1, "?e +f::x"), play(&mut tracker, 2, "?e +f::x")],
+        ["open", "edit"]
+    );
     tracker.issue.as_mut().unwrap().is_open = false;
     assert_eq!(play(&mut tracker, 30, "?e +f::x"), "nothing", "it was closed by hand");
 }

@@ -26,7 +26,9 @@ impl Project {
         let wobble = [0.02, -0.03, 0.0, 0.04, -0.01][night as usize % 5];
         row.metrics.insert("time".to_owned(), Metric::new(level + wobble).with_unit("ms"));
         let mut record = record(night, vec![row]);
-        record.toolchain.insert("rocm".to_owned(), if night < STEP_NIGHT { "7.0" } else { "7.1" }.to_owned());
+        record
+            .toolchain
+            .insert("rocm".to_owned(), if night < STEP_NIGHT { "7.0" } else { "7.1" }.to_owned());
         record
     }
 
@@ -67,10 +69,21 @@ fn it_never_closes_over_a_finding_without_the_history() {
         let record = project.next_record(15.0);
         let mut only_tonight = History::default();
         only_tonight.push(record.clone());
-        assert_eq!(project.tracker.tell(&record, Some(&only_tonight).filter(|_| with_empty_history)), "edit");
-        assert!(project.tracker.text().contains("| `e::a` | `time` |"), "{}", project.tracker.text());
+        assert_eq!(
+            project.tracker.tell(&record, Some(&only_tonight).filter(|_| with_empty_history)),
+            "edit"
+        );
+        assert!(
+            project.tracker.text().contains("| `e::a` | `time` |"),
+            "{}",
+            project.tracker.text()
+        );
         project.history.push(record);
-        assert_eq!(project.nights(2, 15.0), [""; 0], "the finding is no news when the history is back");
+        assert_eq!(
+            project.nights(2, 15.0),
+            [""; 0],
+            "the finding is no news when the history is back"
+        );
     }
 }
 

@@ -24,12 +24,14 @@ fn record(night: i64, rows: Vec<Row>) -> Record {
 }
 
 /// `+e::a` passes, `-e::a` fails, `?e::a` is skipped and `!e::a` meets a broken machine.
-/// `>e::a` breaks a bound, and `=e::a` has no baseline. `e` alone is a whole job, and `e::seed=1/a` and `e::seed=1/*` have a parameter.
+/// `>e::a` breaks a bound, and `=e::a` has no baseline. `e` alone is a whole job, and `e::seed=1/a`
+/// and `e::seed=1/*` have a parameter.
 fn row(spec: &str) -> Row {
     let (sign, key) = spec.split_at(1);
     let (entry, cell) = eval_model::names::split_key(key);
     let verdict = if sign == "?" { Verdict::Skip } else { Verdict::Pass };
-    let mut row = Row::new(entry, cell.filter(|cell| !cell.ends_with('*')).map(str::to_owned), verdict);
+    let mut row =
+        Row::new(entry, cell.filter(|cell| !cell.ends_with('*')).map(str::to_owned), verdict);
     let parameter = cell.and_then(|cell| cell.split_once('/')?.0.split_once('='));
     row.params.extend(parameter.map(|(name, value)| (name.to_owned(), value.to_owned())));
     match sign {
@@ -66,12 +68,22 @@ impl Tracker {
 
     fn tell(&mut self, record: &Record, history: Option<&History>) -> &'static str {
         let state = history.map(|history| SuiteState::of(history, &self.suite, time(400)));
-        self.apply(plan(self.issue.as_ref(), &self.suite, record, history.zip(state.as_ref()), time(400)))
+        self.apply(plan(
+            self.issue.as_ref(),
+            &self.suite,
+            record,
+            history.zip(state.as_ref()),
+            time(400),
+        ))
     }
 
     fn apply(&mut self, plan: Plan) -> &'static str {
         let Plan::Send(message) = plan else { return "nothing" };
-        assert!(message.body.len() <= 65_536 && message.title.len() <= 256, "{} bytes", message.body.len());
+        assert!(
+            message.body.len() <= 65_536 && message.title.len() <= 256,
+            "{} bytes",
+            message.body.len()
+        );
         let done = match (message.action, &message.comment) {
             (Action::Open, None) => "open",
             (Action::Update, None) => "edit",

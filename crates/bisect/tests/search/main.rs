@@ -4,7 +4,9 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use owlet_bisect::{Bench, Commit, Doubt, GitError, Outcome, Progress, Question, Reading, Tree, search};
+use owlet_bisect::{
+    Bench, Commit, Doubt, GitError, Outcome, Progress, Question, Reading, Tree, search,
+};
 use process::{Command, Interrupt};
 use rand_mt::Mt;
 
@@ -19,8 +21,13 @@ impl Repository {
         let mut stream = String::new();
         for number in 0..commits {
             let data = format!("data {}\n{number}\n", number.to_string().len());
-            let committer = format!("committer t <t@example.invalid> {} +0000", 1_700_000_000 + number);
-            write!(stream, "commit refs/heads/main\n{committer}\n{data}M 644 inline number\n{data}\n").unwrap();
+            let committer =
+                format!("committer t <t@example.invalid> {} +0000", 1_700_000_000 + number);
+            write!(
+                stream,
+                "commit refs/heads/main\n{committer}\n{data}M 644 inline number\n{data}\n"
+            )
+            .unwrap();
         }
         repository.git("init -q -b main", "").await;
         repository.git("fast-import --quiet", &stream).await;
@@ -29,18 +36,26 @@ impl Repository {
     }
 
     async fn git(&self, arguments: &str, input: &str) -> String {
-        let git = Command::new(["git"], Duration::from_secs(120)).args(arguments.split(' ')).cwd(self.0.path());
+        let git = Command::new(["git"], Duration::from_secs(120))
+            .args(arguments.split(' '))
+            .cwd(self.0.path());
         let answer = git.stdin(input).capture(&Interrupt::never()).await;
         assert!(answer.finished.succeeded(), "git {arguments}: {}", answer.stderr);
         answer.stdout
     }
 
     async fn open(&self, good: &str, bad: &str) -> Result<Tree, GitError> {
-        Tree::open(self.0.path(), &self.0.path().join("scratch"), (good, bad), &Interrupt::never()).await
+        Tree::open(self.0.path(), &self.0.path().join("scratch"), (good, bad), &Interrupt::never())
+            .await
     }
 
     /// Searches the newest `commits` commits.
-    async fn search(&self, commits: usize, question: Question, read: impl FnMut(usize) -> Reading) -> Outcome {
+    async fn search(
+        &self,
+        commits: usize,
+        question: Question,
+        read: impl FnMut(usize) -> Reading,
+    ) -> Outcome {
         let tree = self.open(&format!("main~{}", commits - 1), "main").await.unwrap();
         let mut bench = Scripted { folder: tree.start(), read };
         let outcome = search(&tree, &mut bench, question, 48).await.unwrap();
@@ -58,7 +73,9 @@ impl<F: FnMut(usize) -> Reading> Bench for Scripted<F> {
     type Error = GitError;
 
     async fn measure(&mut self, _: &Commit, _: bool) -> Result<Reading, GitError> {
-        Ok((self.read)(std::fs::read_to_string(self.folder.join("number")).unwrap().parse().unwrap()))
+        Ok((self.read)(
+            std::fs::read_to_string(self.folder.join("number")).unwrap().parse().unwrap(),
+        ))
     }
 
     fn progress(&mut self, _: &Commit, _: Progress) {}
@@ -69,7 +86,8 @@ fn uniform(random: &mut Mt) -> f64 {
 }
 
 fn noisy(level: f64, random: &mut Mt) -> Reading {
-    let normal = (-2.0 * uniform(random).ln()).sqrt() * (std::f64::consts::TAU * uniform(random)).cos();
+    let normal =
+        (-2.0 * uniform(random).ln()).sqrt() * (std::f64::consts::TAU * uniform(random)).cos();
     Reading::Value(level * (1.0 + 0.03 * normal))
 }
 
@@ -96,13 +114,17 @@ async fn right_answers(seeds: std::ops::Range<u32>) -> usize {
         let mut random = Mt::new(seed);
         let culprit = 1 + random.next_u32() as usize % 63;
         // In the search's way, unless that is beside the culprit.
-        let unbuildable = [31, 47].into_iter().find(|commit: &usize| commit.abs_diff(culprit) > 2).unwrap();
+        let unbuildable =
+            [31, 47].into_iter().find(|commit: &usize| commit.abs_diff(culprit) > 2).unwrap();
         let read = |commit| match commit {
             _ if commit == unbuildable => broken(),
             _ => noisy(if commit >= culprit { 110.0 } else { 100.0 }, &mut random),
         };
         let answer = named(&repository.search(64, LEVEL, read).await);
-        assert!(answer.is_none_or(|commit| commit == culprit), "seed {seed} named {answer:?}, not {culprit}");
+        assert!(
+            answer.is_none_or(|commit| commit == culprit),
+            "seed {seed} named {answer:?}, not {culprit}"
+        );
         right += usize::from(answer.is_some());
     }
     right
@@ -145,7 +167,8 @@ async fn a_failure_on_a_third_of_the_runs_is_found_but_one_that_was_always_there
     let (repository, mut random) = (Repository::of(16).await, Mt::new(1));
     let read = |commit| verdict(commit >= 11 && uniform(&mut random) < 0.33);
     assert_eq!(named(&repository.search(16, Question::Failure, read).await), Some(11));
-    let outcome = repository.search(16, Question::Failure, |_| verdict(uniform(&mut random) < 0.33)).await;
+    let outcome =
+        repository.search(16, Question::Failure, |_| verdict(uniform(&mut random) < 0.33)).await;
     assert!(matches!(outcome, Outcome::CannotTell(Doubt::EndsAlike { .. })), "{outcome:?}");
 }
 
@@ -166,8 +189,14 @@ async fn the_ends_must_build_and_differ_the_expected_way() {
     let outcome = repository.search(2, LEVEL, |_| broken()).await;
     assert!(matches!(outcome, Outcome::CannotTell(Doubt::Unavailable { .. })), "{outcome:?}");
     let rising = |commit| Reading::Value(commit as f64);
-    assert_eq!(named(&repository.search(2, Question::Level { rises: Some(false) }, rising).await), None);
-    assert_eq!(named(&repository.search(2, Question::Level { rises: Some(true) }, rising).await), Some(1));
+    assert_eq!(
+        named(&repository.search(2, Question::Level { rises: Some(false) }, rising).await),
+        None
+    );
+    assert_eq!(
+        named(&repository.search(2, Question::Level { rises: Some(true) }, rising).await),
+        Some(1)
+    );
 }
 
 #[tokio::test]
@@ -182,7 +211,10 @@ async fn the_users_checkout_is_left_as_it_was() {
         state
     };
     let before = state().await;
-    assert_eq!(named(&repository.search(8, Question::Failure, |commit| verdict(commit >= 3)).await), Some(3));
+    assert_eq!(
+        named(&repository.search(8, Question::Failure, |commit| verdict(commit >= 3)).await),
+        Some(3)
+    );
     assert_eq!(state().await, before);
 }
 
@@ -192,6 +224,7 @@ async fn a_range_that_is_none_is_refused() {
     assert!(matches!(repository.open("main", "main~1").await, Err(GitError::NotAncestor { .. })));
     assert!(matches!(repository.open("main", "main").await, Err(GitError::EmptyRange(_))));
     assert!(matches!(repository.open("--all", "main").await, Err(GitError::UnknownCommit(_))));
-    let nowhere = Tree::open(Path::new("/"), repository.0.path(), ("a", "b"), &Interrupt::never()).await;
+    let nowhere =
+        Tree::open(Path::new("/"), repository.0.path(), ("a", "b"), &Interrupt::never()).await;
     assert!(matches!(nowhere, Err(GitError::NoRepository(_))));
 }

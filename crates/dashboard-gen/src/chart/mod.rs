@@ -1,5 +1,5 @@
-//! SVG charts. What the charts of a page have in common (dates, toolchain lines, a link for each run) is drawn
-//! once, as a [`Timeline`], so that a point costs about five bytes.
+//! SVG charts. What the charts of a page have in common (dates, toolchain lines, a link for each
+//! run) is drawn once, as a [`Timeline`], so that a point costs about five bytes.
 
 mod scale;
 
@@ -72,7 +72,9 @@ impl Timeline {
                 BOTTOM
             );
             shapes.push(match &slot.href {
-                Some(href) => html!("<a class=\"slot\" href=\"{}\" tabindex=\"-1\">{}</a>", href, area),
+                Some(href) => {
+                    html!("<a class=\"slot\" href=\"{}\" tabindex=\"-1\">{}</a>", href, area)
+                }
                 None => html!("<g class=\"slot\">{}</g>", area),
             });
         }
@@ -107,7 +109,10 @@ impl Timeline {
         let point = |(slot, value): (usize, f64)| (slot as i32, scale.level(value));
         let whiskers = plot.points().filter_map(|(slot, value)| {
             let spread = plot.spreads.get(slot).filter(|spread| **spread > 0.0)?;
-            Some((point((slot, value - spread)), scale.level(value + spread) - scale.level(value - spread)))
+            Some((
+                point((slot, value - spread)),
+                scale.level(value + spread) - scale.level(value - spread),
+            ))
         });
         strokes(svg, "spread", whiskers);
         self.line(svg, plot, scale);
@@ -117,7 +122,11 @@ impl Timeline {
             let _ = write!(svg, "<path class=\"step\" d=\"M{start} {y1}H{x1}L{x2} {y2}H{end}\"/>");
         }
         let mut dots = |class, wanted: &dyn Fn(usize) -> bool| {
-            strokes(svg, class, plot.points().filter(|&(slot, _)| wanted(slot)).map(|at| (point(at), 0)));
+            strokes(
+                svg,
+                class,
+                plot.points().filter(|&(slot, _)| wanted(slot)).map(|at| (point(at), 0)),
+            );
         };
         let is_gap = |slot: usize| plot.values.get(slot).is_none_or(|value| value.is_nan());
         // The end of a line gets a dot, and so does a point between gaps, which no line would show.
@@ -135,10 +144,13 @@ impl Timeline {
     fn line(&self, svg: &mut String, plot: &Plot, scale: &Scale) {
         svg.push_str("<path class=\"line\" d=\"");
         let (mut last, mut command) = (None, 'M');
-        for (slot, value) in plot.values.iter().enumerate().filter(|&(slot, _)| !self.manual[slot]) {
+        for (slot, value) in plot.values.iter().enumerate().filter(|&(slot, _)| !self.manual[slot])
+        {
             let here = (!value.is_nan()).then(|| (slot as i32, scale.level(*value)));
             match (last, here) {
-                (Some((x0, y0)), Some((x, y))) => push_pair(svg, std::mem::replace(&mut command, ' '), x - x0, y - y0),
+                (Some((x0, y0)), Some((x, y))) => {
+                    push_pair(svg, std::mem::replace(&mut command, ' '), x - x0, y - y0)
+                }
                 (None, Some((x, y))) => {
                     push_pair(svg, 'M', x, y);
                     command = 'l';
@@ -187,7 +199,13 @@ fn date_labels(slots: &[Slot], width: f64) -> Vec<Html> {
         let year = if at == 0 { format!(" {}", date.get(..4)?) } else { String::new() };
         let text_x = x.clamp(LEFT + 16.0, LEFT + WIDTH - 14.0);
         let tick = html!("<path class=\"rule\" d=\"M{:.0} {}v4\"/>", x, BOTTOM);
-        Some(html!("{}<text class=\"day\" x=\"{:.0}\" y=\"145\">{}{}</text>", tick, text_x, words::day(date), year))
+        Some(html!(
+            "{}<text class=\"day\" x=\"{:.0}\" y=\"145\">{}{}</text>",
+            tick,
+            text_x,
+            words::day(date),
+            year
+        ))
     };
     chosen.into_iter().filter_map(label).collect()
 }

@@ -19,19 +19,22 @@ pub(super) struct Scale {
 impl Scale {
     /// Round limits around these values. None if there are none, or they are beyond arithmetic.
     pub(super) fn around(values: impl Iterator<Item = f64>, bound: Option<f64>) -> Option<Self> {
-        let (least, most) =
-            values.fold((f64::INFINITY, f64::NEG_INFINITY), |(a, b), value| (a.min(value), b.max(value)));
+        let (least, most) = values
+            .fold((f64::INFINITY, f64::NEG_INFINITY), |(a, b), value| (a.min(value), b.max(value)));
         let size = least.abs().max(most.abs());
         let span = if size == 0.0 { 1.0 } else { (most - least).max(size * LEAST_SPAN) };
-        let bound = bound.filter(|&bound| most.max(bound) - least.min(bound) <= span * MOST_STRETCH);
-        let (least, most) = bound.map_or((least, most), |bound| (least.min(bound), most.max(bound)));
+        let bound =
+            bound.filter(|&bound| most.max(bound) - least.min(bound) <= span * MOST_STRETCH);
+        let (least, most) =
+            bound.map_or((least, most), |bound| (least.min(bound), most.max(bound)));
         let half = (most - least).max(span * 0.8) * 0.52;
         let (mut low, high) = (least.midpoint(most) - half, least.midpoint(most) + half);
         if least >= 0.0 {
             low = low.max(0.0);
         }
         let step = round_step((high - low) / 4.0);
-        let scale = Self { low: (low / step).floor() * step, high: (high / step).ceil() * step, step };
+        let scale =
+            Self { low: (low / step).floor() * step, high: (high / step).ceil() * step, step };
         (scale.high - scale.low).is_normal().then_some(scale)
     }
 
@@ -46,10 +49,13 @@ impl Scale {
     }
 
     pub(super) fn ticks(&self) -> impl Iterator<Item = (i32, String)> {
-        let (first, last) = ((self.low / self.step).round() as i64, (self.high / self.step).round() as i64);
+        let (first, last) =
+            ((self.low / self.step).round() as i64, (self.high / self.step).round() as i64);
         let size = self.low.abs().max(self.high.abs());
-        let prefixes = [(1e15, 1.0, ""), (1e12, 1e12, "T"), (1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")];
-        let (_, divisor, prefix) = prefixes.into_iter().find(|(from, ..)| size >= *from).unwrap_or((0.0, 1.0, ""));
+        let prefixes =
+            [(1e15, 1.0, ""), (1e12, 1e12, "T"), (1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")];
+        let (_, divisor, prefix) =
+            prefixes.into_iter().find(|(from, ..)| size >= *from).unwrap_or((0.0, 1.0, ""));
         (first..=last).map(move |tick| {
             let value = tick as f64 * self.step;
             let prefix = if tick == 0 { "" } else { prefix };
@@ -61,7 +67,11 @@ impl Scale {
 /// 1, 2 or 5 times a power of ten, and no less than `least`.
 fn round_step(least: f64) -> f64 {
     let power = 10f64.powf(least.log10().floor());
-    [1.0, 2.0, 5.0].into_iter().map(|digit| digit * power).find(|&step| step >= least).unwrap_or(10.0 * power)
+    [1.0, 2.0, 5.0]
+        .into_iter()
+        .map(|digit| digit * power)
+        .find(|&step| step >= least)
+        .unwrap_or(10.0 * power)
 }
 
 #[cfg(test)]
@@ -69,7 +79,11 @@ mod tests {
     use super::*;
 
     fn labels(values: &[f64], bound: Option<f64>) -> Vec<String> {
-        Scale::around(values.iter().copied(), bound).unwrap().ticks().map(|(_, label)| label).collect()
+        Scale::around(values.iter().copied(), bound)
+            .unwrap()
+            .ticks()
+            .map(|(_, label)| label)
+            .collect()
     }
 
     #[test]

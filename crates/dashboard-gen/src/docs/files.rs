@@ -1,4 +1,5 @@
-//! Which of the user's files may enter the site: none that git ignores, and none from outside their folder.
+//! Which of the user's files may enter the site: none that git ignores, and none from outside their
+//! folder.
 
 use std::fs;
 use std::path::Path;
@@ -9,10 +10,12 @@ use crate::Error;
 use crate::draft::MARKER;
 
 /// What a documentation tool writes.
-const WEB_FILES: &str = "html css js mjs json map xml inv wasm png jpg jpeg gif webp svg ico woff woff2 ttf eot otf";
+const WEB_FILES: &str =
+    "html css js mjs json map xml inv wasm png jpg jpeg gif webp svg ico woff woff2 ttf eot otf";
 
-/// The files at or under `part` of `root`, as sorted paths from `root`. Below `part`, hidden files, links and sites of
-/// ours are left out. Whether `root` itself is ignored does not matter, since the user named it.
+/// The files at or under `part` of `root`, as sorted paths from `root`. Below `part`, hidden files,
+/// links and sites of ours are left out. Whether `root` itself is ignored does not matter, since
+/// the user named it.
 pub(super) fn shown(root: &Path, part: &str) -> Result<Vec<String>, Error> {
     walk(root, part, true)
 }
@@ -21,8 +24,9 @@ pub(super) fn shown(root: &Path, part: &str) -> Result<Vec<String>, Error> {
 pub(super) fn of_built_site(root: &Path) -> Result<Vec<String>, Error> {
     let mut files = shown(root, "")?;
     if !files.iter().any(|file| file == "index.html") {
-        let is_web =
-            |file: &String| file.rsplit_once('.').is_some_and(|(_, end)| WEB_FILES.split(' ').any(|it| it == end));
+        let is_web = |file: &String| {
+            file.rsplit_once('.').is_some_and(|(_, end)| WEB_FILES.split(' ').any(|it| it == end))
+        };
         files.extend(walk(root, "", false)?.into_iter().filter(is_web));
     }
     Ok(files)
@@ -31,7 +35,8 @@ pub(super) fn of_built_site(root: &Path) -> Result<Vec<String>, Error> {
 fn walk(root: &Path, part: &str, heeds_git: bool) -> Result<Vec<String>, Error> {
     let real_root = fs::canonicalize(root).map_err(|error| Error::read(root, error))?;
     // `part` may be a link, whose target is then what must be inside and not ignored.
-    let target = fs::canonicalize(root.join(part)).ok().filter(|target| target.starts_with(&real_root));
+    let target =
+        fs::canonicalize(root.join(part)).ok().filter(|target| target.starts_with(&real_root));
     let Some(target) = target else { return Ok(Vec::new()) };
     let wanted = target.clone();
     let leads_on = move |entry: &DirEntry| {
@@ -41,7 +46,11 @@ fn walk(root: &Path, part: &str, heeds_git: bool) -> Result<Vec<String>, Error> 
     };
     let in_repository = real_root.ancestors().any(|folder| folder.join(".git").exists());
     let mut walk = WalkBuilder::new(&real_root);
-    walk.standard_filters(heeds_git).hidden(false).ignore(false).require_git(in_repository).filter_entry(leads_on);
+    walk.standard_filters(heeds_git)
+        .hidden(false)
+        .ignore(false)
+        .require_git(in_repository)
+        .filter_entry(leads_on);
 
     let mut files = Vec::new();
     for entry in walk.build() {

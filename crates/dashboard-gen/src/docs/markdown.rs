@@ -10,7 +10,8 @@ use crate::html::{Html, is_web};
 pub(super) type Target<'a> = &'a dyn Fn(&str, bool) -> Option<String>;
 
 pub(super) fn has_title(markdown: &str) -> bool {
-    parse(markdown).any(|event| matches!(event, Event::Start(Tag::Heading { level: HeadingLevel::H1, .. })))
+    parse(markdown)
+        .any(|event| matches!(event, Event::Start(Tag::Heading { level: HeadingLevel::H1, .. })))
 }
 
 fn parse(markdown: &str) -> Parser<'_> {
@@ -23,7 +24,9 @@ pub(super) fn headings(markdown: &str) -> Vec<(String, String)> {
     for event in parse(markdown) {
         match event {
             Event::Start(Tag::Heading { .. }) => open = Some(String::new()),
-            Event::Text(text) | Event::Code(text) => open.iter_mut().for_each(|title| title.push_str(&text)),
+            Event::Text(text) | Event::Code(text) => {
+                open.iter_mut().for_each(|title| title.push_str(&text))
+            }
             Event::End(TagEnd::Heading(_)) => {
                 let title = open.take().unwrap_or_default();
                 let id = title
@@ -31,7 +34,10 @@ pub(super) fn headings(markdown: &str) -> Vec<(String, String)> {
                     .replace(' ', "-")
                     .replace(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c), "");
                 let copies = *seen.entry(id.clone()).and_modify(|copies| *copies += 1).or_insert(0);
-                found.push((title, if copies == 0 && !id.is_empty() { id } else { format!("{id}-{copies}") }));
+                found.push((
+                    title,
+                    if copies == 0 && !id.is_empty() { id } else { format!("{id}-{copies}") },
+                ));
             }
             _ => {}
         }
@@ -39,7 +45,8 @@ pub(super) fn headings(markdown: &str) -> Vec<(String, String)> {
     found
 }
 
-/// Raw HTML is shown as text, and a picture from elsewhere by its description: a page loads nothing from outside.
+/// Raw HTML is shown as text, and a picture from elsewhere by its description: a page loads nothing
+/// from outside.
 pub(super) fn render(markdown: &str, target: Target<'_>) -> Html {
     let mut anchors = headings(markdown).into_iter().map(|(_, id)| id);
     let raw = |markup: &'static str| Some(Event::Html(CowStr::Borrowed(markup)));

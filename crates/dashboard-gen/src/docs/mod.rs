@@ -29,11 +29,17 @@ pub enum Docs {
     BuiltIn,
     /// `README.md` and `docs/` of the project in this folder, as far as they exist.
     Project(PathBuf),
-    /// A built site, which has an `index.html` and is copied as it is; or else a folder of Markdown.
+    /// A built site, which has an `index.html` and is copied as it is; or else a folder of
+    /// Markdown.
     Folder(PathBuf),
 }
 
-pub(crate) fn write(site: &Site, repo_url: Option<&str>, renderer: &Renderer<'_>, draft: &Draft) -> Result<(), Error> {
+pub(crate) fn write(
+    site: &Site,
+    repo_url: Option<&str>,
+    renderer: &Renderer<'_>,
+    draft: &Draft,
+) -> Result<(), Error> {
     renderer.write(&page("guide.html", GUIDE, &|_, _| None))?;
     let manual = match &site.docs {
         Docs::BuiltIn => Manual::new(Path::new(""), Vec::new(), None),
@@ -69,20 +75,49 @@ struct Chapter {
 
 impl<'a> Manual<'a> {
     fn new(root: &'a Path, files: Vec<String>, repo_url: Option<&'a str>) -> Self {
-        let read = |path: String| Some((decode::text::read_lossy(&root.join(&path), MARKDOWN_BYTES).ok()?, path));
-        let texts: Vec<_> = files.into_iter().filter(|path| path.ends_with(".md")).filter_map(read).take(500).collect();
-        let front = ["README.md", "index.md"].into_iter().find(|name| texts.iter().any(|(_, path)| path == name));
+        let read = |path: String| {
+            Some((decode::text::read_lossy(&root.join(&path), MARKDOWN_BYTES).ok()?, path))
+        };
+        let texts: Vec<_> = files
+            .into_iter()
+            .filter(|path| path.ends_with(".md"))
+            .filter_map(read)
+            .take(500)
+            .collect();
+        let front = ["README.md", "index.md"]
+            .into_iter()
+            .find(|name| texts.iter().any(|(_, path)| path == name));
         let mut taken = Names::default();
         taken.claim("index".to_owned());
         let chapter = |(text, path): (String, String)| {
-            let stem = path.strip_prefix("docs/").unwrap_or(&path).trim_end_matches(".md").replace('/', "-");
-            let file =
-                if Some(&*path) == front { "index".to_owned() } else { taken.claim(names::slug(&stem)) } + ".html";
+            let stem = path
+                .strip_prefix("docs/")
+                .unwrap_or(&path)
+                .trim_end_matches(".md")
+                .replace('/', "-");
+            let file = if Some(&*path) == front {
+                "index".to_owned()
+            } else {
+                taken.claim(names::slug(&stem))
+            } + ".html";
             let headings = headings(&text);
             let title = headings.first().map_or(stem, |(title, _)| title.clone());
-            (path, Chapter { file, title, anchors: headings.into_iter().map(|(_, id)| id).collect(), text })
+            (
+                path,
+                Chapter {
+                    file,
+                    title,
+                    anchors: headings.into_iter().map(|(_, id)| id).collect(),
+                    text,
+                },
+            )
         };
-        Self { root, repo_url, front: front.map(str::to_owned), chapters: texts.into_iter().map(chapter).collect() }
+        Self {
+            root,
+            repo_url,
+            front: front.map(str::to_owned),
+            chapters: texts.into_iter().map(chapter).collect(),
+        }
     }
 
     fn write(&self, renderer: &Renderer<'_>, draft: &Draft) -> Result<(), Error> {
@@ -97,8 +132,9 @@ impl<'a> Manual<'a> {
             renderer.write(&front)?;
         }
         for (path, chapter) in &self.chapters {
-            let target =
-                |link: &str, is_image| if is_image { self.image(path, link, draft) } else { self.link(path, link) };
+            let target = |link: &str, is_image| {
+                if is_image { self.image(path, link, draft) } else { self.link(path, link) }
+            };
             let mut page = page(&format!("docs/{}", chapter.file), &chapter.text, &target);
             if chapter.file == "index.html" {
                 page.add(contents());
@@ -112,9 +148,15 @@ impl<'a> Manual<'a> {
 
     fn link(&self, from: &str, link: &str) -> Option<String> {
         let (path, anchor) = link.split_once('#').unwrap_or((link, ""));
-        let path = if path.is_empty() { from.to_owned() } else { resolve(from, &path.replace("%20", " "))? };
+        let path = if path.is_empty() {
+            from.to_owned()
+        } else {
+            resolve(from, &path.replace("%20", " "))?
+        };
         match self.chapters.get(&path) {
-            Some(chapter) if chapter.anchors.contains(anchor) => Some(format!("{}#{anchor}", chapter.file)),
+            Some(chapter) if chapter.anchors.contains(anchor) => {
+                Some(format!("{}#{anchor}", chapter.file))
+            }
             Some(chapter) => Some(chapter.file.clone()),
             None => Some(source_url(self.repo_url?, &path)).filter(|url| is_web(url)),
         }
@@ -122,9 +164,11 @@ impl<'a> Manual<'a> {
 
     /// Copies a picture of the project's into the site.
     fn image(&self, from: &str, link: &str, draft: &Draft) -> Option<String> {
-        let path = resolve(from, &link.replace("%20", " ")).filter(|path| !path.starts_with('/'))?;
-        let (stem, extension) =
-            path.rsplit_once('.').filter(|(_, end)| ["png", "jpg", "jpeg", "gif", "webp", "svg"].contains(end))?;
+        let path =
+            resolve(from, &link.replace("%20", " ")).filter(|path| !path.starts_with('/'))?;
+        let (stem, extension) = path
+            .rsplit_once('.')
+            .filter(|(_, end)| ["png", "jpg", "jpeg", "gif", "webp", "svg"].contains(end))?;
         let source = self.root.join(&path);
         fs::metadata(&source).ok().filter(|found| found.len() <= IMAGE_BYTES)?;
         files::shown(self.root, &path).ok().filter(|shown| shown.contains(&path))?;
@@ -139,7 +183,8 @@ pub(crate) fn source_url(repo_url: &str, path: &str) -> String {
 }
 
 fn page(path: &str, markdown: &str, target: Target<'_>) -> Page {
-    let title = headings(markdown).into_iter().next().map_or_else(|| "Docs".to_owned(), |(title, _)| title);
+    let title =
+        headings(markdown).into_iter().next().map_or_else(|| "Docs".to_owned(), |(title, _)| title);
     let mut page = Page::new(path, title);
     if has_title(markdown) {
         page.heading = Html::default();
@@ -150,5 +195,7 @@ fn page(path: &str, markdown: &str, target: Target<'_>) -> Page {
 
 /// Markdown from the configuration, whose relative links are paths in the repository.
 pub(crate) fn snippet(markdown: &str, repo_url: Option<&str>) -> Html {
-    render(markdown, &|link, is_image| Some(source_url(repo_url.filter(|url| !is_image && is_web(url))?, link)))
+    render(markdown, &|link, is_image| {
+        Some(source_url(repo_url.filter(|url| !is_image && is_web(url))?, link))
+    })
 }

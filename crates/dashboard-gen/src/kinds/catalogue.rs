@@ -22,14 +22,16 @@ pub(crate) fn entries(record: &Record) -> impl Iterator<Item = &str> {
 
 /// By the name of their workload.
 fn listed(record: &Record) -> IndexMap<String, &Value> {
-    let kernels = job_details(record, DETAILS)
-        .flat_map(|(entry, catalogue)| list(&catalogue["kernels"]).iter().map(move |kernel| (entry, kernel)));
+    let kernels = job_details(record, DETAILS).flat_map(|(entry, catalogue)| {
+        list(&catalogue["kernels"]).iter().map(move |kernel| (entry, kernel))
+    });
     kernels.map(|(entry, kernel)| (kernel_name(entry, &text(&kernel["factory"])), kernel)).collect()
 }
 
 /// What the catalogue says of a workload, if it is a kernel.
 pub(crate) fn about(suite: &At<'_>, workload: &str) -> Html {
-    let Some(kernel) = suite.measured.and_then(|(_, record)| listed(record).get(workload).copied()) else {
+    let Some(kernel) = suite.measured.and_then(|(_, record)| listed(record).get(workload).copied())
+    else {
         return Html::default();
     };
     let sources = words::some(list(&kernel["sources"]), 4, |source| words::code(&text(source)));
@@ -45,12 +47,15 @@ struct Kernel<'a> {
 }
 
 pub(super) fn table<'a>(suite: &At<'_>, run: usize, record: &'a Record) -> Block {
-    let workloads: HashMap<_, _> = suite.layout.workloads.iter().map(|workload| (&workload.name, workload)).collect();
+    let workloads: HashMap<_, _> =
+        suite.layout.workloads.iter().map(|workload| (&workload.name, workload)).collect();
     let worse = suite.changed.moves.iter().filter(|moved| moved.kind == MoveKind::Regression);
     let worse: HashSet<_> = worse.map(|moved| names::key(&moved.entry, &moved.cell)).collect();
     // A case that is wrong is not timed, so its failure lies in another entry than the catalogue's.
     let mut failed: HashMap<_, HashSet<_>> = HashMap::new();
-    for case in record.rows.iter().filter(|row| row.is_regression()).filter_map(|row| row.cell.as_deref()) {
+    for case in
+        record.rows.iter().filter(|row| row.is_regression()).filter_map(|row| row.cell.as_deref())
+    {
         failed.entry(case.split('/').next().unwrap_or_default()).or_default().insert(case);
     }
     let examine = |(name, listed): (String, &'a Value)| {
@@ -58,8 +63,15 @@ pub(super) fn table<'a>(suite: &At<'_>, run: usize, record: &'a Record) -> Block
         Kernel::new(suite, run, listed, workloads.get(&name).copied(), &worse, failed)
     };
     let mut kernels: Vec<_> = listed(record).into_iter().map(examine).collect();
-    kernels.sort_by_key(|kernel| kernel.concerns.first().map_or(State::Passing, |concern| concern.0));
-    let columns = [("Kernel", ""), ("Standing", ""), ("Family", "wide"), ("Cases", "num"), ("Timed", "num wide")];
+    kernels
+        .sort_by_key(|kernel| kernel.concerns.first().map_or(State::Passing, |concern| concern.0));
+    let columns = [
+        ("Kernel", ""),
+        ("Standing", ""),
+        ("Family", "wide"),
+        ("Cases", "num"),
+        ("Timed", "num wide"),
+    ];
     Table::of("Kernels", &columns, kernels, MOST_KERNELS, |kernel| kernel.row(suite))
 }
 
@@ -72,10 +84,17 @@ impl<'a> Kernel<'a> {
         worse: &HashSet<String>,
         failed: usize,
     ) -> Self {
-        let cells = || workload.iter().flat_map(|workload| &workload.members).map(|&position| suite.cell(position));
+        let cells = || {
+            workload
+                .iter()
+                .flat_map(|workload| &workload.members)
+                .map(|&position| suite.cell(position))
+        };
         let counts: Counts = cells().filter_map(|(_, cell)| cell.verdict(run)).collect();
-        let has_regressed =
-            |key: &str| worse.contains(key) || suite.shifts_of(key).any(|(_, shift)| shift.state == ShiftState::Open);
+        let has_regressed = |key: &str| {
+            worse.contains(key)
+                || suite.shifts_of(key).any(|(_, shift)| shift.state == ShiftState::Open)
+        };
         let is_warned = |key: &str| suite.rows.get(key).is_some_and(|row| !row.warnings.is_empty());
         let concerns = [
             (State::Failing, failed.max(list(&listed["failed"]).len()), "failed"),
@@ -85,7 +104,8 @@ impl<'a> Kernel<'a> {
             (State::Partial, cells().filter(|(key, _)| is_warned(key)).count(), "with a warning"),
         ];
         let concerns = concerns.into_iter().filter(|concern| concern.1 > 0);
-        let mut concerns: Vec<_> = concerns.map(|(state, cases, word)| (state, format!("{cases} {word}"))).collect();
+        let mut concerns: Vec<_> =
+            concerns.map(|(state, cases, word)| (state, format!("{cases} {word}"))).collect();
         if listed["builds"].as_array().is_some_and(Vec::is_empty) {
             concerns.push((State::Unknown, "not offered here".to_owned()));
         } else if counts.total == 0 && listed["passed"].as_u64().unwrap_or_default() == 0 {
@@ -101,7 +121,9 @@ impl<'a> Kernel<'a> {
         let standing = match (&self.concerns[..], pages::grid::state(self.counts)) {
             ([], State::Unknown) => words::quiet("passed, not timed"),
             ([], state) => state.badge(),
-            (concerns, _) => Html::join(concerns.iter().map(|(state, said)| state.badge_saying(said)), " "),
+            (concerns, _) => {
+                Html::join(concerns.iter().map(|(state, said)| state.badge_saying(said)), " ")
+            }
         };
         let figure = |field: &str| Html::text(words::name(&text(&self.listed[field])));
         [

@@ -20,17 +20,28 @@ type Groups<'a> = IndexMap<String, Vec<&'a Row>>;
 pub(super) fn blocks(suite: &At<'_>, record: &Record) -> Vec<Block> {
     let mut entries: IndexMap<&str, Vec<&Row>> = IndexMap::new();
     // A registry's parameters name operators, which have a table of their own.
-    for row in
-        record.rows.iter().filter(|row| !row.params.is_empty() && speedups::operator_and_phase(&row.params).is_none())
+    for row in record
+        .rows
+        .iter()
+        .filter(|row| !row.params.is_empty() && speedups::operator_and_phase(&row.params).is_none())
     {
         entries.entry(&row.entry).or_default().push(row);
     }
     entries.sort_by_cached_key(|_, rows| !any_failed(rows));
     let rotating = job_details(record, "rotating").take(MOST_ENTRIES).map(|(entry, range)| {
-        let [count, first] = ["seed_count", "first_seed"].map(|field| words::name(&text(&range[field])));
-        html!("{} takes new seeds each night: {} from {}.", words::code(entry), count, words::code(&first))
+        let [count, first] =
+            ["seed_count", "first_seed"].map(|field| words::name(&text(&range[field])));
+        html!(
+            "{} takes new seeds each night: {} from {}.",
+            words::code(entry),
+            count,
+            words::code(&first)
+        )
     });
-    let tables = entries.iter().take(MOST_ENTRIES).flat_map(|(entry, rows)| entry_blocks(suite, entry, rows));
+    let tables = entries
+        .iter()
+        .take(MOST_ENTRIES)
+        .flat_map(|(entry, rows)| entry_blocks(suite, entry, rows));
     [Block::List(rotating.collect())].into_iter().chain(tables).collect()
 }
 
@@ -41,24 +52,39 @@ fn any_failed(rows: &[&Row]) -> bool {
 /// The parameter with the fewest values goes across, and the others down.
 fn entry_blocks(suite: &At<'_>, entry: &str, rows: &[&Row]) -> [Block; 2] {
     let by_one = |name: &String| grouped(rows, |other| other == name);
-    let across = rows[0].params.keys().map(|name| (name, by_one(name))).min_by_key(|(_, groups)| groups.len());
+    let across = rows[0]
+        .params
+        .keys()
+        .map(|name| (name, by_one(name)))
+        .min_by_key(|(_, groups)| groups.len());
     let counts = words::counts(rows.iter().map(|row| row.verdict).collect());
     let heading = Block::Subheading(html!("{} {}", words::name(entry), words::quiet(counts)));
-    let Some((across, columns)) = across.filter(|(_, groups)| rows[0].params.len() > 1 && groups.len() <= MOST_COLUMNS)
+    let Some((across, columns)) =
+        across.filter(|(_, groups)| rows[0].params.len() > 1 && groups.len() <= MOST_COLUMNS)
     else {
         let groups = failures_first(grouped(rows, |_| true), MOST_VALUES);
-        let more = groups.len().checked_sub(MOST_VALUES + 1).map(|more| html!("<span>and {} more</span>", more + 1));
-        let marks = groups
-            .iter()
-            .take(MOST_VALUES)
-            .map(|(label, rows)| html!("<span>{} {}</span>", mark(suite, label, rows), words::clip(label, 80)));
-        return [heading, Block::Prose(html!("<p class=\"legend\">{}</p>", Html::join(marks.chain(more), "")))];
+        let more = groups
+            .len()
+            .checked_sub(MOST_VALUES + 1)
+            .map(|more| html!("<span>and {} more</span>", more + 1));
+        let marks = groups.iter().take(MOST_VALUES).map(|(label, rows)| {
+            html!("<span>{} {}</span>", mark(suite, label, rows), words::clip(label, 80))
+        });
+        return [
+            heading,
+            Block::Prose(html!("<p class=\"legend\">{}</p>", Html::join(marks.chain(more), ""))),
+        ];
     };
     let titles: Vec<_> = columns.keys().map(|label| words::clip(label, 40)).collect();
-    let titles: Vec<_> = [("Job", "")].into_iter().chain(titles.iter().map(|title| (title.as_str(), "num"))).collect();
+    let titles: Vec<_> = [("Job", "")]
+        .into_iter()
+        .chain(titles.iter().map(|title| (title.as_str(), "num")))
+        .collect();
     let row = |(label, rows): (String, Vec<&Row>)| {
         let own = grouped(&rows, |name| name == across);
-        let marks = columns.keys().map(|column| mark(suite, column, own.get(column).map_or(&[], Vec::as_slice)));
+        let marks = columns
+            .keys()
+            .map(|column| mark(suite, column, own.get(column).map_or(&[], Vec::as_slice)));
         [Html::text(words::name(&label))].into_iter().chain(marks).collect::<Vec<_>>()
     };
     let down = failures_first(grouped(rows, |name| name != across), MOST_ROWS);
@@ -68,8 +94,12 @@ fn entry_blocks(suite: &At<'_>, entry: &str, rows: &[&Row]) -> [Block; 2] {
 fn grouped<'a>(rows: &[&'a Row], by: impl Fn(&String) -> bool) -> Groups<'a> {
     let mut groups = Groups::new();
     for row in rows {
-        let label: Vec<_> =
-            row.params.iter().filter(|(name, _)| by(name)).map(|(name, value)| format!("{name} {value}")).collect();
+        let label: Vec<_> = row
+            .params
+            .iter()
+            .filter(|(name, _)| by(name))
+            .map(|(name, value)| format!("{name} {value}"))
+            .collect();
         groups.entry(label.join(", ")).or_default().push(row);
     }
     groups
@@ -85,6 +115,11 @@ fn failures_first(mut groups: Groups<'_>, room: usize) -> Groups<'_> {
 
 /// It leads to the worst of its rows.
 fn mark(suite: &At<'_>, label: &str, rows: &[&Row]) -> Html {
-    let worst = rows.iter().rev().max_by_key(|row| row.verdict).and_then(|row| suite.cell_href(&row.key()));
-    pages::grid::mark(rows.iter().map(|row| row.verdict).collect(), worst.as_deref(), &words::clip(label, 80))
+    let worst =
+        rows.iter().rev().max_by_key(|row| row.verdict).and_then(|row| suite.cell_href(&row.key()));
+    pages::grid::mark(
+        rows.iter().map(|row| row.verdict).collect(),
+        worst.as_deref(),
+        &words::clip(label, 80),
+    )
 }

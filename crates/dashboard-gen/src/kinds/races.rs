@@ -24,11 +24,19 @@ pub(super) fn blocks(suite: &At<'_>, record: &Record) -> Vec<Block> {
 fn job_blocks(suite: &At<'_>, record: &Record, entry: &str, job: &Value) -> Vec<Block> {
     let field = |name: &str| words::name(&text(&job[name]));
     let seconds = |value: &Value| value.as_f64().map(duration).unwrap_or_default();
-    let races = record.rows.iter().filter(|row| row.entry == entry).map(|row| races_of(row).len()).sum::<usize>();
+    let races = record
+        .rows
+        .iter()
+        .filter(|row| row.entry == entry)
+        .map(|row| races_of(row).len())
+        .sum::<usize>();
     let mut totals = Facts::default();
-    for (label, name) in
-        [("Sampled", "sampled"), ("Passed", "passed"), ("Failed", "failed"), ("Unsupported", "unsupported")]
-    {
+    for (label, name) in [
+        ("Sampled", "sampled"),
+        ("Passed", "passed"),
+        ("Failed", "failed"),
+        ("Unsupported", "unsupported"),
+    ] {
         totals.add(label, field(name));
     }
     totals.add("Races", races);
@@ -36,13 +44,19 @@ fn job_blocks(suite: &At<'_>, record: &Record, entry: &str, job: &Value) -> Vec<
 
     let mut facts = Facts::default();
     if job["complete"] == false {
-        facts.add("Stopped early", format!("after {} of {} cases", field("sampled"), field("requested")));
+        facts.add(
+            "Stopped early",
+            format!("after {} of {} cases", field("sampled"), field("requested")),
+        );
     }
-    for (label, name) in [("Target", "target"), ("Sampler", "sampler"), ("Seed", "seed"), ("Device id", "device_id")] {
+    for (label, name) in
+        [("Target", "target"), ("Sampler", "sampler"), ("Seed", "seed"), ("Device id", "device_id")]
+    {
         facts.add(label, field(name));
     }
     facts.add("Took", seconds(&job["elapsed_seconds"]));
-    let [least, median, most] = ["min", "median", "max"].map(|name| seconds(&job["case_seconds"][name]));
+    let [least, median, most] =
+        ["min", "median", "max"].map(|name| seconds(&job["case_seconds"][name]));
     if !median.is_empty() {
         facts.add("A case", format!("{least} to {most}, median {median}"));
     }
@@ -56,8 +70,10 @@ fn job_blocks(suite: &At<'_>, record: &Record, entry: &str, job: &Value) -> Vec<
     };
     facts.add("Slowest", words::some(list(&job["slowest_cases"]), 5, slow));
 
-    let (change, heading) =
-        (&job["kernels_change"], html!("{} {}", words::name(entry), words::quiet(field("workload"))));
+    let (change, heading) = (
+        &job["kernels_change"],
+        html!("{} {}", words::name(entry), words::quiet(field("workload"))),
+    );
     let since = words::name(&text(&change["since"]));
     vec![
         Block::Subheading(heading),
@@ -76,7 +92,11 @@ fn kernels(names: &Value, how: &str) -> Block {
 
 /// Kernels of one library differ only far into their names.
 fn long_code(value: &Value) -> Html {
-    if value.is_null() { Html::default() } else { html!("<code>{}</code>", words::clip(&text(value), 700)) }
+    if value.is_null() {
+        Html::default()
+    } else {
+        html!("<code>{}</code>", words::clip(&text(value), 700))
+    }
 }
 
 fn races_of(row: &Row) -> &[Value] {
@@ -84,13 +104,21 @@ fn races_of(row: &Row) -> &[Value] {
 }
 
 pub(super) fn findings(row: &Row) -> Block {
-    Table::of("Races", &[("Race", ""), ("Instructions", ""), ("Kernel", "wide")], races_of(row), 15, |race| {
-        let instructions =
-            list(&race["instructions"]).iter().take(4).map(|instruction| words::code(&text(instruction)));
-        [
-            Html::text(words::clip(&text(&race["summary"]), 300)),
-            Html::join(instructions, "<br>"),
-            long_code(&race["kernel"]),
-        ]
-    })
+    Table::of(
+        "Races",
+        &[("Race", ""), ("Instructions", ""), ("Kernel", "wide")],
+        races_of(row),
+        15,
+        |race| {
+            let instructions = list(&race["instructions"])
+                .iter()
+                .take(4)
+                .map(|instruction| words::code(&text(instruction)));
+            [
+                Html::text(words::clip(&text(&race["summary"]), 300)),
+                Html::join(instructions, "<br>"),
+                long_code(&race["kernel"]),
+            ]
+        },
+    )
 }

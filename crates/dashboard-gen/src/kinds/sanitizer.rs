@@ -24,12 +24,15 @@ fn reports(record: &Record) -> impl Iterator<Item = (&Row, &Value)> {
 
 /// A suite that has never got as far as a report is known by its name.
 pub(crate) fn applies(suite: &SuiteView<'_>) -> bool {
-    suite.name().starts_with(DETAILS) || suite.measured.is_some_and(|(_, record)| reports(record).next().is_some())
+    suite.name().starts_with(DETAILS)
+        || suite.measured.is_some_and(|(_, record)| reports(record).next().is_some())
 }
 
 pub(crate) fn page(suites: &[SuiteView<'_>]) -> Page {
     let mut page = Page::new("sanitizers/index.html", "Sanitizers");
-    for suite in suites.iter().filter(|suite| applies(suite)).take(8).map(|suite| suite.seen_from("../")) {
+    for suite in
+        suites.iter().filter(|suite| applies(suite)).take(8).map(|suite| suite.seen_from("../"))
+    {
         page.banners.extend(pages::suite::banners(&suite));
         let blocks = match suite.measured {
             None => vec![Block::note("No run is stored.")],
@@ -44,12 +47,14 @@ pub(crate) fn page(suites: &[SuiteView<'_>]) -> Page {
             }
         };
         page.add(
-            Section::new(format!("suite-{}", page.sections.len()), suite.name(), blocks).with_aside(suite.badges()),
+            Section::new(format!("suite-{}", page.sections.len()), suite.name(), blocks)
+                .with_aside(suite.badges()),
         );
     }
     if page.sections.is_empty() {
-        page.lede =
-            html!("No suite has sanitizer reports. An entry gives them with the format <code>sanitizer</code>.");
+        page.lede = html!(
+            "No suite has sanitizer reports. An entry gives them with the format <code>sanitizer</code>."
+        );
     }
     page
 }
@@ -59,7 +64,8 @@ pub(super) fn blocks(suite: &At<'_>, run: usize, record: &Record, most: usize) -
     let entries: HashSet<_> = reports(record).map(|(row, _)| &row.entry).collect();
     let lacks_report = |row: &Row| {
         row.verdict == Verdict::Fail
-            && (entries.contains(&row.entry) || (suite.name().starts_with(DETAILS) && !row.is_about_run()))
+            && (entries.contains(&row.entry)
+                || (suite.name().starts_with(DETAILS) && !row.is_about_run()))
     };
     let is_case = |row: &&Row| row.details.contains_key(DETAILS) || lacks_report(row);
     let mut cases: Vec<_> = record.rows.iter().filter(is_case).collect();
@@ -67,11 +73,20 @@ pub(super) fn blocks(suite: &At<'_>, run: usize, record: &Record, most: usize) -
     let row = |row: &&Row| {
         let report = row.details.get(DETAILS).unwrap_or(&Value::Null);
         let check = |check: &Value| {
-            Html::text(words::name(&format!("{}: {}", text(&check["sanitizer"]), text(&check["verdict"]))))
+            Html::text(words::name(&format!(
+                "{}: {}",
+                text(&check["sanitizer"]),
+                text(&check["verdict"])
+            )))
         };
         let overall = text(&report["overall_verdict"]);
-        let expected = words::quiet(if row.verdict == Verdict::Pass && overall != "pass" { "as expected" } else { "" });
-        let reason = words::quiet(words::clip(row.reasons.first().map_or("", |reason| reason), 300));
+        let expected = words::quiet(if row.verdict == Verdict::Pass && overall != "pass" {
+            "as expected"
+        } else {
+            ""
+        });
+        let reason =
+            words::quiet(words::clip(row.reasons.first().map_or("", |reason| reason), 300));
         [
             row_badge(row),
             Html::join([suite.cell_link(&row.key()), reason], "<br>"),
@@ -96,7 +111,10 @@ pub(super) fn blocks(suite: &At<'_>, run: usize, record: &Record, most: usize) -
         .filter_map(|row| Some((row, finding_count(row.details.get(DETAILS)?))))
         .filter(|(_, found)| *found > 0);
     let fold = |(row, found): (&&Row, usize)| {
-        Block::fold(format!("{} in {}", count(found, "finding"), words::name(&row.key())), [findings(row)])
+        Block::fold(
+            format!("{} in {}", count(found, "finding"), words::name(&row.key())),
+            [findings(row)],
+        )
     };
     [Table::of("Sanitizer reports", &columns, &cases, most, row)]
         .into_iter()
@@ -105,25 +123,37 @@ pub(super) fn blocks(suite: &At<'_>, run: usize, record: &Record, most: usize) -
 }
 
 fn finding_count(report: &Value) -> usize {
-    let of_check =
-        |check: &Value| check["finding_count"].as_u64().map_or(list(&check["findings"]).len(), |found| found as usize);
+    let of_check = |check: &Value| {
+        check["finding_count"]
+            .as_u64()
+            .map_or(list(&check["findings"]).len(), |found| found as usize)
+    };
     list(&report["checks"]).iter().map(of_check).fold(0, usize::saturating_add)
 }
 
 pub(super) fn findings(row: &Row) -> Block {
     let checks = row.details.get(DETAILS).map_or(&[][..], |report| list(&report["checks"]));
-    let all = checks.iter().flat_map(|check| list(&check["findings"]).iter().map(move |finding| (check, finding)));
+    let all = checks
+        .iter()
+        .flat_map(|check| list(&check["findings"]).iter().map(move |finding| (check, finding)));
     Table::of(
         "Findings",
         &[("Kind", "tight"), ("Finding", ""), ("Kernel", "wide")],
         all,
         FINDINGS,
         |(check, finding)| {
-            let kind = words::clip(&format!("{} {}", text(&check["sanitizer"]), text(&finding["severity"])), 40);
+            let kind = words::clip(
+                &format!("{} {}", text(&check["sanitizer"]), text(&finding["severity"])),
+                40,
+            );
             let kernel = text(&finding["kernel_name"]);
             [
                 Html::text(kind),
-                html!("{} {}", words::code(&text(&finding["code"])), words::clip(&text(&finding["message"]), 500)),
+                html!(
+                    "{} {}",
+                    words::code(&text(&finding["code"])),
+                    words::clip(&text(&finding["message"]), 500)
+                ),
                 if kernel.is_empty() { Html::default() } else { words::code(&kernel) },
             ]
         },

@@ -1,4 +1,5 @@
-//! What needs a look in one suite, worst first: what broke, since when, whether it is real, and how to reproduce it.
+//! What needs a look in one suite, worst first: what broke, since when, whether it is real, and how
+//! to reproduce it.
 
 use eval_core::pipeline::numbers::count;
 use eval_model::open::Failure;
@@ -16,8 +17,13 @@ const PROBLEMS: usize = 3;
 
 /// At most `most` failures and as many findings, and how many were left out.
 pub(super) fn items(suite: &At<'_>, most: usize) -> (Vec<Item>, usize) {
-    let problems: Vec<_> =
-        suite.history.latest().iter().flat_map(|record| &record.rows).filter(|row| is_problem(row)).collect();
+    let problems: Vec<_> = suite
+        .history
+        .latest()
+        .iter()
+        .flat_map(|record| &record.rows)
+        .filter(|row| is_problem(row))
+        .collect();
     let failures = failures(suite);
     let findings: Vec<_> = suite.judged.open_findings().collect();
     let standing = &suite.judged.standing;
@@ -26,9 +32,13 @@ pub(super) fn items(suite: &At<'_>, most: usize) -> (Vec<Item>, usize) {
         + findings.len().saturating_sub(most);
 
     let tonight = failures.iter().map(|row| failure(suite, suite.runs.len() - 1, row));
-    let mut items: Vec<_> =
-        tonight.chain(standing.iter().map(|earlier| uncleared(suite, earlier))).take(most).collect();
-    items.extend(problems.iter().take(PROBLEMS).map(|row| failure(suite, suite.runs.len() - 1, row)));
+    let mut items: Vec<_> = tonight
+        .chain(standing.iter().map(|earlier| uncleared(suite, earlier)))
+        .take(most)
+        .collect();
+    items.extend(
+        problems.iter().take(PROBLEMS).map(|row| failure(suite, suite.runs.len() - 1, row)),
+    );
     items.extend(problems.is_empty().then(|| empty_run(suite)).flatten());
     items.extend(unread(suite));
     items.extend(future(suite));
@@ -48,7 +58,9 @@ fn is_problem(row: &Row) -> bool {
 fn failures<'a>(suite: &At<'a>) -> Vec<&'a Row> {
     let rows = suite.history.latest().into_iter().flat_map(|record| &record.rows);
     let mut failed: Vec<_> = rows.filter(|row| row.is_regression()).collect();
-    failed.sort_by_cached_key(|row| suite.failing_since(&row.key()).map_or(usize::MAX, |since| since.nights));
+    failed.sort_by_cached_key(|row| {
+        suite.failing_since(&row.key()).map_or(usize::MAX, |since| since.nights)
+    });
     failed
 }
 
@@ -76,7 +88,8 @@ fn uncleared(suite: &At<'_>, earlier: &Failure) -> Item {
     let Failure { row, since, .. } = earlier;
     let mut item = row_item(suite, row);
     item.facts.add("Last failed", suite.ref_link(&earlier.run));
-    let tonight = suite.history.cells().get(&since.key).and_then(|cell| cell.verdict(suite.runs.len() - 1));
+    let tonight =
+        suite.history.cells().get(&since.key).and_then(|cell| cell.verdict(suite.runs.len() - 1));
     let why = match tonight {
         _ if suite.runs.last().is_some_and(|run| !run.is_decisive) => {
             "a trial, or a re-run of older code, clears nothing"
@@ -87,24 +100,35 @@ fn uncleared(suite: &At<'_>, earlier: &Failure) -> Item {
     item.facts.add("Not cleared", why);
     onset(suite, since, "", &mut item.facts);
     add_past(suite, &since.key, &mut item.facts);
-    item.facts.add("Output", suite.position_of(&earlier.run).map(|run| output(suite, run, row)).unwrap_or_default());
+    item.facts.add(
+        "Output",
+        suite.position_of(&earlier.run).map(|run| output(suite, run, row)).unwrap_or_default(),
+    );
     item
 }
 
 fn onset(suite: &At<'_>, since: &FailingSince, age: &str, facts: &mut Facts) {
     let (good, bad) = (since.last_good.as_ref(), &since.first_bad);
     facts.add("First bad run", words::dotted([suite.ref_link(bad), words::quiet(age)]));
-    facts.add("Last good run", good.map_or_else(|| words::quiet("none stored"), |run| suite.ref_link(run)));
+    facts.add(
+        "Last good run",
+        good.map_or_else(|| words::quiet("none stored"), |run| suite.ref_link(run)),
+    );
     facts.add("Commits", suite.commit_range(good, bad));
     facts.add("Changed then", words::some(&since.coincides, 4, words::field_change));
 }
 
 fn add_past(suite: &At<'_>, key: &str, facts: &mut Facts) {
-    if let Some(cell) = suite.history.cells().get(suite.history.current_key(key)).filter(|_| suite.runs.len() > 1) {
+    if let Some(cell) =
+        suite.history.cells().get(suite.history.current_key(key)).filter(|_| suite.runs.len() > 1)
+    {
         facts.add("Recent runs", suite.cell_strip(cell, 14));
     }
     if let Some(flaky) = suite.flaky(key) {
-        facts.add("Flaky", format!("failed {} separate times in {}", flaky.episodes, count(flaky.nights, "night")));
+        facts.add(
+            "Flaky",
+            format!("failed {} separate times in {}", flaky.episodes, count(flaky.nights, "night")),
+        );
     }
 }
 
@@ -115,27 +139,38 @@ pub(super) fn row_item(suite: &At<'_>, row: &Row) -> Item {
     } else {
         suite.cell_link(&row.key())
     };
-    let mut item = Item::new(State::of_row(row), failure_label(row.failure.unwrap_or(FailureKind::Workload)), title);
+    let mut item = Item::new(
+        State::of_row(row),
+        failure_label(row.failure.unwrap_or(FailureKind::Workload)),
+        title,
+    );
     item.reasons = reasons(&row.reasons);
     item.command = reproduction(row);
     item
 }
 
 pub(super) fn output(suite: &At<'_>, run: usize, row: &Row) -> Html {
-    let workflow = suite.runs[run].run.url.as_deref().map(|url| Html::web_link(Some(url), "workflow run"));
+    let workflow =
+        suite.runs[run].run.url.as_deref().map(|url| Html::web_link(Some(url), "workflow run"));
     words::dotted([suite.file_links(run, row)].into_iter().chain(workflow))
 }
 
 pub(super) fn reasons(reasons: &[String]) -> Vec<Html> {
-    let more =
-        reasons.len().checked_sub(4).filter(|more| *more > 0).map(|more| words::quiet(format!("and {more} more")));
+    let more = reasons
+        .len()
+        .checked_sub(4)
+        .filter(|more| *more > 0)
+        .map(|more| words::quiet(format!("and {more} more")));
     reasons.iter().take(4).map(|reason| Html::text(words::clip(reason, 700))).chain(more).collect()
 }
 
 /// aorta stores no command, only the recipe.
 fn reproduction(row: &Row) -> Option<String> {
     let of_recipe = |recipe: &str| {
-        format!("aorta sweep run --recipe {} --output-dir repro --strict", eval_model::shell::quote(recipe))
+        format!(
+            "aorta sweep run --recipe {} --output-dir repro --strict",
+            eval_model::shell::quote(recipe)
+        )
     };
     row.reproduce
         .clone()
@@ -149,17 +184,26 @@ fn outage(suite: &At<'_>, facts: &mut Facts) {
     let first = sound.map_or(0, |sound| sound + 1).min(suite.runs.len() - 1);
     facts.add(
         "First bad run",
-        words::dotted([suite.run_link(first), words::quiet(count(suite.runs.len() - first, "run"))]),
+        words::dotted([
+            suite.run_link(first),
+            words::quiet(count(suite.runs.len() - first, "run")),
+        ]),
     );
     facts.add("Last good run", sound.map(|run| suite.run_link(run)).unwrap_or_default());
-    facts.add("Host", words::name(suite.runs[suite.runs.len() - 1].host.as_deref().unwrap_or_default()));
+    facts.add(
+        "Host",
+        words::name(suite.runs[suite.runs.len() - 1].host.as_deref().unwrap_or_default()),
+    );
 }
 
 /// A run that is broken without a row that says so.
 fn empty_run(suite: &At<'_>) -> Option<Item> {
     let problems = &suite.runs.last().filter(|run| !run.problems.is_empty())?.problems;
-    let mut item =
-        Item::new(State::Broken, failure_label(FailureKind::NothingRan), Html::text("The run has no results"));
+    let mut item = Item::new(
+        State::Broken,
+        failure_label(FailureKind::NothingRan),
+        Html::text("The run has no results"),
+    );
     item.reasons = reasons(problems);
     outage(suite, &mut item.facts);
     Some(item)
@@ -175,9 +219,13 @@ fn unread(suite: &At<'_>) -> Option<Item> {
 }
 
 fn future(suite: &At<'_>) -> Option<Item> {
-    let title = html!("The run of {} is dated in the future", suite.ref_link(suite.judged.future_run.as_ref()?));
-    let reasons =
-        vec![Html::text("Whether the suite is late cannot be told until its next run. Check its machine's clock.")];
+    let title = html!(
+        "The run of {} is dated in the future",
+        suite.ref_link(suite.judged.future_run.as_ref()?)
+    );
+    let reasons = vec![Html::text(
+        "Whether the suite is late cannot be told until its next run. Check its machine's clock.",
+    )];
     Some(Item { reasons, ..Item::new(State::Unreadable, "Dated in the future", title) })
 }
 
@@ -185,39 +233,64 @@ fn late(suite: &At<'_>) -> Option<Item> {
     let every_hours = suite.settings.every_hours;
     let (last, _) = suite.judged.heartbeat.as_ref().filter(|_| suite.is_late())?;
     let silence = words::span(last.generated_at, suite.now);
-    let mut item = Item::new(State::Late, "Late", html!("No scheduled run since {}", suite.ref_link(last)));
-    let expected = every_hours.map(|hours| format!(", and one is due every {hours} hours")).unwrap_or_default();
+    let mut item =
+        Item::new(State::Late, "Late", html!("No scheduled run since {}", suite.ref_link(last)));
+    let expected = every_hours
+        .map(|hours| format!(", and one is due every {hours} hours"))
+        .unwrap_or_default();
     let advice = "Check the schedule, the runner and the publish step.";
-    item.reasons.push(html!("That was {} before this page was built{}. {}", silence, expected, advice));
+    item.reasons.push(html!(
+        "That was {} before this page was built{}. {}",
+        silence,
+        expected,
+        advice
+    ));
     Some(item)
 }
 
 fn lasting(suite: &At<'_>, finding: &Finding) -> Item {
-    let open: Vec<_> = finding.shifts.iter().filter(|shift| shift.state == ShiftState::Open).collect();
+    let open: Vec<_> =
+        finding.shifts.iter().filter(|shift| shift.state == ShiftState::Open).collect();
     let (worst, drifts) = (open[0], finding.shape == Shape::Drift);
-    let others =
-        if open.len() > 1 { words::quiet(format!("and {} more series", open.len() - 1)) } else { Html::default() };
+    let others = if open.len() > 1 {
+        words::quiet(format!("and {} more series", open.len() - 1))
+    } else {
+        Html::default()
+    };
     let title = Html::join([suite.cell_link(&worst.key), others], " ");
-    let mut item = Item::new(State::Regressed, if drifts { "Slow drift" } else { "Lasting regression" }, title);
+    let mut item = Item::new(
+        State::Regressed,
+        if drifts { "Slow drift" } else { "Lasting regression" },
+        title,
+    );
     let line = |shift: &&Shift| {
-        let cell = if shift.key == worst.key { Html::default() } else { suite.cell_link(&shift.key) };
+        let cell =
+            if shift.key == worst.key { Html::default() } else { suite.cell_link(&shift.key) };
         Html::join([cell, super::changes::shift_in_words(shift)], " ")
     };
     item.reasons = open.iter().take(4).map(line).collect();
-    item.facts.add(if drifts { "Began about" } else { "First bad run" }, suite.ref_link(&finding.first_bad));
+    item.facts.add(
+        if drifts { "Began about" } else { "First bad run" },
+        suite.ref_link(&finding.first_bad),
+    );
     item.facts.add("Last good run", suite.ref_link(&finding.last_good));
     item.facts.add("Commits", suite.commit_range(Some(&finding.last_good), &finding.first_bad));
     item.facts.add("Changed then", words::some(&finding.coincides, 4, words::field_change));
     item.facts.add("Evidence", super::changes::evidence(worst));
-    let command = ["owlet", "bisect", &worst.key, "--metric", &worst.metric, "--suite", suite.name()];
-    item.command = (!drifts).then(|| eval_model::shell::join(command)).filter(|command| command.len() <= COMMAND_CHARS);
+    let command =
+        ["owlet", "bisect", &worst.key, "--metric", &worst.metric, "--suite", suite.name()];
+    item.command = (!drifts)
+        .then(|| eval_model::shell::join(command))
+        .filter(|command| command.len() <= COMMAND_CHARS);
     item
 }
 
 fn flaky(suite: &At<'_>) -> Option<Item> {
-    let flipping = suite.analysis.flaky.iter().filter(|flaky| suite.failing_since(&flaky.key).is_none());
+    let flipping =
+        suite.analysis.flaky.iter().filter(|flaky| suite.failing_since(&flaky.key).is_none());
     let retried = suite.history.latest()?.rows.iter().filter(|row| row.is_flaky()).map(Row::key);
-    let keys: std::collections::BTreeSet<_> = flipping.map(|flaky| flaky.key.clone()).chain(retried).collect();
+    let keys: std::collections::BTreeSet<_> =
+        flipping.map(|flaky| flaky.key.clone()).chain(retried).collect();
     let title = Html::link(
         Some(suite.href("index.html#flaky")),
         format!("{} with unsteady results", count(keys.len(), "cell")),

@@ -17,29 +17,46 @@ const NEAR: f64 = 5.0;
 
 /// Worst first, and then those nearest to a bound.
 pub(super) fn ordered<'a>(suite: &SuiteView<'a>) -> Vec<&'a Row> {
-    let rows = suite.measured.iter().flat_map(|(_, record)| &record.rows).filter(|row| !row.is_about_run());
-    let mut rows: Vec<_> = rows.map(|row| (row, tightest(row).and_then(headroom).unwrap_or(f64::INFINITY))).collect();
-    let rank = |row: &Row| (row.verdict != Verdict::Fail, row.verdict != Verdict::Skip, State::of_row(row));
+    let rows = suite
+        .measured
+        .iter()
+        .flat_map(|(_, record)| &record.rows)
+        .filter(|row| !row.is_about_run());
+    let mut rows: Vec<_> =
+        rows.map(|row| (row, tightest(row).and_then(headroom).unwrap_or(f64::INFINITY))).collect();
+    let rank = |row: &Row| {
+        (row.verdict != Verdict::Fail, row.verdict != Verdict::Skip, State::of_row(row))
+    };
     rows.sort_by(|a, b| rank(a.0).cmp(&rank(b.0)).then(a.1.total_cmp(&b.1)));
     rows.into_iter().map(|(row, _)| row).collect()
 }
 
 pub(super) fn section(suite: &At<'_>, rows: &[&Row]) -> Section {
-    let Some((run, _)) = suite.measured.filter(|_| !rows.is_empty()) else { return Section::default() };
-    let title = if run + 1 == suite.runs.len() { "Tonight's cells" } else { "Cells when last measured" };
-    let all = (rows.len() > ON_SUITE_PAGE).then(|| Html::link(Some("cells.html"), format!("All {} cells", rows.len())));
+    let Some((run, _)) = suite.measured.filter(|_| !rows.is_empty()) else {
+        return Section::default();
+    };
+    let title =
+        if run + 1 == suite.runs.len() { "Tonight's cells" } else { "Cells when last measured" };
+    let all = (rows.len() > ON_SUITE_PAGE)
+        .then(|| Html::link(Some("cells.html"), format!("All {} cells", rows.len())));
     Section::new(
         "cells",
         title,
-        [table(suite, &rows[..rows.len().min(ON_SUITE_PAGE)]), Block::Note(all.unwrap_or_default())],
+        [
+            table(suite, &rows[..rows.len().min(ON_SUITE_PAGE)]),
+            Block::Note(all.unwrap_or_default()),
+        ],
     )
     .with_aside(html!("{}, worst and nearest to a bound first", suite.run_link(run)))
 }
 
 pub(super) fn page(suite: &At<'_>, rows: &[&Row], number: usize) -> Page {
-    let mut page = suite_page(suite, &numbered("cells", number), format!("Cells of {}", suite.name()));
-    page.lede =
-        suite.measured.map(|(run, _)| html!("The run of {}, worst first.", suite.run_link(run))).unwrap_or_default();
+    let mut page =
+        suite_page(suite, &numbered("cells", number), format!("Cells of {}", suite.name()));
+    page.lede = suite
+        .measured
+        .map(|(run, _)| html!("The run of {}, worst first.", suite.run_link(run)))
+        .unwrap_or_default();
     let pager = || pager(number, rows.len().div_ceil(PER_PAGE), |number| numbered("cells", number));
     page.add(Section::new(
         "cells",
@@ -61,15 +78,21 @@ fn table(suite: &At<'_>, rows: &[&Row]) -> Block {
     Table::of("Cells", &columns, rows, PER_PAGE, |row| {
         let check = tightest(row);
         let directed = row.metrics.iter().find(|(name, metric)| metric.direction(name).is_some());
-        let name = check.map(|check| &check.metric).or(directed.or(row.metrics.first()).map(|(name, _)| name));
+        let name = check
+            .map(|check| &check.metric)
+            .or(directed.or(row.metrics.first()).map(|(name, _)| name));
         let metric = name.and_then(|name| row.metrics.get(name));
         let unit = metric.and_then(|metric| metric.unit.as_deref());
         let is_exact = check.is_some_and(|check| check.policy == Policy::Equal);
-        let said = row.reasons.first().filter(|_| row.verdict != Verdict::Record).or(row.warnings.first());
+        let said =
+            row.reasons.first().filter(|_| row.verdict != Verdict::Record).or(row.warnings.first());
         [
             row_badge(row),
             Html::join(
-                [suite.cell_link(&row.key()), words::quiet(words::clip(said.map_or("", |said| said), 200))],
+                [
+                    suite.cell_link(&row.key()),
+                    words::quiet(words::clip(said.map_or("", |said| said), 200)),
+                ],
                 "<br>",
             ),
             Html::text(words::clip(name.map_or("", |name| name), 60)),
@@ -97,8 +120,9 @@ fn differs(check: &Check) -> bool {
 }
 
 fn tightest(row: &Row) -> Option<&Check> {
-    let room =
-        |check: &Check| if differs(check) { f64::NEG_INFINITY } else { headroom(check).unwrap_or(f64::INFINITY) };
+    let room = |check: &Check| {
+        if differs(check) { f64::NEG_INFINITY } else { headroom(check).unwrap_or(f64::INFINITY) }
+    };
     row.checks.iter().min_by(|a, b| room(a).total_cmp(&room(b)))
 }
 

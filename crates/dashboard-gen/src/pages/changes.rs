@@ -2,7 +2,9 @@
 
 use eval_core::pipeline::compare;
 use eval_core::pipeline::numbers::{self, count};
-use eval_model::{Comparison, Finding, Flip, Move, MoveKind, NotCompared, Shape, Shift, ShiftState, Value, names};
+use eval_model::{
+    Comparison, Finding, Flip, Move, MoveKind, NotCompared, Shape, Shift, ShiftState, Value, names,
+};
 
 use crate::html::{Html, html};
 use crate::state::{State, verdict_badge};
@@ -51,9 +53,15 @@ pub(super) fn in_one_line(suite: &At<'_>) -> Html {
         .map(|(number, noun, word)| html!("{} {}", count(number, noun), word));
     let worst = changed.moves.first().map(|moved| {
         let cell = suite.cell_link(&names::key(&moved.entry, &moved.cell));
-        html!("{} {} {}", cell, words::clip(&moved.metric, 60), words::movement(moved.percent, moved.kind))
+        html!(
+            "{} {} {}",
+            cell,
+            words::clip(&moved.metric, 60),
+            words::movement(moved.percent, moved.kind)
+        )
     });
-    let summary = words::dotted(parts.chain([words::some(&changed.toolchain, 2, words::field_change)]));
+    let summary =
+        words::dotted(parts.chain([words::some(&changed.toolchain, 2, words::field_change)]));
     Html::join([summary].into_iter().chain(worst), "<br>")
 }
 
@@ -75,36 +83,63 @@ pub(super) fn comparison(suite: &At<'_>, changed: &Comparison, most: usize) -> V
         return vec![Block::Note(quiet_line(suite, changed)), skipped];
     }
     let mut facts = Facts::default();
-    facts.add("Compared with", changed.against.as_ref().map(|run| suite.ref_link(run)).unwrap_or_default());
+    facts.add(
+        "Compared with",
+        changed.against.as_ref().map(|run| suite.ref_link(run)).unwrap_or_default(),
+    );
     facts.add("Toolchain", words::some(&changed.toolchain, most, words::field_change));
     facts.add("New cells", words::some(&changed.gained, most, |key| suite.cell_link(key)));
     facts.add("Cells gone", words::some(&changed.lost, most, |key| suite.cell_link(key)));
     let flip = |flip: &Flip| {
-        [suite.cell_link(&flip.key), html!("{} → {}", verdict_badge(flip.before), verdict_badge(flip.after))]
+        [
+            suite.cell_link(&flip.key),
+            html!("{} → {}", verdict_badge(flip.before), verdict_badge(flip.after)),
+        ]
     };
-    let flips = Table::of("Changed verdicts", &[("Cell", ""), ("Verdict", "num")], &changed.flips, most, flip);
+    let flips = Table::of(
+        "Changed verdicts",
+        &[("Cell", ""), ("Verdict", "num")],
+        &changed.flips,
+        most,
+        flip,
+    );
     vec![Block::Facts(facts), flips, moves(suite, &changed.moves, most), skipped]
 }
 
 fn moves(suite: &At<'_>, moves: &[Move], most: usize) -> Block {
     let row = |moved: &Move| {
-        let amount = |value: &Value| Html::text(words::clip(&numbers::with_unit(value, moved.unit.as_deref()), 40));
+        let amount = |value: &Value| {
+            Html::text(words::clip(&numbers::with_unit(value, moved.unit.as_deref()), 40))
+        };
         // Rounding would make two checksums look alike.
         let exact = |value: &Value| words::code(&words::clip(&value.to_string(), 40));
         let [before, after] = [&moved.before, &moved.after]
             .map(|value| if moved.percent.is_some() { amount(value) } else { exact(value) });
         let cell = suite.cell_link(&names::key(&moved.entry, &moved.cell));
-        [html!("{} {}", cell, words::name(&moved.metric)), before, after, words::movement(moved.percent, moved.kind)]
+        [
+            html!("{} {}", cell, words::name(&moved.metric)),
+            before,
+            after,
+            words::movement(moved.percent, moved.kind),
+        ]
     };
-    let columns = [("Metric", ""), ("Before", "num wide"), ("After", "num wide"), ("Change", "num")];
+    let columns =
+        [("Metric", ""), ("Before", "num wide"), ("After", "num wide"), ("Change", "num")];
     Table::of("Metrics past their thresholds", &columns, moves, most, row)
 }
 
 fn not_compared(skipped: &[NotCompared], most: usize) -> Block {
     let row = |skipped: &NotCompared| {
-        let place: Vec<_> =
-            [&skipped.entry, &skipped.cell, &skipped.metric].into_iter().flatten().map(String::as_str).collect();
-        let place = if place.is_empty() { Html::text("the whole run") } else { words::code(&place.join("::")) };
+        let place: Vec<_> = [&skipped.entry, &skipped.cell, &skipped.metric]
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
+            .collect();
+        let place = if place.is_empty() {
+            Html::text("the whole run")
+        } else {
+            words::code(&place.join("::"))
+        };
         [place, Html::text(words::clip(&skipped.reason, 300))]
     };
     let table = Table::of("Not compared", &[("What", ""), ("Why", "")], skipped, most, row);
@@ -113,12 +148,18 @@ fn not_compared(skipped: &[NotCompared], most: usize) -> Block {
 
 /// The first against the latest of the last 30 measured nights.
 pub(super) fn over_a_month(suite: &At<'_>) -> Section {
-    let measured = (0..suite.runs.len()).rev().filter(|&run| suite.runs[run].scheduled && suite.runs[run].measured);
+    let measured = (0..suite.runs.len())
+        .rev()
+        .filter(|&run| suite.runs[run].scheduled && suite.runs[run].measured);
     let nights: Vec<_> = measured.take(MONTH).collect();
     // With two nights this would repeat what changed tonight.
     let [last, _, .., first] = nights[..] else { return Section::default() };
     let changed = compare::between(suite.history, first, last, &suite.settings.thresholds);
-    Section::new("month", format!("Over the last {} nights", nights.len()), comparison(suite, &changed, 20))
+    Section::new(
+        "month",
+        format!("Over the last {} nights", nights.len()),
+        comparison(suite, &changed, 20),
+    )
 }
 
 pub(super) fn lasting(suite: &At<'_>) -> Section {
@@ -138,14 +179,19 @@ pub(super) fn lasting(suite: &At<'_>) -> Section {
             standing(shift.state),
         ]
     };
-    let shifts = analysis.findings.iter().flat_map(|finding| finding.shifts.iter().map(move |shift| (finding, shift)));
-    let columns = [("Series", ""), ("When", "wide"), ("Commits and toolchain", "wide"), ("Now", "num")];
+    let shifts = analysis
+        .findings
+        .iter()
+        .flat_map(|finding| finding.shifts.iter().map(move |shift| (finding, shift)));
+    let columns =
+        [("Series", ""), ("When", "wide"), ("Commits and toolchain", "wide"), ("Now", "num")];
     let short = format!(" {} have too little history to judge.", analysis.short_series);
     let note = match (analysis.judged_series, analysis.short_series) {
         (0, 0) => String::new(),
         (0, _) => "There is too little history to tell a lasting change from noise.".to_owned(),
         (judged, unjudged) => {
-            let found = if analysis.findings.is_empty() { "No step or drift in" } else { "Found among" };
+            let found =
+                if analysis.findings.is_empty() { "No step or drift in" } else { "Found among" };
             format!("{found} {judged} series.{}", if unjudged > 0 { &short } else { "" })
         }
     };
@@ -168,14 +214,24 @@ fn standing(state: ShiftState) -> Html {
 
 /// `latency 4.0 ms → 4.3 ms, +7.0% worse`.
 pub(super) fn shift_in_words(shift: &Shift) -> Html {
-    let [before, after] = [shift.before, shift.after].map(|level| words::amount(level, shift.unit.as_deref()));
-    html!("{} {} → {}, {}", words::name(&shift.metric), before, after, words::movement(shift.percent, shift.kind))
+    let [before, after] =
+        [shift.before, shift.after].map(|level| words::amount(level, shift.unit.as_deref()));
+    html!(
+        "{} {} → {}, {}",
+        words::name(&shift.metric),
+        before,
+        after,
+        words::movement(shift.percent, shift.kind)
+    )
 }
 
 pub(super) fn evidence(shift: &Shift) -> String {
     let ratio = (shift.after - shift.before).abs() / shift.noise;
     let size = match ratio < 1000.0 {
-        true => format!("{} times the nightly noise", numbers::significant(ratio, if ratio < 100.0 { 2 } else { 3 })),
+        true => format!(
+            "{} times the nightly noise",
+            numbers::significant(ratio, if ratio < 100.0 { 2 } else { 3 })
+        ),
         false => "the series has no noise".to_owned(),
     };
     if shift.confirmed { format!("{size}; repeat runs agreed") } else { size }

@@ -3,8 +3,8 @@
 use eval_core::pipeline::{liveness, numbers};
 use eval_model::Timestamp;
 use eval_model::ci_health::{
-    Concern, ConcernKind, Gate, GatePoint, Job, Outcome, PassRate, Point, Run, Scheduled, Snapshot, Tally, Trend,
-    Workflow,
+    Concern, ConcernKind, Gate, GatePoint, Job, Outcome, PassRate, Point, Run, Scheduled, Snapshot,
+    Tally, Trend, Workflow,
 };
 
 use crate::chart::{Plot, Slot, Timeline};
@@ -19,8 +19,13 @@ const EVERY_HOURS: f64 = 6.0;
 const MOST_WORKFLOWS: usize = 50;
 
 fn watched(snapshot: &Snapshot) -> impl Iterator<Item = (&Workflow, &[Concern], Option<&Run>)> {
-    let gates = snapshot.critical.iter().map(|gate| (&gate.workflow, &*gate.concerns, gate.latest_main.as_ref()));
-    gates.chain(snapshot.workflows.iter().map(|job| (&job.workflow, &*job.concerns, job.runs.first())))
+    let gates = snapshot
+        .critical
+        .iter()
+        .map(|gate| (&gate.workflow, &*gate.concerns, gate.latest_main.as_ref()));
+    gates.chain(
+        snapshot.workflows.iter().map(|job| (&job.workflow, &*job.concerns, job.runs.first())),
+    )
 }
 
 fn look(concerns: &[Concern]) -> (State, &'static str) {
@@ -39,7 +44,8 @@ fn badge((state, label): (State, &str)) -> Html {
 }
 
 fn standing(snapshot: &Snapshot, now: Timestamp) -> (State, &'static str) {
-    let stale = liveness::is_late(snapshot.generated_at, EVERY_HOURS, now).then_some((State::Late, "Stale"));
+    let stale = liveness::is_late(snapshot.generated_at, EVERY_HOURS, now)
+        .then_some((State::Late, "Stale"));
     watched(snapshot)
         .map(|(_, concerns, _)| look(concerns))
         .chain(stale)
@@ -51,15 +57,16 @@ pub(super) fn card(site: &Site) -> Option<Card> {
     let snapshot = Snapshot::newest(&site.ci_health.snapshots)?;
     let standing = standing(snapshot, site.now);
     let healthy = watched(snapshot).filter(|(_, concerns, _)| concerns.is_empty()).count();
-    let marks = watched(snapshot)
-        .take(14)
-        .map(|(workflow, concerns, _)| look(concerns).0.mark(Some(PAGE), &words::name(workflow.name())));
+    let marks = watched(snapshot).take(14).map(|(workflow, concerns, _)| {
+        look(concerns).0.mark(Some(PAGE), &words::name(workflow.name()))
+    });
     let lines = vec![
         html!("{} of {} healthy", healthy, numbers::count(watched(snapshot).count(), "workflow")),
         html!("<span class=\"strip\">{}</span>", Html::join(marks, "")),
         words::moment(snapshot.generated_at),
     ];
-    let entry = CardEntry { name: Html::link(Some(PAGE), "CI health"), badge: badge(standing), lines };
+    let entry =
+        CardEntry { name: Html::link(Some(PAGE), "CI health"), badge: badge(standing), lines };
     Some(Card { title: String::new(), state: standing.0, entries: vec![entry] })
 }
 
@@ -69,12 +76,20 @@ pub(super) fn items(site: &Site, root: &str) -> Vec<Item> {
     let item = |(workflow, concerns, run): (&Workflow, &[Concern], Option<&Run>)| {
         let (state, label) = look(concerns);
         let mut item = Item::new(state, label, Html::text(words::name(workflow.name())));
-        item.reasons = concerns.iter().map(|concern| Html::text(words::clip(&concern.message, 400))).collect();
+        item.reasons =
+            concerns.iter().map(|concern| Html::text(words::clip(&concern.message, 400))).collect();
         item.facts.add("Latest run", run.map(run_link).unwrap_or_default());
-        Item { place: Html::link(Some(format!("{root}{PAGE}")), "CI health"), advisory: true, ..item }
+        Item {
+            place: Html::link(Some(format!("{root}{PAGE}")), "CI health"),
+            advisory: true,
+            ..item
+        }
     };
-    let mut items: Vec<_> =
-        workflows.filter(|(_, concerns, _)| !concerns.is_empty()).take(MOST_WORKFLOWS).map(item).collect();
+    let mut items: Vec<_> = workflows
+        .filter(|(_, concerns, _)| !concerns.is_empty())
+        .take(MOST_WORKFLOWS)
+        .map(item)
+        .collect();
     items.sort_by_key(|item| item.state);
     items
 }
@@ -91,24 +106,41 @@ pub(super) fn page(site: &Site) -> Page {
     page.lede = words::dotted([
         Html::text(words::name(&snapshot.repo)),
         html!("the {} days to {}", snapshot.window_days, words::moment(snapshot.generated_at)),
-        html!("<a href=\"status.json\">status.json</a> · <a href=\"history.json\">history.json</a>"),
+        html!(
+            "<a href=\"status.json\">status.json</a> · <a href=\"history.json\">history.json</a>"
+        ),
     ]);
     let due = liveness::late_after(snapshot.generated_at, EVERY_HOURS);
-    let stale = Banner::new("bad", html!("<b>Stale.</b> Newer figures were due by {}.", words::moment(due)));
+    let stale = Banner::new(
+        "bad",
+        html!("<b>Stale.</b> Newer figures were due by {}.", words::moment(due)),
+    );
     page.banners.push(Banner { after: (site.now <= due).then(|| words::iso(due)), ..stale });
     page.contents = true;
 
-    let slot = |point: &Point| Slot { date: point.date.clone(), title: point.date.clone(), ..Slot::default() };
+    let slot = |point: &Point| Slot {
+        date: point.date.clone(),
+        title: point.date.clone(),
+        ..Slot::default()
+    };
     let charts = Charts {
-        timeline: Timeline::new("days".to_owned(), &trend.points.iter().map(slot).collect::<Vec<_>>()),
+        timeline: Timeline::new(
+            "days".to_owned(),
+            &trend.points.iter().map(slot).collect::<Vec<_>>(),
+        ),
         trend,
     };
-    let items = items(site, "../").into_iter().map(|item| Item { place: Html::default(), advisory: false, ..item });
+    let items = items(site, "../").into_iter().map(|item| Item {
+        place: Html::default(),
+        advisory: false,
+        ..item
+    });
     page.add(Section::new("attention", "Needs a look", [Block::Items(items.collect())]));
     page.add(Section::new("gating", "Workflows that gate merges", [gates(&snapshot.critical)]));
     page.add(Section::new("scheduled", "Scheduled workflows", [scheduled(&snapshot.workflows)]));
     page.add(merge_time(snapshot, &charts));
-    let trends = snapshot.critical.iter().take(MOST_WORKFLOWS).flat_map(|gate| gate_detail(gate, &charts));
+    let trends =
+        snapshot.critical.iter().take(MOST_WORKFLOWS).flat_map(|gate| gate_detail(gate, &charts));
     page.add(Section::new("trends", "Each gating workflow", trends));
     page.timelines.push(charts.timeline.shapes);
     page
@@ -121,7 +153,9 @@ fn run_link(run: &Run) -> Html {
 fn outcome_look(outcome: Option<Outcome>, conclusion: Option<&str>) -> (State, &'static str) {
     match (outcome, conclusion) {
         (Some(Outcome::Passed), _) | (None, Some("success")) => (State::Passing, "passed"),
-        (Some(Outcome::Failed), _) | (None, Some("failure" | "startup_failure")) => (State::Failing, "failed"),
+        (Some(Outcome::Failed), _) | (None, Some("failure" | "startup_failure")) => {
+            (State::Failing, "failed")
+        }
         (Some(Outcome::TimedOut), _) | (None, Some("timed_out")) => (State::Failing, "timed out"),
         (Some(Outcome::RunnerLost), _) => (State::Broken, "runner lost"),
         (Some(Outcome::NoRunner), _) => (State::Broken, "no runner"),
@@ -148,7 +182,11 @@ fn percent(rate: Option<f64>) -> Html {
 }
 
 fn pass_rate(rate: PassRate) -> Html {
-    html!("{}<br>{}", percent(rate.rate), words::quiet(format!("{} of {}", rate.passed, rate.passed + rate.failed)))
+    html!(
+        "{}<br>{}",
+        percent(rate.rate),
+        words::quiet(format!("{} of {}", rate.passed, rate.passed + rate.failed))
+    )
 }
 
 fn minutes(minutes: Option<f64>) -> Html {
@@ -157,7 +195,10 @@ fn minutes(minutes: Option<f64>) -> Html {
 
 fn describe(workflow: &Workflow, concerns: &[Concern], error: Option<&str>) -> Html {
     let said = words::quiet(words::clip(error.unwrap_or(&workflow.why), 300));
-    Html::join([html!("<b>{}</b> {}", words::name(workflow.name()), badge(look(concerns))), said], "<br>")
+    Html::join(
+        [html!("<b>{}</b> {}", words::name(workflow.name()), badge(look(concerns))), said],
+        "<br>",
+    )
 }
 
 fn gates(gates: &[Gate]) -> Block {
@@ -175,18 +216,29 @@ fn gates(gates: &[Gate]) -> Block {
             pass_rate(gate.main),
             pass_rate(gate.pull_requests),
             html!("{}<br>{}", percent(gate.flaky.rate), reruns),
-            html!("{}<br><span class=\"quiet\">p90 {}</span>", minutes(gate.minutes_median), minutes(gate.minutes_p90)),
+            html!(
+                "{}<br><span class=\"quiet\">p90 {}</span>",
+                minutes(gate.minutes_median),
+                minutes(gate.minutes_p90)
+            ),
             minutes(gate.queued_median),
         ];
         let is_unread = gate.error.is_some() && gate.runs == 0;
         let figures = figures.map(|figure| if is_unread { words::quiet("–") } else { figure });
-        [describe(&gate.workflow, &gate.concerns, gate.error.as_deref())].into_iter().chain(figures).collect::<Vec<_>>()
+        [describe(&gate.workflow, &gate.concerns, gate.error.as_deref())]
+            .into_iter()
+            .chain(figures)
+            .collect::<Vec<_>>()
     })
 }
 
 fn jobs(workflow: &Workflow, jobs: Option<&[Job]>) -> Html {
-    let looks = jobs.unwrap_or_default().iter().map(|job| (job, outcome_look(job.outcome, job.conclusion.as_deref())));
-    let mut shown: Vec<_> = looks.filter(|(_, look)| workflow.legs || look.0 < State::Passing).collect();
+    let looks = jobs
+        .unwrap_or_default()
+        .iter()
+        .map(|job| (job, outcome_look(job.outcome, job.conclusion.as_deref())));
+    let mut shown: Vec<_> =
+        looks.filter(|(_, look)| workflow.legs || look.0 < State::Passing).collect();
     shown.sort_by_key(|(_, look)| look.0);
     words::some(shown, 12, |(job, look)| {
         html!("{} {}", badge(look), Html::web_link(job.url.as_deref(), words::clip(&job.name, 100)))
@@ -194,7 +246,8 @@ fn jobs(workflow: &Workflow, jobs: Option<&[Job]>) -> Html {
 }
 
 fn scheduled(workflows: &[Scheduled]) -> Block {
-    let columns = [("Workflow", ""), ("Every", "num wide"), ("Latest run", "wide"), ("Recent runs", "num")];
+    let columns =
+        [("Workflow", ""), ("Every", "num wide"), ("Latest run", "wide"), ("Recent runs", "num")];
     Table::of("Scheduled workflows", &columns, workflows, MOST_WORKFLOWS, |job| {
         let described = describe(&job.workflow, &job.concerns, job.error.as_deref());
         [
@@ -213,8 +266,10 @@ struct Charts {
 
 impl Charts {
     fn of(&self, title: &str, unit: &str, value: impl Fn(&Point) -> Option<f64>) -> Option<Chart> {
-        let values: Vec<_> = self.trend.points.iter().map(|point| value(point).unwrap_or(f64::NAN)).collect();
-        let newest = values.iter().copied().rfind(|value| !value.is_nan()).filter(|_| values.len() > 1)?;
+        let values: Vec<_> =
+            self.trend.points.iter().map(|point| value(point).unwrap_or(f64::NAN)).collect();
+        let newest =
+            values.iter().copied().rfind(|value| !value.is_nan()).filter(|_| values.len() > 1)?;
         let plot = Plot { values, is_percentage: unit == "%", ..Plot::default() };
         let svg = self.timeline.draw(&plot, &format!("{title} by day"))?;
         Some(Chart {
@@ -248,13 +303,19 @@ fn merge_time(snapshot: &Snapshot, charts: &Charts) -> Section {
         charts.of("90th percentile", "h", |point| point.merge.hours_p90),
         charts.of("Open pull requests", "", |point| Some(point.merge.open? as f64)),
     ];
-    Section::new("merge", "Merge time", [Block::Figures(figures), Block::Charts(drawn.into_iter().flatten().collect())])
+    Section::new(
+        "merge",
+        "Merge time",
+        [Block::Figures(figures), Block::Charts(drawn.into_iter().flatten().collect())],
+    )
 }
 
 fn gate_detail(gate: &Gate, charts: &Charts) -> [Block; 3] {
     let chart = |title, unit, figure: fn(&GatePoint) -> Option<f64>| {
         let factor = if unit == "%" { 100.0 } else { 1.0 };
-        charts.of(title, unit, |point| Some(figure(point.critical.get(&gate.workflow.file)?)? * factor))
+        charts.of(title, unit, |point| {
+            Some(figure(point.critical.get(&gate.workflow.file)?)? * factor)
+        })
     };
     let drawn = [
         chart("Passes on main", "%", |point| point.main),
@@ -266,12 +327,23 @@ fn gate_detail(gate: &Gate, charts: &Charts) -> [Block; 3] {
     let failures = |tallies: &[Tally]| {
         let failed = tallies.iter().filter(|tally| tally.failed > 0);
         words::some(failed, 6, |tally| {
-            html!("{} ({} of {})", words::clip(&tally.name, 100), tally.failed, tally.failed + tally.passed)
+            html!(
+                "{} ({} of {})",
+                words::clip(&tally.name, 100),
+                tally.failed,
+                tally.failed + tally.passed
+            )
         })
     };
     let mut facts = Facts::default();
-    facts.add("Runs on main", if gate.main_runs.is_empty() { Html::default() } else { strip(&gate.main_runs) });
-    facts.add("Passes in the merge queue", gate.merge_queue.rate.map(|rate| percent(Some(rate))).unwrap_or_default());
+    facts.add(
+        "Runs on main",
+        if gate.main_runs.is_empty() { Html::default() } else { strip(&gate.main_runs) },
+    );
+    facts.add(
+        "Passes in the merge queue",
+        gate.merge_queue.rate.map(|rate| percent(Some(rate))).unwrap_or_default(),
+    );
     facts.add("Jobs that failed on main", failures(&gate.failed_jobs));
     facts.add("Runners with failures", failures(&gate.runners));
     facts.add("Jobs of the latest run", jobs(&gate.workflow, gate.latest_main_jobs.as_deref()));

@@ -20,7 +20,9 @@ const MANY_SUITES: usize = 24;
 pub(crate) fn overall(suites: &[SuiteView<'_>]) -> (State, &'static str) {
     let gating = || suites.iter().filter(|suite| !suite.advisory);
     match gating().map(|suite| (suite.state(), suite.label())).min() {
-        None if suites.iter().any(|suite| !suite.runs.is_empty()) => (State::Unknown, "Advisory only"),
+        None if suites.iter().any(|suite| !suite.runs.is_empty()) => {
+            (State::Unknown, "Advisory only")
+        }
         None => (State::Unknown, State::Unknown.label()),
         // A suite that has never run has proved nothing.
         Some((State::Passing, _)) if gating().any(|suite| suite.runs.is_empty()) => {
@@ -41,7 +43,12 @@ pub(super) fn page(site: &Site, suites: &[SuiteView<'_>]) -> Page {
         label
     );
     page.lede = lede(&seen);
-    page.banners = seen.iter().filter(|suite| !suite.advisory).flat_map(super::suite::trial_banner).take(3).collect();
+    page.banners = seen
+        .iter()
+        .filter(|suite| !suite.advisory)
+        .flat_map(super::suite::trial_banner)
+        .take(3)
+        .collect();
     page.banners.extend(super::suite::ageing_banner(seen.iter().filter(|suite| !suite.advisory)));
     page.add(Section::new("areas", "", [Block::Cards(cards(site, &seen))]));
     if suites.iter().all(|suite| suite.runs.is_empty()) {
@@ -54,7 +61,9 @@ pub(super) fn page(site: &Site, suites: &[SuiteView<'_>]) -> Page {
         page.add(grid::section(only, &grid::ordered(only), 14));
     }
     let aside: Vec<_> = site.set_aside().collect();
-    let row = |file: &&eval_model::SetAside| [words::code(&file.file), Html::text(words::clip(&file.reason, 300))];
+    let row = |file: &&eval_model::SetAside| {
+        [words::code(&file.file), Html::text(words::clip(&file.reason, 300))]
+    };
     page.add(Section::new(
         "set-aside",
         "Files set aside",
@@ -64,25 +73,34 @@ pub(super) fn page(site: &Site, suites: &[SuiteView<'_>]) -> Page {
 }
 
 fn lede(suites: &[At<'_>]) -> Html {
-    let Some(newest) = suites.iter().filter_map(|suite| Some(suite.runs.last()?.run.generated_at)).max() else {
+    let Some(newest) =
+        suites.iter().filter_map(|suite| Some(suite.runs.last()?.run.generated_at)).max()
+    else {
         return Html::text("No run has been stored.");
     };
     let gating = || suites.iter().filter(|suite| !suite.advisory);
     let latest = || gating().filter_map(|suite| suite.history.latest());
-    let failing = latest().flat_map(|record| &record.rows).filter(|row| row.is_regression()).count();
+    let failing =
+        latest().flat_map(|record| &record.rows).filter(|row| row.is_regression()).count();
     let open = gating().flat_map(|suite| suite.judged.open_findings()).count();
     let standing = gating().map(|suite| suite.judged.standing.len()).sum();
-    let total = |pick: fn(eval_model::Counts) -> usize| latest().map(|record| pick(record.counts())).sum::<usize>();
+    let total = |pick: fn(eval_model::Counts) -> usize| {
+        latest().map(|record| pick(record.counts())).sum::<usize>()
+    };
     let parts = [
         (failing, format!("{} failing", count(failing, "cell"))),
         (standing, format!("{} not cleared", count(standing, "earlier failure"))),
         (open, count(open, "lasting regression")),
         (total(|counts| counts.pass), format!("{} passing", total(|counts| counts.pass))),
-        (total(|counts| counts.record), format!("{} without a baseline", total(|counts| counts.record))),
+        (
+            total(|counts| counts.record),
+            format!("{} without a baseline", total(|counts| counts.record)),
+        ),
         (total(|counts| counts.skip), format!("{} skipped", total(|counts| counts.skip))),
     ];
     let idle = gating().filter(|suite| suite.runs.is_empty()).count();
-    let parts = parts.into_iter().chain([(idle, format!("{} with no runs yet", count(idle, "suite")))]);
+    let parts =
+        parts.into_iter().chain([(idle, format!("{} with no runs yet", count(idle, "suite")))]);
     let parts = parts.filter(|part| part.0 > 0).map(|part| Html::text(part.1));
     words::dotted(parts.chain([html!("newest run {}", words::moment(newest))]))
 }
@@ -90,9 +108,9 @@ fn lede(suites: &[At<'_>]) -> Html {
 fn cards(site: &Site, suites: &[At<'_>]) -> Vec<Card> {
     // A suite that names no area gets a card of its own.
     let mut areas: IndexMap<Result<&str, &str>, Vec<&At<'_>>> = IndexMap::new();
-    suites
-        .iter()
-        .for_each(|suite| areas.entry(suite.settings.area.as_deref().ok_or(suite.name())).or_default().push(suite));
+    suites.iter().for_each(|suite| {
+        areas.entry(suite.settings.area.as_deref().ok_or(suite.name())).or_default().push(suite)
+    });
     let groups = areas.into_iter().map(|(area, members)| (area.unwrap_or_default(), members));
     let card = |(area, members): (&str, Vec<&At<'_>>)| Card {
         title: words::name(area),
@@ -101,7 +119,10 @@ fn cards(site: &Site, suites: &[At<'_>]) -> Vec<Card> {
             .map(|suite| (suite.advisory, suite.state()))
             .min()
             .map_or(State::Unknown, |worst| worst.1),
-        entries: members.iter().map(|suite| card_entry(suite, suites.len() <= MANY_SUITES)).collect(),
+        entries: members
+            .iter()
+            .map(|suite| card_entry(suite, suites.len() <= MANY_SUITES))
+            .collect(),
     };
     groups.map(card).chain(ci_health::card(site)).collect()
 }
@@ -109,11 +130,15 @@ fn cards(site: &Site, suites: &[At<'_>]) -> Vec<Card> {
 fn card_entry(suite: &At<'_>, with_strip: bool) -> CardEntry {
     let mut lines = Vec::new();
     if let Some(newest) = suite.runs.last() {
-        let counts = if newest.measured { words::counts(newest.counts) } else { "nothing measured".to_owned() };
+        let counts = if newest.measured {
+            words::counts(newest.counts)
+        } else {
+            "nothing measured".to_owned()
+        };
         lines.push(words::dotted([Html::text(counts), suite.commit(newest.run.commit.as_deref())]));
-        lines.extend(
-            with_strip.then(|| suite.strip(14, |run| (State::of_run(suite.runs[run].status), suite.run_label(run)))),
-        );
+        lines.extend(with_strip.then(|| {
+            suite.strip(14, |run| (State::of_run(suite.runs[run].status), suite.run_label(run)))
+        }));
         lines.push(words::moment(newest.run.generated_at));
     }
     CardEntry { name: suite.home(), badge: suite.badges(), lines }
@@ -135,9 +160,9 @@ fn needs_a_look(site: &Site, suites: &[At<'_>]) -> Section {
     for suite in suites {
         let (own, more) = attention::items(suite, ITEMS_PER_SUITE);
         items.extend(own.into_iter().map(|item| Item { place: place(suite, &item), ..item }));
-        notes.extend(
-            (more > 0).then(|| Html::link(Some(suite.href("index.html")), format!("{more} more in {}", suite.name()))),
-        );
+        notes.extend((more > 0).then(|| {
+            Html::link(Some(suite.href("index.html")), format!("{more} more in {}", suite.name()))
+        }));
     }
     items.sort_by_key(|item| (item.advisory, item.state));
     let (all, mut bytes) = (items.len(), 0);
@@ -145,16 +170,24 @@ fn needs_a_look(site: &Site, suites: &[At<'_>]) -> Section {
         bytes += item.weight();
         bytes <= ITEM_BYTES
     });
-    notes.extend((items.len() < all).then(|| html!("{} more on the suites' own pages", all - items.len())));
+    notes.extend(
+        (items.len() < all).then(|| html!("{} more on the suites' own pages", all - items.len())),
+    );
     if all == 0 && suites.iter().any(|suite| !suite.runs.is_empty()) {
         notes.push(Html::text("Nothing fails, nothing is late, and no lasting regression stands."));
     }
-    Section::new("attention", "Needs a look", [Block::Items(items), Block::Note(words::dotted(notes))])
+    Section::new(
+        "attention",
+        "Needs a look",
+        [Block::Items(items), Block::Note(words::dotted(notes))],
+    )
 }
 
 fn place(suite: &At<'_>, item: &Item) -> Html {
     Html::join(
-        [item.place.clone(), suite.home()].into_iter().chain(suite.advisory.then(|| words::tag("advisory"))),
+        [item.place.clone(), suite.home()]
+            .into_iter()
+            .chain(suite.advisory.then(|| words::tag("advisory"))),
         " ",
     )
 }
@@ -165,7 +198,10 @@ fn what_changed(suites: &[At<'_>]) -> Section {
         [only] => changes::tonight(only, 8),
         _ => {
             let row = |suite: &At<'_>| {
-                [Html::link(Some(suite.href("index.html#changes")), suite.name()), changes::in_one_line(suite)]
+                [
+                    Html::link(Some(suite.href("index.html#changes")), suite.name()),
+                    changes::in_one_line(suite),
+                ]
             };
             vec![Table::of(
                 "What changed",

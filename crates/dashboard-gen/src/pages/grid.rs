@@ -17,32 +17,41 @@ fn columns(suite: &SuiteView<'_>) -> std::ops::Range<usize> {
     suite.runs.len().saturating_sub(RUNS)..suite.runs.len()
 }
 
-fn verdicts(suite: &SuiteView<'_>, workload: &Workload, run: usize) -> impl Iterator<Item = Verdict> {
+fn verdicts(
+    suite: &SuiteView<'_>,
+    workload: &Workload,
+    run: usize,
+) -> impl Iterator<Item = Verdict> {
     workload.members.iter().filter_map(move |&position| suite.cell(position).1.verdict(run))
 }
 
-/// Those that failed most recently first and those that are gone last; otherwise in the matrix's order.
+/// Those that failed most recently first and those that are gone last; otherwise in the matrix's
+/// order.
 pub(super) fn ordered<'a>(suite: &'a SuiteView<'_>) -> Vec<&'a Workload> {
     let mut workloads: Vec<_> = suite.layout.workloads.iter().collect();
     workloads.sort_by_cached_key(|workload| {
-        let failed =
-            columns(suite).rfind(|&run| verdicts(suite, workload, run).any(|verdict| verdict == Verdict::Fail));
+        let failed = columns(suite)
+            .rfind(|&run| verdicts(suite, workload, run).any(|verdict| verdict == Verdict::Fail));
         (!workload.current, std::cmp::Reverse(failed))
     });
     workloads
 }
 
 pub(super) fn section(suite: &At<'_>, workloads: &[&Workload], most: usize) -> Section {
-    let all = (workloads.len() > most)
-        .then(|| Html::link(Some(suite.href("grid.html")), format!("All {} workloads", workloads.len())));
-    let runs = (!suite.runs.is_empty()).then(|| Html::link(Some(suite.href("runs.html")), "All runs"));
+    let all = (workloads.len() > most).then(|| {
+        Html::link(Some(suite.href("grid.html")), format!("All {} workloads", workloads.len()))
+    });
+    let runs =
+        (!suite.runs.is_empty()).then(|| Html::link(Some(suite.href("runs.html")), "All runs"));
     Section::new("history", "History", blocks(suite, &workloads[..workloads.len().min(most)]))
         .with_aside(words::dotted(all.into_iter().chain(runs)))
 }
 
 pub(super) fn page(suite: &At<'_>, workloads: &[&Workload], number: usize) -> Page {
-    let mut page = suite_page(suite, &numbered("grid", number), format!("Workloads of {}", suite.name()));
-    let pager = pager(number, workloads.len().div_ceil(PER_PAGE), |number| numbered("grid", number));
+    let mut page =
+        suite_page(suite, &numbered("grid", number), format!("Workloads of {}", suite.name()));
+    let pager =
+        pager(number, workloads.len().div_ceil(PER_PAGE), |number| numbered("grid", number));
     let shown = workloads.chunks(PER_PAGE).nth(number).unwrap_or_default();
     page.add(Section::new("history", "", [pager].into_iter().chain(blocks(suite, shown))));
     page
@@ -52,20 +61,39 @@ fn blocks(suite: &At<'_>, workloads: &[&Workload]) -> Vec<Block> {
     if suite.runs.is_empty() {
         return Vec::new();
     }
-    let runs: Vec<_> = columns(suite).map(|run| (run, suite.run_href(run), suite.runs[run].run.date())).collect();
+    let runs: Vec<_> =
+        columns(suite).map(|run| (run, suite.run_href(run), suite.runs[run].run.date())).collect();
     let marks = |mark: &dyn Fn(usize, &str, &str) -> Html| {
-        Html::join(runs.iter().map(|(run, href, date)| html!("<td>{}</td>", mark(*run, href, date))), "")
+        Html::join(
+            runs.iter().map(|(run, href, date)| html!("<td>{}</td>", mark(*run, href, date))),
+            "",
+        )
     };
     let whole = marks(&|run, href, date| {
-        State::of_run(suite.runs[run].status).mark(Some(href), &format!("{date}: {}", suite.run_label(run)))
+        State::of_run(suite.runs[run].status)
+            .mark(Some(href), &format!("{date}: {}", suite.run_label(run)))
     });
     let row = |workload: &&Workload| {
-        let name =
-            Html::join([suite.workload_link(workload), words::quiet(if workload.current { "" } else { "gone" })], " ");
-        (name, marks(&|run, href, date| mark(verdicts(suite, workload, run).collect(), Some(href), date)))
+        let name = Html::join(
+            [
+                suite.workload_link(workload),
+                words::quiet(if workload.current { "" } else { "gone" }),
+            ],
+            " ",
+        );
+        (
+            name,
+            marks(&|run, href, date| {
+                mark(verdicts(suite, workload, run).collect(), Some(href), date)
+            }),
+        )
     };
-    let rows = [(html!("<b>Whole run</b>"), whole)].into_iter().chain(workloads.iter().map(row)).collect();
-    vec![Block::Grid(Grid { runs: columns(suite).map(|run| heading(suite, run)).collect(), rows }), legend()]
+    let rows =
+        [(html!("<b>Whole run</b>"), whole)].into_iter().chain(workloads.iter().map(row)).collect();
+    vec![
+        Block::Grid(Grid { runs: columns(suite).map(|run| heading(suite, run)).collect(), rows }),
+        legend(),
+    ]
 }
 
 pub(crate) fn state(counts: Counts) -> State {
@@ -80,19 +108,24 @@ pub(crate) fn state(counts: Counts) -> State {
 }
 
 pub(crate) fn mark(counts: Counts, href: Option<&str>, about: &str) -> Html {
-    state(counts).mark(href.filter(|_| counts.total > 0), &format!("{about}: {}", words::counts(counts)))
+    state(counts)
+        .mark(href.filter(|_| counts.total > 0), &format!("{about}: {}", words::counts(counts)))
 }
 
 fn heading(suite: &At<'_>, run: usize) -> Html {
     let summary = &suite.runs[run];
     let date = words::day(&summary.run.date());
     let (day, month) = date.split_once(' ').unwrap_or_default();
-    let starts_month = run == columns(suite).start || !words::day(&suite.runs[run - 1].run.date()).ends_with(month);
+    let starts_month = run == columns(suite).start
+        || !words::day(&suite.runs[run - 1].run.date()).ends_with(month);
     let changes = suite.toolchain_changes(run);
-    let told = changes.iter().take(5).map(|change| format!("; {} {} → {}", change.name, change.before, change.after));
+    let told = changes
+        .iter()
+        .take(5)
+        .map(|change| format!("; {} {} → {}", change.name, change.before, change.after));
     let title = words::minute(summary.run.generated_at) + &words::name(&told.collect::<String>());
-    let flags =
-        [(!changes.is_empty(), "▲"), (!summary.scheduled, "m")].map(|(holds, flag)| if holds { flag } else { "" });
+    let flags = [(!changes.is_empty(), "▲"), (!summary.scheduled, "m")]
+        .map(|(holds, flag)| if holds { flag } else { "" });
     html!(
         "<a href=\"{}\" title=\"{}\"><small>{}</small>{}<small class=\"flag\">{}</small></a>",
         suite.run_href(run),
@@ -113,8 +146,10 @@ fn legend() -> Block {
         (State::Skipped, "skipped"),
         (State::Unknown, "no result"),
     ];
-    let keys = states.map(|(state, word)| html!("<span>{} {}</span>", state.mark(None, word), word));
-    let flags =
-        html!("<span><b class=\"flag\">▲</b> toolchain changed</span><span><b class=\"flag\">m</b> manual run</span>");
+    let keys =
+        states.map(|(state, word)| html!("<span>{} {}</span>", state.mark(None, word), word));
+    let flags = html!(
+        "<span><b class=\"flag\">▲</b> toolchain changed</span><span><b class=\"flag\">m</b> manual run</span>"
+    );
     Block::Note(html!("<span class=\"legend\">{}{}</span>", Html::join(keys, ""), flags))
 }

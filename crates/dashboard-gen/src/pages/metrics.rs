@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use eval_model::{Better, CellHistory, Check, Finding, Policy, Row, Series, Shape, Shift, Verdict, names};
+use eval_model::{
+    Better, CellHistory, Check, Finding, Policy, Row, Series, Shape, Shift, Verdict, names,
+};
 
 use super::cells;
 use crate::chart::{Plot, Slot, Step, Timeline};
@@ -27,10 +29,17 @@ impl<'a> Source<'a> {
         let first = suite.runs.len().saturating_sub(CHARTED_RUNS);
         let slot = |run: usize| {
             let (summary, changes) = (&suite.runs[run], suite.toolchain_changes(run));
-            let told: String = changes.iter().map(|change| format!(", {} {}", change.name, change.after)).collect();
+            let told: String = changes
+                .iter()
+                .map(|change| format!(", {} {}", change.name, change.after))
+                .collect();
             let date = summary.run.date();
             Slot {
-                title: format!("{date}{}{}", if summary.scheduled { "" } else { ", manual" }, words::clip(&told, 80)),
+                title: format!(
+                    "{date}{}{}",
+                    if summary.scheduled { "" } else { ", manual" },
+                    words::clip(&told, 80)
+                ),
                 href: Some(suite.run_href(run)),
                 manual: !summary.scheduled,
                 toolchain_changed: !changes.is_empty(),
@@ -38,14 +47,18 @@ impl<'a> Source<'a> {
             }
         };
         let slots: Vec<_> = (first..suite.runs.len()).map(slot).collect();
-        Self { timeline: Timeline::new(format!("runs-{}", names::slug(suite.name())), &slots), first, suite }
+        Self {
+            timeline: Timeline::new(format!("runs-{}", names::slug(suite.name())), &slots),
+            first,
+            suite,
+        }
     }
 
     fn cell(&self, key: &str) -> Option<Measured<'_>> {
         let mut shifts: HashMap<_, Vec<_>> = HashMap::new();
-        self.suite
-            .shifts_of(key)
-            .for_each(|(finding, shift)| shifts.entry(shift.metric.as_str()).or_default().push((finding, shift)));
+        self.suite.shifts_of(key).for_each(|(finding, shift)| {
+            shifts.entry(shift.metric.as_str()).or_default().push((finding, shift))
+        });
         Some(Measured {
             source: self,
             past: self.suite.history.cells().get(key)?,
@@ -67,14 +80,17 @@ struct Measured<'a> {
 pub(super) fn blocks(sources: &[Source<'_>], key: &str, most: usize) -> Vec<Block> {
     let devices: Vec<_> = sources.iter().filter_map(|source| source.cell(key)).collect();
     let Some(own) = devices.first() else { return Vec::new() };
-    let mut metrics: Vec<_> = own.past.series.iter().map(|(name, series)| (name.as_str(), series)).collect();
+    let mut metrics: Vec<_> =
+        own.past.series.iter().map(|(name, series)| (name.as_str(), series)).collect();
     metrics.sort_by_key(|(name, series)| {
         (!own.shifts.contains_key(name), own.check(name).is_none(), series.better.is_none())
     });
     let (mut charts, mut listed, mut drawn) = (Vec::new(), Vec::new(), 0);
     for (name, series) in metrics {
         let side_by_side = devices.len() > 1;
-        let beside = devices.iter().filter(|_| drawn < most && has_trend(series, own.source.suite.runs.len()));
+        let beside = devices
+            .iter()
+            .filter(|_| drawn < most && has_trend(series, own.source.suite.runs.len()));
         let row: Vec<_> = beside.filter_map(|device| device.chart(name, side_by_side)).collect();
         if row.is_empty() {
             listed.push((name, series));
@@ -92,8 +108,9 @@ pub(super) fn blocks(sources: &[Source<'_>], key: &str, most: usize) -> Vec<Bloc
 
 fn table(devices: &[Measured<'_>], metrics: Vec<(&str, &Series)>) -> Block {
     let own = &devices[0];
-    let values =
-        devices.iter().map(|device| (if devices.len() > 1 { device.source.suite.name() } else { "Value" }, "num"));
+    let values = devices.iter().map(|device| {
+        (if devices.len() > 1 { device.source.suite.name() } else { "Value" }, "num")
+    });
     let columns: Vec<_> = [("Metric", "")]
         .into_iter()
         .chain(values)
@@ -103,7 +120,9 @@ fn table(devices: &[Measured<'_>], metrics: Vec<(&str, &Series)>) -> Block {
         let check = own.check(name);
         let mut row = vec![Html::text(words::clip(name, 100))];
         row.extend(devices.iter().map(|device| device.newest(name)));
-        row.push(check.map(|check| cells::bound(check, series.unit.as_deref())).unwrap_or_default());
+        row.push(
+            check.map(|check| cells::bound(check, series.unit.as_deref())).unwrap_or_default(),
+        );
         row.extend([check.map(cells::meter).unwrap_or_default(), own.steadiness(series)]);
         row
     })
@@ -125,16 +144,22 @@ impl Measured<'_> {
         if let Some(tonight) = self.row.and_then(|row| row.metrics.get(metric)) {
             return cells::value(&tonight.value, unit, series.is_exact());
         }
-        let Some((run, value)) = self.runs().rev().find_map(|run| Some((run, series.value(run)?))) else {
+        let Some((run, value)) = self.runs().rev().find_map(|run| Some((run, series.value(run)?)))
+        else {
             return Html::default();
         };
         let date = words::day(&self.source.suite.runs[run].run.date());
-        html!("{} {}", cells::value(&value, unit, series.is_exact()), words::quiet(format!("on {date}")))
+        html!(
+            "{} {}",
+            cells::value(&value, unit, series.is_exact()),
+            words::quiet(format!("on {date}"))
+        )
     }
 
     /// Since when a checksum or a constant has had its value.
     fn steadiness(&self, series: &Series) -> Html {
-        let mut values = self.runs().rev().filter_map(|run| Some((run, series.value(run)?))).peekable();
+        let mut values =
+            self.runs().rev().filter_map(|run| Some((run, series.value(run)?))).peekable();
         let Some((mut since, newest)) = values.next().filter(|_| values.peek().is_some()) else {
             return Html::default();
         };
@@ -152,24 +177,45 @@ impl Measured<'_> {
         let (suite, series) = (&self.source.suite, self.past.series.get(metric)?);
         let (name, check) = (words::clip(metric, 100), self.check(metric));
         let plot = self.plot(metric, series);
-        let unit = series.unit.as_deref().map(|unit| format!(" in {}", words::clip(unit, 30))).unwrap_or_default();
-        let svg = self.source.timeline.draw(&plot, &format!("{name}{unit} over {} runs", plot.values.len()))?;
+        let unit = series
+            .unit
+            .as_deref()
+            .map(|unit| format!(" in {}", words::clip(unit, 30)))
+            .unwrap_or_default();
+        let svg = self
+            .source
+            .timeline
+            .draw(&plot, &format!("{name}{unit} over {} runs", plot.values.len()))?;
         let direction = match series.better {
             Some(Better::Lower) => "lower is better",
             Some(Better::Higher) => "higher is better",
             _ => "",
         };
-        let bound =
-            check.map(|check| html!("bound {} {}", cells::bound(check, series.unit.as_deref()), cells::meter(check)));
-        let shifts = self.shifts.get(metric).into_iter().flatten().take(2).map(|(finding, shift)| {
-            let shape = if finding.shape == Shape::Drift { "drift from" } else { "step on" };
-            html!("{} {} {}", shape, suite.ref_link(&finding.first_bad), words::movement(shift.percent, shift.kind))
+        let bound = check.map(|check| {
+            html!("bound {} {}", cells::bound(check, series.unit.as_deref()), cells::meter(check))
         });
-        let device = names_device.then(|| suite.runs.last()?.conditions.device.as_deref().map(words::name));
+        let shifts =
+            self.shifts.get(metric).into_iter().flatten().take(2).map(|(finding, shift)| {
+                let shape = if finding.shape == Shape::Drift { "drift from" } else { "step on" };
+                html!(
+                    "{} {} {}",
+                    shape,
+                    suite.ref_link(&finding.first_bad),
+                    words::movement(shift.percent, shift.kind)
+                )
+            });
         let device =
-            device.map(|device| html!(" {} {}", words::tag(suite.name()), words::quiet(device.unwrap_or_default())));
+            names_device.then(|| suite.runs.last()?.conditions.device.as_deref().map(words::name));
+        let device = device.map(|device| {
+            html!(" {} {}", words::tag(suite.name()), words::quiet(device.unwrap_or_default()))
+        });
         let note = words::dotted(shifts.chain(bound).chain([Html::text(direction)]));
-        Some(Chart { title: html!("{}{}", name, device.unwrap_or_default()), value: self.newest(metric), svg, note })
+        Some(Chart {
+            title: html!("{}{}", name, device.unwrap_or_default()),
+            value: self.newest(metric),
+            svg,
+            note,
+        })
     }
 
     fn plot(&self, metric: &str, series: &Series) -> Plot {
@@ -178,18 +224,30 @@ impl Measured<'_> {
         let bound = self.check(metric).filter(|check| check.policy != Policy::Equal);
         let step = |&(finding, shift): &(&Finding, &Shift)| {
             let slot = |run| self.source.suite.position_of(run)?.checked_sub(first);
-            let reached = if finding.shape == Shape::Drift { self.runs().len() - 1 } else { slot(&finding.first_bad)? };
-            Some(Step { from: (slot(&finding.last_good)?, shift.before), to: (reached, shift.after) })
+            let reached = if finding.shape == Shape::Drift {
+                self.runs().len() - 1
+            } else {
+                slot(&finding.first_bad)?
+            };
+            Some(Step {
+                from: (slot(&finding.last_good)?, shift.before),
+                to: (reached, shift.after),
+            })
         };
         Plot {
             values: self.runs().map(|run| series.number(run).unwrap_or(f64::NAN)).collect(),
-            spreads: self.runs().take_while(|_| has_spread).map(|run| series.spread(run).unwrap_or_default()).collect(),
+            spreads: self
+                .runs()
+                .take_while(|_| has_spread)
+                .map(|run| series.spread(run).unwrap_or_default())
+                .collect(),
             failed: self
                 .runs()
                 .filter(|&run| self.past.verdict(run) == Some(Verdict::Fail))
                 .map(|run| run - first)
                 .collect(),
-            bound: bound.and_then(|check| Some((check.policy.as_str(), check.bound.as_ref()?.as_f64()?))),
+            bound: bound
+                .and_then(|check| Some((check.policy.as_str(), check.bound.as_ref()?.as_f64()?))),
             steps: self.shifts.get(metric).into_iter().flatten().filter_map(step).collect(),
             is_percentage: false,
         }
@@ -207,7 +265,14 @@ pub(super) fn legend() -> Block {
         (dot("bad"), "cell failed"),
     ];
     let keys = keys.map(|(shape, word)| {
-        html!("<span><svg viewBox=\"0 0 22 12\" aria-hidden=\"true\">{}</svg>{}</span>", shape, word)
+        html!(
+            "<span><svg viewBox=\"0 0 22 12\" aria-hidden=\"true\">{}</svg>{}</span>",
+            shape,
+            word
+        )
     });
-    Block::Note(html!("<span class=\"legend\">{}<span>A point opens its run.</span></span>", Html::join(keys, "")))
+    Block::Note(html!(
+        "<span class=\"legend\">{}<span>A point opens its run.</span></span>",
+        Html::join(keys, "")
+    ))
 }

@@ -20,7 +20,10 @@ use crate::view::{Block, Page};
 use crate::{Site, Task, kinds};
 
 /// The links at the top of every page.
-pub(crate) fn navigation(site: &Site, suites: &[SuiteView<'_>]) -> Vec<(&'static str, &'static str)> {
+pub(crate) fn navigation(
+    site: &Site,
+    suites: &[SuiteView<'_>],
+) -> Vec<(&'static str, &'static str)> {
     let links = [
         (true, "Overview", "index.html"),
         (suites.iter().any(kinds::sanitizer::applies), "Sanitizers", "sanitizers/index.html"),
@@ -31,7 +34,11 @@ pub(crate) fn navigation(site: &Site, suites: &[SuiteView<'_>]) -> Vec<(&'static
 }
 
 /// A task for each page but the docs.
-pub(crate) fn tasks<'a>(site: &'a Site, suites: &'a [SuiteView<'a>], renderer: &'a Renderer<'a>) -> Vec<Task<'a>> {
+pub(crate) fn tasks<'a>(
+    site: &'a Site,
+    suites: &'a [SuiteView<'a>],
+    renderer: &'a Renderer<'a>,
+) -> Vec<Task<'a>> {
     let mut tasks = Tasks { renderer, all: Vec::new() };
     tasks.add(move || front::page(site, suites));
     tasks.add(move || kinds::sanitizer::page(suites));
@@ -48,10 +55,13 @@ pub(crate) fn tasks<'a>(site: &'a Site, suites: &'a [SuiteView<'a>], renderer: &
         }
         tasks.add(move || suite::page(&view.inside(), &cells, &grid));
         tasks.add(move || run::list(&view.inside()));
-        (0..view.runs.len()).rev().for_each(|run| tasks.add(move || run::page(&view.inside(), run)));
+        (0..view.runs.len())
+            .rev()
+            .for_each(|run| tasks.add(move || run::page(&view.inside(), run)));
         for workload in &view.layout.workloads {
-            (0..workload.pages.len())
-                .for_each(|number| tasks.add(move || workload::page(view, suites, workload, number)));
+            (0..workload.pages.len()).for_each(|number| {
+                tasks.add(move || workload::page(view, suites, workload, number))
+            });
         }
     }
     tasks.all
@@ -82,13 +92,17 @@ fn numbered(stem: &str, number: usize) -> String {
 
 /// Links to the first and last of `count` pages, and to those near `current`.
 fn pager(current: usize, count: usize, file: impl Fn(usize) -> String) -> Block {
-    let mut shown: Vec<_> =
-        [0].into_iter().chain(current.saturating_sub(4)..count.min(current + 5)).chain([count - 1]).collect();
+    let mut shown: Vec<_> = [0]
+        .into_iter()
+        .chain(current.saturating_sub(4)..count.min(current + 5))
+        .chain([count - 1])
+        .collect();
     shown.dedup();
     let link = |number: usize| match number == current {
         true => html!("<b aria-current=\"page\">{}</b>", number + 1),
         false => Html::link(Some(file(number)), number + 1),
     };
-    let links = html!("<span class=\"pager\">Page {}</span>", Html::join(shown.into_iter().map(link), " "));
+    let links =
+        html!("<span class=\"pager\">Page {}</span>", Html::join(shown.into_iter().map(link), " "));
     Block::Note(if count > 1 { links } else { Html::default() })
 }

@@ -23,9 +23,13 @@ pub(super) fn page(suite: &At<'_>, run: usize) -> Page {
     page.heading = html!("{} {}", title, badge(suite, run));
     page.lede = summary_line(suite, run);
     page.crumbs.push(Html::link(Some("runs.html"), "runs"));
-    let neighbour = |run: usize, label| (run < suite.runs.len()).then(|| Html::link(Some(suite.run_href(run)), label));
+    let neighbour = |run: usize, label| {
+        (run < suite.runs.len()).then(|| Html::link(Some(suite.run_href(run)), label))
+    };
     let neighbours = words::dotted(
-        [neighbour(run.wrapping_sub(1), "← Earlier"), neighbour(run + 1, "Later →")].into_iter().flatten(),
+        [neighbour(run.wrapping_sub(1), "← Earlier"), neighbour(run + 1, "Later →")]
+            .into_iter()
+            .flatten(),
     );
     page.add(Section::new("facts", "", [Block::Note(neighbours), Block::Facts(facts(suite, run))]));
     page.add(Section::new("attention", "Needs a look", notable(suite, run)));
@@ -48,16 +52,29 @@ pub(super) fn list(suite: &At<'_>) -> Page {
             changes,
         ]
     };
-    let columns = [("Run", "tight"), ("Status", ""), ("Cells", ""), ("Commit", "wide"), ("Toolchain", "wide")];
+    let columns = [
+        ("Run", "tight"),
+        ("Status", ""),
+        ("Cells", ""),
+        ("Commit", "wide"),
+        ("Toolchain", "wide"),
+    ];
     let mut page = suite_page(suite, "runs.html", format!("Runs of {}", suite.name()));
-    page.add(Section::new("runs", "", [Table::of("Runs", &columns, (0..suite.runs.len()).rev(), LISTED_RUNS, row)]));
+    page.add(Section::new(
+        "runs",
+        "",
+        [Table::of("Runs", &columns, (0..suite.runs.len()).rev(), LISTED_RUNS, row)],
+    ));
     page
 }
 
 fn badge(suite: &At<'_>, run: usize) -> Html {
     let kind = if suite.files[run].digest.trial.is_empty() { "manual" } else { "trial" };
     let badge = State::of_run(suite.runs[run].status).badge_saying(suite.run_label(run));
-    Html::join([badge].into_iter().chain((!suite.runs[run].scheduled).then(|| words::tag(kind))), " ")
+    Html::join(
+        [badge].into_iter().chain((!suite.runs[run].scheduled).then(|| words::tag(kind))),
+        " ",
+    )
 }
 
 pub(super) fn summary_line(suite: &At<'_>, run: usize) -> Html {
@@ -67,29 +84,42 @@ pub(super) fn summary_line(suite: &At<'_>, run: usize) -> Html {
         Html::link(Some(suite.run_href(run)), words::moment(named.generated_at)),
         suite.commit(named.commit.as_deref()),
         if *dirty { words::tag("uncommitted changes") } else { Html::default() },
-        named.url.as_deref().map(|url| Html::web_link(Some(url), "workflow run")).unwrap_or_default(),
+        named
+            .url
+            .as_deref()
+            .map(|url| Html::web_link(Some(url), "workflow run"))
+            .unwrap_or_default(),
     ])
 }
 
 /// The machine, and the versions whose change is marked.
 pub(super) fn toolchain(run: &RunSummary) -> Facts {
     let mut facts = Facts::default();
-    for (label, value) in
-        [("Device", &run.conditions.device), ("Power mode", &run.conditions.power_mode), ("Host", &run.host)]
-    {
+    for (label, value) in [
+        ("Device", &run.conditions.device),
+        ("Power mode", &run.conditions.power_mode),
+        ("Host", &run.host),
+    ] {
         facts.add(label, words::name(value.as_deref().unwrap_or_default()));
     }
     if run.gpu_count > 0 {
         facts.add("GPUs", run.gpu_count);
     }
-    run.toolchain.iter().take(30).for_each(|(tool, version)| facts.add(words::name(tool), words::code(version)));
+    run.toolchain
+        .iter()
+        .take(30)
+        .for_each(|(tool, version)| facts.add(words::name(tool), words::code(version)));
     facts
 }
 
 fn facts(suite: &At<'_>, run: usize) -> Facts {
     let summary = &suite.runs[run];
     let mut facts = toolchain(summary);
-    summary.provenance.iter().take(30).for_each(|(what, version)| facts.add(words::name(what), words::code(version)));
+    summary
+        .provenance
+        .iter()
+        .take(30)
+        .for_each(|(what, version)| facts.add(words::name(what), words::code(version)));
     facts.add("Run id", words::code(&summary.run.id));
     facts.add("Changed", words::some(suite.toolchain_changes(run), 10, words::field_change));
     facts.add("A trial, because", words::clip(&suite.files[run].digest.trial.join("; "), 400));
@@ -98,7 +128,8 @@ fn facts(suite: &At<'_>, run: usize) -> Facts {
 
 fn notable(suite: &At<'_>, run: usize) -> Vec<Block> {
     let digest = &suite.files[run].digest;
-    let (failed, others): (Vec<_>, Vec<_>) = digest.notable.iter().partition(|row| row.verdict == Verdict::Fail);
+    let (failed, others): (Vec<_>, Vec<_>) =
+        digest.notable.iter().partition(|row| row.verdict == Verdict::Fail);
     let item = |row: &&Row| {
         let mut item = attention::row_item(suite, row);
         item.facts.add("Output", suite.file_links(run, row));
@@ -106,27 +137,46 @@ fn notable(suite: &At<'_>, run: usize) -> Vec<Block> {
     };
     let row = |row: &Row| {
         let why = row.earlier_failures.first().filter(|_| row.is_flaky()).or(row.reasons.first());
-        [row_badge(row), suite.cell_link(&row.key()), Html::text(words::clip(why.map_or("", |why| why), 300))]
+        [
+            row_badge(row),
+            suite.cell_link(&row.key()),
+            Html::text(words::clip(why.map_or("", |why| why), 300)),
+        ]
     };
-    let unexplained = if failed.is_empty() { attention::reasons(&suite.runs[run].problems) } else { Vec::new() };
+    let unexplained =
+        if failed.is_empty() { attention::reasons(&suite.runs[run].problems) } else { Vec::new() };
     let more = digest.notable_count - digest.notable.len();
     vec![
         Block::List(unexplained),
         Block::Items(failed.iter().map(item).collect()),
-        Table::of("Skipped or retried", &[("Verdict", "tight"), ("Cell", ""), ("Why", "")], others, usize::MAX, row),
-        Block::note(if more > 0 { format!("{more} more are in the run's record.") } else { String::new() }),
+        Table::of(
+            "Skipped or retried",
+            &[("Verdict", "tight"), ("Cell", ""), ("Why", "")],
+            others,
+            usize::MAX,
+            row,
+        ),
+        Block::note(if more > 0 {
+            format!("{more} more are in the run's record.")
+        } else {
+            String::new()
+        }),
     ]
 }
 
 fn what_changed(suite: &At<'_>, run: usize) -> Vec<Block> {
     let summary = &suite.runs[run];
     let is_recent = (suite.runs.len() - 1 - run) * suite.history.cells().len() <= COMPARED_CELLS;
-    let is_before = |earlier: &RunSummary| earlier.scheduled && earlier.measured && !earlier.is_same_night(summary);
+    let is_before = |earlier: &RunSummary| {
+        earlier.scheduled && earlier.measured && !earlier.is_same_night(summary)
+    };
     match suite.runs[..run].iter().rposition(is_before).filter(|_| is_recent && summary.measured) {
         Some(_) if run + 1 == suite.runs.len() => changes::tonight(suite, 40),
-        Some(earlier) => {
-            changes::comparison(suite, &compare::between(suite.history, earlier, run, &suite.settings.thresholds), 40)
-        }
+        Some(earlier) => changes::comparison(
+            suite,
+            &compare::between(suite.history, earlier, run, &suite.settings.thresholds),
+            40,
+        ),
         None => Vec::new(),
     }
 }
@@ -135,21 +185,39 @@ fn all_cells(suite: &At<'_>, run: usize) -> Block {
     let total = suite.runs[run].counts.total;
     if total > LISTED_CELLS {
         let listed = suite.measured.is_some_and(|(measured, _)| measured == run);
-        let others =
-            html!("Only cells that need a look are listed. The values of the others are on their workloads' charts.");
-        return Block::Note(if listed { Html::link(Some("cells.html"), format!("All {total} cells")) } else { others });
+        let others = html!(
+            "Only cells that need a look are listed. The values of the others are on their workloads' charts."
+        );
+        return Block::Note(if listed {
+            Html::link(Some("cells.html"), format!("All {total} cells"))
+        } else {
+            others
+        });
     }
-    let judged = suite.history.cells().iter().filter_map(|(key, cell)| Some((key, cell, cell.verdict(run)?)));
+    let judged = suite
+        .history
+        .cells()
+        .iter()
+        .filter_map(|(key, cell)| Some((key, cell, cell.verdict(run)?)));
     let row = |(key, cell, verdict): (&String, &CellHistory, Verdict)| {
         [verdict_badge(verdict), suite.cell_link(key), values(cell, run)]
     };
-    Table::of("Cells", &[("Verdict", "tight"), ("Cell", ""), ("Values", "")], judged, LISTED_CELLS, row)
+    Table::of(
+        "Cells",
+        &[("Verdict", "tight"), ("Cell", ""), ("Values", "")],
+        judged,
+        LISTED_CELLS,
+        row,
+    )
 }
 
 /// Metrics with a direction first.
 fn values(cell: &CellHistory, run: usize) -> Html {
-    let mut measured: Vec<_> =
-        cell.series.iter().filter_map(|(name, series)| Some((name, series, series.value(run)?))).collect();
+    let mut measured: Vec<_> = cell
+        .series
+        .iter()
+        .filter_map(|(name, series)| Some((name, series, series.value(run)?)))
+        .collect();
     measured.sort_by_key(|(_, series, _)| series.better.is_none());
     words::some(measured, 6, |(name, series, value)| {
         html!(
@@ -161,13 +229,21 @@ fn values(cell: &CellHistory, run: usize) -> Html {
 }
 
 fn files(suite: &At<'_>, run: usize) -> Block {
-    let kept = suite.files[run].digest.files.iter().filter_map(|file| Some((file, suite.kept.path(run, file)?)));
-    Block::List(kept.map(|(file, path)| Html::link(Some(format!("../../{path}")), words::code(file))).collect())
+    let kept = suite.files[run]
+        .digest
+        .files
+        .iter()
+        .filter_map(|file| Some((file, suite.kept.path(run, file)?)));
+    Block::List(
+        kept.map(|(file, path)| Html::link(Some(format!("../../{path}")), words::code(file)))
+            .collect(),
+    )
 }
 
 fn time(suite: &At<'_>, run: usize) -> [Block; 3] {
     let digest = &suite.files[run].digest;
-    let duration = |seconds: Option<f64>| Html::text(seconds.map(numbers::duration).unwrap_or_default());
+    let duration =
+        |seconds: Option<f64>| Html::text(seconds.map(numbers::duration).unwrap_or_default());
     let stage = |stage: &Stage| {
         let failed = if stage.ok { Html::default() } else { State::Broken.badge_saying("failed") };
         [
@@ -177,20 +253,40 @@ fn time(suite: &At<'_>, run: usize) -> [Block; 3] {
         ]
     };
     let job = |job: &JobReport| {
-        let place = job.node.iter().chain(&job.devices).map(String::as_str).collect::<Vec<_>>().join(" ");
+        let place =
+            job.node.iter().chain(&job.devices).map(String::as_str).collect::<Vec<_>>().join(" ");
         [
-            words::code(format!("{} {}", job.entry, names::params_prefix(&job.params)).trim_end_matches([' ', '/'])),
+            words::code(
+                format!("{} {}", job.entry, names::params_prefix(&job.params))
+                    .trim_end_matches([' ', '/']),
+            ),
             duration(Some(job.seconds)),
             duration(job.queue_wait_sec),
             job.peak_memory_bytes.map(|bytes| html!("{} MiB", bytes >> 20)).unwrap_or_default(),
             Html::text(words::name(&place)),
         ]
     };
-    let columns = [("Job", ""), ("Took", "num"), ("Queued", "num wide"), ("Peak memory", "num wide"), ("On", "wide")];
+    let columns = [
+        ("Job", ""),
+        ("Took", "num"),
+        ("Queued", "num wide"),
+        ("Peak memory", "num wide"),
+        ("On", "wide"),
+    ];
     let (shown, all) = (digest.slowest_jobs.len(), digest.job_count);
     [
-        Table::of("Stages", &[("Stage", ""), ("Took", "num"), ("Limit", "num")], &digest.stages, 100, stage),
+        Table::of(
+            "Stages",
+            &[("Stage", ""), ("Took", "num"), ("Limit", "num")],
+            &digest.stages,
+            100,
+            stage,
+        ),
         Table::of("Slowest jobs", &columns, &digest.slowest_jobs, shown, job),
-        Block::note(if all > shown { format!("The slowest {shown} of {all} jobs.") } else { String::new() }),
+        Block::note(if all > shown {
+            format!("The slowest {shown} of {all} jobs.")
+        } else {
+            String::new()
+        }),
     ]
 }

@@ -17,14 +17,22 @@ pub(super) fn page(suite: &At<'_>, rows: &[&Row], workloads: &[&Workload]) -> Pa
     page.contents = true;
     match suite.runs.len().checked_sub(1) {
         None => {
-            page.lede = html!("No run is stored. <code>owlet nightly --suite {}</code> makes the first.", suite.name())
+            page.lede = html!(
+                "No run is stored. <code>owlet nightly --suite {}</code> makes the first.",
+                suite.name()
+            )
         }
         Some(newest) => {
             page.lede = run::summary_line(suite, newest);
-            page.add(Section::new("facts", "", [Block::Facts(run::toolchain(&suite.runs[newest]))]));
+            page.add(Section::new(
+                "facts",
+                "",
+                [Block::Facts(run::toolchain(&suite.runs[newest]))],
+            ));
             let (items, more) = attention::items(suite, 25);
-            let more =
-                (more > 0).then(|| Html::link((!rows.is_empty()).then_some("cells.html"), format!("{more} more")));
+            let more = (more > 0).then(|| {
+                Html::link((!rows.is_empty()).then_some("cells.html"), format!("{more} more"))
+            });
             page.add(Section::new(
                 "attention",
                 "Needs a look",
@@ -39,8 +47,15 @@ pub(super) fn page(suite: &At<'_>, rows: &[&Row], workloads: &[&Workload]) -> Pa
             page.add(cells::section(suite, rows));
         }
     }
-    let row = |file: &SetAside| [words::code(&file.file), Html::text(words::clip(&file.reason, 500))];
-    let aside = Table::of("Files set aside", &[("File", ""), ("Why", "")], &suite.history.set_aside, 200, row);
+    let row =
+        |file: &SetAside| [words::code(&file.file), Html::text(words::clip(&file.reason, 500))];
+    let aside = Table::of(
+        "Files set aside",
+        &[("File", ""), ("Why", "")],
+        &suite.history.set_aside,
+        200,
+        row,
+    );
     page.add(Section::new("set-aside", "Files set aside", [aside]));
     page.add(about(suite));
     page
@@ -55,14 +70,20 @@ pub(crate) fn banners(suite: &At<'_>) -> Vec<Banner> {
 pub(super) fn trial_banner(suite: &At<'_>) -> Option<Banner> {
     let reasons = &suite.files.last()?.digest.trial;
     let reasons = (!reasons.is_empty()).then(|| words::clip(&reasons.join("; "), 400))?;
-    Some(Banner::new("info", html!("<b>Trial.</b> The newest run of {} is not published: {}.", suite.name(), reasons)))
+    Some(Banner::new(
+        "info",
+        html!("<b>Trial.</b> The newest run of {} is not published: {}.", suite.name(), reasons),
+    ))
 }
 
 fn stale_banner(suite: &At<'_>) -> Option<Banner> {
     let (newest, (measured, _)) = (suite.runs.len().checked_sub(1)?, suite.measured?);
     let text = if measured < newest {
-        let workflow =
-            suite.runs[newest].run.url.as_deref().map(|url| html!(" ({})", Html::web_link(Some(url), "workflow run")));
+        let workflow = suite.runs[newest]
+            .run
+            .url
+            .as_deref()
+            .map(|url| html!(" ({})", Html::web_link(Some(url), "workflow run")));
         let (failed, shown) = (suite.run_link(newest), suite.run_link(measured));
         html!(
             "The run of {}{} measured nothing. The results below are from {}.",
@@ -71,7 +92,10 @@ fn stale_banner(suite: &At<'_>) -> Option<Banner> {
             shown
         )
     } else if suite.is_late() {
-        html!("A run is overdue. The results below are from {}.", words::moment(suite.runs[newest].run.generated_at))
+        html!(
+            "A run is overdue. The results below are from {}.",
+            words::moment(suite.runs[newest].run.generated_at)
+        )
     } else {
         return None;
     };
@@ -79,9 +103,12 @@ fn stale_banner(suite: &At<'_>) -> Option<Banner> {
 }
 
 /// Shows itself if the page is read after the next run was due, as when nothing rebuilds the site.
-pub(super) fn ageing_banner<'a, 'b: 'a>(suites: impl Iterator<Item = &'a At<'b>>) -> Option<Banner> {
+pub(super) fn ageing_banner<'a, 'b: 'a>(
+    suites: impl Iterator<Item = &'a At<'b>>,
+) -> Option<Banner> {
     let current = suites.filter(|suite| !suite.is_late());
-    let (due, name) = current.filter_map(|suite| Some((suite.stale_after()?, suite.name()))).min()?;
+    let (due, name) =
+        current.filter_map(|suite| Some((suite.stale_after()?, suite.name()))).min()?;
     let text = html!(
         "<b>Stale.</b> A newer run of {} was due by {}, and this page does not have it.",
         name,
@@ -97,25 +124,44 @@ fn flaky(suite: &At<'_>, rows: &[&Row]) -> Section {
         [suite.cell_link(&flaky.key), times, strip.unwrap_or_default()]
     };
     let columns = [("Cell", ""), ("Began to fail", ""), ("Recent runs", "num wide")];
-    let retried = |row: &&Row| [suite.cell_link(&row.key()), Html::text(words::clip(&row.earlier_failures[0], 300))];
+    let retried = |row: &&Row| {
+        [suite.cell_link(&row.key()), Html::text(words::clip(&row.earlier_failures[0], 300))]
+    };
     let tonight = rows.iter().filter(|row| row.is_flaky());
     let blocks = [
         Table::of("Cells that keep flipping", &columns, &suite.analysis.flaky, 50, flipping),
-        Table::of("Passes on retry", &[("Passed only on retry", ""), ("First failure", "")], tonight, 50, retried),
+        Table::of(
+            "Passes on retry",
+            &[("Passed only on retry", ""), ("First failure", "")],
+            tonight,
+            50,
+            retried,
+        ),
     ];
     Section::new("flaky", "Flaky cells", blocks)
 }
 
 fn about(suite: &At<'_>) -> Section {
     let source = |(label, place): (&String, &String)| {
-        let url =
-            if is_web(place) { Some(place.clone()) } else { suite.repo_url.map(|repo| docs::source_url(repo, place)) };
+        let url = if is_web(place) {
+            Some(place.clone())
+        } else {
+            suite.repo_url.map(|repo| docs::source_url(repo, place))
+        };
         match url.filter(|url| is_web(url)) {
             Some(url) => Html::link(Some(url), words::name(label)),
             None => html!("{}: {}", words::name(label), words::code(place)),
         }
     };
-    let text = suite.settings.about.as_deref().map(|about| docs::snippet(&words::clip(about, 50_000), suite.repo_url));
+    let text = suite
+        .settings
+        .about
+        .as_deref()
+        .map(|about| docs::snippet(&words::clip(about, 50_000), suite.repo_url));
     let sources = Block::List(suite.settings.sources.iter().take(100).map(source).collect());
-    Section::new("about", "How these checks work", [Block::Prose(text.unwrap_or_default()), sources])
+    Section::new(
+        "about",
+        "How these checks work",
+        [Block::Prose(text.unwrap_or_default()), sources],
+    )
 }

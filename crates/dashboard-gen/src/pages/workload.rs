@@ -12,21 +12,36 @@ use crate::suite::{At, SuiteView, are_peers};
 use crate::view::{Block, Facts, Page, Section};
 use crate::{kinds, words};
 
-pub(super) fn page<'a>(suite: &'a SuiteView<'a>, all: &'a [SuiteView<'a>], workload: &Workload, number: usize) -> Page {
+pub(super) fn page<'a>(
+    suite: &'a SuiteView<'a>,
+    all: &'a [SuiteView<'a>],
+    workload: &Workload,
+    number: usize,
+) -> Page {
     let sheet = &workload.pages[number];
     let shares_cells = |peer: &&SuiteView<'_>| {
-        sheet.cells.iter().any(|shown| peer.history.cells().contains_key(suite.cell(shown.position).0))
+        sheet
+            .cells
+            .iter()
+            .any(|shown| peer.history.cells().contains_key(suite.cell(shown.position).0))
     };
-    let peers =
-        all.iter().filter(|other| are_peers(suite.settings, other.settings)).filter(shares_cells).take(MOST_PEERS);
-    let sources: Vec<_> =
-        [suite.inside()].into_iter().chain(peers.map(|peer| peer.seen_from("../../"))).map(Source::new).collect();
+    let peers = all
+        .iter()
+        .filter(|other| are_peers(suite.settings, other.settings))
+        .filter(shares_cells)
+        .take(MOST_PEERS);
+    let sources: Vec<_> = [suite.inside()]
+        .into_iter()
+        .chain(peers.map(|peer| peer.seen_from("../../")))
+        .map(Source::new)
+        .collect();
     let suite = &sources[0].suite;
 
     let mut page = suite_page(suite, &sheet.file, words::name(&workload.name));
     let cells = workload.pages.iter().map(|sheet| sheet.cells.len()).sum();
-    let beside = (sources.len() > 1)
-        .then(|| html!("beside {}", words::some(&sources[1..], MOST_PEERS, |peer| peer.suite.home())));
+    let beside = (sources.len() > 1).then(|| {
+        html!("beside {}", words::some(&sources[1..], MOST_PEERS, |peer| peer.suite.home()))
+    });
     let about = [
         Html::text(count(cells, "cell")),
         Html::text(count(suite.runs.len(), "run")),
@@ -35,10 +50,18 @@ pub(super) fn page<'a>(suite: &'a SuiteView<'a>, all: &'a [SuiteView<'a>], workl
     page.lede = words::dotted(about.into_iter().chain(beside));
     page.banners = super::suite::banners(suite);
     page.contents = sheet.cells.len() > 2;
-    let pager = || pager(number, workload.pages.len(), |number| workload.pages[number].file.clone());
+    let pager =
+        || pager(number, workload.pages.len(), |number| workload.pages[number].file.clone());
     let sections: Vec<_> = sheet.cells.iter().map(|shown| cell(&sources, shown)).collect();
-    let has_charts = sections.iter().flat_map(|section| &section.blocks).any(|block| matches!(block, Block::Charts(_)));
-    page.add(Section::new("key", "", [pager()].into_iter().chain(has_charts.then(metrics::legend))));
+    let has_charts = sections
+        .iter()
+        .flat_map(|section| &section.blocks)
+        .any(|block| matches!(block, Block::Charts(_)));
+    page.add(Section::new(
+        "key",
+        "",
+        [pager()].into_iter().chain(has_charts.then(metrics::legend)),
+    ));
     page.sections.extend(sections);
     page.add(Section::new("pages", "", [pager()]));
     if has_charts {
@@ -51,8 +74,13 @@ fn cell(sources: &[Source<'_>], shown: &Shown) -> Section {
     let suite = &sources[0].suite;
     let (key, past) = suite.cell(shown.position);
     let row = suite.rows.get(key).copied();
-    let run = (0..suite.runs.len()).rfind(|&run| past.verdict(run).is_some()).unwrap_or(suite.runs.len() - 1);
-    let standing = row.map_or_else(|| words::quiet(format!("gone since {}", suite.runs[run].run.date())), row_badge);
+    let run = (0..suite.runs.len())
+        .rfind(|&run| past.verdict(run).is_some())
+        .unwrap_or(suite.runs.len() - 1);
+    let standing = row.map_or_else(
+        || words::quiet(format!("gone since {}", suite.runs[run].run.date())),
+        row_badge,
+    );
     let is_failing = row.is_some_and(Row::is_regression);
     let is_open = |(_, shift): (_, &Shift)| shift.state == ShiftState::Open;
     let doubts = [
@@ -64,8 +92,12 @@ fn cell(sources: &[Source<'_>], shown: &Shown) -> Section {
     let standing = Html::join([standing].into_iter().chain(doubts), " ");
     let mut blocks = row.map(|row| tonight(suite, run, row)).unwrap_or_default();
     blocks.extend(metrics::blocks(sources, key, shown.charts));
-    Section::new(&shown.anchor, words::name(names::split_key(key).1.unwrap_or("The whole job")), blocks)
-        .with_aside(html!("{} {}", suite.cell_strip(past, 10), standing))
+    Section::new(
+        &shown.anchor,
+        words::name(names::split_key(key).1.unwrap_or("The whole job")),
+        blocks,
+    )
+    .with_aside(html!("{} {}", suite.cell_strip(past, 10), standing))
 }
 
 fn tonight(suite: &At<'_>, run: usize, row: &Row) -> Vec<Block> {

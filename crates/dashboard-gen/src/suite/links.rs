@@ -22,13 +22,17 @@ impl<'a> SuiteView<'a> {
 
     pub(crate) fn commit(&self, commit: Option<&str>) -> Html {
         let Some(commit) = commit else { return Html::default() };
-        let url = self.repo_url.filter(|_| names::is_safe(commit)).map(|repo| format!("{repo}/commit/{commit}"));
+        let url = self
+            .repo_url
+            .filter(|_| names::is_safe(commit))
+            .map(|repo| format!("{repo}/commit/{commit}"));
         Html::web_link(url.as_deref(), words::code(short_commit(commit)))
     }
 
     /// The commits after `good`, up to `bad`.
     pub(crate) fn commit_range(&self, good: Option<&RunRef>, bad: &RunRef) -> Html {
-        let (good, bad) = match (good.and_then(|run| run.commit.as_deref()), bad.commit.as_deref()) {
+        let (good, bad) = match (good.and_then(|run| run.commit.as_deref()), bad.commit.as_deref())
+        {
             (Some(good), Some(bad)) if good == bad => {
                 return html!("none: both runs tested {}", self.commit(Some(bad)));
             }
@@ -74,9 +78,13 @@ impl At<'_> {
     pub(crate) fn run_link(&self, run: usize) -> Html {
         let own = &self.runs[run].run;
         let date = own.date();
-        let shares_day = |other: usize| self.runs.get(other).is_some_and(|other| other.run.date() == date);
-        let label =
-            if shares_day(run.wrapping_sub(1)) || shares_day(run + 1) { words::minute(own.generated_at) } else { date };
+        let shares_day =
+            |other: usize| self.runs.get(other).is_some_and(|other| other.run.date() == date);
+        let label = if shares_day(run.wrapping_sub(1)) || shares_day(run + 1) {
+            words::minute(own.generated_at)
+        } else {
+            date
+        };
         html!("<a class=\"date\" href=\"{}\">{}</a>", self.run_href(run), label)
     }
 
@@ -100,18 +108,27 @@ impl At<'_> {
     /// A row's log and other files in one run, or that they are gone.
     pub(crate) fn file_links(&self, run: usize, row: &Row) -> Html {
         let base = |file: &str| words::clip(file.rsplit('/').next().unwrap_or_default(), 60);
-        let files =
-            row.log.iter().map(|log| (log, "log".to_owned())).chain(row.files.iter().map(|file| (file, base(file))));
+        let files = row
+            .log
+            .iter()
+            .map(|log| (log, "log".to_owned()))
+            .chain(row.files.iter().map(|file| (file, base(file))));
         let href = |file: &str| Some(format!("{}{}", self.root, self.kept.path(run, file)?));
-        let links = words::some(files.filter_map(|(file, label)| Some((href(file)?, label))), 8, |(href, label)| {
-            Html::link(Some(href), label)
-        });
+        let links = words::some(
+            files.filter_map(|(file, label)| Some((href(file)?, label))),
+            8,
+            |(href, label)| Html::link(Some(href), label),
+        );
         let had_any = row.log.is_some() || !row.files.is_empty();
         if links.is_empty() && had_any { words::quiet("no longer kept") } else { links }
     }
 
     /// The last `count` runs as marks, oldest first.
-    pub(crate) fn strip(&self, count: usize, state: impl Fn(usize) -> (State, &'static str)) -> Html {
+    pub(crate) fn strip(
+        &self,
+        count: usize,
+        state: impl Fn(usize) -> (State, &'static str),
+    ) -> Html {
         let marks = (self.runs.len().saturating_sub(count)..self.runs.len()).map(|run| {
             let (state, word) = state(run);
             state.mark(Some(&self.run_href(run)), &format!("{}: {word}", self.runs[run].run.date()))
@@ -126,5 +143,9 @@ impl At<'_> {
 }
 
 fn short_commit(commit: &str) -> &str {
-    if commit.len() >= 12 && commit.bytes().all(|byte| byte.is_ascii_hexdigit()) { &commit[..7] } else { commit }
+    if commit.len() >= 12 && commit.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        &commit[..7]
+    } else {
+        commit
+    }
 }

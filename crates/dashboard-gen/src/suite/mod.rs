@@ -8,8 +8,8 @@ use eval_core::state::SuiteState;
 use eval_model::open::Failure;
 use eval_model::suite::Suite;
 use eval_model::{
-    Analysis, CellHistory, Comparison, FailingSince, FailureKind, FieldChange, Finding, Flaky, History, Record, Row,
-    RunRef, RunSummary, Shift, ShiftState, Timestamp, names,
+    Analysis, CellHistory, Comparison, FailingSince, FailureKind, FieldChange, Finding, Flaky,
+    History, Record, Row, RunRef, RunSummary, Shift, ShiftState, Timestamp, names,
 };
 
 pub(crate) use self::links::At;
@@ -60,9 +60,15 @@ impl<'a> SuiteView<'a> {
             .map(|row| (history.current_key(&row.key()).to_owned(), row))
             .collect();
         let shifted = analysis.findings.iter().flat_map(|finding| &finding.shifts);
-        let shifted = shifted.filter(|shift| shift.state == ShiftState::Open).map(|shift| shift.key.as_str());
-        let urgent: HashSet<_> =
-            analysis.failing.iter().map(|since| since.key.as_str()).chain(shifted).take(1000).collect();
+        let shifted =
+            shifted.filter(|shift| shift.state == ShiftState::Open).map(|shift| shift.key.as_str());
+        let urgent: HashSet<_> = analysis
+            .failing
+            .iter()
+            .map(|since| since.key.as_str())
+            .chain(shifted)
+            .take(1000)
+            .collect();
         let all_cells: usize = site.suites.iter().map(|suite| suite.history.cells().len()).sum();
         let layout = Layout::of(&layout::Inputs {
             history,
@@ -85,12 +91,29 @@ impl<'a> SuiteView<'a> {
             files,
             now: site.now,
             advisory: settings.advisory,
-            repo_url: history.latest().and_then(|record| record.repo_url.as_deref()).or(site.repo_url.as_deref()),
+            repo_url: history
+                .latest()
+                .and_then(|record| record.repo_url.as_deref())
+                .or(site.repo_url.as_deref()),
             judged,
             changed: &judged.changed,
-            failing: analysis.failing.iter().enumerate().map(|(at, since)| (since.key.clone(), at)).collect(),
-            standing: judged.standing.iter().map(|failure| (&*failure.since.key, failure)).collect(),
-            flaky: analysis.flaky.iter().enumerate().map(|(at, flaky)| (flaky.key.clone(), at)).collect(),
+            failing: analysis
+                .failing
+                .iter()
+                .enumerate()
+                .map(|(at, since)| (since.key.clone(), at))
+                .collect(),
+            standing: judged
+                .standing
+                .iter()
+                .map(|failure| (&*failure.since.key, failure))
+                .collect(),
+            flaky: analysis
+                .flaky
+                .iter()
+                .enumerate()
+                .map(|(at, flaky)| (flaky.key.clone(), at))
+                .collect(),
             toolchain_changes: toolchain_changes(runs),
             shifts: shifts_by_cell(analysis),
             analysis,
@@ -98,7 +121,10 @@ impl<'a> SuiteView<'a> {
             rows,
             layout,
             kept,
-            run_pages: runs.iter().map(|run| format!("run-{}.html", pages.claim(names::slug(&run.run.id)))).collect(),
+            run_pages: runs
+                .iter()
+                .map(|run| format!("run-{}.html", pages.claim(names::slug(&run.run.id))))
+                .collect(),
         }
     }
 
@@ -116,16 +142,20 @@ impl<'a> SuiteView<'a> {
     }
 
     pub(crate) fn position_of(&self, run: &RunRef) -> Option<usize> {
-        self.runs.iter().rposition(|known| known.run.id == run.id && known.run.generated_at == run.generated_at)
+        self.runs
+            .iter()
+            .rposition(|known| known.run.id == run.id && known.run.generated_at == run.generated_at)
     }
 
     pub(crate) fn cell(&self, position: usize) -> (&'a str, &'a CellHistory) {
-        let (key, cell) = self.history.cells().get_index(position).expect("positions come from this history");
+        let (key, cell) =
+            self.history.cells().get_index(position).expect("positions come from this history");
         (key, cell)
     }
 
     pub(crate) fn failing_since(&self, key: &str) -> Option<&FailingSince> {
-        let at = self.failing.get(key).or_else(|| self.failing.get(self.history.current_key(key)))?;
+        let at =
+            self.failing.get(key).or_else(|| self.failing.get(self.history.current_key(key)))?;
         self.analysis.failing.get(*at)
     }
 
@@ -133,9 +163,16 @@ impl<'a> SuiteView<'a> {
         self.standing.get(self.history.current_key(key)).copied()
     }
 
-    pub(crate) fn shifts_of(&self, key: &str) -> impl Iterator<Item = (&Finding, &Shift)> + use<'_, 'a> {
+    pub(crate) fn shifts_of(
+        &self,
+        key: &str,
+    ) -> impl Iterator<Item = (&Finding, &Shift)> + use<'_, 'a> {
         let findings = &self.analysis.findings;
-        self.shifts.get(key).into_iter().flatten().map(|&(at, shift)| (&findings[at], &findings[at].shifts[shift]))
+        self.shifts
+            .get(key)
+            .into_iter()
+            .flatten()
+            .map(|&(at, shift)| (&findings[at], &findings[at].shifts[shift]))
     }
 
     /// When its data stops being current.
@@ -153,7 +190,10 @@ impl<'a> SuiteView<'a> {
 
     /// The word for its state.
     pub(crate) fn label(&self) -> &'static str {
-        match (self.state(), self.judged.deciding_run.as_ref().and_then(|run| self.position_of(run))) {
+        match (
+            self.state(),
+            self.judged.deciding_run.as_ref().and_then(|run| self.position_of(run)),
+        ) {
             (State::Broken, Some(run)) => self.run_label(run),
             (State::Unreadable, _) if self.judged.unread.is_none() => "Dated in the future",
             (state, _) => state.label(),
@@ -162,9 +202,10 @@ impl<'a> SuiteView<'a> {
 
     pub(crate) fn run_label(&self, run: usize) -> &'static str {
         match (State::of_run(self.runs[run].status), self.files[run].digest.problem) {
-            (State::Broken, Some(kind @ (FailureKind::Configuration | FailureKind::Interrupted))) => {
-                failure_label(kind)
-            }
+            (
+                State::Broken,
+                Some(kind @ (FailureKind::Configuration | FailureKind::Interrupted)),
+            ) => failure_label(kind),
             (state, _) => state.label(),
         }
     }
@@ -172,7 +213,10 @@ impl<'a> SuiteView<'a> {
     pub(crate) fn badges(&self) -> Html {
         let late = (self.is_late() && self.state() != State::Late).then(|| State::Late.badge());
         let advisory = self.advisory.then(|| words::tag("advisory"));
-        Html::join([self.state().badge_saying(self.label())].into_iter().chain(late).chain(advisory), " ")
+        Html::join(
+            [self.state().badge_saying(self.label())].into_iter().chain(late).chain(advisory),
+            " ",
+        )
     }
 
     /// How the toolchain of a run differs from that of the last measured night.
@@ -212,7 +256,12 @@ fn shifts_by_cell(analysis: &Analysis) -> HashMap<String, Vec<(usize, usize)>> {
 
 fn newest_results(history: &History) -> Option<(usize, &Record)> {
     let runs = history.runs();
-    let earlier = || Some((runs.iter().rposition(|run| run.scheduled && run.measured)?, history.last_measured()?));
+    let earlier = || {
+        Some((
+            runs.iter().rposition(|run| run.scheduled && run.measured)?,
+            history.last_measured()?,
+        ))
+    };
     let latest = Some((runs.len().checked_sub(1)?, history.latest()?));
     if runs.last()?.measured { latest } else { earlier().or(latest) }
 }

@@ -9,7 +9,8 @@ use crate::{docs, safety, showcase};
 #[ignore = "needs Chromium; run it through .ci/run"]
 #[expect(clippy::disallowed_methods, reason = "a test tool, not a workload")]
 fn every_kind_of_page_works_in_chromium() {
-    let tools = std::env::var("OWLET_TEST_BROWSER_TOOLS").expect("OWLET_TEST_BROWSER_TOOLS is set by .ci/chromium.sh");
+    let tools = std::env::var("OWLET_TEST_BROWSER_TOOLS")
+        .expect("OWLET_TEST_BROWSER_TOOLS is set by .ci/chromium.sh");
     let scratch = tempfile::tempdir().unwrap();
     // Name a folder to keep the sites and look at them.
     let sites = std::env::var_os("OWLET_TEST_SITES").map_or(scratch.path().to_owned(), Into::into);
@@ -23,5 +24,13 @@ fn every_kind_of_page_works_in_chromium() {
         dashboard::build(&source.site, &sites.join(name)).unwrap();
     }
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../.ci/chromium.mjs");
-    assert!(std::process::Command::new("node").arg(script).arg(tools).arg(&sites).status().unwrap().success());
+    assert!(
+        std::process::Command::new("node")
+            .arg(script)
+            .arg(tools)
+            .arg(&sites)
+            .status()
+            .unwrap()
+            .success()
+    );
 }

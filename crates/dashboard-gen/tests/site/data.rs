@@ -27,7 +27,10 @@ fn documents_are_unchanged_but_valid() {
         "\u{feff}{\"sum\":   18446744073709551615, \"loss\": NaN, \"name\": \"NaN\"}",
     );
     let site = site.built();
-    assert_has(&site.read("data.json"), &["{\"sum\":   18446744073709551615, \"loss\": null, \"name\": \"NaN\"}"]);
+    assert_has(
+        &site.read("data.json"),
+        &["{\"sum\":   18446744073709551615, \"loss\": null, \"name\": \"NaN\"}"],
+    );
     assert_eq!(site.json("data.json")[1]["owlet"]["run_id"], "101-1");
     assert_eq!(site.read("ci/data.json"), site.read("data.json"));
 }
@@ -35,10 +38,18 @@ fn documents_are_unchanged_but_valid() {
 #[test]
 fn documents_are_cut_at_their_limit_and_the_status_says_so() {
     let site = Scratch::on(2).with(daily("nightly"), (0..3).map(|day| night(day, Vec::new())));
-    fs::File::options().write(true).open(site.path("results/nightly/100-1.json")).unwrap().set_len(50_000_000).unwrap();
+    fs::File::options()
+        .write(true)
+        .open(site.path("results/nightly/100-1.json"))
+        .unwrap()
+        .set_len(50_000_000)
+        .unwrap();
     let site = site.built();
     assert_eq!(site.json("data.json").as_array().unwrap().len(), 2);
     let status = &site.json("status.json")["owlet"];
     assert_eq!(status["data_truncated"], true);
-    assert_eq!(status["suites"]["nightly"]["data"], json!({"path": "data.json", "runs": 2, "truncated": true}));
+    assert_eq!(
+        status["suites"]["nightly"]["data"],
+        json!({"path": "data.json", "runs": 2, "truncated": true})
+    );
 }

@@ -10,7 +10,10 @@ pub(crate) fn documented_site() -> Scratch {
     site.write("project/README.md", readme);
     site.write(
         "project/docs/use.md",
-        &format!("# Use\n\n## First `steps`\n\n[Back](../README.md)\n\n```\n{}\n```\n", "wide ".repeat(80)),
+        &format!(
+            "# Use\n\n## First `steps`\n\n[Back](../README.md)\n\n```\n{}\n```\n",
+            "wide ".repeat(80)
+        ),
     );
     site.write("project/docs/page.svg", "<svg xmlns=\"http://www.w3.org/2000/svg\"/>");
     site.site.docs = Docs::Project(site.path("project"));
@@ -29,7 +32,10 @@ fn the_projects_markdown_is_rendered_with_links_that_work() {
         "src=\"images/",
     ];
     assert_has(&site.read("docs/index.html"), &links);
-    assert_has(&site.read("docs/use.html"), &["<h2 id=\"first-steps\">", "href=\"index.html\">Back"]);
+    assert_has(
+        &site.read("docs/use.html"),
+        &["<h2 id=\"first-steps\">", "href=\"index.html\">Back"],
+    );
 }
 
 #[test]
@@ -42,14 +48,20 @@ fn a_built_folder_is_copied_and_with_no_docs_there_is_a_guide() {
     site.write("book/css/a.css", "p {}");
     site.site.docs = Docs::Folder(site.path("book"));
     let site = site.built();
-    assert_eq!([site.read("docs/index.html"), site.read("docs/css/a.css")], ["<a href=\"theirs.html\">", "p {}"]);
+    assert_eq!(
+        [site.read("docs/index.html"), site.read("docs/css/a.css")],
+        ["<a href=\"theirs.html\">", "p {}"]
+    );
 }
 
 #[test]
 fn a_docs_folder_that_is_missing_fails_the_build() {
     let mut site = Scratch::on(0);
     site.site.docs = Docs::Folder(site.path("typo"));
-    assert_has(&crate::support::dashboard::build(&site.site, &site.path("site")).unwrap_err().to_string(), &["typo"]);
+    assert_has(
+        &crate::support::dashboard::build(&site.site, &site.path("site")).unwrap_err().to_string(),
+        &["typo"],
+    );
 }
 
 #[test]
@@ -58,7 +70,14 @@ fn nothing_ignored_or_from_outside_enters_the_site() {
     site.write("repo/.git/info/exclude", "excluded.md\n");
     site.write("repo/.gitignore", "README.md\nprivate/\n*.png\n");
     site.write("repo/p/docs/use.md", "![](a.png) ![](../private/b.svg) ![](out/c.svg) ![](d.svg)");
-    for file in ["README.md", "docs/excluded.md", "docs/private/x.md", "docs/a.png", "private/b.svg", "docs/d.svg"] {
+    for file in [
+        "README.md",
+        "docs/excluded.md",
+        "docs/private/x.md",
+        "docs/a.png",
+        "private/b.svg",
+        "docs/d.svg",
+    ] {
         site.write(&format!("repo/p/{file}"), "door code");
     }
     site.write("outside/c.svg", "door code");
@@ -68,7 +87,8 @@ fn nothing_ignored_or_from_outside_enters_the_site() {
     let count = |folder: &str| std::fs::read_dir(site.path(folder)).unwrap().count();
     assert_eq!((count("site/docs"), count("site/docs/images")), (3, 1));
     assert!(
-        site.read("docs/use.html").contains("src=\"images/docs_d") && !site.read("docs/index.html").contains("door")
+        site.read("docs/use.html").contains("src=\"images/docs_d")
+            && !site.read("docs/index.html").contains("door")
     );
 }
 
@@ -83,7 +103,10 @@ fn a_built_site_that_is_ignored_is_copied_without_its_private_files() {
         }
         site.site.docs = Docs::Folder(site.path("repo/book"));
         let site = site.built();
-        assert_eq!([site.read("docs/index.html"), site.read("docs/a.css")], ["index.html", "a.css"]);
+        assert_eq!(
+            [site.read("docs/index.html"), site.read("docs/a.css")],
+            ["index.html", "a.css"]
+        );
         assert!(!site.path("site/docs/deploy.pem").exists());
     }
 }

@@ -9,14 +9,17 @@ use crate::support::{Scratch, assert_has, daily, failed};
 /// One section of a page, as text.
 fn section(site: &Scratch, page: &str, title: &str, next: &str) -> String {
     let text = site.text(page);
-    let from = text.rfind(&format!("\n{title}\n")).unwrap_or_else(|| panic!("no {title} in:\n{text}"));
+    let from =
+        text.rfind(&format!("\n{title}\n")).unwrap_or_else(|| panic!("no {title} in:\n{text}"));
     text[from + 1..].split(&format!("\n{next}")).next().unwrap().to_owned() + "\n"
 }
 
 #[test]
 fn each_kind_reads_well() {
     let site = showcase::site().built();
-    let of = |suite: &str, title| section(&site, &format!("suites/{suite}/index.html"), title, "History");
+    let of = |suite: &str, title| {
+        section(&site, &format!("suites/{suite}/index.html"), title, "History")
+    };
     let sections = [
         of("kernels-npu1", "Kernels"),
         of("races", "Race checks"),
@@ -40,7 +43,11 @@ fn each_kind_reads_well() {
         &site.read("suites/nightly/index.html"),
         &["<strong>one node</strong>", "blob/HEAD/config/matrix.yaml", "blob/HEAD/recipes/"],
     );
-    let exp = site.files().into_iter().find(|file| file.to_string_lossy().contains("npu1/w-kernels___exp")).unwrap();
+    let exp = site
+        .files()
+        .into_iter()
+        .find(|file| file.to_string_lossy().contains("npu1/w-kernels___exp"))
+        .unwrap();
     assert_has(
         &site.text(exp.to_str().unwrap()),
         &["cycles kernels-npu1 npu1 1250 cycles", "cycles kernels-npu2 npu2 534 cycles"],
@@ -53,12 +60,20 @@ fn each_kind_reads_well() {
 fn a_workflow_that_needs_a_look_is_on_the_front_page() {
     let mut site = Scratch::on(showcase::TODAY + 3);
     let mut snapshot = showcase::ci_health(showcase::TODAY);
-    snapshot.workflows[0].concerns.push(Concern { kind: ConcernKind::Stuck, message: "queued for 9 hours".into() });
+    snapshot.workflows[0]
+        .concerns
+        .push(Concern { kind: ConcernKind::Stuck, message: "queued for 9 hours".into() });
     snapshot.merge_time.error = Some("403".into());
     site.site.ci_health.snapshots.push(snapshot);
     let site = site.built();
-    assert_has(&site.text("index.html"), &["Stuck in the queue Docs CI health\nqueued for 9 hours"]);
-    assert_has(&site.text("ci-health/index.html"), &["Stale. Newer figures were due", "Not collected: 403"]);
+    assert_has(
+        &site.text("index.html"),
+        &["Stuck in the queue Docs CI health\nqueued for 9 hours"],
+    );
+    assert_has(
+        &site.text("ci-health/index.html"),
+        &["Stale. Newer figures were due", "Not collected: 403"],
+    );
 }
 
 #[test]
@@ -66,5 +81,8 @@ fn a_kernel_that_fails_in_another_entry_leads_the_catalogue() {
     let mut record = showcase::kernels(0, "npu1");
     record.rows.push(failed("correctness::exp/64x4/bf16", "wrong"));
     let site = Scratch::on(0).with(daily("kernels"), [record]).built();
-    assert_has(&site.text("suites/kernels/index.html"), &["Timed\nexp / The exp of a tile. | ✕ 1 failed"]);
+    assert_has(
+        &site.text("suites/kernels/index.html"),
+        &["Timed\nexp / The exp of a tile. | ✕ 1 failed"],
+    );
 }

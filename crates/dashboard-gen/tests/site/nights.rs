@@ -10,13 +10,17 @@ use crate::support::{Scratch, assert_has, daily, failed, morning, night, refused
 const SUITE: &str = "suites/nightly/index.html";
 
 fn ordinary(day: i64) -> Record {
-    night(day, vec![timed("gemm::f32", 4.0 + day as f64 / 100.0, 5.0), timed("conv::3x3", 9.7, 10.0)])
+    night(
+        day,
+        vec![timed("gemm::f32", 4.0 + day as f64 / 100.0, 5.0), timed("conv::3x3", 9.7, 10.0)],
+    )
 }
 
 fn bad(day: i64) -> Record {
     let mut wrong = failed("conv::3x3", "17 of 4096 outputs differ");
     wrong.log = Some("conv.log".into());
-    let mut record = night(day, vec![timed("gemm::f32", if day < 3 { 4.0 } else { 5.5 }, 5.0), wrong]);
+    let mut record =
+        night(day, vec![timed("gemm::f32", if day < 3 { 4.0 } else { 5.5 }, 5.0), wrong]);
     record.toolchain.insert("rocm".into(), "7.2".into());
     record
 }
@@ -37,7 +41,10 @@ fn empty() {
 #[test]
 fn first() {
     let mut record = ordinary(0);
-    record.rows.iter_mut().for_each(|row| (row.verdict, row.checks) = (Verdict::Record, Vec::new()));
+    record
+        .rows
+        .iter_mut()
+        .for_each(|row| (row.verdict, row.checks) = (Verdict::Record, Vec::new()));
     assert_snapshot!(both_pages(&site(0, [record]).built()));
 }
 
@@ -57,7 +64,10 @@ fn bad_night() {
         &site.read("index.html"),
         &[&format!("compare/{good}...{first_bad}"), "\"files/nightly/103-1/conv.log.txt\""],
     );
-    assert_has(&site.text("suites/nightly/run-102-1.html"), &["17 of 4096 outputs differ", "Output: no longer kept"]);
+    assert_has(
+        &site.text("suites/nightly/run-102-1.html"),
+        &["17 of 4096 outputs differ", "Output: no longer kept"],
+    );
 }
 
 #[test]
@@ -76,7 +86,9 @@ fn stale() {
 fn a_gap_in_a_series() {
     let mut manual = ordinary(5);
     manual.trigger = Trigger::Manual;
-    let site = site(6, [ordinary(0), ordinary(1), refused(2), bad(3), ordinary(4), manual, ordinary(6)]).built();
+    let site =
+        site(6, [ordinary(0), ordinary(1), refused(2), bad(3), ordinary(4), manual, ordinary(6)])
+            .built();
     let page = site.read("suites/nightly/w-gemm.html");
     let pictures: Vec<_> = page.lines().filter(|line| line.starts_with("<svg")).collect();
     assert_snapshot!(pictures.join("\n").replace("><", ">\n<"));
@@ -85,7 +97,11 @@ fn a_gap_in_a_series() {
 #[test]
 fn old_data_is_late_even_where_no_schedule_is_stated() {
     let state = |today| {
-        Scratch::on(today).with(Suite::named("nightly"), (0..2).map(ordinary)).built().json("status.json")["owlet"]["state"].clone()
+        Scratch::on(today)
+            .with(Suite::named("nightly"), (0..2).map(ordinary))
+            .built()
+            .json("status.json")["owlet"]["state"]
+            .clone()
     };
     assert_eq!([state(3), state(36)], ["passing", "late"]);
 }
@@ -96,7 +112,8 @@ fn a_damaged_file_is_named_and_a_newer_one_is_never_green() {
         let (mut history, mut aside) = (eval_model::History::default(), SetAside::default());
         (aside.file, aside.reason) = (file.into(), "it is cut off".into());
         history.set_aside.push(aside);
-        let site = Scratch::on(2).adding_to(history, daily("nightly"), (0..2).map(ordinary)).built();
+        let site =
+            Scratch::on(2).adding_to(history, daily("nightly"), (0..2).map(ordinary)).built();
         assert_has(&site.text("index.html"), &[&format!("{file} | it is cut off")]);
         assert_eq!(site.json("status.json")["owlet"]["state"], state);
     }
@@ -147,7 +164,9 @@ fn a_manual_run_is_no_night_of_a_streak() {
 
 #[test]
 fn neither_old_nor_future_data_is_called_healthy() {
-    for (today, heading, status) in [(30, "◷ Late", "Stale"), (-30, "? Dated in the future", "Unreadable")] {
+    for (today, heading, status) in
+        [(30, "◷ Late", "Stale"), (-30, "? Dated in the future", "Unreadable")]
+    {
         let site = site(today, [ordinary(0)]).built();
         assert!(site.text("index.html").starts_with(heading));
         let latest = &site.json("status.json")["latest"];
@@ -159,7 +178,8 @@ fn neither_old_nor_future_data_is_called_healthy() {
 fn slow_drift_and_flakiness_are_pointed_out() {
     let records = (0..70).map(|day: i64| {
         let slowing = 4.0 * (1.0 + 0.015 * (day - 40).max(0) as f64) + (day * 7 % 5) as f64 / 100.0;
-        let flipping = if day % 6 == 0 { failed("conv::3x3", "hang") } else { timed("conv::3x3", 9.0, 10.0) };
+        let flipping =
+            if day % 6 == 0 { failed("conv::3x3", "hang") } else { timed("conv::3x3", 9.0, 10.0) };
         night(day, vec![timed("gemm::f32", slowing, 9.0), flipping])
     });
     let site = site(69, records).built();
@@ -181,6 +201,9 @@ fn scenarios_follow_a_measured_night() {
     assert_eq!((bad.counts().fail, changed.toolchain.len()), (3, 1));
     assert_eq!(bad.rows[1].reasons, ["synthetic: metric 'latency' 5.12 ms > max 5 ms"]);
     assert_eq!(changed.moves.iter().filter(|moved| moved.percent < Some(0.0)).count(), 3);
-    assert_eq!(Scenario::RefusedNight.after(history, now).unwrap().status(), eval_model::Status::Broken);
+    assert_eq!(
+        Scenario::RefusedNight.after(history, now).unwrap().status(),
+        eval_model::Status::Broken
+    );
     assert_eq!(Scenario::BadNight.after(&Default::default(), now), None);
 }

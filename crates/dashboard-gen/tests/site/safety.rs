@@ -16,15 +16,28 @@ pub(crate) fn awkward_site() -> Scratch {
         let mut row = failed(&format!("../../{MARKUP}::../{MARKUP}"), MARKUP);
         row.metrics.insert(MARKUP.into(), Metric::new(day as f64).with_unit(MARKUP));
         row.params.insert(MARKUP.into(), MARKUP.into());
-        row.details.insert("sanitizer".into(), serde_json::json!({"checks": [{"findings": [{"message": MARKUP}]}, 7]}));
-        (row.log, row.files) =
-            (Some("report.html".into()), vec!["../../../secret".into(), "link".into(), "/etc/hostname".into()]);
-        let long = timed(&format!("{}::{}", "w".repeat(400), "c".repeat(4000)), 1.0 + day as f64, 9.0);
+        row.details.insert(
+            "sanitizer".into(),
+            serde_json::json!({"checks": [{"findings": [{"message": MARKUP}]}, 7]}),
+        );
+        (row.log, row.files) = (
+            Some("report.html".into()),
+            vec!["../../../secret".into(), "link".into(), "/etc/hostname".into()],
+        );
+        let long =
+            timed(&format!("{}::{}", "w".repeat(400), "c".repeat(4000)), 1.0 + day as f64, 9.0);
         let mut record = night(
             day,
-            vec![row, long, timed("GEMM::a", 1.0, 2.0), timed("gemm::a", 1.0, 2.0), timed("index::#?%", 1.0, 2.0)],
+            vec![
+                row,
+                long,
+                timed("GEMM::a", 1.0, 2.0),
+                timed("gemm::a", 1.0, 2.0),
+                timed("index::#?%", 1.0, 2.0),
+            ],
         );
-        (record.commit, record.repo_url) = (Some(MARKUP.into()), Some("javascript:alert(1)//".into()));
+        (record.commit, record.repo_url) =
+            (Some(MARKUP.into()), Some("javascript:alert(1)//".into()));
         record.run_url = Some(format!("javascript:{MARKUP}"));
         record.toolchain.insert(MARKUP.into(), format!("{MARKUP}{day}"));
         record
@@ -33,8 +46,10 @@ pub(crate) fn awkward_site() -> Scratch {
         "{MARKUP}\n\n[a](javascript:alert(1)) ![b](https://outside.example/b.png) [c](//outside.example)"
     ));
     let sources = [(MARKUP.to_owned(), "javascript:alert(1)".to_owned())].into();
-    let mut site = Scratch::on(1)
-        .with(Suite { area: Some(MARKUP.into()), about, sources, ..daily("nightly") }, (0..2).map(record));
+    let mut site = Scratch::on(1).with(
+        Suite { area: Some(MARKUP.into()), about, sources, ..daily("nightly") },
+        (0..2).map(record),
+    );
     site.site.title = Some(MARKUP.into());
     site.write("files/nightly/101-1/report.html", MARKUP);
     symlink(site.write("secret", "hunter2"), site.path("files/nightly/101-1/link")).unwrap();
@@ -45,7 +60,11 @@ pub(crate) fn awkward_site() -> Scratch {
 fn names_stay_text() {
     let site = awkward_site().built();
     assert_has(&site.text("index.html"), &[&format!("../../{MARKUP}::../{MARKUP}")]);
-    for file in site.files().iter().filter(|file| file.extension().is_some_and(|end| end == "html" || end == "svg")) {
+    for file in site
+        .files()
+        .iter()
+        .filter(|file| file.extension().is_some_and(|end| end == "html" || end == "svg"))
+    {
         let page = fs::read_to_string(file).unwrap();
         for live in ["<script>", "<img src=x", "\"javascript:", "outside.example"] {
             assert!(!page.contains(live), "{live} in {}", file.display());
@@ -59,7 +78,8 @@ fn names_stay_text() {
 #[test]
 fn kept_files_are_plain_text_and_come_from_their_own_folder_only() {
     let site = awkward_site().built();
-    let kept: Vec<_> = site.files().into_iter().filter(|file| file.starts_with(site.path("site/files"))).collect();
+    let kept: Vec<_> =
+        site.files().into_iter().filter(|file| file.starts_with(site.path("site/files"))).collect();
     assert_eq!(kept, [site.path("site/files/nightly/101-1/report.html.txt")]);
 }
 

@@ -2,7 +2,9 @@
 
 use eval_model::ci_health::Snapshot;
 use eval_model::suite::Suite;
-use eval_model::{Baseline, Cell, Gate, JobReport, Metric, Outcome, Policy, Record, Row, Trigger, Verdict, names};
+use eval_model::{
+    Baseline, Cell, Gate, JobReport, Metric, Outcome, Policy, Record, Row, Trigger, Verdict, names,
+};
 use serde_json::{Value, json};
 
 use crate::support::{Scratch, daily, failed, morning, night, refused, timed};
@@ -11,11 +13,15 @@ pub(crate) const TODAY: i64 = 44;
 
 pub(crate) fn site() -> Scratch {
     let within = |area: &str, name| Suite { area: Some(area.into()), ..daily(name) };
-    let about = Some("Each workload runs on **one node**. See the [matrix](config/matrix.yaml).".into());
+    let about =
+        Some("Each workload runs on **one node**. See the [matrix](config/matrix.yaml).".into());
     let sources = [("Recipes".to_owned(), "recipes/".to_owned())].into();
     let recent = || TODAY - 13..=TODAY;
     let mut scratch = Scratch::on(TODAY)
-        .with(Suite { about, sources, ..within("Workloads", "nightly") }, (0..=TODAY).map(workloads))
+        .with(
+            Suite { about, sources, ..within("Workloads", "nightly") },
+            (0..=TODAY).map(workloads),
+        )
         .with(within("Workloads", "acceptance"), recent().map(operators))
         .with(within("Kernels", "kernels-npu1"), recent().map(|day| kernels(day, "npu1")))
         .with(within("Kernels", "kernels-npu2"), recent().map(|day| kernels(day, "npu2")))
@@ -49,15 +55,20 @@ fn workloads(day: i64) -> Record {
     let inference = Cell::new("bf16", Outcome::Passed)
         .with_metric("batch_size", Metric::new(4))
         .with_metric("decode_latency", latency)
-        .with_metric("tokens_per_sec", Metric::new(3500.0 * noise(day, "tokens")).with_unit("tokens/s"))
+        .with_metric(
+            "tokens_per_sec",
+            Metric::new(3500.0 * noise(day, "tokens")).with_unit("tokens/s"),
+        )
         .with_metric("logits_checksum", Metric::new(if bumped { 33_904_207 } else { 33_904_201 }));
     let baseline = Baseline::default()
         .with_gate("logits_checksum", Gate::new(Policy::Equal, 33_904_201))
         .with_gate("tokens_per_sec", Gate::new(Policy::Min, 3000.0));
     let mut inference = eval_core::judge("inference", inference, Some(&baseline));
     if bumped {
-        (inference.log, inference.reproduce) =
-            (Some("inference.log".into()), Some("owlet run --suite nightly --only inference".into()));
+        (inference.log, inference.reproduce) = (
+            Some("inference.log".into()),
+            Some("owlet run --suite nightly --only inference".into()),
+        );
     }
     let step = if day >= TODAY - 12 { 1.07 } else { 1.0 };
     let rows = vec![
@@ -88,8 +99,14 @@ pub(crate) fn kernels(day: i64, device: &str) -> Record {
         eval_core::judge("kernels", cell, Some(&Baseline::default()))
     };
     let exp = if day == TODAY && device == "npu1" { 1250.0 } else { 1068.0 };
-    let mut record =
-        night(day, vec![case("add/2560x4/int8", 620.0), case("add/64x4/int16", 88.0), case("exp/1024x16/bf16", exp)]);
+    let mut record = night(
+        day,
+        vec![
+            case("add/2560x4/int8", 620.0),
+            case("add/64x4/int16", 88.0),
+            case("exp/1024x16/bf16", exp),
+        ],
+    );
     let kernel = |name, builds: &[&str]| json!({"factory": name, "family": "eltwise", "summary": format!("The {name} of a tile."), "sources": [format!("{name}.cc")], "builds": builds, "timed": builds.len()});
     record.jobs.push(job(
         "kernels",
@@ -122,7 +139,8 @@ fn sanitizers(day: i64) -> Record {
 fn races(day: i64) -> Record {
     let mut raced = failed("gemms::case-0072", "race on LDS byte 508");
     raced.details.insert("races".into(), json!([{"kernel": "Cijk_Ailk_Bljk", "summary": "Race on LDS byte 508", "instructions": ["ds_write_b32 v0, v1", "ds_read_b32 v2, v0"]}]));
-    let mut record = night(day, vec![Row::new("gemms", Some("case-0001".into()), Verdict::Pass), raced]);
+    let mut record =
+        night(day, vec![Row::new("gemms", Some("case-0001".into()), Verdict::Pass), raced]);
     let totals = json!({"workload": "random-gemms", "target": "gfx950", "seed": "0", "sampled": 2, "passed": 1, "failed": 1,
         "case_seconds": {"min": 4.1, "median": 22.0, "max": 39.9}, "slowest_cases": [{"case": "case-0072", "seconds": 39.9}],
         "kernels": ["Cijk_Ailk_Bljk", "Cijk_Alik_Bljk"], "kernels_change": {"since": "2026-02-13", "gained": ["Cijk_Alik_Bljk"]}});
@@ -138,11 +156,18 @@ fn with_params(mut row: Row, params: &[(&str, &str)]) -> Row {
 
 fn seeds(day: i64) -> Record {
     let hardware = ["3", "2", "7"].into_iter().flat_map(|seed| {
-        ["1", "64"].map(|batch| with_params(timed("mobilenet::total", 4.0, 5.0), &[("seed", seed), ("batch", batch)]))
+        ["1", "64"].map(|batch| {
+            with_params(timed("mobilenet::total", 4.0, 5.0), &[("seed", seed), ("batch", batch)])
+        })
     });
-    let fixtures = (1..=6).map(|seed| with_params(timed("anneal::cost", 4.0, 5.0), &[("seed", &seed.to_string())]));
+    let fixtures = (1..=6)
+        .map(|seed| with_params(timed("anneal::cost", 4.0, 5.0), &[("seed", &seed.to_string())]));
     let mut record = night(day, hardware.chain(fixtures).collect());
-    record.jobs.push(job("router", "rotating", json!({"first_seed": 204_540_000 + day * 10_000, "seed_count": 2000})));
+    record.jobs.push(job(
+        "router",
+        "rotating",
+        json!({"first_seed": 204_540_000 + day * 10_000, "seed_count": 2000}),
+    ));
     record
 }
 
@@ -156,7 +181,10 @@ fn operators(day: i64) -> Record {
         for (shape, speedup) in ["f16/1024", "f32/1024"].into_iter().zip(speedups) {
             let mut row = Row::new("ops", Some(shape.into()), Verdict::Pass);
             row.metrics.insert("speedup".into(), Metric::new(speedup).with_unit("x"));
-            record.rows.push(with_params(row, &[("op", name), ("phase", "performance"), ("mode", "kernel")]));
+            record.rows.push(with_params(
+                row,
+                &[("op", name), ("phase", "performance"), ("mode", "kernel")],
+            ));
         }
     }
     record.jobs.push(job("ops", "operator", json!({"category": "unary"})));
@@ -166,7 +194,8 @@ fn operators(day: i64) -> Record {
 pub(crate) fn ci_health(day: i64) -> Snapshot {
     let run = |age: i64| json!({"id": day - age, "url": "https://git.example/run", "created_at": morning(day - age), "outcome": if age == 3 { "timed_out" } else { "passed" }});
     let runs: Vec<_> = (0..8).map(run).collect();
-    let rate = |level: f64, series| json!({"passed": 46, "failed": 4, "rate": level * noise(day, series)});
+    let rate =
+        |level: f64, series| json!({"passed": 46, "failed": 4, "rate": level * noise(day, series)});
     let gate = json!({"file": "test.yml", "title": "Hardware tests", "why": "the only hardware test of main", "runs": 50,
         "main": rate(0.92, "main"), "pull_requests": rate(0.7, "pr"), "flaky": {"commits": 40, "flaky": 2, "rate": 0.05},
         "minutes_median": 52.0 * noise(day, "took"), "minutes_p90": 71.0, "queued_median": 6.0, "main_runs": runs,

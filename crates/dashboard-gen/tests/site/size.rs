@@ -13,16 +13,23 @@ fn many_cells_are_paged() {
         1 => failed(&format!("tests::case-{number}"), &reason),
         _ => timed(&format!("workload-{}::case-{number}", number / 4 % 1000), 1.0, 2.0),
     };
-    let site =
-        Scratch::on(1).with(daily("nightly"), (0..2).map(|day| night(day, (0..cells).map(row).collect()))).built();
+    let site = Scratch::on(1)
+        .with(daily("nightly"), (0..2).map(|day| night(day, (0..cells).map(row).collect())))
+        .built();
     assert!(site.read("index.html").len() < 200_000);
-    for page in site.files().iter().filter(|file| file.extension().is_some_and(|end| end == "html")) {
+    for page in site.files().iter().filter(|file| file.extension().is_some_and(|end| end == "html"))
+    {
         assert!(fs::metadata(page).unwrap().len() < 2_000_000, "{}", page.display());
     }
     assert_has(&site.text("index.html"), &[&format!("{} more in nightly", cells / 3 - 8)]);
-    for (first, second) in
-        [("cells.html", "cells-2.html"), ("grid.html", "grid-2.html"), ("w-tests.html", "w-tests.2.html")]
-    {
-        assert_has(&site.read(&format!("suites/nightly/{first}")), &[&format!("href=\"{second}\"")]);
+    for (first, second) in [
+        ("cells.html", "cells-2.html"),
+        ("grid.html", "grid-2.html"),
+        ("w-tests.html", "w-tests.2.html"),
+    ] {
+        assert_has(
+            &site.read(&format!("suites/nightly/{first}")),
+            &[&format!("href=\"{second}\"")],
+        );
     }
 }

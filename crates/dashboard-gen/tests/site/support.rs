@@ -4,7 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use eval_model::suite::Suite;
-use eval_model::{Baseline, Cell, FailureKind, Gate, History, Metric, Outcome, Policy, Record, Row, Timestamp, names};
+use eval_model::{
+    Baseline, Cell, FailureKind, Gate, History, Metric, Outcome, Policy, Record, Row, Timestamp,
+    names,
+};
 pub(crate) use owlet_dashboard_gen::{self as dashboard, Site};
 
 /// 06:00 UTC, counted from 1 January 2026.
@@ -25,10 +28,13 @@ pub(crate) fn night(day: i64, rows: Vec<Row>) -> Record {
 /// A cell whose `latency` is bounded by `max`.
 pub(crate) fn timed(key: &str, milliseconds: f64, max: f64) -> Row {
     let (entry, name) = names::split_key(key);
-    let cell =
-        Cell::new(name.unwrap(), Outcome::Passed).with_metric("latency", Metric::new(milliseconds).with_unit("ms"));
-    let mut row =
-        eval_core::judge(entry, cell, Some(&Baseline::default().with_gate("latency", Gate::new(Policy::Max, max))));
+    let cell = Cell::new(name.unwrap(), Outcome::Passed)
+        .with_metric("latency", Metric::new(milliseconds).with_unit("ms"));
+    let mut row = eval_core::judge(
+        entry,
+        cell,
+        Some(&Baseline::default().with_gate("latency", Gate::new(Policy::Max, max))),
+    );
     row.reproduce = row.failure.map(|_| format!("owlet run --only {entry}"));
     row
 }
@@ -42,7 +48,13 @@ pub(crate) fn failed(key: &str, reason: &str) -> Row {
 }
 
 pub(crate) fn refused(day: i64) -> Record {
-    night(day, vec![Row::about_run(FailureKind::Machine, "preflight 'power mode' printed default, not turbo")])
+    night(
+        day,
+        vec![Row::about_run(
+            FailureKind::Machine,
+            "preflight 'power mode' printed default, not turbo",
+        )],
+    )
 }
 
 pub(crate) fn daily(name: &str) -> Suite {
@@ -74,12 +86,21 @@ impl Scratch {
         let mut runs = Vec::new();
         for mut record in records {
             record.suite.clone_from(&settings.name);
-            let file = self.write(&format!("results/{}/{}.json", record.suite, record.run_id), &record.to_json());
+            let file = self.write(
+                &format!("results/{}/{}.json", record.suite, record.run_id),
+                &record.to_json(),
+            );
             runs.push(dashboard::RunFile { path: file, digest: dashboard::Digest::of(&record) });
             history.push(record);
         }
         let state = eval_core::state::SuiteState::of(&history, &settings, self.site.now);
-        self.site.suites.push(dashboard::SuiteHistory::new(settings, state, history, runs, usize::MAX));
+        self.site.suites.push(dashboard::SuiteHistory::new(
+            settings,
+            state,
+            history,
+            runs,
+            usize::MAX,
+        ));
         self
     }
 
@@ -101,7 +122,8 @@ impl Scratch {
 
     #[track_caller]
     pub(crate) fn read(&self, file: &str) -> String {
-        fs::read_to_string(self.path("site").join(file)).unwrap_or_else(|error| panic!("{file}: {error}"))
+        fs::read_to_string(self.path("site").join(file))
+            .unwrap_or_else(|error| panic!("{file}: {error}"))
     }
 
     pub(crate) fn json(&self, file: &str) -> serde_json::Value {
@@ -111,9 +133,12 @@ impl Scratch {
     /// What a reader without JavaScript sees of a page's content, line by line.
     pub(crate) fn text(&self, page: &str) -> String {
         let html = self.read(page);
-        let content = html.split_once("<main id=\"main\">").unwrap().1.split("</main>").next().unwrap();
-        let lines =
-            content.lines().filter(|line| !line.contains(" hidden>") && !line.starts_with("<svg")).map(without_tags);
+        let content =
+            html.split_once("<main id=\"main\">").unwrap().1.split("</main>").next().unwrap();
+        let lines = content
+            .lines()
+            .filter(|line| !line.contains(" hidden>") && !line.starts_with("<svg"))
+            .map(without_tags);
         lines.filter(|line| !line.is_empty()).map(|line| line + "\n").collect()
     }
 
@@ -129,9 +154,18 @@ impl Scratch {
 }
 
 fn without_tags(line: &str) -> String {
-    let line = line.replace("</dt>", ": ").replace("<br>", " / ").replace("</td>", " | ").replace("</th>", " | ");
-    let text: String = format!(">{line}").split('<').filter_map(|piece| Some(piece.split_once('>')?.1)).collect();
-    let text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", "\"").replace("&amp;", "&");
+    let line = line
+        .replace("</dt>", ": ")
+        .replace("<br>", " / ")
+        .replace("</td>", " | ")
+        .replace("</th>", " | ");
+    let text: String =
+        format!(">{line}").split('<').filter_map(|piece| Some(piece.split_once('>')?.1)).collect();
+    let text = text
+        .replace("&lt;", "<")
+        .replace("&gt;", ">")
+        .replace("&quot;", "\"")
+        .replace("&amp;", "&");
     text.split_whitespace().collect::<Vec<_>>().join(" ").trim_end_matches([' ', '|']).to_owned()
 }
 

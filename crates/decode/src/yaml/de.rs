@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{
+    self, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, SeqAccess, Visitor,
+};
 
 use super::fault::{excerpt, suggestion};
 use super::tree::{Content, Meaning, Node, Pair};
@@ -31,10 +33,18 @@ impl de::Error for Error {
         Self::Wanted(wanted.to_string())
     }
     fn unknown_variant(name: &str, known: &'static [&'static str]) -> Self {
-        Self::Plain(format!("unknown value `{}`; {}", excerpt(name), suggestion(name, known.iter().copied())))
+        Self::Plain(format!(
+            "unknown value `{}`; {}",
+            excerpt(name),
+            suggestion(name, known.iter().copied())
+        ))
     }
     fn unknown_field(name: &str, known: &'static [&'static str]) -> Self {
-        Self::Plain(format!("unknown key `{}`; {}", excerpt(name), suggestion(name, known.iter().copied())))
+        Self::Plain(format!(
+            "unknown key `{}`; {}",
+            excerpt(name),
+            suggestion(name, known.iter().copied())
+        ))
     }
     fn missing_field(name: &'static str) -> Self {
         Self::Lacks(name)
@@ -79,7 +89,9 @@ impl<'a> Reader<'a> {
     fn report(self, error: &Error) {
         let message = match error {
             Error::Plain(message) => message.clone(),
-            Error::Wanted(kind) => format!("{} must be {kind}, but is {}", self.role, self.node.description()),
+            Error::Wanted(kind) => {
+                format!("{} must be {kind}, but is {}", self.role, self.node.description())
+            }
             Error::Lacks(key) => format!("{} lacks the key `{key}`; add it", self.role),
             Error::Reported => return,
         };
@@ -101,7 +113,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn mapping<V: Visitor<'a>>(self, known: Option<&'static [&'static str]>, visitor: V) -> Result<V::Value, Error> {
+    fn mapping<V: Visitor<'a>>(
+        self,
+        known: Option<&'static [&'static str]>,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         let Content::Map(pairs) = &self.node.content else {
             return match known {
                 Some([first, ..]) => wanted(&format!("a mapping such as `{{{first}: ...}}`")),
@@ -135,7 +151,9 @@ impl<'a> Deserializer<'a> for Reader<'a> {
             Content::Scalar(_, Meaning::Unsigned(value)) => visitor.visit_u64(*value),
             Content::Scalar(_, Meaning::Negative(value)) => visitor.visit_i64(*value),
             Content::Scalar(_, Meaning::Float(value)) => visitor.visit_f64(*value),
-            Content::Scalar(text, Meaning::Bare | Meaning::Quoted) => visitor.visit_borrowed_str(text),
+            Content::Scalar(text, Meaning::Bare | Meaning::Quoted) => {
+                visitor.visit_borrowed_str(text)
+            }
             Content::List(_) => self.deserialize_seq(visitor),
             Content::Map(_) => self.mapping(None, visitor),
         }
@@ -171,7 +189,9 @@ impl<'a> Deserializer<'a> for Reader<'a> {
     fn deserialize_f64<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.meaning() {
             Some(Meaning::Float(number)) if !number.is_finite() => wanted("a finite number"),
-            Some(Meaning::Unsigned(_) | Meaning::Negative(_) | Meaning::Float(_)) => self.deserialize_any(visitor),
+            Some(Meaning::Unsigned(_) | Meaning::Negative(_) | Meaning::Float(_)) => {
+                self.deserialize_any(visitor)
+            }
             _ => wanted("a number"),
         }
     }
@@ -188,10 +208,18 @@ impl<'a> Deserializer<'a> for Reader<'a> {
     }
 
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
-        if matches!(self.node.content, Content::Null) { visitor.visit_none() } else { visitor.visit_some(self) }
+        if matches!(self.node.content, Content::Null) {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'a>>(self, name: &'static str, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_newtype_struct<V: Visitor<'a>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         if name == found::MARKER {
             visitor.visit_seq(LineThenValue { line: Some(self.line), value: self })
         } else {
@@ -249,7 +277,10 @@ struct LineThenValue<'a> {
 impl<'a> SeqAccess<'a> for LineThenValue<'a> {
     type Error = Error;
 
-    fn next_element_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
+    fn next_element_seed<S: DeserializeSeed<'a>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
         match (self.line.take(), &self.value.node.content) {
             (Some(line), _) => seed.deserialize(line.into_deserializer()).map(Some),
             (None, Content::Null) => Ok(None),
@@ -266,12 +297,18 @@ struct Items<'a> {
 impl<'a> SeqAccess<'a> for Items<'a> {
     type Error = Error;
 
-    fn next_element_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
+    fn next_element_seed<S: DeserializeSeed<'a>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
         let role = match self.parent.role {
             Role::Value(key) | Role::Item(key) => Role::Item(key),
             Role::File => Role::Item("the list"),
         };
-        self.items.next().map(|node| Reader { node, line: node.line, role, ..self.parent }.read(seed)).transpose()
+        self.items
+            .next()
+            .map(|node| Reader { node, line: node.line, role, ..self.parent }.read(seed))
+            .transpose()
     }
 }
 
@@ -285,14 +322,27 @@ struct Pairs<'a> {
 impl<'a> MapAccess<'a> for Pairs<'a> {
     type Error = Error;
 
-    fn next_key_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
-        let Some(pair) = self.pairs.find(|pair| is_known(pair, self.known)) else { return Ok(None) };
-        let key = Reader { node: &pair.key, line: pair.key.line, role: Role::Value(pair.name()), ..self.parent };
+    fn next_key_seed<S: DeserializeSeed<'a>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        let Some(pair) = self.pairs.find(|pair| is_known(pair, self.known)) else {
+            return Ok(None);
+        };
+        let key = Reader {
+            node: &pair.key,
+            line: pair.key.line,
+            role: Role::Value(pair.name()),
+            ..self.parent
+        };
         self.value = Some(Reader { node: &pair.value, ..key });
         key.read(seed).map(Some)
     }
 
     fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, Error> {
-        self.value.take().ok_or_else(|| Error::Plain("a value was asked for before its key".to_owned()))?.read(seed)
+        self.value
+            .take()
+            .ok_or_else(|| Error::Plain("a value was asked for before its key".to_owned()))?
+            .read(seed)
     }
 }

@@ -37,13 +37,19 @@ pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> S
     const COMPARED: usize = 2000;
     let known: Vec<_> = known.into_iter().take(COMPARED).collect();
     let name = excerpt(name).to_lowercase();
-    let scored = known.iter().map(|known| (strsim::jaro_winkler(&name, &known.to_lowercase()), known));
+    let scored =
+        known.iter().map(|known| (strsim::jaro_winkler(&name, &known.to_lowercase()), known));
     match scored.rev().max_by(|a, b| a.0.total_cmp(&b.0)) {
         None => "there are none".to_owned(),
         Some((score, nearest)) if score >= 0.8 => format!("did you mean `{nearest}`?"),
         Some(_) => {
-            let shown: Vec<_> = known.iter().take(SHOWN).map(|known| format!("`{known}`")).collect();
-            format!("use one of {}{}", shown.join(", "), if known.len() > SHOWN { ", ..." } else { "" })
+            let shown: Vec<_> =
+                known.iter().take(SHOWN).map(|known| format!("`{known}`")).collect();
+            format!(
+                "use one of {}{}",
+                shown.join(", "),
+                if known.len() > SHOWN { ", ..." } else { "" }
+            )
         }
     }
 }

@@ -8,7 +8,8 @@ use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
 /// The name under which [`Found`] asks our deserializer for a line and then a value.
 pub(super) const MARKER: &str = "$owlet::yaml::Found";
 
-/// What stood at a key or in a list. Only [`Document::decode`](super::Document::decode) can read one.
+/// What stood at a key or in a list. Only [`Document::decode`](super::Document::decode) can read
+/// one.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Found<T> {
     /// The line of its key, or its own in a list.

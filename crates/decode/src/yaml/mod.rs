@@ -97,7 +97,11 @@ impl Document {
 
     /// Adds a fault. Line 0 stands for the whole file.
     pub fn fault(&self, line: usize, message: impl Into<String>) {
-        self.faults.borrow_mut().push(Fault { file: Some(self.file.clone()), line, message: message.into() });
+        self.faults.borrow_mut().push(Fault {
+            file: Some(self.file.clone()),
+            line,
+            message: message.into(),
+        });
     }
 
     /// Adds a fault of a file that this one names on `line`. One that has no place gets that line.

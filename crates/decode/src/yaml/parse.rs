@@ -67,7 +67,9 @@ fn explain(error: &serde_yaml::Error, source: &str, budget: &Budget) -> Refusal 
     let text = error.to_string();
     if budget.spent > budget.max_bytes || text.starts_with("repetition limit") {
         let limit = budget.max_bytes as f64 / f64::from(1 << 20);
-        let message = format!("its aliases expand beyond the limit of {limit} MiB; repeat less, or split the file");
+        let message = format!(
+            "its aliases expand beyond the limit of {limit} MiB; repeat less, or split the file"
+        );
         return Refusal { line: 0, message };
     }
     let line = error.location().map_or(0, |place| place.line());
@@ -76,9 +78,13 @@ fn explain(error: &serde_yaml::Error, source: &str, budget: &Budget) -> Refusal 
     } else if text.contains("recursion limit") {
         "it is nested more than 128 levels deep, or an alias refers to its own anchor".to_owned()
     } else if text.contains(KEY) {
-        format!("a mapping or a list stands where {KEY} should; put a value that starts with `{{{{` in quotes")
+        format!(
+            "a mapping or a list stands where {KEY} should; put a value that starts with `{{{{` in quotes"
+        )
     } else {
-        let remedy = screen::likely_cause(source, line).map(|remedy| format!("; {remedy}")).unwrap_or_default();
+        let remedy = screen::likely_cause(source, line)
+            .map(|remedy| format!("; {remedy}"))
+            .unwrap_or_default();
         format!("not valid YAML: {text}{remedy}")
     };
     Refusal { line, message }
@@ -216,13 +222,18 @@ impl Builder<'_> {
     fn scalar<E: de::Error>(&mut self, text: Spelt<'_>, meaning: Meaning) -> Result<Node, E> {
         self.budget.spend(text.len())?;
         let offset = text.as_ptr().addr().checked_sub(self.source.as_ptr().addr());
-        let before = offset.filter(|_| matches!(text, Spelt::Borrowed(_))).and_then(|offset| self.source.get(..offset));
+        let before = offset
+            .filter(|_| matches!(text, Spelt::Borrowed(_)))
+            .and_then(|offset| self.source.get(..offset));
         if let Some(before) = before {
             self.last_line = 1 + self.line_ends.partition_point(|&end| end < before.len());
         }
-        let is_digits = || text.trim_start_matches(['-', '+']).bytes().all(|byte| byte.is_ascii_digit());
+        let is_digits =
+            || text.trim_start_matches(['-', '+']).bytes().all(|byte| byte.is_ascii_digit());
         let meaning = match meaning {
-            Meaning::Bare if before.is_none_or(|before| before.ends_with(['"', '\''])) => Meaning::Quoted,
+            Meaning::Bare if before.is_none_or(|before| before.ends_with(['"', '\''])) => {
+                Meaning::Quoted
+            }
             // An integer too long even for 128 bits would lose digits as a float.
             Meaning::Float(float) if float.abs() > 1e38 && is_digits() => Meaning::Bare,
             other => other,
@@ -236,9 +247,15 @@ impl<'de> DeserializeSeed<'de> for &mut Builder<'_> {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
         match self.shapes.next() {
-            Some(Shape::List(count)) => deserializer.deserialize_seq(Collection { builder: self, count }),
-            Some(Shape::Map(count)) => deserializer.deserialize_map(Collection { builder: self, count }),
-            Some(Shape::Scalar(meaning)) => self.scalar(Spelling.deserialize(deserializer)?, meaning),
+            Some(Shape::List(count)) => {
+                deserializer.deserialize_seq(Collection { builder: self, count })
+            }
+            Some(Shape::Map(count)) => {
+                deserializer.deserialize_map(Collection { builder: self, count })
+            }
+            Some(Shape::Scalar(meaning)) => {
+                self.scalar(Spelling.deserialize(deserializer)?, meaning)
+            }
             Some(Shape::Null) | None => {
                 let line = self.scalar(Spelling.deserialize(deserializer)?, Meaning::Quoted)?.line;
                 Ok(Node { line, content: Content::Null })

@@ -1,4 +1,5 @@
-//! A look at the raw text, for input that serde_yaml reads wrongly or too slowly, or explains poorly.
+//! A look at the raw text, for input that serde_yaml reads wrongly or too slowly, or explains
+//! poorly.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
@@ -19,7 +20,10 @@ pub(super) fn nesting(source: &str) -> Result<(), Refusal> {
                 _ => {}
             }
             if depth > MOST {
-                return Err(Refusal { line: index + 1, message: "it is nested more than 128 levels deep".to_owned() });
+                return Err(Refusal {
+                    line: index + 1,
+                    message: "it is nested more than 128 levels deep".to_owned(),
+                });
             }
         }
     }
@@ -40,7 +44,9 @@ pub(super) fn anchors(source: &str) -> Result<(), Refusal> {
         }
         let mut probe = source.as_bytes().to_vec();
         suspects.keys().for_each(|&offset| probe[offset] = b'@');
-        let Some(place) = serde_yaml::from_slice::<IgnoredAny>(&probe).err().and_then(|error| error.location()) else {
+        let Some(place) =
+            serde_yaml::from_slice::<IgnoredAny>(&probe).err().and_then(|error| error.location())
+        else {
             break;
         };
         let Some(name) = suspects.remove(&place.index()) else { break };
@@ -57,16 +63,22 @@ fn repeated_anchor_names(source: &str) -> HashMap<usize, &str> {
     let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
     for (offset, _) in source.match_indices('&') {
         let rest = &source[offset + 1..];
-        let name = rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-').next().unwrap_or_default();
+        let name = rest
+            .split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-')
+            .next()
+            .unwrap_or_default();
         if !name.is_empty() && source[..offset].ends_with([' ', '\t', '\n', '[', '{', ',']) {
             places.entry(name).or_default().push(offset);
         }
     }
     let repeated = places.into_iter().filter(|(_, offsets)| offsets.len() > 1);
-    repeated.flat_map(|(name, offsets)| offsets.into_iter().map(move |offset| (offset, name))).collect()
+    repeated
+        .flat_map(|(name, offsets)| offsets.into_iter().map(move |offset| (offset, name)))
+        .collect()
 }
 
-/// JSON escapes an emoji as two surrogates, which YAML refuses. Other documents are left as they are.
+/// JSON escapes an emoji as two surrogates, which YAML refuses. Other documents are left as they
+/// are.
 pub(super) fn join_surrogates(source: &str) -> Cow<'_, str> {
     let is_json = || serde_json::from_str::<IgnoredAny>(source).is_ok();
     if !(source.contains("\\ud") || source.contains("\\uD")) || !is_json() {
@@ -75,10 +87,12 @@ pub(super) fn join_surrogates(source: &str) -> Cow<'_, str> {
     const PAIR: usize = r"\ud83d\ude00".len();
     let (mut joined, mut rest) = (String::with_capacity(source.len()), source);
     while let Some(start) = rest.find('\\') {
-        let pair =
-            rest.get(start..start + PAIR).and_then(|pair| serde_json::from_str::<char>(&format!("\"{pair}\"")).ok());
+        let pair = rest
+            .get(start..start + PAIR)
+            .and_then(|pair| serde_json::from_str::<char>(&format!("\"{pair}\"")).ok());
         // In JSON, what follows a backslash is ASCII.
-        let (kept, taken) = if pair.is_some() { (start, start + PAIR) } else { (start + 2, start + 2) };
+        let (kept, taken) =
+            if pair.is_some() { (start, start + PAIR) } else { (start + 2, start + 2) };
         joined.push_str(&rest[..kept]);
         joined.extend(pair);
         rest = &rest[taken..];
@@ -86,14 +100,23 @@ pub(super) fn join_surrogates(source: &str) -> Cow<'_, str> {
     (joined + rest).into()
 }
 
-/// The remedy for a usual slip on or just above the line of a syntax error. Most of them cannot be seen.
+/// The remedy for a usual slip on or just above the line of a syntax error. Most of them cannot be
+/// seen.
 pub(super) fn likely_cause(source: &str, line: usize) -> Option<&'static str> {
-    source.lines().take(line).skip(line.saturating_sub(2)).find_map(|text| match text.trim_start_matches(' ') {
-        text if text.starts_with('\t') => Some("indent with spaces, not tabs"),
-        text if text.starts_with("```") => Some("remove the Markdown fence"),
-        text if text.starts_with("<<<<<<<") || text.starts_with("=======") => Some("resolve the merge conflict"),
-        text if text.contains('\u{a0}') => Some("replace the no-break space there with a plain one"),
-        text if text.contains("{{") && !text.starts_with('#') => Some("put a value that holds `{{` in quotes"),
-        _ => None,
+    source.lines().take(line).skip(line.saturating_sub(2)).find_map(|text| {
+        match text.trim_start_matches(' ') {
+            text if text.starts_with('\t') => Some("indent with spaces, not tabs"),
+            text if text.starts_with("```") => Some("remove the Markdown fence"),
+            text if text.starts_with("<<<<<<<") || text.starts_with("=======") => {
+                Some("resolve the merge conflict")
+            }
+            text if text.contains('\u{a0}') => {
+                Some("replace the no-break space there with a plain one")
+            }
+            text if text.contains("{{") && !text.starts_with('#') => {
+                Some("put a value that holds `{{` in quotes")
+            }
+            _ => None,
+        }
     })
 }

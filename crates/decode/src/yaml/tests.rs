@@ -26,8 +26,12 @@ fn faults(text: &str) -> String {
 
 #[test]
 fn scalars_keep_their_spelling_in_texts() {
-    let texts: Texts = clean("\u{feff}a: 6.10\r\nb: 1234e5\r\nc: no\r\nd: 18446744073709551616\r\n007: 0x1F\r\n");
-    assert_eq!(Vec::from_iter(texts.values()), ["0x1F", "6.10", "1234e5", "no", "18446744073709551616"]);
+    let texts: Texts =
+        clean("\u{feff}a: 6.10\r\nb: 1234e5\r\nc: no\r\nd: 18446744073709551616\r\n007: 0x1F\r\n");
+    assert_eq!(
+        Vec::from_iter(texts.values()),
+        ["0x1F", "6.10", "1234e5", "no", "18446744073709551616"]
+    );
     assert!(texts.contains_key("007"));
 }
 
@@ -41,7 +45,8 @@ fn old_booleans_count_only_without_quotes() {
 
 #[test]
 fn chained_merges_resolve_and_own_keys_win() {
-    let text = "a: &a {x: 1, y: 1}\nb: &b {<<: *a, y: 2}\nc: &c {y: 3, z: 3}\nd: {z: 4, <<: [*b, *c]}\n";
+    let text =
+        "a: &a {x: 1, y: 1}\nb: &b {<<: *a, y: 2}\nc: &c {y: 3, z: 3}\nd: {z: 4, <<: [*b, *c]}\n";
     let merged = &clean::<BTreeMap<String, BTreeMap<String, u32>>>(text)["d"];
     assert_eq!([merged["x"], merged["y"], merged["z"]], [1, 2, 4]);
     assert!(faults("a: {<<: 3}").contains("merges mappings"));
@@ -100,7 +105,10 @@ fn what_is_no_single_plain_document_is_refused() {
 
 #[test]
 fn json_escapes_are_read() {
-    assert_eq!(clean::<Texts>(r#"{"a":"\ud83e\udd89 \\ud83e\u00e9\u00e9\/"}"#)["a"], "🦉 \\ud83eéé/");
+    assert_eq!(
+        clean::<Texts>(r#"{"a":"\ud83e\udd89 \\ud83e\u00e9\u00e9\/"}"#)["a"],
+        "🦉 \\ud83eéé/"
+    );
 }
 
 #[test]

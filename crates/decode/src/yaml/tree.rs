@@ -121,7 +121,10 @@ fn drop_duplicates(pairs: &mut Vec<Pair>, fault: &mut impl FnMut(usize, String))
         match earlier {
             Some(line) => fault(
                 pair.key.line,
-                format!("duplicate key `{}`, first on line {line}; keep one of them", excerpt(pair.name())),
+                format!(
+                    "duplicate key `{}`, first on line {line}; keep one of them",
+                    excerpt(pair.name())
+                ),
             ),
             None => drop(first_lines.insert(pair.name(), pair.key.line)),
         }
@@ -142,8 +145,13 @@ fn merge(pairs: &mut Vec<Pair>, position: usize, fault: &mut impl FnMut(usize, S
     let mut merged = Vec::new();
     for source in sources {
         match source.content {
-            Content::Map(more) => merged.extend(more.into_iter().filter(|pair| names.insert(pair.name().to_owned()))),
-            _ => fault(key.line, format!("`<<` merges mappings, not {}; write `<<: *anchor`", source.description())),
+            Content::Map(more) => {
+                merged.extend(more.into_iter().filter(|pair| names.insert(pair.name().to_owned())))
+            }
+            _ => fault(
+                key.line,
+                format!("`<<` merges mappings, not {}; write `<<: *anchor`", source.description()),
+            ),
         }
     }
     pairs.splice(position..position, merged);

@@ -29,16 +29,23 @@ pub struct BaselineChange {
 }
 
 /// `old` is under today's keys, and `renamed` gives the former key of each that changed.
-pub(super) fn between(old: &Baselines, new: &Baselines, renamed: &BTreeMap<String, String>) -> Vec<BaselineChange> {
+pub(super) fn between(
+    old: &Baselines,
+    new: &Baselines,
+    renamed: &BTreeMap<String, String>,
+) -> Vec<BaselineChange> {
     let keys: BTreeSet<_> = old.keys().chain(new.keys()).collect();
     let change = |key: &String| {
         let rename = renamed.get(key).map(|former| format!("renamed from {former}"));
         let (kind, details) = match (old.get(key), new.get(key)) {
             (Some(old), Some(new)) if old == new && rename.is_none() => return None,
-            (Some(old), Some(new)) => {
-                (BaselineChangeKind::Changed, rename.into_iter().chain(differences(old, new)).collect())
+            (Some(old), Some(new)) => (
+                BaselineChangeKind::Changed,
+                rename.into_iter().chain(differences(old, new)).collect(),
+            ),
+            (None, Some(new)) => {
+                (BaselineChangeKind::Added, differences(&Baseline::default(), new))
             }
-            (None, Some(new)) => (BaselineChangeKind::Added, differences(&Baseline::default(), new)),
             (_, None) => (BaselineChangeKind::Retired, Vec::new()),
         };
         Some(BaselineChange { key: key.clone(), kind, details })
@@ -61,8 +68,11 @@ fn terms(baseline: &Baseline) -> IndexMap<&str, String> {
     terms.extend(baseline.inputs.map(|inputs| ("inputs", inputs.to_string())));
     terms.extend(baseline.step_time_max.iter().map(|max| (STEP_TIME, format!("max {max}"))));
     for (name, gate) in &baseline.metrics {
-        let words =
-            [Some(gate.policy.as_str().to_owned()), gate.value.as_ref().map(ToString::to_string), gate.unit.clone()];
+        let words = [
+            Some(gate.policy.as_str().to_owned()),
+            gate.value.as_ref().map(ToString::to_string),
+            gate.unit.clone(),
+        ];
         terms.insert(name, words.into_iter().flatten().collect::<Vec<_>>().join(" "));
     }
     terms

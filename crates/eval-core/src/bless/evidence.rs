@@ -39,7 +39,9 @@ impl<'a> Evidence<'a> {
             for row in &record.rows {
                 let key = row.key();
                 if row.cell.is_some() && !seen.insert(key.clone()) {
-                    evidence.refusals.push(format!("{key}: two cells have this name; give each its own"));
+                    evidence
+                        .refusals
+                        .push(format!("{key}: two cells have this name; give each its own"));
                 }
                 evidence.add(age, key, row, old);
             }
@@ -58,8 +60,16 @@ impl<'a> Evidence<'a> {
             Some(_) => false,
         };
         if !usable {
-            let reason = if row.reasons.is_empty() { "it did not pass".to_owned() } else { row.reasons.join("; ") };
-            self.refusals.push(if row.is_about_run() { reason } else { format!("{key}: {reason}") });
+            let reason = if row.reasons.is_empty() {
+                "it did not pass".to_owned()
+            } else {
+                row.reasons.join("; ")
+            };
+            self.refusals.push(if row.is_about_run() {
+                reason
+            } else {
+                format!("{key}: {reason}")
+            });
         }
         if matches!(outcome, Some(Outcome::Passed | Outcome::Failed)) {
             self.anything_ran = true;
@@ -78,16 +88,20 @@ impl<'a> Evidence<'a> {
     pub(super) fn fate(&self, key: &str) -> Fate<'_> {
         let (entry, cell) = names::split_key(key);
         let Some(cell) = cell else { return Fate::Carried { skipped_by_harness: false } };
-        let job_ran =
-            names::prefixes(cell).filter_map(|prefix| self.jobs.get(&names::key(entry, prefix)).copied()).max();
-        let row = self.newest.get(key).filter(|(age, _)| Some(*age) >= job_ran).map(|(_, row)| *row);
+        let job_ran = names::prefixes(cell)
+            .filter_map(|prefix| self.jobs.get(&names::key(entry, prefix)).copied())
+            .max();
+        let row =
+            self.newest.get(key).filter(|(age, _)| Some(*age) >= job_ran).map(|(_, row)| *row);
         match row {
             None if job_ran.is_some() => Fate::Retired,
             None => Fate::Carried { skipped_by_harness: false },
             Some(row) if row.rotating || row.is_vanished() => Fate::Retired,
             Some(row) => match self.passes.get(key) {
                 Some(rows) if outcome_of(row) != Some(Outcome::Failed) => Fate::Blessed(rows),
-                _ => Fate::Carried { skipped_by_harness: row.failure == Some(FailureKind::Missing) },
+                _ => {
+                    Fate::Carried { skipped_by_harness: row.failure == Some(FailureKind::Missing) }
+                }
             },
         }
     }

@@ -1,6 +1,8 @@
 //! One cell's baseline, from the rows in which it passed.
 
-use eval_model::{Baseline, Better, Gate, Metric, Policy, Row, STEP_TIME, Value, Verdict, WALL_CLOCK, units};
+use eval_model::{
+    Baseline, Better, Gate, Metric, Policy, Row, STEP_TIME, Value, Verdict, WALL_CLOCK, units,
+};
 
 use super::BlessOptions;
 use crate::flaws::{flaw, is_zero_time};
@@ -16,21 +18,31 @@ pub(super) struct Derived {
 }
 
 /// Starts from the old baseline, so that every gate that is not derived again stays.
-pub(super) fn derive(rows: &[&Row], old: Option<&Baseline>, options: &BlessOptions, arm: bool) -> Derived {
+pub(super) fn derive(
+    rows: &[&Row],
+    old: Option<&Baseline>,
+    options: &BlessOptions,
+    arm: bool,
+) -> Derived {
     let mut baseline = old.cloned().unwrap_or_default();
     baseline.passed = true;
-    let mut derived = Derived { baseline, armed: false, refusals: Vec::new(), warnings: Vec::new() };
+    let mut derived =
+        Derived { baseline, armed: false, refusals: Vec::new(), warnings: Vec::new() };
     let Some(newest) = rows.last() else { return derived };
 
     for (name, metric) in &newest.metrics {
         let all: Vec<_> = rows.iter().filter_map(|row| row.metrics.get(name)).collect();
-        if let Some(flaw) = all.iter().find_map(|metric| flaw(name, metric, derived.baseline.metrics.get(name))) {
+        if let Some(flaw) =
+            all.iter().find_map(|metric| flaw(name, metric, derived.baseline.metrics.get(name)))
+        {
             derived.refusals.push(flaw);
             continue;
         }
         match metric.direction(name) {
             Some(Better::Equal) => derived.pin(name, metric, &all),
-            Some(better) if arm && name != WALL_CLOCK => derived.bound(name, metric, &all, better.into(), options),
+            Some(better) if arm && name != WALL_CLOCK => {
+                derived.bound(name, metric, &all, better.into(), options)
+            }
             _ => {}
         }
     }
@@ -45,22 +57,39 @@ impl Derived {
     }
 
     fn pin(&mut self, name: &str, newest: &Metric, all: &[&Metric]) {
-        let hand_written =
-            self.baseline.metrics.get(name).is_some_and(|g| g.policy != Policy::Equal || g.value.is_none());
+        let hand_written = self
+            .baseline
+            .metrics
+            .get(name)
+            .is_some_and(|g| g.policy != Policy::Equal || g.value.is_none());
         if hand_written {
             return;
         }
         let other = all.iter().find(|metric| !metric.value.matches(&newest.value));
-        let disagreement =
-            other.map(|other| format!("metric '{name}' is {} in one run and {} in another", other.value, newest.value));
-        self.refusals.extend(all.iter().find_map(|metric| unsteadiness(name, metric, Policy::Equal)).or(disagreement));
+        let disagreement = other.map(|other| {
+            format!("metric '{name}' is {} in one run and {} in another", other.value, newest.value)
+        });
+        self.refusals.extend(
+            all.iter()
+                .find_map(|metric| unsteadiness(name, metric, Policy::Equal))
+                .or(disagreement),
+        );
         self.set(name, Policy::Equal, newest.value.clone(), None);
     }
 
-    fn bound(&mut self, name: &str, newest: &Metric, all: &[&Metric], policy: Policy, options: &BlessOptions) {
+    fn bound(
+        &mut self,
+        name: &str,
+        newest: &Metric,
+        all: &[&Metric],
+        policy: Policy,
+        options: &BlessOptions,
+    ) {
         if let Some(kept) = self.baseline.metrics.get(name).filter(|gate| gate.policy != policy) {
             let (kept, due) = (kept.policy.as_str(), policy.as_str());
-            self.warnings.push(format!("metric '{name}' keeps its `{kept}` gate; delete that to arm a `{due}` gate"));
+            self.warnings.push(format!(
+                "metric '{name}' keeps its `{kept}` gate; delete that to arm a `{due}` gate"
+            ));
             return;
         }
         // No margin leaves room above zero.
@@ -69,7 +98,10 @@ impl Derived {
         }
         self.refusals.extend(all.iter().find_map(|metric| unsteadiness(name, metric, policy)));
         let values = all.iter().filter_map(|metric| {
-            Some(metric.value.as_f64()? * units::factor(metric.unit.as_deref(), newest.unit.as_deref())?)
+            Some(
+                metric.value.as_f64()?
+                    * units::factor(metric.unit.as_deref(), newest.unit.as_deref())?,
+            )
         });
         let (worst, margin): (fn(f64, f64) -> f64, _) = match policy {
             Policy::Min => (f64::min, -options.throughput_margin),
@@ -87,7 +119,8 @@ impl Derived {
     }
 
     fn set(&mut self, name: &str, policy: Policy, value: Value, unit: Option<String>) {
-        let gate = self.baseline.metrics.entry(name.to_owned()).or_insert_with(|| Gate::present(policy));
+        let gate =
+            self.baseline.metrics.entry(name.to_owned()).or_insert_with(|| Gate::present(policy));
         // An equal value keeps its spelling, so that the file does not change for nothing.
         if !gate.value.as_ref().is_some_and(|old| old.matches(&value)) {
             gate.value = Some(value);
@@ -101,8 +134,9 @@ impl Derived {
         let Some((ran, skipped)) = roll_up::inputs(newest) else { return };
         let due = blessed.clamp(ran, ran.saturating_add(skipped));
         if due > ran {
-            self.warnings
-                .push(format!("only {ran} of its {due} inputs ran, which fails; to accept that, lower `inputs`"));
+            self.warnings.push(format!(
+                "only {ran} of its {due} inputs ran, which fails; to accept that, lower `inputs`"
+            ));
         }
         self.baseline.inputs = Some(due);
     }

@@ -28,12 +28,18 @@ pub struct BlessOptions {
 
 impl Default for BlessOptions {
     fn default() -> Self {
-        Self { perf_gate: false, perf_gate_entries: Vec::new(), step_time_margin: 0.25, throughput_margin: 0.15 }
+        Self {
+            perf_gate: false,
+            perf_gate_entries: Vec::new(),
+            step_time_margin: 0.25,
+            throughput_margin: 0.15,
+        }
     }
 }
 
 impl BlessOptions {
-    /// Refuses options that could not give a useful gate, so that a caller can do so before running.
+    /// Refuses options that could not give a useful gate, so that a caller can do so before
+    /// running.
     pub fn check(&self) -> Result<(), BlessError> {
         let fault = if !(0.0..=5.0).contains(&self.step_time_margin) {
             format!(
@@ -54,7 +60,9 @@ impl BlessOptions {
     }
 
     fn arms(&self, entry: &str) -> bool {
-        self.perf_gate && (self.perf_gate_entries.is_empty() || self.perf_gate_entries.iter().any(|name| name == entry))
+        self.perf_gate
+            && (self.perf_gate_entries.is_empty()
+                || self.perf_gate_entries.iter().any(|name| name == entry))
     }
 }
 
@@ -84,7 +92,8 @@ pub enum BlessError {
     Refused(Vec<String>),
 }
 
-/// Blesses `records`. With several, each bound comes from the worst of them, and checksums must agree.
+/// Blesses `records`. With several, each bound comes from the worst of them, and checksums must
+/// agree.
 ///
 /// Cells that did not run, expected failures and hand-written gates carry over from `old`.
 ///
@@ -98,7 +107,11 @@ pub enum BlessError {
 /// assert_eq!(blessing.baselines["gemm::f32/128"].metrics["checksum"].value, Some(u64::MAX.into()));
 /// # Ok::<(), owlet_eval_core::BlessError>(())
 /// ```
-pub fn bless(records: &[Record], old: &Baselines, options: &BlessOptions) -> Result<Blessing, BlessError> {
+pub fn bless(
+    records: &[Record],
+    old: &Baselines,
+    options: &BlessOptions,
+) -> Result<Blessing, BlessError> {
     options.check()?;
     let (old, renamed) = &under_todays_keys(old, records);
     let evidence = Evidence::gather(records, old);
@@ -114,14 +127,18 @@ pub fn bless(records: &[Record], old: &Baselines, options: &BlessOptions) -> Res
                 let entry = names::split_key(key).0;
                 let derived = gates::derive(rows, old, options, options.arms(entry));
                 refusals.extend(derived.refusals.iter().map(|refusal| format!("{key}: {refusal}")));
-                blessing.warnings.extend(derived.warnings.iter().map(|warning| format!("{key}: {warning}")));
+                blessing
+                    .warnings
+                    .extend(derived.warnings.iter().map(|warning| format!("{key}: {warning}")));
                 armed_entries.extend(derived.armed.then_some(entry));
-                without_checksum += usize::from(rows[0].recipe.is_some() && !derived.has_checksum());
+                without_checksum +=
+                    usize::from(rows[0].recipe.is_some() && !derived.has_checksum());
                 blessing.baselines.insert(key.clone(), derived.baseline);
             }
             (Fate::Carried { skipped_by_harness }, Some(old)) => {
                 if skipped_by_harness {
-                    let warning = "its harness skipped it, which fails; to retire it, delete its baseline";
+                    let warning =
+                        "its harness skipped it, which fails; to retire it, delete its baseline";
                     blessing.warnings.push(format!("{key}: {warning}"));
                 }
                 blessing.carried.push(key.clone());
@@ -149,7 +166,8 @@ pub fn bless(records: &[Record], old: &Baselines, options: &BlessOptions) -> Res
 
 /// The baselines, with those of renamed cells moved, and the former key of each that moved.
 fn under_todays_keys(old: &Baselines, records: &[Record]) -> (Baselines, BTreeMap<String, String>) {
-    let rows = records.iter().flat_map(|record| &record.rows).filter(|row| !row.formerly.is_empty());
+    let rows =
+        records.iter().flat_map(|record| &record.rows).filter(|row| !row.formerly.is_empty());
     let renamed = renames::inherited(old, rows.map(|row| (row.key(), row.former_keys().collect())));
     let mut moved = old.clone();
     renamed.values().for_each(|former| drop(moved.remove(former)));
@@ -158,8 +176,11 @@ fn under_todays_keys(old: &Baselines, records: &[Record]) -> (Baselines, BTreeMa
 }
 
 fn check_armed(options: &BlessOptions, armed_entries: &[&str]) -> Result<(), BlessError> {
-    let remedy = "a metric needs a unit such as ms or GB/s, a `better`, or a name such as latency_ms";
-    if let Some(idle) = options.perf_gate_entries.iter().find(|name| !armed_entries.contains(&name.as_str())) {
+    let remedy =
+        "a metric needs a unit such as ms or GB/s, a `better`, or a name such as latency_ms";
+    if let Some(idle) =
+        options.perf_gate_entries.iter().find(|name| !armed_entries.contains(&name.as_str()))
+    {
         return Err(BlessError::Options(format!(
             "no performance gate was armed for the entry '{idle}': it is unknown, did not run, or has no direction; {remedy}"
         )));

@@ -32,32 +32,47 @@ pub(super) fn find(points: &Points, edges: &[usize]) -> Vec<(Range<usize>, Ramp)
     let levels: Vec<f64> = edges.windows(2).map(|level| points.level(level[0]..level[1])).collect();
     let steps: Vec<usize> = (1..levels.len()).collect();
     let rises = |step: usize| levels[step] > levels[step - 1];
-    let mut stairs: Vec<Range<usize>> =
-        steps.chunk_by(|&a, &b| rises(a) == rises(b)).map(|stair| stair[0]..stair[0] + stair.len()).collect();
+    let mut stairs: Vec<Range<usize>> = steps
+        .chunk_by(|&a, &b| rises(a) == rises(b))
+        .map(|stair| stair[0]..stair[0] + stair.len())
+        .collect();
     let mut drifts = Vec::new();
     while let Some(stair) = stairs.pop() {
         let nights = edges[stair.start - 1]..edges[stair.end];
         let level_loss = |level: usize| -> f64 {
             (edges[level]..edges[level + 1]).map(|night| points.loss(night, levels[level])).sum()
         };
-        let as_steps = (stair.start - 1..stair.end).map(level_loss).sum::<f64>() + STEP_COST * (stair.len() - 1) as f64;
+        let as_steps = (stair.start - 1..stair.end).map(level_loss).sum::<f64>()
+            + STEP_COST * (stair.len() - 1) as f64;
         let corners = (edges[stair.start] - 1, edges[stair.end - 1]);
-        let ramp = fit(points, span(points, edges, &stair), corners, (levels[stair.start - 1], levels[stair.end - 1]));
-        let as_ramp = nights.map(|night| points.loss(night, ramp.at(night))).sum::<f64>() + RAMP_COST;
+        let ramp = fit(
+            points,
+            span(points, edges, &stair),
+            corners,
+            (levels[stair.start - 1], levels[stair.end - 1]),
+        );
+        let as_ramp =
+            nights.map(|night| points.loss(night, ramp.at(night))).sum::<f64>() + RAMP_COST;
         let jump = |step: usize| jump(points, edges[step]);
-        let sharpest = stair.clone().max_by(|&a, &b| jump(a).total_cmp(&jump(b))).unwrap_or(stair.start);
+        let sharpest =
+            stair.clone().max_by(|&a, &b| jump(a).total_cmp(&jump(b))).unwrap_or(stair.start);
         // A true step amid a drift keeps its own night, and so its own commits.
         let is_gradual = jump(sharpest) < ramp.rise.abs() / 2.0;
         if ramp.end - ramp.start >= LEAST_NIGHTS && as_ramp < as_steps && is_gradual {
             drifts.push((stair, ramp));
         } else {
-            stairs.extend([stair.start..sharpest, sharpest + 1..stair.end].into_iter().filter(|rest| !rest.is_empty()));
+            stairs.extend(
+                [stair.start..sharpest, sharpest + 1..stair.end]
+                    .into_iter()
+                    .filter(|rest| !rest.is_empty()),
+            );
         }
     }
     drifts
 }
 
-/// The nights of a staircase's levels. At either end of the series, that includes those too few to be one.
+/// The nights of a staircase's levels. At either end of the series, that includes those too few to
+/// be one.
 pub(super) fn span(points: &Points, edges: &[usize], stair: &Range<usize>) -> Range<usize> {
     let start = if stair.start == 1 { 0 } else { edges[stair.start - 1] };
     start..if stair.end == edges.len() - 1 { points.values.len() } else { edges[stair.end] }
@@ -70,14 +85,21 @@ fn jump(points: &Points, edge: usize) -> f64 {
 }
 
 /// The least-squares ramp over `nights` with spikes taken out, searched from the given corners.
-fn fit(points: &Points, nights: Range<usize>, (start, end): (usize, usize), (first, last): (f64, f64)) -> Ramp {
+fn fit(
+    points: &Points,
+    nights: Range<usize>,
+    (start, end): (usize, usize),
+    (first, last): (f64, f64),
+) -> Ramp {
     let values = &points.values[nights.clone()];
     let mut smooth = values.to_vec();
     for (value, three) in smooth[1..].iter_mut().zip(values.windows(3)) {
         *value = median_of_three(three);
     }
     let reach = (last - first).abs();
-    smooth.iter_mut().for_each(|value| *value = value.clamp(first.min(last) - reach, first.max(last) + reach));
+    smooth
+        .iter_mut()
+        .for_each(|value| *value = value.clamp(first.min(last) - reach, first.max(last) + reach));
     let sums = Sums::of(&smooth);
     let mut corners = (start - nights.start, end - nights.start);
     let mut best = sums.ramp(corners);
@@ -86,8 +108,16 @@ fn fit(points: &Points, nights: Range<usize>, (start, end): (usize, usize), (fir
         let (start, end) = corners;
         let earlier = |corner: usize| corner.saturating_sub(stride);
         let later = |corner: usize| (corner + stride).min(values.len() - 1);
-        let tries = [(earlier(start), end), (later(start), end), (start, earlier(end)), (start, later(end))];
-        let mut tried = tries.into_iter().filter(|(start, end)| start < end).map(|next| (next, sums.ramp(next)));
+        let tries = [
+            (earlier(start), end),
+            (later(start), end),
+            (start, earlier(end)),
+            (start, later(end)),
+        ];
+        let mut tried = tries
+            .into_iter()
+            .filter(|(start, end)| start < end)
+            .map(|next| (next, sums.ramp(next)));
         match tried.find(|(_, (explained, _))| *explained > best.0) {
             Some(better) => (corners, best) = better,
             None => stride /= 2,
@@ -115,7 +145,8 @@ impl Sums {
         let (width, beyond, count) = ((end - start) as f64, (count - end) as f64, count as f64);
         let progress = (width - 1.0) / 2.0 + beyond;
         let squares = (width - 1.0) * (2.0 * width - 1.0) / (6.0 * width) + beyond;
-        let products = (last.1 - first.1 - start as f64 * (last.0 - first.0)) / width + total - last.0;
+        let products =
+            (last.1 - first.1 - start as f64 * (last.0 - first.0)) / width + total - last.0;
         let covariance = products - progress * total / count;
         let rise = covariance / (squares - progress * progress / count);
         (rise * covariance, Ramp { start, end, before: (total - rise * progress) / count, rise })

@@ -54,9 +54,12 @@ impl Evidence {
     pub(super) fn of(before: &[f64], after: &[f64]) -> Self {
         let (near_before, near_after) = (tail(before, NEAR), head(after, NEAR));
         let size = shift(&sorted(near_before), &sorted(near_after));
-        let mut moves: Vec<f64> = noise::moves(near_before).chain(noise::moves(near_after)).collect();
+        let mut moves: Vec<f64> =
+            noise::moves(near_before).chain(noise::moves(near_after)).collect();
         let noise = noise::of_moves(&mut moves).max(noise::LEAST_NOISE);
-        let upwards = |values: &[f64]| sorted(&values.iter().map(|value| value * size.signum()).collect::<Vec<_>>());
+        let upwards = |values: &[f64]| {
+            sorted(&values.iter().map(|value| value * size.signum()).collect::<Vec<_>>())
+        };
         let (low, high) = (upwards(tail(before, WINDOW)), upwards(head(after, WINDOW)));
         let (order, distance) = (split_surprise(&low, &high), distance(&low, &high, noise));
         let smallness = (SMALL_SIZE / size.abs()).ln().max(0.0);
@@ -64,7 +67,8 @@ impl Evidence {
         let repetition = low.len().min(high.len()).saturating_sub(FRESH_NIGHTS) as f64;
         let score = order + distance - 2.0 * smallness - NIGHT_DISCOUNT * (youth + repetition);
         let room = ((quantile(&high, 0.1) - quantile(&low, 0.9)) / noise).clamp(0.0, 1.0);
-        let surprise = order * (size.abs() / noise / FULL_CLARITY).min(1.0) + room * distance / FAR_NIGHT;
+        let surprise =
+            order * (size.abs() / noise / FULL_CLARITY).min(1.0) + room * distance / FAR_NIGHT;
         Self { size, noise, score, surprise }
     }
 
@@ -81,7 +85,8 @@ pub(super) fn lasting_edges(points: &Points) -> Vec<usize> {
     let mut edges = points.edges();
     absorb_excursions(points, &mut edges);
     if edges.len() > 2 && edges[1] < FIRST_NIGHTS {
-        let size = points.level(0..edges[1]) - points.level(edges[1]..edges[2].min(edges[1] + NEAR));
+        let size =
+            points.level(0..edges[1]) - points.level(edges[1]..edges[2].min(edges[1] + NEAR));
         if !is_leap(edges[1], size.abs()) {
             edges.remove(0);
         }
@@ -91,11 +96,18 @@ pub(super) fn lasting_edges(points: &Points) -> Vec<usize> {
     }
     let strength = |edges: &[usize], step: usize| {
         let values = &points.values;
-        Evidence::of(&values[edges[step]..edges[step + 1]], &values[edges[step + 1]..edges[step + 2]]).strength()
+        Evidence::of(
+            &values[edges[step]..edges[step + 1]],
+            &values[edges[step + 1]..edges[step + 2]],
+        )
+        .strength()
     };
     let mut strengths: Vec<f64> = (0..edges.len() - 2).map(|step| strength(&edges, step)).collect();
-    while let Some((weakest, _)) =
-        strengths.iter().enumerate().filter(|(_, strength)| **strength < 1.0).min_by(|a, b| a.1.total_cmp(b.1))
+    while let Some((weakest, _)) = strengths
+        .iter()
+        .enumerate()
+        .filter(|(_, strength)| **strength < 1.0)
+        .min_by(|a, b| a.1.total_cmp(b.1))
     {
         strengths.remove(weakest);
         edges.remove(weakest + 1);
@@ -106,7 +118,8 @@ pub(super) fn lasting_edges(points: &Points) -> Vec<usize> {
     edges
 }
 
-/// Whether a level's ends are far apart with its middle between them, though no step stands the test.
+/// Whether a level's ends are far apart with its middle between them, though no step stands the
+/// test.
 pub(super) fn creeps(level: &[f64]) -> bool {
     if level.len() < 3 * NEAR {
         return false;
@@ -115,7 +128,8 @@ pub(super) fn creeps(level: &[f64]) -> bool {
     let (start, end) = (noise::middle(first), noise::middle(last));
     let is_clear = |ends: Evidence| ends.size.abs() >= CREEP_SIZE && ends.strength() >= 2.0;
     (end - start).abs() >= CREEP_SIZE
-        && (noise::middle(&level[NEAR..level.len() - NEAR]) - start.midpoint(end)).abs() < (end - start).abs() / 4.0
+        && (noise::middle(&level[NEAR..level.len() - NEAR]) - start.midpoint(end)).abs()
+            < (end - start).abs() / 4.0
         && is_clear(Evidence::of(first, last))
 }
 
@@ -148,11 +162,14 @@ fn is_leap(nights: usize, size: f64) -> bool {
 
 /// The typical distance between matching quantiles, which a flip between two modes hardly moves.
 fn shift(before: &[f64], after: &[f64]) -> f64 {
-    noise::middle(&[0.15, 0.3, 0.5, 0.7, 0.85].map(|share| quantile(after, share) - quantile(before, share)))
+    noise::middle(
+        &[0.15, 0.3, 0.5, 0.7, 0.85].map(|share| quantile(after, share) - quantile(before, share)),
+    )
 }
 
 /// How unlikely shuffled nights are to fall so unevenly about the best dividing line: Fisher's
-/// exact test. It assumes nothing of the noise, so earlier spikes and a second mode count against it.
+/// exact test. It assumes nothing of the noise, so earlier spikes and a second mode count against
+/// it.
 fn split_surprise(low: &[f64], high: &[f64]) -> f64 {
     let mut most: f64 = 0.0;
     let mut low_under = 0;
@@ -175,7 +192,10 @@ fn distance(low: &[f64], high: &[f64], noise: f64) -> f64 {
     let misfit = |value: f64, level: f64| ((value - level) / (2.0 * noise)).powi(2).ln_1p() / 2.0;
     let gain = |values: &[f64], other: &[f64]| -> f64 {
         let (own, other) = (quantile(values, 0.5), quantile(other, 0.5));
-        values.iter().map(|&value| (misfit(value, other) - misfit(value, own)).clamp(-FAR_NIGHT, FAR_NIGHT)).sum()
+        values
+            .iter()
+            .map(|&value| (misfit(value, other) - misfit(value, own)).clamp(-FAR_NIGHT, FAR_NIGHT))
+            .sum()
     };
     gain(low, high).min(gain(high, low))
 }

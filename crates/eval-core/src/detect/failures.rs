@@ -14,8 +14,12 @@ const FLAKY_NIGHTS: usize = 30;
 
 pub(super) fn failing(nights: &Nights) -> Vec<FailingSince> {
     let history = nights.history;
-    let rows: Vec<&Row> =
-        history.latest().iter().flat_map(|record| &record.rows).filter(|row| row.is_regression()).collect();
+    let rows: Vec<&Row> = history
+        .latest()
+        .iter()
+        .flat_map(|record| &record.rows)
+        .filter(|row| row.is_regression())
+        .collect();
     let members = Members::of(history);
     let since = |row: &Row| {
         let key = row.key();
@@ -43,7 +47,8 @@ impl<'a> Members<'a> {
 
     pub(crate) fn of_job(&self, key: &str) -> Vec<&'a CellHistory> {
         let cells = || self.history.cells().iter().filter(|(_, cell)| !cell.is_job);
-        let sorted = self.sorted.get_or_init(|| cells().map(|(key, cell)| (key.as_str(), cell)).collect());
+        let sorted =
+            self.sorted.get_or_init(|| cells().map(|(key, cell)| (key.as_str(), cell)).collect());
         let prefix = key.strip_suffix('*').map_or_else(|| format!("{key}::"), str::to_owned);
         let from = sorted.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
         from.take_while(|(key, _)| key.starts_with(&prefix)).map(|(_, &cell)| cell).collect()
@@ -52,8 +57,8 @@ impl<'a> Members<'a> {
 
 /// The streak of failures that ends with the run `newest`.
 ///
-/// A night on which the row did not run neither ends a streak nor adds to it, and a manual run is no night.
-/// A job has no row on a good night, so any result of its `members` shows one.
+/// A night on which the row did not run neither ends a streak nor adds to it, and a manual run is
+/// no night. A job has no row on a good night, so any result of its `members` shows one.
 pub(crate) fn streak(
     nights: &Nights,
     newest: usize,
@@ -65,7 +70,9 @@ pub(crate) fn streak(
     let (mut first_bad, mut last_good) = (newest, None);
     since.nights = usize::from(nights.run(newest).scheduled);
     for night in (0..nights.len()).rev().filter(|&night| nights.attempts(night)[0] < newest) {
-        let member_ran = || members.iter().filter_map(|cell| nights.outcome(cell, night)).map(|(run, _)| run).max();
+        let member_ran = || {
+            members.iter().filter_map(|cell| nights.outcome(cell, night)).map(|(run, _)| run).max()
+        };
         let own = nights.outcome(row, night);
         match member_ran().map(|run| (run, false)).max(own) {
             Some((run, true)) => (first_bad, since.nights) = (run, since.nights + 1),
@@ -86,25 +93,35 @@ pub(crate) fn streak(
 
 pub(super) fn flaky(nights: &Nights) -> Vec<Flaky> {
     let recent = nights.len().saturating_sub(FLAKY_NIGHTS)..nights.len();
-    let flaky = nights.history.cells().iter().filter(|(_, cell)| !cell.rotating).filter_map(|(key, cell)| {
-        let mut flaky = Flaky::default();
-        let mut was_failing = false;
-        for night in recent.clone() {
-            // A job has no row on a good night.
-            let measured = || nights.attempts(night).iter().any(|&run| nights.run(run).measured);
-            let failed = nights.outcome(cell, night).map(|(_, failed)| failed);
-            let Some(failed) = failed.or_else(|| (cell.is_job && measured()).then_some(false)) else { continue };
-            let passed_on_repeat =
-                || nights.attempts(night).iter().any(|&run| cell.verdict(run) == Some(Verdict::Fail));
-            flaky.episodes += usize::from(!was_failing && (failed || passed_on_repeat()));
-            flaky.nights += 1;
-            was_failing = failed;
-        }
-        (flaky.episodes >= FLAKY_EPISODES).then(|| {
-            flaky.key.clone_from(key);
-            flaky
-        })
-    });
+    let flaky = nights.history.cells().iter().filter(|(_, cell)| !cell.rotating).filter_map(
+        |(key, cell)| {
+            let mut flaky = Flaky::default();
+            let mut was_failing = false;
+            for night in recent.clone() {
+                // A job has no row on a good night.
+                let measured =
+                    || nights.attempts(night).iter().any(|&run| nights.run(run).measured);
+                let failed = nights.outcome(cell, night).map(|(_, failed)| failed);
+                let Some(failed) = failed.or_else(|| (cell.is_job && measured()).then_some(false))
+                else {
+                    continue;
+                };
+                let passed_on_repeat = || {
+                    nights
+                        .attempts(night)
+                        .iter()
+                        .any(|&run| cell.verdict(run) == Some(Verdict::Fail))
+                };
+                flaky.episodes += usize::from(!was_failing && (failed || passed_on_repeat()));
+                flaky.nights += 1;
+                was_failing = failed;
+            }
+            (flaky.episodes >= FLAKY_EPISODES).then(|| {
+                flaky.key.clone_from(key);
+                flaky
+            })
+        },
+    );
     let mut flaky: Vec<Flaky> = flaky.collect();
     flaky.sort_by_key(|cell| std::cmp::Reverse(cell.episodes));
     flaky

@@ -1,4 +1,5 @@
-//! Groups the shifts that began together, and drops those that chance explains in a suite this large.
+//! Groups the shifts that began together, and drops those that chance explains in a suite this
+//! large.
 
 use std::cmp::Ordering;
 
@@ -13,7 +14,8 @@ const SURPRISE_PER_LOG: f64 = 2.0;
 
 /// The findings among `candidates` from a suite with this many series.
 pub(super) fn group(nights: &Nights, candidates: Vec<Candidate>, series: usize) -> Vec<Finding> {
-    let (steps, drifts): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|found| found.shape == Shape::Step);
+    let (steps, drifts): (Vec<_>, Vec<_>) =
+        candidates.into_iter().partition(|found| found.shape == Shape::Step);
     let groups = by_first_night(nights, steps).into_iter().chain(by_first_night(nights, drifts));
     groups.filter_map(|group| finding(nights, beyond_chance(group, series))).collect()
 }
@@ -27,7 +29,12 @@ fn by_first_night(nights: &Nights, candidates: Vec<Candidate>) -> Vec<Vec<Candid
     let mut groups: Vec<Vec<Candidate>> = votes.iter().map(|_| Vec::new()).collect();
     for candidate in candidates {
         // An earlier night wins a tie: a shift that blames a later one may just have a gap.
-        let night = candidate.plausible.clone().rev().max_by_key(|&night| votes[night]).unwrap_or(candidate.began);
+        let night = candidate
+            .plausible
+            .clone()
+            .rev()
+            .max_by_key(|&night| votes[night])
+            .unwrap_or(candidate.began);
         groups[night].push(candidate);
     }
     groups
@@ -69,11 +76,16 @@ pub(super) fn sort(findings: &mut [Finding]) {
     for finding in findings.iter_mut() {
         finding.shifts.sort_by(worst_first);
     }
-    findings.sort_by_cached_key(|finding| (!finding.is_open(), std::cmp::Reverse(finding.first_bad.generated_at)));
+    findings.sort_by_cached_key(|finding| {
+        (!finding.is_open(), std::cmp::Reverse(finding.first_bad.generated_at))
+    });
 }
 
 fn worst_first(a: &Shift, b: &Shift) -> Ordering {
     let rank = |shift: &Shift| (shift.state != ShiftState::Open, shift.kind);
     let size = |shift: &Shift| shift.percent.map_or(f64::INFINITY, f64::abs);
-    rank(a).cmp(&rank(b)).then(size(b).total_cmp(&size(a))).then_with(|| (&a.key, &a.metric).cmp(&(&b.key, &b.metric)))
+    rank(a)
+        .cmp(&rank(b))
+        .then(size(b).total_cmp(&size(a)))
+        .then_with(|| (&a.key, &a.metric).cmp(&(&b.key, &b.metric)))
 }

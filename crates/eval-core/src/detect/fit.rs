@@ -51,7 +51,8 @@ impl Points {
             entered.push(best.1);
         }
         let earlier = |&edge: &usize| Some(entered[edge.checked_sub(1)?]);
-        let mut edges: Vec<usize> = std::iter::successors(Some(self.values.len()), earlier).collect();
+        let mut edges: Vec<usize> =
+            std::iter::successors(Some(self.values.len()), earlier).collect();
         edges.reverse();
         edges
     }
@@ -59,7 +60,8 @@ impl Points {
     /// The medians of three nights, thinned to those that the noise lets one tell apart.
     fn candidate_levels(&self) -> Vec<f64> {
         let triples = self.values.rchunks_exact(3).zip(self.noise.iter().rev().step_by(3));
-        let mut levels: Vec<_> = triples.map(|(three, &noise)| (median_of_three(three), noise)).collect();
+        let mut levels: Vec<_> =
+            triples.map(|(three, &noise)| (median_of_three(three), noise)).collect();
         levels.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let mut spacing = 0.3;
         loop {
@@ -73,19 +75,28 @@ impl Points {
 
     /// The night among `starts` on which `after` best takes over from `before`, and the nights
     /// that are about as plausible.
-    pub(super) fn locate(&self, starts: Range<usize>, before: f64, after: f64) -> (usize, RangeInclusive<usize>) {
+    pub(super) fn locate(
+        &self,
+        starts: Range<usize>,
+        before: f64,
+        after: f64,
+    ) -> (usize, RangeInclusive<usize>) {
         let mut cost = 0.0;
         let costs: Vec<(usize, f64)> = starts
             .map(|night| {
                 let here = cost;
                 // A night far from both levels leans to the nearer, which settles ties.
-                let lean = ((self.values[night] - before.midpoint(after)) * (after - before)).signum() * 0.1;
+                let lean = ((self.values[night] - before.midpoint(after)) * (after - before))
+                    .signum()
+                    * 0.1;
                 cost += self.loss(night, before) - self.loss(night, after) + lean;
                 (night, here)
             })
             .collect();
-        let (best, least) = costs.iter().copied().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
-        let mut plausible = costs.iter().filter(|(_, cost)| *cost < least + DOUBT).map(|&(night, _)| night);
+        let (best, least) =
+            costs.iter().copied().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+        let mut plausible =
+            costs.iter().filter(|(_, cost)| *cost < least + DOUBT).map(|&(night, _)| night);
         let first = plausible.next().unwrap_or(best);
         (best, first..=plausible.next_back().unwrap_or(first))
     }

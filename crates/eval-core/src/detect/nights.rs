@@ -30,15 +30,24 @@ impl<'a> Nights<'a> {
     pub(crate) fn of(history: &'a History) -> Self {
         let mut attempts: Vec<Vec<usize>> = Vec::new();
         let mut by_workflow = HashMap::new();
-        for (run, summary) in history.runs().iter().enumerate().filter(|(_, summary)| summary.scheduled) {
+        for (run, summary) in
+            history.runs().iter().enumerate().filter(|(_, summary)| summary.scheduled)
+        {
             let next = attempts.len();
-            let night = summary.workflow_run.as_ref().map_or(next, |id| *by_workflow.entry(id).or_insert(next));
+            let night = summary
+                .workflow_run
+                .as_ref()
+                .map_or(next, |id| *by_workflow.entry(id).or_insert(next));
             if night == next {
                 attempts.push(Vec::new());
             }
             attempts[night].insert(0, run);
         }
-        Self { history, attempts, tracks: [false, true].map(|across_parts| number_conditions(history, across_parts)) }
+        Self {
+            history,
+            attempts,
+            tracks: [false, true].map(|across_parts| number_conditions(history, across_parts)),
+        }
     }
 
     /// Forgets the newest night.
@@ -58,13 +67,17 @@ impl<'a> Nights<'a> {
         &self.history.runs()[run]
     }
 
-    /// How toolchain and machine differ between two runs. A host that changes every night is no news.
+    /// How toolchain and machine differ between two runs. A host that changes every night is no
+    /// news.
     pub(super) fn coinciding(&self, good: usize, bad: usize) -> Vec<FieldChange> {
-        let mut earlier = self.history.runs()[..good].iter().rev().filter(|run| run.scheduled).take(3);
+        let mut earlier =
+            self.history.runs()[..good].iter().rev().filter(|run| run.scheduled).take(3);
         let is_host_fixed = earlier.all(|run| run.host == self.run(good).host);
         let [before, after] = [good, bad].map(|run| {
             let mut run = self.run(run).clone();
-            run.toolchain.extend(run.host.take().filter(|_| is_host_fixed).map(|host| ("host".to_owned(), host)));
+            run.toolchain.extend(
+                run.host.take().filter(|_| is_host_fixed).map(|host| ("host".to_owned(), host)),
+            );
             run.toolchain.insert("GPU count".to_owned(), run.gpu_count.to_string());
             run
         });
@@ -85,7 +98,9 @@ impl<'a> Nights<'a> {
         let (conditions, track_of) = &self.tracks[usize::from(across_parts)];
         let mut tracks: Vec<Track> = conditions.iter().map(|_| Track::default()).collect();
         for (night, attempts) in self.attempts.iter().enumerate() {
-            let Some((run, mut value)) = attempts.iter().find_map(|&run| Some((run, series.number(run)?))) else {
+            let Some((run, mut value)) =
+                attempts.iter().find_map(|&run| Some((run, series.number(run)?)))
+            else {
                 continue;
             };
             if !series.samples(run).is_empty() {

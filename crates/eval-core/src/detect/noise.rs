@@ -18,7 +18,8 @@ pub(super) fn rescale(values: &[f64]) -> Vec<f64> {
     if values.iter().all(|&value| value < 0.0) {
         return values.iter().map(|value| -(-value).ln()).collect();
     }
-    let magnitudes: Vec<f64> = values.iter().map(|value| value.abs()).filter(|&size| size > 0.0).collect();
+    let magnitudes: Vec<f64> =
+        values.iter().map(|value| value.abs()).filter(|&size| size > 0.0).collect();
     let usual = if magnitudes.is_empty() { 1.0 } else { middle(&magnitudes) };
     values.iter().map(|value| (value / usual).clamp(-1e12, 1e12)).collect()
 }
@@ -41,7 +42,11 @@ pub(super) fn of_moves(moves: &mut [f64]) -> f64 {
     }
     let last = moves.len() - 1;
     let (below, &mut high, _) = moves.select_nth_unstable_by(last * 4 / 5, f64::total_cmp);
-    let usual = if last / 2 < below.len() { *below.select_nth_unstable_by(last / 2, f64::total_cmp).1 } else { high };
+    let usual = if last / 2 < below.len() {
+        *below.select_nth_unstable_by(last / 2, f64::total_cmp).1
+    } else {
+        high
+    };
     // For normal noise, these quantiles are 0.954 and 1.812 standard deviations.
     (1.0 - TAIL_WEIGHT) * usual / 0.954 + TAIL_WEIGHT * high / 1.812
 }

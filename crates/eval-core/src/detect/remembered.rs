@@ -1,9 +1,12 @@
-//! Regressions that were open earlier. They stay so when their runs are pruned, or the detector loses sight of them.
+//! Regressions that were open earlier. They stay so when their runs are pruned, or the detector
+//! loses sight of them.
 
 use std::collections::HashMap;
 
 use eval_model::open::Regression;
-use eval_model::{Conditions, Finding, History, MoveKind, RunRef, Shape, Shift, ShiftState, Thresholds, units};
+use eval_model::{
+    Conditions, Finding, History, MoveKind, RunRef, Shape, Shift, ShiftState, Thresholds, units,
+};
 
 use super::evidence::tail;
 use super::findings;
@@ -31,7 +34,8 @@ impl Recall<'_> {
     /// Adds each of `earlier` that `found` lacks, in its present state, and sorts the findings.
     pub(super) fn add(&self, earlier: &[Regression], found: &mut Vec<Finding>) -> Recalled {
         let history = self.nights.history;
-        let runs: HashMap<_, _> = history.runs().iter().enumerate().map(|(at, run)| (&*run.run.id, at)).collect();
+        let runs: HashMap<_, _> =
+            history.runs().iter().enumerate().map(|(at, run)| (&*run.run.id, at)).collect();
         let present = earlier.iter().filter_map(|known| Some((known, self.present(known, &runs)?)));
         let mut present: Vec<_> = present.collect();
         let dormant = present.iter().filter(|(_, shift)| shift.state == ShiftState::Retired);
@@ -64,9 +68,12 @@ impl Recall<'_> {
             let id = &*finding.first_bad.id;
             let stored = runs.get(id).map(|&run| history.runs()[run].conditions.clone());
             let stored = stored.map(|known| [known.device, known.power_mode, known.measurement]);
-            let conditions = stored.or_else(|| conditions.get(id).copied().cloned()).unwrap_or_default();
+            let conditions =
+                stored.or_else(|| conditions.get(id).copied().cloned()).unwrap_or_default();
             let shifts = finding.shifts.iter().filter(|shift| shift.state == ShiftState::Open);
-            open.extend(shifts.map(|shift| to_remember(finding, shift, conditions.clone())).enumerate());
+            open.extend(
+                shifts.map(|shift| to_remember(finding, shift, conditions.clone())).enumerate(),
+            );
         }
         open.sort_by_key(|(rank, _)| *rank);
         Recalled { open: open.into_iter().map(|(_, regression)| regression).collect(), dormant }
@@ -75,9 +82,12 @@ impl Recall<'_> {
     /// The regression as it stands. None if the thresholds now say that it is no regression.
     fn present(&self, known: &Regression, runs: &HashMap<&str, usize>) -> Option<Shift> {
         let history = self.nights.history;
-        let (key, threshold) = (history.current_key(&known.key), self.thresholds.get(&known.metric));
+        let (key, threshold) =
+            (history.current_key(&known.key), self.thresholds.get(&known.metric));
         let rose = known.after > known.before;
-        if threshold.is_some_and(|own| own.neutral || own.derived.is_some() || own.higher_is_better == Some(rose)) {
+        if threshold.is_some_and(|own| {
+            own.neutral || own.derived.is_some() || own.higher_is_better == Some(rose)
+        }) {
             return None;
         }
         let began = runs.get(&*known.runs[1].0).copied();
@@ -87,12 +97,16 @@ impl Recall<'_> {
             let factor = units::factor(known.unit.as_deref(), series.unit.as_deref())?;
             Some((Subject::new(self.nights, key, &known.metric, series, threshold)?, factor))
         });
-        let (unit, factor) =
-            comparable.as_ref().map_or((&known.unit, 1.0), |(own, factor)| (&own.series.unit, *factor));
+        let (unit, factor) = comparable
+            .as_ref()
+            .map_or((&known.unit, 1.0), |(own, factor)| (&own.series.unit, *factor));
         let mut shift = Shift::new(key, &known.metric, known.before * factor, known.after * factor);
-        (shift.unit, shift.noise, shift.evidence) = (unit.clone(), known.noise * factor, known.evidence);
+        (shift.unit, shift.noise, shift.evidence) =
+            (unit.clone(), known.noise * factor, known.evidence);
         shift.kind = MoveKind::Regression;
-        shift.now = comparable.and_then(|(subject, _)| level_since(&subject, known, began)).unwrap_or(shift.after);
+        shift.now = comparable
+            .and_then(|(subject, _)| level_since(&subject, known, began))
+            .unwrap_or(shift.after);
         shift.state = match is_within(&shift, shift.now, shift.before) {
             true => ShiftState::Recovered,
             false => self.standing.unrecovered(&shift, began, known.runs[1].1),
@@ -101,11 +115,13 @@ impl Recall<'_> {
     }
 }
 
-/// The present level under the conditions of `known`, once there are enough nights to tell it from a dip.
+/// The present level under the conditions of `known`, once there are enough nights to tell it from
+/// a dip.
 fn level_since(subject: &Subject, known: &Regression, began: Option<usize>) -> Option<f64> {
     let mut conditions = Conditions::default();
     [conditions.device, conditions.power_mode, conditions.measurement] = known.conditions.clone();
-    let track = subject.tracks.iter().rfind(|track| conditions.changes(&track.conditions).is_empty())?;
+    let track =
+        subject.tracks.iter().rfind(|track| conditions.changes(&track.conditions).is_empty())?;
     let values = &track.values[track.runs.partition_point(|&run| Some(run) < began)..];
     (values.len() >= RECOVERY_NIGHTS).then(|| middle(tail(values, 2 * RECOVERY_NIGHTS - 1)))
 }
@@ -122,11 +138,14 @@ fn regressions_by_series(found: &[Finding]) -> BySeries<'_> {
     by_series
 }
 
-/// Whether what the detector has `seen` in `finding` is the regression that is `known`, and stands as `shift`.
+/// Whether what the detector has `seen` in `finding` is the regression that is `known`, and stands
+/// as `shift`.
 fn tells_of(finding: &Finding, seen: &Shift, known: &Regression, shift: &Shift) -> bool {
     let halfway = shift.before.midpoint(shift.after);
     let is_same_move = (seen.before - halfway) * (seen.after - halfway) < 0.0;
-    is_same_move && ([ShiftState::Open, shift.state].contains(&seen.state) || finding.first_bad.id == known.runs[1].0)
+    is_same_move
+        && ([ShiftState::Open, shift.state].contains(&seen.state)
+            || finding.first_bad.id == known.runs[1].0)
 }
 
 fn identity(shape: Shape, first_bad: &str) -> (bool, String) {
@@ -135,12 +154,13 @@ fn identity(shape: Shape, first_bad: &str) -> (bool, String) {
 
 fn finding_of(known: &Regression, history: &History, runs: &HashMap<&str, usize>) -> Finding {
     let mut finding = Finding::default();
-    [finding.last_good, finding.first_bad] = known.runs.clone().map(|(id, generated_at, commit)| {
-        let mut run = RunRef::default();
-        run.url = runs.get(&*id).and_then(|&stored| history.runs()[stored].run.url.clone());
-        (run.id, run.generated_at, run.commit) = (id, generated_at, commit);
-        run
-    });
+    [finding.last_good, finding.first_bad] =
+        known.runs.clone().map(|(id, generated_at, commit)| {
+            let mut run = RunRef::default();
+            run.url = runs.get(&*id).and_then(|&stored| history.runs()[stored].run.url.clone());
+            (run.id, run.generated_at, run.commit) = (id, generated_at, commit);
+            run
+        });
     (finding.shape, finding.coincides) = (known.shape, known.coincides.clone());
     finding
 }

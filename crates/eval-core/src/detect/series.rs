@@ -71,7 +71,8 @@ pub struct Change {
 impl Change {
     /// Whether a change blamed on `position` would be this one.
     pub(super) fn is_near(&self, position: usize) -> bool {
-        (self.first_bad.saturating_sub(SAME_CHANGE)..=self.settled + SAME_CHANGE).contains(&position)
+        (self.first_bad.saturating_sub(SAME_CHANGE)..=self.settled + SAME_CHANGE)
+            .contains(&position)
     }
 
     /// The same change, with each position replaced by its entry in `positions`.
@@ -111,12 +112,15 @@ pub struct Alarm {
 /// assert!(matches!(detect(&nights[..4]), Detection::TooLittleHistory { have: 4, .. }));
 /// ```
 pub fn detect(values: &[f64]) -> Detection {
-    let positions: Vec<usize> = (0..values.len()).filter(|&position| values[position].is_finite()).collect();
+    let positions: Vec<usize> =
+        (0..values.len()).filter(|&position| values[position].is_finite()).collect();
     if positions.len() < LEAST_NIGHTS {
         return Detection::TooLittleHistory { have: positions.len(), need: LEAST_NIGHTS };
     }
     let finite: Vec<f64> = positions.iter().map(|&position| values[position]).collect();
-    Detection::Judged(changes(&finite).into_iter().map(|change| change.placed(&positions)).collect())
+    Detection::Judged(
+        changes(&finite).into_iter().map(|change| change.placed(&positions)).collect(),
+    )
 }
 
 /// Runs [`detect`] on each night with the values up to that night, and lists each change once.
@@ -149,11 +153,12 @@ fn changes(raw: &[f64]) -> Vec<Change> {
     }
     let drifts = drift::find(&points, &edges);
     let series = Fitted { raw, points, edges };
-    let changes =
-        (1..series.edges.len() - 1).filter_map(|edge| match drifts.iter().find(|(stair, _)| stair.contains(&edge)) {
+    let changes = (1..series.edges.len() - 1).filter_map(|edge| {
+        match drifts.iter().find(|(stair, _)| stair.contains(&edge)) {
             Some((stair, ramp)) => (stair.start == edge).then(|| series.drift(stair.clone(), ramp)),
             None => (!middles.contains(&series.edges[edge])).then(|| series.step(edge)),
-        });
+        }
+    });
     changes.filter(|change| change.before != change.after).collect()
 }
 
@@ -171,9 +176,11 @@ impl Fitted<'_> {
         let (old, new) = (&values[start..proposed], &values[proposed..end]);
         // Each step keeps to its own half of a level, so steps stay in order.
         let starts = start.midpoint(proposed) + 1..proposed.midpoint(end) + 1;
-        let (first_bad, plausible) = self.points.locate(starts, middle(tail(old, NEAR)), middle(head(new, NEAR)));
+        let (first_bad, plausible) =
+            self.points.locate(starts, middle(tail(old, NEAR)), middle(head(new, NEAR)));
         let surprise = Evidence::of(old, new).surprise;
-        let (old, new) = (tail(&self.raw[start..first_bad], NEAR), head(&self.raw[first_bad..end], NEAR));
+        let (old, new) =
+            (tail(&self.raw[start..first_bad], NEAR), head(&self.raw[first_bad..end], NEAR));
         Change { surprise, plausible, ..Change::step(first_bad, old, new) }
     }
 
@@ -202,9 +209,11 @@ impl Change {
     /// A step between two groups of values, with no word on its chance.
     pub(super) fn step(first_bad: usize, old: &[f64], new: &[f64]) -> Self {
         let (before, after) = (middle(old), middle(new));
-        let noise = noise::of_moves(&mut noise::moves(old).chain(noise::moves(new)).collect::<Vec<_>>());
+        let noise =
+            noise::of_moves(&mut noise::moves(old).chain(noise::moves(new)).collect::<Vec<_>>());
         let least_noise = noise::LEAST_NOISE * before.abs().max(after.abs());
-        let standard_error = noise.max(least_noise) * (1.0 / old.len() as f64 + 1.0 / new.len() as f64).sqrt();
+        let standard_error =
+            noise.max(least_noise) * (1.0 / old.len() as f64 + 1.0 / new.len() as f64).sqrt();
         Self {
             shape: Shape::Step,
             last_good: first_bad - 1,

@@ -20,14 +20,17 @@ pub(crate) struct Reading {
 impl Reading {
     /// None for a metric that is never judged.
     pub(crate) fn of(series: &Series, threshold: Option<&Threshold>) -> Option<Self> {
-        if series.is_exact() || threshold.is_some_and(|threshold| threshold.neutral || threshold.derived.is_some()) {
+        if series.is_exact()
+            || threshold.is_some_and(|threshold| threshold.neutral || threshold.derived.is_some())
+        {
             return None;
         }
-        let higher_is_better = threshold.and_then(|threshold| threshold.higher_is_better).or(match series.better {
-            Some(Better::Higher) => Some(true),
-            Some(Better::Lower) => Some(false),
-            _ => None,
-        });
+        let higher_is_better =
+            threshold.and_then(|threshold| threshold.higher_is_better).or(match series.better {
+                Some(Better::Higher) => Some(true),
+                Some(Better::Lower) => Some(false),
+                _ => None,
+            });
         Some(Self {
             worse: higher_is_better.map(|higher| if higher { -1.0 } else { 1.0 }),
             across_parts: threshold.is_some_and(|threshold| threshold.across_parts),
@@ -70,7 +73,8 @@ impl<'a> Subject<'a> {
         (!tracks.is_empty()).then_some(Self { key, metric, series, reading, tracks })
     }
 
-    /// Adds its changes to `found`, and tells whether it has enough history under today's conditions.
+    /// Adds its changes to `found`, and tells whether it has enough history under today's
+    /// conditions.
     pub(super) fn examine(&self, standing: &Standing, found: &mut Vec<Candidate>) -> bool {
         let mut is_judged = false;
         let mut changes = Vec::new();
@@ -98,17 +102,27 @@ impl<'a> Subject<'a> {
         is_judged
     }
 
-    /// The detected changes and the steps that only repeats prove so far, each with whether repeats agreed.
+    /// The detected changes and the steps that only repeats prove so far, each with whether repeats
+    /// agreed.
     fn with_confirmed(&self, track: &Track, detected: &[Change]) -> Vec<(Change, bool)> {
         let mut changes: Vec<_> = detected.iter().map(|change| (change.clone(), false)).collect();
-        let Some(worse) = self.reading.worse.filter(|_| self.series.has_samples()) else { return changes };
-        for (night, &run) in track.runs.iter().enumerate().filter(|(_, run)| !self.series.samples(**run).is_empty()) {
-            let next = detected.iter().find(|change| change.first_bad > night && !change.is_near(night));
-            let later = &track.values[night + 1..next.map_or(track.values.len(), |change| change.first_bad)];
+        let Some(worse) = self.reading.worse.filter(|_| self.series.has_samples()) else {
+            return changes;
+        };
+        for (night, &run) in
+            track.runs.iter().enumerate().filter(|(_, run)| !self.series.samples(**run).is_empty())
+        {
+            let next =
+                detected.iter().find(|change| change.first_bad > night && !change.is_near(night));
+            let later = &track.values
+                [night + 1..next.map_or(track.values.len(), |change| change.first_bad)];
             let usual = Usual::left_by(&track.values[..night], track.values[night], worse);
-            let step = usual.and_then(|usual| usual.confirmed(night, &measurements(self.series, run), later));
+            let step = usual
+                .and_then(|usual| usual.confirmed(night, &measurements(self.series, run), later));
             let Some(step) = step else { continue };
-            let same = |change: &Change| change.is_near(night) && (change.after - change.before) * worse > 0.0;
+            let same = |change: &Change| {
+                change.is_near(night) && (change.after - change.before) * worse > 0.0
+            };
             match changes.iter_mut().find(|(change, _)| same(change)) {
                 Some((change, confirmed)) => {
                     *confirmed = change.shape == Shape::Step;

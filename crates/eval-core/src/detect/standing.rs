@@ -33,7 +33,11 @@ impl<'a> Standing<'a> {
                 .push(entry);
         }
         let runs = nights.history.runs().iter().enumerate();
-        Self { nights, acknowledged, ended: runs.map(|(run, summary)| (summary.place.ended, run)).collect() }
+        Self {
+            nights,
+            acknowledged,
+            ended: runs.map(|(run, summary)| (summary.place.ended, run)).collect(),
+        }
     }
 
     /// Sets `now` and `state` for the change at `(track, position)` among a series' `changes`.
@@ -53,9 +57,12 @@ impl<'a> Standing<'a> {
             return;
         }
         let later_levels = changes[number][position + 1..].iter().map(|(later, _)| later.after);
-        let mut levels = later_levels.chain([shift.now]).chain(carried_levels(subject, changes, number, shift.now));
+        let mut levels = later_levels
+            .chain([shift.now])
+            .chain(carried_levels(subject, changes, number, shift.now));
         let began = track.runs[change.first_bad];
-        shift.state = if levels.any(|level| is_within(shift, level, shift.before)) || has_just_recovered(shift, present)
+        shift.state = if levels.any(|level| is_within(shift, level, shift.before))
+            || has_just_recovered(shift, present)
         {
             ShiftState::Recovered
         } else {
@@ -66,14 +73,25 @@ impl<'a> Standing<'a> {
         };
     }
 
-    /// The state of a regression that has not recovered. It began at `time`, with `run` unless that is pruned.
-    pub(super) fn unrecovered(&self, shift: &Shift, run: Option<usize>, time: Timestamp) -> ShiftState {
+    /// The state of a regression that has not recovered. It began at `time`, with `run` unless that
+    /// is pruned.
+    pub(super) fn unrecovered(
+        &self,
+        shift: &Shift,
+        run: Option<usize>,
+        time: Timestamp,
+    ) -> ShiftState {
         // Where both runs are known their order decides, as a clock may have been wrong.
-        let began_by = |as_of| run.zip(self.ended.get(&as_of)).map_or(time <= as_of, |(run, &newest)| run <= newest);
+        let began_by = |as_of| {
+            run.zip(self.ended.get(&as_of)).map_or(time <= as_of, |(run, &newest)| run <= newest)
+        };
         let covers = |entry: &&Acknowledgement| {
-            let level = units::factor(entry.unit.as_deref(), shift.unit.as_deref()).map(|factor| factor * entry.level);
+            let level = units::factor(entry.unit.as_deref(), shift.unit.as_deref())
+                .map(|factor| factor * entry.level);
             entry.as_of.is_none_or(began_by)
-                && level.is_some_and(|level| is_within(shift, shift.after, level) || is_within(shift, shift.now, level))
+                && level.is_some_and(|level| {
+                    is_within(shift, shift.after, level) || is_within(shift, shift.now, level)
+                })
         };
         let entries = self.acknowledged.get(&(shift.key.as_str(), shift.metric.as_str()));
         if entries.is_some_and(|entries| entries.iter().any(covers)) {
@@ -99,7 +117,9 @@ impl<'a> Standing<'a> {
 }
 
 fn is_slight(shift: &Shift) -> bool {
-    [shift.after, shift.now].iter().all(|level| (level - shift.before).abs() < LEAST_REGRESSION * shift.before.abs())
+    [shift.after, shift.now]
+        .iter()
+        .all(|level| (level - shift.before).abs() < LEAST_REGRESSION * shift.before.abs())
 }
 
 /// Whether `level` is no worse than `limit`, give or take what cannot be told apart.
@@ -122,10 +142,18 @@ fn has_just_recovered(shift: &Shift, level: &[f64]) -> bool {
 
 /// After a track's conditions have ended, its level is carried on by the changes within later
 /// ones. A fix then still counts, though no value is compared across conditions.
-fn carried_levels(subject: &Subject, changes: &[Vec<(Change, bool)>], number: usize, mut level: f64) -> Vec<f64> {
+fn carried_levels(
+    subject: &Subject,
+    changes: &[Vec<(Change, bool)>],
+    number: usize,
+    mut level: f64,
+) -> Vec<f64> {
     let ended = subject.tracks[number].nights.last().copied().unwrap_or_default();
     let later = subject.tracks.iter().zip(changes).skip(number + 1).flat_map(|(track, changes)| {
-        changes.iter().map(|(change, _)| change).filter(move |change| track.nights[change.first_bad] > ended)
+        changes
+            .iter()
+            .map(|(change, _)| change)
+            .filter(move |change| track.nights[change.first_bad] > ended)
     });
     later
         .map(|change| {

@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use eval_model::open::Regression;
-use eval_model::{Acknowledgement, Analysis, Finding, History, RunRef, Shift, ShiftState, Thresholds};
+use eval_model::{
+    Acknowledgement, Analysis, Finding, History, RunRef, Shift, ShiftState, Thresholds,
+};
 
 use super::nights::Nights;
 use super::remembered::Recall;
@@ -22,12 +24,13 @@ pub(crate) fn analyse(
     let mut analysis = lasting(nights, thresholds, standing);
     analysis.failing = failures::failing(nights);
     analysis.flaky = failures::flaky(nights);
-    let recalled =
-        Recall { nights, thresholds, standing }.add(&nights.history.carried.regressions, &mut analysis.findings);
+    let recalled = Recall { nights, thresholds, standing }
+        .add(&nights.history.carried.regressions, &mut analysis.findings);
     (analysis, recalled)
 }
 
-/// Adds to the findings of `history` the regressions that an issue has told of, where they lack them.
+/// Adds to the findings of `history` the regressions that an issue has told of, where they lack
+/// them.
 pub fn recall(
     history: &History,
     thresholds: &Thresholds,
@@ -36,18 +39,24 @@ pub fn recall(
     findings: &mut Vec<Finding>,
 ) -> Recalled {
     let nights = &Nights::of(history);
-    Recall { nights, thresholds, standing: &Standing::new(nights, acknowledged) }.add(told, findings)
+    Recall { nights, thresholds, standing: &Standing::new(nights, acknowledged) }
+        .add(told, findings)
 }
 
 /// Each finding as it stood on the night when it first held an open regression, with that night's
 /// run. A night sees no later one.
-pub fn replay(history: &History, thresholds: &Thresholds, acknowledged: &[Acknowledgement]) -> Vec<(RunRef, Finding)> {
+pub fn replay(
+    history: &History,
+    thresholds: &Thresholds,
+    acknowledged: &[Acknowledgement],
+) -> Vec<(RunRef, Finding)> {
     let mut nights = Nights::of(history);
     let mut open_by_night = Vec::new();
     while let Some(newest) = nights.len().checked_sub(1) {
         let standing = Standing::new(&nights, acknowledged);
         let mut open = lasting(&nights, thresholds, &standing).findings;
-        open.iter_mut().for_each(|finding| finding.shifts.retain(|shift| shift.state == ShiftState::Open));
+        open.iter_mut()
+            .for_each(|finding| finding.shifts.retain(|shift| shift.state == ShiftState::Open));
         open.retain(Finding::is_open);
         findings::sort(&mut open);
         open_by_night.push((nights.run(nights.attempts(newest)[0]).run.clone(), open));
@@ -72,10 +81,16 @@ pub fn replay(history: &History, thresholds: &Thresholds, acknowledged: &[Acknow
 }
 
 /// The entries that accept every open regression of `analysis` at its present level.
-pub fn acknowledgements(history: &History, analysis: &Analysis, reason: &str) -> Vec<Acknowledgement> {
+pub fn acknowledgements(
+    history: &History,
+    analysis: &Analysis,
+    reason: &str,
+) -> Vec<Acknowledgement> {
     let shifts = analysis.findings.iter().flat_map(|finding| &finding.shifts);
     let mut seen = HashSet::new();
-    let open = shifts.filter(|shift| shift.state == ShiftState::Open && seen.insert((&shift.key, &shift.metric)));
+    let open = shifts.filter(|shift| {
+        shift.state == ShiftState::Open && seen.insert((&shift.key, &shift.metric))
+    });
     open.map(|shift| acknowledgement(history, shift, reason)).collect()
 }
 
@@ -96,7 +111,10 @@ fn lasting(nights: &Nights, thresholds: &Thresholds, standing: &Standing) -> Ana
     let mut candidates = Vec::new();
     for (key, cell) in nights.history.cells() {
         for (metric, series) in &cell.series {
-            let Some(subject) = Subject::new(nights, key, metric, series, thresholds.get(metric)) else { continue };
+            let Some(subject) = Subject::new(nights, key, metric, series, thresholds.get(metric))
+            else {
+                continue;
+            };
             if subject.examine(standing, &mut candidates) {
                 analysis.judged_series += 1;
             } else {
@@ -104,6 +122,7 @@ fn lasting(nights: &Nights, thresholds: &Thresholds, standing: &Standing) -> Ana
             }
         }
     }
-    analysis.findings = findings::group(nights, candidates, analysis.judged_series + analysis.short_series);
+    analysis.findings =
+        findings::group(nights, candidates, analysis.judged_series + analysis.short_series);
     analysis
 }

@@ -26,11 +26,17 @@ pub fn suspects(history: &History, tonight: &Record, thresholds: &Thresholds) ->
             let is_suspect = || {
                 let series = cell.series.get(name)?;
                 let reading = Reading::of(series, thresholds.get(name))?;
-                let value = metric.value.as_f64()? * units::factor(metric.unit.as_deref(), series.unit.as_deref())?;
+                let value = metric.value.as_f64()?
+                    * units::factor(metric.unit.as_deref(), series.unit.as_deref())?;
                 let tracks = nights.tracks(series, reading.across_parts);
-                let track = tracks.iter().rfind(|track| track.conditions.changes(&summary.conditions).is_empty())?;
+                let track = tracks
+                    .iter()
+                    .rfind(|track| track.conditions.changes(&summary.conditions).is_empty())?;
                 // An earlier attempt of tonight's run is no earlier night.
-                let is_repeat = track.runs.last().is_some_and(|&run| history.runs()[run].is_same_night(&summary));
+                let is_repeat = track
+                    .runs
+                    .last()
+                    .is_some_and(|&run| history.runs()[run].is_same_night(&summary));
                 let earlier = &track.values[..track.values.len() - usize::from(is_repeat)];
                 Usual::left_by(earlier, value, reading.worse?).map(drop)
             };

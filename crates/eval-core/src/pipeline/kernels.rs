@@ -6,13 +6,21 @@ use eval_model::{Details, History, JobReport, Record};
 
 const DETAILS: &str = "rocjitsu";
 
-/// Gives each race check of `record` its `kernels_change` since the last run that measured anything.
+/// Gives each race check of `record` its `kernels_change` since the last run that measured
+/// anything.
 ///
-/// Only two whole runs of the same problems are compared: other problems reach other kernels anyway.
+/// Only two whole runs of the same problems are compared: other problems reach other kernels
+/// anyway.
 pub fn note_change(record: &mut Record, history: &History) {
-    let Some(earlier) = history.last_measured().filter(|earlier| earlier.run_id != record.run_id) else { return };
+    let Some(earlier) = history.last_measured().filter(|earlier| earlier.run_id != record.run_id)
+    else {
+        return;
+    };
     for job in record.jobs.iter_mut().filter(|job| job.details.contains_key(DETAILS)) {
-        let before = earlier.jobs.iter().find(|before| before.entry == job.entry && before.params == job.params);
+        let before = earlier
+            .jobs
+            .iter()
+            .find(|before| before.entry == job.entry && before.params == job.params);
         if let Some(change) = before.and_then(|before| change(before, job, earlier.date()))
             && let Some(details) = job.details[DETAILS].as_object_mut()
         {
@@ -30,7 +38,10 @@ fn change(before: &JobReport, after: &JobReport, since: String) -> Option<Detail
         ("lost", old.difference(&new).copied().collect()),
     ];
     let change = fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-    ["workload", "target", "sampler", "seed", "requested"].into_iter().all(is_same).then_some(change)
+    ["workload", "target", "sampler", "seed", "requested"]
+        .into_iter()
+        .all(is_same)
+        .then_some(change)
 }
 
 /// None for a check that was cut short.
@@ -59,11 +70,15 @@ mod tests {
         let mut history = History::default();
         history.push(night(0, json!({"seed": "0", "complete": true, "kernels": ["a", "b"]})));
         let noted = |seed: &str, complete: bool| {
-            let mut record = night(1, json!({"seed": seed, "complete": complete, "kernels": ["b", "c"]}));
+            let mut record =
+                night(1, json!({"seed": seed, "complete": complete, "kernels": ["b", "c"]}));
             note_change(&mut record, &history);
             record.jobs[0].details[DETAILS]["kernels_change"].clone()
         };
-        assert_eq!(noted("0", true), json!({"since": "1970-01-01", "gained": ["c"], "lost": ["a"]}));
+        assert_eq!(
+            noted("0", true),
+            json!({"since": "1970-01-01", "gained": ["c"], "lost": ["a"]})
+        );
         assert_eq!([noted("1", true), noted("0", false)], [Value::Null, Value::Null]);
     }
 }

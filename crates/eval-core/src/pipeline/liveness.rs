@@ -26,22 +26,30 @@ pub fn heartbeat(runs: &[RunSummary]) -> Option<&RunSummary> {
     runs.iter().rfind(|run| run.scheduled).or(runs.last())
 }
 
-/// The run since which a suite has been silent, if it is late. With no schedule or no runs it never is.
-pub fn silent_since(runs: &[RunSummary], every_hours: Option<f64>, now: Timestamp) -> Option<&RunSummary> {
+/// The run since which a suite has been silent, if it is late. With no schedule or no runs it never
+/// is.
+pub fn silent_since(
+    runs: &[RunSummary],
+    every_hours: Option<f64>,
+    now: Timestamp,
+) -> Option<&RunSummary> {
     let every_hours = every_hours?;
     heartbeat(runs).filter(|last| is_late(last.run.generated_at, every_hours, now))
 }
 
 /// When a suite's newest data stops being current.
 ///
-/// A suite that states no schedule is given three of its usual intervals: at least three days, and at most
-/// four if it is the nightly, or else three weeks.
+/// A suite that states no schedule is given three of its usual intervals: at least three days, and
+/// at most four if it is the nightly, or else three weeks.
 pub fn stale_after(runs: &[RunSummary], suite: &Suite) -> Option<Timestamp> {
     let last = heartbeat(runs)?;
     let every_hours = suite.every_hours.unwrap_or_else(|| {
         let alike = runs.iter().rev().filter(|run| run.scheduled == last.scheduled).take(11);
-        let hours: Vec<_> = alike.map(|run| run.run.generated_at.as_second() as f64 / 3600.0).collect();
-        let usual = numbers::median(&mut hours.windows(2).map(|pair| pair[0] - pair[1]).collect::<Vec<_>>());
+        let hours: Vec<_> =
+            alike.map(|run| run.run.generated_at.as_second() as f64 / 3600.0).collect();
+        let usual = numbers::median(
+            &mut hours.windows(2).map(|pair| pair[0] - pair[1]).collect::<Vec<_>>(),
+        );
         let most_days = if suite.name == names::DEFAULT_SUITE { 4.0 } else { 21.0 };
         (usual.unwrap_or_default() * 3.0).clamp(72.0, most_days * 24.0) / GRACE
     });
@@ -91,7 +99,13 @@ mod tests {
         assert_eq!(stale_after(&weekly, &suite), Some(hour(336 + 3 * 168)));
         assert_eq!(stale_after(&weekly[..1], &suite), Some(hour(72)));
         assert_eq!(stale_after(&weekly, &Suite::named("nightly")), Some(hour(336 + 96)));
-        assert_eq!(stale_after(&[run(0, Trigger::Scheduled), run(900, Trigger::Manual)], &suite), Some(hour(72)));
-        assert_eq!(stale_after(&weekly, &Suite { every_hours: Some(24.0), ..suite }), Some(hour(336 + 36)));
+        assert_eq!(
+            stale_after(&[run(0, Trigger::Scheduled), run(900, Trigger::Manual)], &suite),
+            Some(hour(72))
+        );
+        assert_eq!(
+            stale_after(&weekly, &Suite { every_hours: Some(24.0), ..suite }),
+            Some(hour(336 + 36))
+        );
     }
 }

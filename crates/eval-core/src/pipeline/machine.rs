@@ -7,8 +7,9 @@ use eval_model::{FailureKind, History, Labels, Machine, Record, Row, names};
 /// Names the measured part and its power mode, which decide what the run is compared with.
 /// Of `sources`, the first that knows is believed.
 pub(crate) fn describe(machine: &mut Machine, sources: &[&Labels]) {
-    let first =
-        |names: &[&str]| sources.iter().find_map(|labels| names.iter().find_map(|name| labels.get(*name))).cloned();
+    let first = |names: &[&str]| {
+        sources.iter().find_map(|labels| names.iter().find_map(|name| labels.get(*name))).cloned()
+    };
     let gpu = machine.gpus.first().and_then(|gpu| gpu.name.clone());
     machine.device = first(&["device"]).or(gpu);
     machine.power_mode = first(&["power mode", "power_mode", "pmode"]);
@@ -28,7 +29,10 @@ pub fn add_aorta_versions(record: &mut Record, versions: &Labels) {
 
 /// A failure for a suite whose baselines file is absent, if its last sound run was graded.
 pub fn lost_baselines(past: &History, file: &Path) -> Option<Row> {
-    let last = past.runs().iter().rfind(|run| run.is_decisive && run.measured && run.problems.is_empty())?;
+    let last = past
+        .runs()
+        .iter()
+        .rfind(|run| run.is_decisive && run.measured && run.problems.is_empty())?;
     last.is_graded.then(|| {
         let reason = format!(
             "{} is gone, so nothing was held to the baselines that graded the run of {}; restore it, bless anew \
@@ -40,7 +44,8 @@ pub fn lost_baselines(past: &History, file: &Path) -> Option<Row> {
     })
 }
 
-/// A broken-machine row if there are fewer GPUs than on the last scheduled run whose machine was whole.
+/// A broken-machine row if there are fewer GPUs than on the last scheduled run whose machine was
+/// whole.
 pub fn lost_gpus(past: &History, machine: &Machine) -> Option<Row> {
     let mut whole = past.runs().iter().rev().filter(|run| run.scheduled && run.problems.is_empty());
     // The host of a container or a cloud runner has a new name each night.

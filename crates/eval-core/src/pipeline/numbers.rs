@@ -5,11 +5,14 @@ use eval_model::Value;
 /// Like C's `%.{digits}g`.
 pub fn significant(number: f64, digits: usize) -> String {
     let scientific = format!("{number:.*e}", digits.saturating_sub(1));
-    let Some((mantissa, Ok(power))) = scientific.split_once('e').map(|(m, power)| (m, power.parse::<i32>())) else {
+    let Some((mantissa, Ok(power))) =
+        scientific.split_once('e').map(|(m, power)| (m, power.parse::<i32>()))
+    else {
         return scientific;
     };
     if (-4..digits as i32).contains(&power) {
-        without_trailing_zeros(&format!("{number:.*}", (digits as i32 - 1 - power) as usize)).to_owned()
+        without_trailing_zeros(&format!("{number:.*}", (digits as i32 - 1 - power) as usize))
+            .to_owned()
     } else {
         format!("{}e{power:+03}", without_trailing_zeros(mantissa))
     }
@@ -17,7 +20,11 @@ pub fn significant(number: f64, digits: usize) -> String {
 
 /// Four significant digits, but every digit before the point: `0.1235`, `12.35`, `123456`.
 pub fn short(number: f64) -> String {
-    if (1e3..1e15).contains(&number.abs()) { format!("{number:.0}") } else { significant(number, 4) }
+    if (1e3..1e15).contains(&number.abs()) {
+        format!("{number:.0}")
+    } else {
+        significant(number, 4)
+    }
 }
 
 /// A measurement with its unit. Integers and texts keep every digit.
@@ -60,7 +67,11 @@ pub fn median(values: &mut [f64]) -> Option<f64> {
         return None;
     }
     let (below, &mut upper, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
-    let lower = if count % 2 == 1 { upper } else { below.iter().copied().fold(f64::NEG_INFINITY, f64::max) };
+    let lower = if count % 2 == 1 {
+        upper
+    } else {
+        below.iter().copied().fold(f64::NEG_INFINITY, f64::max)
+    };
     Some(lower.midpoint(upper))
 }
 
@@ -74,7 +85,8 @@ mod tests {
 
     #[test]
     fn significant_digits_follow_c() {
-        let printed = [12345.678, 2.5, 0.00012345, 1e-5, 0.0, 9999.9, 200.0].map(|number| significant(number, 4));
+        let printed = [12345.678, 2.5, 0.00012345, 1e-5, 0.0, 9999.9, 200.0]
+            .map(|number| significant(number, 4));
         assert_eq!(printed, ["1.235e+04", "2.5", "0.0001234", "1e-05", "0", "1e+04", "200"]);
     }
 

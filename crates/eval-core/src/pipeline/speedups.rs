@@ -52,7 +52,8 @@ pub struct OperatorJob {
     pub missing: bool,
 }
 
-/// The parameters of a registry's job. Only a benchmark has a mode, so no key holds two modes' values.
+/// The parameters of a registry's job. Only a benchmark has a mode, so no key holds two modes'
+/// values.
 pub fn params(operator: &str, phase: Phase, mode: &str) -> Labels {
     let mode = (phase == Phase::Performance).then_some(("mode", mode));
     let pairs = [("op", operator), ("phase", phase.name())].into_iter().chain(mode);
@@ -81,11 +82,20 @@ impl Statistics {
     pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
         let mut values: Vec<f64> = values.into_iter().collect();
         let count = values.len();
-        let mean_of = |measure: fn(f64) -> f64| values.iter().map(|&value| measure(value)).sum::<f64>() / count as f64;
+        let mean_of = |measure: fn(f64) -> f64| {
+            values.iter().map(|&value| measure(value)).sum::<f64>() / count as f64
+        };
         let (mean, mean_log) = (mean_of(|value| value), mean_of(f64::ln));
         let min = values.iter().copied().reduce(f64::min)?;
         let max = values.iter().copied().reduce(f64::max)?;
-        Some(Self { count, mean, median: median(&mut values)?, min, max, geomean: (min > 0.0).then(|| mean_log.exp()) })
+        Some(Self {
+            count,
+            mean,
+            median: median(&mut values)?,
+            min,
+            max,
+            geomean: (min > 0.0).then(|| mean_log.exp()),
+        })
     }
 }
 
@@ -159,7 +169,9 @@ pub struct PassRate {
 impl Tier {
     /// The operators that have this phase, with its result.
     pub fn results(&self, phase: Phase) -> impl Iterator<Item = (&Operator, &PhaseResult)> {
-        self.operators.iter().filter_map(move |operator| Some((operator, operator.phases.get(&phase)?)))
+        self.operators
+            .iter()
+            .filter_map(move |operator| Some((operator, operator.phases.get(&phase)?)))
     }
 
     /// None if no operator was to run this phase.
@@ -172,10 +184,17 @@ impl Tier {
 
     /// One set of figures for each mode that has rows.
     pub fn speedups(&self) -> Vec<ModeSpeedups> {
-        let modes: std::collections::BTreeSet<_> = self.operators.iter().flat_map(|op| op.speedups.keys()).collect();
+        let modes: std::collections::BTreeSet<_> =
+            self.operators.iter().flat_map(|op| op.speedups.keys()).collect();
         let figures = |mode: &String| {
-            let means = self.operators.iter().filter_map(|operator| Some(operator.statistics(mode)?.mean));
-            let rows = self.operators.iter().filter_map(|operator| operator.speedups.get(mode)).flatten().copied();
+            let means =
+                self.operators.iter().filter_map(|operator| Some(operator.statistics(mode)?.mean));
+            let rows = self
+                .operators
+                .iter()
+                .filter_map(|operator| operator.speedups.get(mode))
+                .flatten()
+                .copied();
             Some(ModeSpeedups {
                 mode: mode.clone(),
                 over_operators: Statistics::of(means)?,
@@ -188,8 +207,10 @@ impl Tier {
 
 /// The `registry` entries of a run of which any job started, in the matrix's order.
 pub fn tiers(record: &Record) -> Vec<Tier> {
-    let registry_jobs = || record.jobs.iter().filter(|report| report.details.contains_key(OPERATOR));
-    let reports: HashMap<_, _> = registry_jobs().map(|report| ((&report.entry, &report.params), report)).collect();
+    let registry_jobs =
+        || record.jobs.iter().filter(|report| report.details.contains_key(OPERATOR));
+    let reports: HashMap<_, _> =
+        registry_jobs().map(|report| ((&report.entry, &report.params), report)).collect();
     let mut entries: IndexMap<&String, IndexMap<&Labels, Vec<&Row>>> =
         registry_jobs().map(|report| (&report.entry, IndexMap::new())).collect();
     for row in &record.rows {
@@ -201,8 +222,9 @@ pub fn tiers(record: &Record) -> Vec<Tier> {
         let mut operators: IndexMap<&str, Operator> = IndexMap::new();
         for (&params, rows) in &jobs {
             let Some((name, phase)) = operator_and_phase(params) else { continue };
-            let operator =
-                operators.entry(name).or_insert_with(|| Operator { name: name.to_owned(), ..Operator::default() });
+            let operator = operators
+                .entry(name)
+                .or_insert_with(|| Operator { name: name.to_owned(), ..Operator::default() });
             add_job(operator, phase, rows, reports.get(&(entry, params)).copied());
         }
         let mode = jobs.keys().find_map(|params| params.get("mode")).cloned();
@@ -212,7 +234,8 @@ pub fn tiers(record: &Record) -> Vec<Tier> {
 }
 
 fn add_job(operator: &mut Operator, phase: Phase, rows: &[&Row], report: Option<&JobReport>) {
-    let about = report.and_then(|report| OperatorJob::deserialize(report.details.get(OPERATOR)?).ok());
+    let about =
+        report.and_then(|report| OperatorJob::deserialize(report.details.get(OPERATOR)?).ok());
     let failed = rows.iter().find(|row| row.verdict == Verdict::Fail);
     let all_skipped = rows.iter().all(|row| row.verdict == Verdict::Skip);
     let skipped = rows.iter().find(|row| row.cell.is_none() || all_skipped);
@@ -220,15 +243,21 @@ fn add_job(operator: &mut Operator, phase: Phase, rows: &[&Row], report: Option<
     let standing = match (failed, skipped) {
         (Some(_), _) if about.as_ref().is_some_and(|about| about.missing) => Standing::Missing,
         (Some(_), _) => Standing::Failed,
-        (None, Some(_)) if reason.as_ref().is_some_and(|reason| reason.starts_with(BLOCKED)) => Standing::Blocked,
+        (None, Some(_)) if reason.as_ref().is_some_and(|reason| reason.starts_with(BLOCKED)) => {
+            Standing::Blocked
+        }
         (None, Some(_)) => Standing::Skipped,
         (None, None) => Standing::Passed,
     };
     let stated_code = report.and_then(|report| report.details.get("exit_code")?.as_i64());
     // FlagTensor's readers take 0 for a pass, so a job that failed in another way gets 1.
     let exit_code = report.map(|_| stated_code.unwrap_or(i64::from(standing != Standing::Passed)));
-    operator.category = about.as_ref().map(|about| about.category.clone()).or(operator.category.take());
-    operator.phases.insert(phase, PhaseResult { standing, reason, exit_code, test: about.map(|about| about.test) });
+    operator.category =
+        about.as_ref().map(|about| about.category.clone()).or(operator.category.take());
+    operator.phases.insert(
+        phase,
+        PhaseResult { standing, reason, exit_code, test: about.map(|about| about.test) },
+    );
     for (mode, speedup) in rows.iter().filter_map(|row| speedup(row)) {
         operator.speedups.entry(mode.to_owned()).or_default().push(speedup);
     }
@@ -247,7 +276,10 @@ mod tests {
     #[test]
     fn statistics_hold_both_means() {
         let found = Statistics::of([8.0, 0.5, 2.0, 2.0]).unwrap();
-        assert_eq!((found.count, found.mean, found.median, found.min, found.max), (4, 3.125, 2.0, 0.5, 8.0));
+        assert_eq!(
+            (found.count, found.mean, found.median, found.min, found.max),
+            (4, 3.125, 2.0, 0.5, 8.0)
+        );
         assert!((found.geomean.unwrap() - 2.0).abs() < 1e-12);
         assert_eq!(Statistics::of([0.0, 1.0]).unwrap().geomean, None);
         assert_eq!(Statistics::of([]), None);

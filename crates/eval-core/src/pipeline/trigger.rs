@@ -15,8 +15,13 @@ pub struct WorkflowEvent {
 
 /// The trigger, and why the run is a trial if it is one.
 ///
-/// Where the suite `tracks` a branch, its checkout says which branch it is on: a schedule always names the default one.
-pub fn classify(event: Option<&WorkflowEvent>, local_history: bool, tracks: Option<&str>) -> (Trigger, Option<String>) {
+/// Where the suite `tracks` a branch, its checkout says which branch it is on: a schedule always
+/// names the default one.
+pub fn classify(
+    event: Option<&WorkflowEvent>,
+    local_history: bool,
+    tracks: Option<&str>,
+) -> (Trigger, Option<String>) {
     let Some(event) = event else {
         return (if local_history { Trigger::Scheduled } else { Trigger::Manual }, None);
     };
@@ -36,7 +41,9 @@ pub fn classify(event: Option<&WorkflowEvent>, local_history: bool, tracks: Opti
             .iter()
             .chain(&event.upstream_branch)
             .find(|branch| !is_default(branch) && tracks != Some(branch));
-        other.map(|branch| format!("it checks {branch}, which is not {}", tracks.unwrap_or("the default branch")))
+        other.map(|branch| {
+            format!("it checks {branch}, which is not {}", tracks.unwrap_or("the default branch"))
+        })
     };
     (if is_scheduled && trial.is_none() { Trigger::Scheduled } else { Trigger::Manual }, trial)
 }

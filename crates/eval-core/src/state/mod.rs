@@ -1,5 +1,5 @@
-//! What a history means: the one answer that the terminal, the issue, reports and the dashboard read.
-//! This module is no public API.
+//! What a history means: the one answer that the terminal, the issue, reports and the dashboard
+//! read. This module is no public API.
 
 mod clearing;
 mod standing;
@@ -48,7 +48,8 @@ impl From<Status> for Health {
 #[derive(Debug, Clone, Default)]
 pub struct SuiteState {
     pub health: Health,
-    /// The run that `health` goes by: the newest, unless that decides nothing and the last that does was worse.
+    /// The run that `health` goes by: the newest, unless that decides nothing and the last that
+    /// does was worse.
     pub deciding_run: Option<RunRef>,
     /// Lasting changes, the newest run's failures and flaky cells.
     pub analysis: Analysis,
@@ -73,11 +74,15 @@ impl SuiteState {
         let (runs, nights) = (history.runs(), Nights::of(history));
         let (analysis, recalled) = watch::analyse(&nights, &suite.thresholds, &suite.acknowledged);
         let regressions = [recalled.open, recalled.dormant].concat();
-        let open = Open { regressions, failures: standing::failures(&nights), file: history.carried.file };
-        let failing: HashSet<_> = analysis.failing.iter().map(|since| history.current_key(&since.key)).collect();
+        let open =
+            Open { regressions, failures: standing::failures(&nights), file: history.carried.file };
+        let failing: HashSet<_> =
+            analysis.failing.iter().map(|since| history.current_key(&since.key)).collect();
         let deciding = runs.iter().rfind(|run| run.is_decisive).into_iter().chain(runs.last());
         let deciding = deciding.max_by_key(|run| run.status);
-        let heartbeat = liveness::heartbeat(runs).map(|last| last.run.clone()).zip(liveness::stale_after(runs, suite));
+        let heartbeat = liveness::heartbeat(runs)
+            .map(|last| last.run.clone())
+            .zip(liveness::stale_after(runs, suite));
         let mut state = Self {
             health: deciding.map_or(Health::NoRuns, |run| run.status.into()),
             deciding_run: deciding.map(|run| run.run.clone()),
@@ -85,7 +90,12 @@ impl SuiteState {
             is_late: heartbeat.as_ref().is_some_and(|(_, limit)| now > *limit),
             unread: unread(history, &suite.name).cloned(),
             future_run: liveness::from_the_future(runs, now).map(|run| run.run.clone()),
-            standing: open.failures.iter().filter(|earlier| !failing.contains(&*earlier.since.key)).cloned().collect(),
+            standing: open
+                .failures
+                .iter()
+                .filter(|earlier| !failing.contains(&*earlier.since.key))
+                .cloned()
+                .collect(),
             analysis,
             open,
             heartbeat,
@@ -97,8 +107,11 @@ impl SuiteState {
             (state.is_late, Health::Late),
             (state.open_findings().next().is_some(), Health::Regressed),
         ];
-        state.health =
-            doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, doubt)| doubt).fold(state.health, Ord::min);
+        state.health = doubts
+            .into_iter()
+            .filter(|(holds, _)| *holds)
+            .map(|(_, doubt)| doubt)
+            .fold(state.health, Ord::min);
         state
     }
 
@@ -108,10 +121,14 @@ impl SuiteState {
 }
 
 fn unread<'a>(history: &'a History, suite: &str) -> Option<&'a SetAside> {
-    let Some(newest) = history.runs().last().map(|run| run.run.date()) else { return history.set_aside.first() };
+    let Some(newest) = history.runs().last().map(|run| run.run.date()) else {
+        return history.set_aside.first();
+    };
     history.set_aside.iter().find(|aside| {
         let date = aside.file.rsplit('/').next().and_then(|name| name.get(..10));
         aside.file == open::path_of(suite)
-            || date.is_some_and(|date| date.starts_with(|c: char| c.is_ascii_digit()) && date >= &*newest)
+            || date.is_some_and(|date| {
+                date.starts_with(|c: char| c.is_ascii_digit()) && date >= &*newest
+            })
     })
 }

@@ -13,18 +13,26 @@ use crate::detect::nights::Nights;
 pub(super) fn failures(nights: &Nights) -> Vec<Failure> {
     let history = nights.history;
     let members = Members::of(history);
-    let mut carried: HashMap<_, _> =
-        history.carried.failures.iter().map(|failure| (history.current_key(&failure.since.key), failure)).collect();
+    let mut carried: HashMap<_, _> = history
+        .carried
+        .failures
+        .iter()
+        .map(|failure| (history.current_key(&failure.since.key), failure))
+        .collect();
     let mut standing = Vec::new();
     for (key, cell) in history.cells() {
         let earlier = carried.remove(key.as_str());
         if earlier.is_some() || cell.last_failure().is_some() {
-            standing.extend(Past { nights, key, cell, members: members.of_row(key, cell) }.standing(earlier));
+            standing.extend(
+                Past { nights, key, cell, members: members.of_row(key, cell) }.standing(earlier),
+            );
         }
     }
     for (key, earlier) in carried {
         let members = if earlier.row.cell.is_none() { members.of_job(key) } else { Vec::new() };
-        standing.extend(Past { nights, key, cell: &CellHistory::default(), members }.standing(Some(earlier)));
+        standing.extend(
+            Past { nights, key, cell: &CellHistory::default(), members }.standing(Some(earlier)),
+        );
     }
     standing.sort_by(|a, b| b.order.cmp(&a.order).then_with(|| a.since.key.cmp(&b.since.key)));
     standing
@@ -42,8 +50,10 @@ impl Past<'_> {
     fn standing(&self, earlier: Option<&Failure>) -> Option<Failure> {
         let history = self.nights.history;
         let runs = history.runs();
-        let is_later = |run: &usize| earlier.is_none_or(|earlier| runs[*run].place.order > earlier.order);
-        // While a failure is open: whether a baseline took part, and its last run unless that is `earlier`'s.
+        let is_later =
+            |run: &usize| earlier.is_none_or(|earlier| runs[*run].place.order > earlier.order);
+        // While a failure is open: whether a baseline took part, and its last run unless that is
+        // `earlier`'s.
         let mut open = earlier.map(|earlier| (earlier.by_baseline, None));
         for run in (0..runs.len()).filter(is_later).filter(|&run| runs[run].is_decisive) {
             let by_baseline = open.is_some_and(|(by_baseline, _)| by_baseline);
@@ -70,7 +80,11 @@ impl Past<'_> {
 
     fn sighting(&self, history: &History, run: usize) -> Sighting {
         let members = self.members.iter().filter_map(|cell| cell.verdict(run));
-        let by_members = || members.map(|verdict| if verdict == Verdict::Skip { verdict } else { Verdict::Pass }).min();
+        let by_members = || {
+            members
+                .map(|verdict| if verdict == Verdict::Skip { verdict } else { Verdict::Pass })
+                .min()
+        };
         match self.cell.verdict(run).or_else(by_members) {
             Some(verdict) => Sighting::Judged(verdict),
             None if history.proves_absence(self.key, run) => {

@@ -2,7 +2,9 @@ use eval_model::plan::{Ending, Harvest, Job, Plan, ResultSpec};
 use eval_model::suite::Suite;
 use owlet_eval_core::pipeline::assemble::{Assembly, Next, Rerun};
 use owlet_eval_core::pipeline::machine::lost_gpus;
-use owlet_eval_core::{Baseline, Cell, Device, FailureKind, History, Labels, Machine, Outcome, Row, Verdict};
+use owlet_eval_core::{
+    Baseline, Cell, Device, FailureKind, History, Labels, Machine, Outcome, Row, Verdict,
+};
 use proptest::prelude::*;
 
 use crate::{laws, night, night_of_rows, passed};
@@ -56,15 +58,22 @@ pub(crate) fn verdicts(rows: &[Row]) -> Vec<String> {
 
 #[test]
 fn a_crash_keeps_the_finished_cells_and_fails_once() {
-    let rows = rows(&suite(&["e::a", "e::b"]), vec![(job("e", &[]), Ending::Signalled(11), vec![passed("a")])]);
+    let rows = rows(
+        &suite(&["e::a", "e::b"]),
+        vec![(job("e", &[]), Ending::Signalled(11), vec![passed("a")])],
+    );
     assert_eq!(verdicts(&rows), ["e::a pass", "e fail"]);
-    assert_eq!((rows[1].failure, rows[1].reproduce.as_deref()), (Some(FailureKind::Crash), Some("run e")));
+    assert_eq!(
+        (rows[1].failure, rows[1].reproduce.as_deref()),
+        (Some(FailureKind::Crash), Some("run e"))
+    );
 }
 
 #[test]
 fn a_baseline_for_a_seed_that_left_the_matrix_fails() {
     let blessed = suite(&["e::seed=1/c", "e::seed=10/c", "typo::c"]);
-    let rows = rows(&blessed, vec![(job("e", &[("seed", "1")]), Ending::Exited(0), vec![passed("c")])]);
+    let rows =
+        rows(&blessed, vec![(job("e", &[("seed", "1")]), Ending::Exited(0), vec![passed("c")])]);
     assert_eq!(verdicts(&rows), ["e::seed=1/c pass", "e::seed=10/c fail", "typo::c fail"]);
 }
 
@@ -73,15 +82,22 @@ fn a_job_that_skips_every_cell_fails_beside_one_that_passes() {
     let skipped = vec![Cell::new("c", Outcome::Skipped)];
     let rows = rows(
         &suite(&[]),
-        vec![(job("a", &[]), Ending::Exited(0), vec![passed("c")]), (job("b", &[]), Ending::Exited(0), skipped)],
+        vec![
+            (job("a", &[]), Ending::Exited(0), vec![passed("c")]),
+            (job("b", &[]), Ending::Exited(0), skipped),
+        ],
     );
     assert_eq!(verdicts(&rows), ["a::c record", "b::c skip", "b fail"]);
 }
 
 fn retried(first: (Ending, Vec<Cell>), second: (Ending, Vec<Cell>)) -> Vec<Row> {
-    let (suite, plan) = (suite(&[]), Plan { jobs: vec![Job { retries: 1, ..job("e", &[]) }], ..Plan::default() });
+    let (suite, plan) =
+        (suite(&[]), Plan { jobs: vec![Job { retries: 1, ..job("e", &[]) }], ..Plan::default() });
     let mut assembly = Assembly::new(&suite, &plan, &Commands);
-    assert_eq!(assembly.ended(0, &first.0.into(), harvest(first.1), Some("first.log".into())), Next::Retry);
+    assert_eq!(
+        assembly.ended(0, &first.0.into(), harvest(first.1), Some("first.log".into())),
+        Next::Retry
+    );
     assert_ne!(assembly.ended(0, &second.0.into(), harvest(second.1), None), Next::Retry);
     assembly.finish(Vec::new()).rows
 }
@@ -89,7 +105,8 @@ fn retried(first: (Ending, Vec<Cell>), second: (Ending, Vec<Cell>)) -> Vec<Row> 
 #[test]
 fn a_pass_on_retry_is_flaky_and_keeps_the_first_failure() {
     let failing = vec![passed("a"), Cell::new("b", Outcome::Failed).with_reason("mismatch")];
-    let rows = retried((Ending::Exited(1), failing), (Ending::Exited(0), vec![passed("a"), passed("b")]));
+    let rows =
+        retried((Ending::Exited(1), failing), (Ending::Exited(0), vec![passed("a"), passed("b")]));
     assert!(!rows[0].is_flaky() && rows[1].is_flaky());
     assert_eq!(
         (&rows[1].earlier_failures[..], &rows[1].files[..]),
@@ -121,7 +138,10 @@ fn a_lost_gpu_stays_a_broken_machine_until_it_is_back() {
     let mut short = night_of_rows(2, vec![lost_gpus(&past, &machine(7)).unwrap()]);
     short.machine = machine(7);
     past.push(short);
-    assert!(lost_gpus(&past, &machine(7)).unwrap().reasons[0].contains("dropped from 8 on 1970-01-02 to 7"));
+    assert!(
+        lost_gpus(&past, &machine(7)).unwrap().reasons[0]
+            .contains("dropped from 8 on 1970-01-02 to 7")
+    );
     assert_eq!(lost_gpus(&past, &machine(8)), None);
 }
 
@@ -166,7 +186,10 @@ proptest! {
 #[test]
 fn a_retry_that_skips_the_failing_cell_clears_nothing() {
     let attempt = |outcome| (Ending::Exited(0), vec![passed("a"), Cell::new("b", outcome)]);
-    assert_eq!(verdicts(&retried(attempt(Outcome::Failed), attempt(Outcome::Skipped))), ["e::a record", "e::b fail"]);
+    assert_eq!(
+        verdicts(&retried(attempt(Outcome::Failed), attempt(Outcome::Skipped))),
+        ["e::a record", "e::b fail"]
+    );
 }
 
 #[test]
@@ -180,9 +203,13 @@ fn a_parameter_that_extends_another_keeps_its_own_baselines() {
 fn an_unrelated_skip_does_not_excuse_an_absent_sanitizer_case() {
     let mut suite = suite(&["consan_racy"]);
     suite.baselines.get_mut("consan_racy").unwrap().sanitizer = Some(Default::default());
-    let unrelated =
-        (Job { results: Vec::new(), ..job("big", &[]) }, Ending::Skipped("needs 8 GPUs".into()), Vec::new());
-    let rows = rows(&suite, vec![(job("e", &[]), Ending::Exited(0), vec![passed("other")]), unrelated]);
+    let unrelated = (
+        Job { results: Vec::new(), ..job("big", &[]) },
+        Ending::Skipped("needs 8 GPUs".into()),
+        Vec::new(),
+    );
+    let rows =
+        rows(&suite, vec![(job("e", &[]), Ending::Exited(0), vec![passed("other")]), unrelated]);
     assert_eq!(verdicts(&rows)[2], "e::consan-racy fail");
 }
 
@@ -190,8 +217,16 @@ fn an_unrelated_skip_does_not_excuse_an_absent_sanitizer_case() {
 fn an_expected_failure_does_not_hide_a_harness_that_gave_up() {
     let mut suite = suite(&["e::known"]);
     suite.baselines.get_mut("e::known").unwrap().passed = false;
-    let exited =
-        |status| rows(&suite, vec![(job("e", &[]), Ending::Exited(status), vec![Cell::new("known", Outcome::Failed)])]);
+    let exited = |status| {
+        rows(
+            &suite,
+            vec![(
+                job("e", &[]),
+                Ending::Exited(status),
+                vec![Cell::new("known", Outcome::Failed)],
+            )],
+        )
+    };
     assert_eq!(verdicts(&exited(1)), ["e::known pass"]);
     assert_eq!(verdicts(&exited(2)), ["e::known pass", "e fail"]);
 }

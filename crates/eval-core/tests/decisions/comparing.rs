@@ -1,7 +1,7 @@
 use owlet_eval_core::pipeline::compare::compare_with_aliases;
 use owlet_eval_core::{
-    Comparison, FailureKind, Flip, History, Metric, MoveKind, Record, Row, Thresholds, Trigger, Verdict, compare,
-    what_changed,
+    Comparison, FailureKind, Flip, History, Metric, MoveKind, Record, Row, Thresholds, Trigger,
+    Verdict, compare, what_changed,
 };
 use proptest::prelude::*;
 use serde_json::json;
@@ -10,8 +10,14 @@ use crate::{laws, measured, night, night_of_rows, passed};
 
 /// Each move as `cell kind percent`.
 fn moves(comparison: &Comparison) -> Vec<String> {
-    let percent = |percent: Option<f64>| percent.map(|percent| format!(" {percent:+.0}%")).unwrap_or_default();
-    comparison.moves.iter().map(|moved| format!("{} {:?}{}", moved.cell, moved.kind, percent(moved.percent))).collect()
+    let percent = |percent: Option<f64>| {
+        percent.map(|percent| format!(" {percent:+.0}%")).unwrap_or_default()
+    };
+    comparison
+        .moves
+        .iter()
+        .map(|moved| format!("{} {:?}{}", moved.cell, moved.kind, percent(moved.percent)))
+        .collect()
 }
 
 fn timed(n: i64, value: f64) -> Record {
@@ -42,7 +48,11 @@ fn like_units_convert_and_unlike_ones_say_why_they_are_not_compared() {
 #[test]
 fn each_metric_has_its_own_direction() {
     let run = |value| {
-        night(1, [("a", "ops/s"), ("b", "ms"), ("c", "widgets")].map(|(cell, unit)| measured(cell, "m", value, unit)))
+        night(
+            1,
+            [("a", "ops/s"), ("b", "ms"), ("c", "widgets")]
+                .map(|(cell, unit)| measured(cell, "m", value, unit)),
+        )
     };
     let comparison = compare(&run(100.0), &run(40.0), &Thresholds::new());
     assert_eq!(moves(&comparison), ["a Regression -60%", "c Change -60%", "b Improvement -60%"]);
@@ -79,18 +89,30 @@ fn a_move_must_clear_the_percentage_the_floor_and_the_spread() {
 
 #[test]
 fn the_last_bit_of_a_checksum_is_a_change() {
-    let run = |n, checksum: u64| night(n, [passed("c").with_metric("checksum", Metric::new(checksum))]);
+    let run =
+        |n, checksum: u64| night(n, [passed("c").with_metric("checksum", Metric::new(checksum))]);
     let comparison = tonight([run(1, u64::MAX), run(2, u64::MAX - 1)]);
-    assert_eq!((comparison.moves[0].kind, &comparison.moves[0].before), (MoveKind::Change, &u64::MAX.into()));
+    assert_eq!(
+        (comparison.moves[0].kind, &comparison.moves[0].before),
+        (MoveKind::Change, &u64::MAX.into())
+    );
 }
 
 #[test]
 fn a_rename_is_a_loss_and_a_gain_until_it_has_an_alias() {
-    let (old, new) = (night(1, [measured("old", "m", 10.0, "ms")]), night(2, [measured("new", "m", 15.0, "ms")]));
+    let (old, new) = (
+        night(1, [measured("old", "m", 10.0, "ms")]),
+        night(2, [measured("new", "m", 15.0, "ms")]),
+    );
     let plain = compare(&old, &new, &Thresholds::new());
     assert_eq!((plain.lost, plain.gained), (vec!["e::old".to_owned()], vec!["e::new".to_owned()]));
 
-    let aliased = compare_with_aliases(old, new, &Thresholds::new(), [("e::old".into(), "e::new".into())].into());
+    let aliased = compare_with_aliases(
+        old,
+        new,
+        &Thresholds::new(),
+        [("e::old".into(), "e::new".into())].into(),
+    );
     assert_eq!(moves(&aliased), ["new Regression +50%"]);
     assert!(aliased.lost.is_empty() && aliased.gained.is_empty());
 }
@@ -101,7 +123,10 @@ fn a_run_is_never_compared_with_itself_or_another_attempt_of_its_night() {
 
     let mut attempts = [timed(2, 20.0), timed(3, 20.0)];
     attempts.iter_mut().for_each(|attempt| attempt.workflow_run = Some("77".into()));
-    assert_eq!(moves(&tonight([timed(1, 10.0)].into_iter().chain(attempts))), ["c Regression +100%"]);
+    assert_eq!(
+        moves(&tonight([timed(1, 10.0)].into_iter().chain(attempts))),
+        ["c Regression +100%"]
+    );
 }
 
 #[test]
@@ -121,10 +146,16 @@ fn a_job_that_times_out_flips_and_loses_no_cell() {
     timeout.fail(FailureKind::Timeout, "timed out");
     let bad = night_of_rows(2, vec![timeout, Row::new("other", Some("c".into()), Verdict::Pass)]);
     let comparison = tonight([timed(1, 10.0), bad.clone()]);
-    assert_eq!((comparison.flips, comparison.lost), (vec![Flip::new("e", Verdict::Record, Verdict::Fail)], vec![]));
+    assert_eq!(
+        (comparison.flips, comparison.lost),
+        (vec![Flip::new("e", Verdict::Record, Verdict::Fail)], vec![])
+    );
 
     let recovered = tonight([timed(1, 10.0), bad, timed(3, 20.0)]);
-    assert_eq!((moves(&recovered), recovered.gained), (vec!["c Regression +100%".to_owned()], vec![]));
+    assert_eq!(
+        (moves(&recovered), recovered.gained),
+        (vec!["c Regression +100%".to_owned()], vec![])
+    );
 }
 
 #[test]
@@ -154,10 +185,15 @@ proptest! {
 
 #[test]
 fn a_gated_metric_whose_job_crashed_is_named_as_not_compared() {
-    let crashed =
-        night_of_rows(2, vec![Row::new("e", None, Verdict::Fail), Row::new("f", Some("c".into()), Verdict::Pass)]);
+    let crashed = night_of_rows(
+        2,
+        vec![Row::new("e", None, Verdict::Fail), Row::new("f", Some("c".into()), Verdict::Pass)],
+    );
     let gated = serde_json::from_value(json!({"time": {"gated": true}})).unwrap();
-    assert_eq!(compare(&timed(1, 10.0), &crashed, &gated).not_compared[0].metric.as_deref(), Some("time"));
+    assert_eq!(
+        compare(&timed(1, 10.0), &crashed, &gated).not_compared[0].metric.as_deref(),
+        Some("time")
+    );
     assert!(compare(&timed(1, 10.0), &crashed, &Thresholds::new()).not_compared.is_empty());
 }
 
@@ -169,8 +205,10 @@ fn a_trial_says_nothing_of_the_jobs_that_it_left_out() {
         row
     };
     let first = || seeded("1", Some("c"), Verdict::Pass);
-    let whole =
-        night_of_rows(1, vec![first(), seeded("2", Some("c"), Verdict::Pass), seeded("3", None, Verdict::Fail)]);
+    let whole = night_of_rows(
+        1,
+        vec![first(), seeded("2", Some("c"), Verdict::Pass), seeded("3", None, Verdict::Fail)],
+    );
     let mut trial = night_of_rows(2, vec![first()]);
     trial.trial.push("filtered".into());
     assert!(tonight([whole, trial]).is_quiet());

@@ -12,7 +12,8 @@ fn a_bound_converts_to_the_observed_unit_and_refuses_an_unlike_one() {
     let mut gate = Gate::new(Policy::Max, 1000);
     gate.unit = Some("ns".into());
     let baseline = gated("time", gate);
-    let reasons = |value, unit| judge("e", measured("c", "time", value, unit), Some(&baseline)).reasons;
+    let reasons =
+        |value, unit| judge("e", measured("c", "time", value, unit), Some(&baseline)).reasons;
     assert!(reasons(0.9, "us").is_empty());
     assert_eq!(reasons(1.1, "us"), ["metric 'time' 1.1 us > max 1 us"]);
     assert_eq!(reasons(0.9, "GB/s"), ["metric 'time' is in GB/s, but its bound is in ns"]);
@@ -28,7 +29,10 @@ fn a_narrow_breach_shows_enough_digits() {
 #[test]
 fn a_text_cannot_meet_a_numeric_bound() {
     let cell = passed("c").with_metric("gbps", Metric::new("fast"));
-    assert_eq!(judge("e", cell, Some(&gated("gbps", Gate::new(Policy::Min, 1)))).verdict, Verdict::Fail);
+    assert_eq!(
+        judge("e", cell, Some(&gated("gbps", Gate::new(Policy::Min, 1)))).verdict,
+        Verdict::Fail
+    );
 }
 
 #[test]

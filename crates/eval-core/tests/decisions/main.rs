@@ -11,7 +11,12 @@ use owlet_eval_core::{Cell, Metric, Outcome, Record, Row, Timestamp, judge};
 use proptest::test_runner::{Config, RngSeed};
 
 fn laws() -> Config {
-    Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, cases: 128, ..Config::default() }
+    Config {
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        cases: 128,
+        ..Config::default()
+    }
 }
 
 fn passed(name: &str) -> Cell {

@@ -27,12 +27,18 @@ fn shards_in_any_order_make_one_whole_run() {
 fn merging_clears_only_the_shard() {
     let mut filtered = shard(2, "a");
     filtered.1.trial.push("it is a pull request".into());
-    assert_eq!(merge(vec![shard(1, "a"), filtered]).unwrap().trial_reasons(), ["it is a pull request"]);
+    assert_eq!(
+        merge(vec![shard(1, "a"), filtered]).unwrap().trial_reasons(),
+        ["it is a pull request"]
+    );
 }
 
 #[test]
 fn a_missing_doubled_or_foreign_shard_is_named() {
-    assert_eq!(problems(vec![shard(1, "a")]), ["of 2 shards, these are missing: 2; run them, and merge again"]);
+    assert_eq!(
+        problems(vec![shard(1, "a")]),
+        ["of 2 shards, these are missing: 2; run them, and merge again"]
+    );
     assert_eq!(
         problems(vec![shard(1, "a"), shard(2, "a"), shard(2, "a")]),
         ["shard 2 is given twice, as a2.json and a2.json"]
@@ -47,5 +53,8 @@ fn a_missing_doubled_or_foreign_shard_is_named() {
 fn a_shard_left_from_last_night_is_foreign() {
     let mut stale = shard(2, "a");
     stale.1.generated_at = night(0, []).generated_at;
-    assert_eq!(problems(vec![shard(1, "a"), stale])[0], "a2.json is foreign: its night is not that of a1.json");
+    assert_eq!(
+        problems(vec![shard(1, "a"), stale])[0],
+        "a2.json is foreign: its night is not that of a1.json"
+    );
 }

@@ -80,7 +80,8 @@ fn a_pruned_regression_ends_with_three_nights_back_and_not_with_a_dip() {
 fn a_pruned_regression_can_be_acknowledged() {
     let mut branch = Branch::regressed();
     let analysis = branch.night(vec![timed("a", 12.0)]).analysis;
-    branch.suite.acknowledged = watch::acknowledgements(&history(branch.records.clone()), &analysis, "known");
+    branch.suite.acknowledged =
+        watch::acknowledgements(&history(branch.records.clone()), &analysis, "known");
     assert_eq!(branch.nights(20, &[timed("a", 12.0)]), [Health::Passing]);
 }
 
@@ -89,7 +90,10 @@ fn another_unit_no_value_or_a_short_absence_is_no_fix() {
     let mut in_cycles = timed("a", 1.0);
     in_cycles.metrics["time"] = Metric::new(1.0).with_unit("cycles");
     for hiding in [in_cycles, row("a", Verdict::Pass), row("a", Verdict::Skip)] {
-        assert_eq!(Branch::regressed().nights(20, &[hiding, row("b", Verdict::Pass)]), [Health::Regressed]);
+        assert_eq!(
+            Branch::regressed().nights(20, &[hiding, row("b", Verdict::Pass)]),
+            [Health::Regressed]
+        );
     }
     let mut branch = Branch::regressed();
     assert_eq!(branch.nights(2, &[row("b", Verdict::Pass)]), [Health::Passing]);
@@ -100,10 +104,19 @@ fn another_unit_no_value_or_a_short_absence_is_no_fix() {
 fn a_failure_outlives_its_run_until_its_cell_meets_a_baseline() {
     let mut branch = Branch::keeping(2);
     branch.night(vec![out_of_bounds("a")]);
-    assert_eq!(branch.nights(5, &[row("a", Verdict::Record), row("b", Verdict::Pass)]), [Health::Failing]);
-    assert_eq!(branch.nights(5, &[row("b", Verdict::Record)]), [Health::Failing], "gone with every baseline");
-    let skipped =
-        branch.night(vec![Row::new("e", None, Verdict::Skip), Row::new("f", Some("x".into()), Verdict::Pass)]);
+    assert_eq!(
+        branch.nights(5, &[row("a", Verdict::Record), row("b", Verdict::Pass)]),
+        [Health::Failing]
+    );
+    assert_eq!(
+        branch.nights(5, &[row("b", Verdict::Record)]),
+        [Health::Failing],
+        "gone with every baseline"
+    );
+    let skipped = branch.night(vec![
+        Row::new("e", None, Verdict::Skip),
+        Row::new("f", Some("x".into()), Verdict::Pass),
+    ]);
     assert_eq!((skipped.health, &*skipped.standing[0].run.id), (Health::Partial, "n0"));
     assert_eq!(skipped.standing[0].row.reasons, ["wrong checksum"]);
     assert_eq!(branch.nights(1, &[row("a", Verdict::Pass)]), [Health::Passing]);
@@ -112,7 +125,8 @@ fn a_failure_outlives_its_run_until_its_cell_meets_a_baseline() {
 #[test]
 fn a_re_run_of_older_code_clears_nothing() {
     let mut branch = Branch::keeping(10);
-    let healths = [("7", Verdict::Pass), ("8", Verdict::Fail), ("7", Verdict::Pass), ("8", Verdict::Pass)];
+    let healths =
+        [("7", Verdict::Pass), ("8", Verdict::Fail), ("7", Verdict::Pass), ("8", Verdict::Pass)];
     let healths = healths.map(|(workflow_run, verdict)| {
         let mut record = run(branch.nights, vec![row("a", verdict)]);
         record.workflow_run = Some(workflow_run.to_owned());

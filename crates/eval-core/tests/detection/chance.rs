@@ -9,8 +9,12 @@ type Noise = fn(&mut Random, f64) -> f64;
 
 const NOISES: [(&str, Noise); 4] = [
     ("heavy tails", |random, _| 0.02 * random.normal() / random.uniform().sqrt()),
-    ("spikes", |random, _| 0.01 * random.normal() + if random.uniform() < 0.1 { random.uniform() } else { 0.0 }),
-    ("two modes", |random, _| 0.01 * random.normal() + if random.uniform() < 0.3 { 0.2 } else { 0.0 }),
+    ("spikes", |random, _| {
+        0.01 * random.normal() + if random.uniform() < 0.1 { random.uniform() } else { 0.0 }
+    }),
+    ("two modes", |random, _| {
+        0.01 * random.normal() + if random.uniform() < 0.3 { 0.2 } else { 0.0 }
+    }),
     ("wander", |random, last| 0.02 * random.normal() + 0.3 * last),
 ];
 
@@ -23,17 +27,24 @@ fn open_findings(noise: Noise, series: usize, step: usize, looks: &[usize]) -> V
     for night in 0..looks[looks.len() - 1] {
         deviations.iter_mut().for_each(|deviation| *deviation = noise(&mut random, *deviation));
         let rows = deviations.chunks(10).enumerate().map(|(cell, deviations)| {
-            let mut row =
-                timed(&cell.to_string(), deviations[0].exp() * if cell == 0 && night >= step { 3.0 } else { 1.0 });
-            let others = deviations.iter().enumerate().skip(1);
-            row.metrics.extend(
-                others.map(|(name, deviation)| (name.to_string(), Metric::new(deviation.exp()).with_unit("ms"))),
+            let mut row = timed(
+                &cell.to_string(),
+                deviations[0].exp() * if cell == 0 && night >= step { 3.0 } else { 1.0 },
             );
+            let others = deviations.iter().enumerate().skip(1);
+            row.metrics.extend(others.map(|(name, deviation)| {
+                (name.to_string(), Metric::new(deviation.exp()).with_unit("ms"))
+            }));
             row
         });
         history.push(run(night, rows.collect()));
         if looks.contains(&(night + 1)) {
-            found.push(open(&analyse(&history, &Thresholds::new(), &[])).into_iter().map(str::to_owned).collect());
+            found.push(
+                open(&analyse(&history, &Thresholds::new(), &[]))
+                    .into_iter()
+                    .map(str::to_owned)
+                    .collect(),
+            );
         }
     }
     found
@@ -51,6 +62,9 @@ fn one_true_step_among_noisy_series_is_the_only_finding() {
 fn ten_thousand_noisy_series_leave_most_nights_quiet() {
     for (name, noise) in NOISES {
         let found = open_findings(noise, 10_000, usize::MAX, &[15, 30, 45, 60, 75]);
-        assert!(found.iter().filter(|findings| findings.is_empty()).count() >= 3, "{name}: {found:?}");
+        assert!(
+            found.iter().filter(|findings| findings.is_empty()).count() >= 3,
+            "{name}: {found:?}"
+        );
     }
 }

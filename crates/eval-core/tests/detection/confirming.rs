@@ -13,7 +13,8 @@ fn repeated(samples: &[f64], later: &[f64]) -> Vec<Record> {
 #[test]
 fn only_a_value_far_off_for_the_worse_is_a_suspect() {
     let is_suspect = |past: &[f64], tonight| {
-        !suspects(&history(runs(past)), &run(99, vec![timed("a", tonight)]), &Thresholds::new()).is_empty()
+        !suspects(&history(runs(past)), &run(99, vec![timed("a", tonight)]), &Thresholds::new())
+            .is_empty()
     };
     let calm = noisy([10.0; 20], 1);
     assert_eq!([11.0, 10.2, 8.0].map(|tonight| is_suspect(&calm, tonight)), [true, false, false]);
@@ -44,7 +45,9 @@ fn a_large_suite_asks_for_a_larger_step() {
     let is_open = |others: usize, value: f64| {
         let mut records = repeated(&[value, value], &[]);
         records[20].rows[0].metrics["time"].value = value.into();
-        records.iter_mut().for_each(|record| record.rows.extend((0..others).map(|cell| timed(&cell.to_string(), 1.0))));
+        records.iter_mut().for_each(|record| {
+            record.rows.extend((0..others).map(|cell| timed(&cell.to_string(), 1.0)))
+        });
         !open(&analysed(records)).is_empty()
     };
     assert_eq!([is_open(0, 10.46), is_open(2000, 10.46), is_open(2000, 12.0)], [true, false, true]);

@@ -1,4 +1,6 @@
-use owlet_eval_core::{MoveKind, Record, Shape, ShiftState, Threshold, Thresholds, Trigger, analyse, watch};
+use owlet_eval_core::{
+    MoveKind, Record, Shape, ShiftState, Threshold, Thresholds, Trigger, analyse, watch,
+};
 
 use crate::{analysed, history, levels, noisy, open, run, runs, states, timed};
 
@@ -9,27 +11,42 @@ fn step() -> Vec<Record> {
 #[test]
 fn changes_of_one_night_are_one_finding_with_its_range_and_toolchain() {
     let cells = [("a", 11.0), ("b", 13.0), ("faster", 9.0), ("steady", 10.0), ("gap", 12.0)];
-    let values: Vec<_> =
-        (0..).zip(cells).map(|(seed, (_, after))| noisy(levels(&[(10.0, 30), (after, 10)]), seed)).collect();
+    let values: Vec<_> = (0..)
+        .zip(cells)
+        .map(|(seed, (_, after))| noisy(levels(&[(10.0, 30), (after, 10)]), seed))
+        .collect();
     let analysis = analysed((0..40).map(|night| {
-        let present = cells.iter().zip(&values).filter(|((name, _), _)| *name != "gap" || night != 30);
-        let mut record = run(night, present.map(|((name, _), values)| timed(name, values[night])).collect());
+        let present =
+            cells.iter().zip(&values).filter(|((name, _), _)| *name != "gap" || night != 30);
+        let mut record =
+            run(night, present.map(|((name, _), values)| timed(name, values[night])).collect());
         record.toolchain.insert("rocm".into(), if night < 30 { "7.1" } else { "7.2" }.into());
         record
     }));
     let [finding] = analysis.findings.as_slice() else { panic!("{analysis:#?}") };
-    assert_eq!((finding.last_good.commit.as_deref(), finding.first_bad.commit.as_deref()), (Some("c29"), Some("c30")));
+    assert_eq!(
+        (finding.last_good.commit.as_deref(), finding.first_bad.commit.as_deref()),
+        (Some("c29"), Some("c30"))
+    );
     assert_eq!(finding.coincides[0].name, "rocm");
-    assert_eq!(Vec::from_iter(finding.shifts.iter().map(|shift| &shift.key)), ["e::b", "e::gap", "e::a", "e::faster"]);
+    assert_eq!(
+        Vec::from_iter(finding.shifts.iter().map(|shift| &shift.key)),
+        ["e::b", "e::gap", "e::a", "e::faster"]
+    );
     assert_eq!((finding.shifts[3].kind, analysis.judged_series), (MoveKind::Improvement, 5));
 }
 
 #[test]
 fn a_drift_of_many_series_is_one_finding() {
-    let drift = |seed| noisy((0..70).map(|night| 10.0 + 0.15 * f64::from(night - 39).max(0.0)), seed);
+    let drift =
+        |seed| noisy((0..70).map(|night| 10.0 + 0.15 * f64::from(night - 39).max(0.0)), seed);
     let values: Vec<_> = (0..20).map(drift).collect();
     let rows = |night: usize| {
-        values.iter().enumerate().map(|(cell, values)| timed(&cell.to_string(), values[night])).collect()
+        values
+            .iter()
+            .enumerate()
+            .map(|(cell, values)| timed(&cell.to_string(), values[night]))
+            .collect()
     };
     let analysis = analysed((0..70).map(|night| run(night, rows(night))));
     let [finding] = analysis.findings.as_slice() else { panic!("{:?}", states(&analysis)) };
@@ -45,7 +62,10 @@ fn values_are_not_compared_across_conditions() {
     ];
     for change in changes {
         let mut records = step();
-        records.iter_mut().enumerate().for_each(|(night, record)| change(record, (night < 20).to_string()));
+        records
+            .iter_mut()
+            .enumerate()
+            .for_each(|(night, record)| change(record, (night < 20).to_string()));
         assert_eq!(analysed(records.clone()).findings, []);
         assert_eq!(analysed(records.into_iter().take(25)).short_series, 1);
     }
@@ -77,8 +97,10 @@ fn devices_that_take_turns_each_have_their_own_series() {
 
 #[test]
 fn manual_runs_do_not_count_and_attempts_count_once() {
-    let changes: [fn(&mut Record); 2] =
-        [|record| record.trigger = Trigger::Manual, |record| record.workflow_run = Some("77".into())];
+    let changes: [fn(&mut Record); 2] = [
+        |record| record.trigger = Trigger::Manual,
+        |record| record.workflow_run = Some("77".into()),
+    ];
     for change in changes {
         let mut records = step();
         records[20..].iter_mut().for_each(change);
@@ -91,10 +113,14 @@ fn thresholds_give_directions_and_exclusions_but_no_sizes() {
     let with = |change: fn(&mut Threshold)| {
         let mut threshold = Threshold::default();
         change(&mut threshold);
-        let analysis = analyse(&history(step()), &Thresholds::from([("time".into(), threshold)]), &[]);
+        let analysis =
+            analyse(&history(step()), &Thresholds::from([("time".into(), threshold)]), &[]);
         analysis.findings.first().map(|finding| (finding.shifts[0].kind, finding.shifts[0].state))
     };
-    assert_eq!(with(|threshold| threshold.pct = Some(50.0)), Some((MoveKind::Regression, ShiftState::Open)));
+    assert_eq!(
+        with(|threshold| threshold.pct = Some(50.0)),
+        Some((MoveKind::Regression, ShiftState::Open))
+    );
     assert_eq!(
         with(|threshold| threshold.higher_is_better = Some(true)),
         Some((MoveKind::Improvement, ShiftState::Noted))
@@ -107,8 +133,10 @@ fn thresholds_give_directions_and_exclusions_but_no_sizes() {
 fn a_replay_raises_each_regression_once() {
     let history = history(runs(&levels(&[(10.0, 30), (12.0, 30), (15.0, 10)])));
     let alarms = watch::replay(&history, &Thresholds::new(), &[]);
-    let alarms: Vec<_> =
-        alarms.iter().map(|(raised, finding)| (raised.id.as_str(), finding.first_bad.id.as_str())).collect();
+    let alarms: Vec<_> = alarms
+        .iter()
+        .map(|(raised, finding)| (raised.id.as_str(), finding.first_bad.id.as_str()))
+        .collect();
     assert_eq!(alarms, [("n33", "n30"), ("n63", "n60")]);
 }
 
@@ -116,8 +144,13 @@ fn a_replay_raises_each_regression_once() {
 fn a_new_host_coincides_unless_it_is_new_each_night() {
     let coincides = |host: fn(usize) -> usize| {
         let mut records = step();
-        records.iter_mut().enumerate().for_each(|(night, record)| record.machine.host = Some(host(night).to_string()));
-        Vec::from_iter(analysed(records).findings[0].coincides.iter().map(|change| change.name.clone()))
+        records
+            .iter_mut()
+            .enumerate()
+            .for_each(|(night, record)| record.machine.host = Some(host(night).to_string()));
+        Vec::from_iter(
+            analysed(records).findings[0].coincides.iter().map(|change| change.name.clone()),
+        )
     };
     assert_eq!(coincides(|night| night / 20), ["host"]);
     assert!(coincides(|night| night).is_empty());

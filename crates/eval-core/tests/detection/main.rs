@@ -8,7 +8,9 @@ mod findings;
 mod series;
 mod standing;
 
-use owlet_eval_core::{Analysis, History, Metric, Record, Row, ShiftState, Thresholds, Timestamp, Verdict, analyse};
+use owlet_eval_core::{
+    Analysis, History, Metric, Record, Row, ShiftState, Thresholds, Timestamp, Verdict, analyse,
+};
 
 /// SplitMix64.
 struct Random(u64);
@@ -74,11 +76,18 @@ fn analysed(records: impl IntoIterator<Item = Record>) -> Analysis {
 fn states(analysis: &Analysis) -> Vec<(&str, ShiftState)> {
     let findings = analysis.findings.iter();
     findings
-        .flat_map(|finding| finding.shifts.iter().map(|shift| (finding.first_bad.id.as_str(), shift.state)))
+        .flat_map(|finding| {
+            finding.shifts.iter().map(|shift| (finding.first_bad.id.as_str(), shift.state))
+        })
         .collect()
 }
 
 /// The first bad runs of the open findings.
 fn open(analysis: &Analysis) -> Vec<&str> {
-    analysis.findings.iter().filter(|finding| finding.is_open()).map(|finding| finding.first_bad.id.as_str()).collect()
+    analysis
+        .findings
+        .iter()
+        .filter(|finding| finding.is_open())
+        .map(|finding| finding.first_bad.id.as_str())
+        .collect()
 }

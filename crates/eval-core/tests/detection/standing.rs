@@ -28,7 +28,8 @@ fn age_clears_no_regression() {
 
 #[test]
 fn a_cell_that_stops_reporting_its_metric_is_not_fixed() {
-    let silent = (30..40).map(|night| run(night, vec![Row::new("e", Some("a".into()), Verdict::Pass)]));
+    let silent =
+        (30..40).map(|night| run(night, vec![Row::new("e", Some("a".into()), Verdict::Pass)]));
     assert_eq!(open(&analysed(step().into_iter().chain(silent))), ["n20"]);
 }
 
@@ -39,7 +40,9 @@ fn a_slight_regression_is_only_noted() {
 
 #[test]
 fn three_nights_back_are_a_recovery_but_a_dip_or_half_a_fix_is_not() {
-    let after = |rest: &[(f64, usize)]| analysed(runs(&levels(&[&[(10.0, 20), (14.0, 10)], rest].concat())));
+    let after = |rest: &[(f64, usize)]| {
+        analysed(runs(&levels(&[&[(10.0, 20), (14.0, 10)], rest].concat())))
+    };
     assert_eq!(open(&after(&[(10.0, 2)])), ["n20"]);
     assert_eq!(open(&after(&[(11.0, 10)])), ["n20"]);
     for nights in 3..12 {
@@ -60,7 +63,9 @@ fn a_new_method_closes_nothing_until_the_series_improves_under_it() {
 
 #[test]
 fn only_an_unexplained_absence_retires_a_cell() {
-    let state = |row: Row| states(&analysed(step().into_iter().chain([run(30, vec![timed("other", 1.0), row])])))[0].1;
+    let state = |row: Row| {
+        states(&analysed(step().into_iter().chain([run(30, vec![timed("other", 1.0), row])])))[0].1
+    };
     assert_eq!(state(timed("new", 1.0)), Retired);
     assert_eq!(state(Row::new("e", None, Verdict::Fail)), Open);
     assert_eq!(state(Row::new("e", None, Verdict::Skip)), Open);
@@ -74,7 +79,11 @@ fn an_acknowledgement_covers_its_level_but_no_further_or_later_regression() {
     let accepted = watch::acknowledgements(&past, &analyse(&past, &thresholds, &[]), "known");
     assert_eq!((accepted.len(), accepted[0].level), (1, 12.0));
     let after = |rest: &[(f64, usize)]| {
-        analyse(&history(runs(&levels(&[&[(10.0, 20), (12.0, 10)], rest].concat()))), &thresholds, &accepted)
+        analyse(
+            &history(runs(&levels(&[&[(10.0, 20), (12.0, 10)], rest].concat()))),
+            &thresholds,
+            &accepted,
+        )
     };
     assert_eq!(states(&after(&[(12.0, 5)])), [("n20", Acknowledged)]);
     assert_eq!(states(&after(&[(13.0, 10)])), [("n30", Open), ("n20", Acknowledged)]);

@@ -52,10 +52,17 @@ impl CellHistory {
     pub(super) fn push(&mut self, run: usize, row: &Row, is_decisive: bool) {
         self.is_job = row.cell.is_none();
         self.rotating = row.rotating;
-        let verdict = self.verdicts.get(run).copied().flatten().max(Some((row.verdict, failed_by_baseline(row))));
+        let verdict = self
+            .verdicts
+            .get(run)
+            .copied()
+            .flatten()
+            .max(Some((row.verdict, failed_by_baseline(row))));
         set(&mut self.verdicts, run, verdict, None);
         match self.verdict(run).filter(|_| is_decisive) {
-            Some(Verdict::Fail) if row.verdict == Verdict::Fail => self.last_failure = Some(outline(row).into()),
+            Some(Verdict::Fail) if row.verdict == Verdict::Fail => {
+                self.last_failure = Some(outline(row).into())
+            }
             Some(Verdict::Pass) => self.last_failure = None,
             _ => {}
         }

@@ -78,11 +78,16 @@ impl History {
     /// Where that run is among [`Self::runs`].
     #[doc(hidden)]
     pub fn position(&self, record: &Record) -> Option<usize> {
-        let from = self.runs.iter().rposition(|run| run.place.order < record.place().order).map_or(0, |run| run + 1);
+        let from = self
+            .runs
+            .iter()
+            .rposition(|run| run.place.order < record.place().order)
+            .map_or(0, |run| run + 1);
         Some(from + self.runs[from..].iter().rposition(|run| run.run.id == record.run_id)?)
     }
 
-    /// Makes `record` the newest run: it is added if it is not here, and the runs after it are dropped.
+    /// Makes `record` the newest run: it is added if it is not here, and the runs after it are
+    /// dropped.
     #[doc(hidden)]
     pub fn end_with(&mut self, mut record: Record) {
         let stored = self.position(&record);
@@ -111,13 +116,16 @@ impl History {
         series::keep(&mut self.runs, &runs);
         self.cells.values_mut().for_each(|cell| cell.keep(&runs));
         self.cells.retain(|_, cell| cell.has_rows());
-        self.earlier_measured.take_if(|_| !self.runs.iter().any(|run| run.scheduled && run.measured));
+        self.earlier_measured
+            .take_if(|_| !self.runs.iter().any(|run| run.scheduled && run.measured));
     }
 
-    /// False for a run of an older workflow run than the newest: it may end later, but it tests older code.
+    /// False for a run of an older workflow run than the newest: it may end later, but it tests
+    /// older code.
     fn note_workflow(&mut self, record: &Record) -> bool {
         let Some(number) = record.workflow_number() else { return true };
-        let is_older = |(repository, newest): &(_, u64)| *repository == record.repo_url && number < *newest;
+        let is_older =
+            |(repository, newest): &(_, u64)| *repository == record.repo_url && number < *newest;
         let is_newest = !self.newest_workflow.as_ref().is_some_and(is_older);
         if is_newest {
             self.newest_workflow = Some((record.repo_url.clone(), number));
@@ -125,12 +133,17 @@ impl History {
         is_newest
     }
 
-    /// Where a row is filed. Rows nearly always come in last night's order, so `guess` saves building its key.
+    /// Where a row is filed. Rows nearly always come in last night's order, so `guess` saves
+    /// building its key.
     fn position_of(&mut self, row: &Row, guess: usize) -> usize {
         let is_own = |key: &'_ String| {
-            key.strip_prefix(&row.entry)?.strip_prefix("::").map(|cell| Some(cell) == row.cell.as_deref())
+            key.strip_prefix(&row.entry)?
+                .strip_prefix("::")
+                .map(|cell| Some(cell) == row.cell.as_deref())
         };
-        if self.aliases.is_empty() && self.cells.get_index(guess).and_then(|(key, _)| is_own(key)) == Some(true) {
+        if self.aliases.is_empty()
+            && self.cells.get_index(guess).and_then(|(key, _)| is_own(key)) == Some(true)
+        {
             return guess;
         }
         let key = row.key();
@@ -146,7 +159,9 @@ impl History {
 
     /// Gives `key` the past of the row's former name. Of several heirs, the first gets it.
     fn follow_rename(&mut self, row: &Row, key: &str) {
-        if let Some(position) = row.former_keys().find_map(|former| self.cells.get_index_of(&former)) {
+        if let Some(position) =
+            row.former_keys().find_map(|former| self.cells.get_index_of(&former))
+        {
             let _ = self.cells.replace_index(position, key.to_owned());
         }
         for former in row.former_keys() {
@@ -192,7 +207,8 @@ impl History {
         jobs.find_map(|job| self.cells.get(&job)?.verdict(run))
     }
 
-    /// Whether a run without a row for `key` shows that it is gone, rather than that it did not get to run.
+    /// Whether a run without a row for `key` shows that it is gone, rather than that it did not get
+    /// to run.
     #[doc(hidden)]
     pub fn proves_absence(&self, key: &str, run: usize) -> bool {
         let summary = &self.runs[run];

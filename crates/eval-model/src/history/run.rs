@@ -55,7 +55,11 @@ impl Conditions {
 
 fn change(name: &str, before: Option<&String>, after: Option<&String>) -> Option<FieldChange> {
     let (before, after) = (before?, after?);
-    (before != after).then(|| FieldChange { name: name.to_owned(), before: before.clone(), after: after.clone() })
+    (before != after).then(|| FieldChange {
+        name: name.to_owned(),
+        before: before.clone(),
+        after: after.clone(),
+    })
 }
 
 /// One run without its rows.
@@ -95,7 +99,8 @@ pub struct RunSummary {
     #[doc(hidden)]
     #[serde(skip)]
     pub place: Place,
-    /// Whether it can open and clear failures: it is no trial, and no late run of an older workflow run.
+    /// Whether it can open and clear failures: it is no trial, and no late run of an older
+    /// workflow run.
     #[doc(hidden)]
     #[serde(skip)]
     pub is_decisive: bool,
@@ -119,7 +124,10 @@ impl RunSummary {
             scheduled: record.trigger == Trigger::Scheduled && record.trial_reasons().is_empty(),
             status: record.status(),
             counts: record.counts(),
-            measured: record.rows.iter().any(|row| row.cell.is_some() && row.verdict != Verdict::Skip),
+            measured: record
+                .rows
+                .iter()
+                .any(|row| row.cell.is_some() && row.verdict != Verdict::Skip),
             problems: record.problems().into_iter().map(|(_, message)| message).collect(),
             conditions: Conditions {
                 device: record.machine.device.clone(),
@@ -134,22 +142,24 @@ impl RunSummary {
             dirty: record.dirty,
             place: record.place(),
             is_decisive: record.trial_reasons().is_empty(),
-            is_graded: record
-                .rows
-                .iter()
-                .any(|row| (row.verdict == Verdict::Pass && !row.rotating) || failed_by_baseline(row)),
+            is_graded: record.rows.iter().any(|row| {
+                (row.verdict == Verdict::Pass && !row.rotating) || failed_by_baseline(row)
+            }),
         }
     }
 
     /// How the toolchain and conditions of `later` differ. A field that either lacks is no change.
     pub fn changes(&self, later: &Self) -> Vec<FieldChange> {
-        let tools =
-            later.toolchain.iter().filter_map(|(name, after)| change(name, self.toolchain.get(name), Some(after)));
+        let tools = later
+            .toolchain
+            .iter()
+            .filter_map(|(name, after)| change(name, self.toolchain.get(name), Some(after)));
         tools.chain(self.conditions.changes(&later.conditions)).collect()
     }
 
     /// Whether both are the same run, or attempts of the same workflow run.
     pub fn is_same_night(&self, other: &Self) -> bool {
-        self.run.id == other.run.id || (self.workflow_run.is_some() && self.workflow_run == other.workflow_run)
+        self.run.id == other.run.id
+            || (self.workflow_run.is_some() && self.workflow_run == other.workflow_run)
     }
 }

@@ -58,7 +58,8 @@ impl Series {
         !self.exact.is_empty()
     }
 
-    /// The run at which its unit last changed to an unlike one, and the old unit. Earlier values are gaps.
+    /// The run at which its unit last changed to an unlike one, and the old unit. Earlier values
+    /// are gaps.
     pub fn unit_break(&self) -> Option<(usize, &str)> {
         self.unit_break.as_deref().map(|(run, unit)| (*run, unit.as_str()))
     }
@@ -69,12 +70,16 @@ impl Series {
         }
         let unit_changed = metric.unit.is_some() && metric.unit != self.unit;
         if unit_changed {
-            let factor = units::factor(self.unit.as_deref(), metric.unit.as_deref()).unwrap_or(f64::NAN);
+            let factor =
+                units::factor(self.unit.as_deref(), metric.unit.as_deref()).unwrap_or(f64::NAN);
             if factor.is_nan() {
                 self.unit_break = self.unit.take().map(|unit| Box::new((run, unit)));
                 self.samples.clear();
             }
-            self.samples.iter_mut().flat_map(|(_, samples)| samples).for_each(|sample| *sample *= factor);
+            self.samples
+                .iter_mut()
+                .flat_map(|(_, samples)| samples)
+                .for_each(|sample| *sample *= factor);
             self.values.iter_mut().for_each(|value| *value *= factor);
             self.spreads.iter_mut().for_each(|spread| *spread *= factor as f32);
             self.unit.clone_from(&metric.unit);
@@ -88,7 +93,8 @@ impl Series {
                 self.exact.push((run, metric.value.clone()));
             }
         } else if let Some(&(since, _)) = self.exact.first() {
-            // A night on which a number was a text, such as "n/a", is a gap and costs no earlier value.
+            // A night on which a number was a text, such as "n/a", is a gap and costs no earlier
+            // value.
             self.values.truncate(since);
             self.exact.clear();
         }
@@ -105,7 +111,8 @@ impl Series {
     pub(super) fn keep(&mut self, runs: &Range<usize>) {
         keep(&mut self.values, runs);
         keep(&mut self.spreads, runs);
-        let in_force = self.exact.partition_point(|(since, _)| *since <= runs.start).saturating_sub(1);
+        let in_force =
+            self.exact.partition_point(|(since, _)| *since <= runs.start).saturating_sub(1);
         self.exact.drain(..in_force);
         self.exact.retain(|(since, _)| *since < runs.end);
         self.exact.iter_mut().for_each(|(since, _)| *since = since.saturating_sub(runs.start));

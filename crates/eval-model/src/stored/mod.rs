@@ -37,7 +37,8 @@ impl Record {
         // A newer file may fail to parse in any way, so its version explains the failure best.
         serde_json::from_str(text).map_err(|error| {
             let versions = serde_json::from_str::<Versions>(text).ok();
-            let newer = versions.and_then(|v| check_versions(v.schema_version, v.owlet.format).err());
+            let newer =
+                versions.and_then(|v| check_versions(v.schema_version, v.owlet.format).err());
             newer.unwrap_or_else(|| ReadError::Invalid(error.to_string()))
         })
     }

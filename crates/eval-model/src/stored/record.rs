@@ -7,7 +7,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{FORMAT, SCHEMA_VERSION, check_versions, time_text};
 use crate::{
-    Counts, Details, JobReport, Labels, Machine, Record, Row, Shard, Stage, Timestamp, Trigger, is_default, names,
+    Counts, Details, JobReport, Labels, Machine, Record, Row, Shard, Stage, Timestamp, Trigger,
+    is_default, names,
 };
 
 /// Fields that this version does not know, kept so that a rewrite loses nothing.
@@ -79,8 +80,13 @@ struct Additions {
 impl Additions {
     /// aorta's canary lane runs on unreleased stacks, and must never speak for the nightly.
     fn implied_by(build: Option<&Details>) -> Self {
-        let is_canary = build.and_then(|build| build.get("lane")).is_some_and(|lane| lane == "canary");
-        Self { suite: is_canary.then(|| "canary".to_owned()), advisory: is_canary, ..Self::default() }
+        let is_canary =
+            build.and_then(|build| build.get("lane")).is_some_and(|lane| lane == "canary");
+        Self {
+            suite: is_canary.then(|| "canary".to_owned()),
+            advisory: is_canary,
+            ..Self::default()
+        }
     }
 }
 
@@ -131,7 +137,10 @@ impl StoredRecord<'_> {
         let owlet = self.owlet.unwrap_or_else(|| Additions::implied_by(self.build.as_ref()));
         check_versions(self.schema_version, owlet.format).map_err(|error| error.to_string())?;
         let time = self.generated_at.parse().map_err(|_| {
-            format!("generated_at is {:?}, not a time like 2026-01-31T06:00:00+00:00", self.generated_at)
+            format!(
+                "generated_at is {:?}, not a time like 2026-01-31T06:00:00+00:00",
+                self.generated_at
+            )
         })?;
         let suite = owlet.suite.unwrap_or_else(|| names::DEFAULT_SUITE.to_owned());
         let rows = self.entries.into_owned();
@@ -141,18 +150,24 @@ impl StoredRecord<'_> {
         };
         for (field, name) in [("owlet.suite", &record.suite), ("owlet.run_id", &record.run_id)] {
             if !names::is_safe(name) {
-                return Err(format!("{field} is {name:?}; it may hold only letters, digits, '.', '_' and '-'"));
+                return Err(format!(
+                    "{field} is {name:?}; it may hold only letters, digits, '.', '_' and '-'"
+                ));
             }
         }
         let summary = self.summary.unwrap_or_default();
         if summary.counts.fail > 0 && record.counts().fail == 0 {
-            return Err(format!("its summary counts {} failed, but none of its entries failed", summary.counts.fail));
+            return Err(format!(
+                "its summary counts {} failed, but none of its entries failed",
+                summary.counts.fail
+            ));
         }
 
         let build = self.build.unwrap_or_default();
         let text = |field: &str| Some(build.get(field)?.as_str()?.to_owned());
-        let aorta_toolchain =
-            || names::AORTA_TOOLCHAIN.iter().filter_map(|&f| Some((f.to_owned(), text(f)?))).collect();
+        let aorta_toolchain = || {
+            names::AORTA_TOOLCHAIN.iter().filter_map(|&f| Some((f.to_owned(), text(f)?))).collect()
+        };
         Ok(Record {
             ordered_at: owlet.ordered_at,
             workflow_run: owlet.workflow_run,
@@ -170,7 +185,11 @@ impl StoredRecord<'_> {
             build,
             stages: owlet.stages,
             jobs: owlet.jobs,
-            unknown: UnknownRecordFields { top: self.unknown, summary: summary.unknown, owlet: owlet.unknown },
+            unknown: UnknownRecordFields {
+                top: self.unknown,
+                summary: summary.unknown,
+                owlet: owlet.unknown,
+            },
             ..record
         })
     }

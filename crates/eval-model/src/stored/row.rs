@@ -4,8 +4,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::pairs::Pairs;
 use crate::{
-    Better, Check, Details, FailureKind, IndexMap, Labels, Metric, Metrics, Outcome, Policy, Row, STEP_TIME, Trials,
-    Value, Verdict, WALL_CLOCK, is_default,
+    Better, Check, Details, FailureKind, IndexMap, Labels, Metric, Metrics, Outcome, Policy, Row,
+    STEP_TIME, Trials, Value, Verdict, WALL_CLOCK, is_default,
 };
 
 /// aorta's `step_time_source` beside a step time of 0.0 that was never measured.
@@ -168,7 +168,8 @@ impl MetricNotes {
 
 impl StoredMetrics {
     fn of(row: &Row, unknown: Details) -> Self {
-        let mut summary: IndexMap<_, _> = row.metrics.iter().map(|(name, m)| (name.clone(), m.value.clone())).collect();
+        let mut summary: IndexMap<_, _> =
+            row.metrics.iter().map(|(name, m)| (name.clone(), m.value.clone())).collect();
         // aorta's own times stand beside the summary, where its dashboard looks for them.
         let mut hoist = |name| {
             let is_number = summary.get(name).is_some_and(|value| value.as_f64().is_some());
@@ -179,7 +180,8 @@ impl StoredMetrics {
             mean_step_time_ms: hoist(STEP_TIME).or(unmeasured.then_some(Value::Float(0.0))),
             mean_wall_clock_sec: hoist(WALL_CLOCK),
             step_time_source: row.step_time_source.clone(),
-            summary: (row.cell.is_some() || !summary.is_empty()).then(|| summary.into_iter().collect()),
+            summary: (row.cell.is_some() || !summary.is_empty())
+                .then(|| summary.into_iter().collect()),
             unknown,
         }
     }
@@ -192,7 +194,11 @@ impl StoredMetrics {
             (WALL_CLOCK, self.mean_wall_clock_sec.take()),
         ];
         let mut metrics = Metrics::with_capacity(summary.len() + times.len());
-        metrics.extend(times.into_iter().filter_map(|(name, value)| Some((name.to_owned(), Metric::new(value?)))));
+        metrics.extend(
+            times
+                .into_iter()
+                .filter_map(|(name, value)| Some((name.to_owned(), Metric::new(value?)))),
+        );
         metrics.extend(summary.into_iter().map(|(name, value)| (name, Metric::new(value))));
         metrics
     }
@@ -207,17 +213,23 @@ impl Deltas {
                 deltas.mean_step_time_ms = Some(StepDelta { observed, max: value });
             } else {
                 let policy = Some(check.policy.as_str().to_owned());
-                deltas.metrics.insert(check.metric.clone(), MetricDelta { observed, policy, value });
+                deltas
+                    .metrics
+                    .insert(check.metric.clone(), MetricDelta { observed, policy, value });
             }
         }
         deltas
     }
 
     fn take_checks(&mut self) -> Vec<Check> {
-        let step =
-            self.mean_step_time_ms.take().map(|step| Check::new(STEP_TIME, Policy::Max, step.max, step.observed));
+        let step = self
+            .mean_step_time_ms
+            .take()
+            .map(|step| Check::new(STEP_TIME, Policy::Max, step.max, step.observed));
         let metrics = self.metrics.drain(..).filter_map(|(name, delta)| {
-            let policy = Policy::ALL.into_iter().find(|policy| Some(policy.as_str()) == delta.policy.as_deref())?;
+            let policy = Policy::ALL
+                .into_iter()
+                .find(|policy| Some(policy.as_str()) == delta.policy.as_deref())?;
             Some(Check::new(name, policy, delta.value, delta.observed))
         });
         step.into_iter().chain(metrics).collect()
@@ -227,7 +239,8 @@ impl Deltas {
 impl Serialize for Row {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let unknown = self.unknown.as_deref().cloned().unwrap_or_default();
-        let notes = self.metrics.iter().map(|(name, metric)| (name.clone(), MetricNotes::of(metric)));
+        let notes =
+            self.metrics.iter().map(|(name, metric)| (name.clone(), MetricNotes::of(metric)));
         let owlet = Additions {
             params: self.params.clone(),
             formerly: self.formerly.clone(),
@@ -310,8 +323,9 @@ impl StoredRow {
             deltas: deltas.unknown,
             owlet: owlet.unknown,
         };
-        let any_unknown =
-            [&unknown.row, &unknown.metrics, &unknown.deltas, &unknown.owlet].iter().any(|fields| !fields.is_empty());
+        let any_unknown = [&unknown.row, &unknown.metrics, &unknown.deltas, &unknown.owlet]
+            .iter()
+            .any(|fields| !fields.is_empty());
         Row {
             entry: self.entry,
             cell: self.cell,

@@ -1,4 +1,5 @@
-//! The shell text that runs a launch in a container and cleans up after it. It is the same here and on a Slurm node.
+//! The shell text that runs a launch in a container and cleans up after it. It is the same here and
+//! on a Slurm node.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -38,12 +39,15 @@ pub(crate) fn start(container: &Container, launch: &Launch) -> String {
     }
 }
 
-/// Stops whatever is left of the launch and prints the image's digest. It fails if the engine or container is gone.
+/// Stops whatever is left of the launch and prints the image's digest. It fails if the engine or
+/// container is gone.
 pub(crate) fn finish(container: &Container, launch: &Launch, grace: Duration) -> String {
     let (engine, name) = (quote(&container.engine), &launch.name);
     let digest = format!("{engine} image inspect --format {}", quote(DIGEST));
     match &container.target {
-        ContainerTarget::Image(image) => format!("{engine} rm -f {name} >/dev/null 2>&1; {digest} {}", quote(image)),
+        ContainerTarget::Image(image) => {
+            format!("{engine} rm -f {name} >/dev/null 2>&1; {digest} {}", quote(image))
+        }
         ContainerTarget::Running(running) => {
             let (running, stop) = (quote(running), quote(include_str!("stop.sh")));
             // As the launch's user, because no other may read its processes' environment.
@@ -57,18 +61,31 @@ pub(crate) fn finish(container: &Container, launch: &Launch, grace: Duration) ->
     }
 }
 
-/// Tells a failure of the engine from one of the command, given what [`finish`] printed or complained of.
-pub(crate) fn conclude(container: &Container, attempt: &mut Attempt, report: Result<String, String>) {
+/// Tells a failure of the engine from one of the command, given what [`finish`] printed or
+/// complained of.
+pub(crate) fn conclude(
+    container: &Container,
+    attempt: &mut Attempt,
+    report: Result<String, String>,
+) {
     // These describe the client.
     (attempt.cpu, attempt.peak_memory_bytes) = (None, None);
-    attempt.image_digest = report.as_deref().ok().map(last_line).filter(|it| !it.is_empty()).map(str::to_owned);
+    attempt.image_digest =
+        report.as_deref().ok().map(last_line).filter(|it| !it.is_empty()).map(str::to_owned);
     let (ContainerTarget::Image(target) | ContainerTarget::Running(target)) = &container.target;
     let complaint = match (&attempt.ending, &report) {
         (Ending::Exited(ENGINE_FAILED), _) => {
             // docker ends with a pointer to its help.
-            attempt.log_tail.lines().filter(|line| !line.contains("--help'")).collect::<Vec<_>>().join("\n")
+            attempt
+                .log_tail
+                .lines()
+                .filter(|line| !line.contains("--help'"))
+                .collect::<Vec<_>>()
+                .join("\n")
         }
-        (Ending::Exited(1..) | Ending::Signalled(_) | Ending::TimedOut, Err(complaint)) => complaint.clone(),
+        (Ending::Exited(1..) | Ending::Signalled(_) | Ending::TimedOut, Err(complaint)) => {
+            complaint.clone()
+        }
         _ => return,
     };
     let what = format!("{} could not run it in {target}", container.engine);
@@ -80,15 +97,23 @@ pub(crate) fn by_hand(container: &Container, launch: &Launch) -> String {
     let (verb, extra, target) = match &container.target {
         ContainerTarget::Image(image) => {
             let known = [("/dev/nvidiactl", nvidia_devices(container)), ("/dev/kfd", AMD_DEVICES)];
-            let found =
-                known.into_iter().find(|(node, _)| wants_devices(container, launch) && Path::new(node).exists());
+            let found = known
+                .into_iter()
+                .find(|(node, _)| wants_devices(container, launch) && Path::new(node).exists());
             ("run --rm", found.map(|(_, flags)| flags.to_owned()), image)
         }
-        ContainerTarget::Running(running) => {
-            ("exec", workdir(container, launch).map(|cwd| format!("-w {}", quote_path(&cwd))), running)
-        }
+        ContainerTarget::Running(running) => (
+            "exec",
+            workdir(container, launch).map(|cwd| format!("-w {}", quote_path(&cwd))),
+            running,
+        ),
     };
-    let parts = [quote(&container.engine), verb.to_owned(), extra.unwrap_or_default(), options(container, launch)];
+    let parts = [
+        quote(&container.engine),
+        verb.to_owned(),
+        extra.unwrap_or_default(),
+        options(container, launch),
+    ];
     let parts = parts.into_iter().chain([quote(target), join(&launch.command)]);
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
 }
@@ -100,8 +125,9 @@ fn options(container: &Container, launch: &Launch) -> String {
         let mut mounted: Vec<PathBuf> = Vec::new();
         let cwd = workdir(container, launch);
         // A `cwd` that this host lacks is one of the image's own.
-        for folder in
-            [Some(here()), cwd.clone().filter(|cwd| cwd.is_dir()), launch.out_dir.clone()].into_iter().flatten()
+        for folder in [Some(here()), cwd.clone().filter(|cwd| cwd.is_dir()), launch.out_dir.clone()]
+            .into_iter()
+            .flatten()
         {
             if !mounted.iter().any(|outer| folder.starts_with(outer)) {
                 words.extend(["-v".to_owned(), format!("{0}:{0}", folder.display())]);
@@ -118,8 +144,13 @@ fn options(container: &Container, launch: &Launch) -> String {
 fn enter(container: &Container, launch: &Launch) -> String {
     let cwd = workdir(container, launch);
     let must_see = |folder: &PathBuf| {
-        let complaint = format!("the container does not see {}; mount it at the same path", folder.display());
-        format!("[ -d {} ] || {{ echo {}; exit {ENGINE_FAILED}; }}", quote_path(folder), quote(&complaint))
+        let complaint =
+            format!("the container does not see {}; mount it at the same path", folder.display());
+        format!(
+            "[ -d {} ] || {{ echo {}; exit {ENGINE_FAILED}; }}",
+            quote_path(folder),
+            quote(&complaint)
+        )
     };
     let mut lines: Vec<String> = launch.out_dir.iter().chain(&cwd).map(must_see).collect();
     lines.extend(cwd.map(|cwd| format!("cd {} || exit {ENGINE_FAILED}", quote_path(&cwd))));
@@ -128,7 +159,8 @@ fn enter(container: &Container, launch: &Launch) -> String {
     lines.join("\n")
 }
 
-/// Sets `$devices`. The container gets every device of the host, and the visibility variables narrow them.
+/// Sets `$devices`. The container gets every device of the host, and the visibility variables
+/// narrow them.
 fn choose_devices(container: &Container, launch: &Launch) -> String {
     if !wants_devices(container, launch) {
         return "devices=".to_owned();
@@ -156,7 +188,10 @@ fn workdir(container: &Container, launch: &Launch) -> Option<PathBuf> {
 }
 
 fn has_option(container: &Container, names: &[&str]) -> bool {
-    container.args.iter().any(|word| word.split('=').next().is_some_and(|name| names.contains(&name)))
+    container
+        .args
+        .iter()
+        .any(|word| word.split('=').next().is_some_and(|name| names.contains(&name)))
 }
 
 fn here() -> PathBuf {

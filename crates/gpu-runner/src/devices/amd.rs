@@ -1,4 +1,5 @@
-//! AMD's GPUs: counted from the kernel's KFD topology, and named by `amd-smi` where it is installed.
+//! AMD's GPUs: counted from the kernel's KFD topology, and named by `amd-smi` where it is
+//! installed.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -9,30 +10,47 @@ use super::{describe, device, uuid};
 
 type Block<'a> = HashMap<&'a str, &'a str>;
 
-/// A device's id is its place among the GPU nodes that can be opened, which is how the ROCm runtime numbers them.
-pub(super) fn read(nodes: BTreeMap<u32, &str>, openable: &str, smi_list: &str, smi_static: &str) -> Vec<Device> {
+/// A device's id is its place among the GPU nodes that can be opened, which is how the ROCm runtime
+/// numbers them.
+pub(super) fn read(
+    nodes: BTreeMap<u32, &str>,
+    openable: &str,
+    smi_list: &str,
+    smi_static: &str,
+) -> Vec<Device> {
     let (listed, described) = (blocks(smi_list), blocks(smi_static));
     if nodes.is_empty() {
-        return listed.iter().enumerate().map(|(index, block)| from_smi(index, block, &described)).collect();
+        return listed
+            .iter()
+            .enumerate()
+            .map(|(index, block)| from_smi(index, block, &described))
+            .collect();
     }
     let mut gpus = Vec::new();
     for (node, text) in nodes {
         let pairs = text.lines().filter_map(|line| line.split_once(' '));
-        let properties: HashMap<&str, u64> = pairs.filter_map(|(key, it)| Some((key, it.parse().ok()?))).collect();
+        let properties: HashMap<&str, u64> =
+            pairs.filter_map(|(key, it)| Some((key, it.parse().ok()?))).collect();
         let number = |key: &str| properties.get(key).copied().filter(|number| *number > 0);
         let can_open = |minor: u64| openable.lines().any(|line| line.parse() == Ok(minor));
-        let Some(simds) = number("simd_count").filter(|_| number("drm_render_minor").is_some_and(can_open)) else {
+        let Some(simds) =
+            number("simd_count").filter(|_| number("drm_render_minor").is_some_and(can_open))
+        else {
             continue;
         };
         let mut gpu = device(&gpus.len().to_string(), Some("amd"));
         let arch = number("gfx_target_version").map(gfx_name);
-        let in_list = listed.iter().find(|block| block.get("NODE_ID").is_some_and(|id| id.parse() == Ok(node)));
+        let in_list = listed
+            .iter()
+            .find(|block| block.get("NODE_ID").is_some_and(|id| id.parse() == Ok(node)));
         let product = in_list.and_then(|block| asic(block, &described)?.get("MARKET_NAME"));
         gpu.name = product.map(|name| (*name).to_owned()).or_else(|| arch.clone());
         gpu.memory_bytes = number("size_in_bytes");
         describe(&mut gpu, "arch", arch);
         describe(&mut gpu, "uuid", number("unique_id").map(|id| format!("GPU-{id:016x}")));
-        gpu.details.extend(number("simd_per_cu").map(|each| ("compute_units".to_owned(), (simds / each).into())));
+        gpu.details.extend(
+            number("simd_per_cu").map(|each| ("compute_units".to_owned(), (simds / each).into())),
+        );
         gpus.push(gpu);
     }
     gpus
@@ -78,12 +96,20 @@ pub(super) fn narrow(mut gpus: Vec<Device>, inherited: &Labels) -> Vec<Device> {
     let by_index = |gpus: &[Device], entry: &str| gpus.get(entry.parse::<usize>().ok()?).cloned();
     let lower = inherited.get(ROCR);
     if let Some(list) = lower {
-        let by_uuid = |entry: &str| gpus.iter().find(|gpu| !entry.is_empty() && uuid(gpu) == entry).cloned();
-        gpus = named_by_entry(select(list, |entry| by_index(&gpus, entry).or_else(|| by_uuid(entry))));
+        let by_uuid =
+            |entry: &str| gpus.iter().find(|gpu| !entry.is_empty() && uuid(gpu) == entry).cloned();
+        gpus =
+            named_by_entry(select(list, |entry| by_index(&gpus, entry).or_else(|| by_uuid(entry))));
     }
     // Slurm writes one list into all of them, and means it once.
-    match [HIP, CUDA, ORDINAL].iter().find_map(|name| inherited.get(*name)).filter(|list| Some(*list) != lower) {
-        Some(list) => select(list, |entry| by_index(&gpus, entry)).into_iter().map(|(_, gpu)| gpu).collect(),
+    match [HIP, CUDA, ORDINAL]
+        .iter()
+        .find_map(|name| inherited.get(*name))
+        .filter(|list| Some(*list) != lower)
+    {
+        Some(list) => {
+            select(list, |entry| by_index(&gpus, entry)).into_iter().map(|(_, gpu)| gpu).collect()
+        }
         None => gpus,
     }
 }

@@ -60,7 +60,9 @@ pub fn parse_gpus(text: &str) -> Result<Vec<String>, Error> {
 }
 
 fn is_uuid(id: &str) -> bool {
-    (id.starts_with("GPU-") || id.starts_with("MIG-")) && id.len() > 4 && !id.contains(char::is_whitespace)
+    (id.starts_with("GPU-") || id.starts_with("MIG-"))
+        && id.len() > 4
+        && !id.contains(char::is_whitespace)
 }
 
 pub(crate) fn probe() -> Probe {
@@ -68,21 +70,38 @@ pub(crate) fn probe() -> Probe {
 }
 
 fn probe_of(kfd_nodes: &str, render_devices: &str) -> Probe {
-    let command = [SH, "-c", include_str!("probe.sh"), "sh", kfd_nodes, render_devices].map(str::to_owned).to_vec();
-    Probe { name: "gpus".to_owned(), command, expect: Some("@end".to_owned()), timeout: PROBE_TIMEOUT }
+    let command = [SH, "-c", include_str!("probe.sh"), "sh", kfd_nodes, render_devices]
+        .map(str::to_owned)
+        .to_vec();
+    Probe {
+        name: "gpus".to_owned(),
+        command,
+        expect: Some("@end".to_owned()),
+        timeout: PROBE_TIMEOUT,
+    }
 }
 
 impl Inventory {
     /// The devices of `--gpus`, which must lie within the list that `inherited` gives.
-    pub(crate) fn trusted(ids: &[String], inherited: impl Fn(&str) -> Option<String>) -> Result<Self, Error> {
+    pub(crate) fn trusted(
+        ids: &[String],
+        inherited: impl Fn(&str) -> Option<String>,
+    ) -> Result<Self, Error> {
         // ROCR's list filters below these, so a job stays within it whatever we set.
-        let list = [HIP, CUDA, ORDINAL].into_iter().find_map(|variable| Some((variable, inherited(variable)?)));
+        let list = [HIP, CUDA, ORDINAL]
+            .into_iter()
+            .find_map(|variable| Some((variable, inherited(variable)?)));
         if let Some((variable, list)) = list
-            && let Some(id) = ids.iter().find(|id| !visibility::entries(&list).any(|entry| entry == *id))
+            && let Some(id) =
+                ids.iter().find(|id| !visibility::entries(&list).any(|entry| entry == *id))
         {
             return Err(Error::GpuNotInherited { id: id.clone(), variable, list });
         }
-        Ok(Self { host: None, vendor: Vendor::Trusted, gpus: ids.iter().map(|id| device(id, None)).collect() })
+        Ok(Self {
+            host: None,
+            vendor: Vendor::Trusted,
+            gpus: ids.iter().map(|id| device(id, None)).collect(),
+        })
     }
 
     /// From the output of [`probe`].
@@ -90,7 +109,8 @@ impl Inventory {
         let sections = sections(output);
         let section = |name: &str| sections.get(name).copied().unwrap_or_default();
         let pairs = section("inherited").lines().filter_map(|line| line.split_once('='));
-        let inherited: Labels = pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let inherited: Labels =
+            pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         let host = Some(section("host").trim().to_owned()).filter(|host| !host.is_empty());
 
         // NVIDIA first, because beside its cards an AMD GPU is usually the processor's own.
@@ -98,8 +118,15 @@ impl Inventory {
             let gpus = nvidia::narrow(nvidia::read(table).map_err(Error::Discovery)?, &inherited);
             return Ok(Self { host, vendor: Vendor::Nvidia, gpus });
         }
-        let nodes = sections.iter().filter_map(|(name, text)| Some((name.strip_prefix("kfd ")?.parse().ok()?, *text)));
-        let all = amd::read(nodes.collect(), section("render"), section("amd-smi-list"), section("amd-smi-static"));
+        let nodes = sections
+            .iter()
+            .filter_map(|(name, text)| Some((name.strip_prefix("kfd ")?.parse().ok()?, *text)));
+        let all = amd::read(
+            nodes.collect(),
+            section("render"),
+            section("amd-smi-list"),
+            section("amd-smi-static"),
+        );
         let vendor = if all.is_empty() { Vendor::NoneFound } else { Vendor::Amd };
         Ok(Self { host, vendor, gpus: amd::narrow(all, &inherited) })
     }
@@ -108,7 +135,10 @@ impl Inventory {
 /// Whatever an image's entry point prints before the first section is dropped.
 fn sections(output: &str) -> HashMap<&str, &str> {
     let from_first = output.find("@host\n").map_or("", |start| &output[start + 1..]);
-    from_first.split("\n@").map(|section| section.split_once('\n').unwrap_or((section, ""))).collect()
+    from_first
+        .split("\n@")
+        .map(|section| section.split_once('\n').unwrap_or((section, "")))
+        .collect()
 }
 
 fn device(id: &str, vendor: Option<&str>) -> Device {

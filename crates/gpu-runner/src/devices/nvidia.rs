@@ -11,7 +11,9 @@ const ASKED: [&str; 6] = ["index", "uuid", "name", "memory.total", "driver_versi
 pub(super) fn read(table: &str) -> Result<Vec<Device>, String> {
     let mut columns = ASKED.to_vec();
     let mut gpus = Vec::new();
-    for line in table.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("WARNING")) {
+    for line in
+        table.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("WARNING"))
+    {
         let cells: Vec<&str> = line.split(',').map(str::trim).collect();
         if cells.contains(&"index") {
             columns = cells.iter().map(|title| title.split(" [").next().unwrap_or(title)).collect();
@@ -19,17 +21,24 @@ pub(super) fn read(table: &str) -> Result<Vec<Device>, String> {
         }
         // `[N/A]` and its like stand for a value that is unknown.
         let cell = |name: &str| {
-            cells.get(columns.iter().position(|title| *title == name)?).copied().filter(|cell| !cell.starts_with('['))
+            cells
+                .get(columns.iter().position(|title| *title == name)?)
+                .copied()
+                .filter(|cell| !cell.starts_with('['))
         };
         let index = cell("index").filter(|index| index.parse::<u32>().is_ok());
         let index = index.ok_or_else(|| format!("nvidia-smi says {line:?}"))?;
         let mut gpu = device(cell("uuid").unwrap_or(index), Some("nvidia"));
         gpu.name = cell("name").map(str::to_owned);
-        let mebibytes = cell("memory.total").and_then(|size| size.trim_end_matches(" MiB").parse::<u64>().ok());
+        let mebibytes =
+            cell("memory.total").and_then(|size| size.trim_end_matches(" MiB").parse::<u64>().ok());
         gpu.memory_bytes = mebibytes.and_then(|mebibytes| mebibytes.checked_mul(1 << 20));
-        for (key, column) in
-            [("index", "index"), ("uuid", "uuid"), ("driver", "driver_version"), ("arch", "compute_cap")]
-        {
+        for (key, column) in [
+            ("index", "index"),
+            ("uuid", "uuid"),
+            ("driver", "driver_version"),
+            ("arch", "compute_cap"),
+        ] {
             describe(&mut gpu, key, cell(column));
         }
         gpus.push(gpu);

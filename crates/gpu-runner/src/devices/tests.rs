@@ -12,7 +12,8 @@ const TABLE: &str = "@nvidia-smi\n\
     2, GPU-bb33, NVIDIA H100, 81559 MiB, 570.86.15, 9.0\n";
 
 fn read(inherited: &str, evidence: &str) -> Inventory {
-    Inventory::read(&format!("a banner\n@host\nnode7\n@inherited\n{inherited}\n{evidence}\n@end\n")).unwrap()
+    Inventory::read(&format!("a banner\n@host\nnode7\n@inherited\n{inherited}\n{evidence}\n@end\n"))
+        .unwrap()
 }
 
 fn ids(inventory: &Inventory) -> Vec<&str> {
@@ -35,7 +36,10 @@ fn nvidia_devices_are_named_by_uuid_and_keep_unknown_values() {
     let found = read("", TABLE);
     assert_eq!((found.host.as_deref(), found.vendor), (Some("node7"), Vendor::Nvidia));
     assert_eq!(ids(&found), ["GPU-aa11", "GPU-aa22", "GPU-bb33"]);
-    assert_eq!([found.gpus[0].memory_bytes, found.gpus[1].memory_bytes], [Some(81_559 << 20), None]);
+    assert_eq!(
+        [found.gpus[0].memory_bytes, found.gpus[1].memory_bytes],
+        [Some(81_559 << 20), None]
+    );
 }
 
 #[test]
@@ -55,8 +59,9 @@ fn an_inherited_cuda_list_narrows_and_orders_up_to_its_first_invalid_entry() {
 
 #[test]
 fn a_gpu_that_fell_off_the_bus_is_an_error() {
-    let lost =
-        format!("@host\nn\n{TABLE}Unable to determine the device handle for GPU0000:3B:00.0: Unknown Error\n@end\n");
+    let lost = format!(
+        "@host\nn\n{TABLE}Unable to determine the device handle for GPU0000:3B:00.0: Unknown Error\n@end\n"
+    );
     assert!(Inventory::read(&lost).unwrap_err().to_string().contains("device handle"));
 }
 
@@ -64,7 +69,10 @@ fn a_gpu_that_fell_off_the_bus_is_an_error() {
 fn amd_devices_are_the_gpu_nodes_that_can_be_opened_in_numeric_order() {
     let found = read("", &topology());
     assert_eq!((found.vendor, ids(&found)), (Vendor::Amd, vec!["0", "1", "2"]));
-    assert_eq!((found.gpus[2].name.as_deref(), uuid(&found.gpus[2])), (Some("gfx90a"), "GPU-000000000000000a"));
+    assert_eq!(
+        (found.gpus[2].name.as_deref(), uuid(&found.gpus[2])),
+        (Some("gfx90a"), "GPU-000000000000000a")
+    );
 }
 
 #[test]
@@ -89,9 +97,18 @@ fn named_devices_are_distinct_and_within_the_inherited_list() {
     assert_eq!(parse_gpus(" 1, GPU-aa11").unwrap(), ["1", "GPU-aa11"]);
     assert_eq!(parse_gpus("none"), Ok(Vec::new()));
     assert!(["0,00", "0,,1", "all", "0-3", "-1"].iter().all(|text| parse_gpus(text).is_err()));
-    let within = |text| Inventory::trusted(&parse_gpus(text).unwrap(), |name| (name == CUDA).then(|| "4,5".to_owned()));
+    let within = |text| {
+        Inventory::trusted(&parse_gpus(text).unwrap(), |name| {
+            (name == CUDA).then(|| "4,5".to_owned())
+        })
+    };
     assert_eq!(ids(&within("5").unwrap()), ["5"]);
-    assert!(within("0,5").unwrap_err().to_string().contains("outside the inherited CUDA_VISIBLE_DEVICES=4,5"));
+    assert!(
+        within("0,5")
+            .unwrap_err()
+            .to_string()
+            .contains("outside the inherited CUDA_VISIBLE_DEVICES=4,5")
+    );
 }
 
 fn capture(name: &str) -> PathBuf {
@@ -107,8 +124,12 @@ fn captured(section: &str, name: &str) -> String {
 /// The real script on a captured topology, with no tool to be found.
 async fn probe_captured(topology: &str) -> Vec<Device> {
     let render = tempfile::tempdir().unwrap();
-    (128..160).for_each(|minor| fs::write(render.path().join(format!("renderD{minor}")), "").unwrap());
-    let probe = probe_of(capture(topology).join("nodes").to_str().unwrap(), render.path().to_str().unwrap());
+    (128..160)
+        .for_each(|minor| fs::write(render.path().join(format!("renderD{minor}")), "").unwrap());
+    let probe = probe_of(
+        capture(topology).join("nodes").to_str().unwrap(),
+        render.path().to_str().unwrap(),
+    );
     let command = Command::new(probe.command, probe.timeout).env("PATH", render.path());
     let command = Visibility::VARIABLES.iter().fold(command, Command::env_remove);
     Inventory::read(&command.capture(&Interrupt::never()).await.stdout).unwrap().gpus
@@ -117,33 +138,50 @@ async fn probe_captured(topology: &str) -> Vec<Device> {
 #[tokio::test]
 #[ignore = "needs the reference data"]
 async fn captured_topologies_are_read() {
-    let describe = |gpu: &Device| (gpu.name.clone().unwrap(), gpu.details["compute_units"].as_u64(), gpu.memory_bytes);
+    let describe = |gpu: &Device| {
+        (gpu.name.clone().unwrap(), gpu.details["compute_units"].as_u64(), gpu.memory_bytes)
+    };
     let mi210 = probe_captured("kfd-mi210").await;
-    assert_eq!(mi210.iter().map(describe).collect::<Vec<_>>(), vec![("gfx90a".to_owned(), Some(104), None); 8]);
+    assert_eq!(
+        mi210.iter().map(describe).collect::<Vec<_>>(),
+        vec![("gfx90a".to_owned(), Some(104), None); 8]
+    );
     let mi308 = probe_captured("kfd-mi308-partitioned").await;
     assert_eq!(
         mi308.iter().map(describe).collect::<Vec<_>>(),
         vec![("gfx942".to_owned(), Some(20), Some(48 << 30)); 3]
     );
-    assert!(uuid(&mi308[0]) == uuid(&mi308[1]) && uuid(&mi308[1]) != uuid(&mi308[2]), "nodes 2 and 3 share a card");
+    assert!(
+        uuid(&mi308[0]) == uuid(&mi308[1]) && uuid(&mi308[1]) != uuid(&mi308[2]),
+        "nodes 2 and 3 share a card"
+    );
 }
 
 #[test]
 #[ignore = "needs the reference data"]
 fn captured_tool_output_is_read() {
-    let names =
-        |found: &Inventory| found.gpus.iter().map(|gpu| gpu.name.clone().unwrap_or_default()).collect::<Vec<_>>();
+    let names = |found: &Inventory| {
+        found.gpus.iter().map(|gpu| gpu.name.clone().unwrap_or_default()).collect::<Vec<_>>()
+    };
     let two = read("", &captured("nvidia-smi", "nvidia-smi-query.csv"));
     assert_eq!(ids(&two), ["0", "1"]);
     assert_eq!(names(&two), ["NVIDIA TITAN V", "NVIDIA RTX 5880 Ada Generation"]);
-    assert_eq!([&two.gpus[1].details["arch"], &two.gpus[1].details["driver"]], ["8.9", "570.86.15"]);
+    assert_eq!(
+        [&two.gpus[1].details["arch"], &two.gpus[1].details["driver"]],
+        ["8.9", "570.86.15"]
+    );
     let gb10 = read("", &captured("nvidia-smi", "nvidia-smi-query-na.csv"));
     assert_eq!((names(&gb10), gb10.gpus[0].memory_bytes), (vec!["NVIDIA GB10".to_owned()], None));
 
-    let smi = captured("amd-smi-list", "amd-smi-list.txt") + &captured("amd-smi-static", "amd-smi-static-asic.txt");
+    let smi = captured("amd-smi-list", "amd-smi-list.txt")
+        + &captured("amd-smi-static", "amd-smi-static-asic.txt");
     let alone = read("", &smi);
     assert_eq!(names(&alone), ["MI308X", ""]);
-    assert_eq!([&alone.gpus[0].details["arch"], &alone.gpus[1].details["bus"]], ["gfx942", "0000:26:00.0"]);
-    let with_topology = read("", &format!("@kfd 1\nsimd_count 80\ndrm_render_minor 128\n@render\n128\n{smi}"));
+    assert_eq!(
+        [&alone.gpus[0].details["arch"], &alone.gpus[1].details["bus"]],
+        ["gfx942", "0000:26:00.0"]
+    );
+    let with_topology =
+        read("", &format!("@kfd 1\nsimd_count 80\ndrm_render_minor 128\n@render\n128\n{smi}"));
     assert_eq!(names(&with_topology), ["MI308X"]);
 }

@@ -28,9 +28,13 @@ impl Visibility {
             Vendor::NoneFound => Self::default(),
             _ if ids.is_empty() => Self::hidden(),
             // The filters stack on AMD: a second one would index what the first has left.
-            Vendor::Amd => Self { set: vec![(ROCR, ids.join(","))], unset: vec![CUDA, HIP, ORDINAL] },
+            Vendor::Amd => {
+                Self { set: vec![(ROCR, ids.join(","))], unset: vec![CUDA, HIP, ORDINAL] }
+            }
             // HIP reads CUDA's variable too, unless one of its own is set.
-            Vendor::Nvidia | Vendor::Trusted => Self { set: vec![(CUDA, ids.join(","))], unset: vec![HIP, ORDINAL] },
+            Vendor::Nvidia | Vendor::Trusted => {
+                Self { set: vec![(CUDA, ids.join(","))], unset: vec![HIP, ORDINAL] }
+            }
         }
     }
 }
@@ -39,19 +43,23 @@ pub(super) fn entries(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').map(str::trim)
 }
 
-/// The devices that `list` selects, in its order. As in the runtimes, it ends at its first invalid or repeated entry.
+/// The devices that `list` selects, in its order. As in the runtimes, it ends at its first invalid
+/// or repeated entry.
 pub(super) fn select(list: &str, find: impl Fn(&str) -> Option<Device>) -> Vec<(&str, Device)> {
     let mut selected: Vec<(&str, Device)> = Vec::new();
     for entry in entries(list) {
         match find(entry) {
-            Some(device) if selected.iter().all(|(_, taken)| taken.id != device.id) => selected.push((entry, device)),
+            Some(device) if selected.iter().all(|(_, taken)| taken.id != device.id) => {
+                selected.push((entry, device))
+            }
             _ => break,
         }
     }
     selected
 }
 
-/// Workers are handed the inherited entries as they were written, so they stay within the list however it is numbered.
+/// Workers are handed the inherited entries as they were written, so they stay within the list
+/// however it is numbered.
 pub(super) fn named_by_entry(selected: Vec<(&str, Device)>) -> Vec<Device> {
     let rename = |(entry, mut device): (&str, Device)| {
         entry.clone_into(&mut device.id);

@@ -1,6 +1,7 @@
 //! The scheduling policy. It does no I/O and reads no clock.
 //!
-//! [`Needs`] says when a job may run, [`start_order`] ranks the jobs, and [`Slots`] says which starts now, and where.
+//! [`Needs`] says when a job may run, [`start_order`] ranks the jobs, and [`Slots`] says which
+//! starts now, and where.
 
 mod needs;
 mod order;

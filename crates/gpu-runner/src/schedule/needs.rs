@@ -53,7 +53,9 @@ impl<'a> Needs<'a> {
         loop {
             let job = self.ready.pop_front()?;
             let paths = || self.jobs[job].shared_results();
-            if let Some(taken) = paths().find(|path| self.shared.get(path).is_some_and(|it| it.is_taken)) {
+            if let Some(taken) =
+                paths().find(|path| self.shared.get(path).is_some_and(|it| it.is_taken))
+            {
                 self.shared.entry(taken).or_default().waiting.push_back(job);
                 continue;
             }
@@ -66,7 +68,9 @@ impl<'a> Needs<'a> {
     pub(crate) fn unmet(&self, job: usize) -> Option<&'a str> {
         let Job { needs, forms, .. } = &self.jobs[job];
         let must_pass = needs.iter().filter(|name| forms.cases_from.as_ref() != Some(name));
-        must_pass.map(String::as_str).find(|name| self.entries.get(name).is_some_and(|entry| entry.failed))
+        must_pass
+            .map(String::as_str)
+            .find(|name| self.entries.get(name).is_some_and(|entry| entry.failed))
     }
 
     pub(crate) fn end(&mut self, job: usize, passed: bool) {

@@ -1,4 +1,5 @@
-//! Hands out devices. Jobs start in the order of their rank; a later one goes first only if that delays no other.
+//! Hands out devices. Jobs start in the order of their rank; a later one goes first only if that
+//! delays no other.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,7 +21,12 @@ pub(crate) struct Slots {
 
 impl Slots {
     pub(crate) fn new(capacity: Capacity) -> Self {
-        Self { capacity, free: (0..capacity.gpus).collect(), waiting: BTreeMap::new(), running: BTreeMap::new() }
+        Self {
+            capacity,
+            free: (0..capacity.gpus).collect(),
+            waiting: BTreeMap::new(),
+            running: BTreeMap::new(),
+        }
     }
 
     /// The claim must fit the empty machine. The lowest rank goes first.
@@ -47,7 +53,8 @@ impl Slots {
         if self.running.len() >= self.capacity.jobs || running().any(|claim| claim.alone) {
             return None;
         }
-        let cpu_is_free = running().filter(|claim| claim.gpus == 0).count() < self.capacity.cpu_jobs;
+        let cpu_is_free =
+            running().filter(|claim| claim.gpus == 0).count() < self.capacity.cpu_jobs;
         let mut firsts: Vec<_> =
             self.waiting.iter().filter_map(|(claim, jobs)| Some((jobs.first()?, *claim))).collect();
         firsts.sort_unstable();
@@ -63,7 +70,8 @@ impl Slots {
         None
     }
 
-    /// How many free devices a job that waits for `wanted` cannot use, in whatever order the running jobs end.
+    /// How many free devices a job that waits for `wanted` cannot use, in whatever order the
+    /// running jobs end.
     fn spare_beside(&self, wanted: usize) -> usize {
         let mut free_then = BTreeSet::from([self.free.len()]);
         for (claim, _) in self.running.values() {
@@ -74,7 +82,8 @@ impl Slots {
 
     /// An aligned block if one is free, since neighbours share the fastest links; else the lowest.
     fn pick(&self, count: usize) -> Vec<usize> {
-        let mut blocks = (0..self.capacity.gpus).step_by(count.max(1)).map(|first| first..first + count);
+        let mut blocks =
+            (0..self.capacity.gpus).step_by(count.max(1)).map(|first| first..first + count);
         match blocks.find(|block| block.clone().all(|device| self.free.contains(&device))) {
             Some(block) => block.collect(),
             None => self.free.iter().copied().take(count).collect(),

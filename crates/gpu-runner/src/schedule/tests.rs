@@ -92,8 +92,12 @@ proptest! {
 
 #[test]
 fn long_jobs_start_first_and_so_do_unknown_ones() {
-    let expected = [Some(1), Some(9), None, Some(5)].map(|seconds| seconds.map(Duration::from_secs));
-    assert_eq!(start_order(&[shared(1); 4], &expected, Capacity { gpus: 2, ..EIGHT }), [3, 0, 1, 2]);
+    let expected =
+        [Some(1), Some(9), None, Some(5)].map(|seconds| seconds.map(Duration::from_secs));
+    assert_eq!(
+        start_order(&[shared(1); 4], &expected, Capacity { gpus: 2, ..EIGHT }),
+        [3, 0, 1, 2]
+    );
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! Runs a launch on Slurm: `sbatch`, then a shared poll until the job is over, and `scancel` if we give up on it.
+//! Runs a launch on Slurm: `sbatch`, then a shared poll until the job is over, and `scancel` if we
+//! give up on it.
 
 mod queue;
 mod request;
@@ -47,7 +48,13 @@ struct GaveUp {
 impl Cluster {
     pub(crate) fn new(request: SlurmRequest, work_dir: &Path) -> Self {
         let folder = work_dir.join(".slurm");
-        Self { request, folder, queue: Queue::new(), node_gpus: OnceCell::new(), submitting: Semaphore::new(1) }
+        Self {
+            request,
+            folder,
+            queue: Queue::new(),
+            node_gpus: OnceCell::new(),
+            submitting: Semaphore::new(1),
+        }
     }
 
     pub(crate) fn queue_timeout(&self) -> Duration {
@@ -57,11 +64,16 @@ impl Cluster {
     pub(crate) async fn run(&self, launch: &Launch, interrupt: &Interrupt) -> Launched {
         let files = match Files::new(&self.folder, launch) {
             Ok(files) => files,
-            Err(error) => return broken(format!("cannot write in {}: {error}", self.folder.display())).into(),
+            Err(error) => {
+                return broken(format!("cannot write in {}: {error}", self.folder.display()))
+                    .into();
+            }
         };
         let _watchdog = match cancel_at_our_death(&launch.name) {
             Ok(watchdog) => watchdog,
-            Err(error) => return broken(format!("cannot start /bin/sh to watch over it: {error}")).into(),
+            Err(error) => {
+                return broken(format!("cannot start /bin/sh to watch over it: {error}")).into();
+            }
         };
         self.queue.watch(&launch.name);
         let attempt = self.see_through(launch, &files, interrupt).await;
@@ -80,8 +92,15 @@ impl Cluster {
             Err(GaveUp { mut ending, last_seen }) => {
                 let queue_wait = last_seen.is_pending().then(|| submitted.elapsed());
                 if !self.cancel(&launch.name, interrupt).await && !interrupt.is_forced() {
-                    let why = if let Ending::MachineFailed(why) = &ending { why } else { "Owlet was interrupted" };
-                    ending = broken(format!("{why}; the job may still be there, so run `scancel {}`", last_seen.id));
+                    let why = if let Ending::MachineFailed(why) = &ending {
+                        why
+                    } else {
+                        "Owlet was interrupted"
+                    };
+                    ending = broken(format!(
+                        "{why}; the job may still be there, so run `scancel {}`",
+                        last_seen.id
+                    ));
                 }
                 Attempt { queue_wait, node: last_seen.node, ..ending.into() }
             }
@@ -89,21 +108,33 @@ impl Cluster {
     }
 
     /// Gives the job's id.
-    async fn submit(&self, launch: &Launch, files: &Files, interrupt: &Interrupt) -> Result<String, Ending> {
+    async fn submit(
+        &self,
+        launch: &Launch,
+        files: &Files,
+        interrupt: &Interrupt,
+    ) -> Result<String, Ending> {
         let start = Instant::now();
         let _turn = self.submitting.acquire().await;
         let gpus = self.gpus_for(launch).await.map_err(broken)?;
-        let here = std::env::current_dir().map_err(|error| broken(format!("the current folder is gone: {error}")))?;
+        let here = std::env::current_dir()
+            .map_err(|error| broken(format!("the current folder is gone: {error}")))?;
         let words = request::sbatch_words(&self.request, launch, gpus, &files.log);
         let sbatch = tool(words).stdin(script::batch_script(launch, files, &here));
         while !interrupt.is_raised() {
             let complaint = match ask(&sbatch).await {
                 // With several clusters it prints `id;cluster`.
                 Ok(answer) => {
-                    return Ok(crate::launch::last_line(&answer).split(';').next().unwrap_or_default().to_owned());
+                    return Ok(crate::launch::last_line(&answer)
+                        .split(';')
+                        .next()
+                        .unwrap_or_default()
+                        .to_owned());
                 }
                 Err(complaint) if complaint.unanswered => complaint.text,
-                Err(complaint) => return Err(broken(format!("Slurm refused the job: {}", complaint.text))),
+                Err(complaint) => {
+                    return Err(broken(format!("Slurm refused the job: {}", complaint.text)));
+                }
             };
             // The controller may have taken the job all the same, and it must not run twice.
             loop {
@@ -127,7 +158,8 @@ impl Cluster {
     }
 
     async fn gpus_for(&self, launch: &Launch) -> Result<u32, String> {
-        let of_a_node = || self.node_gpus.get_or_try_init(|| request::gpus_of_a_node(&self.request));
+        let of_a_node =
+            || self.node_gpus.get_or_try_init(|| request::gpus_of_a_node(&self.request));
         Ok(match (launch.gpus, self.request.gpus) {
             (Gpus::Exactly(gpus), _) | (_, Some(gpus)) => gpus,
             (Gpus::Every, None) => *of_a_node().await?,
@@ -148,8 +180,16 @@ impl Cluster {
             match seen {
                 Ok(Some(row)) if row.is_final() => return Ok(row),
                 Ok(Some(row)) => (last_seen, answered) = (row, Instant::now()),
-                Ok(None) => return Ok(Row { state: accounted_state(&last_seen.id).await, ended: None, ..last_seen }),
-                Err(why) if answered.elapsed() > OUTAGE => break broken(format!("Slurm does not answer: {why}")),
+                Ok(None) => {
+                    return Ok(Row {
+                        state: accounted_state(&last_seen.id).await,
+                        ended: None,
+                        ..last_seen
+                    });
+                }
+                Err(why) if answered.elapsed() > OUTAGE => {
+                    break broken(format!("Slurm does not answer: {why}"));
+                }
                 Err(_) => continue,
             }
             let Row { id, reason, .. } = &last_seen;
@@ -168,7 +208,8 @@ impl Cluster {
         Err(GaveUp { ending, last_seen })
     }
 
-    /// Whether the job is known to be over. A second interrupt ends the wait, but not before `scancel` has run.
+    /// Whether the job is known to be over. A second interrupt ends the wait, but not before
+    /// `scancel` has run.
     async fn cancel(&self, name: &str, interrupt: &Interrupt) -> bool {
         let (start, mut accepted) = (Instant::now(), false);
         loop {
@@ -190,23 +231,36 @@ fn broken(why: String) -> Ending {
 
 /// Empty on a cluster without accounting.
 async fn accounted_state(id: &str) -> String {
-    let answer = ask(&tool(["sacct", "-n", "-P", "-X", "-j", id, "-o", "State"])).await.unwrap_or_default();
+    let answer =
+        ask(&tool(["sacct", "-n", "-P", "-X", "-j", id, "-o", "State"])).await.unwrap_or_default();
     // It says `CANCELLED by 0`, and lags behind the controller.
-    let row = Row { state: answer.split_whitespace().next().unwrap_or_default().to_owned(), ..Row::default() };
+    let row = Row {
+        state: answer.split_whitespace().next().unwrap_or_default().to_owned(),
+        ..Row::default()
+    };
     if row.is_final() { row.state } else { String::new() }
 }
 
 async fn judge(row: Row, launch: &Launch, files: &Files, interrupt: &Interrupt) -> Attempt {
     let start = Instant::now();
     let should_report = row.state == "COMPLETED" || row.reason == "NonZeroExitCode";
-    while should_report && files.report().is_none() && start.elapsed() < FILE_DELAY && !interrupt.is_raised() {
+    while should_report
+        && files.report().is_none()
+        && start.elapsed() < FILE_DELAY
+        && !interrupt.is_raised()
+    {
         tokio::time::sleep(Duration::from_millis(500)).await;
     }
     let report = files.report();
     let mut attempt = verdict::attempt(&row, report.clone(), launch.timeout);
     if let (Some(container), Some(Report { digest, .. })) = (&launch.container, report) {
-        attempt.log_tail = files.read("stderr").or_else(|| process::log_tail(&files.log).ok()).unwrap_or_default();
-        container::conclude(container, &mut attempt, digest.ok_or_else(|| files.read("engine").unwrap_or_default()));
+        attempt.log_tail =
+            files.read("stderr").or_else(|| process::log_tail(&files.log).ok()).unwrap_or_default();
+        container::conclude(
+            container,
+            &mut attempt,
+            digest.ok_or_else(|| files.read("engine").unwrap_or_default()),
+        );
     }
     attempt
 }

@@ -24,11 +24,22 @@ pub(super) struct Row {
 
 impl Row {
     pub(super) fn is_pending(&self) -> bool {
-        matches!(&*self.state, "PENDING" | "REQUEUED" | "REQUEUE_HOLD" | "REQUEUE_FED" | "RESV_DEL_HOLD")
+        matches!(
+            &*self.state,
+            "PENDING" | "REQUEUED" | "REQUEUE_HOLD" | "REQUEUE_FED" | "RESV_DEL_HOLD"
+        )
     }
 
     pub(super) fn is_final(&self) -> bool {
-        let failures = ["BOOT_FAIL", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"];
+        let failures = [
+            "BOOT_FAIL",
+            "DEADLINE",
+            "FAILED",
+            "NODE_FAIL",
+            "OUT_OF_MEMORY",
+            "PREEMPTED",
+            "TIMEOUT",
+        ];
         matches!(&*self.state, "COMPLETED" | "CANCELLED" | "REVOKED" | "SPECIAL_EXIT")
             || failures.contains(&&*self.state)
     }
@@ -49,7 +60,10 @@ pub(super) struct Queue {
 
 impl Queue {
     pub(super) fn new() -> Self {
-        Self { watched: Mutex::new((BTreeSet::new(), Instant::now())), latest: tokio::sync::Mutex::default() }
+        Self {
+            watched: Mutex::new((BTreeSet::new(), Instant::now())),
+            latest: tokio::sync::Mutex::default(),
+        }
     }
 
     pub(super) fn watch(&self, name: &str) {
@@ -65,7 +79,8 @@ impl Queue {
         self.watched().1 = Instant::now();
     }
 
-    /// The job's row in a poll that begins after this call. None if the controller does not know the job.
+    /// The job's row in a poll that begins after this call. None if the controller does not know
+    /// the job.
     pub(super) async fn look(&self, name: &str) -> Result<Option<Row>, String> {
         let asked = Instant::now();
         let mut latest = self.latest.lock().await;
@@ -84,11 +99,13 @@ impl Queue {
         }
         let began = Instant::now();
         let names = self.watched().0.iter().cloned().collect::<Vec<_>>().join(",");
-        let squeue =
-            tool(["squeue", "--me", "-h", "-t", "all", "-n", &names, "-O", FIELDS]).env("SLURM_TIME_FORMAT", "%s");
+        let squeue = tool(["squeue", "--me", "-h", "-t", "all", "-n", &names, "-O", FIELDS])
+            .env("SLURM_TIME_FORMAT", "%s");
         let rows = ask(&squeue).await.map(|table| read(&table)).map_err(|complaint| complaint.text);
         if let (Ok(now), Some(Poll { rows: Ok(before), .. })) = (&rows, previous)
-            && now.iter().any(|(name, row)| before.get(name).is_none_or(|before| before.state != row.state))
+            && now
+                .iter()
+                .any(|(name, row)| before.get(name).is_none_or(|before| before.state != row.state))
         {
             self.expect_change();
         }
@@ -104,7 +121,9 @@ fn read(table: &str) -> HashMap<String, Row> {
     let mut rows: HashMap<String, Row> = HashMap::new();
     for line in table.lines() {
         let fields: Vec<&str> = line.splitn(8, '|').map(str::trim).collect();
-        let [name, id, state, submitted, started, ended, node, reason] = fields[..] else { continue };
+        let [name, id, state, submitted, started, ended, node, reason] = fields[..] else {
+            continue;
+        };
         let row = Row {
             id: id.to_owned(),
             state: state.to_owned(),

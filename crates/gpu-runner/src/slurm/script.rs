@@ -20,7 +20,8 @@ pub(super) struct Files {
 impl Files {
     pub(super) fn new(folder: &Path, launch: &Launch) -> std::io::Result<Self> {
         let base = folder.join(&launch.name);
-        let log = std::path::absolute(launch.log.clone().unwrap_or_else(|| base.with_extension("log")))?;
+        let log =
+            std::path::absolute(launch.log.clone().unwrap_or_else(|| base.with_extension("log")))?;
         // Slurm fails a job whose log has no folder, and says nothing of it.
         [folder].into_iter().chain(log.parent()).try_for_each(fs::create_dir_all)?;
         fs::write(&log, "")?;
@@ -28,7 +29,9 @@ impl Files {
     }
 
     pub(super) fn read(&self, kind: &str) -> Option<String> {
-        fs::read(self.base.with_extension(kind)).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        fs::read(self.base.with_extension(kind))
+            .ok()
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
     }
 
     /// None until the script has written all of it.
@@ -66,14 +69,20 @@ impl Report {
         Some(Self {
             status: fields.get("status")?.parse().ok()?,
             elapsed: Duration::try_from_secs_f64(seconds).unwrap_or_default(),
-            devices: fields.get("devices")?.split(',').filter(|id| !id.is_empty()).map(str::to_owned).collect(),
+            devices: fields
+                .get("devices")?
+                .split(',')
+                .filter(|id| !id.is_empty())
+                .map(str::to_owned)
+                .collect(),
             not_started: text("not_started"),
             digest: text("digest"),
         })
     }
 }
 
-/// The script does its own `cd` and keeps its own deadline: Slurm falls back to /tmp, and its limits fire late.
+/// The script does its own `cd` and keeps its own deadline: Slurm falls back to /tmp, and its
+/// limits fire late.
 pub(super) fn batch_script(launch: &Launch, files: &Files, started_in: &Path) -> String {
     let (cwd, program, command, finish) = match &launch.container {
         Some(container) => {
@@ -87,7 +96,8 @@ pub(super) fn batch_script(launch: &Launch, files: &Files, started_in: &Path) ->
         }
     };
     let own_path = launch.env.get("PATH").filter(|_| launch.container.is_none());
-    let capture = if launch.is_probe() { r#" >"$owlet_files.stdout" 2>"$owlet_files.stderr""# } else { "" };
+    let capture =
+        if launch.is_probe() { r#" >"$owlet_files.stdout" 2>"$owlet_files.stderr""# } else { "" };
     let (grace, seconds) = (GRACE.as_secs(), launch.timeout.as_secs_f64().max(0.001));
     let lines = [
         format!("#!{SH}"),

@@ -12,17 +12,20 @@ const TIMEOUT: Duration = Duration::from_secs(90);
 
 pub(super) struct Complaint {
     pub(super) text: String,
-    /// Whether the controller gave no answer, so that the request may have been taken all the same.
+    /// Whether the controller gave no answer, so that the request may have been taken all the
+    /// same.
     pub(super) unanswered: bool,
 }
 
 pub(super) fn tool(words: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>) -> Command {
     let command = steering_variables().fold(Command::new(words, TIMEOUT), Command::env_remove);
-    // A job inherits the environment of sbatch, and must not be taken for its leftover where this host is a node.
+    // A job inherits the environment of sbatch, and must not be taken for its leftover where this
+    // host is a node.
     Visibility::VARIABLES.iter().fold(command.env_remove(LINEAGE), Command::env_remove)
 }
 
-/// Cancels the job of this name if Owlet is killed, and again in case its submission was still under way.
+/// Cancels the job of this name if Owlet is killed, and again in case its submission was still
+/// under way.
 pub(super) fn cancel_at_our_death(name: &str) -> std::io::Result<Watchdog> {
     let unset = steering_variables().flat_map(|variable| ["-u".to_owned(), variable]);
     let scancel = format!("env {} scancel --name {}", shell::join(unset), shell::quote(name));
@@ -32,7 +35,9 @@ pub(super) fn cancel_at_our_death(name: &str) -> std::io::Result<Watchdog> {
 fn steering_variables() -> impl Iterator<Item = String> {
     let steers = |name: &String| {
         let finds_cluster = name.starts_with("SLURM_CONF") || name == "SLURM_JWT";
-        ["SLURM_", "SBATCH_", "SQUEUE_", "SCANCEL_", "SINFO_", "SACCT_"].iter().any(|it| name.starts_with(it))
+        ["SLURM_", "SBATCH_", "SQUEUE_", "SCANCEL_", "SINFO_", "SACCT_"]
+            .iter()
+            .any(|it| name.starts_with(it))
             && !finds_cluster
     };
     std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(steers)
@@ -41,13 +46,17 @@ fn steering_variables() -> impl Iterator<Item = String> {
 /// What the program printed. No interrupt cuts it short, since we must learn what it did.
 pub(super) async fn ask(command: &Command) -> Result<String, Complaint> {
     let Captured { finished, stdout, stderr, .. } = command.capture(&Interrupt::never()).await;
-    let lines = stderr.lines().map(|line| line.split_once("error: ").map_or(line, |(_, rest)| rest).trim());
+    let lines =
+        stderr.lines().map(|line| line.split_once("error: ").map_or(line, |(_, rest)| rest).trim());
     let said = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("; ");
     let (text, unanswered) = match finished.ending {
         Ending::Exited(0) => return Ok(stdout),
-        Ending::NotStarted(why) => (format!("{why}; run Owlet on a host that can submit to Slurm"), false),
+        Ending::NotStarted(why) => {
+            (format!("{why}; run Owlet on a host that can submit to Slurm"), false)
+        }
         Ending::Exited(_) if !said.is_empty() => {
-            let signs = ["Unable to contact", "timed out", "Zero Bytes", "Connection re", "standby mode"];
+            let signs =
+                ["Unable to contact", "timed out", "Zero Bytes", "Connection re", "standby mode"];
             let unanswered = signs.iter().any(|sign| said.contains(sign));
             (said, unanswered)
         }

@@ -15,7 +15,8 @@ const CRASHES: [i32; 6] = [4, 6, 7, 8, KILL, 11];
 
 /// The state is empty for a job that Slurm has forgotten.
 pub(super) fn attempt(row: &Row, report: Option<Report>, timeout: Duration) -> Attempt {
-    let between = |from: Option<u64>, to: Option<u64>| Some(Duration::from_secs(to?.checked_sub(from?)?));
+    let between =
+        |from: Option<u64>, to: Option<u64>| Some(Duration::from_secs(to?.checked_sub(from?)?));
     // Until a job has a node, its start time is an estimate.
     let started = row.started.filter(|_| row.node.is_some());
     let ending = ending(row, report.as_ref(), timeout);
@@ -33,7 +34,9 @@ fn ending(row: &Row, report: Option<&Report>, timeout: Duration) -> Ending {
     let place = row.node.as_ref().map(|node| format!(" on {node}")).unwrap_or_default();
     let broken = |what: &str| Ending::MachineFailed(format!("Slurm job {}{place} {what}", row.id));
     match (&*row.state, report) {
-        ("COMPLETED" | "FAILED" | "", Some(Report { not_started: Some(why), .. })) => Ending::NotStarted(why.clone()),
+        ("COMPLETED" | "FAILED" | "", Some(Report { not_started: Some(why), .. })) => {
+            Ending::NotStarted(why.clone())
+        }
         ("FAILED", Some(Report { status: 0, .. })) => {
             broken(&format!("failed after its command passed ({})", row.reason))
         }
@@ -61,8 +64,13 @@ fn ending(row: &Row, report: Option<&Report>, timeout: Duration) -> Ending {
 
 /// Whether a pending job's reason means that waiting will not help.
 pub(super) fn can_never_start(reason: &str) -> bool {
-    let limits =
-        ["PartitionTimeLimit", "PartitionNodeLimit", "BadConstraints", "InvalidQOS", "DependencyNeverSatisfied"];
+    let limits = [
+        "PartitionTimeLimit",
+        "PartitionNodeLimit",
+        "BadConstraints",
+        "InvalidQOS",
+        "DependencyNeverSatisfied",
+    ];
     limits.contains(&reason) || reason.contains("PerJob")
 }
 
@@ -105,10 +113,14 @@ mod tests {
 
     #[test]
     fn queue_wait_is_apart_from_run_time_and_needs_a_node() {
-        let mut row = Row { submitted: Some(100), started: Some(160), ended: Some(165), ..Row::default() };
+        let mut row =
+            Row { submitted: Some(100), started: Some(160), ended: Some(165), ..Row::default() };
         assert_eq!(attempt(&row, None, TIMEOUT).queue_wait, None);
         row.node = Some("n1".into());
         let attempt = attempt(&row, None, TIMEOUT);
-        assert_eq!((attempt.queue_wait, attempt.elapsed), (Some(Duration::from_secs(60)), Duration::from_secs(5)));
+        assert_eq!(
+            (attempt.queue_wait, attempt.elapsed),
+            (Some(Duration::from_secs(60)), Duration::from_secs(5))
+        );
     }
 }

@@ -18,8 +18,12 @@ pub(super) fn read(json: &Json<'_>, out: &mut Collector) -> Result {
         out.line = Some(line);
         // An object may span lines; a damaged one costs only the line on which it begins.
         let (length, read) = match first_document(json, rest) {
-            Ok(part) => (part.len(), json.tree(part).and_then(|tree| read_line(Object::of(&tree)?, out))),
-            Err(problem) => (rest.find('\n').unwrap_or(rest.len()), Err(Problem::at(line, problem.message))),
+            Ok(part) => {
+                (part.len(), json.tree(part).and_then(|tree| read_line(Object::of(&tree)?, out)))
+            }
+            Err(problem) => {
+                (rest.find('\n').unwrap_or(rest.len()), Err(Problem::at(line, problem.message)))
+            }
         };
         out.report(read);
         rest = rest[length..].trim_start();
@@ -31,7 +35,9 @@ fn read_line(line: Object<'_>, out: &mut Collector) -> Result {
     if let Some(error) = line.text("setup_error")? {
         out.harvest.setup_error.get_or_insert_with(|| clip(error));
     }
-    for (key, labels) in [("provenance", &mut out.harvest.provenance), ("toolchain", &mut out.harvest.toolchain)] {
+    for (key, labels) in
+        [("provenance", &mut out.harvest.provenance), ("toolchain", &mut out.harvest.toolchain)]
+    {
         for (name, value) in line.entries(key)?.filter(|(_, value)| !value.is_null()) {
             label(labels, name, &json::word(value).unwrap_or_else(|| value.to_string()));
         }
@@ -40,11 +46,14 @@ fn read_line(line: Object<'_>, out: &mut Collector) -> Result {
         if ["cell", "passed", "skipped", "errored", "metrics"].iter().any(|key| line.has(key)) {
             return Err("this result has no `cell`; give it a name".into());
         }
-        out.harvest.details.extend(line.entries("details")?.map(|(key, value)| (key.clone(), value.clone())));
+        out.harvest
+            .details
+            .extend(line.entries("details")?.map(|(key, value)| (key.clone(), value.clone())));
         return Ok(());
     };
-    let cell = read_cell(&name, line, out)
-        .unwrap_or_else(|problem| Cell::new(name, Outcome::Errored).with_reason(out.locate(problem)));
+    let cell = read_cell(&name, line, out).unwrap_or_else(|problem| {
+        Cell::new(name, Outcome::Errored).with_reason(out.locate(problem))
+    });
     out.add(cell);
     Ok(())
 }
@@ -56,7 +65,8 @@ fn read_cell(name: &str, line: Object<'_>, out: &Collector) -> Result<Cell> {
     cell.warnings = line.texts("warnings")?.into_iter().map(clip).collect();
     cell.details = line.object("details")?.map(|details| details.0.clone()).unwrap_or_default();
     for (name, tree) in line.entries("metrics")? {
-        let metric = metric(tree).map_err(|problem| format!("in the metric {name:?}, {}", problem.message))?;
+        let metric = metric(tree)
+            .map_err(|problem| format!("in the metric {name:?}, {}", problem.message))?;
         cell.metrics.insert(name.clone(), metric);
     }
     for file in line.texts("files")? {
@@ -75,7 +85,9 @@ fn outcome(line: Object<'_>) -> Result<Outcome> {
         (Some(false), false, false) => Ok(Outcome::Failed),
         (None | Some(false), true, false) => Ok(Outcome::Skipped),
         (None | Some(false), false, true) => Ok(Outcome::Errored),
-        (None, false, false) => Err("the cell does not say how it ended; add `passed`, `skipped` or `errored`".into()),
+        (None, false, false) => {
+            Err("the cell does not say how it ended; add `passed`, `skipped` or `errored`".into())
+        }
         _ => Err("more than one of `passed`, `skipped` and `errored` is true; keep one".into()),
     }
 }
@@ -86,7 +98,8 @@ fn metric(tree: &Tree) -> Result<Metric> {
         return Err(json::missing("value"));
     }
     let mut metric = bare(fields.get("value").unwrap_or(&Tree::Null))?;
-    metric.unit = fields.text("unit")?.map(str::trim).filter(|unit| !unit.is_empty()).map(str::to_owned);
+    metric.unit =
+        fields.text("unit")?.map(str::trim).filter(|unit| !unit.is_empty()).map(str::to_owned);
     metric.better = fields.text("better")?.map(better).transpose()?;
     metric.spread = fields.float("spread")?.and_then(super::timing::usable_spread);
     metric.note = fields.text("note")?.map(clip);
@@ -96,7 +109,9 @@ fn metric(tree: &Tree) -> Result<Metric> {
 fn bare(tree: &Tree) -> Result<Metric> {
     // JavaScript and serde write NaN as null.
     let value = json::value(tree).or_else(|| tree.is_null().then(|| f64::NAN.into()));
-    value.map(Metric::new).ok_or_else(|| format!("expected a number or a text, found {}", json::describe(tree)).into())
+    value.map(Metric::new).ok_or_else(|| {
+        format!("expected a number or a text, found {}", json::describe(tree)).into()
+    })
 }
 
 fn better(word: &str) -> Result<Better> {

@@ -60,7 +60,8 @@ struct Series {
 pub(super) fn read(json: &Json<'_>, out: &mut Collector) -> Result {
     let top = json.fields(json.text)?;
     let context = top.get("context").map(|part| json.tree(part)).transpose()?;
-    let program = context.as_ref().and_then(|context| Object::of(context).ok()?.get("executable")?.as_str());
+    let program =
+        context.as_ref().and_then(|context| Object::of(context).ok()?.get("executable")?.as_str());
     let mut runs = IndexMap::<String, Run>::new();
     let read = json.each_part(top.list("benchmarks")?, out, |part, out| {
         let fields = with_counters_apart(json, part)?;
@@ -88,18 +89,21 @@ pub(super) fn read(json: &Json<'_>, out: &mut Collector) -> Result {
     read
 }
 
-/// A row's fields. Counters are written among them, and one named like a field becomes `counter_<name>`.
+/// A row's fields. Counters are written among them, and one named like a field becomes
+/// `counter_<name>`.
 fn with_counters_apart<'a>(json: &Json<'a>, part: &'a str) -> Result<Details> {
     let mut row = Details::new();
     for (key, value) in json.fields_with_repeats(part)?.0 {
         let (lower, value) = (key.to_ascii_lowercase(), json.tree(value)?);
-        let is_number = json::value(&value).is_some_and(|value| value.as_f64().is_some() || value.is_non_finite());
+        let is_number = json::value(&value)
+            .is_some_and(|value| value.as_f64().is_some() || value.is_non_finite());
         let is_field = is_time(&lower) || NOT_METRICS.contains(&lower.as_str());
         // Counters follow `time_unit`.
-        let is_repeat =
-            (row.contains_key(&key) || (is_field && Object(&row).has(&key))) && Object(&row).has("time_unit");
+        let is_repeat = (row.contains_key(&key) || (is_field && Object(&row).has(&key)))
+            && Object(&row).has("time_unit");
         let is_misfit = WORDS_AND_FLAGS.contains(&lower.as_str()) && value.is_number();
-        let key = if is_number && (is_repeat || is_misfit) { format!("counter_{key}") } else { key };
+        let key =
+            if is_number && (is_repeat || is_misfit) { format!("counter_{key}") } else { key };
         if row.contains_key(&key) {
             return Err(format!("the key {key:?} is given twice; keep one").into());
         }
@@ -116,9 +120,10 @@ impl Run {
 
     fn take(&mut self, row: Object<'_>, aggregate: Option<&str>) -> Result {
         // Both come with a time of zero and an exit status of 0.
-        for (flag, words, outcome) in
-            [("error_occurred", "error_message", Outcome::Errored), ("skipped", "skip_message", Outcome::Skipped)]
-        {
+        for (flag, words, outcome) in [
+            ("error_occurred", "error_message", Outcome::Errored),
+            ("skipped", "skip_message", Outcome::Skipped),
+        ] {
             if row.flag(flag)? == Some(true) && self.cell.outcome != Outcome::Errored {
                 self.cell.outcome = outcome;
                 self.cell.reason = row.text(words)?.map(clip);
@@ -132,15 +137,20 @@ impl Run {
         if self.time_unit.is_empty() {
             self.time_unit.clone_from(&unit);
         }
-        let scale = units::factor(Some(&unit), Some(&self.time_unit))
-            .ok_or_else(|| format!("`time_unit` is {unit:?} here, but {:?} before", self.time_unit))?;
+        let scale = units::factor(Some(&unit), Some(&self.time_unit)).ok_or_else(|| {
+            format!("`time_unit` is {unit:?} here, but {:?} before", self.time_unit)
+        })?;
         if let Some(label) = row.text("label")? {
             self.cell.details.insert("label".into(), label.into());
         }
         for (key, tree) in row.0 {
             let lower = key.to_ascii_lowercase();
-            let Some(number) = json::float(tree).filter(|_| !NOT_METRICS.contains(&lower.as_str())) else { continue };
-            let (name, number) = if is_time(&lower) { (&lower, number * scale) } else { (key, number) };
+            let Some(number) = json::float(tree).filter(|_| !NOT_METRICS.contains(&lower.as_str()))
+            else {
+                continue;
+            };
+            let (name, number) =
+                if is_time(&lower) { (&lower, number * scale) } else { (key, number) };
             let series = self.series_of(name)?;
             match aggregate {
                 None => series.repetitions.push(number),
@@ -168,19 +178,28 @@ impl Run {
         let mut cell = self.cell;
         for (name, series) in self.series.into_iter().filter(|_| cell.outcome == Outcome::Passed) {
             // A median would hide the repetition that went wrong.
-            let is_broken = |value: &f64| !value.is_finite() || (name == "real_time" && *value <= 0.0);
+            let is_broken =
+                |value: &f64| !value.is_finite() || (name == "real_time" && *value <= 0.0);
             let broken = series.repetitions.iter().copied().find(is_broken);
-            let own_median = (!series.repetitions.is_empty()).then(|| timing::median(&series.repetitions));
-            let Some(value) = broken.or(series.median).or(own_median).or(series.mean) else { continue };
+            let own_median =
+                (!series.repetitions.is_empty()).then(|| timing::median(&series.repetitions));
+            let Some(value) = broken.or(series.median).or(own_median).or(series.mean) else {
+                continue;
+            };
             let unit = match name.to_ascii_lowercase().as_str() {
                 time if is_time(time) => Some(self.time_unit.as_str()),
                 "bytes_per_second" => Some("B/s"),
                 "items_per_second" => Some("items/s"),
                 _ => None,
             };
-            let mut metric = timing::measured(value, unit, series.stddev.or_else(|| timing::mad(&series.repetitions)));
+            let mut metric = timing::measured(
+                value,
+                unit,
+                series.stddev.or_else(|| timing::mad(&series.repetitions)),
+            );
             // A counter has no unit, but is often named after one: FLOPS, tokens/s.
-            metric.better = units::direction(&name).filter(|&better| better == Better::Higher && name != "x");
+            metric.better =
+                units::direction(&name).filter(|&better| better == Better::Higher && name != "x");
             cell.metrics.insert(name, metric);
         }
         if cell.outcome == Outcome::Passed && cell.metrics.is_empty() {
@@ -201,5 +220,7 @@ fn is_time(key: &str) -> bool {
 }
 
 fn escape_regex(text: &str) -> String {
-    text.chars().flat_map(|c| r"\^$.|?*+()[{".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    text.chars()
+        .flat_map(|c| r"\^$.|?*+()[{".contains(c).then_some('\\').into_iter().chain([c]))
+        .collect()
 }

@@ -37,7 +37,10 @@ fn read_cell(name: String, fields: Object<'_>) -> Result<Cell> {
     let times: Vec<_> = fields.list("times")?.iter().filter_map(json::float).collect();
     cell.metrics.extend(timing::mean_and_median(fields, timing::mad(&times))?);
     let memory = fields.list("memory_usage_byte")?.iter().filter_map(|bytes| bytes.as_u64()).max();
-    cell.metrics.extend(memory.map(|bytes| ("peak_memory".to_owned(), timing::measured(bytes, Some("bytes"), None))));
+    cell.metrics.extend(
+        memory
+            .map(|bytes| ("peak_memory".to_owned(), timing::measured(bytes, Some("bytes"), None))),
+    );
 
     // With --ignore-failure, only these codes tell that the command failed.
     let codes = fields.list("exit_codes")?;
@@ -45,7 +48,11 @@ fn read_cell(name: String, fields: Object<'_>) -> Result<Cell> {
     let (total, failed) = (codes.len() as u64, failures.len() as u64);
     cell.trials = (total > 0).then(|| Trials::new(total, total - failed, failed, 0));
     if let Some(first) = failures.first() {
-        let how = if first.is_null() { "was killed by a signal".to_owned() } else { format!("exited with {first}") };
+        let how = if first.is_null() {
+            "was killed by a signal".to_owned()
+        } else {
+            format!("exited with {first}")
+        };
         cell.outcome = Outcome::Failed;
         cell.reason = Some(format!("{failed} of {total} runs failed; the first {how}"));
     }
@@ -55,18 +62,22 @@ fn read_cell(name: String, fields: Object<'_>) -> Result<Cell> {
 /// The command, and any parameter that it does not show, such as one that only `--prepare` uses.
 fn name(fields: Object<'_>, shows: fn(&str, &str) -> bool) -> Result<String> {
     let command = fields.name("command")?;
-    let parameters = fields.entries("parameters")?.filter_map(|(name, value)| Some((name, json::word(value)?)));
+    let parameters =
+        fields.entries("parameters")?.filter_map(|(name, value)| Some((name, json::word(value)?)));
     let hidden = parameters.filter(|(_, value)| !shows(command, value));
     Ok(hidden.fold(command.to_owned(), |whole, (name, value)| format!("{whole}/{name}={value}")))
 }
 
-/// Whether the value is a whole number or word of the command: `-j8` shows 8, and `1024` does not show 2.
+/// Whether the value is a whole number or word of the command: `-j8` shows 8, and `1024` does not
+/// show 2.
 fn shows(command: &str, value: &str) -> bool {
     let run_on = |left: &str, right: &str| {
         let meeting = left.chars().next_back().zip(right.chars().next());
-        meeting.is_some_and(|(a, b)| (a.is_numeric() && b.is_numeric()) || (a.is_alphabetic() && b.is_alphabetic()))
+        meeting.is_some_and(|(a, b)| {
+            (a.is_numeric() && b.is_numeric()) || (a.is_alphabetic() && b.is_alphabetic())
+        })
     };
-    command
-        .match_indices(value)
-        .any(|(at, _)| !run_on(&command[..at], value) && !run_on(value, &command[at + value.len()..]))
+    command.match_indices(value).any(|(at, _)| {
+        !run_on(&command[..at], value) && !run_on(value, &command[at + value.len()..])
+    })
 }

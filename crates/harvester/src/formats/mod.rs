@@ -53,7 +53,12 @@ pub(crate) struct Pending {
     formats_with_results: Vec<Format>,
 }
 
-pub(crate) fn read_all(files: Vec<ResultFile>, writer: Writer<'_>, before: &Snapshot, out: &mut Collector) {
+pub(crate) fn read_all(
+    files: Vec<ResultFile>,
+    writer: Writer<'_>,
+    before: &Snapshot,
+    out: &mut Collector,
+) {
     let mut queue = VecDeque::from(files);
     let (mut seen, mut pending) = (HashSet::new(), Pending::default());
     while let Some(file) = queue.pop_front().filter(|_| !out.is_full()) {
@@ -63,9 +68,17 @@ pub(crate) fn read_all(files: Vec<ResultFile>, writer: Writer<'_>, before: &Snap
         }
         let companions = pending.companions.drain(..).filter(|path| before.is_fresh(path));
         let wanted = companions.filter(|path| benchmark_json::belongs(path));
-        queue.extend(wanted.map(|path| ResultFile { path, format: Some(Format::BenchmarkJson), timings_only: false }));
+        queue.extend(wanted.map(|path| ResultFile {
+            path,
+            format: Some(Format::BenchmarkJson),
+            timings_only: false,
+        }));
     }
-    for (_, why) in pending.empty_files.into_iter().filter(|(own, _)| !pending.formats_with_results.contains(own)) {
+    for (_, why) in pending
+        .empty_files
+        .into_iter()
+        .filter(|(own, _)| !pending.formats_with_results.contains(own))
+    {
         out.fault(HarvestFaultKind::Empty, why);
     }
     pytest_benchmark::join_tests(pending.benchmarked_tests, out);
@@ -76,13 +89,20 @@ fn read_file(file: &ResultFile, writer: Writer<'_>, pending: &mut Pending, out: 
     let path = &file.path;
     let text = match text_of(path) {
         Ok(text) => text,
-        Err(error) if error.is_absent() => return out.fault(HarvestFaultKind::Absent, error.to_string()),
+        Err(error) if error.is_absent() => {
+            return out.fault(HarvestFaultKind::Absent, error.to_string());
+        }
         Err(error) => return out.fault(HarvestFaultKind::Unreadable, error.to_string()),
     };
     if text.trim().is_empty() {
-        let why = format!("{} is empty: its harness selected nothing, or stopped before writing", path.display());
+        let why = format!(
+            "{} is empty: its harness selected nothing, or stopped before writing",
+            path.display()
+        );
         // Only JSON Lines are whole without a byte.
-        let is_lines = file.format.map_or(path.extension() == Some("jsonl".as_ref()), |named| named == Format::Cells);
+        let is_lines = file
+            .format
+            .map_or(path.extension() == Some("jsonl".as_ref()), |named| named == Format::Cells);
         return if is_lines {
             pending.empty_files.push((Format::Cells, why))
         } else {
@@ -102,7 +122,9 @@ fn read_file(file: &ResultFile, writer: Writer<'_>, pending: &mut Pending, out: 
     out.line = None;
     out.report(read.map_err(|problem| with_hint(problem, format, &text)));
     match out.file_gave() {
-        Gave::Results if !pending.formats_with_results.contains(&format) => pending.formats_with_results.push(format),
+        Gave::Results if !pending.formats_with_results.contains(&format) => {
+            pending.formats_with_results.push(format)
+        }
         Gave::Nothing if out.harvest.faults.len() == faults => {
             let why = format!("{} holds no result: its harness selected nothing", path.display());
             // A log has no end mark, so one without a row may be that of a crash.
@@ -153,7 +175,8 @@ fn read_as(
 
 fn with_hint(mut problem: Problem, named: Format, text: &str) -> Problem {
     if let Some(fitting) = recognise::format_of(text).ok().filter(|&fitting| fitting != named) {
-        problem.message += &format!("; it was read as {}, but looks like {}", named.name(), fitting.name());
+        problem.message +=
+            &format!("; it was read as {}, but looks like {}", named.name(), fitting.name());
     }
     problem
 }

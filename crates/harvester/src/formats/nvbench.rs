@@ -27,7 +27,9 @@ pub(super) fn read(json: &Json<'_>, out: &mut Collector) -> Result {
     if let Some(meta) = top.get("meta") {
         let major = &json.tree(meta)?["version"]["json"]["major"];
         if json::float(major).is_some_and(|major| major != 1.0) {
-            return Err(format!("it is in nvbench's format {major}, and only format 1 is known").into());
+            return Err(
+                format!("it is in nvbench's format {major}, and only format 1 is known").into()
+            );
         }
     }
     if let Some(devices) = top.get("devices") {
@@ -52,11 +54,17 @@ fn read_state(benchmark: &str, state: Object<'_>) -> Result<Cell> {
     if state.flag("is_skipped")? == Some(true) {
         let reason = state.text("skip_reason")?.unwrap_or("skipped");
         // nvbench turns an exception into a skip.
-        let outcome = if reason.starts_with("Unexpected error") { Outcome::Errored } else { Outcome::Skipped };
+        let outcome = if reason.starts_with("Unexpected error") {
+            Outcome::Errored
+        } else {
+            Outcome::Skipped
+        };
         return Ok(Cell::new(name, outcome).with_reason(clip(reason)));
     }
-    let summaries: Vec<_> = state.objects("summaries")?.into_iter().map(Summary::of).collect::<Result<_>>()?;
-    let value = |tag: &str| summaries.iter().find(|summary| summary.tag.eq_ignore_ascii_case(tag))?.value;
+    let summaries: Vec<_> =
+        state.objects("summaries")?.into_iter().map(Summary::of).collect::<Result<_>>()?;
+    let value =
+        |tag: &str| summaries.iter().find(|summary| summary.tag.eq_ignore_ascii_case(tag))?.value;
 
     let mut cell = Cell::new(name, Outcome::Passed);
     for (stem, metric) in TIMES {
@@ -65,14 +73,21 @@ fn read_state(benchmark: &str, state: Object<'_>) -> Result<Cell> {
         cell.metrics.insert(metric.to_owned(), timing::measured(mean, Some("s"), noise));
     }
     if cell.metrics.is_empty() {
-        return Ok(Cell::new(cell.name, Outcome::Errored).with_reason("it was not skipped, but has no time"));
+        return Ok(Cell::new(cell.name, Outcome::Errored)
+            .with_reason("it was not skipped, but has no time"));
     }
     for (tag, metric, unit, scale) in RATES {
-        let rate = value(tag).map(|rate| timing::measured(rate * scale, Some(unit), None).with_better(Better::Higher));
+        let rate = value(tag).map(|rate| {
+            timing::measured(rate * scale, Some(unit), None).with_better(Better::Higher)
+        });
         cell.metrics.extend(rate.map(|rate| (metric.to_owned(), rate)));
     }
-    for own in summaries.iter().filter(|summary| !summary.tag.to_ascii_lowercase().starts_with("nv/")) {
-        cell.metrics.extend(own.value.map(|value| (own.tag.to_owned(), timing::measured(value, own.unit, None))));
+    for own in
+        summaries.iter().filter(|summary| !summary.tag.to_ascii_lowercase().starts_with("nv/"))
+    {
+        cell.metrics.extend(
+            own.value.map(|value| (own.tag.to_owned(), timing::measured(value, own.unit, None))),
+        );
     }
     Ok(cell)
 }
@@ -85,9 +100,14 @@ struct Summary<'a> {
 
 impl<'a> Summary<'a> {
     fn of(fields: Object<'a>) -> Result<Self> {
-        let is_value = |datum: &Object<'_>| datum.name("name").is_ok_and(|name| name.eq_ignore_ascii_case("value"));
-        let value =
-            fields.objects("data")?.into_iter().find(is_value).and_then(|datum| json::float(datum.get("value")?));
+        let is_value = |datum: &Object<'_>| {
+            datum.name("name").is_ok_and(|name| name.eq_ignore_ascii_case("value"))
+        };
+        let value = fields
+            .objects("data")?
+            .into_iter()
+            .find(is_value)
+            .and_then(|datum| json::float(datum.get("value")?));
         let unit = match fields.text("hint")? {
             Some("duration") => Some("s"),
             Some("item_rate") => Some("items/s"),

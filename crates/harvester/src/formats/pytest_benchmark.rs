@@ -1,4 +1,5 @@
-//! pytest-benchmark's `--benchmark-json`. Its cells are named as in pytest's JUnit file, so that the two join.
+//! pytest-benchmark's `--benchmark-json`. Its cells are named as in pytest's JUnit file, so that
+//! the two join.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -24,7 +25,12 @@ pub(super) struct Timings {
     cells: IndexMap<String, (Cell, Option<usize>)>,
 }
 
-pub(super) fn read(json: &Json<'_>, needs_outcomes: bool, pending: &mut Pending, out: &mut Collector) -> Result {
+pub(super) fn read(
+    json: &Json<'_>,
+    needs_outcomes: bool,
+    pending: &mut Pending,
+    out: &mut Collector,
+) -> Result {
     let mut cells = IndexMap::new();
     let read = json.each(json.fields(json.text)?.list("benchmarks")?, out, |fields, out| {
         let cell = read_cell(fields)?;
@@ -38,14 +44,17 @@ pub(super) fn read(json: &Json<'_>, needs_outcomes: bool, pending: &mut Pending,
     read
 }
 
-/// Gives each timing to its test, whose name may have a suite in front that this format does not know.
+/// Gives each timing to its test, whose name may have a suite in front that this format does not
+/// know.
 pub(super) fn join_tests(files: Vec<Timings>, out: &mut Collector) {
     if files.is_empty() {
         return;
     }
     let mut in_suites = HashMap::<String, Vec<String>>::new();
     for cell in &out.harvest.cells {
-        cell.formerly.iter().for_each(|bare| in_suites.entry(bare.clone()).or_default().push(cell.name.clone()));
+        cell.formerly
+            .iter()
+            .for_each(|bare| in_suites.entry(bare.clone()).or_default().push(cell.name.clone()));
     }
     for Timings { path, needs_outcomes, cells } in files {
         out.begin(&path, Format::PytestBenchmark);
@@ -55,7 +64,9 @@ pub(super) fn join_tests(files: Vec<Timings>, out: &mut Collector) {
                 Some([only]) => cell.name.clone_from(only),
                 // Each of those tests has its own cell and outcome.
                 Some(_) => {}
-                None if needs_outcomes => (cell.outcome, cell.reason) = (Outcome::Errored, Some(NO_OUTCOME.to_owned())),
+                None if needs_outcomes => {
+                    (cell.outcome, cell.reason) = (Outcome::Errored, Some(NO_OUTCOME.to_owned()))
+                }
                 None => {}
             }
             out.line = line;

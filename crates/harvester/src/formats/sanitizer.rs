@@ -1,6 +1,7 @@
 //! aorta's `sanitizer_report.json`: one cell, named after the report's folder.
 //!
-//! A report states verdicts that its own checks determine. One that contradicts itself proves nothing.
+//! A report states verdicts that its own checks determine. One that contradicts itself proves
+//! nothing.
 
 use std::collections::HashSet;
 
@@ -26,9 +27,11 @@ pub(super) fn read(json: &Json<'_>, out: &mut Collector) -> Result {
     }
     let name = out.folder_name().unwrap_or_else(|| "report".to_owned());
     let mut cell = read_report(&name, report).unwrap_or_else(|problem| {
-        Cell::new(name, Outcome::Errored).with_reason(format!("the report is not valid: {}", out.locate(problem)))
+        Cell::new(name, Outcome::Errored)
+            .with_reason(format!("the report is not valid: {}", out.locate(problem)))
     });
-    cell.files.extend(std::path::absolute(out.path()).map(|path| path.to_string_lossy().into_owned()));
+    cell.files
+        .extend(std::path::absolute(out.path()).map(|path| path.to_string_lossy().into_owned()));
     out.add(cell);
     Ok(())
 }
@@ -48,11 +51,19 @@ fn read_report(name: &str, report: Object<'_>) -> Result<Cell> {
     for check in report.objects("checks")? {
         let name = check.name("sanitizer")?;
         require(names.insert(name), || format!("the check {name} is listed twice"))?;
-        checks.push((name, read_check(check).map_err(|problem| format!("in the check {name}, {}", problem.message))?));
+        checks.push((
+            name,
+            read_check(check)
+                .map_err(|problem| format!("in the check {name}, {}", problem.message))?,
+        ));
     }
     let worst = checks.iter().max_by_key(|(_, check)| rank(check.verdict));
-    let verdict =
-        declared(report, "overall_verdict", &VERDICTS, worst.map_or("not_checked", |(_, check)| check.verdict))?;
+    let verdict = declared(
+        report,
+        "overall_verdict",
+        &VERDICTS,
+        worst.map_or("not_checked", |(_, check)| check.verdict),
+    )?;
     let status = declared(report, "execution_status", &STATUSES, execution_status(&checks))?;
 
     let outcome = match (verdict, status) {
@@ -63,7 +74,8 @@ fn read_report(name: &str, report: Object<'_>) -> Result<Cell> {
     };
     let count: usize = checks.iter().map(|(_, check)| check.findings.len()).sum();
     let mut cell = Cell::new(name, outcome).with_metric("findings", Metric::new(count as u64));
-    let words = worst.map_or_else(|| "no check ran".to_owned(), |(name, check)| check.in_words(name));
+    let words =
+        worst.map_or_else(|| "no check ran".to_owned(), |(name, check)| check.in_words(name));
     cell.reason = (verdict != "pass").then_some(words);
     if verdict == "warn" {
         cell.warnings.extend(cell.reason.clone());
@@ -87,7 +99,9 @@ fn worklist<'a>(list: Object<'a>, target: &str) -> Result<Vec<&'a str>> {
     let identities = identities(&kernels)?;
     for identity in &identities {
         let (name, own) = (identity.name("name")?, identity.name("target")?);
-        require(own == target, || format!("the kernel {name} is for {own}, but the report is for {target}"))?;
+        require(own == target, || {
+            format!("the kernel {name} is for {own}, but the report is for {target}")
+        })?;
     }
     identities.into_iter().map(|identity| identity.name("name")).collect()
 }
@@ -97,8 +111,11 @@ fn identities<'a>(kernels: &[Object<'a>]) -> Result<Vec<Object<'a>>> {
     let identity = |kernel: &Object<'a>| {
         let identity = kernel.object("identity")?.ok_or_else(|| missing("identity"))?;
         let name = identity.name("name")?;
-        let keys = ["name", "code_object", "code_object_sha256", "code_object_index", "entry_offset"];
-        require(seen.insert(keys.map(|key| identity.get(key))), || format!("the kernel {name} is listed twice"))?;
+        let keys =
+            ["name", "code_object", "code_object_sha256", "code_object_index", "entry_offset"];
+        require(seen.insert(keys.map(|key| identity.get(key))), || {
+            format!("the kernel {name} is listed twice")
+        })?;
         Ok(identity)
     };
     kernels.iter().map(identity).collect()
@@ -128,18 +145,23 @@ fn check_coverage(object: Object<'_>) -> Result {
 
 impl<'a> Check<'a> {
     fn of(fields: Object<'a>) -> Result<Self> {
-        let (state, verdict) = (one_of(fields, "state", &STATES)?, one_of(fields, "verdict", &VERDICTS)?);
+        let (state, verdict) =
+            (one_of(fields, "state", &STATES)?, one_of(fields, "verdict", &VERDICTS)?);
         let (reason, findings) = (fields.text("reason")?, fields.objects("findings")?);
         let allowed: &[&str] = match state {
             "ran" => &["pass", "warn", "fail"],
             "not_checked" => &["not_checked"],
             _ => &["error", "fail"],
         };
-        require(allowed.contains(&verdict), || format!("the state {state} cannot give the verdict {verdict}"))?;
+        require(allowed.contains(&verdict), || {
+            format!("the state {state} cannot give the verdict {verdict}")
+        })?;
         require(state != "not_checked" || reason.is_some_and(|reason| !reason.is_empty()), || {
             "`not_checked` has no reason".to_owned()
         })?;
-        require(verdict != "pass" || findings.is_empty(), || "the verdict is pass, but there are findings".to_owned())?;
+        require(verdict != "pass" || findings.is_empty(), || {
+            "the verdict is pass, but there are findings".to_owned()
+        })?;
         findings.iter().try_for_each(|finding| finding.name("message").map(drop))?;
         Ok(Self { state, verdict, reason, findings })
     }
@@ -149,14 +171,18 @@ impl<'a> Check<'a> {
         clip(&match (first, self.findings.len()) {
             (Some(only), 1) => format!("{name} found: {only}"),
             (Some(first), count) => format!("{name} has {count} findings, the first: {first}"),
-            (None, _) => format!("{name} says {}: {}", self.verdict, self.reason.unwrap_or(self.state)),
+            (None, _) => {
+                format!("{name} says {}: {}", self.verdict, self.reason.unwrap_or(self.state))
+            }
         })
     }
 
     fn summary(&self, name: &str) -> Tree {
         let brief = |finding: &Object<'_>| {
             let kept = ["severity", "code", "message", "kernel_name"].into_iter();
-            Tree::Object(kept.filter_map(|key| Some((key.to_owned(), finding.get(key)?.clone()))).collect())
+            Tree::Object(
+                kept.filter_map(|key| Some((key.to_owned(), finding.get(key)?.clone()))).collect(),
+            )
         };
         let mut summary = json!({
             "sanitizer": name, "state": self.state, "verdict": self.verdict, "finding_count": self.findings.len(),
@@ -170,7 +196,8 @@ impl<'a> Check<'a> {
 }
 
 fn execution_status(checks: &[(&str, Check<'_>)]) -> &'static str {
-    let count = |states: &[&str]| checks.iter().filter(|(_, check)| states.contains(&check.state)).count();
+    let count =
+        |states: &[&str]| checks.iter().filter(|(_, check)| states.contains(&check.state)).count();
     match (count(&["error", "timed_out"]), count(&["ran"]), count(&["not_checked"])) {
         (1.., _, _) => "error",
         (_, 0, _) => "not_checked",
@@ -179,7 +206,12 @@ fn execution_status(checks: &[(&str, Check<'_>)]) -> &'static str {
     }
 }
 
-fn declared(report: Object<'_>, key: &str, words: &[&'static str], derived: &str) -> Result<&'static str> {
+fn declared(
+    report: Object<'_>,
+    key: &str,
+    words: &[&'static str],
+    derived: &str,
+) -> Result<&'static str> {
     let stated = one_of(report, key, words)?;
     require(stated == derived, || format!("`{key}` is {stated}, but its checks give {derived}"))?;
     Ok(stated)

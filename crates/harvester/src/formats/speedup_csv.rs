@@ -13,7 +13,9 @@ pub(crate) fn fits(text: &str) -> bool {
 }
 
 fn table(text: &str) -> Option<Table<'_>> {
-    let has = |names: &[String], wanted: &[&str]| names.iter().any(|name| wanted.contains(&name.as_str()));
+    let has = |names: &[String], wanted: &[&str]| {
+        names.iter().any(|name| wanted.contains(&name.as_str()))
+    };
     Table::find(text, |names| has(names, &["shape"]) && has(names, LATENCY))
 }
 
@@ -37,7 +39,8 @@ pub(super) fn read(text: &str, out: &mut Collector) -> Result {
         ("dtype", table.column(&["dtype"])?, None),
         ("shape", table.column(&["shape"])?, None),
     ];
-    let numbers = table.numbers(&metrics.iter().filter_map(|&(_, _, column)| column).collect::<Vec<_>>())?;
+    let numbers =
+        table.numbers(&metrics.iter().filter_map(|&(_, _, column)| column).collect::<Vec<_>>())?;
     let layout = Layout { parts, metrics, numbers };
     for row in table.rows() {
         out.line = row.as_ref().ok().map(|row| row.line);
@@ -63,7 +66,8 @@ fn is_total(cell: &Cell) -> bool {
 /// FlagTensor writes each row twice: to `benchmark.csv` and to `benchmark_<mode>.csv`.
 fn is_copy(cell: &Cell, out: &mut Collector) -> bool {
     let here = out.path().to_string_lossy().into_owned();
-    out.cell_mut(&cell.name).is_some_and(|known| known.metrics == cell.metrics && known.source != Some(here))
+    out.cell_mut(&cell.name)
+        .is_some_and(|known| known.metrics == cell.metrics && known.source != Some(here))
 }
 
 impl Layout {
@@ -81,11 +85,16 @@ impl Layout {
         cell.details.insert("speedup".into(), about.into());
         for (name, unit, column) in self.metrics {
             let field = column.and_then(|column| row.get(column));
-            let Some(field) = field.filter(|field| !["n/a", "none", "-"].contains(&&*field.to_lowercase())) else {
+            let Some(field) =
+                field.filter(|field| !["n/a", "none", "-"].contains(&&*field.to_lowercase()))
+            else {
                 continue;
             };
             let digits = field.strip_suffix(unit).unwrap_or(field).trim_end();
-            let number = self.numbers.parse(digits).map_err(|why| format!("in the column `{name}`, {why}"))?;
+            let number = self
+                .numbers
+                .parse(digits)
+                .map_err(|why| format!("in the column `{name}`, {why}"))?;
             cell.metrics.insert(name.to_owned(), Metric::new(number).with_unit(unit));
         }
         Ok(checked(cell))
@@ -95,33 +104,50 @@ impl Layout {
 fn checked(mut cell: Cell) -> Cell {
     let [latency, base, speedup] =
         ["latency", "latency_base", "speedup"].map(|name| cell.metrics.get(name)?.value.as_f64());
-    if !cell.metrics.contains_key("latency") || [latency, base].into_iter().flatten().any(|time| time <= 0.0) {
+    if !cell.metrics.contains_key("latency")
+        || [latency, base].into_iter().flatten().any(|time| time <= 0.0)
+    {
         cell.outcome = Outcome::Errored;
         cell.metrics.clear();
         return cell.with_reason("nothing was timed: a latency is empty or not above zero");
     }
     match (base.zip(latency).map(|(base, latency)| base / latency), speedup) {
         (Some(ratio), Some(stated)) if (stated / ratio - 1.0).abs() > 0.05 => {
-            cell.warnings.push(format!("the speedup is given as {stated}, but latency_base / latency is {ratio:.4}"));
+            cell.warnings.push(format!(
+                "the speedup is given as {stated}, but latency_base / latency is {ratio:.4}"
+            ));
         }
-        (Some(ratio), None) => drop(cell.metrics.entry("speedup".into()).or_insert(Metric::new(ratio).with_unit("x"))),
+        (Some(ratio), None) => {
+            drop(cell.metrics.entry("speedup".into()).or_insert(Metric::new(ratio).with_unit("x")))
+        }
         _ => {}
     }
     cell
 }
 
-/// One spelling for each of FlagTensor's exports: `float16` for `torch.float16` and `fp16`, `8x4` for `[[8,4]]`.
+/// One spelling for each of FlagTensor's exports: `float16` for `torch.float16` and `fp16`, `8x4`
+/// for `[[8,4]]`.
 fn plain(part: &str, text: &str) -> String {
     let text = text.to_lowercase();
     match (part, text.trim_start_matches("torch.")) {
         ("dtype", "bf16") => "bfloat16".to_owned(),
         ("dtype", short @ ("fp16" | "fp32" | "fp64")) => short.replace("fp", "float"),
         ("dtype", dtype) => dtype.to_owned(),
-        ("shape", shape) if shape.replace("size", "").chars().all(|c| c.is_ascii_digit() || "()[],; ".contains(c)) => {
+        ("shape", shape)
+            if shape
+                .replace("size", "")
+                .chars()
+                .all(|c| c.is_ascii_digit() || "()[],; ".contains(c)) =>
+        {
             let sizes = |input: &str| {
-                input.split(|c: char| !c.is_ascii_digit()).filter(|size| !size.is_empty()).collect::<Vec<_>>().join("x")
+                input
+                    .split(|c: char| !c.is_ascii_digit())
+                    .filter(|size| !size.is_empty())
+                    .collect::<Vec<_>>()
+                    .join("x")
             };
-            let inputs: Vec<_> = shape.split([')', ']']).map(sizes).filter(|input| !input.is_empty()).collect();
+            let inputs: Vec<_> =
+                shape.split([')', ']']).map(sizes).filter(|input| !input.is_empty()).collect();
             if inputs.is_empty() { "scalar".to_owned() } else { inputs.join("+") }
         }
         _ => text,

@@ -17,12 +17,22 @@ pub(super) fn measured(value: impl Into<Value>, unit: Option<&str>, spread: Opti
     metric
 }
 
-/// `mean` and `median` in seconds, from the statistics that hyperfine and pytest-benchmark both write.
-pub(super) fn mean_and_median(stats: Object<'_>, median_spread: Option<f64>) -> Result<Vec<(String, Metric)>> {
-    let mut mean = measured(stats.float("mean")?.ok_or_else(|| missing("mean"))?, Some("s"), stats.float("stddev")?);
+/// `mean` and `median` in seconds, from the statistics that hyperfine and pytest-benchmark both
+/// write.
+pub(super) fn mean_and_median(
+    stats: Object<'_>,
+    median_spread: Option<f64>,
+) -> Result<Vec<(String, Metric)>> {
+    let mut mean = measured(
+        stats.float("mean")?.ok_or_else(|| missing("mean"))?,
+        Some("s"),
+        stats.float("stddev")?,
+    );
     let extremes = stats.float("min")?.zip(stats.float("max")?).filter(|(min, max)| min < max);
     mean.range = extremes.map(|(min, max)| Box::new([min.into(), max.into()]));
-    let median = stats.float("median")?.map(|median| ("median".to_owned(), measured(median, Some("s"), median_spread)));
+    let median = stats
+        .float("median")?
+        .map(|median| ("median".to_owned(), measured(median, Some("s"), median_spread)));
     Ok([("mean".to_owned(), mean)].into_iter().chain(median).collect())
 }
 
@@ -39,5 +49,6 @@ pub(super) fn median(values: &[f64]) -> f64 {
 /// The median absolute deviation, unscaled, of two values or more.
 pub(super) fn mad(values: &[f64]) -> Option<f64> {
     let middle = median(values);
-    (values.len() > 1).then(|| median(&values.iter().map(|value| (value - middle).abs()).collect::<Vec<_>>()))
+    (values.len() > 1)
+        .then(|| median(&values.iter().map(|value| (value - middle).abs()).collect::<Vec<_>>()))
 }

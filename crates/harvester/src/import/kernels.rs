@@ -19,13 +19,20 @@ pub(super) fn read(json: &Json<'_>, path: &Path) -> Result<PastRun> {
     let tree = json.tree(json.text)?;
     let run = Object::of(&tree)?;
     if let Some(schema) = run.count("schema")?.filter(|&schema| schema > 1) {
-        return Err(format!("its schema is {schema}, and only 1 is known; try a newer Owlet").into());
+        return Err(
+            format!("its schema is {schema}, and only 1 is known; try a newer Owlet").into()
+        );
     }
     if run.has("runs") {
-        return Err("it is an index of runs; name the folder `runs`, which holds the runs themselves".into());
+        return Err(
+            "it is an index of runs; name the folder `runs`, which holds the runs themselves"
+                .into(),
+        );
     }
     if !is_run(&json.fields(json.text)?) {
-        return Err("it is not one of mlir-aie's runs, which have `target`, `id`, `date` and `sane`".into());
+        return Err(
+            "it is not one of mlir-aie's runs, which have `target`, `id`, `date` and `sane`".into(),
+        );
     }
     let (target, id) = (run.name("target")?, run.word("id")?.ok_or_else(|| json::missing("id"))?);
     let is_device = target.starts_with("npu");
@@ -50,7 +57,8 @@ fn entries(run: Object<'_>, path: &Path, measured: &str) -> Result<Vec<(String, 
         let mut cell = Cell::new(case, Outcome::Passed);
         for (name, row) in Object::of(metrics)?.0 {
             let metric = Object::of(row).and_then(benchmark_json::metric);
-            let metric = metric.map_err(|problem| format!("in {case}/{name}, {}", problem.message))?;
+            let metric =
+                metric.map_err(|problem| format!("in {case}/{name}, {}", problem.message))?;
             benchmark_json::add_metric(&mut cell, name, metric);
         }
         out.add(cell);
@@ -65,7 +73,7 @@ fn entries(run: Object<'_>, path: &Path, measured: &str) -> Result<Vec<(String, 
             harvest.provenance.entry(label.to_owned()).or_insert(value);
         }
     }
-    let correctness =
-        (!incorrect.is_empty()).then(|| ("correctness".to_owned(), Harvest { cells: incorrect, ..Harvest::default() }));
+    let correctness = (!incorrect.is_empty())
+        .then(|| ("correctness".to_owned(), Harvest { cells: incorrect, ..Harvest::default() }));
     Ok(correctness.into_iter().chain([(measured.to_owned(), harvest)]).collect())
 }

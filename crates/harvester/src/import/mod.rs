@@ -1,4 +1,5 @@
-//! The runs that mlir-aie and aorta's sanitizer nightly have stored, as the results that their jobs would give today.
+//! The runs that mlir-aie and aorta's sanitizer nightly have stored, as the results that their jobs
+//! would give today.
 
 mod kernels;
 mod sanitizers;
@@ -57,7 +58,8 @@ pub fn find(path: &Path) -> std::result::Result<Vec<PathBuf>, Error> {
             let child = entry.map_err(failed)?.path();
             if child.is_dir() && !child.ends_with(".git") {
                 folders.push(child);
-            } else if child.extension().is_some_and(|end| end == "json") && holds_kernel_run(&child) {
+            } else if child.extension().is_some_and(|end| end == "json") && holds_kernel_run(&child)
+            {
                 runs.push(child);
             }
         }
@@ -65,14 +67,18 @@ pub fn find(path: &Path) -> std::result::Result<Vec<PathBuf>, Error> {
     runs.sort();
     if runs.is_empty() {
         let wanted = "mlir-aie's runs/<id>.json, or folders with a meta.json and <case>/sanitizer_report.json";
-        return Err(Error(format!("there is no run under {}; name a folder that holds {wanted}", path.display())));
+        return Err(Error(format!(
+            "there is no run under {}; name a folder that holds {wanted}",
+            path.display()
+        )));
     }
     Ok(runs)
 }
 
 /// A damaged file in `runs` must be reported, and `latest.json` repeats one of them.
 fn holds_kernel_run(path: &Path) -> bool {
-    let is_run = |text: String| Json::new(&text).fields(&text).is_ok_and(|top| kernels::is_run(&top));
+    let is_run =
+        |text: String| Json::new(&text).fields(&text).is_ok_and(|top| kernels::is_run(&top));
     path.parent().is_some_and(|folder| folder.ends_with("runs"))
         || (!path.ends_with("latest.json") && crate::formats::text_of(path).is_ok_and(is_run))
 }
@@ -83,12 +89,17 @@ pub fn read(path: &Path) -> std::result::Result<PastRun, Error> {
     let mut out = Collector::new(eval_model::limits::CELLS, None);
     out.begin(path, Format::BenchmarkJson);
     let json = Json::new(&text);
-    let run = if path.ends_with(META_FILE) { sanitizers::read(&json, path) } else { kernels::read(&json, path) };
+    let run = if path.ends_with(META_FILE) {
+        sanitizers::read(&json, path)
+    } else {
+        kernels::read(&json, path)
+    };
     run.map_err(|problem| Error(out.locate(problem)))
 }
 
 /// A time with an offset, or in UTC without one, or a bare date.
 fn timestamp(text: &str) -> Result<Timestamp> {
-    let time = ["", "Z", "T00:00:00Z"].iter().find_map(|ending| format!("{text}{ending}").parse().ok());
+    let time =
+        ["", "Z", "T00:00:00Z"].iter().find_map(|ending| format!("{text}{ending}").parse().ok());
     time.ok_or_else(|| format!("`date` is {text:?}; write it like 2026-01-31T06:00:00Z").into())
 }

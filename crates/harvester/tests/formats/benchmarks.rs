@@ -10,9 +10,17 @@ fn google_benchmark_gives_a_cell_for_each_run_name() {
     for file in ["gbench-single.json", "gbench-repetitions.json", "gbench-aggregates-only.json"] {
         let harvest = sound(fixture(file));
         let manual = "BM_Manual/iterations:10/manual_time";
-        let expected = [("BM_Sum/1024", Passed), ("BM_Sum/65536", Passed), (manual, Passed), ("BM_NoDevice", Errored)];
+        let expected = [
+            ("BM_Sum/1024", Passed),
+            ("BM_Sum/65536", Passed),
+            (manual, Passed),
+            ("BM_NoDevice", Errored),
+        ];
         assert_eq!(harvest.outcomes(), expected, "{file}");
-        assert_eq!([manual, "BM_Sum/1024"].map(|cell| harvest.metric(cell, "real_time").2), ["ms", "us"]);
+        assert_eq!(
+            [manual, "BM_Sum/1024"].map(|cell| harvest.metric(cell, "real_time").2),
+            ["ms", "us"]
+        );
         assert!(harvest.cell("BM_NoDevice").metrics.is_empty());
         let metrics = &harvest.cells[0].metrics;
         assert_eq!(
@@ -20,15 +28,22 @@ fn google_benchmark_gives_a_cell_for_each_run_name() {
             ["real_time", "cpu_time", "FLOPS", "bytes_per_second", "misses"]
         );
         assert_eq!(metrics["FLOPS"].better, Some(Better::Higher));
-        assert!(metrics.values().all(|metric| metric.value.as_f64().is_some()), "the NaN of a cv row is no value");
+        assert!(
+            metrics.values().all(|metric| metric.value.as_f64().is_some()),
+            "the NaN of a cv row is no value"
+        );
     }
     let aggregates = sound(fixture("gbench-aggregates-only.json"));
-    assert_eq!(aggregates.metric("BM_Sum/65536", "real_time"), (331.47670786404615, Some(85.36748331128258), "us"));
+    assert_eq!(
+        aggregates.metric("BM_Sum/65536", "real_time"),
+        (331.47670786404615, Some(85.36748331128258), "us")
+    );
 }
 
 #[test]
 fn two_google_benchmarks_of_one_name_are_not_taken_for_repetitions() {
-    let row = |time| format!(r#"{{"run_name": "gemm", "repetition_index": 0, "real_time": {time}}}"#);
+    let row =
+        |time| format!(r#"{{"run_name": "gemm", "repetition_index": 0, "real_time": {time}}}"#);
     let harvest = read(format!("{{\"benchmarks\": [\n{},\n{}]}}", row(5), row(500)));
     harvest.assert_fault("line 3: the cell \"gemm\" is also in");
     assert!(harvest.cell("gemm").metrics.is_empty());
@@ -39,7 +54,10 @@ fn two_google_benchmarks_of_one_name_are_not_taken_for_repetitions() {
 fn hyperfine_fails_by_its_exit_codes() {
     let harvest = sound(fixture("hyperfine.json"));
     assert_eq!(harvest.outcomes(), [("sleep 0.01", Passed), ("sleep 0.02", Passed)]);
-    assert_eq!(harvest.metric("sleep 0.01", "mean"), (0.019774225200000002, Some(0.0018913823385935755), "s"));
+    assert_eq!(
+        harvest.metric("sleep 0.01", "mean"),
+        (0.019774225200000002, Some(0.0018913823385935755), "s")
+    );
     let failing = sound(fixture("hyperfine-failing-one-run.json"));
     assert_eq!(failing.outcomes(), [("false", Failed)]);
     assert_eq!(failing.metric("false", "mean").1, None);
@@ -60,7 +78,11 @@ fn pytest_benchmark_takes_its_outcomes_from_the_junit_file() {
         assert_eq!(harvest.cell("test_bench::test_wrong_result").outcome, Failed);
         let mean = (0.00014262489999509854, Some(0.00018269498850993874), "s");
         assert_eq!(harvest.metric("test_bench::test_sum[1000]", "mean"), mean);
-        assert_eq!(harvest.cells.iter().filter(|cell| cell.outcome == Errored).count(), 1, "no test has the third");
+        assert_eq!(
+            harvest.cells.iter().filter(|cell| cell.outcome == Errored).count(),
+            1,
+            "no test has the third"
+        );
         files.reverse();
     }
 }
@@ -68,17 +90,27 @@ fn pytest_benchmark_takes_its_outcomes_from_the_junit_file() {
 #[test]
 fn nvbench_noise_is_a_fraction_and_an_exception_is_no_skip() {
     let harvest = sound(fixture("nvbench-states.json"));
-    assert_eq!(harvest.cells.iter().map(|cell| cell.outcome).collect::<Vec<_>>(), [Passed, Skipped, Errored]);
+    assert_eq!(
+        harvest.cells.iter().map(|cell| cell.outcome).collect::<Vec<_>>(),
+        [Passed, Skipped, Errored]
+    );
     assert_eq!(harvest.metric("copy/Device=0 T=I8", "gpu_time"), (0.5, Some(0.125), "s"));
     assert_eq!(harvest.metric("copy/Device=0 T=I8", "bandwidth"), (2e9, None, "B/s"));
-    read(fixture("nvbench-states.json").replace(r#""major": 1"#, r#""major": 2"#)).assert_fault("format 2");
+    read(fixture("nvbench-states.json").replace(r#""major": 1"#, r#""major": 2"#))
+        .assert_fault("format 2");
 }
 
 #[test]
 fn hipblaslt_rows_are_checked_though_the_client_exits_zero() {
     let harvest = sound(fixture("hipblaslt.txt"));
-    let (best, batched) = ("NT/64x32x16/f16_r/f32_r", "NT/64x32x16/f16_r-f16_r-f32_r-f32_r/f32_r/batch_count=4/lda=72");
-    assert_eq!(harvest.outcomes(), [(best, Passed), (batched, Failed), ("NN/8x8x8/f32_r/f32_r", Failed)]);
+    let (best, batched) = (
+        "NT/64x32x16/f16_r/f32_r",
+        "NT/64x32x16/f16_r-f16_r-f32_r-f32_r/f32_r/batch_count=4/lda=72",
+    );
+    assert_eq!(
+        harvest.outcomes(),
+        [(best, Passed), (batched, Failed), ("NN/8x8x8/f32_r/f32_r", Failed)]
+    );
     assert_eq!(harvest.metric(best, "time"), (5.0, None, "us"));
     assert_eq!(harvest.toolchain["hipblaslt"], "1000");
     let slow_one_wrong = sound(fixture("hipblaslt.txt").replace("6.5,10,2e-05", "6.5,10,nan"));
@@ -98,7 +130,9 @@ fn speedup_rows_of_two_modes_are_two_cells() {
     assert_eq!(harvest.metric(names[0], "latency_base"), (0.006, None, "ms"));
     assert_eq!(harvest.metric(names[1], "speedup"), (0.25, None, "x"));
     assert_eq!(harvest.cell(names[2]).metrics.len(), 1);
-    let export = sound("op,dtype,mode,shape,latency_base_ms,latency_ms,speedup\nadd,fp16,kernel,\"[[8,4]]\",0.6,0.2,3");
+    let export = sound(
+        "op,dtype,mode,shape,latency_base_ms,latency_ms,speedup\nadd,fp16,kernel,\"[[8,4]]\",0.6,0.2,3",
+    );
     assert_eq!(export.metric("add/kernel/float16/8x4", "latency").0, 0.2);
     assert_eq!(sound("shape,latency\n8,0").outcomes(), [("8", Errored)]);
 }
@@ -106,11 +140,17 @@ fn speedup_rows_of_two_modes_are_two_cells() {
 #[test]
 fn speedup_files_are_named_by_operator_and_their_copies_count_once() {
     let rows = b"shape,dtype,mode,latency\n8,fp32,kernel,0.5";
-    let paths =
-        ["CUTENSOR_OP_ADD/benchmark.csv", "CUTENSOR_OP_ADD/benchmark_kernel.csv", "CUTENSOR_OP_MUL/benchmark.csv"];
+    let paths = [
+        "CUTENSOR_OP_ADD/benchmark.csv",
+        "CUTENSOR_OP_ADD/benchmark_kernel.csv",
+        "CUTENSOR_OP_MUL/benchmark.csv",
+    ];
     let harvest = read_some(&paths.map(|path| (path, &rows[..])), 3, None);
     assert_eq!(harvest.faults, []);
-    assert_eq!(harvest.outcomes(), [("add/kernel/float32/8", Passed), ("mul/kernel/float32/8", Passed)]);
+    assert_eq!(
+        harvest.outcomes(),
+        [("add/kernel/float32/8", Passed), ("mul/kernel/float32/8", Passed)]
+    );
 }
 
 #[test]
@@ -126,21 +166,30 @@ fn a_counter_may_be_named_like_any_field() {
         assert_eq!(harvest.metric("b", "real_time"), (5.0, None, "us"), "{counter}");
         assert_eq!(harvest.cell("b").metrics[2].value, 7.0.into(), "{counter}");
     }
-    read(r#"{"benchmarks": [{"name": "a", "real_time": 1, "real_time": 2}]}"#).assert_fault("given twice");
+    read(r#"{"benchmarks": [{"name": "a", "real_time": 1, "real_time": 2}]}"#)
+        .assert_fault("given twice");
 }
 
 #[test]
 fn a_hyperfine_parameter_is_hidden_unless_the_command_shows_it_whole() {
     let names = |command: &str, values: &[&str]| {
-        let result = |value| format!(r#"{{"command": "{command}", "mean": 1, "parameters": {{"n": "{value}"}}}}"#);
+        let result = |value| {
+            format!(r#"{{"command": "{command}", "mean": 1, "parameters": {{"n": "{value}"}}}}"#)
+        };
         let results: Vec<_> = values.iter().map(result).collect();
         let cells = sound(format!(r#"{{"results": [{}]}}"#, results.join(","))).cells;
-        cells.into_iter().map(|cell| [vec![cell.name], cell.formerly].concat().join(" < ")).collect::<Vec<_>>()
+        cells
+            .into_iter()
+            .map(|cell| [vec![cell.name], cell.formerly].concat().join(" < "))
+            .collect::<Vec<_>>()
     };
     assert_eq!(names("make -j8", &["8"]), ["make -j8"]);
     assert_eq!(names("gemm 1024", &["1"]), ["gemm 1024/n=1 < gemm 1024"]);
     assert_eq!(names("gemm 1024", &["1", "8"]), ["gemm 1024/n=1 < gemm 1024", "gemm 1024/n=8"]);
-    assert_eq!(names("gemm 1 2", &["1", "2"]), ["gemm 1 2/n=1 < gemm 1 2", "gemm 1 2/n=2 < gemm 1 2"]);
+    assert_eq!(
+        names("gemm 1 2", &["1", "2"]),
+        ["gemm 1 2/n=1 < gemm 1 2", "gemm 1 2/n=2 < gemm 1 2"]
+    );
 }
 
 #[test]
@@ -158,7 +207,9 @@ fn a_benchmark_may_be_named_after_a_route() {
 
 #[test]
 fn another_clients_rows_are_refused_and_not_judged() {
-    let harvest = read("transA,transB,M,N,K,rocblas-Gflops,us,CPU-Gflops,norm_error_1\nN,T,8,8,8,30.1,570,9,2e-06");
+    let harvest = read(
+        "transA,transB,M,N,K,rocblas-Gflops,us,CPU-Gflops,norm_error_1\nN,T,8,8,8,30.1,570,9,2e-06",
+    );
     harvest.assert_fault("the output of rocblas-bench");
     assert_eq!(harvest.cells, []);
     read("transA,transB,M,us,norm_error\nN,T,8,570,2e-06").assert_fault("has no limit");

@@ -33,10 +33,14 @@ fn at(path: &str) -> ResultSpec {
 fn a_newer_matrix_does_not_hide_an_older_one() {
     let matrix = |name, count| format!(r#"{{"cells": [{{"name": "{name}", "{count}": 1}}]}}"#);
     let (old, new) = (matrix("a", "failed_count"), matrix("b", "passed_count"));
-    let both = run(at("**/matrix.json"), &[], &[("t/1/matrix.json", &old), ("t/2/matrix.json", &new)]);
+    let both =
+        run(at("**/matrix.json"), &[], &[("t/1/matrix.json", &old), ("t/2/matrix.json", &new)]);
     assert_eq!(both.outcomes(), [("a", Failed), ("b", Passed)]);
-    let rerun =
-        run(at("**/matrix.json"), &[], &[("1/matrix.json", &old), ("2/matrix.json", &new.replace("\"b\"", "\"a\""))]);
+    let rerun = run(
+        at("**/matrix.json"),
+        &[],
+        &[("1/matrix.json", &old), ("2/matrix.json", &new.replace("\"b\"", "\"a\""))],
+    );
     rerun.assert_fault("1/matrix.json");
     rerun.assert_fault("2/matrix.json");
 }
@@ -49,26 +53,37 @@ fn a_file_that_the_job_did_not_write_is_stale() {
     assert_eq!(stale.cells, []);
     let rewritten = run(at("../elsewhere/*.jsonl"), &old, &[(old[0].0, &format!("{PASS}\n"))]);
     assert_eq!((rewritten.outcomes(), &rewritten.faults[..]), (vec![("a", Passed)], &[][..]));
-    assert_eq!(run(ResultSpec { optional: true, ..at("../elsewhere/*.jsonl") }, &old, &[]), Harvest::default());
+    assert_eq!(
+        run(ResultSpec { optional: true, ..at("../elsewhere/*.jsonl") }, &old, &[]),
+        Harvest::default()
+    );
 }
 
 #[test]
 fn a_stale_file_beside_a_fresh_one_is_a_fault_except_among_speedups() {
     let rows = "shape,latency\n8,0.5";
-    let (old, new) = ([("../r/benchmark_wrapper.csv", rows)], [("../r/benchmark_kernel.csv", rows)]);
+    let (old, new) =
+        ([("../r/benchmark_wrapper.csv", rows)], [("../r/benchmark_kernel.csv", rows)]);
     run(at("../r/*.csv"), &old, &new).assert_fault("benchmark_wrapper.csv is stale");
-    let speedups = run(ResultSpec { format: Some(Format::SpeedupCsv), ..at("../r/*.csv") }, &old, &new);
+    let speedups =
+        run(ResultSpec { format: Some(Format::SpeedupCsv), ..at("../r/*.csv") }, &old, &new);
     assert_eq!((speedups.outcomes(), &speedups.faults[..]), (vec![("kernel/8", Passed)], &[][..]));
 }
 
 #[test]
 fn a_suite_of_any_name_may_count_subtests_if_the_job_ran_pytest() {
     let folder = tempfile::tempdir().unwrap();
-    let report = "<testsuite name='k' tests='4' hostname='h' timestamp='t'><testcase name='t'/></testsuite>";
+    let report =
+        "<testsuite name='k' tests='4' hostname='h' timestamp='t'><testcase name='t'/></testsuite>";
     fs::write(folder.path().join("t.xml"), report).unwrap();
     for (script, faults) in [("cd tests; python3 -m pytest", 0), ("npm test", 1)] {
         let command = ["sh", "-c", script].map(String::from).into();
-        let job = Job { command, out_dir: folder.path().into(), results: vec![at("t.xml")], ..Job::default() };
+        let job = Job {
+            command,
+            out_dir: folder.path().into(),
+            results: vec![at("t.xml")],
+            ..Job::default()
+        };
         assert_eq!(harvest(&job, &Snapshot::default()).faults.len(), faults, "{script}");
     }
 }
@@ -87,6 +102,7 @@ fn a_refusal_explains_the_missing_rows_but_an_old_one_does_not() {
     let refusal = [("../bench/meta.json", r#"{"refused": "too hot"}"#)];
     let refused = run(spec(), &[], &refusal);
     assert!(refused.setup_error.is_some() && refused.faults.is_empty());
-    let timed = run(spec(), &refusal, &[("../bench/perf.json", r#"[{"name": "a/t", "value": 1}]"#)]);
+    let timed =
+        run(spec(), &refusal, &[("../bench/perf.json", r#"[{"name": "a/t", "value": 1}]"#)]);
     assert_eq!((timed.outcomes(), &timed.setup_error), (vec![("a", Passed)], &None));
 }

@@ -17,7 +17,10 @@ fn pytest_gives_one_cell_for_each_test() {
     let harvest = sound(fixture("pytest-mixed.xml"));
     let count = |outcome| harvest.cells.iter().filter(|cell| cell.outcome == outcome).count();
     assert_eq!([Passed, Failed, Errored, Skipped].map(count), [5, 3, 3, 2]);
-    harvest.assert_reason("test_ops::test_fail_then_teardown_error", "]]> in a message; failed on teardown");
+    harvest.assert_reason(
+        "test_ops::test_fail_then_teardown_error",
+        "]]> in a message; failed on teardown",
+    );
     harvest.assert_reason("test_ops::test_xfail", "expected to fail: float64 unstable");
     assert_eq!(harvest.cell(r"test_ops.TestAdd::test_param[shape0-a::b [c]/\xb5]").outcome, Passed);
     assert_eq!(
@@ -32,7 +35,10 @@ fn pytest_runs_that_tested_nothing_do_not_pass() {
     let broken = sound(fixture("pytest-collection-error.xml"));
     assert_eq!(broken.outcomes(), [("test_broken", Errored)]);
     broken.assert_reason("test_broken", "No module named");
-    assert_eq!(sound(fixture("pytest-all-skipped.xml")).outcomes(), [("test_all_skipped::test_gpu", Skipped)]);
+    assert_eq!(
+        sound(fixture("pytest-all-skipped.xml")).outcomes(),
+        [("test_all_skipped::test_gpu", Skipped)]
+    );
     assert_eq!(read(fixture("pytest-none-selected.xml")).faults[0].kind, HarvestFaultKind::Empty);
 }
 
@@ -43,7 +49,10 @@ fn a_disabled_gtest_is_no_pass_and_each_failure_is_told() {
     assert_eq!(harvest.cell("Ops::DISABLED_Off").outcome, Skipped);
     harvest.assert_reason("Ops::TwoFailures", "Expected equality");
     harvest.assert_reason("Ops::TwoFailures", "<tol> & more");
-    assert_eq!(harvest.cell("Small/Size::Even/1").details["reproduce_env"]["GTEST_FILTER"], "Small/Size.Even/1");
+    assert_eq!(
+        harvest.cell("Small/Size::Even/1").details["reproduce_env"]["GTEST_FILTER"],
+        "Small/Size.Even/1"
+    );
 }
 
 #[test]
@@ -53,18 +62,28 @@ fn the_last_attempt_counts_and_the_earlier_ones_are_remembered() {
         assert_eq!(harvest.cells.len(), 1);
         (harvest.cells[0].outcome, harvest.cells[0].earlier_failures.join(", "))
     };
-    let counted =
-        "<testcase classname='c' name='t'><properties><property name='reruns' value='2'/></properties></testcase>";
-    assert_eq!(retried(suite("pytest", &format!("{PASS}{PASS}"))), (Passed, "attempt 1 failed".into()));
-    assert_eq!(retried(suite("pytest", &format!("{PASS}{FAIL}"))), (Failed, "attempt 1 failed".into()));
-    assert_eq!(retried(suite("any", &format!("{FAIL}{counted}"))), (Passed, "off by one, attempt 2 failed".into()));
+    let counted = "<testcase classname='c' name='t'><properties><property name='reruns' value='2'/></properties></testcase>";
+    assert_eq!(
+        retried(suite("pytest", &format!("{PASS}{PASS}"))),
+        (Passed, "attempt 1 failed".into())
+    );
+    assert_eq!(
+        retried(suite("pytest", &format!("{PASS}{FAIL}"))),
+        (Failed, "attempt 1 failed".into())
+    );
+    assert_eq!(
+        retried(suite("any", &format!("{FAIL}{counted}"))),
+        (Passed, "off by one, attempt 2 failed".into())
+    );
     let surefire = "<testcase name='t'><flakyFailure message='timeout'/></testcase>";
     assert_eq!(retried(suite("any", surefire)), (Passed, "timeout".into()));
 }
 
 #[test]
 fn a_test_that_pytest_ran_twice_is_no_retry() {
-    let twice = |cases: &str| sound(format!("<testsuite name='pytest' tests='2'>{cases}</testsuite>")).cells;
+    let twice = |cases: &str| {
+        sound(format!("<testsuite name='pytest' tests='2'>{cases}</testsuite>")).cells
+    };
     assert_eq!(twice(&format!("{FAIL}{PASS}"))[0].outcome, Failed);
     assert_eq!(twice(&PASS.repeat(2))[0].earlier_failures, [""; 0]);
 }
@@ -85,7 +104,10 @@ fn ctest_tells_a_test_that_could_not_start_from_one_that_asked_to_skip() {
 #[test]
 fn a_gtest_that_was_only_listed_or_never_started_is_no_pass() {
     let listed = sound(fixture("gtest-listed.xml"));
-    assert_eq!(listed.outcomes(), [("A::B", Errored), ("A::DISABLED_C", Errored), ("S::T", Errored)]);
+    assert_eq!(
+        listed.outcomes(),
+        [("A::B", Errored), ("A::DISABLED_C", Errored), ("S::T", Errored)]
+    );
     let unstarted = fixture("gtest-never-started.xml");
     for (start, outcome) in [
         ("1969-12-31T16:00:00.000", Skipped),
@@ -93,9 +115,14 @@ fn a_gtest_that_was_only_listed_or_never_started_is_no_pass() {
         ("1970-01-01T05:30:00.000", Skipped),
         ("1970-01-01T00:03:12.480", Passed),
     ] {
-        assert_eq!(sound(unstarted.replace("1969-12-31T16:00:00.000", start)).cell("A::B").outcome, outcome, "{start}");
+        assert_eq!(
+            sound(unstarted.replace("1969-12-31T16:00:00.000", start)).cell("A::B").outcome,
+            outcome,
+            "{start}"
+        );
     }
-    read(format!("<testsuite name='pytest' tests='0'>{PASS}</testsuite>")).assert_fault("only set up");
+    read(format!("<testsuite name='pytest' tests='0'>{PASS}</testsuite>"))
+        .assert_fault("only set up");
 }
 
 #[test]
@@ -118,7 +145,9 @@ fn a_failure_is_allowed_only_where_its_suite_does_not_count_it() {
 
 #[test]
 fn attempts_explain_a_count_only_as_far_as_they_go() {
-    let flaky = |counts| format!("<testsuite {counts}><testcase name='t'><flakyFailure/></testcase></testsuite>");
+    let flaky = |counts| {
+        format!("<testsuite {counts}><testcase name='t'><flakyFailure/></testcase></testsuite>")
+    };
     assert_eq!(sound(flaky("tests='2' failures='1'")).outcomes(), [("t", Passed)]);
     read(flaky("tests='3' failures='1'")).assert_fault("counts 3 tests but holds 1");
     read(flaky("tests='2' failures='2'")).assert_fault("none of its tests shows");
@@ -137,8 +166,12 @@ fn bad_suites_cost_no_other_suite_its_tests() {
 fn a_failure_outside_any_test_is_not_lost() {
     let harvest = sound(suite("db", &format!("{PASS}<error message='setup broke'/>")));
     assert_eq!(harvest.outcomes(), [("db/c::t", Passed), ("db", Errored)]);
-    read(format!("<testsuite name='s' errors='1'>{PASS}</testsuite>")).assert_fault("none of its tests shows");
-    assert_eq!(sound(suite("s", "<testcase name='t' status='fail'/>")).outcomes(), [("s/t", Failed)]);
+    read(format!("<testsuite name='s' errors='1'>{PASS}</testsuite>"))
+        .assert_fault("none of its tests shows");
+    assert_eq!(
+        sound(suite("s", "<testcase name='t' status='fail'/>")).outcomes(),
+        [("s/t", Failed)]
+    );
 }
 
 #[test]
@@ -146,9 +179,11 @@ fn a_run_that_stopped_early_does_not_pass() {
     let stopped = sound(suite("pytest", &format!("{PASS}<testcase time='0.000'/>")));
     assert_eq!(stopped.outcomes(), [("c::t", Passed), ("pytest", Errored)]);
     stopped.assert_reason("pytest", "interrupted");
-    let counting_five = |attributes| format!("<testsuite {attributes} tests='5'>{PASS}</testsuite>");
+    let counting_five =
+        |attributes| format!("<testsuite {attributes} tests='5'>{PASS}</testsuite>");
     read(counting_five("name='s'")).assert_fault("counts 5 tests but holds 1");
-    for counts_more in ["name='pytest'", "hostname='tbd'", "doctest_version='2.4'", "disabled='4'"] {
+    for counts_more in ["name='pytest'", "hostname='tbd'", "doctest_version='2.4'", "disabled='4'"]
+    {
         assert_eq!(sound(counting_five(counts_more)).outcomes(), [("c::t", Passed)]);
     }
 }
@@ -167,7 +202,11 @@ fn damaged_xml_says_where() {
 #[test]
 fn a_stray_byte_matters_only_in_a_name() {
     assert_eq!(
-        sound(b"<testsuite><testcase name='t'><system-out>\xb5</system-out></testcase></testsuite>").cells.len(),
+        sound(
+            b"<testsuite><testcase name='t'><system-out>\xb5</system-out></testcase></testsuite>"
+        )
+        .cells
+        .len(),
         1
     );
     read(b"<testsuite><testcase name='\xb5'/></testsuite>").assert_fault("not valid UTF-8");

@@ -28,12 +28,22 @@ fn a_name_is_the_same_with_and_without_its_namesakes() {
 
 #[test]
 fn a_suite_that_says_nothing_new_is_left_out() {
-    for (suite_name, class) in
-        [("pytest", "m.C"), ("m.C", "m.C"), ("m", "m.C"), ("m.C$Nested", "m.C"), ("m.C-20260304021011", "m.C")]
-    {
-        assert_eq!(names(&suite(suite_name, &format!("<testcase classname='{class}' name='t'/>"))), ["m.C::t"]);
+    for (suite_name, class) in [
+        ("pytest", "m.C"),
+        ("m.C", "m.C"),
+        ("m", "m.C"),
+        ("m.C$Nested", "m.C"),
+        ("m.C-20260304021011", "m.C"),
+    ] {
+        assert_eq!(
+            names(&suite(suite_name, &format!("<testcase classname='{class}' name='t'/>"))),
+            ["m.C::t"]
+        );
     }
-    assert_eq!(names(&suite("Linux-c++", "<testcase classname='t' name='t' status='run'/>")), ["t::t"]);
+    assert_eq!(
+        names(&suite("Linux-c++", "<testcase classname='t' name='t' status='run'/>")),
+        ["t::t"]
+    );
     for file in ["pytest-mixed.xml", "gtest.xml", "ctest.xml", "nextest.xml"] {
         assert!(sound(fixture(file)).cells.iter().all(|cell| cell.formerly.is_empty()), "{file}");
     }
@@ -42,9 +52,12 @@ fn a_suite_that_says_nothing_new_is_left_out() {
 #[test]
 fn namesakes_in_one_suite_are_one_cell_with_the_worst_outcome() {
     let skip = "<testcase classname='c' name='t'><skipped/></testcase>";
-    for (cases, outcome) in
-        [([PASS; 3], Passed), ([FAIL, PASS, skip], Failed), ([PASS, PASS, FAIL], Failed), ([PASS, skip, PASS], Skipped)]
-    {
+    for (cases, outcome) in [
+        ([PASS; 3], Passed),
+        ([FAIL, PASS, skip], Failed),
+        ([PASS, PASS, FAIL], Failed),
+        ([PASS, skip, PASS], Skipped),
+    ] {
         let harvest = sound(suite("c", &cases.concat()));
         assert_eq!(harvest.outcomes(), [("c::t", outcome)]);
         assert_eq!(harvest.cells[0].earlier_failures, [""; 0]);
@@ -73,7 +86,11 @@ fn a_renamed_pytest_suite_may_count_subtests_and_gets_its_timings() {
     let tests = "<testsuite name='kernels' errors='0' failures='0' skipped='0' tests='4' time='1' timestamp='t' \
                  hostname='h'><testcase classname='m' name='test_a'/></testsuite>";
     let timings = r#"{"benchmarks": [{"fullname": "m.py::test_a", "stats": {"mean": 2}}]}"#;
-    let harvest = read_some(&[("times.json", timings.as_bytes()), ("tests.xml", tests.as_bytes())], 2, None);
-    assert_eq!((harvest.outcomes(), &harvest.faults[..]), (vec![("kernels/m::test_a", Passed)], &[][..]));
+    let harvest =
+        read_some(&[("times.json", timings.as_bytes()), ("tests.xml", tests.as_bytes())], 2, None);
+    assert_eq!(
+        (harvest.outcomes(), &harvest.faults[..]),
+        (vec![("kernels/m::test_a", Passed)], &[][..])
+    );
     assert_eq!(harvest.metric("kernels/m::test_a", "mean").0, 2.0);
 }

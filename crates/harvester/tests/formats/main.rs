@@ -33,7 +33,10 @@ fn read_some(files: &[(&str, &[u8])], named: usize, format: Option<Format>) -> H
         fs::write(&path, content).unwrap();
         path
     };
-    read_files(&files.iter().map(write).collect::<Vec<_>>()[..named], Reading { format, ..Reading::default() })
+    read_files(
+        &files.iter().map(write).collect::<Vec<_>>()[..named],
+        Reading { format, ..Reading::default() },
+    )
 }
 
 fn read(content: impl AsRef<[u8]>) -> Harvest {
@@ -60,7 +63,10 @@ trait Look {
 impl Look for Harvest {
     #[track_caller]
     fn cell(&self, name: &str) -> &Cell {
-        self.cells.iter().find(|cell| cell.name == name).unwrap_or_else(|| panic!("no {name} in {:?}", self.outcomes()))
+        self.cells
+            .iter()
+            .find(|cell| cell.name == name)
+            .unwrap_or_else(|| panic!("no {name} in {:?}", self.outcomes()))
     }
 
     fn outcomes(&self) -> Vec<(&str, Outcome)> {
@@ -75,7 +81,11 @@ impl Look for Harvest {
 
     #[track_caller]
     fn assert_fault(&self, text: &str) {
-        assert!(self.faults.iter().any(|fault| fault.message.contains(text)), "no {text:?} in {:?}", self.faults);
+        assert!(
+            self.faults.iter().any(|fault| fault.message.contains(text)),
+            "no {text:?} in {:?}",
+            self.faults
+        );
     }
 
     #[track_caller]

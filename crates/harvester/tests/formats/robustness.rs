@@ -25,7 +25,14 @@ const SAMPLES: [(Format, &str); 12] = [
 
 /// What must not depend on how a file was saved. It is a text because NaN differs from itself.
 fn essence(harvest: &Harvest) -> String {
-    format!("{:?}", harvest.cells.iter().map(|cell| (&cell.name, cell.outcome, &cell.metrics)).collect::<Vec<_>>())
+    format!(
+        "{:?}",
+        harvest
+            .cells
+            .iter()
+            .map(|cell| (&cell.name, cell.outcome, &cell.metrics))
+            .collect::<Vec<_>>()
+    )
 }
 
 #[test]
@@ -36,7 +43,12 @@ fn encoding_line_ends_and_blank_lines_change_nothing() {
         let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         let little = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let big = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
-        for saved in [little, big, marked.into_bytes(), format!("\n{}", text.replace('\n', "\n\n")).into_bytes()] {
+        for saved in [
+            little,
+            big,
+            marked.into_bytes(),
+            format!("\n{}", text.replace('\n', "\n\n")).into_bytes(),
+        ] {
             assert_eq!(essence(&sound(saved)), expected, "{name}");
         }
     }
@@ -50,7 +62,8 @@ fn letter_case_of_keys_changes_nothing() {
         ("gtest.xml", ["testcase", "<failure ", " classname"]),
         ("hipblaslt.txt", ["transA", ",m,n,k", "norm_error"]),
     ] {
-        let shouted = keys.iter().fold(fixture(name), |text, key| text.replace(key, &key.to_uppercase()));
+        let shouted =
+            keys.iter().fold(fixture(name), |text, key| text.replace(key, &key.to_uppercase()));
         assert_eq!(
             essence(&sound(shouted.replace("</failure", "</FAILURE"))),
             essence(&sound(fixture(name))),
@@ -70,7 +83,8 @@ fn a_spreadsheet_may_save_the_rows_its_own_way() {
     ] {
         assert_eq!(essence(&sound(saved)), expected);
     }
-    read("shape;latency\n8;1,125").assert_fault("line 2: in the column `latency`, \"1,125\" is ambiguous");
+    read("shape;latency\n8;1,125")
+        .assert_fault("line 2: in the column `latency`, \"1,125\" is ambiguous");
     read("shape,latency,latency_ms\n8,1,1").assert_fault("columns 2 and 3");
 }
 
@@ -79,7 +93,8 @@ fn a_file_of_no_or_two_formats_says_so() {
     read("hello").assert_fault("fits none of the formats");
     read(r#"{"cells": [], "results": []}"#).assert_fault("ambiguous: it fits aorta and hyperfine");
     read(r#"{"schema_version": 1, "entries": []}"#).assert_fault("a run's record");
-    read(format!("Results of March\n{}", fixture("matrix.json"))).assert_fault("line 2: JSON or XML begins here");
+    read(format!("Results of March\n{}", fixture("matrix.json")))
+        .assert_fault("line 2: JSON or XML begins here");
     read(fixture("hipblaslt.txt").replace(',', ";")).assert_fault("with commas between");
     read(" \n").assert_fault("is empty");
     let misnamed = read_some(&[("a", fixture("gtest.xml").as_bytes())], 1, Some(Format::Hyperfine));
@@ -100,11 +115,14 @@ fn a_whole_file_without_results_is_excused_by_another_of_its_format() {
         ("hyperfine.json", "a", r#"{"results": []}"#),
         ("nvbench-states.json", "a", r#"{"devices": [], "benchmarks": []}"#),
     ] {
-        let beside = |other| read_some(&[(name, empty.as_bytes()), ("b", fixture(other).as_bytes())], 2, None);
+        let beside = |other| {
+            read_some(&[(name, empty.as_bytes()), ("b", fixture(other).as_bytes())], 2, None)
+        };
         assert_eq!(beside(full).faults, [], "{full}");
         beside("hipblaslt.txt").assert_fault("selected nothing");
     }
-    let unwritten = read_some(&[("a.xml", b""), ("b.xml", fixture("gtest.xml").as_bytes())], 2, None);
+    let unwritten =
+        read_some(&[("a.xml", b""), ("b.xml", fixture("gtest.xml").as_bytes())], 2, None);
     unwritten.assert_fault("a.xml is empty");
     assert_eq!(unwritten.cells.len(), 9);
 }
@@ -114,7 +132,8 @@ fn no_file_is_sound_when_doubled_or_cut_short() {
     for (_, name) in SAMPLES {
         let text = fixture(name);
         assert_ne!(read(text.repeat(2)).faults, [], "{name}");
-        let cut = text.trim_end().rfind(',').filter(|_| !name.ends_with("xml")).unwrap_or(text.len() - 5);
+        let cut =
+            text.trim_end().rfind(',').filter(|_| !name.ends_with("xml")).unwrap_or(text.len() - 5);
         assert_ne!(read(&text[..cut]).faults, [], "{name}");
     }
 }
@@ -123,8 +142,10 @@ fn no_file_is_sound_when_doubled_or_cut_short() {
 fn input_past_the_limits_is_refused() {
     let huge = tempfile::NamedTempFile::new().unwrap();
     huge.as_file().set_len(limits::RESULT_FILE_BYTES + 1).unwrap();
-    owlet_harvester::read_files(&[huge.path().into()], Default::default()).assert_fault("limit of 512 MiB");
-    let rows: String = (0..=limits::CELLS).map(|case| format!("{{\"cell\":{case},\"passed\":true}}\n")).collect();
+    owlet_harvester::read_files(&[huge.path().into()], Default::default())
+        .assert_fault("limit of 512 MiB");
+    let rows: String =
+        (0..=limits::CELLS).map(|case| format!("{{\"cell\":{case},\"passed\":true}}\n")).collect();
     let harvest = read(rows);
     harvest.assert_fault("limit of 100000 cells");
     assert_eq!(harvest.cells, []);

@@ -8,22 +8,33 @@ use crate::{Look, fixture, read, read_some, sound};
 #[test]
 fn cells_keep_unusual_names_exact_integers_and_non_finite_values() {
     let harvest = sound(fixture("cells.jsonl"));
-    let outcomes = [("gemm/m=1,n=2", Passed), ("gemm<f16>|a::b", Failed), ("fp8", Skipped), ("hang", Errored)];
+    let outcomes =
+        [("gemm/m=1,n=2", Passed), ("gemm<f16>|a::b", Failed), ("fp8", Skipped), ("hang", Errored)];
     assert_eq!(harvest.outcomes(), outcomes);
     let metrics = &harvest.cells[0].metrics;
     assert_eq!(metrics["checksum"].value, Value::from(u64::MAX));
     assert_eq!(metrics["wide"].value, Value::from("18446744073709551616"));
     assert_eq!(harvest.metric("gemm/m=1,n=2", "time"), (1.5, Some(0.25), "µs"));
     assert_eq!(metrics["time"].better, Some(Better::Lower));
-    assert_eq!(harvest.cell("hang").metrics.values().filter(|metric| metric.value.is_non_finite()).count(), 2);
-    assert_eq!((&*harvest.provenance["device"], &*harvest.toolchain["compiler"]), ("gfx942", "19.1"));
+    assert_eq!(
+        harvest.cell("hang").metrics.values().filter(|metric| metric.value.is_non_finite()).count(),
+        2
+    );
+    assert_eq!(
+        (&*harvest.provenance["device"], &*harvest.toolchain["compiler"]),
+        ("gfx942", "19.1")
+    );
     assert_eq!(harvest.details["seed"], 7);
 }
 
 #[test]
 fn a_damaged_line_is_a_fault_that_keeps_the_finished_cells() {
     let cell = |name| format!("{{\"cell\": \"{name}\", \"passed\": true}}\n");
-    let harvest = read(format!("{}{{\"cell\": \"b\", \"metrics\":\n{}{{\"cell\": \"d\", \"pas", cell("a"), cell("c")));
+    let harvest = read(format!(
+        "{}{{\"cell\": \"b\", \"metrics\":\n{}{{\"cell\": \"d\", \"pas",
+        cell("a"),
+        cell("c")
+    ));
     assert_eq!(harvest.outcomes(), [("a", Passed), ("c", Passed)]);
     harvest.assert_fault("line 2: ");
     harvest.assert_fault("line 4: the JSON is cut off");
@@ -38,7 +49,10 @@ fn a_cell_that_does_not_clearly_say_it_passed_never_does() {
         (r#""passed": true, "skipped": true"#, "more than one"),
         (r#""passed": true, "errored": true"#, "more than one"),
         (r#""passed": true, "metrics": {"t": {"unit": "s"}}"#, "`value` is missing"),
-        (r#""passed": true, "metrics": {"t": {"value": 1, "better": "up"}}"#, "lower, higher or equal"),
+        (
+            r#""passed": true, "metrics": {"t": {"value": 1, "better": "up"}}"#,
+            "lower, higher or equal",
+        ),
     ] {
         let harvest = read(format!(r#"{{"cell": "a", {fields}}}"#));
         assert_eq!(harvest.outcomes(), [("a", Errored)], "{fields}");
@@ -46,7 +60,8 @@ fn a_cell_that_does_not_clearly_say_it_passed_never_does() {
     }
     read(r#"{"cell": "a", "passed": false, "passed": true}"#).assert_fault("given twice");
     read(r#"{"cell": "a", "passed": true, "Passed": false}"#).assert_fault("given twice");
-    read("{\"details\": {}}\n{\"name\": \"a\", \"passed\": false}").assert_fault("line 2: this result has no `cell`");
+    read("{\"details\": {}}\n{\"name\": \"a\", \"passed\": false}")
+        .assert_fault("line 2: this result has no `cell`");
 }
 
 #[test]
@@ -63,10 +78,17 @@ fn a_setup_error_needs_no_cell() {
 #[test]
 fn only_files_beside_the_results_are_kept() {
     let line = br#"{"cell": "a", "passed": false, "files": ["logs/a.log", "../secret", "absent"]}"#;
-    let harvest = read_some(&[("cells.jsonl", line), ("logs/a.log", b""), ("../secret", b"")], 1, None);
+    let harvest =
+        read_some(&[("cells.jsonl", line), ("logs/a.log", b""), ("../secret", b"")], 1, None);
     let cell = harvest.cell("a");
-    assert!(matches!(&cell.files[..], [file] if file.starts_with('/') && file.ends_with("logs/a.log")));
-    assert!(cell.warnings[0].contains("outside") && cell.warnings[1].contains("no such file"), "{:?}", cell.warnings);
+    assert!(
+        matches!(&cell.files[..], [file] if file.starts_with('/') && file.ends_with("logs/a.log"))
+    );
+    assert!(
+        cell.warnings[0].contains("outside") && cell.warnings[1].contains("no such file"),
+        "{:?}",
+        cell.warnings
+    );
 }
 
 #[test]
@@ -98,7 +120,10 @@ fn a_sanitizer_report_is_a_cell_named_after_its_folder() {
     let harvest = sound(fixture("sanitizer_report.json"));
     assert_eq!(harvest.outcomes(), [("case", Failed)]);
     harvest.assert_reason("case", "two waves write one word");
-    assert_eq!(harvest.cells[0].details["sanitizer"]["checks"][0]["findings"][0]["severity"], "race");
+    assert_eq!(
+        harvest.cells[0].details["sanitizer"]["checks"][0]["findings"][0]["severity"],
+        "race"
+    );
     assert_eq!(harvest.cells[0].files.len(), 1);
 }
 
@@ -109,9 +134,17 @@ fn a_sanitizer_report_that_contradicts_itself_proves_nothing() {
         (r#""complete""#, r#""partial""#, "its checks give complete"),
         (r#""fail""#, r#""pass""#, "there are findings"),
         (r#""ran", "verdict": "fail""#, r#""ran", "verdict": "error""#, "cannot give the verdict"),
-        (r#""ran", "verdict": "fail""#, r#""not_checked", "verdict": "not_checked""#, "has no reason"),
+        (
+            r#""ran", "verdict": "fail""#,
+            r#""not_checked", "verdict": "not_checked""#,
+            "has no reason",
+        ),
         (r#""kernel_count": 1"#, r#""kernel_count": 2"#, "`kernel_count`"),
-        (r#""reason": null"#, r#""coverage": [{"applicable": false, "complete": true}]"#, "contradicts"),
+        (
+            r#""reason": null"#,
+            r#""coverage": [{"applicable": false, "complete": true}]"#,
+            "contradicts",
+        ),
         (r#""top_n": 1"#, r#""top_n": 0"#, "`top_n` is 0"),
         (r#""gfx950","#, r#""gfx942","#, "the report is for gfx942"),
     ] {
@@ -120,8 +153,11 @@ fn a_sanitizer_report_that_contradicts_itself_proves_nothing() {
         harvest.assert_reason("case", why);
         assert!(harvest.cells[0].details.is_empty());
     }
-    let cleaner =
-        fixture("sanitizer_report.json").replace("fail", "w4rn").replace("warn", "fail").replace("w4rn", "warn");
+    let cleaner = fixture("sanitizer_report.json")
+        .replace("fail", "w4rn")
+        .replace("warn", "fail")
+        .replace("w4rn", "warn");
     read(cleaner).assert_reason("case", "one of its kernels is fail");
-    read(fixture("sanitizer_report.json").replace("/0.1", "/0.2")).assert_fault("only aorta.sanitizer_report/0.1");
+    read(fixture("sanitizer_report.json").replace("/0.1", "/0.2"))
+        .assert_fault("only aorta.sanitizer_report/0.1");
 }

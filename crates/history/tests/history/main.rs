@@ -42,8 +42,14 @@ const AORTA: &str = r#"{"schema_version": 1, "generated_at": "1970-01-05T00:00:0
 
 #[test]
 fn runs_are_ordered_by_their_time_and_not_by_their_names() {
-    let sorted_keys = r#"{"entries": [], "generated_at": "1970-01-03T02:00:00+02:00", "schema_version": 1}"#;
-    let dir = folder(&[("a.json", &night(3)), ("b.json", sorted_keys), ("c.json", &night(1)), ("notes.txt", "")]);
+    let sorted_keys =
+        r#"{"entries": [], "generated_at": "1970-01-03T02:00:00+02:00", "schema_version": 1}"#;
+    let dir = folder(&[
+        ("a.json", &night(3)),
+        ("b.json", sorted_keys),
+        ("c.json", &night(1)),
+        ("notes.txt", ""),
+    ]);
     let history = read(dir.path(), "nightly");
     assert_eq!(days(&history), [1, 2, 3]);
     let series = &history.cells()["gemm::f32"].series["gflops"];
@@ -82,7 +88,8 @@ fn a_missing_folder_is_an_error_and_an_empty_one_is_not() {
 #[test]
 fn bare_nan_is_a_gap() {
     let dir = folder(&[("a.json", &format!("\u{feff}{AORTA}"))]);
-    let (history, stored) = history::read_with(dir.path(), &Suite::named("nightly"), |r| r.rows.len()).unwrap();
+    let (history, stored) =
+        history::read_with(dir.path(), &Suite::named("nightly"), |r| r.rows.len()).unwrap();
     assert_eq!(history.cells()["e::NaN"].series["loss"].value(0), None);
     assert_eq!(stored[0].digest, 1);
 }
@@ -90,10 +97,16 @@ fn bare_nan_is_a_gap() {
 #[test]
 fn suites_are_found_in_subfolders_and_in_a_flat_folder() {
     let (kernels, races) = (record("kernels", 2).to_json(), record("races", 3).to_json());
-    let files = [("1.json", &*night(1)), ("kernels/2.json", &kernels), ("r.json", &races), ("canary/4.json", AORTA)];
+    let files = [
+        ("1.json", &*night(1)),
+        ("kernels/2.json", &kernels),
+        ("r.json", &races),
+        ("canary/4.json", AORTA),
+    ];
     let dir = folder(&files);
     assert_eq!(history::suites(dir.path()).unwrap(), ["nightly", "canary", "kernels", "races"]);
-    let found = ["nightly", "kernels", "races", "canary"].map(|suite| days(&read(dir.path(), suite)));
+    let found =
+        ["nightly", "kernels", "races", "canary"].map(|suite| days(&read(dir.path(), suite)));
     assert_eq!(found, [[1], [2], [3], [4]]);
     assert!(read(dir.path(), "canary").latest().unwrap().advisory);
     assert_eq!(history::suites(&dir.path().join("kernels")).unwrap(), ["kernels"]);
@@ -106,14 +119,16 @@ fn aortas_canary_lane_is_never_the_nightly() {
     assert_eq!(history::suites(dir.path()).unwrap(), ["nightly", "canary"]);
     assert_eq!(days(&read(dir.path(), "nightly")), [1]);
     assert!(read(dir.path(), "canary").latest().unwrap().advisory);
-    let (whole_folder, _) = history::read_own_folder(dir.path(), &Suite::named("canary"), |_| ()).unwrap();
+    let (whole_folder, _) =
+        history::read_own_folder(dir.path(), &Suite::named("canary"), |_| ()).unwrap();
     assert_eq!(days(&whole_folder), [1, 4]);
 }
 
 #[test]
 fn a_run_that_is_stored_twice_counts_once() {
     let dir = folder(&[("a.json", &night(1)), ("copy.json", &night(1)), ("b.json", &night(2))]);
-    let (mut history, stored) = history::read_with(dir.path(), &Suite::named("nightly"), |_| ()).unwrap();
+    let (mut history, stored) =
+        history::read_with(dir.path(), &Suite::named("nightly"), |_| ()).unwrap();
     history.push(record("nightly", 2));
     assert_eq!((days(&history), stored.len()), (vec![1, 2], 2));
 }
@@ -121,7 +136,8 @@ fn a_run_that_is_stored_twice_counts_once() {
 #[test]
 #[ignore = "needs the reference data"]
 fn aortas_own_branch_opens_as_it_is() {
-    let results = Path::new(&std::env::var("OWLET_REFERENCE_DIR").unwrap()).join("aorta/data/real/results");
+    let results =
+        Path::new(&std::env::var("OWLET_REFERENCE_DIR").unwrap()).join("aorta/data/real/results");
     assert_eq!(history::suites(&results).unwrap(), ["nightly", "canary"]);
     let nightly = read(&results, "nightly");
     assert_eq!((nightly.runs().len(), nightly.set_aside.len()), (3, 0));

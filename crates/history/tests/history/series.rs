@@ -1,6 +1,8 @@
 //! How records become series.
 
-use eval_model::{FailureKind, History, Labels, Metric, Record, Row, Series, Timestamp, Trigger, Value, Verdict};
+use eval_model::{
+    FailureKind, History, Labels, Metric, Record, Row, Series, Timestamp, Trigger, Value, Verdict,
+};
 
 fn night(day: usize, rows: Vec<Row>) -> Record {
     Record::new("nightly", Timestamp::from_second(day as i64 * 86_400).unwrap(), rows)
@@ -24,14 +26,21 @@ fn series(name: &str, values: impl IntoIterator<Item = Metric>) -> Series {
 fn like_units_convert_and_an_unlike_one_starts_afresh() {
     let like = series("t", [Metric::new(2.0).with_unit("ms"), Metric::new(2100.0).with_unit("us")]);
     assert_eq!((like.number(0), like.unit_break()), (Some(2000.0), None));
-    let unlike = series("t", [Metric::new(2.0).with_unit("ms"), Metric::new(9.0).with_unit("GB/s")]);
-    assert_eq!((unlike.number(0), unlike.number(1), unlike.unit_break()), (None, Some(9.0), Some((1, "ms"))));
+    let unlike =
+        series("t", [Metric::new(2.0).with_unit("ms"), Metric::new(9.0).with_unit("GB/s")]);
+    assert_eq!(
+        (unlike.number(0), unlike.number(1), unlike.unit_break()),
+        (None, Some(9.0), Some((1, "ms")))
+    );
 }
 
 #[test]
 fn checksums_stay_exact() {
     let sums = series("checksum", [u64::MAX, u64::MAX, u64::MAX - 1].map(Metric::new));
-    assert_eq!([1, 2].map(|run| sums.value(run)), [u64::MAX, u64::MAX - 1].map(|sum| Some(Value::from(sum))));
+    assert_eq!(
+        [1, 2].map(|run| sums.value(run)),
+        [u64::MAX, u64::MAX - 1].map(|sum| Some(Value::from(sum)))
+    );
     assert_eq!(sums.number(0), None);
 }
 
@@ -56,7 +65,9 @@ fn neither_a_broken_night_nor_a_manual_run_is_the_last_measured() {
     let measured = night(0, vec![cell("c", "t", Metric::new(1.0))]);
     let mut manual = night(2, measured.rows.clone());
     manual.trigger = Trigger::Manual;
-    for record in [measured.clone(), night(1, vec![Row::about_run(FailureKind::Machine, "no GPU")]), manual] {
+    for record in
+        [measured.clone(), night(1, vec![Row::about_run(FailureKind::Machine, "no GPU")]), manual]
+    {
         history.push(record);
         assert_eq!(history.last_measured(), Some(&measured));
     }

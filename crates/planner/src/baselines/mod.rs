@@ -1,4 +1,5 @@
-//! Baselines files: aorta's `regression_baselines.yaml`, and its `verdict_baselines.json` for sanitizers.
+//! Baselines files: aorta's `regression_baselines.yaml`, and its `verdict_baselines.json` for
+//! sanitizers.
 
 mod read;
 mod refresh;

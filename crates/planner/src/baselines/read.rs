@@ -81,7 +81,10 @@ pub(crate) fn decode(document: &Document) -> Vec<Placed> {
     let placed = |(key, field): (&String, &Field<BaselineFile>)| {
         let baseline = baseline(field.get()?, document);
         if baseline.sanitizer.is_none() && names::split_key(key).1.is_none() {
-            document.fault(field.line(), format!("`{key}` names no cell; write the key as `<entry>::<cell>`"));
+            document.fault(
+                field.line(),
+                format!("`{key}` names no cell; write the key as `<entry>::<cell>`"),
+            );
         }
         Some(Placed { line: field.line(), key: key.clone(), baseline })
     };
@@ -102,7 +105,8 @@ fn sanitizer(line: usize, expected: &SanitizerBaseline, document: &Document) -> 
     const VERDICTS: [&str; 5] = ["pass", "not_checked", "warn", "error", "fail"];
     let verdicts = std::iter::once(&expected.overall_verdict).chain(expected.checks.values());
     for verdict in verdicts.filter(|verdict| !VERDICTS.contains(&verdict.as_str())) {
-        document.fault(line, format!("unknown verdict `{verdict}`; {}", suggestion(verdict, VERDICTS)));
+        document
+            .fault(line, format!("unknown verdict `{verdict}`; {}", suggestion(verdict, VERDICTS)));
     }
     expected.clone()
 }
@@ -110,9 +114,11 @@ fn sanitizer(line: usize, expected: &SanitizerBaseline, document: &Document) -> 
 fn baseline(file: &BaselineFile, document: &Document) -> Baseline {
     let mut baseline = Baseline::default();
     baseline.passed = file.passed.or(true, document, "passed");
-    baseline.step_time_max = file.step_time_ms.get().and_then(|step| bound(&step.max, Policy::Max, document));
+    baseline.step_time_max =
+        file.step_time_ms.get().and_then(|step| bound(&step.max, Policy::Max, document));
     baseline.inputs = file.inputs.cloned();
-    baseline.sanitizer = file.sanitizer.get().map(|expected| sanitizer(file.sanitizer.line(), expected, document));
+    baseline.sanitizer =
+        file.sanitizer.get().map(|expected| sanitizer(file.sanitizer.line(), expected, document));
     let presence = GateFile::default();
     for (metric, field) in file.metrics.get().into_iter().flatten() {
         let gate_file = if field.is_null() { Some(&presence) } else { field.get() };
@@ -138,13 +144,17 @@ fn policy(line: usize, metric: &str, field: &Field<String>, document: &Document)
         let policy = POLICIES.into_iter().find(|policy| policy.as_str() == stated);
         if policy.is_none() {
             let remedy = suggestion(stated, POLICIES.map(Policy::as_str));
-            document.fault(field.line(), format!("unknown policy `{stated}` for `{metric}`; {remedy}"));
+            document
+                .fault(field.line(), format!("unknown policy `{stated}` for `{metric}`; {remedy}"));
         }
         return policy;
     }
     let policy = Policy::for_metric(metric);
     if policy.is_none() {
-        document.fault(line, format!("`{metric}` has no default policy; add `policy: min`, `max` or `equal`"));
+        document.fault(
+            line,
+            format!("`{metric}` has no default policy; add `policy: min`, `max` or `equal`"),
+        );
     }
     policy
 }
@@ -152,10 +162,16 @@ fn policy(line: usize, metric: &str, field: &Field<String>, document: &Document)
 fn bound(field: &Field<Value>, policy: Policy, document: &Document) -> Option<Value> {
     let value = field.get()?;
     if value.is_non_finite() {
-        document.fault(field.line(), format!("the bound is {value}, which gates nothing; give a finite number"));
+        document.fault(
+            field.line(),
+            format!("the bound is {value}, which gates nothing; give a finite number"),
+        );
     } else if policy != Policy::Equal && value.as_f64().is_none() {
         let policy = policy.as_str();
-        document.fault(field.line(), format!("a `{policy}` bound must be a number, but is the text \"{value}\""));
+        document.fault(
+            field.line(),
+            format!("a `{policy}` bound must be a number, but is the text \"{value}\""),
+        );
     }
     Some(value.clone())
 }

@@ -1,6 +1,8 @@
-//! New baselines into a file that a person has edited. Only the lines whose meaning changes are written anew.
+//! New baselines into a file that a person has edited. Only the lines whose meaning changes are
+//! written anew.
 //!
-//! The old and the new baselines are both spelt by [`baselines_text`]. Where those two differ, the file follows.
+//! The old and the new baselines are both spelt by [`baselines_text`]. Where those two differ, the
+//! file follows.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -12,19 +14,31 @@ use super::{baselines_text, decode, read_baselines_to_refresh, without_lines};
 use crate::error::Error;
 use crate::outline::{self, Entry, Mapping};
 
-/// The text that makes the file at `path` hold `new`, with its comments and its order. `aliases` renames its cells.
+/// The text that makes the file at `path` hold `new`, with its comments and its order. `aliases`
+/// renames its cells.
 ///
 /// It is an error if Owlet could not read that text back.
-pub fn refreshed_baselines_text(path: &Path, new: &Baselines, aliases: &Labels) -> Result<String, Error> {
+pub fn refreshed_baselines_text(
+    path: &Path,
+    new: &Baselines,
+    aliases: &Labels,
+) -> Result<String, Error> {
     let (written, old) = (outline::text_of(path)?, read_baselines_to_refresh(path)?);
     let (old_text, new_text) = (baselines_text(&old), baselines_text(new));
-    let [file, before, after] = [&written, &old_text, &new_text].map(|text| text.lines().collect::<Vec<_>>());
+    let [file, before, after] =
+        [&written, &old_text, &new_text].map(|text| text.lines().collect::<Vec<_>>());
     let attempt = |anew: HashSet<&str>| {
-        let edited = Edit { aliases, anew }.mapping(Mapping::of(&file), Mapping::of(&before), Mapping::of(&after));
-        let lines =
-            edited.unwrap_or_else(|| outline::comments(&file, 0).into_iter().chain(outline::copied(&after)).collect());
+        let edited = Edit { aliases, anew }.mapping(
+            Mapping::of(&file),
+            Mapping::of(&before),
+            Mapping::of(&after),
+        );
+        let lines = edited.unwrap_or_else(|| {
+            outline::comments(&file, 0).into_iter().chain(outline::copied(&after)).collect()
+        });
         let text = outline::joined(&lines, &written);
-        outline::read_back(path, &text, |document| without_lines(decode(document))).map(|read| (text, read))
+        outline::read_back(path, &text, |document| without_lines(decode(document)))
+            .map(|read| (text, read))
     };
 
     // An anchor carries a change to the entries that use it, so those are then written out.
@@ -48,19 +62,32 @@ struct Edit<'a> {
 
 impl Edit<'_> {
     /// None unless the file and the new text both have a mapping here, and something is left of it.
-    fn mapping(&self, file: Option<Mapping>, before: Option<Mapping>, after: Option<Mapping>) -> Option<Vec<String>> {
+    fn mapping(
+        &self,
+        file: Option<Mapping>,
+        before: Option<Mapping>,
+        after: Option<Mapping>,
+    ) -> Option<Vec<String>> {
         let (file, after) = (file?, after?);
         let (was, will_be) = (before.as_ref().map(by_key).unwrap_or_default(), by_key(&after));
-        let mut present: HashSet<&str> = file.entries.iter().map(|entry| entry.key.as_str()).collect();
+        let mut present: HashSet<&str> =
+            file.entries.iter().map(|entry| entry.key.as_str()).collect();
         let renamed: HashMap<&str, &str> = (file.entries.iter())
             .filter_map(|entry| Some((entry.key.as_str(), self.aliases.get(&entry.key)?.as_str())))
             .filter(|(former, current)| !will_be.contains_key(former) && present.insert(current))
             .collect();
-        // What the file leaves to a default, or takes from an anchor, needs no line until it changes.
+        // What the file leaves to a default, or takes from an anchor, needs no line until it
+        // changes.
         let has_changed = |new: &Entry| was.get(&*new.key).is_none_or(|old| old.lines != new.lines);
         let is_needed = |new: &&Entry| self.anew.contains(&*new.key) || has_changed(new);
-        let mut added = after.entries.iter().filter(|new| !present.contains(&*new.key)).filter(is_needed).peekable();
-        let is_sorted = [&file, &after].iter().all(|it| it.entries.is_sorted_by_key(|entry| &entry.key));
+        let mut added = after
+            .entries
+            .iter()
+            .filter(|new| !present.contains(&*new.key))
+            .filter(is_needed)
+            .peekable();
+        let is_sorted =
+            [&file, &after].iter().all(|it| it.entries.is_sorted_by_key(|entry| &entry.key));
 
         let mut lines = Vec::new();
         for entry in &file.entries {
@@ -72,8 +99,13 @@ impl Edit<'_> {
             let key = renamed.get(&*entry.key).copied().unwrap_or(&entry.key);
             lines.extend(outline::copied(entry.above));
             let own = self.entry(entry, was.get(&*entry.key).copied(), will_be.get(key).copied());
-            let rename = |(at, line): (usize, String)| match at == 0 && key != entry.key && will_be.contains_key(key) {
-                true => line.replacen(entry.head[0].trim_start(), &format!("{}:", text_scalar(key)), 1),
+            let rename = |(at, line): (usize, String)| match at == 0
+                && key != entry.key
+                && will_be.contains_key(key)
+            {
+                true => {
+                    line.replacen(entry.head[0].trim_start(), &format!("{}:", text_scalar(key)), 1)
+                }
                 false => line,
             };
             lines.extend(own.into_iter().enumerate().map(rename));
@@ -96,7 +128,8 @@ impl Edit<'_> {
                 return comments.into_iter().chain(has_any.then(String::new)).collect();
             }
         };
-        let is_same = before.is_some_and(|before| before.head[1] == after.head[1] && before.body == after.body);
+        let is_same = before
+            .is_some_and(|before| before.head[1] == after.head[1] && before.body == after.body);
         let may_hold_anew = file.key == "baselines" && !self.anew.is_empty();
         let is_anew = self.anew.contains(&*after.key);
         if is_same && !is_anew && !may_hold_anew {

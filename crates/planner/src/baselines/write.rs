@@ -13,12 +13,15 @@ const HEADER: &str = "\
 
 /// The text of a file that [`read_baselines`](super::read_baselines) reads back as `baselines`.
 ///
-/// Baselines that are all about sanitizer reports keep the form of aorta's `verdict_baselines.json`.
+/// Baselines that are all about sanitizer reports keep the form of aorta's
+/// `verdict_baselines.json`.
 pub fn baselines_text(baselines: &Baselines) -> String {
     if baselines.is_empty() {
         return format!("{HEADER}baselines: {{}}\nversion: 1\n");
     }
-    if let Some(json) = sanitizer_cases(baselines).and_then(|cases| serde_json::to_string_pretty(&cases).ok()) {
+    if let Some(json) =
+        sanitizer_cases(baselines).and_then(|cases| serde_json::to_string_pretty(&cases).ok())
+    {
         return json + "\n";
     }
     let mut text = format!("{HEADER}baselines:\n");
@@ -30,11 +33,14 @@ pub fn baselines_text(baselines: &Baselines) -> String {
 }
 
 fn sanitizer_cases(baselines: &Baselines) -> Option<BTreeMap<&String, &SanitizerBaseline>> {
-    let says_no_more =
-        |baseline: &Baseline| baseline.passed && baseline.metrics.is_empty() && baseline.step_time_max.is_none();
+    let says_no_more = |baseline: &Baseline| {
+        baseline.passed && baseline.metrics.is_empty() && baseline.step_time_max.is_none()
+    };
     baselines
         .iter()
-        .map(|(key, baseline)| Some((key, baseline.sanitizer.as_ref().filter(|_| says_no_more(baseline))?)))
+        .map(|(key, baseline)| {
+            Some((key, baseline.sanitizer.as_ref().filter(|_| says_no_more(baseline))?))
+        })
         .collect()
 }
 
@@ -51,7 +57,9 @@ fn write_baseline(text: &mut String, baseline: &Baseline) {
         write_gate(text, gate);
     }
     let _ = writeln!(text, "    passed: {}", baseline.passed);
-    if let Some(json) = baseline.sanitizer.as_ref().and_then(|expected| serde_json::to_string(expected).ok()) {
+    if let Some(json) =
+        baseline.sanitizer.as_ref().and_then(|expected| serde_json::to_string(expected).ok())
+    {
         let _ = writeln!(text, "    sanitizer: {json}");
     }
     if let Some(ceiling) = &baseline.step_time_max {

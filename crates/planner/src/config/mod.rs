@@ -92,7 +92,11 @@ impl Config {
         let file = &self.file;
         file.version.check_version(document);
         let is_branch = |name: &String| name.split('/').all(names::is_safe) && !name.contains("..");
-        file.branch.checked(document, is_branch, "`branch` may hold letters, digits, `.`, `_`, `-` and `/`");
+        file.branch.checked(
+            document,
+            is_branch,
+            "`branch` may hold letters, digits, `.`, `_`, `-` and `/`",
+        );
         for (line, name, suite) in file.suites.pairs(document) {
             suite::check_name(line, name, suite, document);
             suite::settings(name, suite, &Labels::new(), document);
@@ -100,12 +104,19 @@ impl Config {
         let names = self.suite_names();
         if let Some(default) = file.default_suite.get().filter(|default| !names.contains(default)) {
             let remedy = suggestion(default, names.iter().map(String::as_str));
-            document.fault(file.default_suite.line(), format!("`{default}` is not among the suites; {remedy}"));
+            document.fault(
+                file.default_suite.line(),
+                format!("`{default}` is not among the suites; {remedy}"),
+            );
         }
         let workflows = || self.ci_health.critical.iter().chain(&self.ci_health.workflows);
         for (position, workflow) in workflows().enumerate() {
-            let fault =
-                |what| document.fault(file.ci_health.line(), format!("the workflow `{}` {what}", workflow.file));
+            let fault = |what| {
+                document.fault(
+                    file.ci_health.line(),
+                    format!("the workflow `{}` {what}", workflow.file),
+                )
+            };
             if workflows().take(position).any(|earlier| earlier.file == workflow.file) {
                 fault("is listed twice; keep one");
             }
@@ -126,7 +137,9 @@ impl Config {
     /// The suites, in the file's order. Without a file, `nightly` if aorta's matrix is there.
     pub fn suite_names(&self) -> Vec<String> {
         match self.document {
-            Some(_) => self.file.suites.get().into_iter().flatten().map(|(name, _)| name.clone()).collect(),
+            Some(_) => {
+                self.file.suites.get().into_iter().flatten().map(|(name, _)| name.clone()).collect()
+            }
             None if is_absent(Path::new(DEFAULT_MATRIX)) => Vec::new(),
             None => vec![names::DEFAULT_SUITE.to_owned()],
         }
@@ -172,7 +185,9 @@ impl Config {
         faults: &mut Vec<Fault>,
     ) -> Result<Suite, Error> {
         let name = self.choose(name, overrides.matrix.as_deref())?;
-        let configured = name.as_deref().and_then(|name| Some((name, self.suite_file(name)?, self.document.as_ref()?)));
+        let configured = name
+            .as_deref()
+            .and_then(|name| Some((name, self.suite_file(name)?, self.document.as_ref()?)));
         let mut suite = match configured {
             Some((name, file, document)) => {
                 let suite = suite::settings(name, file, &overrides.set, document);
@@ -197,15 +212,23 @@ impl Config {
     /// The suite that the flags mean; none for a matrix that stands alone.
     fn choose(&self, name: Option<&str>, matrix: Option<&Path>) -> Result<Option<String>, Error> {
         let names = self.suite_names();
-        let ask = |names: &[String]| Error::general(format!("choose a suite with --suite: {}", names.join(", ")));
+        let ask = |names: &[String]| {
+            Error::general(format!("choose a suite with --suite: {}", names.join(", ")))
+        };
         match (name, matrix) {
             (Some(name), _) if names.iter().any(|known| known == name) => Ok(Some(name.to_owned())),
-            (Some(name), Some(_)) if self.document.is_none() && names::is_safe(name) => Ok(Some(name.to_owned())),
-            (Some(name), Some(_)) if self.document.is_none() => Err(Error::general(suite::name_rule(name))),
+            (Some(name), Some(_)) if self.document.is_none() && names::is_safe(name) => {
+                Ok(Some(name.to_owned()))
+            }
+            (Some(name), Some(_)) if self.document.is_none() => {
+                Err(Error::general(suite::name_rule(name)))
+            }
             (None, Some(matrix)) => {
                 let path_of = |name: &str| self.suite_file(name)?.matrix.get();
                 let mut owners = names;
-                owners.retain(|name| path_of(name).is_some_and(|path| is_same_file(Path::new(path), matrix)));
+                owners.retain(|name| {
+                    path_of(name).is_some_and(|path| is_same_file(Path::new(path), matrix))
+                });
                 match self.default_suite().filter(|default| owners.contains(default)) {
                     None if owners.len() > 1 => Err(ask(&owners)),
                     default => Ok(default.or(owners.pop())),
@@ -213,7 +236,9 @@ impl Config {
             }
             _ if names.is_empty() => Err(Error::general(match self.path() {
                 Some(path) => format!("{} has no suites; add one under `suites`", path.display()),
-                None => format!("there is no {CONFIG_PATH} here; run `owlet init`, or name a file with --config"),
+                None => format!(
+                    "there is no {CONFIG_PATH} here; run `owlet init`, or name a file with --config"
+                ),
             })),
             (Some(name), _) => {
                 let remedy = suggestion(name, names.iter().map(String::as_str));
@@ -225,5 +250,6 @@ impl Config {
 }
 
 fn is_same_file(one: &Path, other: &Path) -> bool {
-    one == other || matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+    one == other
+        || matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
 }

@@ -17,7 +17,9 @@ use crate::templates::{self, Scope};
 use crate::{baselines, read_acknowledged, thresholds};
 
 pub(super) fn name_rule(name: &str) -> String {
-    format!("the suite name `{name}` becomes a folder; use letters, digits, `.`, `_` and `-`, starting with a letter")
+    format!(
+        "the suite name `{name}` becomes a folder; use letters, digits, `.`, `_` and `-`, starting with a letter"
+    )
 }
 
 pub(super) fn check_name(line: usize, name: &str, file: &SuiteFile, document: &Document) {
@@ -25,13 +27,19 @@ pub(super) fn check_name(line: usize, name: &str, file: &SuiteFile, document: &D
         document.fault(line, name_rule(name));
     }
     if !file.matrix.is_given() {
-        document.fault(line, format!("the suite `{name}` lacks the key `matrix`; name the file of its entries"));
+        document.fault(
+            line,
+            format!("the suite `{name}` lacks the key `matrix`; name the file of its entries"),
+        );
     }
 }
 
 /// A suite that is only a matrix. aorta's baselines go with aorta's matrix, and with no other.
 pub(super) fn unconfigured(name: &str, overrides: &Overrides) -> Suite {
-    let is_default = overrides.matrix.as_ref().is_none_or(|matrix| is_same_file(matrix, Path::new(DEFAULT_MATRIX)));
+    let is_default = overrides
+        .matrix
+        .as_ref()
+        .is_none_or(|matrix| is_same_file(matrix, Path::new(DEFAULT_MATRIX)));
     Suite {
         matrix_path: DEFAULT_MATRIX.into(),
         baselines_path: is_default.then(|| DEFAULT_BASELINES.into()),
@@ -55,18 +63,36 @@ pub(super) fn settings(name: &str, file: &SuiteFile, set: &Labels, document: &Do
     Suite {
         area: file.area.cloned(),
         about: file.about.cloned(),
-        sources: file.sources.pairs(document).map(|(_, label, link)| (label.clone(), link.clone())).collect(),
+        sources: file
+            .sources
+            .pairs(document)
+            .map(|(_, label, link)| (label.clone(), link.clone()))
+            .collect(),
         advisory,
         issue: file.issue.or(!advisory, document, "issue"),
-        owners: file.owners.items(document).map(|(_, login)| login.trim_start_matches('@').to_owned()).collect(),
-        every_hours: file.every_hours.checked(document, |&hours| hours > 0.0 && hours <= 8784.0, hours_rule).copied(),
+        owners: file
+            .owners
+            .items(document)
+            .map(|(_, login)| login.trim_start_matches('@').to_owned())
+            .collect(),
+        every_hours: file
+            .every_hours
+            .checked(document, |&hours| hours > 0.0 && hours <= 8784.0, hours_rule)
+            .copied(),
         tracks: file.tracks.checked(document, |name| is_branch_name(name), tracks_rule).cloned(),
         retention: file.retention.get().map(|file| retention(file, document)).unwrap_or_default(),
-        confirm: file.confirm.checked(document, |&repeats| repeats <= 100, confirm_rule).copied().unwrap_or(0),
+        confirm: file
+            .confirm
+            .checked(document, |&repeats| repeats <= 100, confirm_rule)
+            .copied()
+            .unwrap_or(0),
         matrix_path: file.matrix.get().map(PathBuf::from).unwrap_or_default(),
         baselines_path: file.baselines.get().map(PathBuf::from),
         thresholds_path: file.thresholds.get().map(PathBuf::from),
-        acknowledged_path: file.acknowledged.get().map_or_else(|| default_acknowledged_path(name), PathBuf::from),
+        acknowledged_path: file
+            .acknowledged
+            .get()
+            .map_or_else(|| default_acknowledged_path(name), PathBuf::from),
         aliases: aliases(&file.aliases, document),
         setup: fill.probes(&file.setup, JOB_TIMEOUT),
         preflight: fill.probes(&file.preflight, PROBE_TIMEOUT),
@@ -88,7 +114,8 @@ pub(crate) fn read_files(suite: &mut Suite, source: &BaselinesFrom, faults: &mut
         BaselinesFrom::Nowhere => false,
     });
     if let Some(path) = baselines_path {
-        suite.baselines = baselines::without_lines(reading(path, faults, |document| baselines::decode(document)));
+        suite.baselines =
+            baselines::without_lines(reading(path, faults, |document| baselines::decode(document)));
     }
     if let Some(path) = &suite.thresholds_path {
         suite.thresholds = reading(path, faults, thresholds::decode);
@@ -113,7 +140,10 @@ fn apply_aliases(suite: &mut Suite) {
 
 fn is_branch_name(name: &str) -> bool {
     let is_odd = |c: char| c.is_whitespace() || c.is_control() || "~^:?*[\\".contains(c);
-    !name.is_empty() && !name.starts_with(['-', '/']) && !name.starts_with("refs/") && !name.contains(is_odd)
+    !name.is_empty()
+        && !name.starts_with(['-', '/'])
+        && !name.starts_with("refs/")
+        && !name.contains(is_odd)
 }
 
 fn default_acknowledged_path(suite: &str) -> PathBuf {
@@ -140,7 +170,11 @@ fn version_probes(table: &Table<List<String>>, fill: Filler<'_>) -> Vec<Probe> {
 
 fn retention(file: &RetentionFile, document: &Document) -> Retention {
     let default = Retention::default();
-    let runs = file.runs.checked(document, |&runs| runs > 0, "`runs` must be 1 or more, or no run would be kept");
+    let runs = file.runs.checked(
+        document,
+        |&runs| runs > 0,
+        "`runs` must be 1 or more, or no run would be kept",
+    );
     Retention {
         runs: runs.copied(),
         files: file.files.cloned().unwrap_or(default.files),
@@ -155,11 +189,18 @@ fn aliases(table: &Table<String>, document: &Document) -> Labels {
     let count = table.get().map_or(0, |table| table.len());
     for (line, old, new) in table.pairs(document) {
         if [old, new].iter().any(|key| names::split_key(key).1.is_none()) {
-            document.fault(line, "an alias renames one cell; write it as `<entry>::<old>: <entry>::<new>`");
+            document.fault(
+                line,
+                "an alias renames one cell; write it as `<entry>::<old>: <entry>::<new>`",
+            );
         }
-        let newest = std::iter::successors(Some(new), |key| next(key)).take(count).last().unwrap_or(new);
+        let newest =
+            std::iter::successors(Some(new), |key| next(key)).take(count).last().unwrap_or(new);
         if next(newest).is_some() {
-            document.fault(line, format!("the aliases of `{old}` go round in a circle; remove one of them"));
+            document.fault(
+                line,
+                format!("the aliases of `{old}` go round in a circle; remove one of them"),
+            );
         }
         resolved.insert(old.clone(), newest.clone());
     }

@@ -12,11 +12,13 @@ pub(super) fn check(line: usize, entry: &Entry, document: &Document) {
     check_kind(line, entry, document);
     for (line, name, values) in entry.for_each.pairs(document) {
         templates::name_fault(name).inspect(|fault| document.fault(line, fault));
-        values_fault(values).inspect(|fault| document.fault(line, format!("the parameter `{name}` {fault}")));
+        values_fault(values)
+            .inspect(|fault| document.fault(line, format!("the parameter `{name}` {fault}")));
     }
     for (line, name, _) in entry.env.pairs(document) {
         if name.is_empty() || name.contains(['=', '\0']) {
-            document.fault(line, format!("{name:?} cannot be a variable's name; write `NAME: value`"));
+            document
+                .fault(line, format!("{name:?} cannot be a variable's name; write `NAME: value`"));
         } else if name == "OWLET_OUT" {
             document.fault(line, "Owlet sets `OWLET_OUT` itself; remove it");
         }
@@ -28,17 +30,26 @@ pub(super) fn check(line: usize, entry: &Entry, document: &Document) {
 
 fn check_kind(line: usize, entry: &Entry, document: &Document) {
     let name = entry.name();
-    let kinds =
-        [entry.recipe.is_given(), entry.command.is_given(), entry.rocjitsu.is_given(), entry.registry.is_given()];
+    let kinds = [
+        entry.recipe.is_given(),
+        entry.command.is_given(),
+        entry.rocjitsu.is_given(),
+        entry.registry.is_given(),
+    ];
     let choices = "`recipe`, `command`, `rocjitsu` and `registry`";
     match kinds.into_iter().filter(|&given| given).count() {
-        0 => document.fault(line, format!("the entry `{name}` has nothing to run; give it one of {choices}")),
+        0 => document.fault(
+            line,
+            format!("the entry `{name}` has nothing to run; give it one of {choices}"),
+        ),
         1 => {}
         _ => document.fault(line, format!("the entry `{name}` may have only one of {choices}")),
     }
     if entry.nproc.is_given() && !entry.recipe.is_given() {
-        document
-            .fault(entry.nproc.line(), "`nproc` goes with `recipe`; put `torchrun` in the command, and set `min_gpus`");
+        document.fault(
+            entry.nproc.line(),
+            "`nproc` goes with `recipe`; put `torchrun` in the command, and set `min_gpus`",
+        );
     }
     if entry.registry.is_given() {
         let misplaced = [("for_each", entry.for_each.line()), ("results", entry.results.line())];
@@ -55,16 +66,26 @@ fn check_kind(line: usize, entry: &Entry, document: &Document) {
 
 fn values_fault(values: &Values) -> Option<String> {
     if values.count() == 0 {
-        return Some("has no values, so the entry would never run; list some, or make `to` at least `from`".to_owned());
+        return Some(
+            "has no values, so the entry would never run; list some, or make `to` at least `from`"
+                .to_owned(),
+        );
     }
     let Values::Listed(listed) = values else { return None };
     let mut seen = HashSet::new();
-    listed.iter().find(|value| !seen.insert(*value)).map(|value| format!("lists `{value}` twice; keep one"))
+    listed
+        .iter()
+        .find(|value| !seen.insert(*value))
+        .map(|value| format!("lists `{value}` twice; keep one"))
 }
 
 fn check_forms(entry: &Entry, document: &Document) {
     let names_one_case = |RollUp(pattern): &RollUp| pattern.matches("{case}").count() == 1;
-    entry.roll_up.checked(document, names_one_case, "`roll_up` must hold `{case}` once, as in \"{case}/*\"");
+    entry.roll_up.checked(
+        document,
+        names_one_case,
+        "`roll_up` must hold `{case}` once, as in \"{case}/*\"",
+    );
     let mut seen = HashSet::new();
     for (line, across) in entry.across.items(document) {
         if !seen.insert(&across.over) {
@@ -77,15 +98,22 @@ fn check_forms(entry: &Entry, document: &Document) {
 fn across_fault(across: &Across, entry: &Entry) -> Option<String> {
     let over = &across.over;
     let Some(values) = entry.for_each.get().and_then(|parameters| parameters.get(over)) else {
-        let known = suggestion(over, entry.for_each.get().into_iter().flatten().map(|(name, _)| name.as_str()));
+        let known = suggestion(
+            over,
+            entry.for_each.get().into_iter().flatten().map(|(name, _)| name.as_str()),
+        );
         return Some(format!("`{over}` is not a parameter in this entry's `for_each`; {known}"));
     };
     let values = values.get().filter(|values| values.count() <= eval_model::limits::JOBS)?.texts();
     if values.iter().any(|value| value == "all") {
-        return Some(format!("`{over}=all` names the figures across `{over}`; rename the value `all`"));
+        return Some(format!(
+            "`{over}=all` names the figures across `{over}`; rename the value `all`"
+        ));
     }
     let sizes: Option<Vec<u64>> = values.iter().map(|value| value.parse().ok()).collect();
-    let can_stream = sizes.is_some_and(|sizes| sizes.contains(&1) && sizes.iter().any(|&size| size > 1));
-    (!across.streaming.is_empty() && !can_stream)
-        .then(|| format!("`streaming` needs whole numbers for `{over}`: 1, and at least one that is larger"))
+    let can_stream =
+        sizes.is_some_and(|sizes| sizes.contains(&1) && sizes.iter().any(|&size| size > 1));
+    (!across.streaming.is_empty() && !can_stream).then(|| {
+        format!("`streaming` needs whole numbers for `{over}`: 1, and at least one that is larger")
+    })
 }

@@ -102,7 +102,8 @@ pub(crate) struct ResultFile {
     /// Whether the job may leave no such file.
     #[serde(default)]
     pub(crate) optional: Field<bool>,
-    /// Whether timings pass though nothing checked their results, as without hipblaslt-bench's `--verify`.
+    /// Whether timings pass though nothing checked their results, as without hipblaslt-bench's
+    /// `--verify`.
     #[serde(default)]
     pub(crate) timings_only: Field<bool>,
 }
@@ -160,7 +161,9 @@ impl Values {
     pub(crate) fn texts(&self) -> Vec<String> {
         match self {
             Self::Listed(values) => values.clone(),
-            Self::Range(Range { from, to }) => (*from..=*to).map(|number| number.to_string()).collect(),
+            Self::Range(Range { from, to }) => {
+                (*from..=*to).map(|number| number.to_string()).collect()
+            }
         }
     }
 }

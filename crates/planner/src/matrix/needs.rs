@@ -8,11 +8,13 @@ use super::file::{Entry, MatrixFile};
 
 pub(super) fn check(matrix: &MatrixFile, document: &Document) {
     let entries: Vec<&Entry> = matrix.entries.items(document).map(|(_, entry)| entry).collect();
-    let positions: HashMap<&str, usize> = entries.iter().enumerate().map(|(at, entry)| (entry.name(), at)).collect();
+    let positions: HashMap<&str, usize> =
+        entries.iter().enumerate().map(|(at, entry)| (entry.name(), at)).collect();
     let resolve = |(line, name): (usize, &String)| {
         let position = positions.get(name.as_str()).map(|&position| (line, position));
         if position.is_none() {
-            let is_pending = matrix.pending_entries.items(document).any(|(_, pending)| pending.name() == name);
+            let is_pending =
+                matrix.pending_entries.items(document).any(|(_, pending)| pending.name() == name);
             let remedy = match is_pending {
                 true => "it is under `pending_entries`, which never run".to_owned(),
                 false => suggestion(name, entries.iter().map(|entry| entry.name())),
@@ -28,11 +30,18 @@ pub(super) fn check(matrix: &MatrixFile, document: &Document) {
     let waits: Vec<Vec<(usize, usize)>> = entries.iter().map(waits_of).collect();
     for (line, circle) in circles(&waits) {
         let names: Vec<_> = circle.iter().map(|&position| entries[position].name()).collect();
-        document.fault(line, format!("entries wait for each other: {}; remove one of these links", names.join(" -> ")));
+        document.fault(
+            line,
+            format!(
+                "entries wait for each other: {}; remove one of these links",
+                names.join(" -> ")
+            ),
+        );
     }
 }
 
-/// Each circle, with the line of the link that closes it. The walk keeps its own stack: chains can be long.
+/// Each circle, with the line of the link that closes it. The walk keeps its own stack: chains can
+/// be long.
 fn circles(waits: &[Vec<(usize, usize)>]) -> Vec<(usize, Vec<usize>)> {
     const MOST: usize = 20;
     let mut circles = Vec::new();

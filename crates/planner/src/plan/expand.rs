@@ -24,19 +24,31 @@ pub(super) fn expand(
     let mut plan = Plan::default();
     let entries: Vec<_> = file.entries.items(document).collect();
     check_overrides(&entries, document, suite);
-    let shared = Shared { document, suite, history, scope: Scope::new(&suite.vars), aorta: job::find_aorta() };
+    let shared = Shared {
+        document,
+        suite,
+        history,
+        scope: Scope::new(&suite.vars),
+        aorta: job::find_aorta(),
+    };
     let past = Past::new(history);
     let mut folders = Folders::new(&options.work_dir, suite);
     for (line, entry, tasks) in counted(&entries, &shared) {
         let seeds = entry.rotating.get().map(|rotating| {
             let fresh = past.fresh_seeds(entry.name(), rotating.count, options.now);
-            past::overridden(fresh, &suite.set).inspect_err(|fault| document.fault(0, fault)).unwrap_or(fresh)
+            past::overridden(fresh, &suite.set)
+                .inspect_err(|fault| document.fault(0, fault))
+                .unwrap_or(fresh)
         });
         let folder = folders.of_entry(entry.name());
         folders.hazard(&folder).inspect(|fault| document.fault(line, fault));
         let variants: Vec<_> = match &tasks {
             Some(tasks) => tasks.iter().map(|task| (task.params(), Some(task))).collect(),
-            None => combinations(entry, &suite.set).into_iter().flatten().map(|params| (params, None)).collect(),
+            None => combinations(entry, &suite.set)
+                .into_iter()
+                .flatten()
+                .map(|params| (params, None))
+                .collect(),
         };
         let faults_before = document.fault_count();
         for (params, task) in variants {
@@ -44,7 +56,13 @@ pub(super) fn expand(
                 plan.left_out.push((entry.name().to_owned(), params));
                 continue;
             }
-            let mut job = job::build(entry, folders.place(entry.name(), &folder, params), seeds, task, &shared);
+            let mut job = job::build(
+                entry,
+                folders.place(entry.name(), &folder, params),
+                seeds,
+                task,
+                &shared,
+            );
             job.expected = past.duration(&job);
             plan.jobs.push(job);
             // The other combinations would only repeat the fault.
@@ -61,21 +79,30 @@ pub(super) fn expand(
 /// An entry with its line and, for a registry, its tasks.
 type Counted<'a> = (usize, &'a Entry, Option<Vec<Task<'a>>>);
 
-/// Counts before any grid is expanded, so that a huge one costs nothing. Past the limit there are no entries.
+/// Counts before any grid is expanded, so that a huge one costs nothing. Past the limit there are
+/// no entries.
 fn counted<'a>(entries: &[(usize, &'a Entry)], shared: &Shared<'_>) -> Vec<Counted<'a>> {
     let (document, set) = (shared.document, &shared.suite.set);
     let fill = Filler { document, scope: &shared.scope };
     let mut counted = Vec::new();
     let mut total = 0usize;
     for &(line, entry) in entries {
-        let tasks = entry.registry.get().map(|registry| registry.tasks(entry.registry.line(), set, fill));
-        let parameters = entry.for_each.pairs(document).filter(|(_, name, _)| !set.contains_key(*name));
-        let grid = parameters.map(|(_, _, values)| values.count().max(1)).fold(1, usize::saturating_mul);
+        let tasks =
+            entry.registry.get().map(|registry| registry.tasks(entry.registry.line(), set, fill));
+        let parameters =
+            entry.for_each.pairs(document).filter(|(_, name, _)| !set.contains_key(*name));
+        let grid =
+            parameters.map(|(_, _, values)| values.count().max(1)).fold(1, usize::saturating_mul);
         total = total.saturating_add(tasks.as_ref().map_or(grid, Vec::len));
         if total > limits::JOBS {
             let (name, remedy) = (entry.name(), "list fewer values, or let one job loop over them");
-            document
-                .fault(line, format!("`{name}` takes the matrix past the limit of {} jobs; {remedy}", limits::JOBS));
+            document.fault(
+                line,
+                format!(
+                    "`{name}` takes the matrix past the limit of {} jobs; {remedy}",
+                    limits::JOBS
+                ),
+            );
             return Vec::new();
         }
         counted.push((line, entry, tasks));
@@ -83,20 +110,27 @@ fn counted<'a>(entries: &[(usize, &'a Entry)], shared: &Shared<'_>) -> Vec<Count
     counted
 }
 
-/// In the written order, with the last parameter changing fastest. None if a parameter is unreadable.
+/// In the written order, with the last parameter changing fastest. None if a parameter is
+/// unreadable.
 fn combinations(entry: &Entry, set: &Labels) -> Option<Vec<Labels>> {
     let mut combinations = vec![Labels::new()];
     if !entry.for_each.is_given() {
         return Some(combinations);
     }
     for (name, values) in entry.for_each.get()? {
-        let values = set.get(name).map(|value| vec![value.clone()]).or_else(|| Some(values.get()?.texts()))?;
+        let values = set
+            .get(name)
+            .map(|value| vec![value.clone()])
+            .or_else(|| Some(values.get()?.texts()))?;
         let with = |params: &Labels, value: &String| {
             let mut params = params.clone();
             params.insert(name.clone(), value.clone());
             params
         };
-        combinations = combinations.iter().flat_map(|params| values.iter().map(|value| with(params, value))).collect();
+        combinations = combinations
+            .iter()
+            .flat_map(|params| values.iter().map(|value| with(params, value)))
+            .collect();
     }
     Some(combinations)
 }
@@ -106,7 +140,8 @@ fn check_overrides(entries: &[(usize, &Entry)], document: &Document, suite: &Sui
     if suite.set.is_empty() || entries.is_empty() {
         return;
     }
-    let mut known: std::collections::BTreeSet<&str> = suite.vars.keys().map(String::as_str).collect();
+    let mut known: std::collections::BTreeSet<&str> =
+        suite.vars.keys().map(String::as_str).collect();
     for (_, entry) in entries {
         known.extend(entry.for_each.pairs(document).map(|(_, name, _)| name.as_str()));
         known.extend(entry.registry.get().map(|_| registry::OVERRIDES).into_iter().flatten());
@@ -114,6 +149,11 @@ fn check_overrides(entries: &[(usize, &Entry)], document: &Document, suite: &Sui
     }
     for name in suite.set.keys().filter(|name| !known.contains(name.as_str())) {
         let remedy = suggestion(name, known.iter().copied());
-        document.fault(0, format!("--set {name} names no var of the suite and no parameter of this matrix; {remedy}"));
+        document.fault(
+            0,
+            format!(
+                "--set {name} names no var of the suite and no parameter of this matrix; {remedy}"
+            ),
+        );
     }
 }

@@ -16,7 +16,9 @@ pub const CLAIMS: &str = ".owlet-runs";
 pub fn is_own_folder(work_dir: &Path) -> bool {
     // The deepest is that of `bisect`: `.owlet/bisect/<commit>/work`.
     let mut nearest = work_dir.iter().rev().take(4);
-    nearest.any(|name| [".owlet", ".nightly-eval", ".refresh-baselines", CLAIMS].iter().any(|own| name == *own))
+    nearest.any(|name| {
+        [".owlet", ".nightly-eval", ".refresh-baselines", CLAIMS].iter().any(|own| name == *own)
+    })
 }
 
 pub(super) struct Folders {
@@ -30,7 +32,8 @@ pub(super) struct Folders {
 impl Folders {
     pub(super) fn new(work_dir: &Path, suite: &Suite) -> Self {
         let work_dir = if work_dir.as_os_str().is_empty() { Path::new(".") } else { work_dir };
-        let precious = [Path::new("."), &suite.matrix_path].into_iter().chain(suite.baselines_path.as_deref());
+        let precious =
+            [Path::new("."), &suite.matrix_path].into_iter().chain(suite.baselines_path.as_deref());
         Self {
             work_dir: std::path::absolute(work_dir).unwrap_or_else(|_| work_dir.to_owned()),
             taken: HashSet::from([LOGS.to_owned()]),
@@ -57,9 +60,12 @@ impl Folders {
         ))
     }
 
-    /// Under `--work-dir .`, an entry named `tests` must not cost the project its tests. A log shows that Owlet ran it.
+    /// Under `--work-dir .`, an entry named `tests` must not cost the project its tests. A log
+    /// shows that Owlet ran it.
     fn is_foreign(&self, path: &Path, folder: &str) -> bool {
-        let has_log = [folder, &format!("{folder}.log")].iter().any(|log| self.work_dir.join(LOGS).join(log).exists());
+        let has_log = [folder, &format!("{folder}.log")]
+            .iter()
+            .any(|log| self.work_dir.join(LOGS).join(log).exists());
         let is_empty = path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
         !has_log && !is_empty && !is_own_folder(&self.work_dir)
     }
@@ -69,7 +75,8 @@ impl Folders {
         let mut job = Job { entry: entry.to_owned(), params, ..Job::default() };
         let mut folder = entry_folder.to_owned();
         if !job.params.is_empty() {
-            let words: Vec<_> = job.params.iter().map(|(name, value)| format!("{name}-{value}")).collect();
+            let words: Vec<_> =
+                job.params.iter().map(|(name, value)| format!("{name}-{value}")).collect();
             folder = self.claim(format!("{folder}/{}", names::slug(&words.join("."))), &job.id());
         }
         job.log = self.work_dir.join(LOGS).join(format!("{folder}.log"));

@@ -55,7 +55,11 @@ pub(super) fn build(
     task.inspect(|task| task.define(&mut scope));
     let fill = Filler { document, scope: &scope };
     set_conditions(&mut job, entry, fill);
-    job.env = entry.env.pairs(document).map(|(line, name, value)| (name.clone(), fill.text(line, value))).collect();
+    job.env = entry
+        .env
+        .pairs(document)
+        .map(|(line, name, value)| (name.clone(), fill.text(line, value)))
+        .collect();
     job.env.insert("OWLET_OUT".to_owned(), job.out_dir.display().to_string());
     job.cwd = fill.field(&entry.cwd).map(PathBuf::from);
     job.container = match entry.container.is_null() {
@@ -89,7 +93,10 @@ fn scope(entry: &Entry, job: &Job, seeds: Option<Seeds>, suite_scope: &Scope) ->
         scope.set("cases", &job.out_dir.join(CASES_FILE).to_string_lossy());
     }
     if let Some(Seeds { first_seed, seed_count }) = seeds {
-        SEED_NAMES.iter().zip([first_seed, seed_count]).for_each(|(name, value)| scope.set(name, &value.to_string()));
+        SEED_NAMES
+            .iter()
+            .zip([first_seed, seed_count])
+            .for_each(|(name, value)| scope.set(name, &value.to_string()));
     }
     scope
 }
@@ -106,7 +113,12 @@ fn set_conditions(job: &mut Job, entry: &Entry, fill: Filler<'_>) {
     job.requires = fill.probes(&entry.requires, PROBE_TIMEOUT);
     if entry.needs_docker_daemon.or(false, document, "needs_docker_daemon") {
         let command = ["docker", "info"].map(String::from).to_vec();
-        job.requires.push(Probe { name: "docker daemon".to_owned(), command, expect: None, timeout: PROBE_TIMEOUT });
+        job.requires.push(Probe {
+            name: "docker daemon".to_owned(),
+            command,
+            expect: None,
+            timeout: PROBE_TIMEOUT,
+        });
     }
 }
 
@@ -124,13 +136,19 @@ fn sanity(line: usize, file: &SanityFile, fill: Filler<'_>) -> Sanity {
         let text = fill.field(field)?;
         let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
         if number.is_none() {
-            fill.document.fault(field.line(), format!("an end of `sanity` must be a number, but is `{text}`"));
+            fill.document.fault(
+                field.line(),
+                format!("an end of `sanity` must be a number, but is `{text}`"),
+            );
         }
         number
     };
     let (min, max) = (end(&file.min), end(&file.max));
-    if !(file.min.is_given() || file.max.is_given()) || min.zip(max).is_some_and(|(min, max)| min > max) {
-        fill.document.fault(line, "`sanity` needs `min`, `max` or both, and `min` may not be above `max`");
+    if !(file.min.is_given() || file.max.is_given())
+        || min.zip(max).is_some_and(|(min, max)| min > max)
+    {
+        fill.document
+            .fault(line, "`sanity` needs `min`, `max` or both, and `min` may not be above `max`");
     }
     Sanity { cell: fill.text(line, &file.cell), metric: file.metric.clone(), min, max }
 }
@@ -138,16 +156,23 @@ fn sanity(line: usize, file: &SanityFile, fill: Filler<'_>) -> Sanity {
 /// The command line of aorta's own nightly.
 fn launch_recipe(job: &mut Job, recipe: String, nproc: u32, aorta: Option<&Path>) {
     if nproc > 0 {
-        job.command = vec!["torchrun".to_owned(), "--standalone".to_owned(), format!("--nproc_per_node={nproc}")];
+        job.command = vec![
+            "torchrun".to_owned(),
+            "--standalone".to_owned(),
+            format!("--nproc_per_node={nproc}"),
+        ];
     }
     // torchrun takes a script's path and does not search for it; a container has a PATH of its own.
-    let aorta = aorta.filter(|_| job.container.is_none()).unwrap_or(Path::new("aorta")).to_string_lossy();
+    let aorta =
+        aorta.filter(|_| job.container.is_none()).unwrap_or(Path::new("aorta")).to_string_lossy();
     if nproc > 0 && job.container.is_some() {
         job.command.push("--no-python".to_owned());
     }
     let out = job.out_dir.to_string_lossy();
-    job.command
-        .extend([&aorta, "sweep", "run", "--recipe", &recipe, "--output-dir", &out, "--strict"].map(String::from));
+    job.command.extend(
+        [&aorta, "sweep", "run", "--recipe", &recipe, "--output-dir", &out, "--strict"]
+            .map(String::from),
+    );
     job.results.push(ResultSpec {
         format: Some(Format::Aorta),
         path: "**/matrix.json".to_owned(),
@@ -158,8 +183,12 @@ fn launch_recipe(job: &mut Job, recipe: String, nproc: u32, aorta: Option<&Path>
 }
 
 pub(super) fn find_aorta() -> Option<PathBuf> {
-    let is_program =
-        |path: &PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
+    let is_program = |path: &PathBuf| {
+        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    };
     let path = std::env::var_os("PATH")?;
-    std::path::absolute(std::env::split_paths(&path).map(|folder| folder.join("aorta")).find(is_program)?).ok()
+    std::path::absolute(
+        std::env::split_paths(&path).map(|folder| folder.join("aorta")).find(is_program)?,
+    )
+    .ok()
 }

@@ -36,8 +36,12 @@ pub struct PlanOptions {
 pub fn plan(suite: &Suite, options: &PlanOptions, past: &History) -> Result<Plan, Error> {
     let Whole { mut plan, matrix, .. } = strictly(|faults| whole(suite, options, past, faults))?;
     select::only(&mut plan, &options.only)?;
-    plan.trial
-        .extend(suite.set.iter().map(|(name, value)| format!("--set {name}={value} overrides the configuration")));
+    plan.trial.extend(
+        suite
+            .set
+            .iter()
+            .map(|(name, value)| format!("--set {name}={value} overrides the configuration")),
+    );
     if let Some(choice) = options.shard {
         shard::narrow(&mut plan, choice, suite, &matrix);
     }
@@ -53,11 +57,17 @@ pub(crate) struct Whole {
     matrix: String,
 }
 
-pub(crate) fn whole(suite: &Suite, options: &PlanOptions, past: &History, faults: &mut Vec<Fault>) -> Whole {
+pub(crate) fn whole(
+    suite: &Suite,
+    options: &PlanOptions,
+    past: &History,
+    faults: &mut Vec<Fault>,
+) -> Whole {
     reading(&suite.matrix_path, faults, |document| {
         let file = matrix::decode(document);
         let all = file.entries.items(document).chain(file.pending_entries.items(document));
-        let entries = file.entries.get().map(|_| all.map(|(_, entry)| entry.name().to_owned()).collect());
+        let entries =
+            file.entries.get().map(|_| all.map(|(_, entry)| entry.name().to_owned()).collect());
         let plan = expand::expand(&file, document, suite, options, past);
         Whole { plan, entries, matrix: document.canonical() }
     })

@@ -28,7 +28,11 @@ impl<'a> Past<'a> {
     pub(super) fn new(history: &'a History) -> Self {
         let mut past = Self { seconds: HashMap::new(), next_seeds: HashMap::new() };
         // The run that measured comes last and so wins: a broken night's jobs end early.
-        for report in [history.latest(), history.last_measured()].into_iter().flatten().flat_map(|run| &run.jobs) {
+        for report in [history.latest(), history.last_measured()]
+            .into_iter()
+            .flatten()
+            .flat_map(|run| &run.jobs)
+        {
             past.note(report);
         }
         past
@@ -50,7 +54,10 @@ impl<'a> Past<'a> {
     pub(super) fn fresh_seeds(&self, entry: &str, count: u32, now: Timestamp) -> Seeds {
         const SEEDS_A_DAY: u64 = 10_000;
         let today = u64::try_from(now.as_second()).unwrap_or(0) / 86_400 * SEEDS_A_DAY;
-        Seeds { first_seed: today.max(self.next_seeds.get(entry).copied().unwrap_or(0)), seed_count: count.into() }
+        Seeds {
+            first_seed: today.max(self.next_seeds.get(entry).copied().unwrap_or(0)),
+            seed_count: count.into(),
+        }
     }
 }
 
@@ -59,7 +66,9 @@ pub(super) fn overridden(seeds: Seeds, set: &Labels) -> Result<Seeds, String> {
     let number = |name: &str, least: u64, default: u64| {
         let Some(text) = set.get(name) else { return Ok(default) };
         let number = text.parse().ok().filter(|&number| number >= least);
-        number.ok_or_else(|| format!("--set {name} must be a whole number, {least} or more, but is `{text}`"))
+        number.ok_or_else(|| {
+            format!("--set {name} must be a whole number, {least} or more, but is `{text}`")
+        })
     };
     let [first_seed, seed_count] = SEED_NAMES;
     Ok(Seeds {

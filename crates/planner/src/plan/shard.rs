@@ -1,4 +1,5 @@
-//! `--shard I/N`. The split follows from the matrix alone, never from a machine's history, clock or paths.
+//! `--shard I/N`. The split follows from the matrix alone, never from a machine's history, clock or
+//! paths.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, HashMap};
@@ -21,7 +22,9 @@ impl FromStr for ShardChoice {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        let numbers = text
+            .split_once('/')
+            .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
         match numbers {
             Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
             _ => Err("write a shard as I/N with I from 1 to N, such as 2/4".to_owned()),
@@ -39,7 +42,8 @@ pub(super) fn narrow(plan: &mut Plan, choice: ShardChoice, suite: &Suite, matrix
 
     let mut groups = groups(&plan.jobs);
     groups.sort_by_key(|group| Reverse(group.len()));
-    let mut loads: BinaryHeap<_> = (1..=choice.count).take(groups.len()).map(|index| Reverse((0, index))).collect();
+    let mut loads: BinaryHeap<_> =
+        (1..=choice.count).take(groups.len()).map(|index| Reverse((0, index))).collect();
     let mut chosen = vec![false; plan.jobs.len()];
     for group in groups {
         let Some(Reverse((load, index))) = loads.pop() else { break };
@@ -49,7 +53,8 @@ pub(super) fn narrow(plan: &mut Plan, choice: ShardChoice, suite: &Suite, matrix
     select::keep(plan, &chosen);
 }
 
-/// The positions of jobs that must share a shard: they wait for each other, or their cells are combined.
+/// The positions of jobs that must share a shard: they wait for each other, or their cells are
+/// combined.
 fn groups(jobs: &[Job]) -> Vec<Vec<usize>> {
     let mut firsts: HashMap<&str, usize> = HashMap::new();
     for (position, job) in jobs.iter().enumerate() {
@@ -59,13 +64,15 @@ fn groups(jobs: &[Job]) -> Vec<Vec<usize>> {
     let awaited: std::collections::HashSet<_> = jobs.iter().flat_map(select::waits).collect();
     for (position, job) in jobs.iter().enumerate() {
         let is_combined = !job.forms.across.is_empty() || job.forms.roll_up.is_some();
-        let own_entry = (is_combined || awaited.contains(job.entry.as_str())).then_some(job.entry.as_str());
+        let own_entry =
+            (is_combined || awaited.contains(job.entry.as_str())).then_some(job.entry.as_str());
         for first in select::waits(job).chain(own_entry).filter_map(|entry| firsts.get(entry)) {
             sets.join(position, *first);
         }
     }
     let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-    (0..jobs.len()).for_each(|position| groups.entry(sets.leader(position)).or_default().push(position));
+    (0..jobs.len())
+        .for_each(|position| groups.entry(sets.leader(position)).or_default().push(position));
     groups.into_values().collect()
 }
 

@@ -34,8 +34,11 @@ impl Registry {
     /// A disabled operator's files may be gone.
     pub fn check(&self, operators: &[&Operator], root: &Path) -> Findings {
         let mut findings = Findings::default();
-        let lines: std::collections::HashSet<_> = operators.iter().map(|operator| operator.line).collect();
-        findings.faults.extend(self.duplicates().into_iter().filter(|fault| lines.contains(&fault.line)));
+        let lines: std::collections::HashSet<_> =
+            operators.iter().map(|operator| operator.line).collect();
+        findings
+            .faults
+            .extend(self.duplicates().into_iter().filter(|fault| lines.contains(&fault.line)));
         for operator in operators {
             let files = [
                 ("impl_file", &operator.impl_file),
@@ -45,13 +48,18 @@ impl Registry {
             let present = files.map(|(key, file)| {
                 let exists = exists(root, file);
                 if !exists && !operator.is_disabled() {
-                    let message = format!("the `{key}` of `{}` does not exist: {file}", operator.name);
+                    let message =
+                        format!("the `{key}` of `{}` does not exist: {file}", operator.name);
                     findings.faults.push(self.fault(operator, message));
                 }
                 exists
             });
             findings.total.add(operator, present);
-            findings.by_category.entry(operator.category.to_lowercase()).or_default().add(operator, present);
+            findings
+                .by_category
+                .entry(operator.category.to_lowercase())
+                .or_default()
+                .add(operator, present);
         }
         findings.faults.sort_by_key(|fault| fault.line);
         findings
@@ -61,9 +69,10 @@ impl Registry {
         let mut first_lines = HashMap::new();
         let duplicate = |operator: &Operator| {
             let first = first_lines.insert(operator.name.to_lowercase(), operator.line)?;
-            Some(
-                self.fault(operator, format!("duplicate operator `{}`, also on line {first}; keep one", operator.name)),
-            )
+            Some(self.fault(
+                operator,
+                format!("duplicate operator `{}`, also on line {first}; keep one", operator.name),
+            ))
         };
         self.operators.iter().filter_map(duplicate).collect()
     }

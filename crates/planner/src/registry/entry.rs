@@ -64,7 +64,9 @@ impl Settings {
         let path = PathBuf::from(fill.field(&self.file).unwrap_or_else(|| DEFAULT_PATH.to_owned()));
         let (selection, phases) = (self.selection(set, fill), self.phases(line, set, fill));
         let tasks = Registry::read(&path).map_err(|error| error.faults).and_then(|registry| {
-            let chosen = registry.select(&selection).map_err(|error| [registry.duplicates(), error.faults].concat())?;
+            let chosen = registry
+                .select(&selection)
+                .map_err(|error| [registry.duplicates(), error.faults].concat())?;
             let duplicates = registry.duplicates();
             if duplicates.is_empty() {
                 Ok(self.expand(&registry, &chosen, &selection, &phases))
@@ -72,9 +74,13 @@ impl Settings {
                 Err(duplicates)
             }
         });
-        if !phases.is_empty() && tasks.as_ref().is_ok_and(|tasks| !tasks.iter().any(|task| task.runs)) {
-            fill.document
-                .fault(line, format!("no selected operator has the mode `{DEFAULT_MODE}`; name one with `mode`"));
+        if !phases.is_empty()
+            && tasks.as_ref().is_ok_and(|tasks| !tasks.iter().any(|task| task.runs))
+        {
+            fill.document.fault(
+                line,
+                format!("no selected operator has the mode `{DEFAULT_MODE}`; name one with `mode`"),
+            );
         }
         tasks.unwrap_or_else(|faults| {
             faults.into_iter().for_each(|fault| fill.document.adopt(line, fault));
@@ -84,10 +90,12 @@ impl Settings {
 
     fn selection(&self, set: &Labels, fill: Filler<'_>) -> Selection {
         let names_are_set = set.contains_key("op") || set.contains_key("op_list");
-        let one =
-            |name: &str, field| set.get(name).cloned().or_else(|| fill.field(field)).filter(|text| !text.is_empty());
+        let one = |name: &str, field| {
+            set.get(name).cloned().or_else(|| fill.field(field)).filter(|text| !text.is_empty())
+        };
         let unused = (List::default(), Field::default());
-        let (operators, list) = if names_are_set { (&unused.0, &unused.1) } else { (&self.operators, &self.op_list) };
+        let (operators, list) =
+            if names_are_set { (&unused.0, &unused.1) } else { (&self.operators, &self.op_list) };
         Selection {
             names: words(set.get("op"), operators, fill),
             list_file: one("op_list", list).map(PathBuf::from),
@@ -105,9 +113,15 @@ impl Settings {
         }
         for unknown in named.iter().filter(|name| Phase::named(name).is_none()) {
             let remedy = suggestion(unknown, Phase::ALL.map(Phase::name));
-            fill.document.fault(self.phases.line().max(line), format!("unknown phase `{unknown}`; {remedy}"));
+            fill.document.fault(
+                self.phases.line().max(line),
+                format!("unknown phase `{unknown}`; {remedy}"),
+            );
         }
-        Phase::ALL.into_iter().filter(|phase| named.iter().any(|name| name == phase.name())).collect()
+        Phase::ALL
+            .into_iter()
+            .filter(|phase| named.iter().any(|name| name == phase.name()))
+            .collect()
     }
 
     fn expand(
@@ -119,13 +133,17 @@ impl Settings {
     ) -> Vec<Task<'_>> {
         let mode = selection.mode.as_deref().unwrap_or(DEFAULT_MODE);
         let mut users: HashMap<&str, usize> = HashMap::new();
-        for test in registry.operators.iter().flat_map(|operator| [&operator.correctness, &operator.benchmark]) {
+        for test in registry
+            .operators
+            .iter()
+            .flat_map(|operator| [&operator.correctness, &operator.benchmark])
+        {
             *users.entry(&test.file).or_default() += 1;
         }
         let task = |operator: &Operator, phase| {
             let file = &test_of(operator, phase).file;
-            let is_own =
-                users[file.as_str()] == 1 && file_name(file).to_lowercase().contains(&operator.name.to_lowercase());
+            let is_own = users[file.as_str()] == 1
+                && file_name(file).to_lowercase().contains(&operator.name.to_lowercase());
             Task {
                 settings: self,
                 registry: registry.path.clone(),
@@ -136,8 +154,10 @@ impl Settings {
                 runs: selection.runs(operator),
             }
         };
-        let pairs = chosen.iter().flat_map(|&operator| phases.iter().map(move |&phase| (operator, phase)));
-        let possible = pairs.filter(|(operator, phase)| *phase != Phase::Performance || operator.has_mode(mode));
+        let pairs =
+            chosen.iter().flat_map(|&operator| phases.iter().map(move |&phase| (operator, phase)));
+        let possible = pairs
+            .filter(|(operator, phase)| *phase != Phase::Performance || operator.has_mode(mode));
         possible.map(|(operator, phase)| task(operator, phase)).collect()
     }
 }

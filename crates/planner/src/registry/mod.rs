@@ -53,9 +53,11 @@ struct Test {
 }
 
 impl Registry {
-    /// Reads either generation of the file. Duplicates and absent files are left to [`Registry::check`].
+    /// Reads either generation of the file. Duplicates and absent files are left to
+    /// [`Registry::check`].
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let operators = strictly(|faults| reading(path, faults, |document| read::operators(document)))?;
+        let operators =
+            strictly(|faults| reading(path, faults, |document| read::operators(document)))?;
         Ok(Self { path: path.to_owned(), operators })
     }
 

@@ -1,4 +1,5 @@
-//! Reading a registry. The file belongs to the library, so keys that Owlet has no use for are passed over.
+//! Reading a registry. The file belongs to the library, so keys that Owlet has no use for are
+//! passed over.
 
 use std::collections::BTreeMap;
 
@@ -55,7 +56,9 @@ fn operator(line: usize, file: &OperatorFile, document: &Document) -> Option<Ope
     let name_field = if file.name.is_given() { &file.name } else { &file.id };
     let required = |field: &Field<String>, key: &str| {
         if !field.is_given() || field.get().is_some_and(|text| text.trim().is_empty()) {
-            let name = name_field.get().map_or("this operator".to_owned(), |name| format!("the operator `{name}`"));
+            let name = name_field
+                .get()
+                .map_or("this operator".to_owned(), |name| format!("the operator `{name}`"));
             document.fault(line, format!("{name} lacks the key `{key}`; add it"));
         }
         field.get().map(|text| text.trim().to_owned())
@@ -67,9 +70,15 @@ fn operator(line: usize, file: &OperatorFile, document: &Document) -> Option<Ope
     let modes = modes(&file.benchmark_modes, document);
     let name = name?;
     if name.contains(['/', ',']) {
-        document.fault(line, format!("the operator's name `{name}` may hold no `/` and no `,`; rename it"));
+        document.fault(
+            line,
+            format!("the operator's name `{name}` may hold no `/` and no `,`; rename it"),
+        );
     }
-    let test = |file, mark: &Field<String>| Test { file, mark: mark.cloned().unwrap_or_else(|| name.clone()) };
+    let test = |file, mark: &Field<String>| Test {
+        file,
+        mark: mark.cloned().unwrap_or_else(|| name.clone()),
+    };
     Some(Operator {
         category: category?,
         status: status(file, document),

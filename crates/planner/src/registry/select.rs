@@ -30,24 +30,36 @@ impl Selection {
 }
 
 impl Registry {
-    /// The operators that pass the filters, in the registry's order, with blocked and disabled ones.
-    /// At least one of them runs.
+    /// The operators that pass the filters, in the registry's order, with blocked and disabled
+    /// ones. At least one of them runs.
     pub fn select(&self, selection: &Selection) -> Result<Vec<&Operator>, Error> {
         let filters = strictly(|faults| self.filters(selection, faults))?;
-        let chosen: Vec<_> = self.operators.iter().filter(|operator| filters.accept(operator)).collect();
+        let chosen: Vec<_> =
+            self.operators.iter().filter(|operator| filters.accept(operator)).collect();
         if chosen.iter().any(|operator| selection.runs(operator)) {
             return Ok(chosen);
         }
         let why = match chosen.first() {
-            Some(first) => format!("each one selected is blocked or disabled (`{}`: {})", first.name, first.reason()),
-            None => "none has all of the names, categories and mode asked for; loosen the filters".to_owned(),
+            Some(first) => format!(
+                "each one selected is blocked or disabled (`{}`: {})",
+                first.name,
+                first.reason()
+            ),
+            None => "none has all of the names, categories and mode asked for; loosen the filters"
+                .to_owned(),
         };
         Err(Error::general(format!("no operator of {} would run: {why}", self.path.display())))
     }
 
     fn filters(&self, selection: &Selection, faults: &mut Vec<Fault>) -> Filters {
-        let names = Vocabulary::new("operator", self.operators.iter().map(|operator| operator.name.as_str()));
-        let categories = Vocabulary::new("category", self.operators.iter().map(|operator| operator.category.as_str()));
+        let names = Vocabulary::new(
+            "operator",
+            self.operators.iter().map(|operator| operator.name.as_str()),
+        );
+        let categories = Vocabulary::new(
+            "category",
+            self.operators.iter().map(|operator| operator.category.as_str()),
+        );
         let mut wanted = names.resolve(&selection.names, faults);
         if let Some(path) = &selection.list_file {
             wanted.extend(listed(path, &names, faults));
@@ -56,7 +68,8 @@ impl Registry {
             names: wanted,
             excluded: names.resolve(&selection.excluded, faults),
             categories: categories.resolve(&selection.categories, faults),
-            modes: Vocabulary::new("mode", MODES.into_iter()).resolve(selection.mode.as_slice(), faults),
+            modes: Vocabulary::new("mode", MODES.into_iter())
+                .resolve(selection.mode.as_slice(), faults),
         }
     }
 }
@@ -71,7 +84,9 @@ struct Filters {
 
 impl Filters {
     fn accept(&self, operator: &Operator) -> bool {
-        let allows = |set: &HashSet<String>, word: &str| set.is_empty() || set.contains(&word.to_lowercase());
+        let allows = |set: &HashSet<String>, word: &str| {
+            set.is_empty() || set.contains(&word.to_lowercase())
+        };
         allows(&self.names, &operator.name)
             && allows(&self.categories, &operator.category)
             && operator.modes.iter().any(|mode| allows(&self.modes, mode))
@@ -98,7 +113,10 @@ impl Vocabulary {
     }
 
     fn resolve(&self, words: &[String], faults: &mut Vec<Fault>) -> HashSet<String> {
-        words.iter().filter_map(|word| self.find(word).map_err(|why| faults.push(Fault::general(why))).ok()).collect()
+        words
+            .iter()
+            .filter_map(|word| self.find(word).map_err(|why| faults.push(Fault::general(why))).ok())
+            .collect()
     }
 }
 
@@ -110,11 +128,16 @@ fn listed(path: &Path, names: &Vocabulary, faults: &mut Vec<Fault>) -> Vec<Strin
             return Vec::new();
         }
     };
-    let mut fault = |line, message| faults.push(Fault { file: Some(path.to_owned()), line, message });
-    let words = text.split(['\n', '\r']).map(|line| line.split('#').next().unwrap_or_default().trim());
+    let mut fault =
+        |line, message| faults.push(Fault { file: Some(path.to_owned()), line, message });
+    let words =
+        text.split(['\n', '\r']).map(|line| line.split('#').next().unwrap_or_default().trim());
     let words: Vec<_> = (1..).zip(words).filter(|(_, word)| !word.is_empty()).collect();
     if words.is_empty() {
         fault(0, "the list names no operator; write one name a line".to_owned());
     }
-    words.into_iter().filter_map(|(line, word)| names.find(word).map_err(|why| fault(line, why)).ok()).collect()
+    words
+        .into_iter()
+        .filter_map(|(line, word)| names.find(word).map_err(|why| fault(line, why)).ok())
+        .collect()
 }

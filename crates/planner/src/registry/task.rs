@@ -77,7 +77,9 @@ impl Task<'_> {
         job.min_gpus.get_or_insert(1);
         job.skip = (!self.runs).then(|| format!("{BLOCKED}{}", self.operator.reason()));
         let test = self.test().file.clone();
-        let missing = self.phase != Phase::Structure && job.container.is_none() && !check::exists(&root, &test);
+        let missing = self.phase != Phase::Structure
+            && job.container.is_none()
+            && !check::exists(&root, &test);
         let about = OperatorJob { category: self.operator.category.clone(), test, missing };
         job.details.insert(OPERATOR.to_owned(), serde_json::json!(about));
     }
@@ -89,14 +91,21 @@ impl Task<'_> {
     fn set_usual_command(&self, job: &mut Job, root: &Path, fill: Filler<'_>) {
         let pytest = |file: &str| {
             let mark = self.needs_mark.then_some(["-m", &self.test().mark]).into_iter().flatten();
-            ["python", "-m", "pytest", "-vs", file].into_iter().chain(mark).map(str::to_owned).collect()
+            ["python", "-m", "pytest", "-vs", file]
+                .into_iter()
+                .chain(mark)
+                .map(str::to_owned)
+                .collect()
         };
         match self.phase {
             Phase::Structure => {
                 let (owlet, name) = (fill.text(0, "{{ owlet }}"), &self.operator.name);
-                job.command = vec![owlet, "registry".to_owned(), "check".to_owned(), format!("--op={name}")];
-                job.command
-                    .extend([format!("--registry={}", self.registry.display()), format!("--root={}", root.display())]);
+                job.command =
+                    vec![owlet, "registry".to_owned(), "check".to_owned(), format!("--op={name}")];
+                job.command.extend([
+                    format!("--registry={}", self.registry.display()),
+                    format!("--root={}", root.display()),
+                ]);
                 (job.cwd, job.container) = (None, None);
             }
             Phase::Correctness => {
@@ -116,9 +125,13 @@ impl Task<'_> {
             Phase::Correctness => (Format::Junit, JUNIT_FILE.to_owned()),
             Phase::Performance => {
                 let name = self.operator.name.to_uppercase();
-                let folder = self.benchmark_folder(root).join(format!("results/CUTENSOR_OP_{name}"));
+                let folder =
+                    self.benchmark_folder(root).join(format!("results/CUTENSOR_OP_{name}"));
                 let folder = std::path::absolute(&folder).unwrap_or(folder);
-                (Format::SpeedupCsv, format!("{}/benchmark*.csv", glob::Pattern::escape(&folder.to_string_lossy())))
+                (
+                    Format::SpeedupCsv,
+                    format!("{}/benchmark*.csv", glob::Pattern::escape(&folder.to_string_lossy())),
+                )
             }
         };
         Some(ResultSpec { format: Some(format), path, ..ResultSpec::default() })
@@ -132,7 +145,9 @@ impl Task<'_> {
     fn set_benchmark_variables(&self, job: &mut Job, is_smoke: bool) {
         job.env.insert("FLAGTENSOR_BENCHMARK_MODE".to_owned(), self.mode.clone());
         for (name, smoke_value) in SMOKE {
-            if let Some(value) = std::env::var(name).ok().or_else(|| is_smoke.then(|| smoke_value.to_owned())) {
+            if let Some(value) =
+                std::env::var(name).ok().or_else(|| is_smoke.then(|| smoke_value.to_owned()))
+            {
                 job.env.entry(name.to_owned()).or_insert(value);
             }
         }

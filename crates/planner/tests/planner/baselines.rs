@@ -5,7 +5,8 @@ use crate::{Scratch, assert_holds, seeded};
 
 fn read(text: &str) -> Result<Baselines, String> {
     let scratch = Scratch::new();
-    owlet_planner::read_baselines(&scratch.write("b.yaml", text)).map_err(|error| scratch.plain(error))
+    owlet_planner::read_baselines(&scratch.write("b.yaml", text))
+        .map_err(|error| scratch.plain(error))
 }
 
 fn one(baseline: &str) -> Result<Baseline, String> {
@@ -52,7 +53,10 @@ fn a_file_without_baselines_must_say_so() {
 fn nulls_mean_what_they_do_in_aorta() {
     assert_eq!(read("baselines: {e::c: null}"), Ok(Baselines::new()));
     assert_eq!(one("{step_time_ms: null, metrics: null}"), Ok(Baseline::default()));
-    assert_eq!(one("{metrics: {gflops: null}}").unwrap().metrics["gflops"], Gate::present(Policy::Min));
+    assert_eq!(
+        one("{metrics: {gflops: null}}").unwrap().metrics["gflops"],
+        Gate::present(Policy::Min)
+    );
     assert_eq!(
         one("{metrics: {gflops: {policy: '', value: 2}}}").unwrap().metrics["gflops"],
         Gate::new(Policy::Min, 2)
@@ -79,14 +83,19 @@ fn bounds_keep_their_type_and_every_digit() {
 
 #[test]
 fn sanitizer_verdicts_are_recognised_and_keep_their_form() {
-    let baselines = read(r#"{"racy": {"overall_verdict": "fail", "checks": {"consan": "fail"}}}"#).unwrap();
+    let baselines =
+        read(r#"{"racy": {"overall_verdict": "fail", "checks": {"consan": "fail"}}}"#).unwrap();
     assert_eq!(baselines["racy"].sanitizer.as_ref().unwrap().checks["consan"], "fail");
     assert!(owlet_planner::baselines_text(&baselines).starts_with('{'));
-    let mixed = baselines.clone().into_iter().chain([("e::c".to_owned(), Baseline::default())]).collect();
+    let mixed =
+        baselines.clone().into_iter().chain([("e::c".to_owned(), Baseline::default())]).collect();
     for baselines in [baselines, mixed] {
         assert_eq!(read(&owlet_planner::baselines_text(&baselines)), Ok(baselines));
     }
-    assert_holds(&read(r#"{"racy": {"overall_verdict": "failed"}}"#).unwrap_err(), "did you mean `fail`?");
+    assert_holds(
+        &read(r#"{"racy": {"overall_verdict": "failed"}}"#).unwrap_err(),
+        "did you mean `fail`?",
+    );
 }
 
 #[test]
@@ -95,18 +104,28 @@ fn a_refresh_may_start_from_nothing_but_not_from_a_broken_file() {
     let absent = scratch.0.path().join("absent.yaml");
     assert!(owlet_planner::read_baselines(&absent).is_err());
     assert_eq!(owlet_planner::read_baselines_to_refresh(&absent), Ok(Baselines::new()));
-    assert_eq!(owlet_planner::read_baselines_to_refresh(&scratch.write("b", "# none\n")), Ok(Baselines::new()));
+    assert_eq!(
+        owlet_planner::read_baselines_to_refresh(&scratch.write("b", "# none\n")),
+        Ok(Baselines::new())
+    );
     assert!(owlet_planner::read_baselines_to_refresh(&scratch.write("b", "baselines: [")).is_err());
 }
 
 #[test]
 fn yaml_1_1_reads_the_written_scalars_alike() {
-    let gates = [("a", Value::from(1e-5)), ("b", 1e16.into()), ("c", "1_000".into()), ("no", "off".into())];
-    let baseline = gates
-        .into_iter()
-        .fold(Baseline::default(), |all, (name, value)| all.with_gate(name, Gate::new(Policy::Equal, value)));
+    let gates =
+        [("a", Value::from(1e-5)), ("b", 1e16.into()), ("c", "1_000".into()), ("no", "off".into())];
+    let baseline = gates.into_iter().fold(Baseline::default(), |all, (name, value)| {
+        all.with_gate(name, Gate::new(Policy::Equal, value))
+    });
     let text = owlet_planner::baselines_text(&[("e::c".to_owned(), baseline)].into());
-    for expected in ["value: 1.0e-5\n", "value: 1.0e+16\n", "value: \"1_000\"\n", "\"no\":\n", "value: \"off\"\n"] {
+    for expected in [
+        "value: 1.0e-5\n",
+        "value: 1.0e+16\n",
+        "value: \"1_000\"\n",
+        "\"no\":\n",
+        "value: \"off\"\n",
+    ] {
         assert_holds(&text, expected);
     }
 }
@@ -120,7 +139,9 @@ fn acknowledgements_read_back() {
     for levels in [vec![], vec![level]] {
         let scratch = Scratch::new();
         assert_eq!(
-            owlet_planner::read_acknowledged(&scratch.write("a", &owlet_planner::acknowledged_text(&levels))),
+            owlet_planner::read_acknowledged(
+                &scratch.write("a", &owlet_planner::acknowledged_text(&levels))
+            ),
             Ok(levels)
         );
     }
@@ -138,10 +159,12 @@ fn any_gate() -> impl Strategy<Value = Gate> {
         "[0-9a-fx.]{0,8}|.{0,8}".prop_map(|text| Gate::new(Policy::Equal, text)),
         Just(Gate::present(Policy::Max)),
     ];
-    (bounded, any::<bool>(), proptest::option::of(".{0,4}")).prop_map(|(mut gate, required, unit)| {
-        (gate.required, gate.unit) = (required, unit);
-        gate
-    })
+    (bounded, any::<bool>(), proptest::option::of(".{0,4}")).prop_map(
+        |(mut gate, required, unit)| {
+            (gate.required, gate.unit) = (required, unit);
+            gate
+        },
+    )
 }
 
 proptest! {

@@ -24,7 +24,8 @@ impl Scratch {
     /// Writes a file in which `@/` stands for this folder.
     fn write(&self, name: &str, text: &str) -> PathBuf {
         let path = self.0.path().join(name);
-        std::fs::write(&path, text.replace("@/", &format!("{}/", self.0.path().display()))).unwrap();
+        std::fs::write(&path, text.replace("@/", &format!("{}/", self.0.path().display())))
+            .unwrap();
         path
     }
 
@@ -39,14 +40,22 @@ impl Scratch {
 }
 
 fn options() -> PlanOptions {
-    PlanOptions { work_dir: "/w".into(), now: "2026-01-01T06:00:00Z".parse().unwrap(), ..PlanOptions::default() }
+    PlanOptions {
+        work_dir: "/w".into(),
+        now: "2026-01-01T06:00:00Z".parse().unwrap(),
+        ..PlanOptions::default()
+    }
 }
 
-fn try_plan(matrix: &str, adjust: impl FnOnce(&mut Suite, &mut PlanOptions)) -> Result<Plan, String> {
+fn try_plan(
+    matrix: &str,
+    adjust: impl FnOnce(&mut Suite, &mut PlanOptions),
+) -> Result<Plan, String> {
     let scratch = Scratch::new();
     let (mut suite, mut options) = (scratch.suite(matrix), options());
     adjust(&mut suite, &mut options);
-    owlet_planner::plan(&suite, &options, &History::default()).map_err(|error: Error| scratch.plain(error))
+    owlet_planner::plan(&suite, &options, &History::default())
+        .map_err(|error: Error| scratch.plain(error))
 }
 
 #[track_caller]

@@ -21,21 +21,36 @@ pending_entries: [{name: later, recipe: r.yaml, blocked_on: a driver}]",
     )
     .unwrap();
     let [one, two, none] = &plan.jobs[..] else { panic!("{plan:?}") };
-    assert!(one.command[0].ends_with("aorta") && two.command[3] == one.command[0] && none.command[0] == one.command[0]);
-    assert_eq!(one.command[1..].join(" "), "sweep run --recipe r.yaml --output-dir /w/one --strict");
+    assert!(
+        one.command[0].ends_with("aorta")
+            && two.command[3] == one.command[0]
+            && none.command[0] == one.command[0]
+    );
+    assert_eq!(
+        one.command[1..].join(" "),
+        "sweep run --recipe r.yaml --output-dir /w/one --strict"
+    );
     assert_eq!(two.command[..3].join(" "), "torchrun --standalone --nproc_per_node=2");
     assert_eq!([one, two, none].map(|job| job.min_gpus), [Some(1), Some(2), Some(0)]);
     assert_eq!([one.timeout, two.timeout], [1800, 5].map(Duration::from_secs));
-    assert_eq!((one.results[0].format, one.results[0].path.as_str()), (Some(Format::Aorta), "**/matrix.json"));
+    assert_eq!(
+        (one.results[0].format, one.results[0].path.as_str()),
+        (Some(Format::Aorta), "**/matrix.json")
+    );
     assert_eq!(one.requires[0].command, ["docker", "info"]);
     assert_eq!(plan.left_out[0].0, "later");
 }
 
 #[test]
 fn a_grid_keeps_its_written_order_and_spelling() {
-    let plan =
-        try_plan("entries: [{name: g, command: [x], for_each: {v: [6.10, 1234e5], n: {from: -1, to: 0}}}]", |_, _| ());
-    assert_eq!(ids(&plan.unwrap()), ["g/n=-1/v=6.10", "g/n=0/v=6.10", "g/n=-1/v=1234e5", "g/n=0/v=1234e5"]);
+    let plan = try_plan(
+        "entries: [{name: g, command: [x], for_each: {v: [6.10, 1234e5], n: {from: -1, to: 0}}}]",
+        |_, _| (),
+    );
+    assert_eq!(
+        ids(&plan.unwrap()),
+        ["g/n=-1/v=6.10", "g/n=0/v=6.10", "g/n=-1/v=1234e5", "g/n=0/v=1234e5"]
+    );
 }
 
 #[test]
@@ -47,7 +62,9 @@ fn templates_compute_and_escape_nothing() {
     env: {LOG: "{{ out }}/log", THREADS: 1}
     sanity: {cell: "c{{ seed }}", metric: m, min: "{{ seed }}", max: 1e3}
     container: {image: "img:{{ seed }}"}"#;
-    let plan = try_plan(matrix, |suite, _| drop(suite.vars.insert("tag".into(), "<a & 'b'>".into()))).unwrap();
+    let plan =
+        try_plan(matrix, |suite, _| drop(suite.vars.insert("tag".into(), "<a & 'b'>".into())))
+            .unwrap();
     let job = &plan.jobs[0];
     assert_eq!(job.command, ["x", "007:4", "false", "<a & 'b'>.html", "${#list}", "007\n"]);
     assert_eq!(job.env["LOG"], format!("{}/log", job.env["OWLET_OUT"]));
@@ -108,10 +125,15 @@ fn names_cannot_leave_the_work_folder_or_collide() {
         "entries: [{name: A, command: [x]}, {name: a, command: [x]}, {name: _logs, command: [x]},
                    {name: p q, command: [x], for_each: {v: [N, n, ../.., a/b, a_b]}}]",
     );
-    let places = |job: &Job| [&job.out_dir, &job.log].map(|path| path.to_string_lossy().to_lowercase());
+    let places =
+        |job: &Job| [&job.out_dir, &job.log].map(|path| path.to_string_lossy().to_lowercase());
     let all: HashSet<_> = jobs.iter().flat_map(places).collect();
     assert_eq!(all.len(), 2 * jobs.len());
-    assert!(all.iter().all(|path| path.starts_with("/w/") && !path.contains("/../") && path != "/w/_logs"), "{all:?}");
+    assert!(
+        all.iter()
+            .all(|path| path.starts_with("/w/") && !path.contains("/../") && path != "/w/_logs"),
+        "{all:?}"
+    );
 }
 
 #[test]
@@ -129,7 +151,8 @@ fn an_output_folder_that_holds_the_matrix_is_refused() {
 
 #[test]
 fn circles_are_found_and_diamonds_are_not_circles() {
-    let entry = |name: &str, needs: &str| format!("{{name: {name}, command: [x], needs: [{needs}]}},");
+    let entry =
+        |name: &str, needs: &str| format!("{{name: {name}, command: [x], needs: [{needs}]}},");
     let diamond = [entry("a", "b, c"), entry("b", "d"), entry("c", "d")].concat();
     assert_eq!(jobs(&format!("entries: [{diamond}{}]", entry("d", ""))).len(), 4);
     assert_holds(&fault(&format!("{diamond}{}", entry("d", "a"))), "a -> b -> d -> a");
@@ -138,7 +161,12 @@ fn circles_are_found_and_diamonds_are_not_circles() {
 #[test]
 fn too_many_jobs_are_refused_by_counting() {
     let huge = "{from: -9223372036854775808, to: 9223372036854775807}";
-    for grid in [&format!("a: {huge}, b: {huge}"), "a: {from: 0, to: 100000}", &format!("a: {huge}, b: []")] {
-        assert_holds(&fault(&format!("{{name: g, command: [x], for_each: {{{grid}}}}}")), "limit of 100000 jobs");
+    for grid in
+        [&format!("a: {huge}, b: {huge}"), "a: {from: 0, to: 100000}", &format!("a: {huge}, b: []")]
+    {
+        assert_holds(
+            &fault(&format!("{{name: g, command: [x], for_each: {{{grid}}}}}")),
+            "limit of 100000 jobs",
+        );
     }
 }

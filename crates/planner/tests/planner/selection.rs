@@ -44,16 +44,22 @@ fn an_override_replaces_a_parameter_and_makes_a_trial() {
 
 #[test]
 fn each_run_gets_fresh_seeds_and_knows_the_last_duration() {
-    const ROTATING: &str =
-        "entries: [{name: r, rotating: {count: 6000}, command: ['{{ first_seed }}+{{ seed_count }}']}]";
+    const ROTATING: &str = "entries: [{name: r, rotating: {count: 6000}, command: ['{{ first_seed }}+{{ seed_count }}']}]";
     let scratch = Scratch::new();
-    let (suite, mut history, mut ranges) = (scratch.suite(ROTATING), History::default(), Vec::new());
-    for time in ["2026-01-01T06:00:00Z", "2026-01-01T07:00:00Z", "2026-01-02T06:00:00Z", "2026-01-03T06:00:00Z"] {
+    let (suite, mut history, mut ranges) =
+        (scratch.suite(ROTATING), History::default(), Vec::new());
+    for time in [
+        "2026-01-01T06:00:00Z",
+        "2026-01-01T07:00:00Z",
+        "2026-01-02T06:00:00Z",
+        "2026-01-03T06:00:00Z",
+    ] {
         let options = PlanOptions { now: time.parse().unwrap(), ..options() };
         let job = owlet_planner::plan(&suite, &options, &history).unwrap().jobs.remove(0);
         assert_eq!(job.expected, (!ranges.is_empty()).then_some(Duration::from_secs(4)));
         ranges.push(job.command[0].clone());
-        let (mut record, mut report) = (Record::new("nightly", options.now, Vec::new()), JobReport::default());
+        let (mut record, mut report) =
+            (Record::new("nightly", options.now, Vec::new()), JobReport::default());
         (report.entry, report.details, report.seconds) = (job.entry, job.details, 4.0);
         record.jobs.push(report);
         history.push(record);
@@ -72,10 +78,15 @@ fn shards_of_one_matrix_agree_across_machines_and_days() {
         });
         plan.unwrap().shard.unwrap().plan
     };
-    let matrix = "entries:\n- {name: r, rotating: {count: 1}, command: ['{{ out }}', '{{ first_seed }}']}\n";
+    let matrix =
+        "entries:\n- {name: r, rotating: {count: 1}, command: ['{{ out }}', '{{ first_seed }}']}\n";
     assert_eq!(digest(matrix, "/a", 0), digest(&format!("# note\r\n{matrix}"), "/b", 1_000_000));
     assert_ne!(digest(matrix, "/a", 0), digest(&matrix.replace("['", "[other, '"), "/a", 0));
-    assert!(["0/2", "3/2", "1", "1/x"].iter().all(|text| text.parse::<owlet_planner::ShardChoice>().is_err()));
+    assert!(
+        ["0/2", "3/2", "1", "1/x"]
+            .iter()
+            .all(|text| text.parse::<owlet_planner::ShardChoice>().is_err())
+    );
 }
 
 proptest! {

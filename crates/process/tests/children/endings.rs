@@ -17,7 +17,8 @@ async fn ending(command: Command) -> Ending {
 async fn endings_are_told_apart() {
     assert_eq!(ending(sh("exit 200")).await, Ending::Exited(200));
     assert_eq!(ending(sh("kill -KILL $$")).await, Ending::Signalled(9));
-    let polite = Command::new(["sh", "-c", "trap 'exit 0' TERM; sleep 600 & wait"], SHORT).grace(SHORT);
+    let polite =
+        Command::new(["sh", "-c", "trap 'exit 0' TERM; sleep 600 & wait"], SHORT).grace(SHORT);
     assert_eq!(ending(polite).await, Ending::TimedOut);
 }
 
@@ -45,7 +46,8 @@ async fn a_worker_is_killed_after_its_parent_has_passed() {
     assert!(!is_running(&dir.path().join("pid")).await);
 }
 
-/// Runs `script` until it has written `pid`, raises the interrupt, and checks that the process is gone.
+/// Runs `script` until it has written `pid`, raises the interrupt, and checks that the process is
+/// gone.
 async fn assert_interrupt_ends(script: &str, grace: Duration, raises: usize) -> String {
     let (dir, interrupt) = (tempfile::tempdir().unwrap(), Interrupt::never());
     let (command, pid) = (sh(script).cwd(dir.path()).grace(grace), dir.path().join("pid"));
@@ -71,7 +73,8 @@ async fn a_second_interrupt_does_not_wait_for_the_grace_period() {
 
 #[tokio::test]
 async fn term_comes_first_unless_there_is_no_grace() {
-    let script = "trap 'echo tidied; exit' TERM; echo $$ > pid; while :; do sleep 0.05 & wait; done";
+    let script =
+        "trap 'echo tidied; exit' TERM; echo $$ > pid; while :; do sleep 0.05 & wait; done";
     assert_eq!(assert_interrupt_ends(script, AMPLE, 1).await, "tidied");
     assert_eq!(assert_interrupt_ends(script, Duration::ZERO, 1).await, "");
 }
@@ -80,7 +83,8 @@ async fn term_comes_first_unless_there_is_no_grace() {
 #[tokio::test]
 async fn a_worker_in_a_session_of_its_own_is_found() {
     // By ancestry, though it has dropped its environment.
-    assert_interrupt_ends(&format!("env -u OWLET_LINEAGE setsid {STUBBORN} & wait"), SHORT, 1).await;
+    assert_interrupt_ends(&format!("env -u OWLET_LINEAGE setsid {STUBBORN} & wait"), SHORT, 1)
+        .await;
     // By its environment, though it is an orphan.
     let dir = tempfile::tempdir().unwrap();
     let command = sh(&format!("(setsid {STUBBORN} &); {AWAIT_PID}")).cwd(dir.path()).grace(SHORT);
@@ -120,7 +124,11 @@ async fn nothing_starts_after_an_interrupt() {
 
 #[tokio::test]
 async fn usage_is_that_of_the_child() {
-    let finished = sh("dd if=/dev/zero of=/dev/null bs=100000k count=1").run(&Interrupt::never()).await;
-    assert!((100_000_000..400_000_000).contains(&finished.peak_memory_bytes.unwrap()), "{finished:?}");
+    let finished =
+        sh("dd if=/dev/zero of=/dev/null bs=100000k count=1").run(&Interrupt::never()).await;
+    assert!(
+        (100_000_000..400_000_000).contains(&finished.peak_memory_bytes.unwrap()),
+        "{finished:?}"
+    );
     assert!(finished.cpu.unwrap() > Duration::ZERO);
 }

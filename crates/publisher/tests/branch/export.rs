@@ -15,13 +15,21 @@ async fn a_folder_follows_the_branch_and_only_changes_are_written() {
 
     scene.publish(&record(2, "c"), keep(2, 2)).await.unwrap();
     assert_eq!(export().await, Exported::Present { written: 2 });
-    assert!(!scene.path("history/results/2026-01-01.json").exists() && !scene.path("history/files/nightly/a").exists());
+    assert!(
+        !scene.path("history/results/2026-01-01.json").exists()
+            && !scene.path("history/files/nightly/a").exists()
+    );
 
-    let (edited, stray) =
-        (scene.write("history/results/2026-01-02.json", "{}"), scene.write("history/results/x.json", ""));
+    let (edited, stray) = (
+        scene.write("history/results/2026-01-02.json", "{}"),
+        scene.write("history/results/x.json", ""),
+    );
     let notes = scene.write("history/mine/notes.txt", "");
     assert_eq!((export().await, notes.exists()), (Exported::Present { written: 1 }, true));
-    assert_eq!((fs::read_to_string(&edited).unwrap(), stray.exists()), (record(1, "b").to_json(), false));
+    assert_eq!(
+        (fs::read_to_string(&edited).unwrap(), stray.exists()),
+        (record(1, "b").to_json(), false)
+    );
 
     scene.shell("git update-ref -d refs/heads/ci-results").await;
     assert_eq!((export().await, edited.exists()), (Exported::Absent, false));
@@ -31,7 +39,10 @@ async fn a_folder_follows_the_branch_and_only_changes_are_written() {
 async fn an_unreachable_remote_is_no_empty_history() {
     let scene = Scene::new();
     scene.publish(&record(0, "a"), Retention::default()).await.unwrap();
-    let branch = Remote::local(&scene.path("remote.git"), &Interrupt::never()).unwrap().branch("ci-results").unwrap();
+    let branch = Remote::local(&scene.path("remote.git"), &Interrupt::never())
+        .unwrap()
+        .branch("ci-results")
+        .unwrap();
     branch.export(&scene.path("history")).await.unwrap();
     fs::rename(scene.path("remote.git"), scene.path("elsewhere.git")).unwrap();
     assert!(matches!(branch.export(&scene.path("history")).await, Err(Error::Read { .. })));
@@ -42,6 +53,9 @@ async fn an_unreachable_remote_is_no_empty_history() {
 async fn a_folder_with_other_files_is_left_alone() {
     let scene = Scene::new();
     let notes = scene.write("history/notes.txt", "mine");
-    assert!(matches!(scene.branch().await.export(&scene.path("history")).await, Err(Error::ForeignFolder(_))));
+    assert!(matches!(
+        scene.branch().await.export(&scene.path("history")).await,
+        Err(Error::ForeignFolder(_))
+    ));
     assert!(notes.exists());
 }

@@ -31,7 +31,9 @@ impl Scene {
 
     /// As a URL, so that it is fetched like one on a server.
     async fn remote(&self) -> Remote {
-        Remote::open(&format!("file://{}", self.path("remote.git").display()), &Interrupt::never()).await.unwrap()
+        Remote::open(&format!("file://{}", self.path("remote.git").display()), &Interrupt::never())
+            .await
+            .unwrap()
     }
 
     async fn branch(&self) -> Branch {
@@ -51,18 +53,26 @@ impl Scene {
     }
 
     async fn publish(&self, record: &Record, retention: Retention) -> Result<Published, Error> {
-        self.branch().await.publish(&self.save(record), Keeping { retention, open: None }, record.generated_at).await
+        self.branch()
+            .await
+            .publish(&self.save(record), Keeping { retention, open: None }, record.generated_at)
+            .await
     }
 
     async fn shell(&self, script: &str) -> String {
-        let command = Command::new(["sh", "-ec", script], Duration::from_secs(60)).cwd(self.path("remote.git"));
+        let command = Command::new(["sh", "-ec", script], Duration::from_secs(60))
+            .cwd(self.path("remote.git"));
         let ran = command.env("GIT_DIR", ".").capture(&Interrupt::never()).await;
         assert!(ran.finished.succeeded(), "{ran:?}");
         ran.stdout.trim().to_owned()
     }
 
     async fn files(&self) -> Vec<String> {
-        self.shell("git ls-tree -r --name-only ci-results").await.lines().map(str::to_owned).collect()
+        self.shell("git ls-tree -r --name-only ci-results")
+            .await
+            .lines()
+            .map(str::to_owned)
+            .collect()
     }
 
     async fn commits(&self) -> String {
@@ -74,7 +84,11 @@ impl Scene {
 fn record(night: i64, run_id: &str) -> Record {
     let mut row = Row::new("gemm", Some("small".into()), Verdict::Pass);
     row.metrics.insert("latency_ms".into(), Metric::new(10));
-    let mut record = Record::new("nightly", Timestamp::from_second(1_767_247_200 + night * 86_400).unwrap(), vec![row]);
+    let mut record = Record::new(
+        "nightly",
+        Timestamp::from_second(1_767_247_200 + night * 86_400).unwrap(),
+        vec![row],
+    );
     record.run_id = run_id.to_owned();
     record
 }

@@ -15,7 +15,9 @@ async fn propose(scene: &Scene, path: &str, content: &str) -> Result<Proposed, E
 async fn a_proposal_follows_its_base_without_a_forced_push() {
     let scene = Scene::new();
     assert!(matches!(propose(&scene, "ci/limits", "1").await, Err(Error::NoBase { .. })));
-    scene.shell("git config receive.denyNonFastForwards true; git symbolic-ref HEAD refs/heads/main").await;
+    scene
+        .shell("git config receive.denyNonFastForwards true; git symbolic-ref HEAD refs/heads/main")
+        .await;
     let main = scene.remote().await.branch("main").unwrap();
     main.add_file("README", b"old").await.unwrap();
     main.add_file("ci/limits", b"1").await.unwrap();

@@ -45,7 +45,9 @@ async fn valid_json_is_stored_as_it_is_and_a_bare_nan_is_mended() {
         branch.publish(&scene.write("run.json", text), Keeping::default(), now).await.unwrap();
     }
     assert_eq!(scene.shell("git show ci-results:results/2026-01-02.json").await, valid);
-    let mended = Record::from_json(&scene.shell("git show ci-results:results/2026-01-01.json").await).unwrap();
+    let mended =
+        Record::from_json(&scene.shell("git show ci-results:results/2026-01-01.json").await)
+            .unwrap();
     assert!(mended.rows[0].metrics["loss"].value.is_non_finite());
 }
 
@@ -77,10 +79,18 @@ async fn an_aorta_branch_gains_our_records_and_only_known_runs_are_pruned() {
     assert_eq!(scene.publish(&record(0, "a"), keep(2, 1)).await.unwrap().pruned, 0);
     assert_eq!(scene.shell("git show ci-results:results/2026-01-01.json").await, AORTA);
     assert_eq!(scene.publish(&record(1, "b"), keep(2, 1)).await.unwrap().pruned, 1);
-    let (old, keeping) = (scene.save(&record(-9, "c")), Keeping { retention: keep(2, 1), open: None });
-    assert_eq!(branch.publish(&old, keeping, record(2, "d").generated_at).await.unwrap().stored, Stored::TooOld);
+    let (old, keeping) =
+        (scene.save(&record(-9, "c")), Keeping { retention: keep(2, 1), open: None });
+    assert_eq!(
+        branch.publish(&old, keeping, record(2, "d").generated_at).await.unwrap().stored,
+        Stored::TooOld
+    );
 
-    let mut expected = vec!["files/nightly/b/logs/job.log", "results/2026-01-01-a.json", "results/2026-01-02.json"];
+    let mut expected = vec![
+        "files/nightly/b/logs/job.log",
+        "results/2026-01-01-a.json",
+        "results/2026-01-02.json",
+    ];
     expected.extend(strangers.map(|(path, _)| path));
     expected.sort_unstable();
     assert_eq!(scene.files().await, expected);
@@ -97,23 +107,35 @@ async fn suites_have_their_own_folders_and_windows() {
     }
     assert_eq!(
         scene.files().await,
-        ["files/nightly/a/logs/job.log", "results/2026-01-01.json", "results/races/2026-01-03.json"]
+        [
+            "files/nightly/a/logs/job.log",
+            "results/2026-01-01.json",
+            "results/races/2026-01-03.json"
+        ]
     );
 }
 
 #[tokio::test]
 async fn no_file_grows_with_the_history() {
     let scene = Scene::new();
-    let branch = Remote::local(&scene.path("remote.git"), &Interrupt::never()).unwrap().branch("ci-results").unwrap();
+    let branch = Remote::local(&scene.path("remote.git"), &Interrupt::never())
+        .unwrap()
+        .branch("ci-results")
+        .unwrap();
     for night in 0..24 {
         let record = record(night, &format!("run{night}"));
         branch
-            .publish(&scene.save(&record), Keeping { retention: keep(18, 3), open: None }, record.generated_at)
+            .publish(
+                &scene.save(&record),
+                Keeping { retention: keep(18, 3), open: None },
+                record.generated_at,
+            )
             .await
             .unwrap();
     }
     assert_eq!(scene.files().await.len(), 18 + 3);
-    let largest = scene.shell("git ls-tree -r -l ci-results | awk '{print $4}' | sort -n | tail -1").await;
+    let largest =
+        scene.shell("git ls-tree -r -l ci-results | awk '{print $4}' | sort -n | tail -1").await;
     assert!(largest.parse::<u32>().unwrap() < 2000);
 }
 
@@ -122,7 +144,8 @@ async fn a_kept_file_that_cannot_go_along_is_named_and_costs_nothing_else() {
     let scene = Scene::new();
     let large = scene.write("out/files/nightly/a/large.bin", "");
     fs::File::options().write(true).open(&large).unwrap().set_len(96 << 20).unwrap();
-    std::os::unix::fs::symlink(scene.write("private.txt", "x"), large.with_file_name("link")).unwrap();
+    std::os::unix::fs::symlink(scene.write("private.txt", "x"), large.with_file_name("link"))
+        .unwrap();
     let mut left_out = scene.publish(&record(0, "a"), Retention::default()).await.unwrap().left_out;
     left_out.sort();
     assert!(
@@ -140,7 +163,10 @@ async fn a_history_that_cannot_be_read_is_not_replaced() {
     scene.shell(r#"rm -f "objects/$(git rev-parse ci-results:results | sed 's|..|&/|')""#).await;
     let lending = Remote::local(&scene.path("remote.git"), &Interrupt::never()).unwrap();
     for branch in [scene.branch().await, lending.branch("ci-results").unwrap()] {
-        branch.publish(&scene.save(&record(1, "b")), Keeping::default(), Timestamp::UNIX_EPOCH).await.unwrap_err();
+        branch
+            .publish(&scene.save(&record(1, "b")), Keeping::default(), Timestamp::UNIX_EPOCH)
+            .await
+            .unwrap_err();
         branch.export(&scene.path("history")).await.unwrap_err();
     }
     assert_eq!(scene.shell("git rev-parse ci-results").await, tip);
@@ -156,6 +182,8 @@ async fn a_record_that_follows_a_fast_clock_is_stored_as_the_newest_and_only_onc
             outcomes.push(scene.publish(&record(night, id), keep(1, 1)).await.unwrap().stored);
         }
         assert_eq!(outcomes, [Stored::Added, Stored::Already]);
-        assert!(scene.files().await.contains(&format!("results/{}.json", record(night, id).date())));
+        assert!(
+            scene.files().await.contains(&format!("results/{}.json", record(night, id).date()))
+        );
     }
 }

@@ -26,7 +26,8 @@ impl Limit {
     }
 }
 
-/// Every table gets this many rows before the first gets more, so that one flood hides nothing else.
+/// Every table gets this many rows before the first gets more, so that one flood hides nothing
+/// else.
 const FIRST_ROWS: usize = 5;
 
 /// Rows of Markdown under a title, worst first. A table without rows is left out.
@@ -39,13 +40,22 @@ pub struct Table {
 }
 
 impl Table {
-    /// The title, which may be empty, and the columns are Owlet's own words. The title gains the count of rows.
-    /// A column that is empty in every row is left out.
-    pub fn new<const N: usize>(title: &str, columns: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Self {
+    /// The title, which may be empty, and the columns are Owlet's own words. The title gains the
+    /// count of rows. A column that is empty in every row is left out.
+    pub fn new<const N: usize>(
+        title: &str,
+        columns: [&str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) -> Self {
         let rows: Vec<_> = rows.into_iter().collect();
-        let used: Vec<_> = (0..N).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
-        let header = line(used.iter().map(|&column| columns[column])) + &line(used.iter().map(|_| "---"));
-        let rows = rows.into_iter().map(|row| line(used.iter().map(|&column| row[column].as_str()))).collect();
+        let used: Vec<_> =
+            (0..N).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
+        let header =
+            line(used.iter().map(|&column| columns[column])) + &line(used.iter().map(|_| "---"));
+        let rows = rows
+            .into_iter()
+            .map(|row| line(used.iter().map(|&column| row[column].as_str())))
+            .collect();
         Self { title: title.to_owned(), header, rows, folded: false }
     }
 
@@ -116,7 +126,10 @@ impl Document {
 
     /// The Markdown, never longer than `limit`. Each cut says how much is missing and where it is.
     pub fn render(&self, limit: Limit) -> String {
-        let more = self.rest_url.as_deref().map(|url| format!(", in {}", link("the run's record", Some(url))));
+        let more = self
+            .rest_url
+            .as_deref()
+            .map(|url| format!(", in {}", link("the run's record", Some(url))));
         let more = more.unwrap_or_default();
         let cut_short = format!("… and more than fits here{more}.\n");
         let mut room = limit.bytes.saturating_sub(cut_short.len());
@@ -124,7 +137,8 @@ impl Document {
             Block::Text(text) => text.len(),
             Block::Table(table) => table.frame_bytes(&more),
         };
-        let blocks: Vec<_> = self.blocks.iter().take_while(|block| spend(&mut room, frame_bytes(block))).collect();
+        let blocks: Vec<_> =
+            self.blocks.iter().take_while(|block| spend(&mut room, frame_bytes(block))).collect();
 
         let mut shown = vec![0; blocks.len()];
         for most in [FIRST_ROWS.min(limit.rows), limit.rows] {

@@ -1,4 +1,5 @@
-//! Foreign text within a line. Only a code span stops mentions, references and emoji; a backslash does not.
+//! Foreign text within a line. Only a code span stops mentions, references and emoji; a backslash
+//! does not.
 
 /// Names and commands are cut only when one alone could crowd out a report.
 const LONGEST_CODE: usize = 2000;
@@ -29,10 +30,14 @@ pub fn text(message: &str) -> String {
 
 /// `label`, which is Markdown, as a link. Without a web address it stays a label.
 pub fn link(label: &str, url: Option<&str>) -> String {
-    let is_web = |url: &&str| url.len() <= LONGEST_CODE && (url.starts_with("https://") || url.starts_with("http://"));
+    let is_web = |url: &&str| {
+        url.len() <= LONGEST_CODE && (url.starts_with("https://") || url.starts_with("http://"))
+    };
     let Some(url) = url.filter(is_web) else { return label.to_owned() };
     let encode = |byte: u8| match byte {
-        b'(' | b')' | b'<' | b'>' | b'\\' | b'|' | b'"' | b'`' | ..=b' ' | 0x7f.. => format!("%{byte:02X}"),
+        b'(' | b')' | b'<' | b'>' | b'\\' | b'|' | b'"' | b'`' | ..=b' ' | 0x7f.. => {
+            format!("%{byte:02X}")
+        }
         _ => char::from(byte).to_string(),
     };
     format!("[{label}]({})", url.bytes().map(encode).collect::<String>())
@@ -57,7 +62,10 @@ fn is_plain(line: &str) -> bool {
         let before = at.checked_sub(1).map(|before| chars[before]);
         let after = chars.get(at + 1).copied();
         match c {
-            '_' => before.is_some_and(char::is_alphanumeric) && after.is_some_and(char::is_alphanumeric),
+            '_' => {
+                before.is_some_and(char::is_alphanumeric)
+                    && after.is_some_and(char::is_alphanumeric)
+            }
             '<' => matches!(after, Some(' ' | '=')),
             ':' => matches!(after, None | Some(' ')),
             '\\' | '`' | '*' | '[' | ']' | '~' | '$' | '@' | '#' | '&' | '|' => false,
@@ -65,8 +73,8 @@ fn is_plain(line: &str) -> bool {
         }
     };
     let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let opens_block =
-        line.starts_with(['>', '-', '+', '=']) || [". ", ") "].iter().any(|m| after_number.starts_with(m));
+    let opens_block = line.starts_with(['>', '-', '+', '='])
+        || [". ", ") "].iter().any(|m| after_number.starts_with(m));
     let is_linked = ["www.", "gh-"].iter().any(|start| line.to_lowercase().contains(start));
     chars.iter().enumerate().all(harmless) && !opens_block && !is_linked
 }

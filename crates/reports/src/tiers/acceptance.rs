@@ -2,13 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use eval_core::pipeline::speedups::{BLOCKED, ModeSpeedups, Operator, PassRate, Phase, Standing, Tier};
+use eval_core::pipeline::speedups::{
+    BLOCKED, ModeSpeedups, Operator, PassRate, Phase, Standing, Tier,
+};
 
 use super::{GAP, status, status_of};
 use crate::markdown::{Document, Table, clip, code, text};
 
 pub(super) fn add_overview(document: &mut Document, tier: &Tier) {
-    let categories: BTreeSet<_> = tier.operators.iter().filter_map(|operator| operator.category.as_deref()).collect();
+    let categories: BTreeSet<_> =
+        tier.operators.iter().filter_map(|operator| operator.category.as_deref()).collect();
     let categories: Vec<_> = categories.into_iter().map(code).collect();
     let mode = tier.mode.as_ref().map(|mode| format!("Mode: {}. ", code(mode))).unwrap_or_default();
     document.text(format!("{mode}Category: {}.", categories.join(", ")));
@@ -29,7 +32,11 @@ pub(super) fn add_overview(document: &mut Document, tier: &Tier) {
             percent(passed, total),
         ])
     });
-    document.table(Table::new("Pass rate by phase", ["Phase", "Total", "Passed", "Failed", "Pass rate"], rates));
+    document.table(Table::new(
+        "Pass rate by phase",
+        ["Phase", "Total", "Passed", "Failed", "Pass rate"],
+        rates,
+    ));
     add_speedups(document, tier);
     add_troubles(document, tier);
 }
@@ -43,11 +50,18 @@ fn percent(passed: usize, total: usize) -> String {
 fn add_speedups(document: &mut Document, tier: &Tier) {
     let speedups = tier.speedups();
     let row = |ModeSpeedups { mode, over_operators: means, over_rows }: &ModeSpeedups| {
-        let figures = [Some(means.mean), Some(means.median), Some(means.min), Some(means.max), over_rows.geomean];
+        let figures = [
+            Some(means.mean),
+            Some(means.median),
+            Some(means.min),
+            Some(means.max),
+            over_rows.geomean,
+        ];
         let [mean, median, min, max, geomean] = figures.map(times);
         [code(mode), means.count.to_string(), mean, median, min, max, geomean]
     };
-    let columns = ["Mode", "Operators", "Average", "Median", "Minimum", "Maximum", "Geometric mean"];
+    let columns =
+        ["Mode", "Operators", "Average", "Median", "Minimum", "Maximum", "Geometric mean"];
     document.table(Table::new("Speedup by mode", columns, speedups.iter().map(row)));
     if !speedups.is_empty() {
         document.text(
@@ -58,16 +72,31 @@ fn add_speedups(document: &mut Document, tier: &Tier) {
 }
 
 fn add_troubles(document: &mut Document, tier: &Tier) {
-    let results =
-        || tier.operators.iter().flat_map(|operator| operator.phases.iter().map(move |phase| (operator, phase)));
-    let failed = results().filter(|(_, (_, result))| !matches!(result.standing, Standing::Passed | Standing::Blocked));
+    let results = || {
+        tier.operators
+            .iter()
+            .flat_map(|operator| operator.phases.iter().map(move |phase| (operator, phase)))
+    };
+    let failed = results().filter(|(_, (_, result))| {
+        !matches!(result.standing, Standing::Passed | Standing::Blocked)
+    });
     let failed = failed.map(|(operator, (&phase, result))| {
         let reason = text(&clip(result.reason.as_deref().unwrap_or_default(), 300));
-        [code(&operator.name), phase.name().to_owned(), status(phase, result.standing).to_owned(), reason]
+        [
+            code(&operator.name),
+            phase.name().to_owned(),
+            status(phase, result.standing).to_owned(),
+            reason,
+        ]
     });
-    document.table(Table::new("Failed operators", ["Operator", "Phase", "Status", "Reason"], failed));
+    document.table(Table::new(
+        "Failed operators",
+        ["Operator", "Phase", "Status", "Reason"],
+        failed,
+    ));
     let blocked = tier.operators.iter().filter_map(|operator| {
-        let result = operator.phases.values().find(|result| result.standing == Standing::Blocked)?;
+        let result =
+            operator.phases.values().find(|result| result.standing == Standing::Blocked)?;
         Some([code(&operator.name), text(result.reason.as_ref()?.trim_start_matches(BLOCKED))])
     });
     document.table(Table::new("Blocked operators, not run", ["Operator", "Reason"], blocked));
@@ -92,10 +121,19 @@ pub(super) fn add_operators(document: &mut Document, tier: &Tier) {
         ]
     };
     let rows = tier.operators.iter().flat_map(|operator| {
-        let modes = operator.speedups.keys().map(Some).chain(operator.speedups.is_empty().then_some(None));
+        let modes =
+            operator.speedups.keys().map(Some).chain(operator.speedups.is_empty().then_some(None));
         modes.map(move |mode| row(operator, mode))
     });
-    let columns = ["Operator", "Structure", "Correctness", "Performance", "Mode", "Avg speedup", "Max speedup"];
+    let columns = [
+        "Operator",
+        "Structure",
+        "Correctness",
+        "Performance",
+        "Mode",
+        "Avg speedup",
+        "Max speedup",
+    ];
     document.table(Table::new("Operators", columns, rows));
 }
 

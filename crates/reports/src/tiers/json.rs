@@ -27,11 +27,17 @@ pub fn summary_json(tier: &Tier, places: &Places) -> String {
     let is_blocked = |result: &PhaseResult| result.standing == Standing::Blocked;
     let by_name = |phase| -> Map<_, _> {
         let ran = tier.results(phase).filter(|(_, result)| !is_blocked(result));
-        ran.map(|(operator, result)| (operator.name.clone(), entry(tier, operator, phase, result, places))).collect()
+        ran.map(|(operator, result)| {
+            (operator.name.clone(), entry(tier, operator, phase, result, places))
+        })
+        .collect()
     };
     let ops = tier.operators.iter().filter(|operator| !operator.phases.values().any(is_blocked));
     let blocked = tier.operators.iter().filter_map(|operator| {
-        Some((operator.name.clone(), json!(operator.phases.values().find(|result| is_blocked(result))?.reason)))
+        Some((
+            operator.name.clone(),
+            json!(operator.phases.values().find(|result| is_blocked(result))?.reason),
+        ))
     });
     let summary = json!({
         "ops": ops.map(|operator| &operator.name).collect::<Vec<_>>(),
@@ -47,7 +53,13 @@ pub fn summary_json(tier: &Tier, places: &Places) -> String {
     format!("{summary:#}\n")
 }
 
-fn entry(tier: &Tier, operator: &Operator, phase: Phase, result: &PhaseResult, places: &Places) -> Value {
+fn entry(
+    tier: &Tier,
+    operator: &Operator,
+    phase: Phase,
+    result: &PhaseResult,
+    places: &Places,
+) -> Value {
     let mut entry = json!({
         "status": status(phase, result.standing),
         "exit_code": if result.standing == Standing::Missing { Some(1) } else { result.exit_code },
@@ -62,8 +74,11 @@ fn entry(tier: &Tier, operator: &Operator, phase: Phase, result: &PhaseResult, p
         entry["avg_speedup"] = json!(figures.map(|figures| figures.mean));
         entry["max_speedup"] = json!(figures.map(|figures| figures.max));
         entry["row_count"] = json!(figures.map_or(0, |figures| figures.count));
-        entry["by_mode"] =
-            operator.speedups.keys().map(|mode| (mode.clone(), json!(operator.statistics(mode)))).collect();
+        entry["by_mode"] = operator
+            .speedups
+            .keys()
+            .map(|mode| (mode.clone(), json!(operator.statistics(mode))))
+            .collect();
     }
     if let Some(reason) = &result.reason {
         entry["reason"] = json!(reason);

@@ -34,7 +34,8 @@ pub fn acceptance_summary(tier: &Tier) -> String {
 pub fn summary_markdown(tier: &Tier) -> String {
     let row = |operator: &Operator| {
         let figures = tier.mode.as_ref().and_then(|mode| operator.statistics(mode));
-        let number = |value: Option<f64>| value.map_or(GAP.to_owned(), |value| format!("{value:.6}"));
+        let number =
+            |value: Option<f64>| value.map_or(GAP.to_owned(), |value| format!("{value:.6}"));
         [
             code(&operator.name),
             status_of(operator, Phase::Correctness).unwrap_or(GAP).to_owned(),

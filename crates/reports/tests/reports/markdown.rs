@@ -6,13 +6,17 @@ use pulldown_cmark::{Event, Options, Parser, TagEnd};
 /// What a reader sees in each cell of a table. Anything that could mention, link or vanish fails.
 fn cells(markdown: &str) -> Vec<String> {
     let (mut cells, mut cell) = (Vec::new(), String::new());
-    for event in
-        Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_MATH)
-    {
+    for event in Parser::new_ext(
+        markdown,
+        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_MATH,
+    ) {
         match event {
             Event::Code(code) => cell += &code,
             Event::Text(text) => {
-                assert!(!text.contains(['@', '#']) && !text.contains("://"), "{text} is live in {markdown}");
+                assert!(
+                    !text.contains(['@', '#']) && !text.contains("://"),
+                    "{text} is live in {markdown}"
+                );
                 cell += &text;
             }
             Event::End(TagEnd::TableCell) => cells.push(std::mem::take(&mut cell)),
@@ -50,14 +54,18 @@ proptest! {
 
 #[test]
 fn line_breaks_and_colours_cannot_break_a_row() {
-    let markdown = table_of([[code("a\n::error::b"), text("\x1b[31mone\x1b[0m\r\n\r\n# two")]]).render(Limit::NONE);
+    let markdown = table_of([[code("a\n::error::b"), text("\x1b[31mone\x1b[0m\r\n\r\n# two")]])
+        .render(Limit::NONE);
     assert_eq!(cells(&markdown)[2..], ["a\\n::error::b", "one # two"]);
 }
 
 #[test]
 fn only_web_addresses_become_links() {
     assert_eq!(link("run", Some("javascript:alert(1)")), "run");
-    assert_eq!(link("run", Some("https://forge.invalid/a b)|")), "[run](https://forge.invalid/a%20b%29%7C)");
+    assert_eq!(
+        link("run", Some("https://forge.invalid/a b)|")),
+        "[run](https://forge.invalid/a%20b%29%7C)"
+    );
 }
 
 #[test]
@@ -67,8 +75,9 @@ fn a_flood_is_cut_at_a_whole_row_and_hides_no_other_table() {
     let markdown = document.render(Limit::BODY);
     let shown = markdown.lines().filter(|line| line.ends_with("é |")).count();
     assert!((100..2000).contains(&shown) && markdown.len() <= 65_536);
-    assert!(
-        markdown.contains(&format!("… and {} more, in [the run's record](https://forge.invalid/run)", 2000 - shown))
-    );
+    assert!(markdown.contains(&format!(
+        "… and {} more, in [the run's record](https://forge.invalid/run)",
+        2000 - shown
+    )));
     assert!(markdown.contains("| last |"));
 }

@@ -1,4 +1,5 @@
-//! The results in Owlet's `cells` format, a line at a time, so that a kill keeps the finished cases.
+//! The results in Owlet's `cells` format, a line at a time, so that a kill keeps the finished
+//! cases.
 
 use std::fs::File;
 use std::io::Write;
@@ -11,7 +12,8 @@ use crate::workloads::{Check, word};
 use crate::{CaseResult, Error, Options, Outcome, Result};
 
 /// What someone needs who looks into a failure.
-const KEPT_FILES: [&str; 5] = ["bench.log", "race.log", "conversion.log", "input.yaml", "command.txt"];
+const KEPT_FILES: [&str; 5] =
+    ["bench.log", "race.log", "conversion.log", "input.yaml", "command.txt"];
 
 /// Writes nothing if no file was asked for.
 pub(crate) struct CellsFile {
@@ -22,7 +24,8 @@ pub(crate) struct CellsFile {
 
 impl CellsFile {
     pub(crate) fn create(path: Option<&Path>) -> Result<Self> {
-        let create = |path: &Path| Ok((File::create(path).map_err(Error::at(path))?, path.to_owned()));
+        let create =
+            |path: &Path| Ok((File::create(path).map_err(Error::at(path))?, path.to_owned()));
         path.map(create).transpose().map(|file| Self { file, lines: Vec::new() })
     }
 
@@ -37,12 +40,15 @@ impl CellsFile {
             None,
             || json!({"toolchain": {"rocjitsu": summary.rocjitsu_revision}, "provenance": {"device": device}}),
         )?;
-        let Some(waiting) = options.search.as_ref().map(|search| search.waiting).filter(|&waiting| waiting > 0) else {
+        let Some(waiting) =
+            options.search.as_ref().map(|search| search.waiting).filter(|&waiting| waiting > 0)
+        else {
             return Ok(());
         };
         // A night is not all green while a failure has not been tried again.
-        let reason =
-            format!("{waiting} more failed on earlier nights, and wait for room; raise `carry` to run them sooner");
+        let reason = format!(
+            "{waiting} more failed on earlier nights, and wait for room; raise `carry` to run them sooner"
+        );
         self.line(None, || json!({"cell": "earlier-failures", "skipped": true, "reason": reason}))
     }
 
@@ -79,7 +85,11 @@ impl CellsFile {
         })
     }
 
-    pub(super) fn finish<'a>(&mut self, summary: &Summary, kernels: impl Iterator<Item = &'a String>) -> Result<()> {
+    pub(super) fn finish<'a>(
+        &mut self,
+        summary: &Summary,
+        kernels: impl Iterator<Item = &'a String>,
+    ) -> Result<()> {
         self.line(None, || {
             json!({"details": {"rocjitsu": {
                 "workload": summary.workload,

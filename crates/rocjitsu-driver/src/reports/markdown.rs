@@ -15,18 +15,33 @@ pub(super) fn summary(file: &mut impl Write, summary: &Summary, done: &[&Done]) 
     }
     writeln!(file, "- {}", summary.counts())?;
     let Summary { elapsed_seconds, workers, timeout_seconds, distinct_kernels, .. } = summary;
-    writeln!(file, "- Elapsed: {elapsed_seconds:.1} s; workers: {workers}; timeout: {} s", timeout_seconds.0)?;
+    writeln!(
+        file,
+        "- Elapsed: {elapsed_seconds:.1} s; workers: {workers}; timeout: {} s",
+        timeout_seconds.0
+    )?;
     writeln!(file, "- Distinct kernels: {distinct_kernels}")?;
-    for (label, value) in [("rocjitsu revision", &summary.rocjitsu_revision), ("Device id", &summary.device_id)] {
+    for (label, value) in
+        [("rocjitsu revision", &summary.rocjitsu_revision), ("Device id", &summary.device_id)]
+    {
         writeln!(file, "- {label}: {}", escaped(value.as_deref().unwrap_or("unknown")))?;
     }
     if let Some(seconds) = summary.case_seconds {
-        writeln!(file, "- Case seconds: min {:.1}, median {:.1}, max {:.1}", seconds.min, seconds.median, seconds.max)?;
-        let slowest = summary.slowest_cases.iter().map(|slow| format!("{} ({:.1} s)", slow.case, slow.seconds));
+        writeln!(
+            file,
+            "- Case seconds: min {:.1}, median {:.1}, max {:.1}",
+            seconds.min, seconds.median, seconds.max
+        )?;
+        let slowest = summary
+            .slowest_cases
+            .iter()
+            .map(|slow| format!("{} ({:.1} s)", slow.case, slow.seconds));
         writeln!(file, "- Slowest: {}", slowest.collect::<Vec<_>>().join(", "))?;
     }
-    let mut unpassed =
-        done.iter().filter(|done| !matches!(done.result.outcome, Outcome::Passed | Outcome::DryRun)).peekable();
+    let mut unpassed = done
+        .iter()
+        .filter(|done| !matches!(done.result.outcome, Outcome::Passed | Outcome::DryRun))
+        .peekable();
     if unpassed.peek().is_some() {
         writeln!(file, "\n| Case | Outcome | Reason |\n|---|---|---|")?;
     }
@@ -46,9 +61,16 @@ pub(super) fn cases(file: &mut impl Write, done: &[&Done]) -> io::Result<()> {
             }
             None => ("/", check.describe()),
         };
-        let (id, seconds) =
-            (check.id(), result.total_seconds().map(|seconds| format!("{seconds:.1}")).unwrap_or_default());
-        writeln!(file, "| [{id}]({id}{start}) | {input} | {} | {seconds} | {} |", result.outcome, observation(result))?;
+        let (id, seconds) = (
+            check.id(),
+            result.total_seconds().map(|seconds| format!("{seconds:.1}")).unwrap_or_default(),
+        );
+        writeln!(
+            file,
+            "| [{id}]({id}{start}) | {input} | {} | {seconds} | {} |",
+            result.outcome,
+            observation(result)
+        )?;
     }
     Ok(())
 }
@@ -57,7 +79,8 @@ fn observation(result: &CaseResult) -> String {
     escaped(&result.explanation().unwrap_or_default())
 }
 
-/// A program's words as text in a table. An underscore inside a word, as in a kernel's name, means nothing to Markdown.
+/// A program's words as text in a table. An underscore inside a word, as in a kernel's name, means
+/// nothing to Markdown.
 fn escaped(text: &str) -> String {
     let mut escaped = String::new();
     for c in text.chars() {

@@ -1,4 +1,5 @@
-//! The reports of a run. `summary.json` is true at every moment, and the others are written at the end.
+//! The reports of a run. `summary.json` is true at every moment, and the others are written at the
+//! end.
 
 mod cells;
 mod markdown;
@@ -52,7 +53,11 @@ pub(crate) struct Reports {
 }
 
 impl Reports {
-    pub(crate) fn create(options: &Options, plan: &Plan, device_id: Option<String>) -> Result<Self> {
+    pub(crate) fn create(
+        options: &Options,
+        plan: &Plan,
+        device_id: Option<String>,
+    ) -> Result<Self> {
         let folder = std::path::absolute(&options.reports).map_err(Error::at(&options.reports))?;
         if let Some(parent) = folder.parent() {
             fs::create_dir_all(parent).map_err(Error::at(parent))?;
@@ -62,8 +67,13 @@ impl Reports {
             _ => Error::at(&folder)(error),
         })?;
         let summary = Summary::new(options, plan, device_id);
-        let mut reports =
-            Self { folder, start: Instant::now(), summary, done: BTreeMap::new(), kernels: BTreeMap::new() };
+        let mut reports = Self {
+            folder,
+            start: Instant::now(),
+            summary,
+            done: BTreeMap::new(),
+            kernels: BTreeMap::new(),
+        };
         reports.save_summary()?;
         Ok(reports)
     }
@@ -81,7 +91,12 @@ impl Reports {
         self.save_summary()
     }
 
-    pub(crate) fn ended(&mut self, position: usize, check: Box<dyn Check>, result: CaseResult) -> Result<()> {
+    pub(crate) fn ended(
+        &mut self,
+        position: usize,
+        check: Box<dyn Check>,
+        result: CaseResult,
+    ) -> Result<()> {
         for kernel in result.kernels.iter().flatten() {
             self.kernels.entry(kernel.clone()).or_default().insert(check.id());
         }
@@ -96,7 +111,9 @@ impl Reports {
         write_json(&self.folder.join("kernels.json"), &self.kernels)?;
         write_json(&self.folder.join("cases.json"), &done)?;
         write(&self.folder.join("cases.md"), |file| markdown::cases(file, &done))?;
-        write(&self.folder.join("summary.md"), |file| markdown::summary(file, &self.summary, &done))?;
+        write(&self.folder.join("summary.md"), |file| {
+            markdown::summary(file, &self.summary, &done)
+        })?;
         // Last, so that `complete` also vouches for the other reports.
         self.save_summary()?;
         cells.finish(&self.summary, self.kernels.keys())?;
@@ -105,7 +122,8 @@ impl Reports {
 
     fn save_summary(&mut self) -> Result<()> {
         self.summary.elapsed_seconds = seconds(self.start.elapsed());
-        let (draft, path) = (self.folder.join(".summary.json.draft"), self.folder.join("summary.json"));
+        let (draft, path) =
+            (self.folder.join(".summary.json.draft"), self.folder.join("summary.json"));
         write_json(&draft, &self.summary)?;
         fs::rename(draft, &path).map_err(Error::at(&path))
     }
@@ -119,7 +137,8 @@ pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
 }
 
 fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
-    let written =
-        File::create(path).map(BufWriter::new).and_then(|mut file| fill(&mut file).and_then(|()| file.flush()));
+    let written = File::create(path)
+        .map(BufWriter::new)
+        .and_then(|mut file| fill(&mut file).and_then(|()| file.flush()));
     written.map_err(Error::at(path))
 }

@@ -1,4 +1,5 @@
-//! `summary.json`. It is rewritten twice for each case, so no update looks at the earlier cases again.
+//! `summary.json`. It is rewritten twice for each case, so no update looks at the earlier cases
+//! again.
 
 use std::collections::BTreeMap;
 
@@ -64,7 +65,8 @@ pub(super) struct Slow {
 
 impl Summary {
     pub(super) fn new(options: &Options, plan: &Plan, device_id: Option<String>) -> Self {
-        let timeout = options.timeout.or_else(|| plan.checks.iter().map(|check| check.timeout()).max());
+        let timeout =
+            options.timeout.or_else(|| plan.checks.iter().map(|check| check.timeout()).max());
         Self {
             workload: options.workload.name,
             sampler: plan.sampler.clone(),
@@ -102,17 +104,23 @@ impl Summary {
         self.complete
     }
 
-    /// `100 of 100 cases: 98 passed, 1 failed, 1 unsupported`, with a mark if that is not the whole story.
+    /// `100 of 100 cases: 98 passed, 1 failed, 1 unsupported`, with a mark if that is not the whole
+    /// story.
     pub fn counts(&self) -> String {
         let Self { sampled, requested, passed, failed, unsupported, .. } = self;
         let outcomes = match (self.dry_run, self.interrupted) {
             (true, _) => "dry run, none executed".to_owned(),
             (_, 0) => format!("{passed} passed, {failed} failed, {unsupported} unsupported"),
             (_, stopped) => {
-                format!("{passed} passed, {failed} failed, {unsupported} unsupported, {stopped} interrupted")
+                format!(
+                    "{passed} passed, {failed} failed, {unsupported} unsupported, {stopped} interrupted"
+                )
             }
         };
-        format!("{sampled} of {requested} cases: {outcomes}{}", if self.complete { "" } else { " (incomplete)" })
+        format!(
+            "{sampled} of {requested} cases: {outcomes}{}",
+            if self.complete { "" } else { " (incomplete)" }
+        )
     }
 
     pub(super) fn started(&mut self, problem: Option<&Problem>) {
@@ -133,9 +141,12 @@ impl Summary {
             Outcome::Interrupted => self.interrupted += 1,
             Outcome::DryRun => {}
         }
-        if let Some(seconds) = result.total_seconds().filter(|_| result.outcome != Outcome::Interrupted) {
+        if let Some(seconds) =
+            result.total_seconds().filter(|_| result.outcome != Outcome::Interrupted)
+        {
             self.add_seconds(Slow { case, seconds });
-            self.random_no_solution_rate = Some(self.unsupported as f64 / self.sorted_seconds.len() as f64);
+            self.random_no_solution_rate =
+                Some(self.unsupported as f64 / self.sorted_seconds.len() as f64);
         }
     }
 
@@ -149,7 +160,8 @@ impl Summary {
             max: sorted[last],
             total: self.case_seconds.map_or(0.0, |before| before.total) + seconds,
         });
-        self.slowest_cases.insert(self.slowest_cases.partition_point(|other| other.seconds >= seconds), slow);
+        self.slowest_cases
+            .insert(self.slowest_cases.partition_point(|other| other.seconds >= seconds), slow);
         self.slowest_cases.truncate(SLOWEST);
     }
 

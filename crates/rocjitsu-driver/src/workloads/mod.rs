@@ -1,4 +1,5 @@
-//! What can be run under the emulator. A further workload is one more module, listed in [`Workload::ALL`].
+//! What can be run under the emulator. A further workload is one more module, listed in
+//! [`Workload::ALL`].
 
 mod random_gemms;
 mod smoke;
@@ -119,7 +120,9 @@ fn no_dispatch(detail: String) -> Finding {
 /// A warning tells of a hazard, or of something that was not emulated.
 fn no_diagnostic(output: &Evidence) -> Result<(), Finding> {
     match output.warnings.first() {
-        Some(warning) => Err(Finding::failed("rocjitsu diagnostic; inspect bench.log").because(warning.clone())),
+        Some(warning) => {
+            Err(Finding::failed("rocjitsu diagnostic; inspect bench.log").because(warning.clone()))
+        }
         None => Ok(()),
     }
 }

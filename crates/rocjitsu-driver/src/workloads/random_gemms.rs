@@ -8,7 +8,9 @@ use eval_model::limits::CONFIG_FILE_BYTES;
 use gemm_sampler::{Problem, Profile, case_id};
 use serde_json::{Value, json};
 
-use super::{Check, Commands, Need, Plan, Workload, no_diagnostic, no_dispatch, saw_dispatch, word};
+use super::{
+    Check, Commands, Need, Plan, Workload, no_diagnostic, no_dispatch, saw_dispatch, word,
+};
 use crate::evidence::Evidence;
 use crate::outcome::Finding;
 use crate::row::Row;
@@ -22,18 +24,26 @@ const TEMPLATE: &str = "hipblaslt_template.yaml";
 
 fn plan(options: &Options) -> Result<Plan> {
     if let Some(number) = options.case.filter(|&number| number > options.count) {
-        return Err(Error::Usage(format!("--case {number} is past the --count of {}; raise the count", options.count)));
+        return Err(Error::Usage(format!(
+            "--case {number} is past the --count of {}; raise the count",
+            options.count
+        )));
     }
     let profile = profile(options).map_err(Error::Usage)?;
     let (skipped, taken) = options.case.map_or((0, options.count), |number| (number - 1, 1));
-    let fresh = profile.stream(&options.seed).skip(skipped as usize).take(taken as usize).map(|case| Gemm {
-        place: Replay { seed: options.seed.clone(), number: case.number },
-        problem: case.problem,
-        role: if options.search.is_some() { Role::Fresh } else { Role::Fixed },
-    });
-    let is_fresh =
-        |place: &Replay| place.seed == options.seed && (skipped + 1..=skipped + taken).contains(&place.number);
-    let carried = options.search.iter().flat_map(|search| &search.carried).filter(|place| !is_fresh(place));
+    let fresh =
+        profile.stream(&options.seed).skip(skipped as usize).take(taken as usize).map(|case| {
+            Gemm {
+                place: Replay { seed: options.seed.clone(), number: case.number },
+                problem: case.problem,
+                role: if options.search.is_some() { Role::Fresh } else { Role::Fixed },
+            }
+        });
+    let is_fresh = |place: &Replay| {
+        place.seed == options.seed && (skipped + 1..=skipped + taken).contains(&place.number)
+    };
+    let carried =
+        options.search.iter().flat_map(|search| &search.carried).filter(|place| !is_fresh(place));
     let carried = carried.filter_map(|place| {
         Some(Gemm {
             problem: profile.case(&place.seed, place.number)?.problem,
@@ -50,24 +60,33 @@ fn plan(options: &Options) -> Result<Plan> {
 
 fn profile(options: &Options) -> Result<Profile, String> {
     let Some(path) = &options.profile else {
-        return Profile::built_in(&options.target).map_err(|error| format!("{error}; give one with --profile"));
+        return Profile::built_in(&options.target)
+            .map_err(|error| format!("{error}; give one with --profile"));
     };
     let text = decode::text::read(path, CONFIG_FILE_BYTES).map_err(|error| error.to_string())?;
-    let profile =
-        Profile::from_json(&text).map_err(|error| format!("{} is no sampling profile: {error}", path.display()))?;
+    let profile = Profile::from_json(&text)
+        .map_err(|error| format!("{} is no sampling profile: {error}", path.display()))?;
     if profile.target() != options.target {
         let (path, own) = (path.display(), profile.target());
-        return Err(format!("{path} is a profile for {own}, not for {}; give --target {own}", options.target));
+        return Err(format!(
+            "{path} is a profile for {own}, not for {}; give --target {own}",
+            options.target
+        ));
     }
     Ok(profile)
 }
 
 fn needs(tools: &Tools) -> Vec<Need> {
-    let mut needs =
-        Vec::from([CONVERTER, TEMPLATE, "hipblaslt_common.yaml"].map(|name| Need::File(tools.bin().join(name))));
+    let mut needs = Vec::from(
+        [CONVERTER, TEMPLATE, "hipblaslt_common.yaml"]
+            .map(|name| Need::File(tools.bin().join(name))),
+    );
     let converter = std::fs::read_to_string(tools.bin().join(CONVERTER)).unwrap_or_default();
     if converter.contains("import yaml") || converter.contains("from yaml ") {
-        needs.push(Need::PythonModule { name: "yaml", remedy: format!("install PyYAML, which {CONVERTER} needs") });
+        needs.push(Need::PythonModule {
+            name: "yaml",
+            remedy: format!("install PyYAML, which {CONVERTER} needs"),
+        });
     }
     needs
 }
@@ -90,7 +109,8 @@ enum Role {
 
 impl Gemm {
     fn input_fields(&self) -> Details {
-        let fields = |value| if let Value::Object(fields) = value { fields } else { Details::new() };
+        let fields =
+            |value| if let Value::Object(fields) = value { fields } else { Details::new() };
         let mut input = fields(json!(self.problem));
         input.shift_remove("family");
         input.extend(fields(json!({
@@ -116,7 +136,12 @@ impl Gemm {
     /// The client must have run the problem that it was given.
     fn is_echoed_by(&self, row: &Row) -> Result<(), Finding> {
         let problem = &self.problem;
-        let sizes = [("m", problem.m), ("n", problem.n), ("k", problem.k), ("batch_count", problem.batch_count)];
+        let sizes = [
+            ("m", problem.m),
+            ("n", problem.n),
+            ("k", problem.k),
+            ("batch_count", problem.batch_count),
+        ];
         row.echoes("bench result dimensions differ from input", sizes)?;
         let layout = [
             ("a_type", problem.a_type.clone()),
@@ -128,7 +153,10 @@ impl Gemm {
         ];
         row.echoes("bench result types or transposes differ from input", layout)?;
         let compute_type = problem.compute_type.trim_start_matches("c_").to_owned();
-        row.echoes("bench result compute type differs from input", [("compute_type", compute_type)])?;
+        row.echoes(
+            "bench result compute type differs from input",
+            [("compute_type", compute_type)],
+        )?;
         let scalars = [
             ("alpha", problem.alpha.0),
             ("beta", problem.beta.0),
@@ -138,7 +166,8 @@ impl Gemm {
         ];
         row.echoes("bench result scalars, scaling or epilogue differ from input", scalars)?;
         let bias = problem.bias_vector.then(|| ("bias_type", problem.bias_type.clone()));
-        let epilogue = [("activation_type", problem.activation_type.to_string())].into_iter().chain(bias);
+        let epilogue =
+            [("activation_type", problem.activation_type.to_string())].into_iter().chain(bias);
         row.echoes("bench result epilogue differs from input", epilogue)
     }
 }
@@ -166,7 +195,10 @@ impl Check for Gemm {
 
     fn selection(&self) -> Vec<String> {
         let Replay { seed, number } = &self.place;
-        format!("--seed {seed} --count {number} --case {number}").split(' ').map(str::to_owned).collect()
+        format!("--seed {seed} --count {number} --case {number}")
+            .split(' ')
+            .map(str::to_owned)
+            .collect()
     }
 
     fn timeout(&self) -> Duration {
@@ -175,7 +207,8 @@ impl Check for Gemm {
 
     fn inputs(&self) -> Vec<(&'static str, String)> {
         // The converter appends this to a template that ends in `Tests:`.
-        let lines: Vec<_> = self.input_fields().iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
+        let lines: Vec<_> =
+            self.input_fields().iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
         vec![
             ("input.yaml", format!("- {}", lines.join("  "))),
             ("problem.json", format!("{:#}\n", json!(self.problem))),

@@ -1,9 +1,12 @@
-//! Two short checks for a pull request: one library GEMM, and one kernel that TensileLite generates.
+//! Two short checks for a pull request: one library GEMM, and one kernel that TensileLite
+//! generates.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Check, Commands, Need, Plan, Workload, no_diagnostic, no_dispatch, saw_dispatch, word};
+use super::{
+    Check, Commands, Need, Plan, Workload, no_diagnostic, no_dispatch, saw_dispatch, word,
+};
 use crate::evidence::Evidence;
 use crate::outcome::Finding;
 use crate::row::Row;
@@ -28,14 +31,24 @@ fn plan(options: &Options) -> Result<Plan> {
             "the smoke workload samples nothing, so it takes no --case and no --profile".to_owned(),
         ));
     }
-    let Some(&(target, gfx_target_version)) = TARGETS.iter().find(|(target, _)| *target == options.target) else {
-        return Err(Error::Usage(format!("the smoke workload runs on gfx942 or gfx950, not on {:?}", options.target)));
+    let Some(&(target, gfx_target_version)) =
+        TARGETS.iter().find(|(target, _)| *target == options.target)
+    else {
+        return Err(Error::Usage(format!(
+            "the smoke workload runs on gfx942 or gfx950, not on {:?}",
+            options.target
+        )));
     };
-    Ok(Plan { checks: vec![Box::new(Bench), Box::new(TensileLite { target })], gfx_target_version, sampler: None })
+    Ok(Plan {
+        checks: vec![Box::new(Bench), Box::new(TensileLite { target })],
+        gfx_target_version,
+        sampler: None,
+    })
 }
 
 fn needs(tools: &Tools) -> Vec<Need> {
-    let (compiler, client) = (Need::File(tools.rocm.join(COMPILER)), tools.rocm.join(TENSILELITE_CLIENT));
+    let (compiler, client) =
+        (Need::File(tools.rocm.join(COMPILER)), tools.rocm.join(TENSILELITE_CLIENT));
     if tensile_script(tools).is_some() {
         return vec![compiler, Need::File(client.clone()), Need::Libraries(client)];
     }
@@ -46,7 +59,10 @@ fn needs(tools: &Tools) -> Vec<Need> {
 /// Older installations ship a script, in a package whose name has changed. Newer ones ship a wheel.
 fn tensile_script(tools: &Tools) -> Option<PathBuf> {
     let packages = std::fs::read_dir(tools.rocm.join(TENSILELITE)).ok()?.flatten();
-    packages.map(|package| package.path().join("bin/Tensile")).filter(|script| script.is_file()).max()
+    packages
+        .map(|package| package.path().join("bin/Tensile"))
+        .filter(|script| script.is_file())
+        .max()
 }
 
 /// There are no file sinks here, because each child process would truncate them.
@@ -55,11 +71,16 @@ fn emulated(words: Vec<String>, mut env: Environment) -> Commands {
     Commands { emulated: words, env, ..Commands::default() }
 }
 
-/// The race plugin saw a kernel, the logging plugin saw one multiply matrices, and the emulator found no fault.
+/// The race plugin saw a kernel, the logging plugin saw one multiply matrices, and the emulator
+/// found no fault.
 fn ran_under_the_detector(output: &Evidence) -> Result<(), Finding> {
     if output.dispatched.is_empty() {
         return Err(no_dispatch(
-            output.warnings.first().cloned().unwrap_or_else(|| "the detector saw no kernel".to_owned()),
+            output
+                .warnings
+                .first()
+                .cloned()
+                .unwrap_or_else(|| "the detector saw no kernel".to_owned()),
         ));
     }
     if !output.saw_mfma {
@@ -97,15 +118,22 @@ impl Check for Bench {
 
     fn commands(&self, tools: &Tools, _: &Path) -> Commands {
         emulated(
-            [word(&tools.client)].into_iter().chain(BENCH_FLAGS.split(' ').map(str::to_owned)).collect(),
+            [word(&tools.client)]
+                .into_iter()
+                .chain(BENCH_FLAGS.split(' ').map(str::to_owned))
+                .collect(),
             Vec::new(),
         )
     }
 
     fn judge(&self, output: &Evidence, _: &Evidence) -> Result<(), Finding> {
         let row = Row::only(output)?;
-        row.echoes("bench result dimensions differ from input", [("m", 128), ("n", 128), ("k", 128)])?;
-        let types = ["a_type", "b_type", "c_type", "d_type"].map(|column| (column, "f32_r".to_owned()));
+        row.echoes(
+            "bench result dimensions differ from input",
+            [("m", 128), ("n", 128), ("k", 128)],
+        )?;
+        let types =
+            ["a_type", "b_type", "c_type", "d_type"].map(|column| (column, "f32_r".to_owned()));
         row.echoes("bench result types or transposes differ from input", types)?;
         let norm = row.verified_norm()?;
         if norm >= NORM_LIMIT {
@@ -144,7 +172,8 @@ impl Check for TensileLite {
 
     fn commands(&self, tools: &Tools, folder: &Path) -> Commands {
         let [input, out] = ["input.yaml", "out"].map(|name| word(folder.join(name)));
-        let [client, compiler] = [TENSILELITE_CLIENT, COMPILER].map(|path| word(tools.rocm.join(path)));
+        let [client, compiler] =
+            [TENSILELITE_CLIENT, COMPILER].map(|path| word(tools.rocm.join(path)));
         let script = tensile_script(tools).map(word);
         let (start, env) = match &script {
             Some(script) => (
@@ -153,14 +182,24 @@ impl Check for TensileLite {
             ),
             None => (vec!["python3", "-m", "tensilelite", "run", &input, &out], Vec::new()),
         };
-        let flags = ["--gpu-targets", self.target, "--library-format", "msgpack", "--cxx-compiler", &compiler];
+        let flags = [
+            "--gpu-targets",
+            self.target,
+            "--library-format",
+            "msgpack",
+            "--cxx-compiler",
+            &compiler,
+        ];
         emulated(start.into_iter().chain(flags).map(str::to_owned).collect(), env)
     }
 
     fn judge(&self, output: &Evidence, _: &Evidence) -> Result<(), Finding> {
         if output.invalidated || !output.validated {
-            let detail = if output.invalidated { "a row says FAILED" } else { "no row says PASSED" };
-            return Err(Finding::failed("missing or failed numerical checks").because(detail.to_owned()));
+            let detail =
+                if output.invalidated { "a row says FAILED" } else { "no row says PASSED" };
+            return Err(
+                Finding::failed("missing or failed numerical checks").because(detail.to_owned())
+            );
         }
         ran_under_the_detector(output)
     }

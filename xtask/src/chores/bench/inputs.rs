@@ -1,4 +1,5 @@
-//! Made-up inputs of any size. They are streamed, since a child's peak memory starts at its parent's.
+//! Made-up inputs of any size. They are streamed, since a child's peak memory starts at its
+//! parent's.
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
@@ -19,7 +20,12 @@ const LEVELS: [(&str, f64); 7] = [
 ];
 
 /// Writes a file from its start, its repeated middle and its end.
-fn write_parts(path: &Path, head: &str, middle: impl Iterator<Item = String>, tail: &str) -> anyhow::Result<()> {
+fn write_parts(
+    path: &Path,
+    head: &str,
+    middle: impl Iterator<Item = String>,
+    tail: &str,
+) -> anyhow::Result<()> {
     fs::create_dir_all(crate::files::folder_of(path))?;
     let mut file = BufWriter::new(File::create(path)?);
     for part in std::iter::once(head.to_owned()).chain(middle).chain([tail.to_owned()]) {
@@ -31,7 +37,8 @@ fn write_parts(path: &Path, head: &str, middle: impl Iterator<Item = String>, ta
 /// Near 1, with a bell-shaped spread of about 0.8%.
 fn noise(state: &mut u64) -> f64 {
     let mut uniform = || {
-        *state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        *state =
+            state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (*state >> 11) as f64 / (1u64 << 53) as f64 - 0.5
     };
     1.0 + (uniform() + uniform() + uniform()) * 0.016
@@ -41,17 +48,23 @@ fn noise(state: &mut u64) -> f64 {
 pub(super) fn night(path: &Path, night: usize, cells: usize) -> anyhow::Result<()> {
     let mut state = (night as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let row = |cell: usize| {
-        let mut row =
-            Row::new(format!("workload_{:04}", cell / 10), Some(format!("config-{}", cell % 10)), Verdict::Pass);
+        let mut row = Row::new(
+            format!("workload_{:04}", cell / 10),
+            Some(format!("config-{}", cell % 10)),
+            Verdict::Pass,
+        );
         let scale = 1.0 + (cell % 17) as f64 / 4.0;
-        row.metrics
-            .extend(LEVELS.map(|(name, level)| (name.to_owned(), Metric::new(level * scale * noise(&mut state)))));
+        row.metrics.extend(LEVELS.map(|(name, level)| {
+            (name.to_owned(), Metric::new(level * scale * noise(&mut state)))
+        }));
         row.metrics.extend(
-            [("world_size", 2.0), ("checksum", cell as f64)].map(|(name, value)| (name.to_owned(), Metric::new(value))),
+            [("world_size", 2.0), ("checksum", cell as f64)]
+                .map(|(name, value)| (name.to_owned(), Metric::new(value))),
         );
         row.recipe = Some(format!("recipes/{}.yaml", row.entry));
         row.source = Some(format!(".nightly-eval/{}/matrix.json", row.entry));
-        (row.step_time_source, row.trials) = (Some("per_step".to_owned()), Some(Trials::new(1, 1, 0, 0)));
+        (row.step_time_source, row.trials) =
+            (Some("per_step".to_owned()), Some(Trials::new(1, 1, 0, 0)));
         row
     };
     let record = Record::new(
@@ -81,7 +94,8 @@ pub(super) fn junit(path: &Path, cases: usize) -> anyhow::Result<()> {
     write_parts(path, "<testsuite name=\"bench\">\n", (0..cases).map(case), "</testsuite>\n")
 }
 
-/// An aorta checkout whose runner only copies a finished matrix.json, with a baseline for each cell.
+/// An aorta checkout whose runner only copies a finished matrix.json, with a baseline for each
+/// cell.
 pub(super) fn aorta_checkout(root: &Path, cells: usize) -> anyhow::Result<()> {
     let cell = |n: usize| {
         let summary = |mean: f64| json!({"mean": mean, "min": mean, "max": mean, "n": 2.0});
@@ -102,14 +116,31 @@ pub(super) fn aorta_checkout(root: &Path, cells: usize) -> anyhow::Result<()> {
             "  e::cell-{n}:\n    metrics:\n      checksum:\n        policy: equal\n        value: {n}.0\n    passed: true\n"
         )
     };
-    write_parts(&root.join(planner::DEFAULT_BASELINES), "baselines:\n", (0..cells).map(baseline), "")?;
-    fs::write(root.join(planner::DEFAULT_MATRIX), "entries: [{name: e, recipe: r.yaml, min_gpus: 0}]\n")?;
-    write_parts(&root.join("bin/aorta"), "#!/bin/sh\ncp matrix.json \"$6\"\n", std::iter::empty(), "")?;
-    Ok(fs::set_permissions(root.join("bin/aorta"), std::os::unix::fs::PermissionsExt::from_mode(0o755))?)
+    write_parts(
+        &root.join(planner::DEFAULT_BASELINES),
+        "baselines:\n",
+        (0..cells).map(baseline),
+        "",
+    )?;
+    fs::write(
+        root.join(planner::DEFAULT_MATRIX),
+        "entries: [{name: e, recipe: r.yaml, min_gpus: 0}]\n",
+    )?;
+    write_parts(
+        &root.join("bin/aorta"),
+        "#!/bin/sh\ncp matrix.json \"$6\"\n",
+        std::iter::empty(),
+        "",
+    )?;
+    Ok(fs::set_permissions(
+        root.join("bin/aorta"),
+        std::os::unix::fs::PermissionsExt::from_mode(0o755),
+    )?)
 }
 
 pub(super) fn trivial_jobs(path: &Path, jobs: usize) -> anyhow::Result<()> {
-    let matrix =
-        format!("entries: [{{name: e, command: ['true'], min_gpus: 1, for_each: {{n: {{from: 1, to: {jobs}}}}}}}]\n");
+    let matrix = format!(
+        "entries: [{{name: e, command: ['true'], min_gpus: 1, for_each: {{n: {{from: 1, to: {jobs}}}}}}}]\n"
+    );
     Ok(fs::write(path, matrix)?)
 }

@@ -86,7 +86,9 @@ const LOADS: [Load; 4] = [
             name: "harvest and judge, aorta",
             reset: "test -z \"$AORTA\" || cp -R \"$AORTA/scripts\" .",
             ours: "env PATH=\"$PWD/bin:/usr/bin:/bin\" \"$OWLET\" run --gpus none",
-            aortas: Some("env PATH=\"$PWD/bin:/usr/bin:/bin\" $AORTA/bin/python3 scripts/ci/nightly_eval.py"),
+            aortas: Some(
+                "env PATH=\"$PWD/bin:/usr/bin:/bin\" $AORTA/bin/python3 scripts/ci/nightly_eval.py",
+            ),
         }],
     },
     Load {
@@ -132,12 +134,18 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         Some(program) => fs::canonicalize(program)?,
         None => Workspace::find(&interrupt).await?.release(&interrupt).await?,
     };
-    let bench = Bench { owlet, aorta: args.aorta.map(fs::canonicalize).transpose()?, runs: args.runs, interrupt };
+    let bench = Bench {
+        owlet,
+        aorta: args.aorta.map(fs::canonicalize).transpose()?,
+        runs: args.runs,
+        interrupt,
+    };
     output::line(
         "| Stage | Input | Time | Peak memory | Growth in time, memory | aorta's script |\n|---|---|---|---|---|---|",
     );
     for load in &LOADS {
-        let stages: Vec<_> = load.stages.iter().filter(|stage| stage.name.contains(&args.stage)).collect();
+        let stages: Vec<_> =
+            load.stages.iter().filter(|stage| stage.name.contains(&args.stage)).collect();
         if !stages.is_empty() {
             bench.load(load, &stages).await?.iter().flatten().for_each(output::line);
         }
@@ -161,9 +169,14 @@ impl Bench {
                     None => None,
                 };
                 let growth = usual[position].map(|usual| {
-                    format!("{:.1}×, {:.1}×", ours.seconds / usual.seconds, ours.megabytes / usual.megabytes)
+                    format!(
+                        "{:.1}×, {:.1}×",
+                        ours.seconds / usual.seconds,
+                        ours.megabytes / usual.megabytes
+                    )
                 });
-                let theirs = theirs.map(|theirs| format!("{:.2} s, {:.0} MB", theirs.seconds, theirs.megabytes));
+                let theirs = theirs
+                    .map(|theirs| format!("{:.2} s, {:.0} MB", theirs.seconds, theirs.megabytes));
                 let (growth, theirs) = (growth.unwrap_or_default(), theirs.unwrap_or_default());
                 rows[position].push(format!(
                     "| {} | {label} | {:.2} s | {:.0} MB | {growth} | {theirs} |",
@@ -175,7 +188,13 @@ impl Bench {
         Ok(rows)
     }
 
-    async fn measure(&self, folder: &Path, reset: &str, line: &str, runs: u8) -> anyhow::Result<Figure> {
+    async fn measure(
+        &self,
+        folder: &Path,
+        reset: &str,
+        line: &str,
+        runs: u8,
+    ) -> anyhow::Result<Figure> {
         let (mut times, mut peak) = (Vec::new(), 0);
         for _ in 0..runs {
             self.shell(folder, reset).await?;
@@ -183,12 +202,18 @@ impl Bench {
             times.push(finished.elapsed.as_secs_f64());
             peak = peak.max(finished.peak_memory_bytes.unwrap_or_default());
         }
-        Ok(Figure { seconds: numbers::median(&mut times).unwrap_or_default(), megabytes: peak as f64 / 1e6 })
+        Ok(Figure {
+            seconds: numbers::median(&mut times).unwrap_or_default(),
+            megabytes: peak as f64 / 1e6,
+        })
     }
 
     async fn shell(&self, folder: &Path, line: &str) -> anyhow::Result<process::Finished> {
-        let shell = process::Command::new(["sh", "-ec", line], PATIENCE).cwd(folder).env("OWLET", &self.owlet);
-        let finished = shell.env("AORTA", self.aorta.clone().unwrap_or_default()).run(&self.interrupt).await;
+        let shell = process::Command::new(["sh", "-ec", line], PATIENCE)
+            .cwd(folder)
+            .env("OWLET", &self.owlet);
+        let finished =
+            shell.env("AORTA", self.aorta.clone().unwrap_or_default()).run(&self.interrupt).await;
         anyhow::ensure!(finished.succeeded(), "`{line}` {}\n{}", finished.ending, finished.tail);
         Ok(finished)
     }

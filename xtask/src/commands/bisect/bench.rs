@@ -33,7 +33,10 @@ impl Bench for SuiteBench<'_> {
     async fn measure(&mut self, commit: &Commit, build: bool) -> anyhow::Result<Reading> {
         // Each time, as a checkout may have made the folder anew.
         if let Err(error) = std::env::set_current_dir(&self.folder) {
-            return Ok(Reading::Unavailable(format!("cannot enter {}: {error}", self.folder.display())));
+            return Ok(Reading::Unavailable(format!(
+                "cannot enter {}: {error}",
+                self.folder.display()
+            )));
         }
         let mut suite = self.suite.clone();
         (suite.confirm, suite.toolchain, suite.provenance) = (0, Vec::new(), Vec::new());
@@ -78,7 +81,11 @@ impl Bench for SuiteBench<'_> {
 impl SuiteBench<'_> {
     pub(super) fn describe(&self, Summary { runs, level }: Summary) -> String {
         match self.metric {
-            Some(_) => format!("{} over {}", with_unit(&level.into(), self.unit.as_deref()), count(runs, "run")),
+            Some(_) => format!(
+                "{} over {}",
+                with_unit(&level.into(), self.unit.as_deref()),
+                count(runs, "run")
+            ),
             None => format!("{:.0} of {} failed", level * runs as f64, count(runs, "run")),
         }
     }
@@ -100,15 +107,26 @@ impl SuiteBench<'_> {
         let is_job = !self.cell.contains("::") || self.cell.ends_with("/*");
         let Some(row) = row else {
             let keys: Vec<String> = record.rows.iter().take(5).map(Row::key).collect();
-            let absent = Reading::Unavailable(format!("it gives no cell {}, but {}", self.cell, keys.join(", ")));
+            let absent = Reading::Unavailable(format!(
+                "it gives no cell {}, but {}",
+                self.cell,
+                keys.join(", ")
+            ));
             return Ok(if is_job && self.metric.is_none() { Reading::Passed } else { absent });
         };
-        let unavailable = || Reading::Unavailable(format!("{}: {}", row.verdict.as_str(), row.reasons.join("; ")));
+        let unavailable = || {
+            Reading::Unavailable(format!("{}: {}", row.verdict.as_str(), row.reasons.join("; ")))
+        };
         match self.metric {
             _ if row.verdict == Verdict::Skip => Ok(unavailable()),
-            None => Ok(if row.verdict == Verdict::Fail { Reading::Failed } else { Reading::Passed }),
-            // A broken bound is the very thing that is looked for; any other failure's values mean nothing.
-            Some(_) if row.failure.is_some_and(|kind| kind != FailureKind::Bound) => Ok(unavailable()),
+            None => {
+                Ok(if row.verdict == Verdict::Fail { Reading::Failed } else { Reading::Passed })
+            }
+            // A broken bound is the very thing that is looked for; any other failure's values mean
+            // nothing.
+            Some(_) if row.failure.is_some_and(|kind| kind != FailureKind::Bound) => {
+                Ok(unavailable())
+            }
             Some(name) => self.value(row, name),
         }
     }
@@ -116,13 +134,19 @@ impl SuiteBench<'_> {
     fn value(&mut self, row: &Row, name: &str) -> anyhow::Result<Reading> {
         let Some(metric) = row.metrics.get(name) else {
             let names: Vec<&str> = row.metrics.keys().map(String::as_str).collect();
-            return Ok(Reading::Unavailable(format!("the cell has no metric {name}, but [{}]", names.join(", "))));
+            return Ok(Reading::Unavailable(format!(
+                "the cell has no metric {name}, but [{}]",
+                names.join(", ")
+            )));
         };
         if metric.direction(name) == Some(Better::Equal) {
-            bail!("{name} is a checksum, which has no level; bless it, and bisect the failure without --metric");
+            bail!(
+                "{name} is a checksum, which has no level; bless it, and bisect the failure without --metric"
+            );
         }
         self.unit = self.unit.take().or_else(|| metric.unit.clone());
-        let value = metric.value.as_f64().zip(units::factor(metric.unit.as_deref(), self.unit.as_deref()));
+        let value =
+            metric.value.as_f64().zip(units::factor(metric.unit.as_deref(), self.unit.as_deref()));
         Ok(value.map_or_else(
             || {
                 Reading::Unavailable(format!(

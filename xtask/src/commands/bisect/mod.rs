@@ -22,9 +22,9 @@ use crate::{clock, output};
 
 /// Find the commit that broke or slowed a cell
 ///
-/// Each commit is checked out in a separate work tree, built by the suite's `setup` stages, and run as often as
-/// its noise demands. The matrix and baselines are those of your checkout, which is left alone. It exits 0 if it
-/// names a commit, and 1 if it cannot tell.
+/// Each commit is checked out in a separate work tree, built by the suite's `setup` stages, and run
+/// as often as its noise demands. The matrix and baselines are those of your checkout, which is
+/// left alone. It exits 0 if it names a commit, and 1 if it cannot tell.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   owlet bisect gemm::f32/128
@@ -64,10 +64,15 @@ pub(crate) async fn run(mut args: Args) -> anyhow::Result<Exit> {
     let job = job_of(&suite, &args.cell, &work_dir)?;
     let mut target = match &args.good {
         Some(good) => Target::stated(args.metric.clone(), good),
-        None => Target::of_history(&args.source.read(&config, &suite).await?, &args.cell, args.metric.as_deref())?,
+        None => Target::of_history(
+            &args.source.read(&config, &suite).await?,
+            &args.cell,
+            args.metric.as_deref(),
+        )?,
     };
     target.bad = args.bad.clone().unwrap_or(target.bad);
-    suite.matrix_path = std::path::absolute(&suite.matrix_path).context("cannot find the matrix")?;
+    suite.matrix_path =
+        std::path::absolute(&suite.matrix_path).context("cannot find the matrix")?;
 
     let interrupt = Interrupt::listen()?;
     let origin = Origin::discover(&Kind::default(), false).await;
@@ -106,9 +111,11 @@ fn job_of(suite: &Suite, cell: &str, work_dir: &Path) -> anyhow::Result<String> 
         only: vec![entry.to_owned()],
         shard: None,
     };
-    let plan = planner::plan(suite, &options, &History::default()).with_context(|| format!("cannot run {cell}"))?;
+    let plan = planner::plan(suite, &options, &History::default())
+        .with_context(|| format!("cannot run {cell}"))?;
     let jobs = || plan.jobs.iter().filter(|job| job.entry == entry);
-    let job = jobs().find(|job| name.unwrap_or_default().starts_with(&names::params_prefix(&job.params)));
+    let job =
+        jobs().find(|job| name.unwrap_or_default().starts_with(&names::params_prefix(&job.params)));
     let job = job.with_context(|| {
         let prefix = jobs().next().map(|job| names::params_prefix(&job.params)).unwrap_or_default();
         format!("no job gives the cell {cell}; write it in full, like {entry}::{prefix}<cell>")

@@ -13,11 +13,16 @@ use crate::output::{self, Tone};
 const WHOLE: f64 = 0.7;
 
 pub(super) fn print_start(cell: &str, target: &Target, suite: &Suite) {
-    let what =
-        target.metric.as_ref().map_or(format!("{cell} began to fail"), |metric| format!("{metric} of {cell} moved"));
+    let what = target
+        .metric
+        .as_ref()
+        .map_or(format!("{cell} began to fail"), |metric| format!("{metric} of {cell} moved"));
     output::progress(format_args!("Looking for where {what}"));
     if suite.setup.is_empty() {
-        output::progress(format_args!("The suite {} has no `setup` stages, so nothing is built", suite.name));
+        output::progress(format_args!(
+            "The suite {} has no `setup` stages, so nothing is built",
+            suite.name
+        ));
     }
 }
 
@@ -35,10 +40,21 @@ pub(super) fn print_outcome(outcome: &Outcome, bench: &SuiteBench, target: &Targ
 }
 
 fn print_culprit(Culprit { commit, before, after, share }: &Culprit, bench: &SuiteBench) {
-    output::marked(Tone::Bad, "First bad commit:", format_args!("{} {}", commit.id, commit.subject));
-    let size = bench.metric.filter(|_| before.level != 0.0).map(|_| (after.level - before.level) / before.level.abs());
+    output::marked(
+        Tone::Bad,
+        "First bad commit:",
+        format_args!("{} {}", commit.id, commit.subject),
+    );
+    let size = bench
+        .metric
+        .filter(|_| before.level != 0.0)
+        .map(|_| (after.level - before.level) / before.level.abs());
     let size = size.map(|size| format!(", {}", percent(size * 100.0))).unwrap_or_default();
-    output::line(format_args!("  before: {}\n  after:  {}{size}", bench.describe(*before), bench.describe(*after)));
+    output::line(format_args!(
+        "  before: {}\n  after:  {}{size}",
+        bench.describe(*before),
+        bench.describe(*after)
+    ));
     if bench.metric.is_some() && *share < WHOLE {
         let share = share * 100.0;
         output::line(format_args!(
@@ -61,14 +77,20 @@ fn explain(doubt: &Doubt, bench: &SuiteBench, target: &Target) -> String {
                 }
             };
             let causes = target.coincides.iter().map(|change| {
-                format!("\n{} went from {} to {} on the same night.", change.name, change.before, change.after)
+                format!(
+                    "\n{} went from {} to {} on the same night.",
+                    change.name, change.before, change.after
+                )
             });
             let remedy = "The cause may lie outside the repository; or widen the range, or raise --max-runs.";
             format!("{what}.{}{}\n{remedy}", both(good, bad), causes.collect::<String>())
         }
         Doubt::Among(commits) => {
             let list: String = commits.iter().map(|commit| format!("\n  {commit}")).collect();
-            format!("it is one of {}, and all but the first had to be skipped.{list}", count(commits.len(), "commit"))
+            format!(
+                "it is one of {}, and all but the first had to be skipped.{list}",
+                count(commits.len(), "commit")
+            )
         }
         Doubt::NotConfirmed { commit, before, after } => format!(
             "the search ended at {commit}, but fresh runs do not set it apart from its parent.{}\n\

@@ -20,7 +20,13 @@ pub(super) struct Target {
 
 impl Target {
     pub(super) fn stated(metric: Option<String>, good: &str) -> Self {
-        Self { metric, good: good.to_owned(), bad: "HEAD".to_owned(), rises: None, coincides: Vec::new() }
+        Self {
+            metric,
+            good: good.to_owned(),
+            bad: "HEAD".to_owned(),
+            rises: None,
+            coincides: Vec::new(),
+        }
     }
 
     /// The cell's failure, or else its first finding: the newest that is open, if any is.
@@ -30,46 +36,77 @@ impl Target {
         metric: Option<&str>,
     ) -> anyhow::Result<Self> {
         let analysis = &state.analysis;
-        let failed_rows = history.latest().into_iter().flat_map(|record| &record.rows).filter(|row| row.covers(cell));
+        let failed_rows = history
+            .latest()
+            .into_iter()
+            .flat_map(|record| &record.rows)
+            .filter(|row| row.covers(cell));
         let keys: Vec<String> = failed_rows.map(|row| row.key()).chain([cell.to_owned()]).collect();
-        let mut failing = analysis.failing.iter().chain(state.standing.iter().map(|earlier| &earlier.since));
-        if let Some(failing) = failing.find(|failing| metric.is_none() && keys.contains(&failing.key)) {
+        let mut failing =
+            analysis.failing.iter().chain(state.standing.iter().map(|earlier| &earlier.since));
+        if let Some(failing) =
+            failing.find(|failing| metric.is_none() && keys.contains(&failing.key))
+        {
             let good = failing
                 .last_good
                 .as_ref()
                 .with_context(|| format!("{cell} has no good run in the history; {BY_HAND}"))?;
             return Self::between(good, &failing.first_bad, &failing.coincides);
         }
-        let shifts =
-            analysis.findings.iter().flat_map(|finding| finding.shifts.iter().map(move |shift| (finding, shift)));
+        let shifts = analysis
+            .findings
+            .iter()
+            .flat_map(|finding| finding.shifts.iter().map(move |shift| (finding, shift)));
         let own = shifts.filter(|(_, shift)| {
-            shift.key == history.current_key(cell) && metric.is_none_or(|metric| metric == shift.metric)
+            shift.key == history.current_key(cell)
+                && metric.is_none_or(|metric| metric == shift.metric)
         });
-        let Some((finding, shift)) = own.min_by_key(|(_, shift)| (shift.state != ShiftState::Open, shift.kind)) else {
+        let Some((finding, shift)) =
+            own.min_by_key(|(_, shift)| (shift.state != ShiftState::Open, shift.kind))
+        else {
             let what = metric.map_or("no failure and no lasting change".to_owned(), |metric| {
                 format!("no lasting change of {metric}")
             });
             bail!("the history shows {what} for {cell}; see `owlet changes`, or {BY_HAND}");
         };
         // No one night holds a drift.
-        let newest =
-            history.runs().iter().rfind(|run| run.scheduled && run.measured).filter(|_| finding.shape == Shape::Drift);
+        let newest = history
+            .runs()
+            .iter()
+            .rfind(|run| run.scheduled && run.measured)
+            .filter(|_| finding.shape == Shape::Drift);
         let range = Self::between(
             &finding.last_good,
             newest.map_or(&finding.first_bad, |newest| &newest.run),
             &finding.coincides,
         )?;
-        Ok(Self { metric: Some(shift.metric.clone()), rises: Some(shift.after > shift.before), ..range })
+        Ok(Self {
+            metric: Some(shift.metric.clone()),
+            rises: Some(shift.after > shift.before),
+            ..range
+        })
     }
 
     fn between(good: &RunRef, bad: &RunRef, coincides: &[FieldChange]) -> anyhow::Result<Self> {
         let commit = |run: &RunRef| {
-            run.commit.clone().with_context(|| format!("the run of {} names no commit; {BY_HAND}", run.date()))
+            run.commit
+                .clone()
+                .with_context(|| format!("the run of {} names no commit; {BY_HAND}", run.date()))
         };
-        Ok(Self { metric: None, good: commit(good)?, bad: commit(bad)?, rises: None, coincides: coincides.to_vec() })
+        Ok(Self {
+            metric: None,
+            good: commit(good)?,
+            bad: commit(bad)?,
+            rises: None,
+            coincides: coincides.to_vec(),
+        })
     }
 
     pub(super) fn question(&self) -> Question {
-        if self.metric.is_some() { Question::Level { rises: self.rises } } else { Question::Failure }
+        if self.metric.is_some() {
+            Question::Level { rises: self.rises }
+        } else {
+            Question::Failure
+        }
     }
 }

@@ -17,7 +17,8 @@ use crate::settings::{SuiteArgs, suite_of_records};
 
 /// Find lasting steps and drift in a history
 ///
-/// It also says since when each failure has failed, and which cells are flaky. It exits 0 whatever it finds.
+/// It also says since when each failure has failed, and which cells are flaky. It exits 0 whatever
+/// it finds.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   owlet changes --results-dir ci-results/results
@@ -74,11 +75,14 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         return Ok(Exit::Success);
     }
     let config = args.suite.config()?;
-    let suite = suite_of_records(&config, &args.source.suite_name(&config, args.suite.suite.as_deref()));
+    let suite =
+        suite_of_records(&config, &args.source.suite_name(&config, args.suite.suite.as_deref()));
     let Judged { history, state } = args.source.read(&config, &suite).await?;
     let content = if args.replay {
         let alarms = eval_core::watch::replay(&history, &suite.thresholds, &suite.acknowledged);
-        Content::Replayed { alarms: alarms.into_iter().map(|(raised, finding)| Alarm { raised, finding }).collect() }
+        Content::Replayed {
+            alarms: alarms.into_iter().map(|(raised, finding)| Alarm { raised, finding }).collect(),
+        }
     } else {
         Content::Whole {
             analysis: &state.analysis,
@@ -86,14 +90,21 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         }
     };
     if args.json {
-        let report = Report { suite: &suite.name, runs: history.runs().len(), content, set_aside: &history.set_aside };
+        let report = Report {
+            suite: &suite.name,
+            runs: history.runs().len(),
+            content,
+            set_aside: &history.set_aside,
+        };
         output::data(&(serde_json::to_string_pretty(&report)? + "\n"));
         return Ok(Exit::Success);
     }
     text::print_heading(&suite.name, &history);
     match &content {
         Content::Whole { .. } => text::print_state(&state, &args.flags()),
-        Content::Replayed { alarms } if alarms.is_empty() => output::line("No night would have raised a regression."),
+        Content::Replayed { alarms } if alarms.is_empty() => {
+            output::line("No night would have raised a regression.")
+        }
         Content::Replayed { alarms } => {
             alarms.iter().for_each(|alarm| text::print_alarm(&alarm.raised, &alarm.finding))
         }
@@ -104,7 +115,8 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
 impl Args {
     /// The flags that lead another command to the same suite and history.
     fn flags(&self) -> Vec<String> {
-        let config = self.suite.config.as_ref().map(|path| ("--config", path.display().to_string()));
+        let config =
+            self.suite.config.as_ref().map(|path| ("--config", path.display().to_string()));
         let suite = self.suite.suite.clone().map(|name| ("--suite", name));
         let flags = [config, suite].into_iter().chain(self.source.flags()).flatten();
         flags.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()

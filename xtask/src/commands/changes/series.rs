@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 use super::text::levels;
 use crate::output;
 
-const REMEDY: &str = r#"write one series a line, like {"id": "gemm", "values": [4.0, 4.1, null, 4.0]}"#;
+const REMEDY: &str =
+    r#"write one series a line, like {"id": "gemm", "values": [4.0, 4.1, null, 4.0]}"#;
 
 /// Other keys are ignored: the detector finds changes both ways, whatever the unit.
 #[derive(Deserialize)]
@@ -36,7 +37,8 @@ pub(super) fn answer(file: &Path, replay: bool, as_json: bool) -> anyhow::Result
                     json!({"id": series.id, "alarms": Vec::from_iter(alarms.iter().map(|alarm| [alarm.raised, alarm.blamed]))})
                 }
                 None => {
-                    let starts = Vec::from_iter(detection.changes().iter().map(|change| change.first_bad));
+                    let starts =
+                        Vec::from_iter(detection.changes().iter().map(|change| change.first_bad));
                     json!({"id": series.id, "changes": starts, "details": detection.changes()})
                 }
             };
@@ -50,12 +52,14 @@ pub(super) fn answer(file: &Path, replay: bool, as_json: bool) -> anyhow::Result
             (Detection::TooLittleHistory { have, need }, _) => {
                 vec![format!("too little history ({have} of {need} values)")]
             }
-            (_, Some(alarms)) => {
-                alarms.iter().map(|alarm| format!("change at {}, raised at {}", alarm.blamed, alarm.raised)).collect()
-            }
+            (_, Some(alarms)) => alarms
+                .iter()
+                .map(|alarm| format!("change at {}, raised at {}", alarm.blamed, alarm.raised))
+                .collect(),
             (_, None) => detection.changes().iter().map(describe).collect(),
         };
-        let found = if found.is_empty() { "no lasting change".to_owned() } else { found.join("; ") };
+        let found =
+            if found.is_empty() { "no lasting change".to_owned() } else { found.join("; ") };
         output::line(format_args!(
             "{}: {found}",
             series.id.as_str().map_or_else(|| series.id.to_string(), str::to_owned)
@@ -101,7 +105,13 @@ fn parse(line: &str) -> anyhow::Result<Series> {
             Value::String(text) => decode::json::non_finite(text),
             other => other.is_null().then_some(f64::NAN),
         };
-        value.as_f64().or(gap).ok_or_else(|| anyhow!("values[{index}] is {value}; write a number, or null for a gap"))
+        value
+            .as_f64()
+            .or(gap)
+            .ok_or_else(|| anyhow!("values[{index}] is {value}; write a number, or null for a gap"))
     };
-    Ok(Series { id: line.id, values: line.values.iter().enumerate().map(number).collect::<anyhow::Result<_>>()? })
+    Ok(Series {
+        id: line.id,
+        values: line.values.iter().enumerate().map(number).collect::<anyhow::Result<_>>()?,
+    })
 }

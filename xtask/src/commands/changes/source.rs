@@ -20,7 +20,8 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    /// The suite that is meant: the one asked for, or else a folder's only one, or else the default.
+    /// The suite that is meant: the one asked for, or else a folder's only one, or else the
+    /// default.
     pub(crate) fn suite_name(&self, config: &Config, asked: Option<&str>) -> String {
         let only_stored = || Some(self.stored_suites()).filter(|suites| suites.len() == 1)?.pop();
         let name = asked.map(str::to_owned).or_else(only_stored).or_else(|| config.default_suite());
@@ -37,8 +38,12 @@ impl Source {
     /// The flags that name this history again.
     pub(super) fn flags(&self) -> [Option<(&'static str, String)>; 2] {
         // An address may hold a password.
-        let remote = self.stored.remote(None).map(|remote| if remote.contains('@') { "REMOTE" } else { remote });
-        let folder = self.results_dir.as_ref().map(|folder| ("--results-dir", folder.display().to_string()));
+        let remote = self
+            .stored
+            .remote(None)
+            .map(|remote| if remote.contains('@') { "REMOTE" } else { remote });
+        let folder =
+            self.results_dir.as_ref().map(|folder| ("--results-dir", folder.display().to_string()));
         let branch = self.stored.branch().map(|branch| ("--branch", branch.to_owned()));
         [folder.or(remote.map(|remote| ("--remote", remote.to_owned()))), branch]
     }
@@ -61,7 +66,8 @@ impl Source {
         };
         let history = past::read_folder(folder, suite)?;
         if history.runs().is_empty() {
-            let others: Vec<String> = self.stored_suites().into_iter().filter(|other| other != name).collect();
+            let others: Vec<String> =
+                self.stored_suites().into_iter().filter(|other| other != name).collect();
             let remedy = match others.as_slice() {
                 [] => "name the folder that holds the <date>.json records".to_owned(),
                 _ => format!("choose one with --suite: {}", others.join(", ")),

@@ -2,7 +2,9 @@
 
 use eval_core::pipeline::numbers::{count, percent, short, with_unit};
 use eval_core::state::SuiteState;
-use eval_model::{FailingSince, FieldChange, Finding, History, MoveKind, RunRef, Shape, Shift, ShiftState};
+use eval_model::{
+    FailingSince, FieldChange, Finding, History, MoveKind, RunRef, Shape, Shift, ShiftState,
+};
 
 use crate::evaluate::owlet;
 use crate::output::{self, Tone};
@@ -44,14 +46,28 @@ pub(super) fn print_state(state: &SuiteState, flags: &[String]) {
         print_finding(finding);
     }
     print_list("Failing", &analysis.failing, failing);
-    print_list("Failed earlier, and not cleared", &state.standing, |earlier| failing(&earlier.since));
+    print_list("Failed earlier, and not cleared", &state.standing, |earlier| {
+        failing(&earlier.since)
+    });
     print_list("Flaky", &analysis.flaky, |cell| {
-        format!("{}  {} of failure in {}", cell.key, count(cell.episodes, "streak"), count(cell.nights, "night"))
+        format!(
+            "{}  {} of failure in {}",
+            cell.key,
+            count(cell.episodes, "streak"),
+            count(cell.nights, "night")
+        )
     });
     if let Some(worst) = state.open_findings().next().and_then(|finding| finding.shifts.first()) {
-        let words = || [&worst.key, "--metric", &worst.metric].into_iter().chain(flags.iter().map(String::as_str));
+        let words = || {
+            [&worst.key, "--metric", &worst.metric]
+                .into_iter()
+                .chain(flags.iter().map(String::as_str))
+        };
         output::line(format_args!("\nFind the commit:  {}", owlet("bisect", words())));
-        output::line(format_args!("Or accept it:     {} --reason WHY", owlet("acknowledge", words())));
+        output::line(format_args!(
+            "Or accept it:     {} --reason WHY",
+            owlet("acknowledge", words())
+        ));
     }
 }
 
@@ -79,7 +95,11 @@ fn print_finding(finding: &Finding) {
     }
     print_lines(&finding.shifts, |shift| {
         let confirmed = if shift.confirmed { ", confirmed by repeats" } else { "" };
-        let evidence = format!("noise {}, {:.0} standard errors{confirmed}", short(shift.noise), shift.evidence);
+        let evidence = format!(
+            "noise {}, {:.0} standard errors{confirmed}",
+            short(shift.noise),
+            shift.evidence
+        );
         format!("{}  {}  {}  {} ({evidence})", shift.key, shift.metric, levels(shift), state(shift))
     });
 }
@@ -87,7 +107,11 @@ fn print_finding(finding: &Finding) {
 /// `4 to 4.28 ms, +7.0%`.
 pub(crate) fn levels(shift: &Shift) -> String {
     let size = shift.percent.map(|size| format!(", {}", percent(size))).unwrap_or_default();
-    format!("{} to {}{size}", short(shift.before), with_unit(&shift.after.into(), shift.unit.as_deref()))
+    format!(
+        "{} to {}{size}",
+        short(shift.before),
+        with_unit(&shift.after.into(), shift.unit.as_deref())
+    )
 }
 
 fn state(shift: &Shift) -> &'static str {
@@ -108,7 +132,12 @@ fn failing(since: &FailingSince) -> String {
         None => "no good run before".to_owned(),
     };
     let nights = count(since.nights, "night");
-    format!("{}  since {}, {nights} ({before}){}", since.key, since.first_bad.date(), coinciding(&since.coincides))
+    format!(
+        "{}  since {}, {nights} ({before}){}",
+        since.key,
+        since.first_bad.date(),
+        coinciding(&since.coincides)
+    )
 }
 
 fn commits(good: &RunRef, bad: &RunRef) -> String {
@@ -120,7 +149,10 @@ fn commits(good: &RunRef, bad: &RunRef) -> String {
 }
 
 fn coinciding(changes: &[FieldChange]) -> String {
-    changes.iter().map(|change| format!("; {} went from {} to {}", change.name, change.before, change.after)).collect()
+    changes
+        .iter()
+        .map(|change| format!("; {} went from {} to {}", change.name, change.before, change.after))
+        .collect()
 }
 
 fn print_list<T>(title: &str, items: &[T], line: impl Fn(&T) -> String) {

@@ -12,8 +12,9 @@ use crate::{files, output};
 
 /// Build the static site
 ///
-/// It shows every suite of the history branch, or the records in --results-dir. A site that Owlet built is
-/// replaced whole or not at all, and any other folder that holds files is refused. Red results exit 0.
+/// It shows every suite of the history branch, or the records in --results-dir. A site that Owlet
+/// built is replaced whole or not at all, and any other folder that holds files is refused. Red
+/// results exit 0.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -30,11 +31,16 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let state = dashboard_gen::build(&args.source.read().await?.judged()?, &args.out_dir)?;
-    output::line(format_args!("Dashboard: {} ({})", args.out_dir.join("index.html").display(), state.to_lowercase()));
+    output::line(format_args!(
+        "Dashboard: {} ({})",
+        args.out_dir.join("index.html").display(),
+        state.to_lowercase()
+    ));
     Ok(Exit::Success)
 }
 
-/// Builds the site of an exported branch, with the record in `unpublished` on top. Returns its front page.
+/// Builds the site of an exported branch, with the record in `unpublished` on top. Returns its
+/// front page.
 ///
 /// `branch_dir` may be absent if there is no history yet.
 pub(crate) fn build(

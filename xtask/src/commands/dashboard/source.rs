@@ -14,7 +14,8 @@ const SHOWN_RUNS: usize = 180;
 
 #[derive(clap::Args)]
 pub(crate) struct SourceArgs {
-    /// Read the records in this folder, and other suites' in its subfolders, in place of the history branch
+    /// Read the records in this folder, and other suites' in its subfolders, in place of the
+    /// history branch
     #[arg(long, value_name = "DIR", conflicts_with_all = ["remote", "branch"])]
     results_dir: Option<PathBuf>,
     /// Show the records in this folder as the advisory suite "canary"
@@ -75,20 +76,29 @@ impl SourceArgs {
             suites.push(Stored::new(settings, read));
         }
         if suites.is_empty() {
-            output::warning(format_args!("{} holds no records, so the site is empty", folder.display()));
+            output::warning(format_args!(
+                "{} holds no records, so the site is empty",
+                folder.display()
+            ));
         }
         Gathered::new(Some(config), suites, history::branch_root(results).as_deref())
     }
 }
 
 impl Gathered {
-    fn new(config: Option<&Config>, suites: Vec<Stored>, branch_dir: Option<&Path>) -> anyhow::Result<Self> {
+    fn new(
+        config: Option<&Config>,
+        suites: Vec<Stored>,
+        branch_dir: Option<&Path>,
+    ) -> anyhow::Result<Self> {
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let repository = variable("GITHUB_SERVER_URL").zip(variable("GITHUB_REPOSITORY"));
         let site = Site {
             title: config.and_then(|config| config.title.clone()),
             repo_url: repository.map(|(server, repository)| format!("{server}/{repository}")),
-            docs: config.and_then(|config| config.docs.clone()).map_or(Docs::Project(".".into()), Docs::Folder),
+            docs: config
+                .and_then(|config| config.docs.clone())
+                .map_or(Docs::Project(".".into()), Docs::Folder),
             ci_health: branch_dir.map(CiHealth::read).transpose()?.unwrap_or_default(),
             ..Site::empty(clock::now()?)
         };
@@ -115,13 +125,17 @@ impl Gathered {
     pub(crate) fn judged(mut self) -> anyhow::Result<Site> {
         for Stored { settings, history, runs } in self.suites {
             let shown = match self.max_builds {
-                Some(most) => usize::try_from(most).ok().filter(|&most| most > 0).unwrap_or(usize::MAX),
+                Some(most) => {
+                    usize::try_from(most).ok().filter(|&most| most > 0).unwrap_or(usize::MAX)
+                }
                 None => settings.retention.runs.unwrap_or_default().max(SHOWN_RUNS),
             };
             let Judged { history, state } = Judged::of(history, &settings)?;
             if let Some(run) = &state.future_run {
                 let (name, date) = (&settings.name, run.date());
-                output::warning(format_args!("the newest run of {name} is dated {date}; check its machine's clock"));
+                output::warning(format_args!(
+                    "the newest run of {name} is dated {date}; check its machine's clock"
+                ));
             }
             self.site.suites.push(SuiteHistory::new(settings, state, history, runs, shown));
         }
@@ -131,13 +145,18 @@ impl Gathered {
 
 impl Stored {
     fn new(settings: Suite, (history, stored): (History, Vec<history::Stored<Digest>>)) -> Self {
-        let runs = stored.into_iter().map(|run| RunFile { path: run.path, digest: run.digest }).collect();
+        let runs =
+            stored.into_iter().map(|run| RunFile { path: run.path, digest: run.digest }).collect();
         Self { settings, history, runs }
     }
 
     fn unrun(config: Option<&Config>, name: &str) -> Self {
         let settings = settings_of(config, name);
-        Self { history: History::with_aliases(settings.aliases.clone()), settings, runs: Vec::new() }
+        Self {
+            history: History::with_aliases(settings.aliases.clone()),
+            settings,
+            runs: Vec::new(),
+        }
     }
 
     /// Shows a record that is not stored, from the file `path`, as the newest run.
@@ -157,8 +176,8 @@ fn stored_suites(config: Option<&Config>, results: &Path) -> anyhow::Result<Vec<
         let read = history::read_with(results, &settings, Digest::of)?;
         let mut suite = Stored::new(settings, read);
         if !configured.contains(&name) {
-            suite.settings.advisory =
-                name == history::CANARY || suite.history.latest().is_some_and(|record| record.advisory);
+            suite.settings.advisory = name == history::CANARY
+                || suite.history.latest().is_some_and(|record| record.advisory);
         }
         Ok(suite)
     };
@@ -168,10 +187,14 @@ fn stored_suites(config: Option<&Config>, results: &Path) -> anyhow::Result<Vec<
 /// The configured suites in their order, and then any other that is stored.
 fn with_unrun(config: Option<&Config>, mut suites: Vec<Stored>) -> Vec<Stored> {
     let configured = config.map(Config::suite_names).unwrap_or_default();
-    let unrun: Vec<_> =
-        configured.iter().filter(|name| suites.iter().all(|suite| suite.settings.name != **name)).collect();
+    let unrun: Vec<_> = configured
+        .iter()
+        .filter(|name| suites.iter().all(|suite| suite.settings.name != **name))
+        .collect();
     suites.extend(unrun.into_iter().map(|name| Stored::unrun(config, name)));
-    suites.sort_by_key(|suite| configured.iter().position(|name| *name == suite.settings.name).unwrap_or(usize::MAX));
+    suites.sort_by_key(|suite| {
+        configured.iter().position(|name| *name == suite.settings.name).unwrap_or(usize::MAX)
+    });
     suites
 }
 

@@ -22,8 +22,8 @@ use crate::{files, output, settings};
 
 /// Turn mlir-aie's and aorta's stored runs into records
 ///
-/// It reads mlir-aie's runs/<id>.json, and the folders of aorta's sanitizer nightly. A run that is already
-/// there is left as it is, so the command can be repeated.
+/// It reads mlir-aie's runs/<id>.json, and the folders of aorta's sanitizer nightly. A run that is
+/// already there is left as it is, so the command can be repeated.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   owlet import gh-pages/kernel-checks --remote origin
@@ -40,10 +40,12 @@ pub(crate) struct Args {
     /// Write the records to this folder, for `dashboard` and `changes`, in place of the history
     #[arg(long, value_name = "DIR", conflicts_with_all = ["remote", "branch", "out_dir"])]
     results_dir: Option<PathBuf>,
-    /// The suite that gets the runs [default: kernels-<npu>, the component check's name, or sanitizers]
+    /// The suite that gets the runs [default: kernels-<npu>, the component check's name, or
+    /// sanitizers]
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
-    /// The entry that gets the measurements [default: timing, the component check's name, or sanitizers]
+    /// The entry that gets the measurements [default: timing, the component check's name, or
+    /// sanitizers]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
     /// What the sanitizer reports had to say [default: the suite's baselines]
@@ -59,7 +61,8 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         names::check_entry(entry).map_err(anyhow::Error::msg)?;
     }
     let config = Config::load(args.config.as_deref())?;
-    let sources = args.paths.iter().map(|path| import::find(path)).collect::<Result<Vec<_>, _>>()?.concat();
+    let sources =
+        args.paths.iter().map(|path| import::find(path)).collect::<Result<Vec<_>, _>>()?.concat();
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
     let interrupt = Interrupt::listen()?;
 
@@ -71,11 +74,15 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
             (store.folder.join("results"), scratch.path().to_owned(), Some(store.branch))
         }
     };
-    let mut importer = Importer { args: &args, config, stored, drafts, branch, suites: BTreeMap::new() };
+    let mut importer =
+        Importer { args: &args, config, stored, drafts, branch, suites: BTreeMap::new() };
 
     let mut status = Exit::Success;
     for source in &sources {
-        anyhow::ensure!(!interrupt.is_raised(), "interrupted; run the command again to import the rest");
+        anyhow::ensure!(
+            !interrupt.is_raised(),
+            "interrupted; run the command again to import the rest"
+        );
         // One damaged run must not keep the others out.
         match import::read(source) {
             Ok(run) => importer.take(run, source).await?,
@@ -83,7 +90,10 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         }
     }
     for (name, Target { added, present, .. }) in &importer.suites {
-        output::line(format_args!("{name}: imported {}, {present} already there", count(*added, "run")));
+        output::line(format_args!(
+            "{name}: imported {}, {present} already there",
+            count(*added, "run")
+        ));
     }
     Ok(status)
 }
@@ -139,9 +149,13 @@ impl Importer<'_> {
     }
 
     fn target(&self, name: &str, first: &PastRun) -> anyhow::Result<Target> {
-        anyhow::ensure!(names::is_safe(name), "a suite's name holds only letters, digits, `.`, `_` and `-`: {name:?}");
+        anyhow::ensure!(
+            names::is_safe(name),
+            "a suite's name holds only letters, digits, `.`, `_` and `-`: {name:?}"
+        );
         let mut suite = settings::suite_of_records(&self.config, name);
-        // Today's bounds say nothing about past timings, but a positive control must be known as one.
+        // Today's bounds say nothing about past timings, but a positive control must be known as
+        // one.
         if first.gate.is_some() {
             suite.baselines = match &self.args.baselines {
                 Some(path) => planner::read_baselines(path)?,
@@ -152,29 +166,55 @@ impl Importer<'_> {
             };
             suite.baselines.retain(|_, baseline| baseline.sanitizer.is_some());
         }
-        let history = if self.stored.exists() { history::read(&self.stored, &suite)? } else { History::default() };
+        let history = if self.stored.exists() {
+            history::read(&self.stored, &suite)?
+        } else {
+            History::default()
+        };
         let Judged { history, state } = Judged::of(history, &suite)?;
         let ids = history.runs().iter().map(|run| run.run.id.clone()).collect();
-        Ok(Target { suite, origin: first.suite.clone(), ids, open: state.open, added: 0, present: 0 })
+        Ok(Target {
+            suite,
+            origin: first.suite.clone(),
+            ids,
+            open: state.open,
+            added: 0,
+            present: 0,
+        })
     }
 
     /// False if the suite's retention has no room for a run so old.
-    async fn store(&self, mut record: Record, Target { suite, open, .. }: &Target) -> anyhow::Result<bool> {
+    async fn store(
+        &self,
+        mut record: Record,
+        Target { suite, open, .. }: &Target,
+    ) -> anyhow::Result<bool> {
         let subfolder = if suite.name == names::DEFAULT_SUITE { "" } else { &suite.name };
-        let file = self.drafts.join(subfolder).join(format!("{}-{}.json", record.date(), record.run_id));
+        let file =
+            self.drafts.join(subfolder).join(format!("{}-{}.json", record.date(), record.run_id));
         keep_reports(&mut record, &file)?;
         files::write_record(&file, &record)?;
         let Some(branch) = &self.branch else { return Ok(true) };
         let published = branch
-            .publish(&file, Keeping { retention: suite.retention, open: Some(open) }, crate::clock::now()?)
+            .publish(
+                &file,
+                Keeping { retention: suite.retention, open: Some(open) },
+                crate::clock::now()?,
+            )
             .await?;
-        published.left_out.iter().for_each(|why| output::warning(format_args!("a report was not published: {why}")));
+        published
+            .left_out
+            .iter()
+            .for_each(|why| output::warning(format_args!("a report was not published: {why}")));
         let added = published.stored != publisher::Stored::TooOld;
         if added {
             output::progress(format_args!("Published {}", published.path));
         } else {
             let id = &record.run_id;
-            output::warning(format_args!("run {id} is too old for the `retention` of {}; raise it", suite.name));
+            output::warning(format_args!(
+                "run {id} is too old for the `retention` of {}; raise it",
+                suite.name
+            ));
         }
         Ok(added)
     }
@@ -187,7 +227,10 @@ fn keep_reports(record: &mut Record, record_file: &Path) -> anyhow::Result<()> {
         for file in &mut row.files {
             let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
             let kept = format!("{}/{name}", names::slug(row.cell.as_deref().unwrap_or_default()));
-            files::write_whole(&folder.join(&kept), conceal::content(Path::new(file), &conceal::inherited())?)?;
+            files::write_whole(
+                &folder.join(&kept),
+                conceal::content(Path::new(file), &conceal::inherited())?,
+            )?;
             *file = kept;
         }
     }

@@ -14,10 +14,15 @@ pub(super) fn of(run: PastRun, suite: &Suite) -> Record {
     if run.gate == Some(true) && suite.baselines.is_empty() {
         // The gate held, so each report said what that night's baselines asked of it.
         let cells = run.entries.iter().flat_map(|(_, harvest)| &harvest.cells);
-        suite.baselines = cells.filter_map(|cell| Some((cell.name.clone(), sanitizer::baseline_of(cell)?))).collect();
+        suite.baselines = cells
+            .filter_map(|cell| Some((cell.name.clone(), sanitizer::baseline_of(cell)?)))
+            .collect();
     }
-    let job =
-        |(entry, _): &(String, _)| Job { entry: entry.clone(), results: vec![ResultSpec::default()], ..Job::default() };
+    let job = |(entry, _): &(String, _)| Job {
+        entry: entry.clone(),
+        results: vec![ResultSpec::default()],
+        ..Job::default()
+    };
     let plan = Plan { jobs: run.entries.iter().map(job).collect(), ..Plan::default() };
     let rerun = Today(&suite.name);
     let mut assembly = Assembly::new(&suite, &plan, &rerun);
@@ -38,7 +43,8 @@ pub(super) fn of(run: PastRun, suite: &Suite) -> Record {
     record.workflow_run = Some(run.id);
     record.trigger = if run.manual { Trigger::Manual } else { Trigger::Scheduled };
     record.commit = run.commit;
-    record.repo_url = run.run_url.as_deref().and_then(|url| Some(url.split_once("/actions/runs/")?.0.to_owned()));
+    record.repo_url =
+        run.run_url.as_deref().and_then(|url| Some(url.split_once("/actions/runs/")?.0.to_owned()));
     record.run_url = run.run_url;
     let mut record = whole.into_record(record, &suite, &Labels::new());
     conceal::record(&mut record, &conceal::inherited());
@@ -56,7 +62,16 @@ impl Rerun for Today<'_> {
         self.job(job)
     }
     fn entry(&self, entry: &str) -> String {
-        shell::join(["owlet", "run", "--suite", self.0, "--only", &glob::Pattern::escape(entry), "--out", "rerun.json"])
+        shell::join([
+            "owlet",
+            "run",
+            "--suite",
+            self.0,
+            "--only",
+            &glob::Pattern::escape(entry),
+            "--out",
+            "rerun.json",
+        ])
     }
     fn validate(&self) -> String {
         "owlet validate".to_owned()

@@ -22,7 +22,9 @@ pub(super) struct Layout {
 pub(super) fn notice() -> Layout {
     if Path::new(DEFAULT_MATRIX).exists() {
         return nightly(
-            format!("Found aorta's matrix, {DEFAULT_MATRIX}; it and its baselines are used as they are"),
+            format!(
+                "Found aorta's matrix, {DEFAULT_MATRIX}; it and its baselines are used as they are"
+            ),
             None,
         );
     }
@@ -37,9 +39,13 @@ pub(super) fn notice() -> Layout {
         );
     }
     if uses_pytest() {
-        return nightly("Found a pytest project".to_owned(), Some(include_str!("templates/pytest.yaml").to_owned()));
+        return nightly(
+            "Found a pytest project".to_owned(),
+            Some(include_str!("templates/pytest.yaml").to_owned()),
+        );
     }
-    let finding = "Found no tests that Owlet knows, so the suite starts with the built-in CPU workload";
+    let finding =
+        "Found no tests that Owlet knows, so the suite starts with the built-in CPU workload";
     nightly(finding.to_owned(), Some(include_str!("templates/built-in.yaml").to_owned()))
 }
 
@@ -58,7 +64,9 @@ fn operator_tiers() -> Layout {
             file("config/ci/smoke_matrix.yaml", &format!("{MATRIX}      smoke: true\n")),
             file(CONFIG_PATH, include_str!("templates/tiers.yaml")),
         ],
-        advice: Some("The tiers need a GPU. Without one, `owlet registry check` finds missing files and duplicates."),
+        advice: Some(
+            "The tiers need a GPU. Without one, `owlet registry check` finds missing files and duplicates.",
+        ),
     }
 }
 
@@ -81,24 +89,38 @@ fn uses_pytest() -> bool {
         || holds_python_tests()
 }
 
-/// Anywhere in the project's own code: not in what git ignores, what is installed, or what is vendored.
+/// Anywhere in the project's own code: not in what git ignores, what is installed, or what is
+/// vendored.
 fn holds_python_tests() -> bool {
-    const NOT_ITS_OWN: [&str; 9] =
-        ["site-packages", "node_modules", "build", "dist", "third_party", "3rdparty", "vendor", "extern", "external"];
+    const NOT_ITS_OWN: [&str; 9] = [
+        "site-packages",
+        "node_modules",
+        "build",
+        "dist",
+        "third_party",
+        "3rdparty",
+        "vendor",
+        "extern",
+        "external",
+    ];
     let is_own = |entry: &DirEntry| {
-        let is_another_project =
-            || [".git", "pyvenv.cfg", "conda-meta"].iter().any(|sign| entry.path().join(sign).exists());
+        let is_another_project = || {
+            [".git", "pyvenv.cfg", "conda-meta"].iter().any(|sign| entry.path().join(sign).exists())
+        };
         let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        !is_folder || !(NOT_ITS_OWN.iter().any(|name| entry.file_name() == *name) || is_another_project())
+        !is_folder
+            || !(NOT_ITS_OWN.iter().any(|name| entry.file_name() == *name) || is_another_project())
     };
-    let is_test = |stem: &str| stem.starts_with("test_") || stem.ends_with("_test") || stem == "conftest";
+    let is_test =
+        |stem: &str| stem.starts_with("test_") || stem.ends_with("_test") || stem == "conftest";
     let mut found = WalkBuilder::new(".").filter_entry(is_own).build().flatten();
     found.any(|entry| entry.file_name().to_string_lossy().strip_suffix(".py").is_some_and(is_test))
 }
 
 fn names_in(folder: &Path) -> Vec<String> {
     let children = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut names: Vec<_> = children.filter_map(|child| child.file_name().into_string().ok()).collect();
+    let mut names: Vec<_> =
+        children.filter_map(|child| child.file_name().into_string().ok()).collect();
     names.sort();
     names
 }

@@ -19,9 +19,12 @@ use crate::output::{self, Tone};
 ///
 /// A file that exists is never changed.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  owlet init\n  owlet init --workflows --owlet-repository some-org/owlet")]
+#[command(
+    after_help = "Examples:\n  owlet init\n  owlet init --workflows --owlet-repository some-org/owlet"
+)]
 pub(crate) struct Args {
-    /// Also write GitHub workflows: one for each suite, one for the dashboard and one for baselines
+    /// Also write GitHub workflows: one for each suite, one for the dashboard and one for
+    /// baselines
     #[arg(long)]
     workflows: bool,
     /// The GitHub repository whose action installs Owlet in those workflows
@@ -47,15 +50,23 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     }
     if args.workflows {
         let config = Config::load(None)?;
-        let suites = config.suite_names().into_iter().map(|name| config.suite_of_records(&name).0).collect::<Vec<_>>();
+        let suites = config
+            .suite_names()
+            .into_iter()
+            .map(|name| config.suite_of_records(&name).0)
+            .collect::<Vec<_>>();
         let mut wrote_any = false;
         for file in workflows::files(&suites, args.owlet_repository.as_deref()) {
             wrote_any |= create(&file)?;
         }
-        advice.extend(workflows::advice(args.owlet_repository.is_some()).into_iter().filter(|_| wrote_any));
+        advice.extend(
+            workflows::advice(args.owlet_repository.is_some()).into_iter().filter(|_| wrote_any),
+        );
     }
     output::line("\nNext:");
-    output::line("  owlet nightly              run the suite, and build the dashboard in .owlet/site");
+    output::line(
+        "  owlet nightly              run the suite, and build the dashboard in .owlet/site",
+    );
     output::line("  owlet refresh-baselines    bless what passes, so that later runs are graded");
     advice.iter().for_each(|line| output::line(format_args!("\n{line}")));
     Ok(Exit::Success)
@@ -75,7 +86,8 @@ fn create(file: &NewFile) -> anyhow::Result<bool> {
             other => other.map(|_| true).map_err(|failure| failure.error),
         }
     };
-    let written = path.symlink_metadata().is_err() && write().with_context(|| format!("cannot write {}", file.path))?;
+    let written = path.symlink_metadata().is_err()
+        && write().with_context(|| format!("cannot write {}", file.path))?;
     if written {
         output::marked(Tone::Good, "wrote", &file.path);
     } else {

@@ -19,11 +19,14 @@ pub(super) fn claim(out_dir: &Path, suite: &str) -> anyhow::Result<File> {
         files::write_whole(&out_dir.join(".gitignore"), "*\n")?;
     }
     let lock = out_dir.join("work").join(format!(".{suite}.lock"));
-    let claim =
-        File::create(&lock).with_context(|| format!("cannot write {}; name another --out-dir", lock.display()))?;
+    let claim = File::create(&lock)
+        .with_context(|| format!("cannot write {}; name another --out-dir", lock.display()))?;
     // Some network file systems have no locks, which is no reason to lose a night.
     let is_taken = matches!(claim.try_lock(), Err(TryLockError::WouldBlock));
     let folder = out_dir.display();
-    anyhow::ensure!(!is_taken, "another Owlet is running {suite} in {folder}; wait, or name another --out-dir");
+    anyhow::ensure!(
+        !is_taken,
+        "another Owlet is running {suite} in {folder}; wait, or name another --out-dir"
+    );
     Ok(claim)
 }

@@ -1,4 +1,5 @@
-//! The record that `nightly --from` finds, which may be absent, damaged, or left over from another night.
+//! The record that `nightly --from` finds, which may be absent, damaged, or left over from another
+//! night.
 
 use std::fs;
 
@@ -23,9 +24,9 @@ pub(super) fn record(
     let reason = match file.exists().then(|| files::read_record(&file)) {
         Some(Ok(mut record)) if is_tonights(&record, suite, is_stored(&record))? => {
             // Within one workflow run, no clock is needed to know that it has just ended.
-            if let Some(past) =
-                past.filter(|_| record.workflow_run.is_some() && is_in_workflow() && !is_stored(&record))
-            {
+            if let Some(past) = past.filter(|_| {
+                record.workflow_run.is_some() && is_in_workflow() && !is_stored(&record)
+            }) {
                 put_last(&mut record, records, past)?;
             }
             return Ok(record);
@@ -34,7 +35,11 @@ pub(super) fn record(
             if !is_stored(&earlier) && earlier.trial_reasons().is_empty() {
                 records.hold(&earlier)?;
             }
-            format!("{none}; {} was that of {}, another night", file.display(), earlier.generated_at)
+            format!(
+                "{none}; {} was that of {}, another night",
+                file.display(),
+                earlier.generated_at
+            )
         }
         Some(Err(error)) => {
             fs::rename(&file, file.with_extension("damaged"))?;
@@ -42,29 +47,44 @@ pub(super) fn record(
         }
         None => none.to_owned(),
     };
-    let mut record = origin.refuse(suite, false, Row::about_run(FailureKind::Machine, reason), &file)?;
+    let mut record =
+        origin.refuse(suite, false, Row::about_run(FailureKind::Machine, reason), &file)?;
     past.map(|past| put_last(&mut record, records, past)).transpose()?;
     Ok(record)
 }
 
 /// Makes the newest record follow every stored run, in its file too.
-pub(super) fn put_last(record: &mut Record, records: &Records, past: &History) -> anyhow::Result<()> {
+pub(super) fn put_last(
+    record: &mut Record,
+    records: &Records,
+    past: &History,
+) -> anyhow::Result<()> {
     let before = record.ordered_at;
     make_newest(record, past);
-    if record.ordered_at == before { Ok(()) } else { files::write_record(&records.latest(), record) }
+    if record.ordered_at == before {
+        Ok(())
+    } else {
+        files::write_record(&records.latest(), record)
+    }
 }
 
 fn is_in_workflow() -> bool {
     evaluate::workflow_run().is_some()
 }
 
-/// A workflow names its night. Elsewhere only the record's age tells: the step may come hours after the run, and
-/// may be repeated soon after, but not when the next run is nearly due.
+/// A workflow names its night. Elsewhere only the record's age tells: the step may come hours after
+/// the run, and may be repeated soon after, but not when the next run is nearly due.
 fn is_tonights(record: &Record, suite: &Suite, is_stored: bool) -> anyhow::Result<bool> {
     if let Some((own, its)) = evaluate::workflow_run().zip(record.workflow_run.as_ref()) {
-        return Ok(own == *its || (!is_stored && evaluate::upstream_workflow_run().as_ref() == Some(its)));
+        return Ok(
+            own == *its || (!is_stored && evaluate::upstream_workflow_run().as_ref() == Some(its))
+        );
     }
     let hours = clock::now()?.duration_since(record.generated_at).as_secs_f64() / 3600.0;
     let period = suite.every_hours.unwrap_or(24.0);
-    Ok(if is_stored { !is_in_workflow() && hours.abs() < period / 2.0 } else { hours < period * 0.75 })
+    Ok(if is_stored {
+        !is_in_workflow() && hours.abs() < period / 2.0
+    } else {
+        hours < period * 0.75
+    })
 }

@@ -72,7 +72,8 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     }
 
     let store = store.flatten();
-    let is_stored = steps.keep(night.publish(store.as_ref(), &record, past.as_ref()).await).unwrap_or(false);
+    let is_stored =
+        steps.keep(night.publish(store.as_ref(), &record, past.as_ref()).await).unwrap_or(false);
     steps.keep(alert::alert(suite, &record, past.as_ref()).await);
     // With no history to show, the old site stays.
     if let (Some(store), true) = (store, past.map(drop).is_some()) {
@@ -91,7 +92,8 @@ struct Night<'a> {
 
 impl<'a> Night<'a> {
     async fn new(args: &'a Args) -> Self {
-        let out_dir = args.out_dir.as_deref().or(args.from.as_deref()).unwrap_or(Path::new(DEFAULT_OUT_DIR));
+        let out_dir =
+            args.out_dir.as_deref().or(args.from.as_deref()).unwrap_or(Path::new(DEFAULT_OUT_DIR));
         let chosen = args.run.choose();
         let (kind, config) = (&args.run.kind, chosen.config.as_ref());
         let is_local = args.history.remote(config).is_none();
@@ -129,7 +131,9 @@ impl<'a> Night<'a> {
             return history.existing(config, self.out_dir).await;
         }
         if history.remote(config).is_none() && evaluate::in_workflow() {
-            output::warning("with no --remote the history stays on this runner; pass --remote origin to keep it");
+            output::warning(
+                "with no --remote the history stays on this runner; pass --remote origin to keep it",
+            );
         }
         history.open(config, self.out_dir).await.map(Some)
     }
@@ -137,7 +141,8 @@ impl<'a> Night<'a> {
     async fn evaluate(&self, past: Option<&History>) -> anyhow::Result<Record> {
         self.records.make_room()?;
         let file = self.records.latest();
-        let mut record = self.args.run.run(&self.chosen, &self.origin, past, &self.work_dir(), &file).await?;
+        let mut record =
+            self.args.run.run(&self.chosen, &self.origin, past, &self.work_dir(), &file).await?;
         past.map(|past| handed_over::put_last(&mut record, &self.records, past)).transpose()?;
         Ok(record)
     }
@@ -155,29 +160,48 @@ impl<'a> Night<'a> {
         let interrupted = self.args.from.is_none() && record.rows.iter().any(is_stop);
         if interrupted {
             let folder = self.out_dir.display();
-            output::progress(format_args!("Nothing was published. To publish this run as it is, add --from {folder}"));
+            output::progress(format_args!(
+                "Nothing was published. To publish this run as it is, add --from {folder}"
+            ));
         }
         interrupted
     }
 
-    /// Publishes the record, and any that an earlier night could not. Says whether it is now on the branch.
-    async fn publish(&self, store: Option<&Store>, record: &Record, past: Option<&Judged>) -> anyhow::Result<bool> {
+    /// Publishes the record, and any that an earlier night could not. Says whether it is now on the
+    /// branch.
+    async fn publish(
+        &self,
+        store: Option<&Store>,
+        record: &Record,
+        past: Option<&Judged>,
+    ) -> anyhow::Result<bool> {
         let trial = record.trial_reasons();
         if !trial.is_empty() {
-            output::progress(format_args!("Not published, because it is a trial: {}", trial.join("; ")));
+            output::progress(format_args!(
+                "Not published, because it is a trial: {}",
+                trial.join("; ")
+            ));
             return Ok(false);
         }
         let (latest, held) = (self.records.latest(), self.records.hold(record)?);
-        let store = store.with_context(|| format!("{} is not published, and stays on disk", latest.display()))?;
+        let store = store
+            .with_context(|| format!("{} is not published, and stays on disk", latest.display()))?;
         // Where the suite's settings or what is open are not known, nothing is pruned.
         let keeping = match past.filter(|_| self.chosen.fault.is_none()) {
-            Some(past) => Keeping { retention: self.chosen.suite.retention, open: Some(&past.state.open) },
+            Some(past) => {
+                Keeping { retention: self.chosen.suite.retention, open: Some(&past.state.open) }
+            }
             None => Keeping { retention: Retention::EVERYTHING, open: None },
         };
         publish::publish(&store.branch, &latest, keeping).await?;
         fs::remove_file(held)?;
         for earlier in self.records.held() {
-            publish::publish(&store.branch, &earlier, Keeping { retention: Retention::EVERYTHING, open: None }).await?;
+            publish::publish(
+                &store.branch,
+                &earlier,
+                Keeping { retention: Retention::EVERYTHING, open: None },
+            )
+            .await?;
             fs::remove_file(earlier)?;
         }
         Ok(true)
@@ -185,8 +209,14 @@ impl<'a> Night<'a> {
 
     async fn build_site(&self, store: &Store, is_stored: bool) -> anyhow::Result<()> {
         store.fetch().await?;
-        let (unpublished, site) = ((!is_stored).then(|| self.records.latest()), self.out_dir.join("site"));
-        let page = dashboard::build(self.chosen.config.as_ref(), &store.folder, unpublished.as_deref(), &site)?;
+        let (unpublished, site) =
+            ((!is_stored).then(|| self.records.latest()), self.out_dir.join("site"));
+        let page = dashboard::build(
+            self.chosen.config.as_ref(),
+            &store.folder,
+            unpublished.as_deref(),
+            &site,
+        )?;
         output::line(format_args!("Dashboard: {}", page.display()));
         Ok(())
     }

@@ -34,14 +34,18 @@ impl Records {
         Ok(copy)
     }
 
-    /// The copies that were set aside. One that no later night could publish either is renamed, and left out.
+    /// The copies that were set aside. One that no later night could publish either is renamed, and
+    /// left out.
     pub(super) fn held(&self) -> Vec<PathBuf> {
         let is_publishable = |file: &PathBuf| {
             let checked = make_publishable(file).and_then(|()| Ok(publisher::record_in(file)?));
             let Err(error) = checked else { return true };
             let aside = file.with_extension("damaged");
             let _ = fs::rename(file, &aside);
-            output::warning(format_args!("{error:#}; it is now {}, and will not be published", aside.display()));
+            output::warning(format_args!(
+                "{error:#}; it is now {}, and will not be published",
+                aside.display()
+            ));
             false
         };
         let file = |run_id: String| self.folder.join(format!("{}@{run_id}{HELD}", self.suite));
@@ -52,12 +56,14 @@ impl Records {
         let start = format!("{}@", self.suite);
         let run_id = |name: &str| Some(name.strip_prefix(&start)?.strip_suffix(HELD)?.to_owned());
         let found = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let mut runs: Vec<_> = found.filter_map(|file| run_id(file.file_name().to_str()?)).collect();
+        let mut runs: Vec<_> =
+            found.filter_map(|file| run_id(file.file_name().to_str()?)).collect();
         runs.sort();
         runs
     }
 
-    /// Before a run: removes the kept files of earlier ones, except of those that still wait to be published.
+    /// Before a run: removes the kept files of earlier ones, except of those that still wait to be
+    /// published.
     pub(super) fn make_room(&self) -> anyhow::Result<()> {
         let (latest, kept) = (self.latest(), self.folder.join("files").join(&self.suite));
         anyhow::ensure!(

@@ -14,7 +14,8 @@ use crate::{files, output};
 
 /// Serve the site on this machine
 ///
-/// It is built in a temporary folder and served on 127.0.0.1 until Ctrl-C. Nothing is stored or published.
+/// It is built in a temporary folder and served on 127.0.0.1 until Ctrl-C. Nothing is stored or
+/// published.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -61,14 +62,23 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     Ok(Exit::Success)
 }
 
-fn add(scenario: Scenario, Gathered { site, suites, .. }: &mut Gathered, scratch: &Path) -> anyhow::Result<()> {
+fn add(
+    scenario: Scenario,
+    Gathered { site, suites, .. }: &mut Gathered,
+    scratch: &Path,
+) -> anyhow::Result<()> {
     for (number, suite) in suites.iter_mut().enumerate() {
         let Some(record) = scenario.after(&suite.history, site.now) else { continue };
         let file = scratch.join(format!("{number}.json"));
         files::write_whole(&file, record.to_json())?;
         suite.push(record, file);
-        site.notice = Some("Synthetic: the newest run of each suite was made up for this preview.".to_owned());
+        site.notice = Some(
+            "Synthetic: the newest run of each suite was made up for this preview.".to_owned(),
+        );
     }
-    ensure!(site.notice.is_some(), "a scenario needs a run with results to start from; run `owlet nightly` first");
+    ensure!(
+        site.notice.is_some(),
+        "a scenario needs a run with results to start from; run `owlet nightly` first"
+    );
     Ok(())
 }

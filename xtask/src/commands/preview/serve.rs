@@ -9,8 +9,9 @@ use anyhow::anyhow;
 use tiny_http::{Header, Request, Response, Server};
 
 pub(super) fn listen(port: u16) -> anyhow::Result<Server> {
-    Server::http((Ipv4Addr::LOCALHOST, port))
-        .map_err(|error| anyhow!("cannot listen on port {port}: {error}; choose another with --port"))
+    Server::http((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
+        anyhow!("cannot listen on port {port}: {error}; choose another with --port")
+    })
 }
 
 pub(super) fn files(server: &Server, root: &Path) {
@@ -25,25 +26,30 @@ pub(super) fn files(server: &Server, root: &Path) {
 fn answer(request: Request, root: &Path) -> io::Result<()> {
     let address = request.url().split('?').next().unwrap_or_default().to_owned();
     match locate(root, &address) {
-        Some(folder) if folder.is_dir() => request
-            .respond(Response::empty(302).with_header(header("Location", &format!("/{}/", address.trim_matches('/'))))),
+        Some(folder) if folder.is_dir() => request.respond(
+            Response::empty(302)
+                .with_header(header("Location", &format!("/{}/", address.trim_matches('/')))),
+        ),
         Some(file) => {
-            let response =
-                Response::from_file(File::open(&file)?).with_header(header("Content-Type", media_type(&file)));
+            let response = Response::from_file(File::open(&file)?)
+                .with_header(header("Content-Type", media_type(&file)));
             request.respond(
                 response
                     .with_header(header("X-Content-Type-Options", "nosniff"))
                     .with_header(header("Cache-Control", "no-store")),
             )
         }
-        None => request.respond(Response::from_string("There is no such page.\n").with_status_code(404)),
+        None => {
+            request.respond(Response::from_string("There is no such page.\n").with_status_code(404))
+        }
     }
 }
 
 /// Nothing outside `root` is ever found.
 fn locate(root: &Path, address: &str) -> Option<PathBuf> {
     let index = if address.ends_with('/') { "index.html" } else { "" };
-    let path = percent_encoding::percent_decode_str(address.trim_start_matches('/')).decode_utf8().ok()?;
+    let path =
+        percent_encoding::percent_decode_str(address.trim_start_matches('/')).decode_utf8().ok()?;
     let root = fs::canonicalize(root).ok()?;
     fs::canonicalize(root.join(format!("{path}{index}")))
         .ok()

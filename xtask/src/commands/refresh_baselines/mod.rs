@@ -62,7 +62,8 @@ pub(crate) struct Args {
     /// The room below a rate, or any metric that should rise
     #[arg(long, value_name = "FRACTION", default_value_t = BlessOptions::default().throughput_margin, allow_negative_numbers = true)]
     throughput_margin: f64,
-    /// Open or update one pull request with the new baselines, which also accepts the suite's open lasting regressions; it is pushed to --remote, or else origin
+    /// Open or update one pull request with the new baselines, which also accepts the suite's open
+    /// lasting regressions; it is pushed to --remote, or else origin
     #[arg(long)]
     pr: bool,
     /// The branch that the pull request is against [default: the remote's default branch]
@@ -80,11 +81,17 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     if args.pr {
         pull_request::check_ready()?;
     }
-    let mut records = args.from.iter().map(|file| files::read_record(file)).collect::<anyhow::Result<Vec<_>>>()?;
+    let mut records = args
+        .from
+        .iter()
+        .map(|file| files::read_record(file))
+        .collect::<anyhow::Result<Vec<_>>>()?;
     let config = args.suite.config()?;
     let mut suite = args.suite(&config, &records)?;
     let out = args.out.clone().or(suite.baselines_path.clone());
-    let out = out.context("the suite has no `baselines` file; name one in the configuration, or with --out")?;
+    let out = out.context(
+        "the suite has no `baselines` file; name one in the configuration, or with --out",
+    )?;
     suite.baselines = old_baselines(&out, &suite)?;
     files::check_writable(&out)?;
     if records.is_empty() {
@@ -104,7 +111,10 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         Err(error) => return Err(error.into()),
     };
     if !blessing.changes.is_empty() || !out.exists() {
-        files::write_whole(&out, planner::refreshed_baselines_text(&out, &blessing.baselines, &suite.aliases)?)?;
+        files::write_whole(
+            &out,
+            planner::refreshed_baselines_text(&out, &blessing.baselines, &suite.aliases)?,
+        )?;
     }
     drop(lock);
     print(&blessing, &out);
@@ -129,22 +139,27 @@ impl Args {
         let mut options = BlessOptions::default();
         options.perf_gate = self.perf_gate;
         options.perf_gate_entries.clone_from(&self.perf_gate_entry);
-        (options.step_time_margin, options.throughput_margin) = (self.step_time_margin, self.throughput_margin);
+        (options.step_time_margin, options.throughput_margin) =
+            (self.step_time_margin, self.throughput_margin);
         options
     }
 
     /// The suite without its baselines. Saved records say which suite they belong to.
     fn suite(&self, config: &Config, records: &[Record]) -> anyhow::Result<Suite> {
         let Some(first) = records.first() else {
-            let overrides =
-                Overrides { matrix: self.matrix.clone(), baselines: BaselinesFrom::Nowhere, ..Overrides::default() };
+            let overrides = Overrides {
+                matrix: self.matrix.clone(),
+                baselines: BaselinesFrom::Nowhere,
+                ..Overrides::default()
+            };
             return Ok(config.suite(self.suite.suite.as_deref(), &overrides)?);
         };
         let name = self.suite.suite.as_deref().unwrap_or(&first.suite);
         // A record that never had a suite, such as aorta's, is filed under the default name.
         let names = config.suite_names();
         let is_foreign = |record: &&Record| {
-            record.suite != name && (record.suite != names::DEFAULT_SUITE || names.contains(&record.suite))
+            record.suite != name
+                && (record.suite != names::DEFAULT_SUITE || names.contains(&record.suite))
         };
         if let Some(other) = records.iter().find(is_foreign) {
             anyhow::bail!(
@@ -154,7 +169,11 @@ impl Args {
             );
         }
         let is_configured = names.iter().any(|known| known == name);
-        Ok(if is_configured { config.outline(Some(name), &Overrides::default())? } else { Suite::named(name) })
+        Ok(if is_configured {
+            config.outline(Some(name), &Overrides::default())?
+        } else {
+            Suite::named(name)
+        })
     }
 
     async fn run_afresh(&self, suite: &Suite) -> anyhow::Result<Record> {
@@ -181,7 +200,8 @@ impl Args {
         };
         if !self.perf_gate_entry.is_empty() {
             let jobs = evaluation.plan()?.jobs;
-            if let Some(unknown) = self.perf_gate_entry.iter().find(|name| !jobs.iter().any(|job| job.entry == **name))
+            if let Some(unknown) =
+                self.perf_gate_entry.iter().find(|name| !jobs.iter().any(|job| job.entry == **name))
             {
                 anyhow::bail!(
                     "--perf-gate-entry names '{unknown}', which is no entry to be run from {}",
@@ -198,7 +218,8 @@ impl Args {
     }
 }
 
-/// Adds the suite's open lasting regressions to its acknowledgements, for the reviewer to keep or strike.
+/// Adds the suite's open lasting regressions to its acknowledgements, for the reviewer to keep or
+/// strike.
 async fn accept_open_regressions(
     source: &RemoteArgs,
     config: &Config,
@@ -236,13 +257,21 @@ fn print(blessing: &Blessing, file: &Path) {
         output::line(format_args!("{word} {}", change.key));
         change.details.iter().for_each(|detail| output::line(format_args!("    {detail}")));
     };
-    summary::first_few(of_kind(BaselineChangeKind::Added), "added cell", |change| line("added", change));
+    summary::first_few(of_kind(BaselineChangeKind::Added), "added cell", |change| {
+        line("added", change)
+    });
     // What a reviewer must not miss is never cut.
     of_kind(BaselineChangeKind::Changed).for_each(|change| line("changed", change));
     of_kind(BaselineChangeKind::Retired).for_each(|change| line("retired", change));
-    summary::first_few(&blessing.carried, "carried cell", |key| output::line(format_args!("carried over {key}")));
+    summary::first_few(&blessing.carried, "carried cell", |key| {
+        output::line(format_args!("carried over {key}"))
+    });
     blessing.warnings.iter().for_each(output::warning);
-    let changed = if blessing.changes.is_empty() { "nothing".to_owned() } else { blessing.changes.len().to_string() };
+    let changed = if blessing.changes.is_empty() {
+        "nothing".to_owned()
+    } else {
+        blessing.changes.len().to_string()
+    };
     output::line(format_args!(
         "{}: {}, {changed} changed",
         file.display(),

@@ -1,4 +1,5 @@
-//! `owlet refresh-baselines --pr`: one pull request for each suite and base. Nothing here merges it.
+//! `owlet refresh-baselines --pr`: one pull request for each suite and base. Nothing here merges
+//! it.
 
 use std::fs;
 use std::path::Path;
@@ -15,8 +16,7 @@ use reports::markdown::Limit;
 use crate::commands::alert::NO_TOKEN;
 use crate::{files, output};
 
-const FOOTER: &str =
-    "\nMerging this makes these results the expected ones. A later refresh updates this pull request.\n";
+const FOOTER: &str = "\nMerging this makes these results the expected ones. A later refresh updates this pull request.\n";
 
 pub(crate) struct Proposal<'a> {
     pub(crate) suite: &'a str,
@@ -45,12 +45,15 @@ pub(crate) async fn propose(proposal: Proposal<'_>) -> anyhow::Result<()> {
     let client = client()?;
     let present: Vec<_> = proposal.files.iter().filter(|path| path.exists()).collect();
     let files = present.iter().map(|path| in_checkout(path)).collect::<anyhow::Result<Vec<_>>>()?;
-    let files: Vec<_> = files.iter().map(|(path, content)| (path.as_str(), content.as_slice())).collect();
+    let files: Vec<_> =
+        files.iter().map(|(path, content)| (path.as_str(), content.as_slice())).collect();
 
     let remote = Remote::open(proposal.remote.unwrap_or("origin"), &Interrupt::listen()?).await?;
     let default = remote.default_branch().await?;
-    let base =
-        proposal.base.or(default.as_deref()).context("the remote has no default branch; name one with --base")?;
+    let base = proposal
+        .base
+        .or(default.as_deref())
+        .context("the remote has no default branch; name one with --base")?;
     let paths: Vec<_> = files.iter().map(|(path, _)| *path).collect();
     for (file, id) in present.iter().zip(remote.file_ids(base, &paths).await?) {
         if let Some(id) = id {
@@ -64,12 +67,16 @@ pub(crate) async fn propose(proposal: Proposal<'_>) -> anyhow::Result<()> {
     }
     let head = &branch_name(proposal.suite, base, default.as_deref());
     let title = &format!("Refresh the baselines of {}", proposal.suite);
-    let pushed = remote.propose(publisher::Proposal { base, branch: head, files: &files, message: title }).await?;
+    let pushed = remote
+        .propose(publisher::Proposal { base, branch: head, files: &files, message: title })
+        .await?;
 
     let failed = || format!("cannot open the pull request from the branch {head}");
     let open = client.find_pull_request(head, base).await.with_context(failed)?;
     if pushed == Proposed::SameAsBase {
-        output::progress(format_args!("No pull request is needed: {base} already has these baselines"));
+        output::progress(format_args!(
+            "No pull request is needed: {base} already has these baselines"
+        ));
         if let Some(stale) = open {
             output::warning(format_args!(
                 "pull request #{} proposes others; close it: {}",
@@ -81,10 +88,13 @@ pub(crate) async fn propose(proposal: Proposal<'_>) -> anyhow::Result<()> {
     let report = reports::blessing(proposal.blessing, proposal.records, proposal.accepted);
     let body = &(report.render(Limit::BODY.less(FOOTER.len())) + FOOTER);
     let (done, pull) = match open {
-        Some(pull) => client.edit_pull_request(pull.number, title, body).await.map(|()| ("Updated", pull)),
-        None => {
-            client.create_pull_request(NewPullRequest { title, body, head, base }).await.map(|pull| ("Opened", pull))
+        Some(pull) => {
+            client.edit_pull_request(pull.number, title, body).await.map(|()| ("Updated", pull))
         }
+        None => client
+            .create_pull_request(NewPullRequest { title, body, head, base })
+            .await
+            .map(|pull| ("Opened", pull)),
     }
     .with_context(failed)?;
     output::progress(format_args!("{done} pull request #{} {}", pull.number, pull.html_url));
@@ -93,7 +103,9 @@ pub(crate) async fn propose(proposal: Proposal<'_>) -> anyhow::Result<()> {
 
 /// Whether `file` is, or in this checkout's past has been, the blob `id`.
 async fn has_seen(file: &Path, id: &str) -> bool {
-    for question in [&["hash-object"][..], &["log", "-m", "--format=", "--raw", "--no-abbrev", "--root"]] {
+    for question in
+        [&["hash-object"][..], &["log", "-m", "--format=", "--raw", "--no-abbrev", "--root"]]
+    {
         let git = Command::new(["git"], Duration::from_secs(60)).args(question).arg("--");
         let git = git.arg(file.file_name().unwrap_or_default()).cwd(files::folder_of(file));
         if git.capture(&Interrupt::never()).await.stdout.contains(id) {
@@ -106,7 +118,8 @@ async fn has_seen(file: &Path, id: &str) -> bool {
 /// aorta's name for its own case, and a longer one for any other suite or base.
 fn branch_name(suite: &str, base: &str, default: Option<&str>) -> String {
     let suite = if suite == names::DEFAULT_SUITE { String::new() } else { format!("-{suite}") };
-    let base = if Some(base) == default { String::new() } else { format!("-for-{}", names::slug(base)) };
+    let base =
+        if Some(base) == default { String::new() } else { format!("-for-{}", names::slug(base)) };
     format!("ci/refresh-baselines{suite}{base}")
 }
 
@@ -116,7 +129,8 @@ fn in_checkout(path: &Path) -> anyhow::Result<(String, Vec<u8>)> {
     let full = fs::canonicalize(path).with_context(unreadable)?;
     let root = full.ancestors().find(|folder| folder.join(".git").exists());
     let relative = root.and_then(|root| full.strip_prefix(root).ok()?.to_str());
-    let relative = relative
-        .with_context(|| format!("{} is in no git checkout; run --pr in a clone of the repository", path.display()))?;
+    let relative = relative.with_context(|| {
+        format!("{} is in no git checkout; run --pr in a clone of the repository", path.display())
+    })?;
     Ok((relative.to_owned(), fs::read(&full).with_context(unreadable)?))
 }

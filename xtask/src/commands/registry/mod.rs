@@ -14,7 +14,9 @@ use crate::output::{self, Tone};
 
 /// Check or list an operator registry
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  owlet registry check\n  owlet registry list --category unary --mode kernel")]
+#[command(
+    after_help = "Examples:\n  owlet registry check\n  owlet registry list --category unary --mode kernel"
+)]
 pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
@@ -43,7 +45,9 @@ enum Action {
         filters: Filters,
     },
     /// Write summary.json, summary.md and ACCEPTANCE_SUMMARY.md from a saved or merged record
-    #[command(after_help = "Example:\n  owlet registry report --results merged.json --out-dir reports")]
+    #[command(
+        after_help = "Example:\n  owlet registry report --results merged.json --out-dir reports"
+    )]
     Report {
         /// The record
         #[arg(long, value_name = "FILE")]
@@ -87,32 +91,51 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     match args.action {
         Action::Check { file, root, op } => check(&Registry::read(&file.registry)?, &root, op),
         Action::List { file, filters } => list(&Registry::read(&file.registry)?, filters),
-        Action::Report { results, out_dir } => summaries::write_from_record(&files::read_record(&results)?, &out_dir),
+        Action::Report { results, out_dir } => {
+            summaries::write_from_record(&files::read_record(&results)?, &out_dir)
+        }
     }
 }
 
 fn check(registry: &Registry, root: &std::path::Path, names: Vec<String>) -> anyhow::Result<Exit> {
     let operators = match names.is_empty() {
         true => registry.operators.iter().collect(),
-        false => registry.select(&Selection { names, include_blocked: true, ..Selection::default() })?,
+        false => {
+            registry.select(&Selection { names, include_blocked: true, ..Selection::default() })?
+        }
     };
     let findings = registry.check(&operators, root);
     let header = ["category", "operators", "runnable", "implemented", "tested", "benchmarked"];
     let header = header.iter().chain(&registry::MODES).map(|word| (*word).to_owned()).collect();
-    let categories = findings.by_category.iter().map(|(category, coverage)| coverage_line(category, coverage));
-    print_columns([header].into_iter().chain(categories).chain([coverage_line("all", &findings.total)]).collect());
+    let categories =
+        findings.by_category.iter().map(|(category, coverage)| coverage_line(category, coverage));
+    print_columns(
+        [header]
+            .into_iter()
+            .chain(categories)
+            .chain([coverage_line("all", &findings.total)])
+            .collect(),
+    );
     output::line("");
     findings.faults.iter().for_each(output::line);
     match &findings.faults[..] {
         [] => {
             let operators = count(operators.len(), "operator");
-            output::marked(Tone::Good, "structure ok", format_args!("for {operators}; none was run"));
+            output::marked(
+                Tone::Good,
+                "structure ok",
+                format_args!("for {operators}; none was run"),
+            );
             Ok(Exit::Success)
         }
         [first, ..] => {
             // A job's reason is its last line, so that names a fault too.
             let faults = count(findings.faults.len(), "fault");
-            output::marked(Tone::Bad, "structure broken:", format_args!("{faults}; the first: {}", first.message));
+            output::marked(
+                Tone::Bad,
+                "structure broken:",
+                format_args!("{faults}; the first: {}", first.message),
+            );
             Ok(Exit::Failed)
         }
     }
@@ -127,26 +150,48 @@ fn coverage_line(name: &str, coverage: &Coverage) -> Vec<String> {
 }
 
 fn list(registry: &Registry, filters: Filters) -> anyhow::Result<Exit> {
-    let Filters { op: names, op_list: list_file, exclude_op: excluded, category: categories, mode, include_blocked } =
-        filters;
+    let Filters {
+        op: names,
+        op_list: list_file,
+        exclude_op: excluded,
+        category: categories,
+        mode,
+        include_blocked,
+    } = filters;
     let selection = Selection { names, list_file, excluded, categories, mode, include_blocked };
     let operators = registry.select(&selection)?;
     let line = |operator: &&Operator| {
-        let note = if selection.runs(operator) { String::new() } else { format!("not run: {}", operator.reason()) };
-        vec![operator.name.clone(), operator.category.clone(), operator.status.clone(), operator.modes.join(","), note]
+        let note = if selection.runs(operator) {
+            String::new()
+        } else {
+            format!("not run: {}", operator.reason())
+        };
+        vec![
+            operator.name.clone(),
+            operator.category.clone(),
+            operator.status.clone(),
+            operator.modes.join(","),
+            note,
+        ]
     };
     print_columns(operators.iter().map(line).collect());
     let running = operators.iter().filter(|operator| selection.runs(operator)).count();
-    output::progress(format_args!("{running} of {} would run", count(registry.operators.len(), "operator")));
+    output::progress(format_args!(
+        "{running} of {} would run",
+        count(registry.operators.len(), "operator")
+    ));
     Ok(Exit::Success)
 }
 
 fn print_columns(lines: Vec<Vec<String>>) {
     const WIDEST: usize = 60;
-    let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0).min(WIDEST);
+    let width = |column: usize| {
+        lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0).min(WIDEST)
+    };
     let widths: Vec<_> = (0..lines.first().map_or(0, Vec::len)).map(width).collect();
     for line in &lines {
-        let padded: Vec<_> = line.iter().zip(&widths).map(|(text, &width)| format!("{text:width$}")).collect();
+        let padded: Vec<_> =
+            line.iter().zip(&widths).map(|(text, &width)| format!("{text:width$}")).collect();
         output::line(padded.join("  ").trim_end());
     }
 }

@@ -22,17 +22,25 @@ pub(crate) fn write_reports(plan: &Plan, record: &Record, secrets: &Secrets) -> 
         entries.entry(&job.entry).or_default().push(job);
     }
     // An earlier run's report must not outlive a run in which nothing started.
-    for folder in entries.values().map(|jobs| report_folder(jobs[0])).filter(|folder| folder.exists()) {
-        fs::remove_dir_all(&folder).with_context(|| format!("cannot empty {}", folder.display()))?;
+    for folder in
+        entries.values().map(|jobs| report_folder(jobs[0])).filter(|folder| folder.exists())
+    {
+        fs::remove_dir_all(&folder)
+            .with_context(|| format!("cannot empty {}", folder.display()))?;
     }
     for tier in speedups::tiers(record) {
         let Some(jobs) = entries.get(tier.entry.as_str()) else { continue };
         let mut places = Places { results_dir: report_folder(jobs[0]), ..Places::default() };
-        for (source, name) in evidence(jobs, record).into_iter().filter(|(source, _)| source.is_file()) {
+        for (source, name) in
+            evidence(jobs, record).into_iter().filter(|(source, _)| source.is_file())
+        {
             let target = places.results_dir.join(&name);
             let content = conceal::content(&source, secrets)?;
-            let copy = fs::create_dir_all(files::folder_of(&target)).and_then(|()| fs::write(&target, content));
-            copy.with_context(|| format!("cannot copy {} to {}", source.display(), target.display()))?;
+            let copy = fs::create_dir_all(files::folder_of(&target))
+                .and_then(|()| fs::write(&target, content));
+            copy.with_context(|| {
+                format!("cannot copy {} to {}", source.display(), target.display())
+            })?;
             places.files.insert(name);
         }
         write_summaries(&tier, &places)?;
@@ -42,9 +50,15 @@ pub(crate) fn write_reports(plan: &Plan, record: &Record, secrets: &Secrets) -> 
 
 pub(super) fn write_from_record(record: &Record, out_dir: &Path) -> anyhow::Result<Exit> {
     let found = speedups::tiers(record);
-    anyhow::ensure!(!found.is_empty(), "no job of a `registry` entry started in this run, so it has no such reports");
+    anyhow::ensure!(
+        !found.is_empty(),
+        "no job of a `registry` entry started in this run, so it has no such reports"
+    );
     for tier in found {
-        write_summaries(&tier, &Places { results_dir: out_dir.join(names::slug(&tier.entry)), ..Places::default() })?;
+        write_summaries(
+            &tier,
+            &Places { results_dir: out_dir.join(names::slug(&tier.entry)), ..Places::default() },
+        )?;
     }
     Ok(Exit::Success)
 }
@@ -53,7 +67,8 @@ fn report_folder(job: &Job) -> PathBuf {
     job.out_dir.with_file_name("report")
 }
 
-/// The logs of the jobs that started and the CSV files that were read, each with its name in the report.
+/// The logs of the jobs that started and the CSV files that were read, each with its name in the
+/// report.
 fn evidence(jobs: &[&Job], record: &Record) -> Vec<(PathBuf, PathBuf)> {
     let entry = &jobs[0].entry;
     let logs: HashMap<_, _> = jobs.iter().map(|job| (&job.params, &job.log)).collect();
@@ -61,14 +76,17 @@ fn evidence(jobs: &[&Job], record: &Record) -> Vec<(PathBuf, PathBuf)> {
         let (operator, phase) = speedups::operator_and_phase(&report.params)?;
         Some((logs.get(&report.params)?.to_path_buf(), tiers::log_path(operator, phase)))
     });
-    let timed = record.rows.iter().filter(|row| row.entry == *entry && row.details.contains_key("speedup"));
+    let timed =
+        record.rows.iter().filter(|row| row.entry == *entry && row.details.contains_key("speedup"));
     let tables: HashMap<_, _> = timed
         .filter_map(|row| match speedups::operator_and_phase(&row.params)? {
             (operator, Phase::Performance) => Some((operator, row.source.as_ref()?)),
             _ => None,
         })
         .collect();
-    let tables = tables.into_iter().map(|(operator, source)| (source.into(), tiers::benchmark_csv_path(operator)));
+    let tables = tables
+        .into_iter()
+        .map(|(operator, source)| (source.into(), tiers::benchmark_csv_path(operator)));
     started.chain(tables).collect()
 }
 

@@ -39,12 +39,15 @@ impl Source<'_> {
         let prefix = names::params_prefix(self.params);
         let key = |name: &String| names::key(self.entry, &format!("{prefix}{name}"));
         let renamed = cells.iter().filter(|cell| !cell.formerly.is_empty());
-        let renamed = renamed.map(|cell| (key(&cell.name), cell.formerly.iter().map(key).collect()));
+        let renamed =
+            renamed.map(|cell| (key(&cell.name), cell.formerly.iter().map(key).collect()));
         let inherited = renames::inherited(&self.suite.baselines, renamed);
-        let mut rows: Vec<_> = cells.into_iter().map(|cell| self.judge_one(&prefix, cell, &inherited)).collect();
+        let mut rows: Vec<_> =
+            cells.into_iter().map(|cell| self.judge_one(&prefix, cell, &inherited)).collect();
         if complete && !self.rotating {
             let answered = inherited.values().filter_map(|former| names::split_key(former).1);
-            let present: HashSet<_> = rows.iter().filter_map(|row| row.cell.as_deref()).chain(answered).collect();
+            let present: HashSet<_> =
+                rows.iter().filter_map(|row| row.cell.as_deref()).chain(answered).collect();
             let start = names::key(self.entry, &prefix);
             let keys = self
                 .suite
@@ -53,12 +56,18 @@ impl Source<'_> {
                 .map(|(key, _)| key)
                 .take_while(|key| key.starts_with(&start));
             let is_anothers = |key: &str| {
-                names::prefixes(key).any(|longer| longer.len() > start.len() && self.nested.contains(longer))
+                names::prefixes(key)
+                    .any(|longer| longer.len() > start.len() && self.nested.contains(longer))
             };
             let own = keys.filter(|key| self.nested.is_empty() || !is_anothers(key));
-            let absent = own.filter_map(|key| names::split_key(key).1).filter(|cell| !present.contains(cell));
+            let absent = own
+                .filter_map(|key| names::split_key(key).1)
+                .filter(|cell| !present.contains(cell));
             let absent: Vec<_> = absent
-                .map(|cell| self.excused(&prefix, &cell[prefix.len()..]).unwrap_or_else(|| vanished(self.entry, cell)))
+                .map(|cell| {
+                    self.excused(&prefix, &cell[prefix.len()..])
+                        .unwrap_or_else(|| vanished(self.entry, cell))
+                })
                 .collect();
             rows.extend(absent);
         }
@@ -80,14 +89,22 @@ impl Source<'_> {
             cases.hold_back_unchecked(&mut cell);
         }
         for (name, metric) in &mut cell.metrics {
-            let stated = self.suite.thresholds.get(name).and_then(|threshold| threshold.higher_is_better);
-            metric.better = stated.map(|higher| if higher { Better::Higher } else { Better::Lower }).or(metric.better);
+            let stated =
+                self.suite.thresholds.get(name).and_then(|threshold| threshold.higher_is_better);
+            metric.better = stated
+                .map(|higher| if higher { Better::Higher } else { Better::Lower })
+                .or(metric.better);
         }
         // The user's word that such a time says nothing about the cell.
-        let is_neutral = |name: &str| self.suite.thresholds.get(name).is_some_and(|threshold| threshold.neutral);
-        cell.metrics.retain(|name, metric| !(is_neutral(name) && flaws::is_untimed(name, metric, None)));
+        let is_neutral =
+            |name: &str| self.suite.thresholds.get(name).is_some_and(|threshold| threshold.neutral);
+        cell.metrics
+            .retain(|name, metric| !(is_neutral(name) && flaws::is_untimed(name, metric, None)));
         let by_case = sanitizer::baseline_for(&self.suite.baselines, &cell.name);
-        cell.formerly.iter_mut().chain([&mut cell.name]).for_each(|name| name.insert_str(0, prefix));
+        cell.formerly
+            .iter_mut()
+            .chain([&mut cell.name])
+            .for_each(|name| name.insert_str(0, prefix));
         if self.rotating {
             // It can never be blessed, so its own checks are all that it has to meet.
             let ran = cell.outcome != Outcome::Skipped;
@@ -108,7 +125,11 @@ impl Source<'_> {
 }
 
 fn vanished(entry: &str, cell: &str) -> Row {
-    missing(entry, cell, "blessed, but missing from its job's results; if it is gone for good, refresh the baselines")
+    missing(
+        entry,
+        cell,
+        "blessed, but missing from its job's results; if it is gone for good, refresh the baselines",
+    )
 }
 
 fn missing(entry: &str, cell: &str, reason: &str) -> Row {
@@ -125,11 +146,17 @@ pub(super) fn orphans(suite: &Suite, plan: &Plan) -> Vec<Row> {
         entries.insert(job.entry.as_str());
         let groups = job.forms.across.iter().map(|form| across::group_of(form, &job.params));
         prefixes.extend(
-            groups.chain([job.params.clone()]).map(|params| names::key(&job.entry, &names::params_prefix(&params))),
+            groups
+                .chain([job.params.clone()])
+                .map(|params| names::key(&job.entry, &names::params_prefix(&params))),
         );
     }
     let elsewhere: HashSet<_> = plan.left_out.iter().map(|(entry, _)| entry.as_str()).collect();
-    prefixes.extend(plan.left_out.iter().map(|(entry, params)| names::key(entry, &names::params_prefix(params))));
+    prefixes.extend(
+        plan.left_out
+            .iter()
+            .map(|(entry, params)| names::key(entry, &names::params_prefix(params))),
+    );
 
     let orphan = |key: &String| {
         let (entry, cell) = names::split_key(key);
@@ -148,7 +175,9 @@ pub(super) fn orphans(suite: &Suite, plan: &Plan) -> Vec<Row> {
         Some(missing(
             entry,
             cell,
-            &format!("blessed, but the matrix has {what}; if it is gone for good, refresh the baselines"),
+            &format!(
+                "blessed, but the matrix has {what}; if it is gone for good, refresh the baselines"
+            ),
         ))
     };
     suite.baselines.keys().filter_map(orphan).collect()
@@ -156,16 +185,22 @@ pub(super) fn orphans(suite: &Suite, plan: &Plan) -> Vec<Row> {
 
 /// Sanitizer cases are blessed by name alone, so only the whole run can tell that one is absent.
 pub(super) fn absent_sanitizer_cases(suite: &Suite, plan: &Plan, rows: &[Row]) -> Vec<Row> {
-    let may_report =
-        |job: &&Job| job.results.iter().any(|spec| spec.format.is_none_or(|format| format == Format::Sanitizer));
+    let may_report = |job: &&Job| {
+        job.results.iter().any(|spec| spec.format.is_none_or(|format| format == Format::Sanitizer))
+    };
     let reporters: HashSet<_> = plan.jobs.iter().filter(may_report).map(|job| &job.entry).collect();
     // That job's own row already says why its reports are absent.
     if rows.iter().any(|row| row.cell.is_none() && reporters.contains(&row.entry)) {
         return Vec::new();
     }
-    let expected = suite.baselines.iter().filter(|(_, baseline)| baseline.sanitizer.is_some()).map(|(case, _)| case);
-    let absent =
-        expected.filter(|case| !rows.iter().filter_map(bare_name).any(|cell| sanitizer::is_case_of(case, cell)));
+    let expected = suite
+        .baselines
+        .iter()
+        .filter(|(_, baseline)| baseline.sanitizer.is_some())
+        .map(|(case, _)| case);
+    let absent = expected.filter(|case| {
+        !rows.iter().filter_map(bare_name).any(|cell| sanitizer::is_case_of(case, cell))
+    });
     let entry = rows.first().map_or(suite.name.as_str(), |row| &row.entry);
     let reason = "the verdict baselines expect this case, but it left no report";
     absent.map(|case| missing(entry, sanitizer::folder_of(case).as_ref(), reason)).collect()

@@ -22,10 +22,15 @@ pub(super) fn read(job: &Job, attempt: &Attempt, harvest: Harvest) -> (Vec<Cell>
         (Ending::MachineFailed(reason), _) => {
             return (Vec::new(), Some(failed(job, FailureKind::Machine, reason, "machine")));
         }
-        (_, Some(reason)) => return (Vec::new(), Some(failed(job, FailureKind::Machine, &reason, "machine"))),
-        (Ending::Interrupted, None) => Some(whole(job, Verdict::Skip, "the run was interrupted before this job ended")),
+        (_, Some(reason)) => {
+            return (Vec::new(), Some(failed(job, FailureKind::Machine, &reason, "machine")));
+        }
+        (Ending::Interrupted, None) => {
+            Some(whole(job, Verdict::Skip, "the run was interrupted before this job ended"))
+        }
         (Ending::TimedOut, None) => {
-            let reason = with_last_words(format!("timed out ({}s)", job.timeout.as_secs()), attempt);
+            let reason =
+                with_last_words(format!("timed out ({}s)", job.timeout.as_secs()), attempt);
             Some(failed(job, FailureKind::Timeout, &reason, "timeout"))
         }
         _ if job.results.is_empty() => return (vec![exit_cell(attempt)], None),
@@ -34,7 +39,9 @@ pub(super) fn read(job: &Job, attempt: &Attempt, harvest: Harvest) -> (Vec<Cell>
     if job.recipe.is_some() && attempt.ending == Ending::TimedOut {
         cells.clear();
     }
-    if let Some((kind, reason)) = job.forms.sanity.as_ref().and_then(|sanity| timing::insanity(sanity, &cells)) {
+    if let Some((kind, reason)) =
+        job.forms.sanity.as_ref().and_then(|sanity| timing::insanity(sanity, &cells))
+    {
         // Failures still tell something, but no number from this job does.
         cells.retain(|cell| matches!(cell.outcome, Outcome::Failed | Outcome::Errored));
         cells.iter_mut().for_each(|cell| cell.metrics.clear());
@@ -47,9 +54,12 @@ pub(super) fn read(job: &Job, attempt: &Attempt, harvest: Harvest) -> (Vec<Cell>
 
 /// A job that ended by itself must have left whole results that explain its exit status.
 fn finished(job: &Job, attempt: &Attempt, cells: &[Cell], faults: &[HarvestFault]) -> Option<Row> {
-    let any_failed = cells.iter().any(|cell| matches!(cell.outcome, Outcome::Failed | Outcome::Errored));
+    let any_failed =
+        cells.iter().any(|cell| matches!(cell.outcome, Outcome::Failed | Outcome::Errored));
     let (status, explained) = match attempt.ending {
-        Ending::Exited(status) => (status, status == 0 || (any_failed && (1..FIRST_ABNORMAL_STATUS).contains(&status))),
+        Ending::Exited(status) => {
+            (status, status == 0 || (any_failed && (1..FIRST_ABNORMAL_STATUS).contains(&status)))
+        }
         Ending::Signalled(signal) => (-signal, false),
         _ => (0, true),
     };
@@ -61,13 +71,28 @@ fn finished(job: &Job, attempt: &Attempt, cells: &[Cell], faults: &[HarvestFault
     let mut row = whole(job, Verdict::Pass, "");
     row.error = Some(code);
     if !explained {
-        let clean = if faults.is_empty() && !any_failed { ", though its results show no failure" } else { "" };
-        row.fail(FailureKind::Crash, with_last_words(format!("{}{clean}", death(&attempt.ending)), attempt));
+        let clean = if faults.is_empty() && !any_failed {
+            ", though its results show no failure"
+        } else {
+            ""
+        };
+        row.fail(
+            FailureKind::Crash,
+            with_last_words(format!("{}{clean}", death(&attempt.ending)), attempt),
+        );
     }
     faults.iter().for_each(|fault| row.fail(FailureKind::Evidence, &fault.message));
     if row.verdict != Verdict::Fail && cells.iter().all(|cell| cell.outcome == Outcome::Skipped) {
-        let why = cells.iter().find_map(|cell| cell.reason.as_ref()).map(|why| format!(" ({why})")).unwrap_or_default();
-        let what = if cells.is_empty() { "its results hold no cell" } else { "its harness skipped every cell" };
+        let why = cells
+            .iter()
+            .find_map(|cell| cell.reason.as_ref())
+            .map(|why| format!(" ({why})"))
+            .unwrap_or_default();
+        let what = if cells.is_empty() {
+            "its results hold no cell"
+        } else {
+            "its harness skipped every cell"
+        };
         row.fail(FailureKind::Evidence, format!("nothing was checked: {what}{why}"));
         row.error = Some("empty_matrix".to_owned());
     }
@@ -76,12 +101,27 @@ fn finished(job: &Job, attempt: &Attempt, cells: &[Cell], faults: &[HarvestFault
 
 /// Failures that are all expected explain the status 1, and the harness's `own` for a failed test.
 /// Any other says that the harness gave up, as pytest's 2 does.
-pub(super) fn beyond_expected_failures(job: &Job, attempt: &Attempt, own: Option<i32>, rows: &[Row]) -> Option<Row> {
+pub(super) fn beyond_expected_failures(
+    job: &Job,
+    attempt: &Attempt,
+    own: Option<i32>,
+    rows: &[Row],
+) -> Option<Row> {
     let Ending::Exited(status @ 2..) = attempt.ending else { return None };
-    (!job.results.is_empty() && own != Some(status) && rows.iter().all(|row| row.verdict != Verdict::Fail)).then(|| {
-        let reason =
-            format!("exited with status {status}, where expected failures alone give 0 or {}", own.unwrap_or(1));
-        failed(job, FailureKind::Crash, &with_last_words(reason, attempt), &format!("exit {status}"))
+    (!job.results.is_empty()
+        && own != Some(status)
+        && rows.iter().all(|row| row.verdict != Verdict::Fail))
+    .then(|| {
+        let reason = format!(
+            "exited with status {status}, where expected failures alone give 0 or {}",
+            own.unwrap_or(1)
+        );
+        failed(
+            job,
+            FailureKind::Crash,
+            &with_last_words(reason, attempt),
+            &format!("exit {status}"),
+        )
     })
 }
 
@@ -115,7 +155,10 @@ pub fn death(ending: &Ending) -> String {
 pub fn with_last_words(reason: String, attempt: &Attempt) -> String {
     const MOST_CHARACTERS: usize = 300;
     match attempt.log_tail.lines().map(str::trim).rfind(|line| !line.is_empty()) {
-        Some(line) => format!("{reason}; last output: {}", line.chars().take(MOST_CHARACTERS).collect::<String>()),
+        Some(line) => format!(
+            "{reason}; last output: {}",
+            line.chars().take(MOST_CHARACTERS).collect::<String>()
+        ),
         None => reason,
     }
 }

@@ -58,7 +58,10 @@ impl Assembled {
         (header.rows, header.jobs, header.advisory) = (judged.rows, self.jobs, suite.advisory);
         header.toolchain.append(&mut self.toolchain);
         header.provenance.append(&mut self.provenance);
-        machine::describe(&mut header.machine, &[&header.provenance, &header.toolchain, preflight, &suite.vars]);
+        machine::describe(
+            &mut header.machine,
+            &[&header.provenance, &header.toolchain, preflight, &suite.vars],
+        );
         header
     }
 }
@@ -111,7 +114,13 @@ impl<'a> Assembly<'a> {
     }
 
     /// Judges one attempt. `log` is where its log stays, should the attempt fail.
-    pub fn ended(&mut self, index: usize, attempt: &Attempt, mut harvest: Harvest, log: Option<String>) -> Next {
+    pub fn ended(
+        &mut self,
+        index: usize,
+        attempt: &Attempt,
+        mut harvest: Harvest,
+        log: Option<String>,
+    ) -> Next {
         let job = &self.plan.jobs[index];
         let slot = &mut self.slots[index];
         if attempt.ending == Ending::Interrupted && slot.attempts > 0 {
@@ -129,8 +138,12 @@ impl<'a> Assembly<'a> {
         let mut rows = self.judge(job, attempt, harvest);
         let cells = rows.iter().filter(|row| row.outcome.is_some()).count();
         if self.cells + cells > limits::CELLS {
-            let reason = format!("the run has more than {} cells, the limit; join some with `roll_up`", limits::CELLS);
-            self.slots[index].rows = vec![ending::failed(job, FailureKind::Configuration, &reason, "limit")];
+            let reason = format!(
+                "the run has more than {} cells, the limit; join some with `roll_up`",
+                limits::CELLS
+            );
+            self.slots[index].rows =
+                vec![ending::failed(job, FailureKind::Configuration, &reason, "limit")];
             return Next::Stop;
         }
         self.cells += cells;
@@ -141,7 +154,10 @@ impl<'a> Assembly<'a> {
         retries::remember(&mut rows, &slot.earlier);
         slot.rows = rows;
 
-        let could_differ = !matches!(attempt.ending, Ending::Skipped(_) | Ending::NotStarted(_) | Ending::Interrupted);
+        let could_differ = !matches!(
+            attempt.ending,
+            Ending::Skipped(_) | Ending::NotStarted(_) | Ending::Interrupted
+        );
         if !slot.rows.iter().any(|row| row.verdict == Verdict::Fail || row.cell.is_none()) {
             Next::Passed
         } else if could_differ
@@ -171,10 +187,17 @@ impl<'a> Assembly<'a> {
             return vec![ending::skipped(job, &format!("not timed: no case passed in {source}"))];
         }
         let (suite, entry, params) = (self.suite, job.entry.as_str(), &job.params);
-        let source =
-            Source { suite, entry, params, rotating: job.rotating, cases: cases.as_deref(), nested: &self.nested };
+        let source = Source {
+            suite,
+            entry,
+            params,
+            rotating: job.rotating,
+            cases: cases.as_deref(),
+            nested: &self.nested,
+        };
         let mut rows = source.judge(cells, trouble.is_none());
-        let trouble = trouble.or_else(|| ending::beyond_expected_failures(job, attempt, failure_status, &rows));
+        let trouble = trouble
+            .or_else(|| ending::beyond_expected_failures(job, attempt, failure_status, &rows));
         rows.extend(trouble);
         rows
     }
@@ -191,7 +214,9 @@ impl<'a> Assembly<'a> {
         }
         row.log = log.map(str::to_owned);
         if let Some(selection) = selection.as_ref().and_then(|selection| selection.as_object()) {
-            let env = selection.iter().filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())));
+            let env = selection
+                .iter()
+                .filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())));
             row.reproduce = Some(self.rerun.narrowed(job, env.collect()));
         }
         // A harness's own command knows nothing of baselines, so it cannot show a broken bound.
@@ -220,7 +245,11 @@ impl<'a> Assembly<'a> {
                 unanswered = blessed::orphans(self.suite, self.plan);
             }
             if self.plan.shard.is_none() {
-                unanswered.extend(blessed::absent_sanitizer_cases(self.suite, self.plan, &whole.rows));
+                unanswered.extend(blessed::absent_sanitizer_cases(
+                    self.suite,
+                    self.plan,
+                    &whole.rows,
+                ));
             }
             unanswered.iter_mut().for_each(|row| row.reproduce = Some(self.rerun.validate()));
             whole.rows.extend(unanswered);
@@ -238,8 +267,10 @@ impl<'a> Assembly<'a> {
 pub(crate) fn nothing_ran(rows: &[Row]) -> Option<Row> {
     let says_nothing = |row: &Row| row.verdict == Verdict::Skip;
     rows.iter().all(says_nothing).then(|| {
-        let mut row =
-            Row::about_run(FailureKind::NothingRan, "no matrix entry ran (empty matrix or all skipped -- check GPUs)");
+        let mut row = Row::about_run(
+            FailureKind::NothingRan,
+            "no matrix entry ran (empty matrix or all skipped -- check GPUs)",
+        );
         row.error = Some("zero_work".to_owned());
         row
     })

@@ -10,7 +10,8 @@ pub(super) fn remember(rows: &mut Vec<Row>, earlier: &[Row]) {
     if earlier.is_empty() {
         return;
     }
-    let mut positions: HashMap<_, _> = rows.iter().enumerate().map(|(at, row)| (row.key(), at)).collect();
+    let mut positions: HashMap<_, _> =
+        rows.iter().enumerate().map(|(at, row)| (row.key(), at)).collect();
     let whole_job = rows.iter().position(|row| row.cell.is_none());
     let judged = rows.len();
     for failure in earlier {

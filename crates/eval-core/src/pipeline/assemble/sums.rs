@@ -11,11 +11,21 @@ use crate::pipeline::forms::across;
 impl Assembly<'_> {
     /// The rows of `across`, each beside the position of the last job that it sums up.
     pub(super) fn sums(&self) -> Vec<(usize, Vec<Row>)> {
-        let partly_left_out: HashSet<_> = self.plan.left_out.iter().map(|(entry, _)| entry).collect();
+        let partly_left_out: HashSet<_> =
+            self.plan.left_out.iter().map(|(entry, _)| entry).collect();
         let mut groups: IndexMap<_, Vec<usize>> = IndexMap::new();
-        for (index, job) in self.plan.jobs.iter().enumerate().filter(|(_, job)| !partly_left_out.contains(&job.entry)) {
+        for (index, job) in self
+            .plan
+            .jobs
+            .iter()
+            .enumerate()
+            .filter(|(_, job)| !partly_left_out.contains(&job.entry))
+        {
             for (position, form) in job.forms.across.iter().enumerate() {
-                groups.entry((&job.entry, position, across::group_of(form, &job.params))).or_default().push(index);
+                groups
+                    .entry((&job.entry, position, across::group_of(form, &job.params)))
+                    .or_default()
+                    .push(index);
             }
         }
         let mut sums = Vec::new();
@@ -25,7 +35,9 @@ impl Assembly<'_> {
             let form = &job.forms.across[position];
             let rows: Vec<_> = members.iter().flat_map(|&index| self.rows(index)).collect();
             let unfinished = |row: &&Row| row.cell.is_none() && !row.is_regression();
-            if rows.iter().any(unfinished) || members.iter().any(|&index| self.rows(index).is_empty()) {
+            if rows.iter().any(unfinished)
+                || members.iter().any(|&index| self.rows(index).is_empty())
+            {
                 continue;
             }
             let source = Source {

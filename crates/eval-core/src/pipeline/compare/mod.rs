@@ -5,8 +5,8 @@ mod rule;
 use std::collections::{HashMap, HashSet};
 
 use eval_model::{
-    Better, CellHistory, Comparison, FieldChange, Flip, History, Labels, Move, NotCompared, Record, Series, Threshold,
-    Thresholds, Value, Verdict, names,
+    Better, CellHistory, Comparison, FieldChange, Flip, History, Labels, Move, NotCompared, Record,
+    Series, Threshold, Thresholds, Value, Verdict, names,
 };
 
 use crate::flaws;
@@ -31,13 +31,19 @@ pub fn compare(old: &Record, new: &Record, thresholds: &Thresholds) -> Compariso
 }
 
 /// As [`compare`], where some cells were renamed.
-pub fn compare_with_aliases(old: Record, mut new: Record, thresholds: &Thresholds, aliases: Labels) -> Comparison {
+pub fn compare_with_aliases(
+    old: Record,
+    mut new: Record,
+    thresholds: &Thresholds,
+    aliases: Labels,
+) -> Comparison {
     // A history would take a second record with the first one's id for a repeat.
     new.run_id = format!("{}+", old.run_id);
     let mut pair = History::with_aliases(aliases);
     pair.push(old);
     pair.push(new);
-    Comparer { history: &pair, thresholds, earlier: &[0], run: 1, like_conditions_only: false }.compare()
+    Comparer { history: &pair, thresholds, earlier: &[0], run: 1, like_conditions_only: false }
+        .compare()
 }
 
 /// Compares the newest run with the past: each cell with the last scheduled run that measured it
@@ -51,14 +57,22 @@ pub fn what_changed(history: &History, thresholds: &Thresholds) -> Comparison {
 /// As [`what_changed`], for the run at this position. Later runs say nothing about it.
 pub fn what_changed_at(history: &History, run: usize, thresholds: &Thresholds) -> Comparison {
     let (tonight, past) = (&history.runs()[run], &history.runs()[..run]);
-    let usable = |&run: &usize| past[run].scheduled && past[run].measured && !past[run].is_same_night(tonight);
+    let usable = |&run: &usize| {
+        past[run].scheduled && past[run].measured && !past[run].is_same_night(tonight)
+    };
     let earlier: Vec<_> = (0..past.len()).rev().filter(usable).collect();
     Comparer { history, thresholds, earlier: &earlier, run, like_conditions_only: true }.compare()
 }
 
 /// Compares two runs of a history, given by their positions in it.
-pub fn between(history: &History, first: usize, last: usize, thresholds: &Thresholds) -> Comparison {
-    Comparer { history, thresholds, earlier: &[first], run: last, like_conditions_only: true }.compare()
+pub fn between(
+    history: &History,
+    first: usize,
+    last: usize,
+    thresholds: &Thresholds,
+) -> Comparison {
+    Comparer { history, thresholds, earlier: &[first], run: last, like_conditions_only: true }
+        .compare()
 }
 
 struct Comparer<'a> {
@@ -78,47 +92,66 @@ impl Comparer<'_> {
         found.against = Some(runs[previous].run.clone());
         found.toolchain = runs[previous].changes(&runs[self.run]);
         if !runs[self.run].measured {
-            found.not_compared.push(not_compared(None, None, "the later run measured nothing".to_owned()));
+            found.not_compared.push(not_compared(
+                None,
+                None,
+                "the later run measured nothing".to_owned(),
+            ));
         }
         self.compare_verdicts(previous, &mut found);
         self.compare_values(&mut found);
         found.flips.sort_by_key(|flip| std::cmp::Reverse(flip.after));
         let size = |counted: &Move| counted.percent.map_or(f64::INFINITY, f64::abs);
-        found.moves.sort_by(|a, b| (a.kind, !a.gated).cmp(&(b.kind, !b.gated)).then(size(b).total_cmp(&size(a))));
+        found.moves.sort_by(|a, b| {
+            (a.kind, !a.gated).cmp(&(b.kind, !b.gated)).then(size(b).total_cmp(&size(a)))
+        });
         found
     }
 
     /// The cell's verdict in the last earlier run that could tell; none if it did not exist then.
     fn verdict_before(&self, key: &str, cell: &CellHistory) -> Option<Verdict> {
-        let telling = |&&run: &&usize| cell.verdict(run).is_some() || self.history.proves_absence(key, run);
+        let telling =
+            |&&run: &&usize| cell.verdict(run).is_some() || self.history.proves_absence(key, run);
         cell.verdict(*self.earlier.iter().find(telling)?)
     }
 
     fn compare_verdicts(&self, previous: usize, found: &mut Comparison) {
         let record = self.history.latest().filter(|_| self.run + 1 == self.history.runs().len());
-        let vanished_rows = record.iter().flat_map(|record| &record.rows).filter(|row| row.is_vanished());
+        let vanished_rows =
+            record.iter().flat_map(|record| &record.rows).filter(|row| row.is_vanished());
         let vanished: HashSet<_> = vanished_rows.map(|row| row.key()).collect();
         // A trial says nothing of the jobs that it did not select.
         let trial = record.filter(|record| !record.trial_reasons().is_empty());
         let selected: Option<HashSet<_>> = trial.map(|trial| {
-            trial.rows.iter().map(|row| (row.entry.as_str(), names::params_prefix(&row.params))).collect()
+            trial
+                .rows
+                .iter()
+                .map(|row| (row.entry.as_str(), names::params_prefix(&row.params)))
+                .collect()
         });
         let is_selected = |key| {
             let (entry, cell) = names::split_key(key);
-            let mut jobs = names::prefixes(cell.unwrap_or_default()).map(|prefix| (entry, prefix.to_owned()));
+            let mut jobs =
+                names::prefixes(cell.unwrap_or_default()).map(|prefix| (entry, prefix.to_owned()));
             selected.as_ref().is_none_or(|selected| jobs.any(|job| selected.contains(&job)))
         };
-        let (entries_before, entries_now) = (self.worst_by_entry(previous), self.worst_by_entry(self.run));
+        let (entries_before, entries_now) =
+            (self.worst_by_entry(previous), self.worst_by_entry(self.run));
 
-        for (key, cell) in self.history.cells().iter().filter(|(key, _)| is_selected(key.as_str())) {
+        for (key, cell) in self.history.cells().iter().filter(|(key, _)| is_selected(key.as_str()))
+        {
             let entry = names::split_key(key).0;
             let (before, now) = if cell.is_job {
-                // A job has a row only when it fails or is skipped as a whole. Otherwise its cells speak for it.
+                // A job has a row only when it fails or is skipped as a whole. Otherwise its cells
+                // speak for it.
                 let (before, now) = (cell.verdict(previous), cell.verdict(self.run));
                 if before.is_none() && now.is_none() {
                     continue;
                 }
-                (before.or(entries_before.get(entry).copied()), now.or(entries_now.get(entry).copied()))
+                (
+                    before.or(entries_before.get(entry).copied()),
+                    now.or(entries_now.get(entry).copied()),
+                )
             } else {
                 (self.verdict_before(key, cell), cell.verdict(self.run))
             };
@@ -131,10 +164,15 @@ impl Comparer<'_> {
                 continue;
             }
             if vanished.contains(key) {
-                found.lost.extend(before.is_some_and(|verdict| verdict != Verdict::Fail).then(|| key.clone()));
+                found.lost.extend(
+                    before.is_some_and(|verdict| verdict != Verdict::Fail).then(|| key.clone()),
+                );
             } else if before.is_none() && now.is_some() {
                 found.gained.push(key.clone());
-            } else if before.is_some() && now.is_none() && self.history.proves_absence(key, self.run) {
+            } else if before.is_some()
+                && now.is_none()
+                && self.history.proves_absence(key, self.run)
+            {
                 found.lost.push(key.clone());
             }
         }
@@ -157,15 +195,20 @@ impl Comparer<'_> {
             let changes = runs[run].conditions.changes(&runs[self.run].conditions);
             (run, if self.like_conditions_only { changes } else { Vec::new() })
         };
-        let earlier: Vec<(usize, Vec<FieldChange>)> = self.earlier.iter().map(differences).collect();
+        let earlier: Vec<(usize, Vec<FieldChange>)> =
+            self.earlier.iter().map(differences).collect();
         let default = Threshold::default();
         let mut unlike = None;
 
         for (key, cell) in self.history.cells() {
-            let was_meant_to_run = cell.verdict(self.run).or_else(|| self.history.job_verdict(key, self.run)).is_some();
+            let was_meant_to_run = cell
+                .verdict(self.run)
+                .or_else(|| self.history.job_verdict(key, self.run))
+                .is_some();
             for (metric, series) in &cell.series {
                 let threshold = self.thresholds.get(metric).unwrap_or(&default);
-                // Between two records that the user chose, a gate answers for every cell of the earlier one.
+                // Between two records that the user chose, a gate answers for every cell of the
+                // earlier one.
                 let is_due = was_meant_to_run || (threshold.gated && !self.like_conditions_only);
                 if !is_due || !is_compared(threshold) {
                     continue;
@@ -177,31 +220,56 @@ impl Comparer<'_> {
                 if series.value(self.run).is_none() {
                     continue;
                 }
-                let tolerated = |change: &FieldChange| threshold.across_parts && change.name == "device";
+                let tolerated =
+                    |change: &FieldChange| threshold.across_parts && change.name == "device";
                 let mut measured = earlier.iter().filter(|(run, _)| series.value(*run).is_some());
                 match measured.clone().find(|(_, changes)| changes.iter().all(tolerated)) {
                     Some(&(before, _)) => {
                         found.compared += 1;
-                        found.moves.extend(rule::counted_move(key, metric, series, [before, self.run], threshold));
+                        found.moves.extend(rule::counted_move(
+                            key,
+                            metric,
+                            series,
+                            [before, self.run],
+                            threshold,
+                        ));
                     }
-                    None => unlike = unlike.or(measured.next().and_then(|(_, changes)| changes.first())),
+                    None => {
+                        unlike = unlike.or(measured.next().and_then(|(_, changes)| changes.first()))
+                    }
                 }
             }
         }
         if let Some(FieldChange { name, before, after, .. }) = unlike {
-            found.not_compared.push(not_compared(None, None, format!("the {name} changed from {before} to {after}")));
+            found.not_compared.push(not_compared(
+                None,
+                None,
+                format!("the {name} changed from {before} to {after}"),
+            ));
         }
     }
 
     /// Why a metric that the previous run had cannot be compared.
-    fn obstacle(&self, cell: &CellHistory, metric: &str, series: &Series, gated: bool) -> Option<String> {
+    fn obstacle(
+        &self,
+        cell: &CellHistory,
+        metric: &str,
+        series: &Series,
+        gated: bool,
+    ) -> Option<String> {
         let previous = *self.earlier.first()?;
-        if let Some((_, old)) = series.unit_break().filter(|(run, _)| (previous + 1..=self.run).contains(run)) {
-            return Some(format!("its unit changed from {old} to {}", series.unit.as_deref().unwrap_or_default()));
+        if let Some((_, old)) =
+            series.unit_break().filter(|(run, _)| (previous + 1..=self.run).contains(run))
+        {
+            return Some(format!(
+                "its unit changed from {old} to {}",
+                series.unit.as_deref().unwrap_or_default()
+            ));
         }
         // The row of a cell or job that did not run says enough, except to a gate.
         let ran = cell.verdict(self.run).is_some_and(|verdict| verdict != Verdict::Skip);
-        let dropped = (ran || gated) && series.value(previous).is_some() && series.value(self.run).is_none();
+        let dropped =
+            (ran || gated) && series.value(previous).is_some() && series.value(self.run).is_none();
         if dropped {
             return Some("the later run has no finite value for it".to_owned());
         }
@@ -209,7 +277,8 @@ impl Comparer<'_> {
             return None;
         }
         // A series that turns to text hides its earlier numbers.
-        let is_new_text = series.value(previous).is_none() && matches!(series.value(self.run), Some(Value::Text(_)));
+        let is_new_text = series.value(previous).is_none()
+            && matches!(series.value(self.run), Some(Value::Text(_)));
         if is_new_text && series.better != Some(Better::Equal) && cell.verdict(previous).is_some() {
             return Some("the later run has a text for it, and no number".to_owned());
         }

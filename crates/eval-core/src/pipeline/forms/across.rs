@@ -1,7 +1,9 @@
 //! Figures over one parameter of a grid.
 
 use eval_model::forms::Across;
-use eval_model::{Better, Cell, FailureKind, IndexMap, Labels, Metric, Outcome, Row, Trials, Verdict, units};
+use eval_model::{
+    Better, Cell, FailureKind, IndexMap, Labels, Metric, Outcome, Row, Trials, Verdict, units,
+};
 
 use super::some_of;
 use super::timing::{bare_former_names, bare_name};
@@ -18,7 +20,9 @@ pub(crate) fn group_of(across: &Across, params: &Labels) -> Labels {
 /// One cell for each cell name in `rows`, which come from the jobs of one group.
 pub(crate) fn cells(across: &Across, rows: &[&Row]) -> Vec<Cell> {
     let mut members: IndexMap<&str, IndexMap<String, &Row>> = IndexMap::new();
-    let label = |row: &Row| format!("{}={}", across.over, row.params.get(&across.over).map_or("", String::as_str));
+    let label = |row: &Row| {
+        format!("{}={}", across.over, row.params.get(&across.over).map_or("", String::as_str))
+    };
     for row in rows.iter().filter(|row| row.verdict != Verdict::Skip) {
         if let Some(name) = bare_name(row) {
             members.entry(name).or_default().insert(label(row), row);
@@ -41,15 +45,16 @@ struct Group<'a> {
 
 impl Group<'_> {
     fn cell(&self, name: &str) -> Cell {
-        // A member that only broke its baseline is red by itself, and must not stand in the way of blessing it anew.
+        // A member that only broke its baseline is red by itself, and must not stand in the way of
+        // blessing it anew.
         let (beyond_bounds, failed): (Vec<_>, Vec<_>) = self
             .members
             .iter()
             .filter(|(_, row)| row.verdict == Verdict::Fail)
             .partition(|(_, row)| row.failure == Some(FailureKind::Bound));
         let (total, failures) = (self.members.len() as u64, failed.len() as u64);
-        let mut cell =
-            Cell::new(name, Outcome::Passed).with_metric("failures", Metric::new(failures).with_better(Better::Lower));
+        let mut cell = Cell::new(name, Outcome::Passed)
+            .with_metric("failures", Metric::new(failures).with_better(Better::Lower));
         cell.formerly.extend(self.members.values().take(1).flat_map(|row| bare_former_names(row)));
         cell.trials = Some(Trials::new(total, total - failures, failures, 0));
 
@@ -81,7 +86,8 @@ impl Group<'_> {
                 }
                 let reported = self.reporting(metric).count();
                 cell.warnings.extend(
-                    (reported < self.members.len()).then(|| format!("only {reported} of {total} report {metric}")),
+                    (reported < self.members.len())
+                        .then(|| format!("only {reported} of {total} report {metric}")),
                 );
             }
         }
@@ -94,7 +100,10 @@ impl Group<'_> {
     }
 
     fn reporting<'a>(&'a self, metric: &'a str) -> impl Iterator<Item = (&'a str, &'a Metric)> {
-        let all = self.members.iter().filter_map(move |(label, row)| Some((label.as_str(), row.metrics.get(metric)?)));
+        let all = self
+            .members
+            .iter()
+            .filter_map(move |(label, row)| Some((label.as_str(), row.metrics.get(metric)?)));
         all.filter(|(_, metric)| !metric.value.is_non_finite())
     }
 
@@ -110,7 +119,8 @@ impl Group<'_> {
         }
         let number = |(label, metric): (_, &Metric)| {
             let factor = units::factor(metric.unit.as_deref(), figure.unit.as_deref());
-            let number = metric.value.as_f64().zip(factor).map(|(number, factor)| (label, number * factor));
+            let number =
+                metric.value.as_f64().zip(factor).map(|(number, factor)| (label, number * factor));
             number.ok_or_else(|| format!("{name} at {label} is not a number in the others' unit"))
         };
         let numbers = self.reporting(name).map(number).collect::<Result<Vec<_>, _>>()?;
@@ -119,10 +129,9 @@ impl Group<'_> {
     }
 
     fn mean(&self, name: &str) -> Result<Metric, String> {
-        self.combine(
-            name,
-            |numbers, _| Ok(numbers.iter().map(|(_, number)| number).sum::<f64>() / numbers.len() as f64),
-        )
+        self.combine(name, |numbers, _| {
+            Ok(numbers.iter().map(|(_, number)| number).sum::<f64>() / numbers.len() as f64)
+        })
     }
 
     /// The largest, unless the metric should rise.
@@ -137,19 +146,23 @@ impl Group<'_> {
         let over = &self.across.over;
         self.combine(name, |numbers, _| {
             let size = |label: &str| label.rsplit('=').next()?.parse::<f64>().ok();
-            let points: Vec<_> = numbers.iter().filter_map(|&(label, time)| Some((size(label)?, time))).collect();
+            let points: Vec<_> =
+                numbers.iter().filter_map(|&(label, time)| Some((size(label)?, time))).collect();
             let single = points.iter().find(|(size, _)| *size == 1.0);
-            let largest = points.iter().filter(|(size, _)| *size > 1.0).max_by(|a, b| a.0.total_cmp(&b.0));
-            let ((_, single), (size, time)) = single
-                .zip(largest)
-                .ok_or_else(|| format!("the streaming cost needs {name} at {over}=1 and at a larger {over}"))?;
+            let largest =
+                points.iter().filter(|(size, _)| *size > 1.0).max_by(|a, b| a.0.total_cmp(&b.0));
+            let ((_, single), (size, time)) = single.zip(largest).ok_or_else(|| {
+                format!("the streaming cost needs {name} at {over}=1 and at a larger {over}")
+            })?;
             Ok((time - single) / (size - 1.0))
         })
     }
 
     fn agreed(&self, name: &str) -> Result<Metric, String> {
-        let silent =
-            self.members.iter().find(|(_, row)| row.verdict != Verdict::Fail && !row.metrics.contains_key(name));
+        let silent = self
+            .members
+            .iter()
+            .find(|(_, row)| row.verdict != Verdict::Fail && !row.metrics.contains_key(name));
         let mut reports = self.reporting(name);
         let (Some((first_label, first)), None) = (reports.next(), silent) else {
             return Err(format!(
@@ -170,11 +183,16 @@ impl Group<'_> {
 
 /// A metric that no job of a group reports would silently go unchecked.
 pub(crate) fn unreported(across: &Across, rows: &[&Row]) -> Option<String> {
-    let named = [&across.mean, &across.worst, &across.agree, &across.streaming].into_iter().flatten();
-    let absent: Vec<_> = named.filter(|metric| !rows.iter().any(|row| row.metrics.contains_key(*metric))).collect();
+    let named =
+        [&across.mean, &across.worst, &across.agree, &across.streaming].into_iter().flatten();
+    let absent: Vec<_> =
+        named.filter(|metric| !rows.iter().any(|row| row.metrics.contains_key(*metric))).collect();
     let any_passed = rows.iter().any(|row| row.outcome == Some(Outcome::Passed));
     (any_passed && !absent.is_empty()).then(|| {
         let names = some_of(absent.iter().map(|name| name.as_str()));
-        format!("`across` names {} that no cell reports: {names}", numbers::count(absent.len(), "metric"))
+        format!(
+            "`across` names {} that no cell reports: {names}",
+            numbers::count(absent.len(), "metric")
+        )
     })
 }

@@ -23,7 +23,10 @@ pub(crate) fn apply(pattern: &RollUp, cells: Vec<Cell>) -> Vec<Cell> {
     let mut groups: IndexMap<String, Group> = IndexMap::new();
     for cell in cells {
         // A pattern that was written for a former name still holds.
-        let mut cases = [&cell.name].into_iter().chain(&cell.formerly).filter_map(|name| case_of(&pattern.0, name));
+        let mut cases = [&cell.name]
+            .into_iter()
+            .chain(&cell.formerly)
+            .filter_map(|name| case_of(&pattern.0, name));
         let case = cases.next();
         let group = groups.entry(case.unwrap_or(&cell.name).to_owned()).or_default();
         group.matched |= case.is_some();
@@ -53,19 +56,27 @@ pub(crate) fn inputs(row: &Row) -> Option<(u64, u64)> {
 
 fn join(case: String, members: Vec<Cell>) -> Cell {
     let count = |outcome| members.iter().filter(|member| member.outcome == outcome).count() as u64;
-    let (passed, failed, errored) = (count(Outcome::Passed), count(Outcome::Failed), count(Outcome::Errored));
+    let (passed, failed, errored) =
+        (count(Outcome::Passed), count(Outcome::Failed), count(Outcome::Errored));
     let ran = passed + failed + errored;
     let mut cell = Cell::new(case, Outcome::Passed);
     cell.trials = Some(Trials::new(ran, passed, failed, errored));
     cell.details.insert(SKIPPED_INPUTS.to_owned(), count(Outcome::Skipped).into());
 
-    let bad: Vec<_> =
-        members.iter().filter(|member| matches!(member.outcome, Outcome::Failed | Outcome::Errored)).collect();
+    let bad: Vec<_> = members
+        .iter()
+        .filter(|member| matches!(member.outcome, Outcome::Failed | Outcome::Errored))
+        .collect();
     if let Some(first) = bad.first() {
         cell.outcome = if errored > 0 { Outcome::Errored } else { Outcome::Failed };
-        let names = some_of(bad.iter().map(|member| member.name.rsplit("::").next().unwrap_or_default()));
-        let words =
-            first.reason.as_ref().or(first.error.as_ref()).map(|words| format!(": {words}")).unwrap_or_default();
+        let names =
+            some_of(bad.iter().map(|member| member.name.rsplit("::").next().unwrap_or_default()));
+        let words = first
+            .reason
+            .as_ref()
+            .or(first.error.as_ref())
+            .map(|words| format!(": {words}"))
+            .unwrap_or_default();
         cell.reason = Some(format!("{} of {ran} inputs failed{words} ({names})", bad.len()));
         cell.reproduce.clone_from(&first.reproduce);
     } else if ran == 0 {
@@ -75,7 +86,10 @@ fn join(case: String, members: Vec<Cell>) -> Cell {
     // Members measure different inputs, so only a lone member's metrics describe the case.
     let lone = members.len() == 1;
     for member in members {
-        let broken = member.metrics.into_iter().filter(|(name, metric)| lone || flaw(name, metric, None).is_some());
+        let broken = member
+            .metrics
+            .into_iter()
+            .filter(|(name, metric)| lone || flaw(name, metric, None).is_some());
         cell.metrics.extend(broken);
         cell.earlier_failures.extend(member.earlier_failures);
         cell.warnings.extend(member.warnings);
@@ -111,7 +125,10 @@ mod tests {
     #[test]
     fn the_case_takes_as_much_as_it_can() {
         let pattern = "*test_kernel[{case}/*/s*]";
-        assert_eq!(case_of(pattern, "t.py::test_kernel[add/1024x16/int8/small/s1]"), Some("add/1024x16/int8"));
+        assert_eq!(
+            case_of(pattern, "t.py::test_kernel[add/1024x16/int8/small/s1]"),
+            Some("add/1024x16/int8")
+        );
         assert_eq!(case_of(pattern, "t.py::test_setup"), None);
         assert_eq!(case_of("{case}::*", "ops.py::Add::test_f16"), Some("ops.py::Add"));
         assert_eq!(case_of("{case}[*]", "[x]"), None);

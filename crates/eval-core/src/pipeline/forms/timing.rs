@@ -8,7 +8,8 @@ use crate::pipeline::numbers;
 /// Why none of a job's numbers can be trusted, if the known measurement is off.
 pub(crate) fn insanity(sanity: &Sanity, cells: &[Cell]) -> Option<(FailureKind, String)> {
     let Sanity { cell, metric, min, max } = sanity;
-    let found = cells.iter().find(|candidate| candidate.name == *cell || candidate.formerly.contains(cell));
+    let found =
+        cells.iter().find(|candidate| candidate.name == *cell || candidate.formerly.contains(cell));
     let found = found.and_then(|cell| cell.metrics.get(metric));
     let Some(value) = found.and_then(|metric| metric.value.as_f64()) else {
         return Some((
@@ -27,7 +28,9 @@ pub(crate) fn insanity(sanity: &Sanity, cells: &[Cell]) -> Option<(FailureKind, 
     let value = numbers::short(value);
     Some((
         FailureKind::Machine,
-        format!("refused to time: {metric} of {cell} is {value}, where a sane machine gives {wanted}"),
+        format!(
+            "refused to time: {metric} of {cell} is {value}, where a sane machine gives {wanted}"
+        ),
     ))
 }
 
@@ -53,7 +56,8 @@ impl Cases {
         for row in rows {
             match bare_name(row) {
                 Some(name) => {
-                    let correct = row.outcome == Some(Outcome::Passed) && row.verdict != Verdict::Fail;
+                    let correct =
+                        row.outcome == Some(Outcome::Passed) && row.verdict != Verdict::Fail;
                     *cases.correct.entry(name.to_owned()).or_insert(true) &= correct;
                     for former in bare_former_names(row) {
                         *cases.formerly_correct.entry(former).or_insert(true) &= correct;
@@ -86,14 +90,18 @@ impl Cases {
     pub(crate) fn excuse(&self, case: &str) -> Option<String> {
         match self.is_correct(case) {
             Some(false) => Some(format!("not timed: it did not pass in {}", self.entry)),
-            None if self.incomplete => Some(format!("not timed: {} did not get to check it", self.entry)),
+            None if self.incomplete => {
+                Some(format!("not timed: {} did not get to check it", self.entry))
+            }
             _ => None,
         }
     }
 
     /// Takes the numbers from a cell that nothing checked.
     pub(crate) fn hold_back_unchecked(&self, cell: &mut Cell) {
-        if cell.outcome == Outcome::Passed && !cell.metrics.is_empty() && self.is_correct(self.name_of(cell)).is_none()
+        if cell.outcome == Outcome::Passed
+            && !cell.metrics.is_empty()
+            && self.is_correct(self.name_of(cell)).is_none()
         {
             cell.metrics.clear();
             cell.outcome = Outcome::Skipped;

@@ -1,4 +1,5 @@
-//! Lists of `{name, unit, value, range, extra}`, as mlir-aie's `perf.json`, and the files that come with it.
+//! Lists of `{name, unit, value, range, extra}`, as mlir-aie's `perf.json`, and the files that come
+//! with it.
 
 mod meta;
 
@@ -29,17 +30,22 @@ fn is_catalogue(top: &Fields<'_>) -> bool {
 /// but a damaged one may hide a refusal.
 pub(super) fn belongs(path: &Path) -> bool {
     let Ok(text) = super::text_of(path) else { return true };
-    path.ends_with(PERF_FILE) || Json::new(&text).fields(&text).map_or(true, |top| is_companion(&top))
+    path.ends_with(PERF_FILE)
+        || Json::new(&text).fields(&text).map_or(true, |top| is_companion(&top))
 }
 
 pub(super) fn read(json: &Json<'_>, pending: &mut Pending, out: &mut Collector) -> Result {
     if json.text.trim_start().starts_with('[') {
-        pending.companions.extend([META_FILE, CATALOGUE_FILE].map(|name| out.path().with_file_name(name)));
+        pending
+            .companions
+            .extend([META_FILE, CATALOGUE_FILE].map(|name| out.path().with_file_name(name)));
         return read_rows(json, out);
     }
     let top = json.fields(json.text)?;
     if !is_companion(&top) {
-        return Err("expected a list of {name, unit, value}, or a meta.json or catalogue.json".into());
+        return Err(
+            "expected a list of {name, unit, value}, or a meta.json or catalogue.json".into()
+        );
     }
     out.credit_file(Gave::Context);
     let tree = json.tree(json.text)?;
@@ -49,7 +55,9 @@ pub(super) fn read(json: &Json<'_>, pending: &mut Pending, out: &mut Collector) 
     }
     let meta = Meta::read(Object::of(&tree)?, "measurement_sane", out)?;
     if out.path().ends_with(META_FILE) {
-        pending.companions.extend([PERF_FILE, CATALOGUE_FILE].map(|name| out.path().with_file_name(name)));
+        pending
+            .companions
+            .extend([PERF_FILE, CATALOGUE_FILE].map(|name| out.path().with_file_name(name)));
     }
     pending.kernel_runs.push(meta);
     Ok(())
@@ -61,22 +69,29 @@ fn read_rows(json: &Json<'_>, out: &mut Collector) -> Result {
     let mut last_extra = String::new();
     let read = json.each(json.text, out, |row, out| {
         let name = row.name("name")?;
-        let (case, metric_name) =
-            name.rsplit_once('/').filter(|(case, _)| !case.trim().is_empty()).unwrap_or((name, "value"));
+        let (case, metric_name) = name
+            .rsplit_once('/')
+            .filter(|(case, _)| !case.trim().is_empty())
+            .unwrap_or((name, "value"));
         let metric = metric(row)?;
-        if let Some(extra) = row.get("extra").and_then(|extra| extra.as_str()).filter(|&extra| extra != last_extra) {
+        if let Some(extra) =
+            row.get("extra").and_then(|extra| extra.as_str()).filter(|&extra| extra != last_extra)
+        {
             last_extra = extra.to_owned();
             meta::provenance_of_extra(extra, &mut out.harvest);
         }
-        let (cell, lines) =
-            cases.entry(case.to_owned()).or_insert_with(|| (Cell::new(case, Outcome::Passed), Vec::new()));
+        let (cell, lines) = cases
+            .entry(case.to_owned())
+            .or_insert_with(|| (Cell::new(case, Outcome::Passed), Vec::new()));
         if let Some(first) = cell.metrics.get_index_of(metric_name) {
             cell.outcome = Outcome::Errored;
             cell.reason = Some(format!("more than one result is named {name}"));
             let here = out.path().display();
-            return Err(
-                format!("{name:?} is also in {here}, line {}; give each result its own name", lines[first]).into()
-            );
+            return Err(format!(
+                "{name:?} is also in {here}, line {}; give each result its own name",
+                lines[first]
+            )
+            .into());
         }
         lines.push(out.line.unwrap_or_default());
         add_metric(cell, metric_name, metric);
@@ -106,11 +121,9 @@ pub(crate) fn metric(row: Object<'_>) -> Result<Metric> {
 }
 
 pub(crate) fn add_metric(cell: &mut Cell, name: &str, metric: Metric) {
-    if metric
-        .note
-        .as_deref()
-        .is_some_and(|note| note.split(';').any(|part| part.trim().eq_ignore_ascii_case("truncated")))
-    {
+    if metric.note.as_deref().is_some_and(|note| {
+        note.split(';').any(|part| part.trim().eq_ignore_ascii_case("truncated"))
+    }) {
         warn_truncated(cell);
     }
     cell.metrics.insert(name.to_owned(), metric);
@@ -123,11 +136,13 @@ fn warn_truncated(cell: &mut Cell) {
     }
 }
 
-/// The spread in a range such as `± 1.9; min 58.3 max 156.1`, `median 84, MAD 2, p95 91` or `±2.5%`.
+/// The spread in a range such as `± 1.9; min 58.3 max 156.1`, `median 84, MAD 2, p95 91` or
+/// `±2.5%`.
 fn spread(range: &str, value: f64) -> Option<f64> {
     let range = range.trim().to_lowercase();
     let leading = ["±", "+/-", "+-", "stddev:"].iter().find_map(|sign| range.strip_prefix(sign));
-    let Some(rest) = leading.or_else(|| Some(range.split_once("mad ")?.1)).map(str::trim_start) else {
+    let Some(rest) = leading.or_else(|| Some(range.split_once("mad ")?.1)).map(str::trim_start)
+    else {
         return range.parse().ok();
     };
     let word = rest.split([' ', ';']).next()?.trim_end_matches(',');

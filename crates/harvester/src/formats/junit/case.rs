@@ -28,7 +28,10 @@ impl Case {
     }
 
     pub(super) fn reruns(&self) -> usize {
-        self.properties.get("reruns").and_then(|count| count.as_str()?.trim().parse().ok()).unwrap_or(0)
+        self.properties
+            .get("reruns")
+            .and_then(|count| count.as_str()?.trim().parse().ok())
+            .unwrap_or(0)
     }
 
     pub(super) fn is_from_ctest(&self) -> bool {
@@ -49,8 +52,8 @@ impl Case {
             && (self.attributes.get("line").is_some() || suites.root_name() == "AllTests")
     }
 
-    /// GoogleTest gives such a test the start time 0, in the local time zone. A clock that was never set is near
-    /// that, but not on it.
+    /// GoogleTest gives such a test the start time 0, in the local time zone. A clock that was
+    /// never set is near that, but not on it.
     fn never_started(&self) -> bool {
         let start = self.attribute("timestamp").trim_end_matches('Z').trim_end_matches(".000");
         self.is_from_gtest()
@@ -60,7 +63,8 @@ impl Case {
 
     /// ctest writes a test that it could not start as skipped, though it counts it as failed.
     fn could_not_start(&self) -> bool {
-        let is_asked_for = |why: &str| why.is_empty() || why.starts_with("SKIP_") || why == "Disabled";
+        let is_asked_for =
+            |why: &str| why.is_empty() || why.starts_with("SKIP_") || why == "Disabled";
         self.is_from_ctest()
             && self.is_marked("status", &["notrun"])
             && self.remarks(&["skipped"]).any(|remark| !is_asked_for(remark.message.trim()))
@@ -78,7 +82,10 @@ impl Case {
         if self.may_fail {
             (Outcome::Skipped, format!("allowed to fail: {}", self.words(&FAILURES)))
         } else if self.has(&FAILURES) {
-            (if self.has(&["error"]) { Outcome::Errored } else { Outcome::Failed }, self.words(&FAILURES))
+            (
+                if self.has(&["error"]) { Outcome::Errored } else { Outcome::Failed },
+                self.words(&FAILURES),
+            )
         } else if self.could_not_start() {
             (Outcome::Errored, format!("ctest could not run it: {}", self.words(&["skipped"])))
         } else if self.has(&["skipped"]) {
@@ -89,11 +96,20 @@ impl Case {
             (Outcome::Skipped, "the test is disabled".to_owned())
         } else if self.attribute("name").is_empty() {
             // This is all that pytest writes for the test that pytest.exit() or Ctrl-C stopped.
-            (Outcome::Errored, "the run was interrupted: a test has neither a name nor a result".to_owned())
+            (
+                Outcome::Errored,
+                "the run was interrupted: a test has neither a name nor a result".to_owned(),
+            )
         } else if self.is_only_listed(suites) {
-            (Outcome::Errored, "the test was only listed; check that the run wrote its own report".to_owned())
+            (
+                Outcome::Errored,
+                "the test was only listed; check that the run wrote its own report".to_owned(),
+            )
         } else if self.never_started() {
-            (Outcome::Skipped, "the test never started, as when a global environment skips".to_owned())
+            (
+                Outcome::Skipped,
+                "the test never started, as when a global environment skips".to_owned(),
+            )
         } else {
             (Outcome::Passed, String::new())
         }
@@ -104,17 +120,25 @@ impl Case {
         let mut cell = Cell::new(whole_name, outcome);
         cell.reason = (!reason.is_empty()).then(|| clip(&reason));
         cell.earlier_failures = self.remarks(&RETRIES).map(in_words).collect();
-        cell.earlier_failures.extend((cell.earlier_failures.len()..self.reruns().min(100)).map(attempt_failed));
+        cell.earlier_failures
+            .extend((cell.earlier_failures.len()..self.reruns().min(100)).map(attempt_failed));
         if !self.properties.is_empty() {
             cell.details.insert("properties".into(), self.properties.clone().into());
         }
         let (class, name) = (self.attribute("classname"), self.attribute("name"));
         if matches!(outcome, Outcome::Failed | Outcome::Errored) && !name.is_empty() {
             if suites.is_from_pytest() {
-                cell.reproduce = Some(pytest::command(&pytest::node_id(class, name, self.attributes.get("file"))));
+                cell.reproduce = Some(pytest::command(&pytest::node_id(
+                    class,
+                    name,
+                    self.attributes.get("file"),
+                )));
             } else if self.is_from_gtest() {
                 // GoogleTest does not name its program, so the job's own command is narrowed.
-                cell.details.insert("reproduce_env".into(), json!({"GTEST_FILTER": format!("{class}.{name}")}));
+                cell.details.insert(
+                    "reproduce_env".into(),
+                    json!({"GTEST_FILTER": format!("{class}.{name}")}),
+                );
             }
         }
         cell
@@ -124,10 +148,15 @@ impl Case {
 fn in_words(remark: &Remark) -> String {
     let (message, body) = (remark.message.trim(), remark.body.trim());
     clip(&match message {
-        _ if remark.kind == "pytest.xfail" => format!("expected to fail: {message}").trim_end_matches(": ").to_owned(),
+        _ if remark.kind == "pytest.xfail" => {
+            format!("expected to fail: {message}").trim_end_matches(": ").to_owned()
+        }
         // The cause is on the traceback's last line.
         "collection failure" => {
-            format!("{message}: {}", body.lines().last().unwrap_or_default().trim_start_matches("E ").trim())
+            format!(
+                "{message}: {}",
+                body.lines().last().unwrap_or_default().trim_start_matches("E ").trim()
+            )
         }
         "" if body.is_empty() => remark.element.clone(),
         "" => body.to_owned(),

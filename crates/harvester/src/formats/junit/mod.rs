@@ -20,7 +20,8 @@ const NEXTEST_FAILURE_STATUS: i32 = 100;
 
 pub(super) fn read(text: &str, writer: Writer<'_>, out: &mut Collector) -> Result {
     let ran_pytest = matches!(writer, Writer::Job(command) if pytest::is_run_by(command));
-    let (mut items, mut suites, mut tests) = (Items::new(text), Suites::new(ran_pytest), Tests::default());
+    let (mut items, mut suites, mut tests) =
+        (Items::new(text), Suites::new(ran_pytest), Tests::default());
     let read = loop {
         match items.next() {
             Ok(Some(_)) if out.is_full() => break Ok(()),
@@ -70,24 +71,31 @@ impl Tests {
         let name = names::of(case, suites);
         let cell = case.cell(name.whole.clone(), suites);
         let Some(known) = self.by_name.get_mut(&name.whole) else {
-            self.by_name.insert(name.whole.clone(), Test { cell, name, line: case.line, silent_attempts: 0 });
+            self.by_name.insert(
+                name.whole.clone(),
+                Test { cell, name, line: case.line, silent_attempts: 0 },
+            );
             return;
         };
         if case.reruns() > 0 && !case.is_teardown() {
             known.silent_attempts = 0;
             return retry(&mut known.cell, cell);
         }
-        let was_silent = suites.is_from_pytest() && known.cell.outcome == Outcome::Passed && !case.is_teardown();
+        let was_silent =
+            suites.is_from_pytest() && known.cell.outcome == Outcome::Passed && !case.is_teardown();
         known.silent_attempts += usize::from(was_silent);
         join(&mut known.cell, cell);
     }
 
     fn finish(self, silence_is_a_rerun: bool, out: &mut Collector) {
         let former_names = names::former(self.by_name.values().map(|test| &test.name));
-        for (Test { mut cell, line, silent_attempts, .. }, formerly) in self.by_name.into_values().zip(former_names) {
+        for (Test { mut cell, line, silent_attempts, .. }, formerly) in
+            self.by_name.into_values().zip(former_names)
+        {
             cell.formerly = formerly;
             if silence_is_a_rerun {
-                cell.earlier_failures.extend((cell.earlier_failures.len()..silent_attempts).map(attempt_failed));
+                cell.earlier_failures
+                    .extend((cell.earlier_failures.len()..silent_attempts).map(attempt_failed));
             }
             out.line = Some(line);
             out.add(cell);

@@ -1,4 +1,5 @@
-//! Between pytest's node ids (`tests/test_ops.py::TestAdd::test_f16[8]`) and the names in its JUnit file.
+//! Between pytest's node ids (`tests/test_ops.py::TestAdd::test_f16[8]`) and the names in its JUnit
+//! file.
 
 /// The `<classname>::<name>` that pytest's JUnit file gives this test.
 pub(crate) fn cell_name(node: &str) -> String {
@@ -19,17 +20,21 @@ pub(crate) fn command_for_id(id: &str) -> Option<String> {
     Some(command(&if scope.ends_with(".py") { id.to_owned() } else { node_id(scope, name, None) }))
 }
 
-/// A class name does not show where the module ends. Without `file`, classes are known by their capital letter.
+/// A class name does not show where the module ends. Without `file`, classes are known by their
+/// capital letter.
 pub(super) fn node_id(class: &str, name: &str, file: Option<&str>) -> String {
     // A module that could not be collected is a test without a class.
     if class.is_empty() {
         return file.map_or_else(|| name.replace('.', "/") + ".py", str::to_owned);
     }
     let parts: Vec<_> = class.split('.').collect();
-    let file = file.filter(|file| class.starts_with(&file.trim_end_matches(".py").replace('/', ".")));
+    let file =
+        file.filter(|file| class.starts_with(&file.trim_end_matches(".py").replace('/', ".")));
     let modules = match file {
         Some(file) => file.trim_end_matches(".py").split(['/', '.']).count(),
-        None => parts.iter().rposition(|part| !part.starts_with(char::is_uppercase)).unwrap_or(0) + 1,
+        None => {
+            parts.iter().rposition(|part| !part.starts_with(char::is_uppercase)).unwrap_or(0) + 1
+        }
     };
     let (module, classes) = parts.split_at(modules.min(parts.len()));
     let file = file.map_or_else(|| module.join("/") + ".py", str::to_owned);
@@ -48,7 +53,8 @@ mod tests {
 
     #[test]
     fn a_node_id_survives_the_round_trip() {
-        for node in ["test_a.py::test_b", "tests/gpu/test_a.py::TestB::TestC::test_d[a::b [c]/1.5]"] {
+        for node in ["test_a.py::test_b", "tests/gpu/test_a.py::TestB::TestC::test_d[a::b [c]/1.5]"]
+        {
             let name = cell_name(node);
             let (class, test) = name.split_once("::").unwrap();
             assert_eq!(node_id(class, test, None), node);

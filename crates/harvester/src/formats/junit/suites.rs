@@ -3,7 +3,8 @@
 use super::xml::{Case, FAILURES, RETRIES, SuiteTag};
 use crate::problem::{Problem, clip};
 
-/// pytest's attributes, in its order, by which a suite is known that `junit_suite_name` has renamed.
+/// pytest's attributes, in its order, by which a suite is known that `junit_suite_name` has
+/// renamed.
 const PYTEST_ATTRIBUTES: [&str; 8] =
     ["name", "errors", "failures", "skipped", "tests", "time", "timestamp", "hostname"];
 const CONTRADICTIONS_SHOWN: usize = 5;
@@ -47,15 +48,24 @@ impl Suites {
 
     pub(super) fn open(&mut self, tag: SuiteTag) {
         let name = clip(tag.attributes.get("name").unwrap_or_default());
-        // Only pytest's suites name their host and time, should the job have run another harness too.
-        let could_be_pytest = ["hostname", "timestamp"].iter().all(|key| tag.attributes.get(key).is_some());
+        // Only pytest's suites name their host and time, should the job have run another harness
+        // too.
+        let could_be_pytest =
+            ["hostname", "timestamp"].iter().all(|key| tag.attributes.get(key).is_some());
         let from_pytest = self.is_from_pytest()
             || ["pytest", "pytest tests"].iter().any(|known| name.eq_ignore_ascii_case(known))
             || tag.attributes.names().eq(PYTEST_ATTRIBUTES)
             || (self.ran_pytest && could_be_pytest);
         // Its profile may rename the report.
-        self.from_nextest |= tag.is_list && (name == "nextest-run" || tag.attributes.get("uuid").is_some());
-        self.open.push(Suite { tag, name, from_pytest, shown: Shown::default(), undecided: Vec::new() });
+        self.from_nextest |=
+            tag.is_list && (name == "nextest-run" || tag.attributes.get("uuid").is_some());
+        self.open.push(Suite {
+            tag,
+            name,
+            from_pytest,
+            shown: Shown::default(),
+            undecided: Vec::new(),
+        });
     }
 
     /// Counts a test, and hands it back unless its outcome waits for [`Suites::release`].
@@ -80,12 +90,19 @@ impl Suites {
         Some(case)
     }
 
-    /// The tests that waited for the innermost suite's end. Their failures are allowed if it does not count them.
+    /// The tests that waited for the innermost suite's end. Their failures are allowed if it does
+    /// not count them.
     pub(super) fn release(&mut self) -> Vec<Case> {
         let Some(suite) = self.open.last_mut() else { return Vec::new() };
         let shown = &suite.shown;
-        let others = if suite.counts_assertions() { shown.plain_failure_elements } else { shown.plain_failures };
-        let counted = suite.count("failures").map(|count| count.saturating_add(suite.count("errors").unwrap_or(0)));
+        let others = if suite.counts_assertions() {
+            shown.plain_failure_elements
+        } else {
+            shown.plain_failures
+        };
+        let counted = suite
+            .count("failures")
+            .map(|count| count.saturating_add(suite.count("errors").unwrap_or(0)));
         let may_fail = counted.is_some_and(|counted| counted <= others);
         suite.undecided.drain(..).map(|case| Case { may_fail, ..case }).collect()
     }
@@ -98,8 +115,9 @@ impl Suites {
     pub(super) fn close(&mut self) {
         let Some(suite) = self.open.pop() else { return };
         let contradiction = suite.contradiction();
-        self.may_hide_reruns |=
-            suite.from_pytest && !suite.tag.is_list && suite.count("tests") != Some(suite.shown.cases);
+        self.may_hide_reruns |= suite.from_pytest
+            && !suite.tag.is_list
+            && suite.count("tests") != Some(suite.shown.cases);
         if let Some(Suite { shown: outer, .. }) = self.open.last_mut() {
             outer.cases += suite.shown.cases;
             outer.retries += suite.shown.retries;
@@ -107,10 +125,13 @@ impl Suites {
             outer.contradicted |= suite.shown.contradicted || contradiction.is_some();
         }
         match contradiction {
-            Some(_) if self.contradictions.len() == CONTRADICTIONS_SHOWN => self.unshown_contradictions += 1,
-            Some(what) => self
-                .contradictions
-                .push(Problem::at(suite.tag.line, format!("the suite {:?} counts {what}", suite.name))),
+            Some(_) if self.contradictions.len() == CONTRADICTIONS_SHOWN => {
+                self.unshown_contradictions += 1
+            }
+            Some(what) => self.contradictions.push(Problem::at(
+                suite.tag.line,
+                format!("the suite {:?} counts {what}", suite.name),
+            )),
             None => {}
         }
     }
@@ -160,7 +181,8 @@ impl Suite {
 
     /// Catch2 and doctest do.
     fn counts_assertions(&self) -> bool {
-        self.tag.attributes.get("hostname") == Some("tbd") || self.tag.attributes.get("doctest_version").is_some()
+        self.tag.attributes.get("hostname") == Some("tbd")
+            || self.tag.attributes.get("doctest_version").is_some()
     }
 
     fn contradiction(&self) -> Option<String> {
@@ -172,11 +194,16 @@ impl Suite {
         if contradicted {
             None
         } else if count("failures").max(count("errors")) > failure_elements + retries {
-            Some("a failure or an error that none of its tests shows; see the harness's log".to_owned())
+            Some(
+                "a failure or an error that none of its tests shows; see the harness's log"
+                    .to_owned(),
+            )
         } else if counts_cases && tests > cases + retries {
             Some(format!("{tests} tests but holds {cases}; check that its harness finished"))
         } else if self.from_pytest && self.count("tests") == Some(0) && cases > 0 {
-            Some(format!("no test but lists {cases}; check that they ran, and were not only set up"))
+            Some(format!(
+                "no test but lists {cases}; check that they ran, and were not only set up"
+            ))
         } else {
             None
         }

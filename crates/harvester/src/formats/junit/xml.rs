@@ -46,7 +46,10 @@ pub(super) struct Attributes(Vec<(String, String)>);
 
 impl Attributes {
     pub(super) fn get(&self, name: &str) -> Option<&str> {
-        self.0.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+        self.0
+            .iter()
+            .find(|(own, _)| own.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
@@ -60,7 +63,8 @@ impl Attributes {
 
 pub(super) const FAILURES: [&str; 2] = ["failure", "error"];
 /// The elements that stand for an earlier attempt.
-pub(super) const RETRIES: [&str; 5] = ["rerun", "rerunfailure", "rerunerror", "flakyfailure", "flakyerror"];
+pub(super) const RETRIES: [&str; 5] =
+    ["rerun", "rerunfailure", "rerunerror", "flakyfailure", "flakyerror"];
 const DEEPEST_SUITE: usize = 100;
 
 pub(super) struct Items<'a> {
@@ -90,7 +94,9 @@ impl<'a> Items<'a> {
                     self.depth = self.depth.saturating_sub(1);
                     return Ok(Some(Item::Close));
                 }
-                Event::Eof if !self.seen_root => return Err("there is no <testsuites> or <testsuite>".into()),
+                Event::Eof if !self.seen_root => {
+                    return Err("there is no <testsuites> or <testsuite>".into());
+                }
                 Event::Eof if self.depth == 0 => return Ok(None),
                 Event::Eof => return Err(self.cut_off()),
                 _ => {}
@@ -102,17 +108,21 @@ impl<'a> Items<'a> {
         let element = element_name(start);
         let is_suite = matches!(element.as_str(), "testsuites" | "testsuite");
         if self.depth == 0 && std::mem::replace(&mut self.seen_root, true) {
-            return Err(
-                self.problem("more follows the end of the XML; write one document to a file, and do not append")
-            );
+            return Err(self.problem(
+                "more follows the end of the XML; write one document to a file, and do not append",
+            ));
         }
         if self.depth == 0 && !is_suite {
-            return Err(self.problem(format!("the root is <{element}>; JUnit has <testsuites> or <testsuite>")));
+            return Err(self.problem(format!(
+                "the root is <{element}>; JUnit has <testsuites> or <testsuite>"
+            )));
         }
         let mut case = Case { line: self.line(), ..Case::default() };
         match element.as_str() {
             _ if is_suite && self.depth == DEEPEST_SUITE => {
-                return Err(self.problem(format!("suites are nested more than {DEEPEST_SUITE} deep")));
+                return Err(
+                    self.problem(format!("suites are nested more than {DEEPEST_SUITE} deep"))
+                );
             }
             _ if is_suite => {
                 self.depth += 1;
@@ -132,7 +142,9 @@ impl<'a> Items<'a> {
         while depth > 0 {
             match self.event()? {
                 Event::Start(child) => match element_name(&child) {
-                    element if is_remark(&element) => case.remarks.push(self.remark(element, &child)?),
+                    element if is_remark(&element) => {
+                        case.remarks.push(self.remark(element, &child)?)
+                    }
                     element if element == "property" => {
                         let attributes = self.attributes(&child)?;
                         let body = self.body()?;
@@ -148,16 +160,28 @@ impl<'a> Items<'a> {
         }
         // Some writers mark a failure only in an attribute.
         let status = case.attributes.text("status").to_ascii_lowercase();
-        if matches!(status.as_str(), "fail" | "failed" | "failure" | "error") && case.remarks.is_empty() {
+        if matches!(status.as_str(), "fail" | "failed" | "failure" | "error")
+            && case.remarks.is_empty()
+        {
             let (element, message) = ("failure".to_owned(), format!("its status is {status}"));
-            case.remarks.push(Remark { element, kind: String::new(), message, body: String::new() });
+            case.remarks.push(Remark {
+                element,
+                kind: String::new(),
+                message,
+                body: String::new(),
+            });
         }
         Ok(())
     }
 
     fn remark(&mut self, element: String, start: &BytesStart<'_>) -> Result<Remark> {
         let attributes = self.attributes(start)?;
-        Ok(Remark { element, kind: attributes.text("type"), message: attributes.text("message"), body: self.body()? })
+        Ok(Remark {
+            element,
+            kind: attributes.text("type"),
+            message: attributes.text("message"),
+            body: self.body()?,
+        })
     }
 
     /// Reads to the end of the current element, and returns its text.
@@ -182,7 +206,8 @@ impl<'a> Items<'a> {
 
     fn attributes(&self, start: &BytesStart<'_>) -> Result<Attributes> {
         let pairs = start.attributes().map(|attribute| {
-            let attribute = attribute.map_err(|error| self.problem(format!("this is not valid XML ({error})")))?;
+            let attribute = attribute
+                .map_err(|error| self.problem(format!("this is not valid XML ({error})")))?;
             // A message may quote characters that XML forbids.
             let value = attribute
                 .normalized_value(XmlVersion::Implicit1_0)
@@ -194,7 +219,9 @@ impl<'a> Items<'a> {
 
     fn event(&mut self) -> Result<Event<'a>> {
         self.reader.read_event().map_err(|error| match error {
-            quick_xml::Error::Syntax(what) if what != SyntaxError::InvalidBangMarkup => self.cut_off(),
+            quick_xml::Error::Syntax(what) if what != SyntaxError::InvalidBangMarkup => {
+                self.cut_off()
+            }
             _ => self.problem(format!("this is not valid XML ({error})")),
         })
     }
