@@ -10,8 +10,8 @@ use serde_json::{Map, Value, json};
 use crate::draft::Draft;
 use crate::html::Escaped;
 use crate::state::State;
-use crate::suite::SuiteView;
-use crate::{Error, RunFile, Site, SuiteHistory, pages, words};
+use crate::suite::{SuiteView, overall};
+use crate::{Error, RunFile, Site, SuiteHistory, words};
 
 /// The `data.json` files of the other suites share this much.
 const OTHER_SUITES_BYTES: u64 = 100_000_000;
@@ -99,7 +99,7 @@ pub(crate) fn write_status(
     documents: &[Documents],
     draft: &Draft,
 ) -> Result<(), Error> {
-    let (state, label) = pages::front::overall(suites);
+    let (state, label) = overall(suites);
     draft.write("badge.svg", &badge("nightly", state, label))?;
     for suite in suites {
         draft.write(

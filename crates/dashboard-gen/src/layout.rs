@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use eval_model::{Better, CellHistory, History, IndexMap, Row, Series, names};
+use eval_model::{Better, CellHistory, History, IndexMap, Record, Row, Series, names};
 
 /// Charts show at most this many runs.
 pub(crate) const CHARTED_RUNS: usize = 400;
@@ -44,11 +44,21 @@ pub(crate) struct Layout {
     pub(crate) hrefs: HashMap<usize, String>,
 }
 
+/// What only the kinds of suite can tell from a record's details.
+#[derive(Clone, Copy)]
+pub(crate) struct Hints {
+    /// The entries that get a page for each kernel.
+    pub(crate) kernel_entries: fn(&Record) -> Vec<&str>,
+    /// Whether a row brings a table of findings to its page.
+    pub(crate) has_findings: fn(&Row) -> bool,
+}
+
 pub(crate) struct Inputs<'a> {
     pub(crate) history: &'a History,
     /// The newest row of each current cell.
     pub(crate) rows: &'a HashMap<String, &'a Row>,
     pub(crate) kernel_entries: HashSet<&'a str>,
+    pub(crate) has_findings: fn(&Row) -> bool,
     /// Cells that get their charts whatever the budget.
     pub(crate) urgent: HashSet<&'a str>,
     pub(crate) peers: usize,
@@ -153,7 +163,7 @@ impl Inputs<'_> {
         let row = self.rows.get(key);
         let said = row
             .map_or(0, |row| row.reasons.len() + row.warnings.len() + row.earlier_failures.len());
-        let has_findings = row.is_some_and(|row| crate::kinds::has_findings(row));
+        let has_findings = row.is_some_and(|row| (self.has_findings)(row));
         4000 + 300 * cell.series.len().min(200)
             + 2000 * said.min(20)
             + if has_findings { 50_000 } else { 0 }

@@ -1,10 +1,11 @@
 //! How a suite, a run or a row is shown: a word, a glyph and a colour, so that none stands alone.
 
 use eval_core::state::Health;
-use eval_model::{FailureKind, Row, Status, Verdict};
+use eval_model::{Counts, FailureKind, Row, Status, Verdict};
 use serde::Serialize;
 
 use crate::html::{Html, html};
+use crate::words;
 
 /// Ordered from worst to best.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -59,6 +60,17 @@ impl State {
             Verdict::Fail if !row.is_regression() => Self::Broken,
             _ if row.is_flaky() => Self::Flaky,
             verdict => Self::of_verdict(verdict),
+        }
+    }
+
+    pub(crate) fn of_counts(counts: Counts) -> Self {
+        match counts {
+            Counts { total: 0, .. } => Self::Unknown,
+            Counts { fail: 1.., .. } => Self::Failing,
+            Counts { skip, total, .. } if skip == total => Self::Skipped,
+            Counts { skip: 1.., .. } => Self::Partial,
+            Counts { record: 1.., .. } => Self::Recording,
+            _ => Self::Passing,
         }
     }
 
@@ -132,6 +144,11 @@ pub(crate) fn row_badge(row: &Row) -> Html {
         State::Flaky => State::Flaky.badge_saying("on retry"),
         _ => verdict_badge(row.verdict),
     }
+}
+
+pub(crate) fn counts_mark(counts: Counts, href: Option<&str>, about: &str) -> Html {
+    State::of_counts(counts)
+        .mark(href.filter(|_| counts.total > 0), &format!("{about}: {}", words::counts(counts)))
 }
 
 pub(crate) fn failure_label(kind: FailureKind) -> &'static str {

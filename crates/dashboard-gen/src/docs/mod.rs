@@ -5,7 +5,7 @@ mod markdown;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use eval_model::names;
 use markdown::{Target, has_title, headings, render};
@@ -16,23 +16,12 @@ use crate::html::{Html, is_web};
 use crate::layout::Names;
 use crate::render::Renderer;
 use crate::view::{Block, Page, Section};
-use crate::{Error, Site};
+use crate::{Docs, Error, Site};
 
 const GUIDE: &str = include_str!("../../assets/reading.md");
 /// Larger Markdown is linked at its source, which keeps every page under 2 MB.
 const MARKDOWN_BYTES: u64 = 500_000;
 const IMAGE_BYTES: u64 = 10_000_000;
-
-/// Where `/docs/` comes from.
-#[derive(Debug, Clone)]
-pub enum Docs {
-    BuiltIn,
-    /// `README.md` and `docs/` of the project in this folder, as far as they exist.
-    Project(PathBuf),
-    /// A built site, which has an `index.html` and is copied as it is; or else a folder of
-    /// Markdown.
-    Folder(PathBuf),
-}
 
 pub(crate) fn write(
     site: &Site,

@@ -5,19 +5,19 @@ use std::collections::{HashMap, HashSet};
 use eval_model::{Counts, IndexMap, MoveKind, Record, ShiftState, names};
 use serde_json::Value;
 
-use super::{job_details, list, text};
+use super::details::{job_details, list, text};
 use crate::html::{Html, html};
 use crate::layout::{Workload, kernel_name};
 use crate::state::State;
 use crate::suite::At;
 use crate::view::{Block, Table};
-use crate::{pages, words};
+use crate::words;
 
 const DETAILS: &str = "catalogue";
 const MOST_KERNELS: usize = 400;
 
-pub(crate) fn entries(record: &Record) -> impl Iterator<Item = &str> {
-    job_details(record, DETAILS).map(|(entry, _)| entry)
+pub(super) fn entries(record: &Record) -> Vec<&str> {
+    job_details(record, DETAILS).map(|(entry, _)| entry).collect()
 }
 
 /// By the name of their workload.
@@ -118,7 +118,7 @@ impl<'a> Kernel<'a> {
         let href = self.workload.map(|workload| suite.href(&workload.pages[0].file));
         let name = Html::link(href, words::code(&text(&self.listed["factory"])));
         let summary = words::quiet(words::clip(&text(&self.listed["summary"]), 140));
-        let standing = match (&self.concerns[..], pages::grid::state(self.counts)) {
+        let standing = match (&self.concerns[..], State::of_counts(self.counts)) {
             ([], State::Unknown) => words::quiet("passed, not timed"),
             ([], state) => state.badge(),
             (concerns, _) => {

@@ -1,16 +1,19 @@
 //! What only some kinds of suite have. Each part is shown where a record holds its details.
 
 pub(crate) mod catalogue;
+mod details;
 mod operators;
 mod parameters;
 mod races;
 pub(crate) mod sanitizer;
 
-use eval_model::{Record, Row};
-use serde_json::Value;
+use eval_model::Row;
 
+use crate::layout::Hints;
 use crate::suite::At;
 use crate::view::{Block, Section};
+
+pub(crate) const LAYOUT_HINTS: Hints = Hints { kernel_entries: catalogue::entries, has_findings };
 
 /// Sections on the newest results, most of them empty.
 pub(crate) fn sections(suite: &At<'_>) -> Vec<Section> {
@@ -24,29 +27,11 @@ pub(crate) fn sections(suite: &At<'_>) -> Vec<Section> {
     ]
 }
 
-pub(crate) fn has_findings(row: &Row) -> bool {
+fn has_findings(row: &Row) -> bool {
     row.details.contains_key(sanitizer::DETAILS) || row.details.contains_key(races::ROW_DETAILS)
 }
 
 /// What a sanitizer or the race detector found in one cell.
 pub(crate) fn findings(row: &Row) -> [Block; 2] {
     [sanitizer::findings(row), races::findings(row)]
-}
-
-/// The details under `key` of each job that has them, with the job's entry.
-fn job_details<'a>(record: &'a Record, key: &str) -> impl Iterator<Item = (&'a str, &'a Value)> {
-    record.jobs.iter().filter_map(move |job| Some((job.entry.as_str(), job.details.get(key)?)))
-}
-
-/// Details are free-form, so whatever is absent or of another type reads as empty.
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Number(number) => number.to_string(),
-        _ => String::new(),
-    }
 }

@@ -8,7 +8,7 @@ use eval_core::pipeline::speedups::{
 use eval_model::{IndexMap, Record, Row, Verdict};
 use serde_json::Value;
 
-use super::text;
+use super::details::text;
 use crate::html::{Html, html};
 use crate::state::State;
 use crate::suite::At;

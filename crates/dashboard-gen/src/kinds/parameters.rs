@@ -3,11 +3,12 @@
 use eval_core::pipeline::speedups;
 use eval_model::{IndexMap, Record, Row, Verdict};
 
-use super::{job_details, text};
+use super::details::{job_details, text};
 use crate::html::{Html, html};
+use crate::state::counts_mark;
 use crate::suite::At;
 use crate::view::{Block, Table};
-use crate::{pages, words};
+use crate::words;
 
 const MOST_ENTRIES: usize = 8;
 const MOST_COLUMNS: usize = 8;
@@ -117,7 +118,7 @@ fn failures_first(mut groups: Groups<'_>, room: usize) -> Groups<'_> {
 fn mark(suite: &At<'_>, label: &str, rows: &[&Row]) -> Html {
     let worst =
         rows.iter().rev().max_by_key(|row| row.verdict).and_then(|row| suite.cell_href(&row.key()));
-    pages::grid::mark(
+    counts_mark(
         rows.iter().map(|row| row.verdict).collect(),
         worst.as_deref(),
         &words::clip(label, 80),

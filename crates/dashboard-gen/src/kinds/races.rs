@@ -4,7 +4,7 @@ use eval_core::pipeline::numbers::{count, duration};
 use eval_model::{Record, Row, names};
 use serde_json::Value;
 
-use super::{job_details, list, text};
+use super::details::{job_details, list, text};
 use crate::html::{Html, html};
 use crate::suite::At;
 use crate::view::{Block, Facts, Table};

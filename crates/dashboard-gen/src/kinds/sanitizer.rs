@@ -6,12 +6,12 @@ use eval_core::pipeline::numbers::count;
 use eval_model::{Record, Row, Verdict};
 use serde_json::Value;
 
-use super::{list, text};
+use super::details::{list, text};
 use crate::html::{Html, html};
 use crate::state::row_badge;
 use crate::suite::{At, SuiteView};
-use crate::view::{Block, Page, Section, Table};
-use crate::{pages, words};
+use crate::view::{Block, Table};
+use crate::words;
 
 pub(super) const DETAILS: &str = "sanitizer";
 const FINDINGS: usize = 30;
@@ -28,38 +28,7 @@ pub(crate) fn applies(suite: &SuiteView<'_>) -> bool {
         || suite.measured.is_some_and(|(_, record)| reports(record).next().is_some())
 }
 
-pub(crate) fn page(suites: &[SuiteView<'_>]) -> Page {
-    let mut page = Page::new("sanitizers/index.html", "Sanitizers");
-    for suite in
-        suites.iter().filter(|suite| applies(suite)).take(8).map(|suite| suite.seen_from("../"))
-    {
-        page.banners.extend(pages::suite::banners(&suite));
-        let blocks = match suite.measured {
-            None => vec![Block::note("No run is stored.")],
-            Some((run, record)) => {
-                let about = html!(
-                    "{} in the run of {}. More on {}.",
-                    words::counts(record.counts()),
-                    suite.run_link(run),
-                    suite.home()
-                );
-                [Block::Note(about)].into_iter().chain(blocks(&suite, run, record, 50)).collect()
-            }
-        };
-        page.add(
-            Section::new(format!("suite-{}", page.sections.len()), suite.name(), blocks)
-                .with_aside(suite.badges()),
-        );
-    }
-    if page.sections.is_empty() {
-        page.lede = html!(
-            "No suite has sanitizer reports. An entry gives them with the format <code>sanitizer</code>."
-        );
-    }
-    page
-}
-
-pub(super) fn blocks(suite: &At<'_>, run: usize, record: &Record, most: usize) -> Vec<Block> {
+pub(crate) fn blocks(suite: &At<'_>, run: usize, record: &Record, most: usize) -> Vec<Block> {
     // A case whose report is missing has no details, and must not vanish from the table.
     let entries: HashSet<_> = reports(record).map(|(row, _)| &row.entry).collect();
     let lacks_report = |row: &Row| {

@@ -3,7 +3,7 @@
 use eval_core::pipeline::numbers;
 use eval_model::{Check, Policy, Row, Value, Verdict};
 
-use super::{numbered, pager, suite_page};
+use super::paging::{numbered, pager, suite_page};
 use crate::html::{Html, html};
 use crate::state::{State, row_badge};
 use crate::suite::{At, SuiteView};

@@ -3,10 +3,10 @@
 use eval_core::pipeline::numbers::count;
 use eval_model::IndexMap;
 
-use super::{attention, changes, ci_health, grid};
+use super::{attention, banners, changes, ci_health, grid};
 use crate::html::{Html, html};
 use crate::state::State;
-use crate::suite::{At, SuiteView};
+use crate::suite::{At, SuiteView, overall};
 use crate::view::{Block, Card, CardEntry, Item, Page, Section, Table};
 use crate::{Site, words};
 
@@ -15,22 +15,6 @@ const ITEMS_PER_SUITE: usize = 8;
 const ITEM_BYTES: usize = 60_000;
 /// With more suites than this, each gets less room.
 const MANY_SUITES: usize = 24;
-
-/// The state of the suites that gate, and its word.
-pub(crate) fn overall(suites: &[SuiteView<'_>]) -> (State, &'static str) {
-    let gating = || suites.iter().filter(|suite| !suite.advisory);
-    match gating().map(|suite| (suite.state(), suite.label())).min() {
-        None if suites.iter().any(|suite| !suite.runs.is_empty()) => {
-            (State::Unknown, "Advisory only")
-        }
-        None => (State::Unknown, State::Unknown.label()),
-        // A suite that has never run has proved nothing.
-        Some((State::Passing, _)) if gating().any(|suite| suite.runs.is_empty()) => {
-            (State::Partial, State::Partial.label())
-        }
-        Some(worst) => worst,
-    }
-}
 
 pub(super) fn page(site: &Site, suites: &[SuiteView<'_>]) -> Page {
     let (state, label) = overall(suites);
@@ -43,13 +27,9 @@ pub(super) fn page(site: &Site, suites: &[SuiteView<'_>]) -> Page {
         label
     );
     page.lede = lede(&seen);
-    page.banners = seen
-        .iter()
-        .filter(|suite| !suite.advisory)
-        .flat_map(super::suite::trial_banner)
-        .take(3)
-        .collect();
-    page.banners.extend(super::suite::ageing_banner(seen.iter().filter(|suite| !suite.advisory)));
+    page.banners =
+        seen.iter().filter(|suite| !suite.advisory).flat_map(banners::trial).take(3).collect();
+    page.banners.extend(banners::ageing(seen.iter().filter(|suite| !suite.advisory)));
     page.add(Section::new("areas", "", [Block::Cards(cards(site, &seen))]));
     if suites.iter().all(|suite| suite.runs.is_empty()) {
         page.add(getting_started());

@@ -1,11 +1,11 @@
 //! The run-by-workload grid.
 
-use eval_model::{Counts, Verdict};
+use eval_model::Verdict;
 
-use super::{numbered, pager, suite_page};
+use super::paging::{numbered, pager, suite_page};
 use crate::html::{Html, html};
 use crate::layout::Workload;
-use crate::state::State;
+use crate::state::{State, counts_mark};
 use crate::suite::{At, SuiteView};
 use crate::view::{Block, Grid, Page, Section};
 use crate::words;
@@ -84,7 +84,7 @@ fn blocks(suite: &At<'_>, workloads: &[&Workload]) -> Vec<Block> {
         (
             name,
             marks(&|run, href, date| {
-                mark(verdicts(suite, workload, run).collect(), Some(href), date)
+                counts_mark(verdicts(suite, workload, run).collect(), Some(href), date)
             }),
         )
     };
@@ -94,22 +94,6 @@ fn blocks(suite: &At<'_>, workloads: &[&Workload]) -> Vec<Block> {
         Block::Grid(Grid { runs: columns(suite).map(|run| heading(suite, run)).collect(), rows }),
         legend(),
     ]
-}
-
-pub(crate) fn state(counts: Counts) -> State {
-    match counts {
-        Counts { total: 0, .. } => State::Unknown,
-        Counts { fail: 1.., .. } => State::Failing,
-        Counts { skip, total, .. } if skip == total => State::Skipped,
-        Counts { skip: 1.., .. } => State::Partial,
-        Counts { record: 1.., .. } => State::Recording,
-        _ => State::Passing,
-    }
-}
-
-pub(crate) fn mark(counts: Counts, href: Option<&str>, about: &str) -> Html {
-    state(counts)
-        .mark(href.filter(|_| counts.total > 0), &format!("{about}: {}", words::counts(counts)))
 }
 
 fn heading(suite: &At<'_>, run: usize) -> Html {

@@ -3,7 +3,8 @@
 use eval_core::pipeline::{compare, numbers};
 use eval_model::{CellHistory, JobReport, Row, RunSummary, Stage, Verdict, names};
 
-use super::{attention, cells, changes, suite_page};
+use super::paging::suite_page;
+use super::{attention, cells, changes};
 use crate::html::{Html, html};
 use crate::state::{State, row_badge, verdict_badge};
 use crate::suite::At;

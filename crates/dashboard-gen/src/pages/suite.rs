@@ -3,17 +3,17 @@
 use eval_core::pipeline::numbers::count;
 use eval_model::{Flaky, Row, SetAside};
 
-use super::{attention, cells, changes, grid, run};
+use super::{attention, banners, cells, changes, grid, run};
 use crate::html::{Html, html, is_web};
 use crate::layout::Workload;
 use crate::suite::At;
-use crate::view::{Banner, Block, Page, Section, Table};
+use crate::view::{Block, Page, Section, Table};
 use crate::{docs, kinds, words};
 
 pub(super) fn page(suite: &At<'_>, rows: &[&Row], workloads: &[&Workload]) -> Page {
     let mut page = Page::new(suite.dir() + "index.html", suite.name());
     page.heading = html!("{} {}", suite.name(), suite.badges());
-    page.banners = banners(suite);
+    page.banners = banners::of(suite);
     page.contents = true;
     match suite.runs.len().checked_sub(1) {
         None => {
@@ -59,62 +59,6 @@ pub(super) fn page(suite: &At<'_>, rows: &[&Row], workloads: &[&Workload]) -> Pa
     page.add(Section::new("set-aside", "Files set aside", [aside]));
     page.add(about(suite));
     page
-}
-
-/// Why the results below may not be what they seem.
-pub(crate) fn banners(suite: &At<'_>) -> Vec<Banner> {
-    let ageing = ageing_banner([suite].into_iter());
-    [trial_banner(suite), stale_banner(suite), ageing].into_iter().flatten().collect()
-}
-
-pub(super) fn trial_banner(suite: &At<'_>) -> Option<Banner> {
-    let reasons = &suite.files.last()?.digest.trial;
-    let reasons = (!reasons.is_empty()).then(|| words::clip(&reasons.join("; "), 400))?;
-    Some(Banner::new(
-        "info",
-        html!("<b>Trial.</b> The newest run of {} is not published: {}.", suite.name(), reasons),
-    ))
-}
-
-fn stale_banner(suite: &At<'_>) -> Option<Banner> {
-    let (newest, (measured, _)) = (suite.runs.len().checked_sub(1)?, suite.measured?);
-    let text = if measured < newest {
-        let workflow = suite.runs[newest]
-            .run
-            .url
-            .as_deref()
-            .map(|url| html!(" ({})", Html::web_link(Some(url), "workflow run")));
-        let (failed, shown) = (suite.run_link(newest), suite.run_link(measured));
-        html!(
-            "The run of {}{} measured nothing. The results below are from {}.",
-            failed,
-            workflow.unwrap_or_default(),
-            shown
-        )
-    } else if suite.is_late() {
-        html!(
-            "A run is overdue. The results below are from {}.",
-            words::moment(suite.runs[newest].run.generated_at)
-        )
-    } else {
-        return None;
-    };
-    Some(Banner::new("bad", html!("<b>Stale.</b> {}", text)))
-}
-
-/// Shows itself if the page is read after the next run was due, as when nothing rebuilds the site.
-pub(super) fn ageing_banner<'a, 'b: 'a>(
-    suites: impl Iterator<Item = &'a At<'b>>,
-) -> Option<Banner> {
-    let current = suites.filter(|suite| !suite.is_late());
-    let (due, name) =
-        current.filter_map(|suite| Some((suite.stale_after()?, suite.name()))).min()?;
-    let text = html!(
-        "<b>Stale.</b> A newer run of {} was due by {}, and this page does not have it.",
-        name,
-        words::moment(due)
-    );
-    Some(Banner { after: Some(words::iso(due)), ..Banner::new("bad", text) })
 }
 
 fn flaky(suite: &At<'_>, rows: &[&Row]) -> Section {

@@ -4,7 +4,8 @@ use eval_core::pipeline::numbers::count;
 use eval_model::{Row, Shift, ShiftState, Verdict, names};
 
 use super::metrics::{self, Source};
-use super::{attention, pager, suite_page};
+use super::paging::{pager, suite_page};
+use super::{attention, banners};
 use crate::html::{Html, html};
 use crate::layout::{MOST_PEERS, Shown, Workload};
 use crate::state::{State, row_badge};
@@ -48,7 +49,7 @@ pub(super) fn page<'a>(
         kinds::catalogue::about(suite, &workload.name),
     ];
     page.lede = words::dotted(about.into_iter().chain(beside));
-    page.banners = super::suite::banners(suite);
+    page.banners = banners::of(suite);
     page.contents = sheet.cells.len() > 2;
     let pager =
         || pager(number, workload.pages.len(), |number| workload.pages[number].file.clone());

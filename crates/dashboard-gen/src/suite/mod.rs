@@ -15,9 +15,9 @@ use eval_model::{
 pub(crate) use self::links::At;
 use crate::html::Html;
 use crate::kept::Kept;
-use crate::layout::{self, Layout, Names};
+use crate::layout::{self, Hints, Layout, Names};
 use crate::state::{State, failure_label};
-use crate::{RunFile, Site, SuiteHistory, kinds, words};
+use crate::{RunFile, Site, SuiteHistory, words};
 
 /// The bytes of charts that a site may hold, which keeps it within GitHub Pages' 1 GB.
 const SITE_CHART_BYTES: usize = 300_000_000;
@@ -49,7 +49,7 @@ pub(crate) struct SuiteView<'a> {
 }
 
 impl<'a> SuiteView<'a> {
-    pub(crate) fn new(site: &'a Site, suite: &'a SuiteHistory, kept: Kept) -> Self {
+    pub(crate) fn new(site: &'a Site, suite: &'a SuiteHistory, kept: Kept, hints: Hints) -> Self {
         let SuiteHistory { settings, state: judged, history, runs: files } = suite;
         let runs = history.runs();
         let analysis = &judged.analysis;
@@ -73,7 +73,8 @@ impl<'a> SuiteView<'a> {
         let layout = Layout::of(&layout::Inputs {
             history,
             rows: &rows,
-            kernel_entries: records().flat_map(kinds::catalogue::entries).collect(),
+            kernel_entries: records().flat_map(hints.kernel_entries).collect(),
+            has_findings: hints.has_findings,
             urgent,
             peers: site
                 .suites
@@ -226,6 +227,22 @@ impl<'a> SuiteView<'a> {
 
     pub(crate) fn flaky(&self, key: &str) -> Option<&Flaky> {
         self.analysis.flaky.get(*self.flaky.get(key)?)
+    }
+}
+
+/// The state of the suites that gate, and its word.
+pub(crate) fn overall(suites: &[SuiteView<'_>]) -> (State, &'static str) {
+    let gating = || suites.iter().filter(|suite| !suite.advisory);
+    match gating().map(|suite| (suite.state(), suite.label())).min() {
+        None if suites.iter().any(|suite| !suite.runs.is_empty()) => {
+            (State::Unknown, "Advisory only")
+        }
+        None => (State::Unknown, State::Unknown.label()),
+        // A suite that has never run has proved nothing.
+        Some((State::Passing, _)) if gating().any(|suite| suite.runs.is_empty()) => {
+            (State::Partial, State::Partial.label())
+        }
+        Some(worst) => worst,
     }
 }
 

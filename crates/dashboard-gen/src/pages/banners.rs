@@ -1,0 +1,58 @@
+//! Why the results on a page may not be what they seem.
+
+use crate::html::{Html, html};
+use crate::suite::At;
+use crate::view::Banner;
+use crate::words;
+
+pub(super) fn of(suite: &At<'_>) -> Vec<Banner> {
+    [trial(suite), stale(suite), ageing([suite].into_iter())].into_iter().flatten().collect()
+}
+
+pub(super) fn trial(suite: &At<'_>) -> Option<Banner> {
+    let reasons = &suite.files.last()?.digest.trial;
+    let reasons = (!reasons.is_empty()).then(|| words::clip(&reasons.join("; "), 400))?;
+    Some(Banner::new(
+        "info",
+        html!("<b>Trial.</b> The newest run of {} is not published: {}.", suite.name(), reasons),
+    ))
+}
+
+fn stale(suite: &At<'_>) -> Option<Banner> {
+    let (newest, (measured, _)) = (suite.runs.len().checked_sub(1)?, suite.measured?);
+    let text = if measured < newest {
+        let workflow = suite.runs[newest]
+            .run
+            .url
+            .as_deref()
+            .map(|url| html!(" ({})", Html::web_link(Some(url), "workflow run")));
+        let (failed, shown) = (suite.run_link(newest), suite.run_link(measured));
+        html!(
+            "The run of {}{} measured nothing. The results below are from {}.",
+            failed,
+            workflow.unwrap_or_default(),
+            shown
+        )
+    } else if suite.is_late() {
+        html!(
+            "A run is overdue. The results below are from {}.",
+            words::moment(suite.runs[newest].run.generated_at)
+        )
+    } else {
+        return None;
+    };
+    Some(Banner::new("bad", html!("<b>Stale.</b> {}", text)))
+}
+
+/// Shows itself if the page is read after the next run was due, as when nothing rebuilds the site.
+pub(super) fn ageing<'a, 'b: 'a>(suites: impl Iterator<Item = &'a At<'b>>) -> Option<Banner> {
+    let current = suites.filter(|suite| !suite.is_late());
+    let (due, name) =
+        current.filter_map(|suite| Some((suite.stale_after()?, suite.name()))).min()?;
+    let text = html!(
+        "<b>Stale.</b> A newer run of {} was due by {}, and this page does not have it.",
+        name,
+        words::moment(due)
+    );
+    Some(Banner { after: Some(words::iso(due)), ..Banner::new("bad", text) })
+}

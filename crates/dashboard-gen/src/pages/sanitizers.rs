@@ -1,0 +1,41 @@
+//! The sanitizer reports of every suite, on one page.
+
+use super::banners;
+use crate::html::html;
+use crate::kinds::sanitizer::{applies, blocks};
+use crate::suite::SuiteView;
+use crate::view::{Block, Page, Section};
+use crate::words;
+
+pub(super) const PAGE: &str = "sanitizers/index.html";
+
+pub(super) fn page(suites: &[SuiteView<'_>]) -> Page {
+    let mut page = Page::new(PAGE, "Sanitizers");
+    for suite in
+        suites.iter().filter(|suite| applies(suite)).take(8).map(|suite| suite.seen_from("../"))
+    {
+        page.banners.extend(banners::of(&suite));
+        let blocks = match suite.measured {
+            None => vec![Block::note("No run is stored.")],
+            Some((run, record)) => {
+                let about = html!(
+                    "{} in the run of {}. More on {}.",
+                    words::counts(record.counts()),
+                    suite.run_link(run),
+                    suite.home()
+                );
+                [Block::Note(about)].into_iter().chain(blocks(&suite, run, record, 50)).collect()
+            }
+        };
+        page.add(
+            Section::new(format!("suite-{}", page.sections.len()), suite.name(), blocks)
+                .with_aside(suite.badges()),
+        );
+    }
+    if page.sections.is_empty() {
+        page.lede = html!(
+            "No suite has sanitizer reports. An entry gives them with the format <code>sanitizer</code>."
+        );
+    }
+    page
+}

@@ -1,0 +1,85 @@
+//! What a site is built from.
+
+use std::path::PathBuf;
+
+use eval_core::state::SuiteState;
+use eval_model::suite::Suite;
+use eval_model::{History, SetAside, Timestamp};
+
+use crate::digest::Digest;
+use crate::snapshots::CiHealth;
+
+/// Everything that a site shows.
+pub struct Site {
+    pub title: Option<String>,
+    /// The time of the build, by which a suite is late.
+    pub now: Timestamp,
+    /// For links to commits and sources, where a record names no repository.
+    pub repo_url: Option<String>,
+    /// Shown at the top of every page, as when the data is synthetic.
+    pub notice: Option<String>,
+    pub suites: Vec<SuiteHistory>,
+    pub ci_health: CiHealth,
+    pub docs: Docs,
+}
+
+impl Site {
+    /// A site without suites, CI health or the project's own docs.
+    pub fn empty(now: Timestamp) -> Self {
+        let (ci_health, docs) = (CiHealth::default(), Docs::BuiltIn);
+        Self { title: None, now, repo_url: None, notice: None, suites: Vec::new(), ci_health, docs }
+    }
+
+    /// Every stored file that could not be used.
+    pub(crate) fn set_aside(&self) -> impl Iterator<Item = &SetAside> {
+        self.suites
+            .iter()
+            .flat_map(|suite| &suite.history.set_aside)
+            .chain(&self.ci_health.set_aside)
+    }
+
+    pub(crate) fn title(&self) -> &str {
+        self.title.as_deref().unwrap_or("Nightly results")
+    }
+}
+
+/// A suite, its state, and as much of its past as is shown.
+pub struct SuiteHistory {
+    pub(crate) settings: Suite,
+    pub(crate) state: SuiteState,
+    pub(crate) history: History,
+    /// One for each run of `history`.
+    pub(crate) runs: Vec<RunFile>,
+}
+
+impl SuiteHistory {
+    /// `state` is that of the whole `history`, of which only the newest `shown` runs get pages.
+    pub fn new(
+        settings: Suite,
+        state: SuiteState,
+        mut history: History,
+        mut runs: Vec<RunFile>,
+        shown: usize,
+    ) -> Self {
+        history.keep_newest(shown);
+        runs.drain(..runs.len() - history.runs().len());
+        Self { settings, state, history, runs }
+    }
+}
+
+/// Where a run is stored, and what its page shows.
+pub struct RunFile {
+    pub path: PathBuf,
+    pub digest: Digest,
+}
+
+/// Where `/docs/` comes from.
+#[derive(Debug, Clone)]
+pub enum Docs {
+    BuiltIn,
+    /// `README.md` and `docs/` of the project in this folder, as far as they exist.
+    Project(PathBuf),
+    /// A built site, which has an `index.html` and is copied as it is; or else a folder of
+    /// Markdown.
+    Folder(PathBuf),
+}
