@@ -6,14 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use eval_model::Machine;
-use eval_model::plan::{Attempt, Container, Ending, Job, Probe, SlurmRequest};
+use eval_model::plan::{Attempt, Container, Ending, Probe, SlurmRequest};
 use process::Interrupt;
 use secrets::Secrets;
 use tokio::sync::OnceCell;
 
 use crate::devices::{self, Inventory, Visibility};
 use crate::launch::{Launch, Launched, with_last_line};
-use crate::run::{Observer, Run};
 use crate::slurm::Cluster;
 use crate::{Error, local};
 
@@ -109,20 +108,6 @@ impl Executor {
         Ok(machine)
     }
 
-    /// Runs the jobs. Each gets exactly one final [`Observer::ended`], also after an interrupt.
-    pub async fn run(&self, jobs: &[Job], observer: &mut impl Observer) {
-        match self.inventory().await {
-            Ok(inventory) => Run::new(self, inventory, jobs, observer).complete().await,
-            Err(error) => {
-                let broken = Ending::MachineFailed(error.to_string());
-                let ending = if self.interrupt.is_raised() { Ending::Interrupted } else { broken };
-                for index in 0..jobs.len() {
-                    observer.ended(index, ending.clone().into(), false);
-                }
-            }
-        }
-    }
-
     async fn launch_probe(&self, probe: &Probe, log: Option<&Path>) -> Launched {
         let visibility = self.trusted.as_ref().zip(self.options.gpus.as_ref());
         let visibility = visibility
@@ -134,7 +119,7 @@ impl Executor {
         dispatch(self.cluster.as_deref(), &launch, &self.interrupt).await
     }
 
-    async fn inventory(&self) -> Result<&Inventory, Error> {
+    pub(crate) async fn inventory(&self) -> Result<&Inventory, Error> {
         self.inventory.get_or_init(|| self.discover()).await.as_ref().map_err(Error::clone)
     }
 

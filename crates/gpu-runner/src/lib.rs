@@ -7,31 +7,18 @@
 mod admission;
 mod container;
 mod devices;
+mod error;
 mod executor;
 mod launch;
 mod local;
+mod reproduce;
 mod run;
 mod schedule;
 mod shell;
 mod slurm;
 
 pub use devices::parse_gpus;
+pub use error::Error;
 pub use executor::{Executor, Options, Probed};
+pub use reproduce::reproduce;
 pub use run::{Next, Observer};
-pub use shell::reproduce;
-
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
-    #[error("--gpus {0}; write distinct indices or UUIDs, such as 0,1, or `none`")]
-    GpuList(String),
-    #[error(
-        "--gpus names {id}, which is outside the inherited {variable}={list}; name entries of that list, or unset it"
-    )]
-    GpuNotInherited { id: String, variable: &'static str, list: String },
-    #[error(
-        "--gpus cannot be used with Slurm, which assigns the devices; set `gpus` in the suite's `slurm` section"
-    )]
-    GpusOnSlurm,
-    #[error("cannot count the GPUs: {0}")]
-    Discovery(String),
-}

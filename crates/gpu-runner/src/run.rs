@@ -9,10 +9,9 @@ use eval_model::plan::{Attempt, Ending, Job};
 use process::Interrupt;
 use tokio::task::JoinSet;
 
-use crate::Executor;
 use crate::admission::Admission;
 use crate::devices::{Inventory, Visibility};
-use crate::executor::dispatch;
+use crate::executor::{Executor, dispatch};
 use crate::launch::{Launch, unique_name};
 use crate::schedule::{Capacity, Claim, Needs, Slots, Start, start_order};
 use crate::slurm::Cluster;
@@ -43,12 +42,28 @@ pub enum Next {
     Retry,
 }
 
+impl Executor {
+    /// Runs the jobs. Each gets exactly one final [`Observer::ended`], also after an interrupt.
+    pub async fn run(&self, jobs: &[Job], observer: &mut impl Observer) {
+        match self.inventory().await {
+            Ok(inventory) => Run::new(self, inventory, jobs, observer).complete().await,
+            Err(error) => {
+                let broken = Ending::MachineFailed(error.to_string());
+                let ending = if self.interrupt.is_raised() { Ending::Interrupted } else { broken };
+                for index in 0..jobs.len() {
+                    observer.ended(index, ending.clone().into(), false);
+                }
+            }
+        }
+    }
+}
+
 struct Running {
     attempt: u32,
     devices: Vec<String>,
 }
 
-pub(crate) struct Run<'a, O> {
+struct Run<'a, O> {
     executor: &'a Executor,
     inventory: &'a Inventory,
     jobs: &'a [Job],
@@ -63,7 +78,7 @@ pub(crate) struct Run<'a, O> {
 }
 
 impl<'a, O: Observer> Run<'a, O> {
-    pub(crate) fn new(
+    fn new(
         executor: &'a Executor,
         inventory: &'a Inventory,
         jobs: &'a [Job],
@@ -105,7 +120,7 @@ impl<'a, O: Observer> Run<'a, O> {
         }
     }
 
-    pub(crate) async fn complete(mut self) {
+    async fn complete(mut self) {
         loop {
             self.admit_ready().await;
             if let Some(start) = self.slots.take() {

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use eval_model::{Device, Labels};
 
+use super::device::{describe, device, uuid};
 use super::visibility::{CUDA, HIP, ORDINAL, ROCR, named_by_entry, select};
-use super::{describe, device, uuid};
 
 type Block<'a> = HashMap<&'a str, &'a str>;
 

@@ -1,6 +1,7 @@
 //! Which GPUs there are. One script gathers the evidence wherever the jobs run, and is read here.
 
 mod amd;
+mod device;
 mod nvidia;
 #[cfg(test)]
 mod tests;
@@ -12,24 +13,14 @@ use std::time::Duration;
 use eval_model::plan::Probe;
 use eval_model::{Device, Labels};
 
+use self::device::device;
 pub(crate) use self::visibility::Visibility;
-use self::visibility::{CUDA, HIP, ORDINAL};
+use self::visibility::{CUDA, HIP, ORDINAL, Vendor};
 use crate::Error;
 use crate::shell::SH;
 
 /// `nvidia-smi` can take many seconds on a large machine whose driver is not kept loaded.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Vendor {
-    Nvidia,
-    Amd,
-    /// The user named the devices.
-    Trusted,
-    /// There may still be an accelerator that we do not know.
-    #[default]
-    NoneFound,
-}
 
 /// The GPUs that a run may use.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -139,19 +130,4 @@ fn sections(output: &str) -> HashMap<&str, &str> {
         .split("\n@")
         .map(|section| section.split_once('\n').unwrap_or((section, "")))
         .collect()
-}
-
-fn device(id: &str, vendor: Option<&str>) -> Device {
-    let mut device = Device::default();
-    device.id = id.to_owned();
-    describe(&mut device, "vendor", vendor);
-    device
-}
-
-fn describe(device: &mut Device, key: &str, value: Option<impl Into<String>>) {
-    device.details.extend(value.map(|value| (key.to_owned(), value.into().into())));
-}
-
-fn uuid(device: &Device) -> &str {
-    device.details.get("uuid").and_then(|uuid| uuid.as_str()).unwrap_or_default()
 }

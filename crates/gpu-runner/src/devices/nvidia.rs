@@ -2,8 +2,8 @@
 
 use eval_model::{Device, Labels};
 
+use super::device::{describe, device, uuid};
 use super::visibility::{CUDA, named_by_entry, select};
-use super::{describe, device, uuid};
 
 const ASKED: [&str; 6] = ["index", "uuid", "name", "memory.total", "driver_version", "compute_cap"];
 

@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 
 use process::{Command, Interrupt};
 
+use super::device::uuid;
 use super::*;
 
 const TABLE: &str = "@nvidia-smi\n\

@@ -2,12 +2,21 @@
 
 use eval_model::Device;
 
-use super::Vendor;
-
 pub(super) const CUDA: &str = "CUDA_VISIBLE_DEVICES";
 pub(super) const ROCR: &str = "ROCR_VISIBLE_DEVICES";
 pub(super) const HIP: &str = "HIP_VISIBLE_DEVICES";
 pub(super) const ORDINAL: &str = "GPU_DEVICE_ORDINAL";
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Vendor {
+    Nvidia,
+    Amd,
+    /// The user named the devices.
+    Trusted,
+    /// There may still be an accelerator that we do not know.
+    #[default]
+    NoneFound,
+}
 
 /// Changes to a job's environment.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::time::Duration;
 
-use super::{Capacity, Claim, Slots};
+use super::slots::{Capacity, Claim, Slots};
 
 type Weight = fn(usize, Duration) -> (u128, u128);
 

@@ -3,7 +3,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Capacity, Claim};
+/// What a job takes while it runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Claim {
+    pub(crate) gpus: usize,
+    /// Whether nothing else may run beside it.
+    pub(crate) alone: bool,
+}
+
+/// What may be taken at one time.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Capacity {
+    pub(crate) gpus: usize,
+    pub(crate) jobs: usize,
+    /// Of those, the jobs without a GPU.
+    pub(crate) cpu_jobs: usize,
+}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Start {
