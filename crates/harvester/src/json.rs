@@ -41,6 +41,12 @@ impl<'a> Json<'a> {
         fields.map_err(|error| self.problem(part, error))
     }
 
+    /// The JSON value that `text` begins with.
+    pub(crate) fn first_document(&self, text: &'a str) -> Result<&'a str> {
+        let first = serde::Deserialize::deserialize(&mut serde_json::Deserializer::from_str(text));
+        first.map(RawValue::get).map_err(|error| self.problem(text, error))
+    }
+
     /// A small part as a whole.
     pub(crate) fn tree(&self, part: &str) -> Result<Tree> {
         serde_json::from_str(part)

@@ -10,6 +10,7 @@ pub mod import;
 mod json;
 mod problem;
 mod recognise;
+mod text;
 
 use std::path::PathBuf;
 

@@ -1,19 +1,11 @@
 //! Tells a file's format from its content. Where two formats fit, it says so and picks neither.
 
 use eval_model::plan::Format;
-use serde_json::value::RawValue;
 
 use crate::formats::{benchmark_json, hipblaslt, speedup_csv};
 use crate::json::{Fields, Json};
 use crate::problem::{Problem, Result};
-
-/// Whether `text` begins as JSON does, and not as a log line such as `[0]:transA`.
-pub(crate) fn is_json(text: &str) -> bool {
-    let text = text.trim_start();
-    let item = text.strip_prefix('[').map(str::trim_start);
-    text.starts_with('{')
-        || item.is_some_and(|item| item.is_empty() || item.starts_with(['{', ']']))
-}
+use crate::text::is_json;
 
 pub(crate) fn format_of(text: &str) -> Result<Format> {
     let fitting = if is_json(text) {
@@ -44,13 +36,13 @@ fn json_formats(json: &Json<'_>) -> Result<Vec<Format>> {
             .is_some_and(|item| item.has("cell") || is_cells_preamble(&item));
         return Ok(vec![if is_cells { Format::Cells } else { Format::BenchmarkJson }]);
     }
-    let top = json.fields(first_document(json, text)?)?;
+    let top = json.fields(json.first_document(text)?)?;
     if top.has("schema_version") && top.has("entries") {
         return Err(Problem::from(
             "it is a run's record, and not a harness's results; `compare` and `report` read those",
         ));
     }
-    if crate::import::is_kernel_run(&top) {
+    if benchmark_json::is_stored_run(&top) {
         return Err("it is one of mlir-aie's stored runs; `import` reads those".into());
     }
     let benchmark = top.get("benchmarks").map(|list| first_item(json, list)).transpose()?;
@@ -112,13 +104,7 @@ fn those<const N: usize>(tests: [(Format, bool); N]) -> Vec<Format> {
     tests.into_iter().filter_map(|(format, fits)| fits.then_some(format)).collect()
 }
 
-/// The JSON value that `text` begins with.
-pub(crate) fn first_document<'a>(json: &Json<'a>, text: &'a str) -> Result<&'a str> {
-    let first = serde::Deserialize::deserialize(&mut serde_json::Deserializer::from_str(text));
-    first.map(RawValue::get).map_err(|error| json.problem(text, error))
-}
-
 fn first_item<'a>(json: &Json<'a>, list: &'a str) -> Result<Option<Fields<'a>>> {
     let first = list.strip_prefix('[').map(str::trim_start).filter(|item| item.starts_with('{'));
-    first.map(|item| json.fields_with_repeats(first_document(json, item)?)).transpose()
+    first.map(|item| json.fields_with_repeats(json.first_document(item)?)).transpose()
 }

@@ -6,7 +6,7 @@ use serde_json::Value as Tree;
 use crate::collect::{Collector, label};
 use crate::json::{self, Json, Object};
 use crate::problem::{Problem, Result, clip};
-use crate::recognise::{first_document, is_json};
+use crate::text::is_json;
 
 pub(super) fn read(json: &Json<'_>, out: &mut Collector) -> Result {
     let mut rest = json.text.trim_start();
@@ -17,7 +17,7 @@ pub(super) fn read(json: &Json<'_>, out: &mut Collector) -> Result {
         let line = json.lines.of(rest);
         out.line = Some(line);
         // An object may span lines; a damaged one costs only the line on which it begins.
-        let (length, read) = match first_document(json, rest) {
+        let (length, read) = match json.first_document(rest) {
             Ok(part) => {
                 (part.len(), json.tree(part).and_then(|tree| read_line(Object::of(&tree)?, out)))
             }

@@ -13,11 +13,9 @@ mod sanitizer;
 pub(crate) mod speedup_csv;
 mod timing;
 
-use std::borrow::Cow;
 use std::collections::{HashSet, VecDeque};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use eval_model::limits;
 use eval_model::plan::{Format, HarvestFaultKind};
 
 use crate::collect::{Collector, Gave};
@@ -25,6 +23,7 @@ use crate::find::Snapshot;
 use crate::json::Json;
 use crate::problem::{Problem, Result};
 use crate::recognise;
+use crate::text::text_of;
 
 /// A file to read, with what the user says of it.
 pub(crate) struct ResultFile {
@@ -43,10 +42,8 @@ pub(crate) enum Writer<'a> {
 
 /// What the readers of one job's files leave for the end, when every file is known.
 #[derive(Default)]
-pub(crate) struct Pending {
-    /// Files beside those that were named, which belong with them.
-    companions: Vec<PathBuf>,
-    kernel_runs: Vec<benchmark_json::Meta>,
+struct Pending {
+    kernel_runs: benchmark_json::KernelRuns,
     benchmarked_tests: Vec<pytest_benchmark::Timings>,
     /// Why each whole file without a result is a fault, unless another of its format has results.
     empty_files: Vec<(Format, String)>,
@@ -66,7 +63,8 @@ pub(crate) fn read_all(
         if seen.insert(file.path.canonicalize().unwrap_or_else(|_| file.path.clone())) {
             read_file(&file, writer, &mut pending, out);
         }
-        let companions = pending.companions.drain(..).filter(|path| before.is_fresh(path));
+        let companions =
+            pending.kernel_runs.companions.drain(..).filter(|path| before.is_fresh(path));
         let wanted = companions.filter(|path| benchmark_json::belongs(path));
         queue.extend(wanted.map(|path| ResultFile {
             path,
@@ -82,7 +80,7 @@ pub(crate) fn read_all(
         out.fault(HarvestFaultKind::Empty, why);
     }
     pytest_benchmark::join_tests(pending.benchmarked_tests, out);
-    pending.kernel_runs.into_iter().for_each(|meta| meta.apply(out));
+    pending.kernel_runs.metas.into_iter().for_each(|meta| meta.apply(out));
 }
 
 fn read_file(file: &ResultFile, writer: Writer<'_>, pending: &mut Pending, out: &mut Collector) {
@@ -137,15 +135,6 @@ fn read_file(file: &ResultFile, writer: Writer<'_>, pending: &mut Pending, out: 
     }
 }
 
-/// The text of a result file, with its numbers repaired if it is JSON.
-pub(crate) fn text_of(path: &Path) -> std::result::Result<String, decode::text::TextError> {
-    let text = decode::text::read_lossy(path, limits::RESULT_FILE_BYTES)?;
-    match recognise::is_json(&text).then(|| decode::json::repair(&text)) {
-        Some(Cow::Owned(repaired)) => Ok(repaired),
-        _ => Ok(text),
-    }
-}
-
 fn read_as(
     format: Format,
     text: &str,
@@ -159,13 +148,17 @@ fn read_as(
         Format::Cells => cells::read(json, out),
         Format::Aorta => aorta::read(json, out),
         Format::Sanitizer => sanitizer::read(json, out),
-        Format::BenchmarkJson => benchmark_json::read(json, pending, out),
-        Format::Junit => junit::read(text, writer, out),
+        Format::BenchmarkJson => benchmark_json::read(json, &mut pending.kernel_runs, out),
+        Format::Junit => {
+            let ran_pytest =
+                matches!(writer, Writer::Job(command) if junit::pytest::is_run_by(command));
+            junit::read(text, ran_pytest, out)
+        }
         Format::SpeedupCsv => speedup_csv::read(text, out),
         Format::GoogleBenchmark => google_benchmark::read(json, out),
         Format::PytestBenchmark => {
             let needs_outcomes = matches!(writer, Writer::Unknown) && !file.timings_only;
-            pytest_benchmark::read(json, needs_outcomes, pending, out)
+            pytest_benchmark::read(json, needs_outcomes, &mut pending.benchmarked_tests, out)
         }
         Format::Hyperfine => hyperfine::read(json, out),
         Format::Nvbench => nvbench::read(json, out),

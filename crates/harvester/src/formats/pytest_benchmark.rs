@@ -8,7 +8,7 @@ use eval_model::plan::Format;
 use eval_model::{Cell, IndexMap, Outcome};
 
 use super::junit::pytest;
-use super::{Pending, timing};
+use super::timing;
 use crate::collect::{Collector, Gave};
 use crate::json::{self, Json, Object};
 use crate::problem::Result;
@@ -28,7 +28,7 @@ pub(super) struct Timings {
 pub(super) fn read(
     json: &Json<'_>,
     needs_outcomes: bool,
-    pending: &mut Pending,
+    waiting: &mut Vec<Timings>,
     out: &mut Collector,
 ) -> Result {
     let mut cells = IndexMap::new();
@@ -40,7 +40,7 @@ pub(super) fn read(
         out.check_count(cells.len());
         Ok(())
     });
-    pending.benchmarked_tests.push(Timings { path: out.path().to_owned(), needs_outcomes, cells });
+    waiting.push(Timings { path: out.path().to_owned(), needs_outcomes, cells });
     read
 }
 

@@ -118,7 +118,7 @@ fn checked(mut cell: Cell) -> Cell {
             ));
         }
         (Some(ratio), None) => {
-            drop(cell.metrics.entry("speedup".into()).or_insert(Metric::new(ratio).with_unit("x")))
+            cell.metrics.entry("speedup".into()).or_insert(Metric::new(ratio).with_unit("x"));
         }
         _ => {}
     }

@@ -5,15 +5,11 @@ use std::path::Path;
 use eval_model::plan::{Format, Harvest};
 use eval_model::{Cell, Outcome, limits};
 
-use super::{PastRun, timestamp};
+use super::past_run::{PastRun, timestamp};
 use crate::collect::Collector;
 use crate::formats::benchmark_json::{self, Meta};
-use crate::json::{self, Fields, Json, Object};
+use crate::json::{self, Json, Object};
 use crate::problem::Result;
-
-pub(crate) fn is_run(top: &Fields<'_>) -> bool {
-    ["target", "id", "date", "sane"].iter().all(|key| top.has(key))
-}
 
 pub(super) fn read(json: &Json<'_>, path: &Path) -> Result<PastRun> {
     let tree = json.tree(json.text)?;
@@ -29,7 +25,7 @@ pub(super) fn read(json: &Json<'_>, path: &Path) -> Result<PastRun> {
                 .into(),
         );
     }
-    if !is_run(&json.fields(json.text)?) {
+    if !benchmark_json::is_stored_run(&json.fields(json.text)?) {
         return Err(
             "it is not one of mlir-aie's runs, which have `target`, `id`, `date` and `sane`".into(),
         );

@@ -2,37 +2,20 @@
 //! would give today.
 
 mod kernels;
+mod past_run;
 mod sanitizers;
 
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use eval_model::Timestamp;
-use eval_model::plan::{Format, Harvest};
+use eval_model::plan::Format;
 
-pub(crate) use self::kernels::is_run as is_kernel_run;
+pub use self::past_run::PastRun;
 use crate::collect::Collector;
-use crate::formats::benchmark_json::META_FILE;
+use crate::formats::benchmark_json::{META_FILE, is_stored_run};
 use crate::json::Json;
-use crate::problem::Result;
-
-/// One stored run.
-#[derive(Debug)]
-pub struct PastRun {
-    /// The suite that the worked examples give such runs.
-    pub suite: String,
-    /// The workflow run.
-    pub id: String,
-    pub time: Timestamp,
-    pub manual: bool,
-    pub commit: Option<String>,
-    pub run_url: Option<String>,
-    /// Whether aorta's gate held that night. Only sanitizer runs have one.
-    pub gate: Option<bool>,
-    /// The results by entry. The last entry is the one that measured.
-    pub entries: Vec<(String, Harvest)>,
-}
+use crate::text::text_of;
 
 /// A path that holds no run, or a run that cannot be read. Its message names the file.
 #[derive(Debug, thiserror::Error)]
@@ -40,7 +23,7 @@ pub struct PastRun {
 pub struct Error(String);
 
 /// The file of each run at or under `path`, in the order of their names.
-pub fn find(path: &Path) -> std::result::Result<Vec<PathBuf>, Error> {
+pub fn find(path: &Path) -> Result<Vec<PathBuf>, Error> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
@@ -77,15 +60,14 @@ pub fn find(path: &Path) -> std::result::Result<Vec<PathBuf>, Error> {
 
 /// A damaged file in `runs` must be reported, and `latest.json` repeats one of them.
 fn holds_kernel_run(path: &Path) -> bool {
-    let is_run =
-        |text: String| Json::new(&text).fields(&text).is_ok_and(|top| kernels::is_run(&top));
+    let is_run = |text: String| Json::new(&text).fields(&text).is_ok_and(|top| is_stored_run(&top));
     path.parent().is_some_and(|folder| folder.ends_with("runs"))
-        || (!path.ends_with("latest.json") && crate::formats::text_of(path).is_ok_and(is_run))
+        || (!path.ends_with("latest.json") && text_of(path).is_ok_and(is_run))
 }
 
 /// Reads a file that [`find`] gave.
-pub fn read(path: &Path) -> std::result::Result<PastRun, Error> {
-    let text = crate::formats::text_of(path).map_err(|error| Error(error.to_string()))?;
+pub fn read(path: &Path) -> Result<PastRun, Error> {
+    let text = text_of(path).map_err(|error| Error(error.to_string()))?;
     let mut out = Collector::new(eval_model::limits::CELLS, None);
     out.begin(path, Format::BenchmarkJson);
     let json = Json::new(&text);
@@ -95,11 +77,4 @@ pub fn read(path: &Path) -> std::result::Result<PastRun, Error> {
         kernels::read(&json, path)
     };
     run.map_err(|problem| Error(out.locate(problem)))
-}
-
-/// A time with an offset, or in UTC without one, or a bare date.
-fn timestamp(text: &str) -> Result<Timestamp> {
-    let time =
-        ["", "Z", "T00:00:00Z"].iter().find_map(|ending| format!("{text}{ending}").parse().ok());
-    time.ok_or_else(|| format!("`date` is {text:?}; write it like 2026-01-31T06:00:00Z").into())
 }

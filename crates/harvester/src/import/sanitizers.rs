@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use eval_model::plan::Format;
 
-use super::{PastRun, timestamp};
+use super::past_run::{PastRun, timestamp};
 use crate::collect::label;
 use crate::formats::benchmark_json::META_FILE;
 use crate::json::{Json, Object};
 use crate::problem::Result;
+use crate::text::text_of;
 
 const REPORT_FILE: &str = "sanitizer_report.json";
 
@@ -19,8 +20,7 @@ pub(super) fn is_run(folder: &Path) -> bool {
     let has_gate = |text: String| {
         Json::new(&text).fields(&text).is_ok_and(|top| top.has("gate") && top.has("run"))
     };
-    meta.is_file()
-        && (!reports(folder).is_empty() || crate::formats::text_of(&meta).is_ok_and(has_gate))
+    meta.is_file() && (!reports(folder).is_empty() || text_of(&meta).is_ok_and(has_gate))
 }
 
 fn reports(folder: &Path) -> Vec<PathBuf> {

@@ -91,7 +91,7 @@ impl Meta {
                 .for_each(|cell| cell.earlier_failures.extend(attempts.clone()));
         }
         for name in self.truncated {
-            out.cell_mut(&name).into_iter().for_each(super::warn_truncated);
+            out.cell_mut(&name).into_iter().for_each(warn_truncated);
         }
         if out.harvest.cells.is_empty() && out.harvest.faults.is_empty() {
             let message = format!(
@@ -174,4 +174,11 @@ fn record_provenance(name: &str, value: &str, harvest: &mut Harvest) {
         name,
         value,
     );
+}
+
+pub(super) fn warn_truncated(cell: &mut Cell) {
+    const WARNING: &str = "its trace was truncated, so its cycles cover only some of the calls";
+    if !cell.warnings.iter().any(|warning| warning == WARNING) {
+        cell.warnings.push(WARNING.to_owned());
+    }
 }

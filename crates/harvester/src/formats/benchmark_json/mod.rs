@@ -3,19 +3,34 @@
 
 mod meta;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use eval_model::{Cell, IndexMap, Metric, Outcome};
 
 pub(crate) use self::meta::Meta;
-use super::{Pending, timing};
+use self::meta::warn_truncated;
+use super::timing;
 use crate::collect::{Collector, Gave};
 use crate::json::{self, Fields, Json, Object};
 use crate::problem::{Result, clip};
+use crate::text::text_of;
 
 pub(crate) const PERF_FILE: &str = "perf.json";
 pub(crate) const META_FILE: &str = "meta.json";
 pub(crate) const CATALOGUE_FILE: &str = "catalogue.json";
+
+/// What the files read so far leave for later.
+#[derive(Default)]
+pub(super) struct KernelRuns {
+    /// Files beside those that were named, which belong with them.
+    pub(super) companions: Vec<PathBuf>,
+    pub(super) metas: Vec<Meta>,
+}
+
+/// Whether these are the fields of one of mlir-aie's stored runs.
+pub(crate) fn is_stored_run(top: &Fields<'_>) -> bool {
+    ["target", "id", "date", "sane"].iter().all(|key| top.has(key))
+}
 
 /// Whether these are the fields of a `meta.json` or a `catalogue.json`.
 pub(crate) fn is_companion(top: &Fields<'_>) -> bool {
@@ -29,15 +44,14 @@ fn is_catalogue(top: &Fields<'_>) -> bool {
 /// Whether a file that nobody named should be read. Other tools write a `meta.json` too,
 /// but a damaged one may hide a refusal.
 pub(super) fn belongs(path: &Path) -> bool {
-    let Ok(text) = super::text_of(path) else { return true };
+    let Ok(text) = text_of(path) else { return true };
     path.ends_with(PERF_FILE)
         || Json::new(&text).fields(&text).map_or(true, |top| is_companion(&top))
 }
 
-pub(super) fn read(json: &Json<'_>, pending: &mut Pending, out: &mut Collector) -> Result {
+pub(super) fn read(json: &Json<'_>, runs: &mut KernelRuns, out: &mut Collector) -> Result {
     if json.text.trim_start().starts_with('[') {
-        pending
-            .companions
+        runs.companions
             .extend([META_FILE, CATALOGUE_FILE].map(|name| out.path().with_file_name(name)));
         return read_rows(json, out);
     }
@@ -55,11 +69,10 @@ pub(super) fn read(json: &Json<'_>, pending: &mut Pending, out: &mut Collector) 
     }
     let meta = Meta::read(Object::of(&tree)?, "measurement_sane", out)?;
     if out.path().ends_with(META_FILE) {
-        pending
-            .companions
+        runs.companions
             .extend([PERF_FILE, CATALOGUE_FILE].map(|name| out.path().with_file_name(name)));
     }
-    pending.kernel_runs.push(meta);
+    runs.metas.push(meta);
     Ok(())
 }
 
@@ -127,13 +140,6 @@ pub(crate) fn add_metric(cell: &mut Cell, name: &str, metric: Metric) {
         warn_truncated(cell);
     }
     cell.metrics.insert(name.to_owned(), metric);
-}
-
-fn warn_truncated(cell: &mut Cell) {
-    const WARNING: &str = "its trace was truncated, so its cycles cover only some of the calls";
-    if !cell.warnings.iter().any(|warning| warning == WARNING) {
-        cell.warnings.push(WARNING.to_owned());
-    }
 }
 
 /// The spread in a range such as `± 1.9; min 58.3 max 156.1`, `median 84, MAD 2, p95 91` or

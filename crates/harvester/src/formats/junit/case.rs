@@ -3,9 +3,9 @@
 use eval_model::{Cell, Outcome};
 use serde_json::json;
 
+use super::pytest;
 use super::suites::Suites;
 use super::xml::{Case, FAILURES, RETRIES, Remark};
-use super::{attempt_failed, pytest};
 use crate::problem::clip;
 
 impl Case {
@@ -162,4 +162,8 @@ fn in_words(remark: &Remark) -> String {
         "" => body.to_owned(),
         _ => message.to_owned(),
     })
+}
+
+pub(super) fn attempt_failed(attempts_before: usize) -> String {
+    format!("attempt {} failed", attempts_before + 1)
 }

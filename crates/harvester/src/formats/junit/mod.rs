@@ -8,9 +8,9 @@ mod xml;
 
 use eval_model::{Cell, IndexMap, Outcome};
 
+use self::case::attempt_failed;
 use self::suites::Suites;
 use self::xml::{Case, Item, Items};
-use super::Writer;
 use crate::collect::{Collector, join};
 use crate::problem::Result;
 
@@ -18,8 +18,7 @@ use crate::problem::Result;
 const CTEST_FAILURE_STATUS: i32 = 8;
 const NEXTEST_FAILURE_STATUS: i32 = 100;
 
-pub(super) fn read(text: &str, writer: Writer<'_>, out: &mut Collector) -> Result {
-    let ran_pytest = matches!(writer, Writer::Job(command) if pytest::is_run_by(command));
+pub(super) fn read(text: &str, ran_pytest: bool, out: &mut Collector) -> Result {
     let (mut items, mut suites, mut tests) =
         (Items::new(text), Suites::new(ran_pytest), Tests::default());
     let read = loop {
@@ -117,8 +116,4 @@ fn retry(earlier: &mut Cell, mut last: Cell) {
     failures.extend(last.earlier_failures.iter().skip(failures.len()).cloned());
     last.earlier_failures = failures;
     *earlier = last;
-}
-
-fn attempt_failed(attempts_before: usize) -> String {
-    format!("attempt {} failed", attempts_before + 1)
 }

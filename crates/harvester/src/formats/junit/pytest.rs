@@ -42,7 +42,7 @@ pub(super) fn node_id(class: &str, name: &str, file: Option<&str>) -> String {
 }
 
 /// Whether a command starts pytest, itself or in a shell's script.
-pub(super) fn is_run_by(command: &[String]) -> bool {
+pub(crate) fn is_run_by(command: &[String]) -> bool {
     let mut words = command.iter().flat_map(|argument| argument.split([' ', '\n', '/', ';']));
     words.any(|word| ["pytest", "py.test", "-mpytest"].contains(&word))
 }
