@@ -18,7 +18,9 @@ async fn main() -> Result<(), Box<dyn Error>> {
         let (count, root) = (count.parse()?, tempfile::tempdir()?);
         let options = stand_ins(root.path(), count)?;
         let before = own_cpu_ms()?;
-        let summary = owlet_rocjitsu_driver::run(&options, &Interrupt::never(), |_| ()).await?;
+        let summary =
+            owlet_rocjitsu_driver::run(&Workload::ALL[0], &options, &Interrupt::never(), |_| ())
+                .await?;
         println!(
             "{}; {:.2} ms of CPU a case",
             summary.counts(),
@@ -54,7 +56,6 @@ fn stand_ins(root: &Path, count: u32) -> Result<Options, Box<dyn Error>> {
         r#"{"vm": {"gpu": {"device": {"gfx_target_version": 90500}}}}"#,
     )?;
     Ok(Options {
-        workload: &Workload::ALL[0],
         rocjitsu: None,
         client: None,
         config: Some(root.join("config.json")),

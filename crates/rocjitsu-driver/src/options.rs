@@ -6,12 +6,9 @@ use std::time::Duration;
 
 use gemm_sampler::{Seed, case_id};
 
-use crate::Workload;
-
-/// The flags of `owlet rocjitsu`.
+/// The flags of `owlet rocjitsu`, but for `--workload`.
 #[derive(Debug, Clone)]
 pub struct Options {
-    pub workload: &'static Workload,
     pub rocjitsu: Option<PathBuf>,
     pub client: Option<PathBuf>,
     pub config: Option<PathBuf>,

@@ -8,7 +8,7 @@ use tokio::task::JoinSet;
 use crate::case::{Case, write_inputs};
 use crate::reports::{CellsFile, Reports};
 use crate::tools::Tools;
-use crate::workloads::Check;
+use crate::workloads::{Check, Workload};
 use crate::{CaseResult, Options, Result, Summary};
 
 /// A case that has just ended.
@@ -23,12 +23,13 @@ pub struct Ended<'a> {
 ///
 /// An interrupt stops the running cases, and still leaves whole reports.
 pub async fn run(
+    workload: &Workload,
     options: &Options,
     interrupt: &Interrupt,
     mut ended: impl FnMut(Ended<'_>),
 ) -> Result<Summary> {
     let mut cells = CellsFile::create(options.cells.as_deref())?;
-    let summary = run_all(options, interrupt, &mut cells, &mut ended).await;
+    let summary = run_all(workload, options, interrupt, &mut cells, &mut ended).await;
     if let Err(error) = &summary {
         // The error may well be that nothing can be written.
         let _ = cells.setup_error(error);
@@ -37,18 +38,23 @@ pub async fn run(
 }
 
 async fn run_all(
+    workload: &Workload,
     options: &Options,
     interrupt: &Interrupt,
     cells: &mut CellsFile,
     ended: &mut impl FnMut(Ended<'_>),
 ) -> Result<Summary> {
-    let plan = (options.workload.plan)(options)?;
+    let plan = (workload.plan)(options)?;
     let tools = if options.dry_run {
         None
     } else {
-        Some(Arc::new(Tools::find(options, &plan, interrupt).await?))
+        Some(Arc::new(
+            Tools::find(options, plan.gfx_target_version, workload.needs, interrupt).await?,
+        ))
     };
-    let mut reports = Reports::create(options, &plan, tools.as_deref().and_then(Tools::device_id))?;
+    let device_id = tools.as_deref().and_then(Tools::device_id);
+    let summary = Summary::new(workload.name, options, &plan, device_id);
+    let mut reports = Reports::create(options, summary)?;
     cells.begin(reports.summary(), options)?;
 
     let mut waiting = plan.checks.into_iter().enumerate();

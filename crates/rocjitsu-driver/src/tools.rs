@@ -12,12 +12,21 @@ use eval_model::limits::CONFIG_FILE_BYTES;
 use process::{Command, Interrupt};
 use serde_json::{Value, json};
 
-use crate::workloads::{Need, Plan};
 use crate::{Error, Options, Result};
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(crate) type Environment = Vec<(&'static str, OsString)>;
+
+pub(crate) enum Need {
+    File(PathBuf),
+    /// The shared libraries of this program.
+    Libraries(PathBuf),
+    PythonModule {
+        name: &'static str,
+        remedy: String,
+    },
+}
 
 pub(crate) struct Tools {
     /// With links resolved, as is the client: both find their files beside themselves.
@@ -35,7 +44,8 @@ impl Tools {
     /// cases.
     pub(crate) async fn find(
         options: &Options,
-        plan: &Plan,
+        gfx_target_version: u64,
+        needs: fn(&Self) -> Vec<Need>,
         interrupt: &Interrupt,
     ) -> Result<Self> {
         let config = options.config.as_deref().ok_or_else(|| {
@@ -72,7 +82,7 @@ impl Tools {
         };
         let rocjitsu = program("--rocjitsu", &options.rocjitsu, "rocjitsu");
         let client = program("--client", &options.client, "hipblaslt-bench");
-        let config = read_config(config, &options.target, plan.gfx_target_version)
+        let config = read_config(config, &options.target, gfx_target_version)
             .map_err(|fault| faults.push(fault));
         faults.extend(
             find_program(Path::new("python3"), &search)
@@ -95,7 +105,7 @@ impl Tools {
         };
         let programs =
             [&tools.rocjitsu, &tools.client].map(|program| Need::Libraries(program.clone()));
-        for need in programs.into_iter().chain((options.workload.needs)(&tools)) {
+        for need in programs.into_iter().chain(needs(&tools)) {
             faults.extend(tools.lack(need, interrupt).await);
         }
         if faults.is_empty() { Ok(tools) } else { Err(Error::Setup(faults)) }

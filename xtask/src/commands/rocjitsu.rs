@@ -101,9 +101,9 @@ struct EntryArgs {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let options = args.into_options();
+    let (workload, options) = (args.workload, args.into_options());
     let interrupt = Interrupt::listen()?;
-    let summary = rocjitsu_driver::run(&options, &interrupt, announce).await?;
+    let summary = rocjitsu_driver::run(workload, &options, &interrupt, announce).await?;
     output::line(format_args!(
         "{}; see {}",
         summary.counts(),
@@ -137,7 +137,6 @@ impl Args {
         let invocation = self.entry.invocation();
         let EntryArgs { cells, search, carry, waiting, .. } = self.entry;
         Options {
-            workload: self.workload,
             rocjitsu: self.rocjitsu,
             client: self.client,
             config: self.config,

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use serde_json::json;
 
-use super::{Done, Summary};
+use super::Summary;
+use super::done::Done;
 use crate::{CaseResult, Outcome};
 
 pub(super) fn summary(file: &mut impl Write, summary: &Summary, done: &[&Done]) -> io::Result<()> {

@@ -2,6 +2,7 @@
 //! end.
 
 mod cells;
+mod done;
 mod markdown;
 mod summary;
 
@@ -12,35 +13,13 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 pub(crate) use cells::CellsFile;
-use eval_model::Details;
-use gemm_sampler::Problem;
-use serde::{Serialize, Serializer};
+use done::Done;
+use serde::Serialize;
 pub use summary::Summary;
 
 use crate::outcome::seconds;
-use crate::workloads::{Check, Plan};
+use crate::workloads::Check;
 use crate::{CaseResult, Error, Options, Result};
-
-/// A case that has ended. It is stored as one item of `cases.json`.
-struct Done {
-    check: Box<dyn Check>,
-    result: CaseResult,
-}
-
-impl Serialize for Done {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Item<'a> {
-            id: String,
-            problem: Option<&'a Problem>,
-            bench_input: Option<Details>,
-            result: &'a CaseResult,
-        }
-        let Self { check, result } = self;
-        Item { id: check.id(), problem: check.problem(), bench_input: check.bench_input(), result }
-            .serialize(serializer)
-    }
-}
 
 pub(crate) struct Reports {
     folder: PathBuf,
@@ -53,11 +32,7 @@ pub(crate) struct Reports {
 }
 
 impl Reports {
-    pub(crate) fn create(
-        options: &Options,
-        plan: &Plan,
-        device_id: Option<String>,
-    ) -> Result<Self> {
+    pub(crate) fn create(options: &Options, summary: Summary) -> Result<Self> {
         let folder = std::path::absolute(&options.reports).map_err(Error::at(&options.reports))?;
         if let Some(parent) = folder.parent() {
             fs::create_dir_all(parent).map_err(Error::at(parent))?;
@@ -66,7 +41,6 @@ impl Reports {
             io::ErrorKind::AlreadyExists => Error::ReportsExist(options.reports.clone()),
             _ => Error::at(&folder)(error),
         })?;
-        let summary = Summary::new(options, plan, device_id);
         let mut reports = Self {
             folder,
             start: Instant::now(),

@@ -64,11 +64,16 @@ pub(super) struct Slow {
 }
 
 impl Summary {
-    pub(super) fn new(options: &Options, plan: &Plan, device_id: Option<String>) -> Self {
+    pub(crate) fn new(
+        workload: &'static str,
+        options: &Options,
+        plan: &Plan,
+        device_id: Option<String>,
+    ) -> Self {
         let timeout =
             options.timeout.or_else(|| plan.checks.iter().map(|check| check.timeout()).max());
         Self {
-            workload: options.workload.name,
+            workload,
             sampler: plan.sampler.clone(),
             architecture: options.target.clone(),
             device_id,

@@ -1,27 +1,13 @@
 //! What can be run under the emulator. A further workload is one more module, listed in
 //! [`Workload::ALL`].
 
+mod check;
+mod detector;
 mod random_gemms;
 mod smoke;
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
-
-use eval_model::Details;
-use gemm_sampler::Problem;
-
-use crate::evidence::Evidence;
-use crate::outcome::Finding;
-use crate::tools::{Environment, Tools};
-use crate::{Options, Result};
-
-#[derive(Debug)]
-pub struct Workload {
-    pub name: &'static str,
-    pub(crate) plan: fn(&Options) -> Result<Plan>,
-    /// Its prerequisites, beside the emulator and the client.
-    pub(crate) needs: fn(&Tools) -> Vec<Need>,
-}
+pub use check::Workload;
+pub(crate) use check::{Check, Commands, Plan, word};
 
 impl Workload {
     /// The first is the default.
@@ -29,100 +15,5 @@ impl Workload {
 
     pub fn named(name: &str) -> Option<&'static Self> {
         Self::ALL.iter().find(|workload| workload.name == name)
-    }
-}
-
-pub(crate) struct Plan {
-    pub(crate) checks: Vec<Box<dyn Check>>,
-    /// What the emulator's configuration must say.
-    pub(crate) gfx_target_version: u64,
-    /// The version of the sampling profile, if problems are sampled.
-    pub(crate) sampler: Option<String>,
-}
-
-pub(crate) enum Need {
-    File(PathBuf),
-    /// The shared libraries of this program.
-    Libraries(PathBuf),
-    PythonModule {
-        name: &'static str,
-        remedy: String,
-    },
-}
-
-/// One case.
-pub(crate) trait Check: Send + Sync {
-    /// Its folder within the reports.
-    fn id(&self) -> String;
-
-    fn cell_name(&self) -> String {
-        self.id()
-    }
-
-    /// One line for a person.
-    fn describe(&self) -> String;
-
-    /// Its problem, if it was sampled.
-    fn problem(&self) -> Option<&Problem> {
-        None
-    }
-
-    /// The fields of its `input.yaml`, if the client reads one.
-    fn bench_input(&self) -> Option<Details> {
-        None
-    }
-
-    /// The flags that choose it alone.
-    fn selection(&self) -> Vec<String>;
-
-    /// The deadline of each of its commands, unless `--timeout` gives one.
-    fn timeout(&self) -> Duration;
-
-    /// The files that it starts from, by name. A dry run writes only these.
-    fn inputs(&self) -> Vec<(&'static str, String)>;
-
-    fn commands(&self, tools: &Tools, folder: &Path) -> Commands;
-
-    /// The rest of the verdict, once the program has exited 0 and no race was reported.
-    /// `output` is what it printed, and `race_log` is empty without file sinks.
-    fn judge(&self, output: &Evidence, race_log: &Evidence) -> Result<(), Finding>;
-}
-
-#[derive(Default)]
-pub(crate) struct Commands {
-    /// Runs first, outside the emulator.
-    pub(crate) conversion: Option<Vec<String>>,
-    pub(crate) emulated: Vec<String>,
-    pub(crate) env: Environment,
-    /// Whether the emulator also writes `race.log` and `logging.log`.
-    pub(crate) file_sinks: bool,
-}
-
-pub(crate) fn word(path: impl AsRef<Path>) -> String {
-    path.as_ref().to_string_lossy().into_owned()
-}
-
-/// Proof that the detector was on while `kernel` ran.
-fn saw_dispatch(kernel: &str, log: &Evidence) -> Result<(), Finding> {
-    if log.dispatched.contains(kernel) && !matches!(kernel, "" | "?") {
-        return Ok(());
-    }
-    Err(no_dispatch(match log.dispatched.len() {
-        0 => "the detector saw no kernel, so it was probably off".to_owned(),
-        _ => format!("the detector saw other kernels, but not {kernel}"),
-    }))
-}
-
-fn no_dispatch(detail: String) -> Finding {
-    Finding::failed("missing GEMM dispatch in race-detector output").because(detail)
-}
-
-/// A warning tells of a hazard, or of something that was not emulated.
-fn no_diagnostic(output: &Evidence) -> Result<(), Finding> {
-    match output.warnings.first() {
-        Some(warning) => {
-            Err(Finding::failed("rocjitsu diagnostic; inspect bench.log").because(warning.clone()))
-        }
-        None => Ok(()),
     }
 }

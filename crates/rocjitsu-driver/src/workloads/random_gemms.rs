@@ -8,13 +8,12 @@ use eval_model::limits::CONFIG_FILE_BYTES;
 use gemm_sampler::{Problem, Profile, case_id};
 use serde_json::{Value, json};
 
-use super::{
-    Check, Commands, Need, Plan, Workload, no_diagnostic, no_dispatch, saw_dispatch, word,
-};
+use super::check::{Check, Commands, Plan, Workload, word};
+use super::detector::{no_diagnostic, no_dispatch, saw_dispatch};
 use crate::evidence::Evidence;
 use crate::outcome::Finding;
 use crate::row::Row;
-use crate::tools::Tools;
+use crate::tools::{Need, Tools};
 use crate::{Error, Options, Replay, Result};
 
 pub(super) const WORKLOAD: Workload = Workload { name: "random-gemms", plan, needs };

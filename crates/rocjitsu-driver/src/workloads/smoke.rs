@@ -4,13 +4,12 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{
-    Check, Commands, Need, Plan, Workload, no_diagnostic, no_dispatch, saw_dispatch, word,
-};
+use super::check::{Check, Commands, Plan, Workload, word};
+use super::detector::{no_diagnostic, no_dispatch, saw_dispatch};
 use crate::evidence::Evidence;
 use crate::outcome::Finding;
 use crate::row::Row;
-use crate::tools::{Environment, Tools, prepended};
+use crate::tools::{Environment, Need, Tools, prepended};
 use crate::{Error, Options, Result};
 
 pub(super) const WORKLOAD: Workload = Workload { name: "smoke", plan, needs };

@@ -1,0 +1,29 @@
+//! What every workload asks of the race detector's output.
+
+use crate::evidence::Evidence;
+use crate::outcome::Finding;
+
+/// Proof that the detector was on while `kernel` ran.
+pub(super) fn saw_dispatch(kernel: &str, log: &Evidence) -> Result<(), Finding> {
+    if log.dispatched.contains(kernel) && !matches!(kernel, "" | "?") {
+        return Ok(());
+    }
+    Err(no_dispatch(match log.dispatched.len() {
+        0 => "the detector saw no kernel, so it was probably off".to_owned(),
+        _ => format!("the detector saw other kernels, but not {kernel}"),
+    }))
+}
+
+pub(super) fn no_dispatch(detail: String) -> Finding {
+    Finding::failed("missing GEMM dispatch in race-detector output").because(detail)
+}
+
+/// A warning tells of a hazard, or of something that was not emulated.
+pub(super) fn no_diagnostic(output: &Evidence) -> Result<(), Finding> {
+    match output.warnings.first() {
+        Some(warning) => {
+            Err(Finding::failed("rocjitsu diagnostic; inspect bench.log").because(warning.clone()))
+        }
+        None => Ok(()),
+    }
+}
