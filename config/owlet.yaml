@@ -1,4 +1,4 @@
-# This repository's own suite, which needs no GPU. Every key is described in docs/configuration.md.
+# This repository's own suite, which needs no GPU. Every key is described in docs/reference/config-keys.md.
 version: 1
 default_suite: nightly
 suites:

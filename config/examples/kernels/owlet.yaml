@@ -1,4 +1,4 @@
-# Kernel checks on two devices: one suite for each, over one matrix. See docs/kernel-checks.md.
+# Kernel checks on two devices: one suite for each, over one matrix. See docs/guides/check-kernels.md.
 version: 1
 title: Kernel checks
 default_suite: kernels-npu1

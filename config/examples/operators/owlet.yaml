@@ -1,4 +1,4 @@
-# An operator library's tiers, as FlagTensor runs them. docs/operator-tiers.md explains each part.
+# An operator library's tiers, as FlagTensor runs them. docs/guides/run-operator-tiers.md explains each part.
 version: 1
 title: Operator tiers
 default_suite: acceptance

@@ -1,4 +1,4 @@
-# GEMM race checks under the rocjitsu emulator, which need no GPU. See docs/race-checks.md.
+# GEMM race checks under the rocjitsu emulator, which need no GPU. See docs/guides/check-for-races.md.
 version: 1
 default_suite: races-gfx950
 suites:

@@ -1,4 +1,4 @@
-# Property checks on a range of seeds that no earlier night has used. See docs/kernel-checks.md.
+# Property checks on a range of seeds that no earlier night has used. See docs/guides/sweep-seeds.md.
 version: 1
 title: Router checks
 suites:

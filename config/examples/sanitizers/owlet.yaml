@@ -1,4 +1,4 @@
-# aorta's sanitizer nightly. See docs/kernel-checks.md.
+# aorta's sanitizer nightly. See docs/guides/run-sanitizers.md.
 version: 1
 title: Sanitizers
 suites:

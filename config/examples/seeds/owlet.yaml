@@ -1,4 +1,4 @@
-# A sweep over fixed seeds, and a grid of seed by batch size. See docs/kernel-checks.md.
+# A sweep over fixed seeds, and a grid of seed by batch size. See docs/guides/sweep-seeds.md.
 version: 1
 title: Seeded checks
 suites:

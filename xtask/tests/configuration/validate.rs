@@ -102,25 +102,3 @@ fn the_operators_example_is_valid() {
         .says("weekly: 4 jobs")
         .says("acceptance: 8 jobs");
 }
-
-#[test]
-fn the_manual_names_every_key() {
-    let project = Project::new();
-    project.owlet("schema --out-dir .").exits(0);
-    let pages =
-        std::fs::read_dir(repository().join("docs")).unwrap().map(|page| page.unwrap().path());
-    let manual: String = pages.filter_map(|page| std::fs::read_to_string(page).ok()).collect();
-    let mut lacking = Vec::new();
-    for kind in planner::SCHEMA_NAMES {
-        let schema = project.json(&format!("{kind}.schema.json"));
-        let types = schema["definitions"].as_object().unwrap().values().chain([&schema]);
-        let keys = types
-            .filter_map(|keys| keys["properties"].as_object())
-            .flatten()
-            .map(|(key, _)| key.clone());
-        lacking.extend(keys.filter(|key| {
-            !manual.contains(&format!("`{key}`")) && !manual.contains(&format!("{key}: "))
-        }));
-    }
-    assert_eq!(lacking, [""; 0]);
-}

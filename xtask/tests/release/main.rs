@@ -3,13 +3,14 @@
 
 mod architecture;
 mod frozen;
-mod help;
 mod installing;
 mod limits;
 mod manual;
 mod public_api;
+mod reference;
 #[path = "../support/mod.rs"]
 mod support;
+mod tutorial;
 
 use std::path::{Path, PathBuf};
 

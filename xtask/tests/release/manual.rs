@@ -10,7 +10,7 @@ fn pages() -> Vec<PathBuf> {
     let all =
         ["docs", "config"].into_iter().flat_map(|folder| files_in(&repository().join(folder)));
     all.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
-        .chain([repository().join("README.md")])
+        .chain(["README.md", "CHANGELOG.md"].map(|name| repository().join(name)))
         .collect()
 }
 
@@ -25,20 +25,23 @@ fn prose_and_commands(page: &Path) -> (String, Vec<String>) {
     )
 }
 
+/// The anchor that GitHub and the dashboard give a heading.
+pub(crate) fn anchor(heading: &str) -> String {
+    let dashed = heading.to_lowercase().replace(' ', "-");
+    dashed.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+}
+
 fn anchors(page: &Path) -> Vec<String> {
     let (prose, _) = prose_and_commands(page);
-    let headings = prose
-        .lines()
-        .filter(|line| line.starts_with('#'))
-        .map(|line| line.trim_start_matches('#').trim());
-    headings
-        .map(|heading| {
-            heading
-                .to_lowercase()
-                .replace(' ', "-")
-                .replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
-        })
-        .collect()
+    let headings = prose.lines().filter(|line| line.starts_with('#'));
+    headings.map(|line| anchor(line.trim_start_matches('#').trim())).collect()
+}
+
+/// The targets of a page's links into the repository.
+fn links(page: &Path) -> Vec<String> {
+    let (prose, _) = prose_and_commands(page);
+    let targets = prose.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+    targets.filter(|target| !target.contains("://")).map(str::to_owned).collect()
 }
 
 #[test]
@@ -95,26 +98,42 @@ fn every_command_line_in_the_manual_names_real_flags() {
 }
 
 #[test]
-fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
-    let readme = fs::read_to_string(repository().join("README.md")).unwrap();
+fn every_link_leads_somewhere() {
+    let mut broken = Vec::new();
     for page in pages() {
-        let (prose, _) = prose_and_commands(&page);
-        for target in prose
-            .split("](")
-            .skip(1)
-            .filter_map(|rest| rest.split(')').next())
-            .filter(|target| !target.contains("://"))
-        {
-            let (file, anchor) = target.split_once('#').unwrap_or((target, ""));
+        for target in links(&page) {
+            let (file, anchor) = target.split_once('#').unwrap_or((&target, ""));
             let path = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
             let found = path.exists()
                 && (anchor.is_empty() || anchors(&path).iter().any(|known| known == anchor));
-            assert!(found, "{} links to {target}", page.display());
+            if !found {
+                broken.push(format!("{} links to {target}", page.display()));
+            }
         }
-        let name = page.strip_prefix(repository()).unwrap().to_str().unwrap();
-        assert!(
-            !name.starts_with("docs/") || readme.contains(name),
-            "the README does not list {name}"
-        );
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
+}
+
+#[test]
+fn the_index_lists_every_page() {
+    let docs = repository().join("docs");
+    let listed = links(&docs.join("README.md"));
+    for page in pages() {
+        let Ok(name) = page.strip_prefix(&docs).map(|name| name.display().to_string()) else {
+            continue;
+        };
+        assert!(name == "README.md" || listed.contains(&name), "docs/README.md lacks {name}");
+    }
+}
+
+#[test]
+fn every_page_that_a_configuration_names_exists() {
+    let files = files_in(&repository().join("config"));
+    let text: String = files.iter().filter_map(|path| fs::read_to_string(path).ok()).collect();
+    let words = text.split_whitespace().map(|word| word.trim_end_matches(['.', ',']));
+    let named: Vec<_> = words.filter(|word| word.starts_with("docs/")).collect();
+    assert!(!named.is_empty());
+    for name in named {
+        assert!(repository().join(name).exists(), "a file under config/ names {name}");
     }
 }
