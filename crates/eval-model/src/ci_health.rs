@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::stored::utc_date;
+use crate::time::utc_date;
 use crate::{IndexMap, Timestamp, is_default};
 
 pub const SCHEMA: u32 = 1;

@@ -1,29 +1,9 @@
 //! A value together with what is known about it.
 
-use serde::{Deserialize, Serialize};
-
-use crate::{Details, IndexMap, Value, metric_names, units};
-
-/// The metric that a baseline's `step_time_ms` bounds.
-pub const STEP_TIME: &str = "mean_step_time_ms";
-/// aorta's time for a whole trial.
-pub const WALL_CLOCK: &str = "mean_wall_clock_sec";
+use crate::{Better, Details, IndexMap, Value, metric_names, units};
 
 /// Metrics by name, in the order that the workload gave them.
 pub type Metrics = IndexMap<String, Metric>;
-
-/// Which way a metric should move.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Better {
-    /// Times, sizes and cycles.
-    Lower,
-    /// Rates and speedups.
-    Higher,
-    /// Checksums, which should not move at all.
-    Equal,
-}
 
 /// One measurement of a cell.
 #[derive(Debug, Clone, PartialEq)]

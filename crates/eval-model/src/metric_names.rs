@@ -1,6 +1,11 @@
 //! What a metric's name says about it, for the metrics that come without a unit.
 
-use crate::{Better, STEP_TIME, units};
+use crate::{Better, units};
+
+/// The metric that a baseline's `step_time_ms` bounds.
+pub const STEP_TIME: &str = "mean_step_time_ms";
+/// aorta's time for a whole trial.
+pub const WALL_CLOCK: &str = "mean_wall_clock_sec";
 
 const TIMES: [&str; 11] = [
     "time",

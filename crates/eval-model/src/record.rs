@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::stored::UnknownRecordFields;
+use crate::time::utc_date;
 use crate::{Details, FailureKind, Labels, Row, Timestamp, Verdict, is_default, names};
 
 /// What started a run.
@@ -234,6 +234,14 @@ pub struct Record {
     pub(crate) unknown: UnknownRecordFields,
 }
 
+/// Fields that this version does not know, kept so that a rewrite loses nothing.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct UnknownRecordFields {
+    pub(crate) top: Details,
+    pub(crate) summary: Details,
+    pub(crate) owlet: Details,
+}
+
 impl Record {
     /// A scheduled run of these rows, with an id derived from them and the time.
     pub fn new(suite: impl Into<String>, generated_at: Timestamp, rows: Vec<Row>) -> Self {
@@ -310,7 +318,7 @@ impl Record {
 
     /// The UTC date of the run, as `YYYY-MM-DD`.
     pub fn date(&self) -> String {
-        crate::stored::utc_date(self.generated_at)
+        utc_date(self.generated_at)
     }
 
     /// The folder of its kept files, relative to the branch's root or to the record's own folder.

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::stored::UnknownRowFields;
 use crate::{Details, Labels, Metrics, Outcome, Policy, Trials, Value, names};
 
 /// What Owlet makes of a result. Ordered from best to worst.
@@ -149,6 +148,15 @@ pub struct Row {
     /// aorta's text or code for a cell or job that broke as a whole, such as `timeout`.
     pub error: Option<String>,
     pub(crate) unknown: Option<Box<UnknownRowFields>>,
+}
+
+/// Fields that this version does not know, kept so that a rewrite loses nothing.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct UnknownRowFields {
+    pub(crate) row: Details,
+    pub(crate) metrics: Details,
+    pub(crate) deltas: Details,
+    pub(crate) owlet: Details,
 }
 
 impl Row {

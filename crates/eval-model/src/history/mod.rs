@@ -7,7 +7,7 @@ mod series;
 use std::ops::Range;
 
 pub use cell::CellHistory;
-pub use run::{Conditions, RunRef, RunSummary};
+pub use run::{Conditions, RunSummary};
 use serde::Serialize;
 pub use series::Series;
 

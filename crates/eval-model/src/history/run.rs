@@ -1,31 +1,10 @@
 //! A run without its rows.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::open::failed_by_baseline;
 use crate::order::Place;
-use crate::{Counts, FieldChange, Labels, Record, Status, Timestamp, Trigger, Verdict};
-
-/// Enough of a run to name it and link to it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct RunRef {
-    /// The run's id.
-    pub id: String,
-    /// When it ended.
-    pub generated_at: Timestamp,
-    /// The commit under test.
-    pub commit: Option<String>,
-    /// The workflow run's web address.
-    pub url: Option<String>,
-}
-
-impl RunRef {
-    /// The UTC date of the run, as `YYYY-MM-DD`.
-    pub fn date(&self) -> String {
-        crate::stored::utc_date(self.generated_at)
-    }
-}
+use crate::{Counts, FieldChange, Labels, Record, RunRef, Status, Trigger, Verdict};
 
 /// What must stay the same for two values to be compared.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]

@@ -4,11 +4,9 @@ mod pairs;
 mod record;
 mod row;
 
-pub(crate) use record::UnknownRecordFields;
-pub(crate) use row::UnknownRowFields;
 use serde::Deserialize;
 
-use crate::{Record, Timestamp};
+use crate::Record;
 
 const SCHEMA_VERSION: u64 = 1;
 const FORMAT: u64 = 1;
@@ -69,13 +67,4 @@ fn check_versions(schema_version: u64, format: u64) -> Result<(), ReadError> {
     } else {
         Ok(())
     }
-}
-
-/// As aorta writes it, whose dashboard sorts runs by this text.
-fn time_text(time: Timestamp) -> String {
-    format!("{}+00:00", format!("{time:.6}").trim_end_matches('Z'))
-}
-
-pub(crate) fn utc_date(time: Timestamp) -> String {
-    time_text(time).split('T').next().unwrap_or_default().to_owned()
 }

@@ -5,19 +5,13 @@ use std::borrow::Cow;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{FORMAT, SCHEMA_VERSION, check_versions, time_text};
+use super::{FORMAT, SCHEMA_VERSION, check_versions};
+use crate::record::UnknownRecordFields;
+use crate::time::time_text;
 use crate::{
     Counts, Details, JobReport, Labels, Machine, Record, Row, Shard, Stage, Timestamp, Trigger,
     is_default, names,
 };
-
-/// Fields that this version does not know, kept so that a rewrite loses nothing.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct UnknownRecordFields {
-    pub(crate) top: Details,
-    summary: Details,
-    owlet: Details,
-}
 
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "an object with schema_version, generated_at and entries")]

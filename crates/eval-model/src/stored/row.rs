@@ -3,6 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::pairs::Pairs;
+use crate::row::UnknownRowFields;
 use crate::{
     Better, Check, Details, FailureKind, IndexMap, Labels, Metric, Metrics, Outcome, Policy, Row,
     STEP_TIME, Trials, Value, Verdict, WALL_CLOCK, is_default,
@@ -10,15 +11,6 @@ use crate::{
 
 /// aorta's `step_time_source` beside a step time of 0.0 that was never measured.
 const UNMEASURED: &str = "missing";
-
-/// Fields that this version does not know, kept so that a rewrite loses nothing.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct UnknownRowFields {
-    row: Details,
-    metrics: Details,
-    deltas: Details,
-    owlet: Details,
-}
 
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "an object with entry and verdict")]
