@@ -2,7 +2,8 @@
 
 use eval_model::{Timestamp, names};
 
-use crate::memory::{Memory, Origin, Streak, Watched, has_marker, hash};
+use crate::hashes::hash;
+use crate::memory::{Memory, Origin, Streak, Watched, has_marker};
 
 const BOT: &str = "github-actions[bot]";
 

@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use eval_core::state::Sighting;
 use eval_model::{History, Record, Row, RunSummary, Timestamp, Verdict};
 
-use crate::memory::{Origin, Watched, fingerprint, hash};
+use crate::hashes::{fingerprint, hash};
+use crate::memory::{Origin, Watched};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Fate<'a> {
@@ -82,7 +83,7 @@ impl<'a> Evidence<'a> {
             });
             match (as_a_whole, rows.iter().find(|row| is_judged(row))) {
                 (None, Some(row)) => {
-                    drop(self.fates.entry(hash(&job_key(row))).or_insert(Fate::Passed(row)))
+                    self.fates.entry(hash(&job_key(row))).or_insert(Fate::Passed(row));
                 }
                 (whole, _) => {
                     let row = *whole.unwrap_or(&rows[0]);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use eval_model::{Analysis, History, Shift, ShiftState, open};
 use serde::{Deserialize, Serialize};
 
-use crate::memory::hash;
+use crate::hashes::hash;
 
 const MOST_SERIES: usize = 400;
 

@@ -7,7 +7,8 @@ use reports::markdown::{Document, Limit};
 
 use crate::aorta;
 use crate::memory::{Memory, has_marker};
-use crate::plan::{Action, Known, Message};
+use crate::message::{Action, Message};
+use crate::plan::Known;
 
 const LABEL: &str = "nightly-regression";
 const LABEL_COLOUR: &str = "d1242f";

@@ -8,13 +8,18 @@ mod aorta;
 mod evidence;
 mod findings;
 mod github;
+mod hashes;
 mod memory;
+mod message;
+mod night;
 mod plan;
 mod render;
 mod review;
 
 pub use github::{Sent, comment_on_pull_request, find, send};
-pub use plan::{Action, Known, Message, Past, Plan, plan, plan_silence};
+pub use message::{Action, Message};
+pub use night::Past;
+pub use plan::{Known, Plan, plan, plan_silence};
 
 #[cfg(test)]
 mod tests;

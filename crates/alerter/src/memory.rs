@@ -5,6 +5,7 @@ use eval_model::{IndexMap, Labels, Row, Timestamp, names};
 use serde::{Deserialize, Serialize};
 
 use crate::findings::OpenFindings;
+use crate::hashes::hash;
 
 const MARKER_START: &str = "<!-- owlet:issue ";
 const MARKER_END: &str = " -->";
@@ -21,22 +22,6 @@ const GROUP_BYTES: usize = 130;
 /// A cell that fails for the second time keeps flipping.
 pub(crate) const FLIPPING_EPISODES: u8 = 2;
 pub(crate) const FLIPPING_GREEN_NIGHTS: u8 = 3;
-
-/// 40 bits of a name, in eight letters. Issues that are open rely on this recipe.
-pub(crate) fn hash(name: &str) -> String {
-    const LETTERS: &[u8; 32] = b"0123456789abcdefghijklmnopqrstuv";
-    let bits = bits(name);
-    (0..8).map(|place| char::from(LETTERS[(bits >> (5 * place)) as usize % 32])).collect()
-}
-
-fn bits(name: &str) -> u64 {
-    u64::from_str_radix(&names::digest(name.as_bytes())[..12], 16).unwrap_or_default()
-}
-
-/// One short hash of a whole set of hashes, in any order.
-pub(crate) fn fingerprint<'a>(hashes: impl IntoIterator<Item = &'a String>) -> u64 {
-    hashes.into_iter().fold(0, |sum, hash| sum ^ u64::from_str_radix(hash, 32).unwrap_or_default())
-}
 
 /// The job that gives a cell, as hashes.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

@@ -1,52 +1,13 @@
 //! What to do about a suite's issue. This is pure.
 
-use eval_core::state::SuiteState;
-use eval_core::watch;
-use eval_model::open::Failure;
 use eval_model::suite::Suite;
-use eval_model::{Analysis, History, Record, RunRef, Status, Timestamp};
+use eval_model::{History, Record, RunRef, Status, Timestamp};
 
-use crate::memory::{Memory, Watch};
+use crate::memory::Memory;
+use crate::message::{Action, Message};
+use crate::night::{Night, Past, within_a_week};
 use crate::render;
 use crate::review::Review;
-
-const DAY_SECONDS: i64 = 24 * 3600;
-
-/// A run to tell of, and what the history says on that night.
-pub(crate) struct Night<'a> {
-    pub(crate) suite: &'a Suite,
-    pub(crate) record: &'a Record,
-    pub(crate) history: Option<&'a History>,
-    /// Without a history, it holds only the findings that the issue remembers.
-    pub(crate) analysis: Analysis,
-    /// Earlier failures that the history shows no fix of.
-    pub(crate) standing: &'a [Failure],
-    /// The newest run that the suite's issue has told of, even if that is closed.
-    pub(crate) told_until: Option<Timestamp>,
-    /// The lasting regressions to remember.
-    pub(crate) watch: Watch,
-}
-
-impl<'a> Night<'a> {
-    fn new(suite: &'a Suite, record: &'a Record, past: Option<Past<'a>>, told: &Watch) -> Self {
-        let (history, state) = past.unzip();
-        let mut analysis = state.map(|state| state.analysis.clone()).unwrap_or_default();
-        let (empty, Suite { thresholds, acknowledged, .. }) = (History::default(), suite);
-        let recalled = watch::recall(
-            history.unwrap_or(&empty),
-            thresholds,
-            acknowledged,
-            &told.open,
-            &mut analysis.findings,
-        );
-        let watch = if history.is_some() { Watch::of(recalled.open) } else { told.clone() };
-        let standing = state.map_or(&[][..], |state| &state.standing);
-        Self { suite, record, history, analysis, standing, told_until: None, watch }
-    }
-}
-
-/// A suite's history, and what it means.
-pub type Past<'a> = (&'a History, &'a SuiteState);
 
 /// A suite's issue as it stands.
 #[derive(Debug, Clone)]
@@ -59,25 +20,6 @@ pub struct Known {
     pub(crate) title: String,
     pub(crate) body: String,
     pub(crate) memory: Memory,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Action {
-    Open,
-    Update,
-    Reopen,
-    Close,
-}
-
-/// What to send.
-#[derive(Debug, Clone)]
-pub struct Message {
-    pub action: Action,
-    pub title: String,
-    pub body: String,
-    /// An edit notifies nobody, so news is also a comment. Its first line tells it from every
-    /// other.
-    pub comment: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -195,8 +137,4 @@ fn tells_of_a_later_run(
         memory.run_at > record.generated_at
             && (memory.run_at <= clock || record.generated_at > clock),
     )
-}
-
-pub(crate) fn within_a_week(earlier: Timestamp, later: Timestamp) -> bool {
-    later.as_second() - earlier.as_second() <= 7 * DAY_SECONDS
 }

@@ -11,8 +11,10 @@ use reports::markdown::{Document, Limit, Table, code, link, text};
 use reports::{breakage, commit_range, problems_table, reasons, run_line, tally, toolchain_table};
 
 use crate::findings::shifts;
+use crate::hashes::hash;
 use crate::memory::{FLIPPING_GREEN_NIGHTS, Memory, without_marker};
-use crate::plan::{Action, Message, Night};
+use crate::message::{Action, Message};
+use crate::night::Night;
 use crate::review::Review;
 
 /// Left free in every body for the notice of a silence.
@@ -171,7 +173,7 @@ pub(crate) fn silence(
 }
 
 fn event_marker(event: &str) -> String {
-    format!("<!-- owlet:event {} -->\n\n", crate::memory::hash(event))
+    format!("<!-- owlet:event {} -->\n\n", hash(event))
 }
 
 fn add_notices(document: &mut Document, review: &Review<'_>) {

@@ -7,10 +7,9 @@ use reports::markdown::clip;
 
 use crate::evidence::{Evidence, Fate, job_key};
 use crate::findings::OpenFindings;
-use crate::memory::{
-    FLIPPING_EPISODES, Memory, Origin, Overflow, Streak, Watched, fingerprint, hash,
-};
-use crate::plan::{Night, within_a_week};
+use crate::hashes::{fingerprint, hash};
+use crate::memory::{FLIPPING_EPISODES, Memory, Origin, Overflow, Streak, Watched};
+use crate::night::{Night, within_a_week};
 
 /// Bounds on the versions in the marker.
 const MOST_TOOLS: usize = 12;

@@ -4,6 +4,7 @@
 //! with it, checksummed and timed. The 8-bit and 4-bit families need matrix hardware, and are left
 //! out.
 
+mod error;
 mod inputs;
 mod kernel;
 mod reference;
@@ -12,6 +13,7 @@ mod timing;
 use gemm_sampler::{Case, Profile, Seed};
 use serde_json::json;
 
+pub use crate::error::Error;
 use crate::inputs::Inputs;
 use crate::kernel::Gemm;
 use crate::timing::{Figure, Speed};
@@ -21,18 +23,6 @@ pub const FAMILIES: [&str; 3] = ["fp32", "fp16", "bf16"];
 
 /// Cases that are timed together. It bounds the memory, and what a crash loses.
 const BATCH: usize = 24;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Profile(#[from] gemm_sampler::ProfileError),
-    #[error("a CPU cannot compute the type {0}")]
-    Type(String),
-    #[error(
-        "none of the chosen cases is in the families {0}; choose another --case or a larger --count"
-    )]
-    NothingChosen(String),
-}
 
 /// Which cases of the `gfx950` stream to run.
 #[derive(Debug, Clone)]

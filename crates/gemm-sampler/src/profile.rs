@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::{Activation, Case, Scalar, Seed, Stream, Transpose};
+use crate::{Activation, Scalar, Transpose};
 
 const BUILT_IN: [(&str, &str); 1] = [("gfx950", include_str!("../profiles/gfx950.json"))];
 
@@ -114,15 +114,5 @@ impl Profile {
 
     pub fn families(&self) -> &[Family] {
         &self.0.families
-    }
-
-    /// Cases 1, 2, 3 and so on of this seed.
-    pub fn stream(&self, seed: &Seed) -> Stream<'_> {
-        Stream::new(self, seed)
-    }
-
-    /// One case, found by discarding those before it. None for 0, as cases count from 1.
-    pub fn case(&self, seed: &Seed, number: u32) -> Option<Case> {
-        self.stream(seed).nth(number.checked_sub(1)? as usize)
     }
 }

@@ -11,11 +11,19 @@ pub struct Stream<'a> {
     drawn: u32,
 }
 
-impl<'a> Stream<'a> {
-    pub(crate) fn new(profile: &'a Profile, seed: &Seed) -> Self {
-        Self { profile, generator: Mt::new_with_key(seed.key()), drawn: 0 }
+impl Profile {
+    /// Cases 1, 2, 3 and so on of this seed.
+    pub fn stream(&self, seed: &Seed) -> Stream<'_> {
+        Stream { profile: self, generator: Mt::new_with_key(seed.key()), drawn: 0 }
     }
 
+    /// One case, found by discarding those before it. None for 0, as cases count from 1.
+    pub fn case(&self, seed: &Seed, number: u32) -> Option<Case> {
+        self.stream(seed).nth(number.checked_sub(1)? as usize)
+    }
+}
+
+impl<'a> Stream<'a> {
     /// CPython's `_randbelow`. It takes the bit length of `count` itself, so one choice still costs
     /// draws.
     fn below(&mut self, count: usize) -> usize {

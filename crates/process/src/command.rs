@@ -1,4 +1,4 @@
-//! What to start, and the ways to run it.
+//! What to start.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
@@ -8,21 +8,24 @@ use std::{fs, io};
 
 use secrets::Secrets;
 
-use crate::lines::Lines;
-use crate::supervise::{Pipes, supervise};
-use crate::{Captured, Finished, Interrupt, LOG_BYTES, Stream};
+use crate::LOG_BYTES;
 
 /// The variable that marks a child's descendants. Remove it from a program whose work must outlive
 /// it.
 pub const LINEAGE: &str = "OWLET_LINEAGE";
 
 const GRACE: Duration = Duration::from_secs(10);
-const CAPTURE_BYTES: usize = 64 << 20;
 
 /// Whether a variable holds a GitHub credential, which children do not inherit.
 pub fn is_token(name: &str) -> bool {
     name.ends_with("_TOKEN")
         && ["GITHUB_", "GH_", "ACTIONS_"].iter().any(|prefix| name.starts_with(prefix))
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Pipes {
+    Merged,
+    Apart,
 }
 
 /// A program with its arguments and its deadline. It can be run any number of times.
@@ -33,7 +36,7 @@ pub struct Command {
     env: Vec<(OsString, Option<OsString>)>,
     cwd: Option<PathBuf>,
     keep_tokens: bool,
-    pipes: Pipes,
+    pub(crate) pipes: Pipes,
     pub(crate) stdin: Option<Vec<u8>>,
     pub(crate) timeout: Duration,
     pub(crate) grace: Duration,
@@ -143,50 +146,10 @@ impl Command {
     }
 
     /// Keeps the true order of both streams for a watcher too, who then sees everything as
-    /// [`Stream::Stdout`].
+    /// [`Stream::Stdout`](crate::Stream::Stdout).
     pub fn merged(mut self) -> Self {
         self.pipes = Pipes::Merged;
         self
-    }
-
-    /// Runs with both streams in one pipe, so that the log has them in their true order.
-    pub async fn run(&self, interrupt: &Interrupt) -> Finished {
-        supervise(self, Pipes::Merged, interrupt, |_, _| ()).await
-    }
-
-    /// Runs, and shows `see` every chunk as it arrives, including what the log's cap drops.
-    pub async fn watch(&self, interrupt: &Interrupt, see: impl FnMut(Stream, &[u8])) -> Finished {
-        supervise(self, self.pipes, interrupt, see).await
-    }
-
-    /// Like [`Self::watch`], by lines without their endings. A line over 1 MiB arrives in pieces.
-    pub async fn watch_lines(
-        &self,
-        interrupt: &Interrupt,
-        mut see: impl FnMut(Stream, &str),
-    ) -> Finished {
-        let mut lines = [Lines::default(), Lines::default()];
-        let split =
-            |stream, chunk: &[u8]| lines[stream as usize].push(chunk, |line| see(stream, line));
-        let finished = self.watch(interrupt, split).await;
-        for stream in [Stream::Stdout, Stream::Stderr] {
-            lines[stream as usize].finish(|line| see(stream, line));
-        }
-        finished
-    }
-
-    /// Runs, and keeps each stream in memory.
-    pub async fn capture(&self, interrupt: &Interrupt) -> Captured {
-        let (mut kept, mut cut) = ([Vec::new(), Vec::new()], false);
-        let keep = |stream, chunk: &[u8]| {
-            let kept: &mut Vec<u8> = &mut kept[stream as usize];
-            let room = CAPTURE_BYTES - kept.len();
-            cut |= chunk.len() > room;
-            kept.extend_from_slice(&chunk[..chunk.len().min(room)]);
-        };
-        let finished = self.watch(interrupt, keep).await;
-        let [stdout, stderr] = kept.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Captured { finished, stdout, stderr, cut }
     }
 
     #[expect(clippy::disallowed_methods, reason = "this is the one place that starts children")]

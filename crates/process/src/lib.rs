@@ -15,6 +15,7 @@ mod lines;
 mod log;
 mod outcome;
 mod procfs;
+mod run;
 mod supervise;
 mod watchdog;
 

@@ -8,6 +8,7 @@ use secrets::Masker;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::unix::pipe::{Receiver, Sender};
 
+use crate::command::Pipes;
 use crate::family::{Family, new_mark};
 use crate::leader::Leader;
 use crate::log::Log;
@@ -16,12 +17,6 @@ use crate::{Command, Ending, Finished, Interrupt, Stream, Watchdog};
 const CHUNK_BYTES: usize = 64 * 1024;
 /// More than a pipe holds, so that only a writer which is still alive is cut off.
 const LAST_CHUNKS: usize = 64;
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Pipes {
-    Merged,
-    Apart,
-}
 
 pub(crate) async fn supervise(
     command: &Command,

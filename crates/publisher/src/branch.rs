@@ -17,6 +17,16 @@ pub struct Branch {
     pub(crate) name: String,
 }
 
+impl Remote {
+    /// One of its branches, which need not exist.
+    pub fn branch(&self, name: &str) -> Result<Branch> {
+        if name.contains('\0') || !git2::Branch::name_is_valid(name)? {
+            return Err(Error::BranchName(name.to_owned()));
+        }
+        Ok(Branch { remote: self.clone(), name: name.to_owned() })
+    }
+}
+
 impl Branch {
     pub fn name(&self) -> &str {
         &self.name

@@ -10,7 +10,7 @@ use process::{Captured, Command, Ending, Interrupt};
 use tempfile::TempDir;
 
 use crate::access::{self, Access, NAME, Token};
-use crate::{Branch, Error, Result};
+use crate::{Error, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(900);
 const READ_ATTEMPTS: u32 = 3;
@@ -92,14 +92,6 @@ impl Remote {
             private: Arc::new(private),
             interrupt: interrupt.clone(),
         })
-    }
-
-    /// One of its branches, which need not exist.
-    pub fn branch(&self, name: &str) -> Result<Branch> {
-        if name.contains('\0') || !git2::Branch::name_is_valid(name)? {
-            return Err(Error::BranchName(name.to_owned()));
-        }
-        Ok(Branch { remote: self.clone(), name: name.to_owned() })
     }
 
     /// The branch that its `HEAD` names. None in an empty repository.

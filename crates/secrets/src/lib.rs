@@ -17,14 +17,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use stream::Masker;
-use value::Value;
+use value::{SHORTEST, Value};
 
 /// What stands in a secret's place. It needs no escaping in a shell, JSON, XML, Markdown or a
 /// file's name.
 pub const MASK: &str = "REDACTED";
-
-/// A shorter value would be found in too much that is no secret.
-const SHORTEST: usize = 8;
 
 /// The values to mask. Clones are cheap.
 #[derive(Clone, Default)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::SHORTEST;
+use crate::value::SHORTEST;
 
 /// Bounds the search for a URL's `@`.
 const LONGEST_LOGIN: usize = 4096;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::SHORTEST;
-
+/// A shorter value would be found in too much that is no secret.
+pub(crate) const SHORTEST: usize = 8;
 /// From this length on, even a value of letters alone is no ordinary word.
 const LONGER_THAN_A_WORD: usize = 16;
 
