@@ -11,8 +11,10 @@ use eval_model::{Timestamp, names};
 use serde::Deserializer;
 use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, Visitor};
 
-use crate::CANARY;
+use crate::file::read_record;
 
+/// aorta's lane and subfolder for runs on unreleased stacks, which never gate.
+pub const CANARY: &str = "canary";
 const HEAD_BYTES: u64 = 8192;
 
 pub(crate) struct Head {
@@ -24,8 +26,7 @@ pub(crate) struct Head {
 pub(crate) fn of(path: &Path) -> Result<Head, String> {
     match peek(path) {
         Some(head) => Ok(head),
-        None => crate::read_record(path)
-            .map(|record| Head { place: record.place(), suite: record.suite }),
+        None => read_record(path).map(|record| Head { place: record.place(), suite: record.suite }),
     }
 }
 

@@ -8,6 +8,7 @@
 //! To show a record that is not stored yet, [`History::push`] it; one that is already there is
 //! ignored.
 
+mod file;
 mod head;
 mod listing;
 mod stream;
@@ -16,17 +17,11 @@ use std::path::{Path, PathBuf};
 
 use eval_model::open::{self, Open};
 use eval_model::suite::Suite;
-use eval_model::{History, Record, SetAside, limits};
-pub use listing::{CANARY, has_records, suites};
+use eval_model::{History, Record, limits};
+use file::{read_record, set_aside};
+pub use head::CANARY;
+pub use listing::{Error, has_records, suites};
 use listing::{Listed, Listing};
-
-/// A results folder that cannot be read.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot read the results folder {}; name the folder that holds the <date>.json records", folder.display())]
-pub struct Error {
-    folder: PathBuf,
-    source: std::io::Error,
-}
 
 /// The file of one run, with what [`read_with`] took from its record.
 #[derive(Debug)]
@@ -99,7 +94,8 @@ fn read_files<T: Send>(
         let record = file.adopt(read_record(&file.path)?, suite)?;
         Ok((digest(&record), record))
     };
-    stream::in_order(&files, load, |file, loaded| match loaded {
+    let bytes = |file: &Listed| file.bytes;
+    stream::in_order(&files, bytes, load, |file, loaded| match loaded {
         Ok((digest, record)) => {
             history.push(record);
             if history.runs().len() > stored.len() {
@@ -111,19 +107,4 @@ fn read_files<T: Send>(
     history.set_aside.extend(unlisted);
     history.set_aside.sort_by(|a, b| a.file.cmp(&b.file));
     (history, stored)
-}
-
-fn read_record(path: &Path) -> Result<Record, String> {
-    let text = decode::text::read(path, limits::RESULT_FILE_BYTES)
-        .map_err(|error| error.kind.to_string())?;
-    // Bare NaN is rare, so only a file that fails pays for the search.
-    let repaired = |_| Record::from_json(&decode::json::repair_to_null(&text));
-    Record::from_json(&text).or_else(repaired).map_err(|error| error.to_string())
-}
-
-fn set_aside(file: &str, reason: String) -> SetAside {
-    let mut aside = SetAside::default();
-    aside.file = file.to_owned();
-    aside.reason = reason;
-    aside
 }

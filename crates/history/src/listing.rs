@@ -8,10 +8,16 @@ use eval_model::order::Place;
 use eval_model::suite::Suite;
 use eval_model::{Record, SetAside, names};
 
-use crate::{Error, head};
+use crate::file::set_aside;
+use crate::head::{self, CANARY};
 
-/// aorta's lane and subfolder for runs on unreleased stacks, which never gate.
-pub const CANARY: &str = "canary";
+/// A results folder that cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read the results folder {}; name the folder that holds the <date>.json records", folder.display())]
+pub struct Error {
+    folder: PathBuf,
+    source: std::io::Error,
+}
 
 pub(crate) struct Listed {
     pub(crate) path: PathBuf,
@@ -119,7 +125,7 @@ impl Listing {
                     });
                 }
                 Ok(_) => {}
-                Err(reason) => self.set_aside.push(crate::set_aside(&name, reason)),
+                Err(reason) => self.set_aside.push(set_aside(&name, reason)),
             }
         }
         self.files

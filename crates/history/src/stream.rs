@@ -1,42 +1,68 @@
 //! Parses files on several cores and hands them over in order, a few at a time.
 
+use std::collections::VecDeque;
 use std::num::NonZero;
 use std::sync::mpsc;
 use std::thread;
 
-use crate::listing::Listed;
-
 /// Beyond this, filing the records is the slower half.
 const MOST_THREADS: usize = 4;
-/// Fewer threads are used where the files that they hold at once would be larger than this.
-const BYTES_IN_FLIGHT: u64 = 128 << 20;
+const MOST_AHEAD: u64 = 8;
+/// Fewer files are read ahead where they could be larger than this together.
+const BYTES_AHEAD: u64 = 128 << 20;
 
-pub(crate) fn in_order<T: Send>(
-    files: &[Listed],
-    load: impl Fn(&Listed) -> T + Sync,
-    mut take: impl FnMut(&Listed, T),
+pub(crate) fn in_order<File: Sync, T: Send>(
+    files: &[File],
+    bytes: impl Fn(&File) -> u64,
+    load: impl Fn(&File) -> T + Sync,
+    mut take: impl FnMut(&File, T),
 ) {
-    let largest = files.iter().map(|file| file.bytes).max().unwrap_or_default();
-    let affordable = (BYTES_IN_FLIGHT / largest.max(1)).clamp(1, MOST_THREADS as u64) as usize;
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(affordable);
-    thread::scope(|scope| {
-        let start = |first: usize| {
-            let (sender, receiver) = mpsc::sync_channel(usize::from(affordable == MOST_THREADS));
-            let load = &load;
-            scope.spawn(move || {
-                files
-                    .iter()
-                    .skip(first)
-                    .step_by(threads)
-                    .all(|file| sender.send(load(file)).is_ok())
-            });
-            receiver
-        };
-        let receivers: Vec<_> = (0..threads).map(start).collect();
-        for (file, receiver) in files.iter().zip(receivers.iter().cycle()) {
-            // A thread that hung up has panicked, which the scope passes on.
+    let largest = files.iter().map(bytes).max().unwrap_or_default();
+    let ahead = (BYTES_AHEAD / largest.max(1)).clamp(1, MOST_AHEAD) as usize;
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(ahead)).build();
+    // A parallel iterator would hold every record before it gave the first.
+    pool.expect("a few threads can be started").in_place_scope(|scope| {
+        let mut started = files.iter().map(|file| {
+            let ((sender, receiver), load) = (mpsc::sync_channel(1), &load);
+            scope.spawn(move |_| drop(sender.send(load(file))));
+            (file, receiver)
+        });
+        let mut waiting: VecDeque<_> = started.by_ref().take(ahead).collect();
+        while let Some((file, receiver)) = waiting.pop_front() {
+            // A task that hung up has panicked, which the scope passes on.
             let Ok(loaded) = receiver.recv() else { break };
+            waiting.extend(started.next());
             take(file, loaded);
         }
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicUsize;
+    use std::sync::atomic::Ordering::SeqCst;
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn files_arrive_in_order_and_few_are_read_ahead() {
+        for (bytes, ahead) in [(1, 8), (BYTES_AHEAD / 2, 2), (BYTES_AHEAD * 2, 1)] {
+            let (files, begun, mut taken) =
+                (Vec::from_iter(0..40), AtomicUsize::new(0), Vec::new());
+            let load = |&file: &usize| {
+                begun.fetch_add(1, SeqCst);
+                // The others get time to overtake this one.
+                thread::sleep(Duration::from_millis(if file % 10 == 0 { 10 } else { 0 }));
+                file
+            };
+            let take = |_: &usize, loaded| {
+                taken.push(loaded);
+                assert!(begun.load(SeqCst) <= taken.len() + ahead);
+            };
+            in_order(&files, |_| bytes, load, take);
+            assert_eq!(taken, files);
+        }
+    }
 }
