@@ -8,10 +8,10 @@ use github_client::{Client, Result};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::DAY_SECONDS;
+use crate::time::DAY_SECONDS;
 
 /// A filtered list of runs ends after this many, however many match.
-const MOST_RESULTS: usize = 1000;
+const MOST_RESULTS: u64 = 1000;
 const SCHEDULED_RUNS: &str = "12";
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -55,12 +55,6 @@ pub(crate) struct PullRequest {
     pub(crate) draft: Option<bool>,
 }
 
-#[derive(Deserialize)]
-struct RunsPage {
-    total_count: usize,
-    workflow_runs: Vec<Run>,
-}
-
 /// Every run from the start of the UTC day of `since`, newest first.
 pub(crate) async fn runs_since(
     client: &Client,
@@ -74,14 +68,12 @@ pub(crate) async fn runs_since(
     let mut runs = BTreeMap::new();
     let mut searches = vec![(format!(">={}", since.strftime("%Y-%m-%d")), first, now.as_second())];
     while let Some((created, from, to)) = searches.pop() {
-        let mut pages = client.pages::<RunsPage>(&runs_path(file), &[("created", &created)]);
+        let mut pages = client.pages::<Run>(&runs_path(file), &[("created", &created)]);
         while let Some(page) = pages.next().await? {
             // With a server that ignores the filter, halving would never end.
-            let filter_works = page
-                .workflow_runs
-                .iter()
-                .any(|run| (from..=to).contains(&run.created_at.as_second()));
-            if page.total_count >= MOST_RESULTS && from < to && filter_works {
+            let filter_works =
+                page.items.iter().any(|run| (from..=to).contains(&run.created_at.as_second()));
+            if page.total_count >= Some(MOST_RESULTS) && from < to && filter_works {
                 let middle = from.midpoint(to);
                 let halves = [(from, middle), (middle + 1, to)];
                 searches.extend(
@@ -91,7 +83,7 @@ pub(crate) async fn runs_since(
                 );
                 break;
             }
-            runs.extend(page.workflow_runs.into_iter().map(|run| (run.id, run)));
+            runs.extend(page.into_iter().map(|run| (run.id, run)));
         }
     }
     Ok(newest_first(runs.into_values().collect()))
@@ -102,9 +94,9 @@ pub(crate) async fn scheduled_runs(client: &Client, file: &str, branch: &str) ->
     // A nightly may follow a scheduled build, rather than have a schedule of its own.
     for event in ["schedule", "workflow_run"] {
         let query = [("branch", branch), ("event", event), ("per_page", SCHEDULED_RUNS)];
-        let page: RunsPage = client.get(&runs_path(file), &query).await?;
-        if !page.workflow_runs.is_empty() {
-            return Ok(newest_first(page.workflow_runs));
+        let page = client.pages(&runs_path(file), &query).next().await?.unwrap_or_default();
+        if !page.items.is_empty() {
+            return Ok(newest_first(page.items));
         }
     }
     Ok(Vec::new())
@@ -112,16 +104,7 @@ pub(crate) async fn scheduled_runs(client: &Client, file: &str, branch: &str) ->
 
 /// Those of the run's latest attempt.
 pub(crate) async fn jobs(client: &Client, run: u64) -> Result<Vec<Job>> {
-    #[derive(Deserialize)]
-    struct JobsPage {
-        jobs: Vec<Job>,
-    }
-    let (mut pages, mut jobs) =
-        (client.pages::<JobsPage>(&format!("actions/runs/{run}/jobs"), &[]), Vec::new());
-    while let Some(page) = pages.next().await? {
-        jobs.extend(page.jobs);
-    }
-    Ok(jobs)
+    client.pages(&format!("actions/runs/{run}/jobs"), &[]).all().await
 }
 
 /// The messages of a job's annotations, as one text.
@@ -130,10 +113,8 @@ pub(crate) async fn annotations(client: &Client, job: u64) -> Result<String> {
     struct Annotation {
         message: Option<String>,
     }
-    let all = client
-        .pages::<Vec<Annotation>>(&format!("check-runs/{job}/annotations"), &[])
-        .all()
-        .await?;
+    let all =
+        client.pages::<Annotation>(&format!("check-runs/{job}/annotations"), &[]).all().await?;
     Ok(all.into_iter().filter_map(|annotation| annotation.message).collect::<Vec<_>>().join("\n"))
 }
 
@@ -143,16 +124,15 @@ pub(crate) async fn pull_requests(
     since: Timestamp,
 ) -> Result<(Vec<PullRequest>, Vec<PullRequest>)> {
     let query = [("state", "closed"), ("sort", "updated"), ("direction", "desc")];
-    let (mut pages, mut closed) =
-        (client.pages::<Vec<PullRequest>>("pulls", &query), BTreeMap::new());
+    let (mut pages, mut closed) = (client.pages::<PullRequest>("pulls", &query), BTreeMap::new());
     while let Some(page) = pages.next().await? {
-        let is_past_window = page.last().is_none_or(|oldest| oldest.updated_at < since);
+        let is_past_window = page.items.last().is_none_or(|oldest| oldest.updated_at < since);
         closed.extend(page.into_iter().map(|pull| (pull.number, pull)));
         if is_past_window {
             break;
         }
     }
-    let open = client.pages::<Vec<PullRequest>>("pulls", &[("state", "open")]).all().await?;
+    let open = client.pages("pulls", &[("state", "open")]).all().await?;
     Ok((closed.into_values().collect(), open))
 }
 

@@ -6,7 +6,7 @@ use eval_model::ci_health::{Concern, ConcernKind, Gate, Outcome, Run, Scheduled,
 
 use crate::figures::{failed, passed};
 use crate::outcome::Judged;
-use crate::{WINDOW_DAYS, days_before, seconds_between};
+use crate::time::{WINDOW_DAYS, days_before, seconds_between};
 
 const STUCK_HOURS: f64 = 6.0;
 const STEADY_PASS_RATE: f64 = 0.9;

@@ -7,7 +7,7 @@ use eval_model::Timestamp;
 use eval_model::ci_health::{Flaky, MergeTime, Outcome, PassRate, Run, Tally};
 
 use crate::api::PullRequest;
-use crate::{days_before, seconds_between};
+use crate::time::{days_before, seconds_between};
 
 /// Runs that neither passed nor failed count neither way.
 pub(crate) fn pass_rate(runs: &[Run]) -> PassRate {

@@ -7,27 +7,20 @@ mod api;
 mod concerns;
 mod figures;
 mod outcome;
+mod request;
+mod time;
 mod workflow;
 
-use eval_model::Timestamp;
 use eval_model::ci_health::{MergeTime, SCHEMA, Settings, Snapshot};
 use github_client::Client;
 
+pub use crate::request::Request;
+use crate::time::{WINDOW_DAYS, days_before};
 use crate::workflow::Collector;
 
-const WINDOW_DAYS: u32 = 14;
-const DAY_SECONDS: i64 = 86_400;
 /// A workflow's token may make 1,000 calls an hour, for the whole repository. Reading jobs takes at
 /// most about this many.
 const JOB_CALLS: usize = 500;
-
-pub struct Request<'a> {
-    pub settings: &'a Settings,
-    pub default_branch: &'a str,
-    /// Its finished runs are not read again.
-    pub previous: Option<&'a Snapshot>,
-    pub now: Timestamp,
-}
 
 pub async fn collect(client: &Client, request: &Request<'_>) -> Snapshot {
     let Settings { critical, workflows } = request.settings;
@@ -72,13 +65,4 @@ pub fn is_blank(snapshot: &Snapshot) -> bool {
         .chain(scheduled)
         .reduce(|all, next| all && next)
         .unwrap_or(snapshot.merge_time.error.is_some())
-}
-
-fn days_before(time: Timestamp, days: i64) -> Timestamp {
-    Timestamp::from_second(time.as_second() - days * DAY_SECONDS).unwrap_or(Timestamp::MIN)
-}
-
-/// Never negative: a job that a re-run carried over started before it was created.
-fn seconds_between(from: Timestamp, to: Timestamp) -> f64 {
-    (to.as_second() - from.as_second()).max(0) as f64
 }

@@ -4,8 +4,9 @@
 use eval_model::Timestamp;
 use eval_model::ci_health::{Job, Outcome, Run, Tally};
 
+use crate::api;
 use crate::figures::{rounded, tallies};
-use crate::{api, seconds_between};
+use crate::time::seconds_between;
 
 /// A job with its outcome, which is none until it has finished.
 pub(crate) type Judged = (api::Job, Option<Outcome>);

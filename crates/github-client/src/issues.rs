@@ -5,12 +5,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Client, Result};
-
-#[derive(Debug, Clone, Deserialize)]
-pub struct User {
-    pub login: String,
-}
+use crate::{Client, Result, User};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -110,14 +105,12 @@ impl Client {
     }
 
     pub async fn edit_issue(&self, number: u64, edit: IssueEdit<'_>) -> Result<()> {
-        self.write(Method::PATCH, &format!("issues/{number}"), json!(edit)).await.map(drop)
+        self.write(Method::PATCH, &format!("issues/{number}"), json!(edit)).await
     }
 
     /// Replaces an issue's assignees.
     pub async fn assign(&self, number: u64, logins: &[String]) -> Result<()> {
-        self.write(Method::PATCH, &format!("issues/{number}"), json!({"assignees": logins}))
-            .await
-            .map(drop)
+        self.write(Method::PATCH, &format!("issues/{number}"), json!({"assignees": logins})).await
     }
 
     /// Labels an issue, creating the label if it is missing. `colour` is hex without `#`.
@@ -141,7 +134,6 @@ impl Client {
         }
         self.write(Method::POST, &format!("issues/{number}/labels"), json!({"labels": [name]}))
             .await
-            .map(drop)
     }
 
     /// Owlet's oldest comment on an issue or a pull request that starts with `marker`.
@@ -164,9 +156,7 @@ impl Client {
     }
 
     pub async fn edit_comment(&self, id: u64, body: &str) -> Result<()> {
-        self.write(Method::PATCH, &format!("issues/comments/{id}"), json!({"body": body}))
-            .await
-            .map(drop)
+        self.write(Method::PATCH, &format!("issues/comments/{id}"), json!({"body": body})).await
     }
 }
 

@@ -1,48 +1,43 @@
-//! Following a list by its `Link` headers.
+//! A list, one page after another.
 
 use std::collections::HashSet;
 use std::marker::PhantomData;
 
-use http::header::LINK;
-use http::{HeaderMap, Method};
+use octocrab::Page;
 use serde::de::DeserializeOwned;
-use url::Url;
 
-use crate::{Client, Error, Result};
+use crate::api::{Api, Call};
+use crate::{Error, Result};
 
 /// The pages of a list, each fetched when it is asked for.
 pub struct Pages<'a, T> {
-    client: &'a Client,
+    api: &'a Api,
     /// A bad link fails only the caller that needs the page behind it.
-    upcoming: Option<Result<Url>>,
-    seen: HashSet<Url>,
-    page: PhantomData<T>,
+    upcoming: Option<Result<Call>>,
+    links: HashSet<String>,
+    item: PhantomData<T>,
 }
 
 impl<'a, T: DeserializeOwned> Pages<'a, T> {
-    pub(crate) fn new(client: &'a Client, first: Url) -> Self {
-        Self { client, upcoming: Some(Ok(first)), seen: HashSet::new(), page: PhantomData }
+    pub(crate) fn new(api: &'a Api, first: Call) -> Self {
+        Self { api, upcoming: Some(Ok(first)), links: HashSet::new(), item: PhantomData }
     }
 
     /// The next page; none after the last. A list that cannot be read to its end is an error.
-    pub async fn next(&mut self) -> Result<Option<T>> {
-        let Some(url) = self.upcoming.take().transpose()? else { return Ok(None) };
-        let answer = self.client.repeated(Method::GET, &url, None).await?;
-        if !self.seen.insert(url.clone()) {
-            return Err(Error::Unreadable {
-                call: answer.call,
-                cause: "its pages form a loop".to_owned(),
-            });
-        }
-        self.upcoming =
-            next_link(&answer.headers).map(|link| self.client.inside(&url, link, &answer.call));
-        answer.parse().map(Some)
+    pub async fn next(&mut self) -> Result<Option<Page<T>>> {
+        let Some(call) = self.upcoming.take().transpose()? else { return Ok(None) };
+        let page: Page<T> = self.api.repeat(&call).await?;
+        self.upcoming = page.next.as_ref().map(ToString::to_string).map(|link| {
+            if self.links.insert(link.clone()) {
+                return self.api.follow(&call, &link);
+            }
+            Err(Error::Unreadable { call: call.to_string(), cause: "its pages form a loop".into() })
+        });
+        Ok(Some(page))
     }
-}
 
-impl<Item: DeserializeOwned> Pages<'_, Vec<Item>> {
     /// The items of every page.
-    pub async fn all(mut self) -> Result<Vec<Item>> {
+    pub async fn all(mut self) -> Result<Vec<T>> {
         let mut items = Vec::new();
         while let Some(page) = self.next().await? {
             items.extend(page);
@@ -51,10 +46,7 @@ impl<Item: DeserializeOwned> Pages<'_, Vec<Item>> {
     }
 
     /// The first item that is wanted, reading no further than its page.
-    pub async fn find(
-        mut self,
-        wanted: impl AsyncFn(&Item) -> Result<bool>,
-    ) -> Result<Option<Item>> {
+    pub async fn find(mut self, wanted: impl AsyncFn(&T) -> Result<bool>) -> Result<Option<T>> {
         while let Some(page) = self.next().await? {
             for item in page {
                 if wanted(&item).await? {
@@ -64,14 +56,4 @@ impl<Item: DeserializeOwned> Pages<'_, Vec<Item>> {
         }
         Ok(None)
     }
-}
-
-/// Links are split at their brackets, because a URL may hold a comma.
-fn next_link(headers: &HeaderMap) -> Option<&str> {
-    let values = headers.get_all(LINK).iter().filter_map(|value| value.to_str().ok());
-    let mut links =
-        values.flat_map(|value| value.split('<')).filter_map(|link| link.split_once('>'));
-    links
-        .find(|(_, rest)| rest.contains("rel=\"next\"") || rest.contains("rel=next"))
-        .map(|(url, _)| url)
 }

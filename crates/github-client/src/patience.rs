@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use http::HeaderMap;
 use jiff::Timestamp;
+use octocrab::GitHubError;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Patience {
@@ -39,27 +39,21 @@ impl Patience {
 
     /// The pause that an answer asks for; none unless it is a rate limit. A 403 may be a plain
     /// refusal.
-    pub(crate) fn after_limit(
-        &self,
-        status: u16,
-        headers: &HeaderMap,
-        body: &str,
-        attempt: u32,
-    ) -> Option<Duration> {
+    pub(crate) fn after_limit(&self, refusal: &GitHubError, attempt: u32) -> Option<Duration> {
+        let (status, headers) = (refusal.status_code.as_u16(), refusal.headers.as_ref());
         if !matches!(status, 403 | 429) {
             return None;
         }
-        let number = |name: &str| headers.get(name)?.to_str().ok()?.trim().parse::<u64>().ok();
+        let number = |name: &str| headers?.get(name)?.to_str().ok()?.trim().parse::<u64>().ok();
         if let Some(seconds) = number("retry-after") {
             return Some(Duration::from_secs(seconds));
         }
-        if let (Some(0), Some(reset)) =
-            (number("x-ratelimit-remaining"), number("x-ratelimit-reset"))
+        if let (Some(0), Some(reset)) = (number("x-ratelimit-remaining"), refusal.rate_limit_reset)
         {
             let left = reset.saturating_sub(Timestamp::now().as_second().unsigned_abs());
             return Some(Duration::from_secs(left).saturating_add(self.after_error(attempt)));
         }
-        let limited = status == 429 || body.to_lowercase().contains("rate limit");
+        let limited = status == 429 || refusal.message.to_lowercase().contains("rate limit");
         limited.then(|| doubled(self.limit_backoff, attempt))
     }
 }

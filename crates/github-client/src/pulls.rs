@@ -62,6 +62,5 @@ impl Client {
     pub async fn edit_pull_request(&self, number: u64, title: &str, body: &str) -> Result<()> {
         self.write(Method::PATCH, &format!("pulls/{number}"), json!({"title": title, "body": body}))
             .await
-            .map(drop)
     }
 }

@@ -85,18 +85,22 @@ async fn pages_follow_links_and_redirects_inside_the_api() {
     let server = Scripted::start(vec![
         reply(200, json!([1])).with(
             "link",
-            r#"<BASE/x?page=9>; rel="last", <BASE/repositories/7/x?a=1,2>; rel="next""#,
+            r#"<BASE/x?page=9>; rel="last", <BASE/repositories/7/x?a=1%2C2>; rel="next""#,
         ),
-        reply(301, json!({})).with("location", "BASE/moved"),
+        reply(301, json!({})).with("location", "/api/moved"),
         reply(200, json!([2, 3])),
     ]);
     assert_eq!(
-        server.client().pages::<Vec<u8>>("x", &[("created", ">=1")]).all().await.unwrap(),
+        server.client().pages::<u8>("x", &[("created", ">=1")]).all().await.unwrap(),
         [1, 2, 3]
     );
     assert_eq!(
         server.requests(),
-        ["GET x?created=%3E%3D1&per_page=100", "GET /api/repositories/7/x?a=1,2", "GET /api/moved"]
+        [
+            "GET x?per_page=100&created=%3E%3D1",
+            "GET /api/repositories/7/x?a=1%2C2",
+            "GET /api/moved"
+        ]
     );
 }
 
@@ -107,10 +111,18 @@ async fn nothing_is_sent_outside_the_base_url() {
     let redirect = reply(307, json!({})).with("location", &other.base);
     for first in [next(&other.base), next("BASE-other"), next("BASE/.."), redirect] {
         let server = Scripted::start(vec![first]);
-        let result = server.client().pages::<Vec<u8>>("x", &[]).all().await;
+        let result = server.client().pages::<u8>("x", &[]).all().await;
         assert!(matches!(result, Err(Error::ForeignLink { .. })), "{result:?}");
         assert_eq!((server.requests().len(), other.requests().len()), (1, 0));
     }
+}
+
+#[tokio::test]
+async fn a_link_that_cannot_be_read_does_not_end_the_list() {
+    let first = reply(200, json!([1])).with("link", r#"<BASE/x?a=1,2>; rel="next""#);
+    let server = Scripted::start(vec![first]);
+    assert!(server.client().pages::<u8>("x", &[]).all().await.is_err());
+    assert_eq!(server.requests().len(), 1);
 }
 
 #[tokio::test]
@@ -119,14 +131,7 @@ async fn pages_that_form_a_loop_are_an_error() {
         (0..3).map(|_| reply(200, json!([])).with("link", "<BASE/x>; rel=\"next\"")).collect(),
     );
     assert!(
-        server
-            .client()
-            .pages::<Vec<u8>>("x", &[])
-            .all()
-            .await
-            .unwrap_err()
-            .to_string()
-            .contains("loop")
+        server.client().pages::<u8>("x", &[]).all().await.unwrap_err().to_string().contains("loop")
     );
 }
 
@@ -136,10 +141,10 @@ async fn every_form_of_rate_limit_is_waited_out() {
         reply(429, json!({})).with("retry-after", "1"),
         reply(403, json!({})).with("x-ratelimit-remaining", "0").with("x-ratelimit-reset", "5"),
         reply(403, json!({"message": "You have exceeded a secondary rate limit"})),
-        reply(200, json!(7)),
+        reply(200, json!([7])),
     ]);
     let start = Instant::now();
-    assert_eq!(server.client().get::<u8>("x", &[]).await.unwrap(), 7);
+    assert_eq!(server.client().pages::<u8>("x", &[]).all().await.unwrap(), [7]);
     assert!(start.elapsed() >= Duration::from_secs(1));
 }
 
@@ -148,10 +153,11 @@ async fn a_refusal_or_a_long_limit_ends_the_call_with_a_remedy() {
     let refused = reply(403, json!({"message": format!("{TOKEN} may not do that")}));
     for (answer, expected) in [
         (refused, "*** may not do that; check the job's"),
+        (Reply { body: "<html>".into(), ..reply(404, json!({})) }, "404: Not Found; check"),
         (reply(429, json!({})).with("retry-after", "3000"), "3000 s"),
     ] {
         let server = Scripted::start(vec![answer]);
-        let error = server.client().get::<u8>("x", &[]).await.unwrap_err().to_string();
+        let error = server.client().pages::<u8>("x", &[]).all().await.unwrap_err().to_string();
         assert!(error.contains(expected), "{error}");
         assert_eq!(server.requests().len(), 1);
     }
@@ -163,7 +169,8 @@ async fn a_silent_server_times_out() {
     let error = Scripted::start(Vec::new())
         .client()
         .with_patience(patience)
-        .get::<u8>("x", &[])
+        .pages::<u8>("x", &[])
+        .all()
         .await
         .unwrap_err();
     assert!(error.to_string().contains("timed out"), "{error}");
@@ -186,7 +193,7 @@ async fn a_post_is_repeated_only_when_it_did_not_take_effect() {
         .create_issue(NewIssue { title: "t", body: "b", assignees: &[] })
         .await
         .unwrap();
-    let list = "GET issues?state=open&per_page=100";
+    let list = "GET issues?per_page=100&state=open";
     assert_eq!(
         (made.number, server.requests()),
         (5, ["POST issues", list, "POST issues", list, list].map(String::from).into())

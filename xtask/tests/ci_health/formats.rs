@@ -98,10 +98,11 @@ async fn every_request_passes_prism() {
     for call in calls {
         let query: Vec<_> = call.query.iter().map(|(key, value)| (&**key, &**value)).collect();
         client
-            .get::<Value>(&call.path, &query)
+            .pages::<Value>(&call.path, &query)
+            .next()
             .await
             .unwrap_or_else(|error| panic!("{call:?}: {error}"));
     }
-    let invalid = client.get::<Value>("pulls", &[("state", "merged")]).await;
+    let invalid = client.pages::<Value>("pulls", &[("state", "merged")]).next().await;
     assert_eq!(invalid.unwrap_err().status(), Some(422), "Prism does not check requests");
 }
