@@ -3,6 +3,7 @@
 
 mod architecture;
 mod frozen;
+mod imports;
 mod installing;
 mod limits;
 mod manual;
