@@ -1,4 +1,4 @@
-//! Text in any usual encoding, tolerant JSON, strict YAML and delimited rows.
+//! Unicode text, tolerant JSON, strict YAML and delimited rows.
 //! Where input is ambiguous, this crate says so and does not guess.
 
 pub mod bench;

@@ -8,7 +8,7 @@ use eval_model::Acknowledgement;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::error::{Error, is_absent, reading, strictly};
+use crate::error::{Error, faultless, is_absent, open};
 use crate::field::{Field, List};
 use crate::outline::{self, Entry, Mapping};
 
@@ -27,13 +27,22 @@ pub fn read_acknowledged(path: &Path) -> Result<Vec<Acknowledgement>, Error> {
     if is_absent(path) {
         return Ok(Vec::new());
     }
-    strictly(|faults| reading(path, faults, |document| decode(document)))
+    faultless(&open(path), decode)
 }
 
 fn decode(document: &Document) -> Vec<Acknowledgement> {
-    let file: AcknowledgedFile = document.decode::<Option<_>>().flatten().unwrap_or_default();
+    if document.is_empty() {
+        return Vec::new();
+    }
+    let file: AcknowledgedFile = document.decode().unwrap_or_default();
     file.version.check_version(document);
-    file.acknowledged.items(document).map(|(_, level)| level.clone()).collect()
+    let checked = |(line, accepted): (usize, &Acknowledgement)| {
+        if !accepted.level.is_finite() {
+            document.fault(line, "`level` must be a finite number");
+        }
+        accepted.clone()
+    };
+    file.acknowledged.items(document).map(checked).collect()
 }
 
 /// The text of a file that [`read_acknowledged`] reads back as `levels`.

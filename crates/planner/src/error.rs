@@ -49,12 +49,21 @@ pub(crate) fn open(path: &Path) -> Document {
 pub(crate) fn reading<T>(
     path: &Path,
     faults: &mut Vec<Fault>,
-    read: impl FnOnce(&mut Document) -> T,
+    read: impl FnOnce(&Document) -> T,
 ) -> T {
-    let mut document = open(path);
-    let value = read(&mut document);
+    let document = open(path);
+    let value = read(&document);
     faults.extend(document.take_faults());
     value
+}
+
+/// What `read` makes of a document, unless that has a fault.
+pub(crate) fn faultless<T>(
+    document: &Document,
+    read: impl FnOnce(&Document) -> T,
+) -> Result<T, Error> {
+    let (value, faults) = (read(document), document.take_faults());
+    if faults.is_empty() { Ok(value) } else { Err(Error { faults }) }
 }
 
 /// Whether nothing is at `path`. A dangling link or an unreadable folder is left for the reader to

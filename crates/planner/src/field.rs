@@ -1,23 +1,33 @@
-//! One key of a configuration file: its line and, if it could be read, its value.
+//! One key of a configuration file: its value, and the line for faults about it.
 
 use std::borrow::Cow;
+use std::ops::Deref;
 use std::time::Duration;
 
-use decode::yaml::{Document, Found};
+use decode::yaml::{Document, Spanned};
 use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, de};
+use serde_with::{As, Map, Same};
 
-/// A key that is absent, null or wrong has no value, so reading goes on and finds further faults.
-#[derive(Debug, Clone)]
-pub(crate) struct Field<T>(Option<Found<T>>);
+/// A key that may be absent or null. Which of those is a fault is for its reader to say.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(from = "Spanned<Option<T>>")]
+pub(crate) struct Field<T> {
+    line: usize,
+    value: Option<T>,
+}
 
 pub(crate) type List<T> = Field<Vec<Field<T>>>;
-pub(crate) type Table<T> = Field<IndexMap<String, Field<T>>>;
+
+/// A mapping with names of the user's own. Each value has the line of its name.
+#[derive(Debug, JsonSchema)]
+#[schemars(transparent, inline, description = "")]
+pub(crate) struct Table<T>(Field<IndexMap<String, Field<T>>>);
 
 impl<T> Field<T> {
     pub(crate) fn get(&self) -> Option<&T> {
-        self.0.as_ref()?.value.as_ref()
+        self.value.as_ref()
     }
 
     pub(crate) fn cloned(&self) -> Option<T>
@@ -29,16 +39,15 @@ impl<T> Field<T> {
 
     /// 0 if the key is absent.
     pub(crate) fn line(&self) -> usize {
-        self.0.as_ref().map_or(0, |found| found.line)
+        self.line
     }
 
     pub(crate) fn is_null(&self) -> bool {
-        self.0.as_ref().is_some_and(|found| found.is_null)
+        self.line > 0 && self.value.is_none()
     }
 
-    /// Whether something is written there, right or wrong.
     pub(crate) fn is_given(&self) -> bool {
-        self.0.is_some() && !self.is_null()
+        self.value.is_some()
     }
 
     /// The value if `holds` accepts it; otherwise `rule` is a fault on its line.
@@ -96,7 +105,7 @@ impl Field<u32> {
 }
 
 impl<T> List<T> {
-    /// The items that could be read, each with its line.
+    /// The items, each with its line.
     pub(crate) fn items<'a>(
         &'a self,
         document: &'a Document,
@@ -107,7 +116,7 @@ impl<T> List<T> {
 }
 
 impl<T> Table<T> {
-    /// The pairs that could be read, each with its line.
+    /// The pairs, each with its line.
     pub(crate) fn pairs<'a>(
         &'a self,
         document: &'a Document,
@@ -121,13 +130,56 @@ impl<T> Table<T> {
 
 impl<T> Default for Field<T> {
     fn default() -> Self {
-        Self(None)
+        Self { line: 0, value: None }
     }
 }
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Field<T> {
+impl<T> From<Spanned<Option<T>>> for Field<T> {
+    fn from(Spanned { value, defined, .. }: Spanned<Option<T>>) -> Self {
+        Self { line: defined.line() as usize, value }
+    }
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self(Field::default())
+    }
+}
+
+impl<T> Deref for Table<T> {
+    type Target = Field<IndexMap<String, Field<T>>>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(transparent, bound = "T: Deserialize<'de>")]
+struct Pairs<T>(#[serde(with = "As::<Map<Same, Same>>")] Vec<(Field<String>, Option<T>)>);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Table<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Found::deserialize(deserializer).map(|found| Self(Some(found)))
+        let Field { line, value } = Field::deserialize(deserializer)?;
+        let table = value.map(Pairs::into_table).transpose().map_err(de::Error::custom)?;
+        Ok(Self(Field { line, value: table }))
+    }
+}
+
+impl<T> Pairs<T> {
+    fn into_table(mut self) -> Result<IndexMap<String, Field<T>>, String> {
+        // The library gives merged keys last, but they are written first.
+        self.0.sort_by_key(|(key, _)| key.line);
+        let mut table = IndexMap::with_capacity(self.0.len());
+        for (Field { line, value: name }, value) in self.0 {
+            let name = name
+                .ok_or_else(|| format!("the key on line {line} reads as null; put it in quotes"))?;
+            // To YAML, `1` and `"1"` are two keys.
+            if table.insert(name, Field { line, value }).is_some() {
+                return Err(format!("duplicate key on line {line}; keep one of them"));
+            }
+        }
+        Ok(table)
     }
 }
 

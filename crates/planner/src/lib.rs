@@ -19,6 +19,7 @@ mod rocjitsu;
 mod schema;
 mod templates;
 mod thresholds;
+mod uncommented;
 mod validate;
 
 pub use acknowledged::{acknowledged_text, acknowledged_text_with, read_acknowledged};

@@ -8,7 +8,7 @@ use std::path::Path;
 use decode::yaml::Document;
 use eval_model::limits::CONFIG_FILE_BYTES;
 
-use crate::error::{Error, strictly};
+use crate::error::{Error, faultless};
 
 type Lines<'a> = &'a [&'a str];
 
@@ -166,9 +166,7 @@ fn unquoted(spelling: &str) -> Option<String> {
     if !spelling.starts_with(['"', '\'']) {
         return Some(spelling.to_owned());
     }
-    serde_json::from_str(spelling)
-        .ok()
-        .or_else(|| Document::parse(Path::new(""), spelling, CONFIG_FILE_BYTES).decode())
+    Document::parse(Path::new(""), spelling, CONFIG_FILE_BYTES).peek()
 }
 
 pub(crate) fn copied<'a>(lines: Lines<'a>) -> impl Iterator<Item = String> {
@@ -216,13 +214,8 @@ pub(crate) fn read_back<T>(
             CONFIG_FILE_BYTES >> 20
         )));
     }
-    let document = Document::parse(path, text, CONFIG_FILE_BYTES);
-    let read = strictly(|faults| {
-        let value = decode(&document);
-        faults.extend(document.take_faults());
-        value
-    });
-    read.map_err(|error| Error::general(format!("{}: {error}", unreadable(path))))
+    faultless(&Document::parse(path, text, CONFIG_FILE_BYTES), decode)
+        .map_err(|error| Error::general(format!("{}: {error}", unreadable(path))))
 }
 
 pub(crate) fn unreadable(path: &Path) -> Error {

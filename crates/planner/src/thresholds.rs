@@ -4,36 +4,38 @@ use std::path::Path;
 
 use decode::yaml::Document;
 use eval_model::{Threshold, Thresholds};
+use indexmap::IndexMap;
 
-use crate::error::{Error, reading, strictly};
-use crate::field::Table;
+use crate::error::{Error, faultless, open};
+use crate::field::{Field, Table};
+use crate::uncommented::Uncommented;
 
+/// Its keys, less the comments.
 pub(crate) type ThresholdsFile = Table<Threshold>;
 
 /// Reads thresholds from JSON or YAML. Keys that start with `_` are comments.
 pub fn read_thresholds(path: &Path) -> Result<Thresholds, Error> {
-    strictly(|faults| reading(path, faults, decode))
+    faultless(&open(path), decode)
 }
 
-pub(crate) fn decode(document: &mut Document) -> Thresholds {
+pub(crate) fn decode(document: &Document) -> Thresholds {
     if document.is_empty() {
         document.fault(0, "the file is empty; write `{}` for no thresholds");
+        return Thresholds::new();
     }
-    document.drop_keys(|key| key.starts_with('_'));
-    let file: ThresholdsFile = document.decode().unwrap_or_default();
-    let checked = |(line, metric, threshold): (usize, &String, &Threshold)| {
+    let Uncommented(file) = document.decode().unwrap_or(Uncommented(IndexMap::new()));
+    let checked = |(metric, field): (String, Field<Uncommented<Threshold>>)| {
+        let Uncommented(threshold) = field.filled(document, &format!("`{metric}`"))?;
         for (key, size) in [("pct", threshold.pct), ("abs", threshold.abs), ("mad", threshold.mad)]
         {
-            if size.is_some_and(|size| size < 0.0) {
-                document.fault(
-                    line,
-                    format!(
-                        "`{key}` of `{metric}` is negative; it is the size of a move either way"
-                    ),
-                );
-            }
+            let fault = match size {
+                Some(size) if !size.is_finite() => "must be a finite number",
+                Some(size) if size < 0.0 => "is negative; it is the size of a move either way",
+                _ => continue,
+            };
+            document.fault(field.line(), format!("`{key}` of `{metric}` {fault}"));
         }
-        (metric.clone(), threshold.clone())
+        Some((metric, threshold.clone()))
     };
-    file.pairs(document).map(checked).collect()
+    file.into_iter().filter_map(checked).collect()
 }

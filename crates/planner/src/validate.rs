@@ -70,8 +70,8 @@ fn check_suite(mut suite: Suite, overrides: &Overrides, found: &mut Validation) 
     if let Some(entries) = &whole.entries {
         found.faults.extend(orphans(&suite, entries));
         if whole.plan.jobs.is_empty() && found.faults.is_empty() {
-            let message = "`entries` is empty, and a run of nothing fails; add an entry".to_owned();
-            found.faults.push(Fault { file: Some(suite.matrix_path.clone()), line: 0, message });
+            let message = "`entries` is empty, and a run of nothing fails; add an entry";
+            found.faults.push(Fault::at(&suite.matrix_path, 0, message));
         }
     }
     found.suites.push(SuiteSize {
@@ -104,7 +104,7 @@ fn orphans(suite: &Suite, entries: &[String]) -> Vec<Fault> {
             "`{key}` names no entry of {}, and must be removed or renamed; {nearest}",
             suite.matrix_path.display()
         );
-        Some(Fault { file: Some(path.clone()), line: placed.line, message })
+        Some(Fault::at(path, placed.line, message))
     });
     faults.collect()
 }

@@ -13,9 +13,10 @@ fn every_fault_of_every_file_is_reported_at_once() {
     matrix: m.yaml
     baselines: b.yaml
     thresholds: t.json
-    evry_hours: 24
+    every_hours: 0
   other:
     matrix: absent.yaml
+    thresholds: misspelt.json
 ",
     );
     project.write(
@@ -24,8 +25,8 @@ fn every_fault_of_every_file_is_reported_at_once() {
   - name: kernels
     command: [bench, '{{ sead }}']
     for_each: {seed: [1, 2]}
-    timeout: 5
-    retries: many
+    timeout_sec: -5
+    retries: 500
   - name: ../up
     recipe: r.yaml
     needs: [kernel]
@@ -33,9 +34,10 @@ fn every_fault_of_every_file_is_reported_at_once() {
     );
     project.write(
         "b.yaml",
-        "baselines:\n  kernel::a: {}\n  kernels::b:\n    passed: 'no'\n    passed: true\n",
+        "baselines:\n  kernel::a: {}\n  kernels::b:\n    passed:\n    metrics: {loss: {}}\n",
     );
-    project.write("t.json", "{\n  \"us\": {\"pct\": -2},\n  \"ms\": {\"gate\": true}\n}\n");
+    project.write("t.json", "{\n  \"us\": {\"pct\": -2},\n  \"ms\": {\"abs\": -1}\n}\n");
+    project.write("misspelt.json", "{\n  \"_about\": [],\n  \"ms\": {\"gate\": true}\n}\n");
     insta::assert_snapshot!(project.owlet("validate").exits(2).stderr);
 }
 

@@ -36,6 +36,22 @@ fn a_cut_off_file_keeps_its_finished_cells() {
 }
 
 #[test]
+fn a_copied_block_of_anchors_never_loosens_a_bound() {
+    let block = |device: &str, step: u32| -> String {
+        let bound = |n| format!("{{latency_ms: {{policy: max, value: &limit{n} {}}}}}", n * step);
+        (1..=40).map(|n| format!("  e::{device}{n}: {{metrics: {}}}\n", bound(n))).collect()
+    };
+    let fused = "  e::fused: {metrics: {latency_ms: {policy: max, value: *limit1}}}\n";
+    let project = Project::new();
+    project
+        .write("b.yaml", format!("baselines:\n{}{}{fused}", block("old", 20), block("new", 10)))
+        .write("c.jsonl", r#"{"cell": "fused", "passed": true, "metrics": {"latency_ms": 100}}"#)
+        .owlet("check c.jsonl --entry e --baselines b.yaml")
+        .exits(2)
+        .says("b.yaml:42: the anchor `&limit1` is defined twice");
+}
+
+#[test]
 fn a_missing_program_fails_its_job_and_no_other() {
     let project = Project::new();
     project.write(

@@ -1,7 +1,7 @@
 //! What is wrong with a file, and where.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// One thing to repair.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -15,6 +15,11 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// A fault on a line of a file.
+    pub fn at(file: &Path, line: usize, message: impl Into<String>) -> Self {
+        Self { file: Some(file.to_owned()), line, message: message.into() }
+    }
+
     /// A fault that has no place in a file.
     pub fn general(message: impl Into<String>) -> Self {
         Self { file: None, line: 0, message: message.into() }
@@ -42,15 +47,10 @@ pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> S
     match scored.rev().max_by(|a, b| a.0.total_cmp(&b.0)) {
         None => "there are none".to_owned(),
         Some((score, nearest)) if score >= 0.8 => format!("did you mean `{nearest}`?"),
-        Some(_) => {
-            let shown: Vec<_> =
-                known.iter().take(SHOWN).map(|known| format!("`{known}`")).collect();
-            format!(
-                "use one of {}{}",
-                shown.join(", "),
-                if known.len() > SHOWN { ", ..." } else { "" }
-            )
+        Some(_) if known.len() > SHOWN => {
+            format!("use one of `{}`, ...", known[..SHOWN].join("`, `"))
         }
+        Some(_) => format!("use one of `{}`", known.join("`, `")),
     }
 }
 

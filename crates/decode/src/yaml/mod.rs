@@ -1,66 +1,48 @@
-//! Strict YAML: one loader that reports every fault at once, each with its file and line.
-//!
-//! A [`Document`] is parsed into a tree that remembers each scalar's line and spelling, and types
-//! are deserialized from that tree. Beyond what serde_yaml does on its own:
-//!
-//! - duplicate keys, repeated anchors and unknown keys are faults;
-//! - `<<` merges are applied, chained ones too;
-//! - the size limit counts what aliases expand to;
-//! - `6.10` and `1234e5` keep their spelling where a text is wanted;
-//! - a bare `yes`, `no`, `on` or `off` is a boolean where one is wanted;
-//! - a value read as [`Found`] knows its line, and its fault does not hide its neighbours'.
+//! Strict YAML, read by serde-saphyr. No value changes on the way in, and a fault names its file,
+//! its line and the remedy.
 
-mod de;
+mod explain;
 mod fault;
-mod found;
-mod parse;
 mod screen;
-mod tree;
 mod write;
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
-
 pub use fault::{Fault, suggestion};
-pub use found::Found;
-use tree::{Content, Node};
+use serde::de::DeserializeOwned;
+pub use serde_saphyr::{Location, Spanned};
+use serde_saphyr::{NonFiniteFloatPolicy, Options};
 pub use write::{float_scalar, text_scalar};
 
-/// A parsed file, and the faults found in it so far.
+/// A file's text, and the faults found in it so far.
 #[derive(Debug)]
 pub struct Document {
     file: PathBuf,
-    /// None if the file could not be parsed.
-    root: Option<Node>,
+    /// None if it is unreadable or refused.
+    source: Option<String>,
+    max_bytes: usize,
     faults: RefCell<Vec<Fault>>,
 }
 
 impl Document {
-    /// Reads a file in any usual encoding. If it cannot be read, the document holds that fault.
+    /// Reads a file. If it cannot be read, the document holds that fault.
     pub fn read(path: &Path, max_bytes: u64) -> Self {
-        match crate::text::read(path, max_bytes) {
-            Ok(text) => Self::parse(path, &text, max_bytes),
-            Err(error) => Self {
-                file: path.to_owned(),
-                root: None,
-                faults: RefCell::new(vec![Fault::general(error.to_string())]),
-            },
-        }
+        let text = crate::text::read(path, max_bytes);
+        Self::new(path, text.map_err(|error| Fault::general(error.to_string())), max_bytes)
     }
 
-    /// Parses `text`, which faults attribute to `file`. `max_bytes` counts expanded aliases.
+    /// Takes `text`, which faults attribute to `file`. `max_bytes` counts expanded aliases.
     pub fn parse(file: &Path, text: &str, max_bytes: u64) -> Self {
-        let mut document = Self { file: file.to_owned(), root: None, faults: RefCell::default() };
-        match parse::parse(text.trim_start_matches('\u{feff}'), max_bytes) {
-            Ok(mut root) => {
-                root.resolve_keys(&mut |line, message| document.fault(line, message));
-                document.root = Some(root);
-            }
-            Err(refusal) => document.fault(refusal.line, refusal.message),
-        }
-        document
+        Self::new(file, Ok(text.to_owned()), max_bytes)
+    }
+
+    fn new(file: &Path, text: Result<String, Fault>, max_bytes: u64) -> Self {
+        let max_bytes = max_bytes as usize;
+        let source = text.and_then(|text| screen::screened(file, text, max_bytes));
+        let faults = RefCell::new(source.as_ref().err().into_iter().cloned().collect());
+        Self { file: file.to_owned(), source: source.ok(), max_bytes, faults }
     }
 
     /// The path that its faults name.
@@ -70,38 +52,63 @@ impl Document {
 
     /// Whether it holds nothing but comments, or a null.
     pub fn is_empty(&self) -> bool {
-        self.root.as_ref().is_some_and(|root| matches!(root.content, Content::Null))
-    }
-
-    /// Whether this chain of keys leads to a value. `*` stands for any key.
-    pub fn has(&self, keys: &[&str]) -> bool {
-        self.root.as_ref().is_some_and(|root| root.has(keys))
-    }
-
-    /// Removes the keys that `is_comment` accepts, at every depth.
-    pub fn drop_keys(&mut self, is_comment: impl Fn(&str) -> bool) {
-        if let Some(root) = &mut self.root {
-            root.drop_keys(&is_comment);
-        }
+        self.peek::<()>().is_some()
     }
 
     /// Its content on one line: equal for files that differ only in comments, layout or encoding.
     pub fn canonical(&self) -> String {
-        self.root.as_ref().map(Node::to_string).unwrap_or_default()
+        self.source.as_deref().map(screen::canonical).unwrap_or_default()
     }
 
-    /// As much of `T` as can be read. Whatever is wrong is added to the faults.
+    /// What is written at the place of a [`Spanned`] scalar.
+    pub fn spelling(&self, place: Location) -> &str {
+        explain::around(self.source.as_deref().unwrap_or_default(), place).1
+    }
+
+    /// Its content as a `T`. Otherwise the first thing that does not fit is added to the faults.
     pub fn decode<T: DeserializeOwned>(&self) -> Option<T> {
-        de::Reader::root(self, self.root.as_ref()?).read(std::marker::PhantomData).ok()
+        let source = self.source.as_deref()?;
+        let (line, message) = match serde_saphyr::from_str_with_options(source, self.options()) {
+            Ok(Some(value)) => return Some(value),
+            Ok(None) => (0, "the file is empty; fill it in".to_owned()),
+            Err(error) => explain::misfit(error.original_error(), source, self.max_bytes),
+        };
+        self.fault(line, message);
+        None
+    }
+
+    /// Like [`decode`](Self::decode), but it is no fault if the content is no `T`.
+    pub fn peek<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_saphyr::from_str_with_options(self.source.as_deref()?, self.options()).ok()
+    }
+
+    fn options(&self) -> Options {
+        serde_saphyr::options! {
+            // `max_bytes` bounds the text, and the screen counts the values that aliases add.
+            budget: serde_saphyr::budget! {
+                max_total_scalar_bytes: self.max_bytes,
+                max_recorded_anchor_events: usize::MAX,
+                max_events: usize::MAX,
+                max_nodes: usize::MAX,
+                max_aliases: usize::MAX,
+                max_anchors: usize::MAX,
+                max_merge_keys: usize::MAX,
+                enforce_alias_anchor_ratio: false,
+            },
+            alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: usize::MAX },
+            // `007`, `1_000` and `0XFF` are texts, because readers disagree on their values.
+            leading_zero_numbers_as_strings: true,
+            allow_numeric_underscores: false,
+            lowercase_radix_prefixes_only: true,
+            // The hash `1234e567` overflows, and only its reader knows what it is.
+            non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
+            with_snippet: false,
+        }
     }
 
     /// Adds a fault. Line 0 stands for the whole file.
     pub fn fault(&self, line: usize, message: impl Into<String>) {
-        self.faults.borrow_mut().push(Fault {
-            file: Some(self.file.clone()),
-            line,
-            message: message.into(),
-        });
+        self.faults.borrow_mut().push(Fault::at(&self.file, line, message));
     }
 
     /// Adds a fault of a file that this one names on `line`. One that has no place gets that line.
@@ -122,11 +129,8 @@ impl Document {
         let mut faults = self.faults.take();
         faults.sort_by_key(|fault| (fault.file.as_ref() != Some(&self.file), fault.line));
         // A fault under an anchor is met once for each alias.
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         faults.retain(|fault| seen.insert(fault.clone()));
         faults
     }
 }
-
-#[cfg(test)]
-mod tests;

@@ -1,122 +1,78 @@
-//! A look at the raw text, for input that serde_yaml reads wrongly or too slowly, or explains
-//! poorly.
+//! A pass over the parser's events, for what valid YAML may do and a configuration may not.
 
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
-use serde::de::IgnoredAny;
+use serde_saphyr::granit_parser::{self, ErrorKind, Event, Parser, ScanError};
 
-use super::parse::Refusal;
+use super::explain;
+use super::fault::Fault;
 
-/// The scanner takes quadratic time over open brackets, before it applies its own depth limit.
-pub(super) fn nesting(source: &str) -> Result<(), Refusal> {
-    const MOST: usize = 1000;
-    for (index, line) in source.lines().enumerate().filter(|(_, line)| line.len() > MOST) {
-        let mut depth = 0usize;
-        for byte in line.bytes() {
-            match byte {
-                b'[' | b'{' => depth += 1,
-                b']' | b'}' => depth = depth.saturating_sub(1),
-                _ => {}
+/// The text, unless it has a tag, a repeated anchor or merge, or an alias bomb.
+pub(super) fn screened(file: &Path, mut text: String, max_bytes: usize) -> Result<String, Fault> {
+    while needs_screening(&text) {
+        match refusal(&text, max_bytes) {
+            Ok(Some((line, message))) => return Err(Fault::at(file, line, message)),
+            // YAML 1.1 allows `[cat, -]`, and commands are written so.
+            Err(error) if *error.kind() == ErrorKind::PlainScalarStartsWithDashFlowIndicator => {
+                let Some(at) = error.marker().byte_offset() else { break };
+                text.replace_range(at..=at, "'-'");
             }
-            if depth > MOST {
-                return Err(Refusal {
-                    line: index + 1,
-                    message: "it is nested more than 128 levels deep".to_owned(),
-                });
-            }
+            // Decoding meets any other error of syntax again.
+            Ok(None) | Err(_) => break,
         }
     }
-    Ok(())
+    Ok(text)
 }
 
-/// After an anchor is defined twice, serde_yaml points its aliases at the next anchor's value.
-///
-/// Only the parser knows whether `&name` is an anchor or part of a text or comment. `@` can start
-/// no value, so with it in the place of `&`, parsing fails exactly at the first real anchor.
-pub(super) fn anchors(source: &str) -> Result<(), Refusal> {
-    const MOST_PARSES: usize = 32;
-    let mut suspects = repeated_anchor_names(source);
-    let mut defined = HashSet::new();
-    for _ in 0..MOST_PARSES {
-        if suspects.is_empty() {
-            break;
+/// The pass adds a third to the time, and most large files have no anchor, tag or lone dash.
+fn needs_screening(text: &str) -> bool {
+    ["&", "!", "-,", "-]", "-}"].iter().any(|mark| text.contains(mark))
+}
+
+fn refusal(text: &str, max_bytes: usize) -> Result<Option<(usize, String)>, ScanError> {
+    /// What a value takes on a line of its own: indentation, dash and line break.
+    const VALUE_BYTES: usize = 12;
+    let options = granit_parser::options! { emit_anchor_events: true };
+    let (mut names, mut merging) = (HashSet::new(), HashSet::new());
+    // The open collections with their anchors and starts, and how many values each anchor holds.
+    let (mut open, mut sizes, mut values) = (Vec::new(), HashMap::new(), 0);
+    for parsed in Parser::new_from_str_with_options(text, options) {
+        let (event, span) = parsed?;
+        let aliased = event.alias_id().and_then(|id| sizes.get(&id).copied());
+        values += aliased.unwrap_or(event.is_node().into());
+        if matches!(event, Event::SequenceStart { .. } | Event::MappingStart { .. }) {
+            open.push((event.anchor_id(), values - 1));
+        } else if matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. }) {
+            sizes.extend(open.pop().and_then(|(id, before)| Some((id?, values - before))));
         }
-        let mut probe = source.as_bytes().to_vec();
-        suspects.keys().for_each(|&offset| probe[offset] = b'@');
-        let Some(place) =
-            serde_yaml::from_slice::<IgnoredAny>(&probe).err().and_then(|error| error.location())
-        else {
-            break;
+        let message = match &event {
+            Event::Anchor { name, .. } if !names.insert(name.clone()) => {
+                format!("the anchor `&{name}` is defined twice; give each its own name")
+            }
+            Event::Scalar { value, style, .. }
+                if value == "<<" && style.is_plain() && !merging.insert(open.last().copied()) =>
+            {
+                "duplicate key `<<`; merge both with `<<: [*first, *second]`".to_owned()
+            }
+            _ if event.tag().is_some_and(|tag| !tag.is_yaml_core_schema()) => {
+                "tags are not supported; put a value that starts with `!` in quotes".to_owned()
+            }
+            _ if values > text.len() + max_bytes / VALUE_BYTES => explain::too_large(max_bytes),
+            _ => continue,
         };
-        let Some(name) = suspects.remove(&place.index()) else { break };
-        if !defined.insert(name) {
-            let message = format!("the anchor `&{name}` is defined twice; give each its own name");
-            return Err(Refusal { line: place.line(), message });
-        }
+        return Ok(Some((span.start.line(), message)));
     }
-    Ok(())
+    Ok(None)
 }
 
-/// By offset, each `&name` whose name occurs more than once.
-fn repeated_anchor_names(source: &str) -> HashMap<usize, &str> {
-    let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
-    for (offset, _) in source.match_indices('&') {
-        let rest = &source[offset + 1..];
-        let name = rest
-            .split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-')
-            .next()
-            .unwrap_or_default();
-        if !name.is_empty() && source[..offset].ends_with([' ', '\t', '\n', '[', '{', ',']) {
-            places.entry(name).or_default().push(offset);
-        }
-    }
-    let repeated = places.into_iter().filter(|(_, offsets)| offsets.len() > 1);
-    repeated
-        .flat_map(|(name, offsets)| offsets.into_iter().map(move |offset| (offset, name)))
-        .collect()
-}
-
-/// JSON escapes an emoji as two surrogates, which YAML refuses. Other documents are left as they
-/// are.
-pub(super) fn join_surrogates(source: &str) -> Cow<'_, str> {
-    let is_json = || serde_json::from_str::<IgnoredAny>(source).is_ok();
-    if !(source.contains("\\ud") || source.contains("\\uD")) || !is_json() {
-        return source.into();
-    }
-    const PAIR: usize = r"\ud83d\ude00".len();
-    let (mut joined, mut rest) = (String::with_capacity(source.len()), source);
-    while let Some(start) = rest.find('\\') {
-        let pair = rest
-            .get(start..start + PAIR)
-            .and_then(|pair| serde_json::from_str::<char>(&format!("\"{pair}\"")).ok());
-        // In JSON, what follows a backslash is ASCII.
-        let (kept, taken) =
-            if pair.is_some() { (start, start + PAIR) } else { (start + 2, start + 2) };
-        joined.push_str(&rest[..kept]);
-        joined.extend(pair);
-        rest = &rest[taken..];
-    }
-    (joined + rest).into()
-}
-
-/// The remedy for a usual slip on or just above the line of a syntax error. Most of them cannot be
-/// seen.
-pub(super) fn likely_cause(source: &str, line: usize) -> Option<&'static str> {
-    source.lines().take(line).skip(line.saturating_sub(2)).find_map(|text| {
-        match text.trim_start_matches(' ') {
-            text if text.starts_with('\t') => Some("indent with spaces, not tabs"),
-            text if text.starts_with("```") => Some("remove the Markdown fence"),
-            text if text.starts_with("<<<<<<<") || text.starts_with("=======") => {
-                Some("resolve the merge conflict")
-            }
-            text if text.contains('\u{a0}') => {
-                Some("replace the no-break space there with a plain one")
-            }
-            text if text.contains("{{") && !text.starts_with('#') => {
-                Some("put a value that holds `{{` in quotes")
-            }
-            _ => None,
-        }
-    })
+pub(super) fn canonical(text: &str) -> String {
+    let spelt = |(event, _)| match event {
+        Event::Scalar { value, .. } => format!("{value:?}"),
+        Event::Alias { anchor_id, .. } => format!("*{anchor_id}"),
+        Event::SequenceEnd { .. } | Event::MappingEnd { .. } => ")".to_owned(),
+        Event::SequenceStart { .. } | Event::MappingStart { .. } => "(".to_owned(),
+        _ => String::new(),
+    };
+    Parser::new_from_str(text).flatten().map(spelt).collect()
 }

@@ -1,10 +1,13 @@
 //! Reading baselines. Whatever would leave a gate without effect is a fault.
 
 use decode::yaml::{Document, suggestion};
-use eval_model::{Baseline, Gate, Policy, SanitizerBaseline, Value, names};
+use eval_model::{Baseline, Gate, Policy, SanitizerBaseline, names};
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
+use super::bound::Bound;
 use crate::field::{Field, Table};
 
 /// What each cell is expected to do.
@@ -16,7 +19,7 @@ pub(crate) struct BaselinesFile {
     version: Field<u32>,
     /// By `<entry>::<cell>`.
     #[schemars(with = "Option<Table<Option<BaselineFile>>>")]
-    baselines: Table<BaselineFile>,
+    baselines: Table<Box<BaselineFile>>,
 }
 
 /// What one cell is expected to do.
@@ -42,7 +45,7 @@ struct BaselineFile {
 struct StepTime {
     /// In milliseconds.
     #[schemars(with = "Option<f64>")]
-    max: Field<Value>,
+    max: Option<Bound>,
 }
 
 /// The bound on one metric.
@@ -51,12 +54,14 @@ struct StepTime {
 struct GateFile {
     /// `min`, `max` or `equal`. The metric names that aorta knows have a default.
     #[schemars(extend("enum" = ["min", "max", "equal", "", null]), with = "Option<String>")]
-    policy: Field<String>,
+    #[schemars(skip_serializing_if = "Option::is_none")]
+    policy: Option<String>,
     /// The bound. Without one, the metric only has to be present.
     #[schemars(extend("type" = ["number", "string", "null"]), with = "String")]
-    value: Field<Value>,
+    value: Option<Bound>,
     /// The bound's unit. An observation in a like unit is converted.
-    unit: Field<String>,
+    #[schemars(with = "Field<String>", skip_serializing_if = "Option::is_none")]
+    unit: Option<String>,
     /// Whether the metric's absence fails. The default is true.
     required: Field<bool>,
 }
@@ -73,12 +78,16 @@ pub(crate) fn decode(document: &Document) -> Vec<Placed> {
         document.fault(0, "the file is empty; write `baselines: {}` if nothing is blessed yet");
         return Vec::new();
     }
-    if !document.has(&["baselines"]) && document.has(&["*", "overall_verdict"]) {
-        return sanitizer_cases(document);
-    }
-    let Some(file) = document.decode::<BaselinesFile>() else { return Vec::new() };
+    let Some(file) = document.peek::<BaselinesFile>() else {
+        if has_sanitizer_form(document) {
+            return sanitizer_cases(document);
+        }
+        // Read once more, for its fault.
+        document.decode::<BaselinesFile>();
+        return Vec::new();
+    };
     file.version.check_version(document);
-    let placed = |(key, field): (&String, &Field<BaselineFile>)| {
+    let placed = |(key, field): (&String, &Field<Box<BaselineFile>>)| {
         let baseline = baseline(field.get()?, document);
         if baseline.sanitizer.is_none() && names::split_key(key).1.is_none() {
             document.fault(
@@ -89,6 +98,13 @@ pub(crate) fn decode(document: &Document) -> Vec<Placed> {
         Some(Placed { line: field.line(), key: key.clone(), baseline })
     };
     file.baselines.get().into_iter().flatten().filter_map(placed).collect()
+}
+
+fn has_sanitizer_form(document: &Document) -> bool {
+    type Keys = IndexMap<String, IgnoredAny>;
+    let cases: IndexMap<String, Option<Keys>> = document.peek().unwrap_or_default();
+    !cases.contains_key("baselines")
+        && cases.values().flatten().any(|case| case.contains_key("overall_verdict"))
 }
 
 fn sanitizer_cases(document: &Document) -> Vec<Placed> {
@@ -114,8 +130,8 @@ fn sanitizer(line: usize, expected: &SanitizerBaseline, document: &Document) -> 
 fn baseline(file: &BaselineFile, document: &Document) -> Baseline {
     let mut baseline = Baseline::default();
     baseline.passed = file.passed.or(true, document, "passed");
-    baseline.step_time_max =
-        file.step_time_ms.get().and_then(|step| bound(&step.max, Policy::Max, document));
+    let ceiling = file.step_time_ms.get().and_then(|step| step.max.as_ref());
+    baseline.step_time_max = ceiling.map(|max| max.checked(Policy::Max, document));
     baseline.inputs = file.inputs.cloned();
     baseline.sanitizer =
         file.sanitizer.get().map(|expected| sanitizer(file.sanitizer.line(), expected, document));
@@ -131,21 +147,21 @@ fn baseline(file: &BaselineFile, document: &Document) -> Baseline {
 
 fn gate(line: usize, metric: &str, file: &GateFile, document: &Document) -> Option<Gate> {
     let required = file.required.or(true, document, "required");
-    let policy = policy(line, metric, &file.policy, document);
-    let value = bound(&file.value, policy.unwrap_or(Policy::Equal), document);
+    let policy = policy(line, metric, file.policy.as_deref(), document);
+    let value =
+        file.value.as_ref().map(|bound| bound.checked(policy.unwrap_or(Policy::Equal), document));
     let mut gate = Gate::present(policy?);
-    (gate.value, gate.unit, gate.required) = (value, file.unit.cloned(), required);
+    (gate.value, gate.unit, gate.required) = (value, file.unit.clone(), required);
     Some(gate)
 }
 
-fn policy(line: usize, metric: &str, field: &Field<String>, document: &Document) -> Option<Policy> {
+fn policy(line: usize, metric: &str, stated: Option<&str>, document: &Document) -> Option<Policy> {
     const POLICIES: [Policy; 3] = [Policy::Min, Policy::Max, Policy::Equal];
-    if let Some(stated) = field.get().filter(|stated| !stated.is_empty()) {
+    if let Some(stated) = stated.filter(|stated| !stated.is_empty()) {
         let policy = POLICIES.into_iter().find(|policy| policy.as_str() == stated);
         if policy.is_none() {
             let remedy = suggestion(stated, POLICIES.map(Policy::as_str));
-            document
-                .fault(field.line(), format!("unknown policy `{stated}` for `{metric}`; {remedy}"));
+            document.fault(line, format!("unknown policy `{stated}` for `{metric}`; {remedy}"));
         }
         return policy;
     }
@@ -157,21 +173,4 @@ fn policy(line: usize, metric: &str, field: &Field<String>, document: &Document)
         );
     }
     policy
-}
-
-fn bound(field: &Field<Value>, policy: Policy, document: &Document) -> Option<Value> {
-    let value = field.get()?;
-    if value.is_non_finite() {
-        document.fault(
-            field.line(),
-            format!("the bound is {value}, which gates nothing; give a finite number"),
-        );
-    } else if policy != Policy::Equal && value.as_f64().is_none() {
-        let policy = policy.as_str();
-        document.fault(
-            field.line(),
-            format!("a `{policy}` bound must be a number, but is the text \"{value}\""),
-        );
-    }
-    Some(value.clone())
 }

@@ -123,7 +123,7 @@ impl Config {
             if workflow.file.is_empty() || workflow.file.contains('/') {
                 fault("must be the bare name of a file in .github/workflows");
             }
-            if workflow.every.is_some_and(|hours| hours <= 0.0) {
+            if workflow.every.is_some_and(|hours| !hours.is_finite() || hours <= 0.0) {
                 fault("needs an `every` of more than 0 hours");
             }
         }

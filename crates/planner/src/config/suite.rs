@@ -114,8 +114,7 @@ pub(crate) fn read_files(suite: &mut Suite, source: &BaselinesFrom, faults: &mut
         BaselinesFrom::Nowhere => false,
     });
     if let Some(path) = baselines_path {
-        suite.baselines =
-            baselines::without_lines(reading(path, faults, |document| baselines::decode(document)));
+        suite.baselines = baselines::without_lines(reading(path, faults, baselines::decode));
     }
     if let Some(path) = &suite.thresholds_path {
         suite.thresholds = reading(path, faults, thresholds::decode);

@@ -14,11 +14,11 @@ pub(crate) use file::{Entry, MatrixFile, ResultFile, SanityFile};
 /// How long a job or a setup stage may take, unless it says otherwise.
 pub(crate) const JOB_TIMEOUT: Duration = Duration::from_secs(1800);
 
-/// As much of a matrix as can be read. Its faults are in the document.
+/// Its faults are in the document. After one of type, the matrix is empty.
 pub(crate) fn decode(document: &Document) -> MatrixFile {
     let Some(matrix) = document.decode::<MatrixFile>() else { return MatrixFile::default() };
     matrix.version.check_version(document);
-    if !document.has(&["entries"]) {
+    if matrix.entries.line() == 0 {
         document.fault(0, "the file lacks the key `entries`; list what to run under it");
     }
     let mut first_lines = HashMap::new();

@@ -14,7 +14,7 @@ pub(crate) use entry::{OVERRIDES, Settings};
 pub use select::Selection;
 pub(crate) use task::Task;
 
-use crate::error::{Error, reading, strictly};
+use crate::error::{Error, faultless, open};
 
 /// Where FlagTensor keeps its registry.
 pub const DEFAULT_PATH: &str = "conf/operators.yaml";
@@ -56,13 +56,12 @@ impl Registry {
     /// Reads either generation of the file. Duplicates and absent files are left to
     /// [`Registry::check`].
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let operators =
-            strictly(|faults| reading(path, faults, |document| read::operators(document)))?;
+        let operators = faultless(&open(path), read::operators)?;
         Ok(Self { path: path.to_owned(), operators })
     }
 
     fn fault(&self, operator: &Operator, message: String) -> Fault {
-        Fault { file: Some(self.path.clone()), line: operator.line, message }
+        Fault::at(&self.path, operator.line, message)
     }
 }
 

@@ -1,8 +1,6 @@
 //! Reading a registry. The file belongs to the library, so keys that Owlet has no use for are
 //! passed over.
 
-use std::collections::BTreeMap;
-
 use decode::yaml::{Document, suggestion};
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -16,8 +14,6 @@ use crate::field::{Field, List};
 struct RegistryFile {
     operators: List<OperatorFile>,
     ops: List<OperatorFile>,
-    #[serde(flatten)]
-    _others: BTreeMap<String, IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -36,8 +32,6 @@ struct OperatorFile {
     skip_reason: Field<String>,
     /// Each item maps a stage to a version. The last is the current one.
     stages: List<IndexMap<String, IgnoredAny>>,
-    #[serde(flatten)]
-    _others: BTreeMap<String, IgnoredAny>,
 }
 
 pub(super) fn operators(document: &Document) -> Vec<Operator> {

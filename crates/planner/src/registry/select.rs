@@ -128,8 +128,7 @@ fn listed(path: &Path, names: &Vocabulary, faults: &mut Vec<Fault>) -> Vec<Strin
             return Vec::new();
         }
     };
-    let mut fault =
-        |line, message| faults.push(Fault { file: Some(path.to_owned()), line, message });
+    let mut fault = |line, message: String| faults.push(Fault::at(path, line, message));
     let words =
         text.split(['\n', '\r']).map(|line| line.split('#').next().unwrap_or_default().trim());
     let words: Vec<_> = (1..).zip(words).filter(|(_, word)| !word.is_empty()).collect();

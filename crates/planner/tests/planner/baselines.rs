@@ -18,7 +18,7 @@ fn a_gate_that_would_do_nothing_is_refused_with_its_line() {
     for (baseline, expected) in [
         ("{step_time_ms: {min: 99}}", "unknown key `min`"),
         ("{step_time: {max: 5}}", "did you mean `step_time_ms`?"),
-        ("{step_time_ms: 5}", "must be a mapping such as `{max: ...}`"),
+        ("{step_time_ms: 5}", "`step_time_ms` must be a mapping"),
         ("{step_time_ms: {max: .nan}}", "gates nothing"),
         ("{throughput: {min: 5}}", "unknown key `throughput`"),
         ("{passed: null}", "must be true or false"),
@@ -75,9 +75,39 @@ fn bounds_keep_their_type_and_every_digit() {
         ("18446744073709551615", u64::MAX.into()),
         ("18446744073709551616", "18446744073709551616".into()),
         (long, long.into()),
+        ("0x1ffffffffffffffff", "0x1ffffffffffffffff".into()),
+        ("0x1F", 31.into()),
+        ("1234e567", "1234e567".into()),
+        ("007", "007".into()),
+        ("1_000", "1_000".into()),
+        ("no", "no".into()),
+        ("&anchored Y", "Y".into()),
+        ("!!str 5", "5".into()),
     ] {
         let baseline = one(&format!("{{metrics: {{checksum: {{value: {written}}}}}}}")).unwrap();
         assert_eq!(baseline.metrics["checksum"].value, Some(value));
+    }
+}
+
+#[test]
+fn merged_gates_come_first_and_none_is_lost_to_a_twin_key() {
+    let merged = "baselines:
+  e::a: {metrics: &common {gflops: {value: 1}, gbps: {value: 1}}}
+  e::b: {metrics: {<<: *common, checksum: {value: 2}}}";
+    let baselines = read(merged).unwrap();
+    assert_eq!(Vec::from_iter(baselines["e::b"].metrics.keys()), ["gflops", "gbps", "checksum"]);
+    let twins = one("{metrics: {1: {policy: min}, '1': {policy: max}}}");
+    assert_holds(&twins.unwrap_err(), "duplicate");
+}
+
+#[test]
+fn a_level_or_a_threshold_must_be_finite() {
+    let scratch = Scratch::new();
+    let level = "acknowledged: [{cell: e::c, metric: ms, level: .inf, reason: r}]";
+    let level = owlet_planner::read_acknowledged(&scratch.write("a", level));
+    let threshold = owlet_planner::read_thresholds(&scratch.write("t", "ms: {pct: .nan}"));
+    for error in [level.unwrap_err(), threshold.unwrap_err()] {
+        assert_holds(&error.to_string(), "must be a finite number");
     }
 }
 

@@ -94,7 +94,7 @@ fn settings_that_cannot_work_are_refused() {
         ("suites: {../up: {matrix: m}}", "becomes a folder"),
         ("suites: {s: {}}", "lacks the key `matrix`"),
         ("suites: {s: {matrix: m, retention: {runs: 0}}}", "no run would be kept"),
-        ("suites: {s: {matrix: m, every_hours: .nan}}", "a finite number"),
+        ("suites: {s: {matrix: m, every_hours: .nan}}", "at most a year"),
         ("suites: {s: {matrix: m, aliases: {e::a: e::b, e::b: e::a}}}", "in a circle"),
         ("suites: {s: {matrix: m, aliases: {old: new}}}", "renames one cell"),
         (
