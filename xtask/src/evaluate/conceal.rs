@@ -162,7 +162,8 @@ fn json(value: &mut serde_json::Value, secrets: &Secrets) {
 pub(crate) fn content(file: &Path, secrets: &Secrets) -> anyhow::Result<Vec<u8>> {
     let mut bytes = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
     let is_wide = bytes.iter().take(4).any(|&byte| byte == 0 || byte == 0xfe);
-    if let Some(text) = is_wide.then(|| decode::text::decode(bytes.clone()).ok()).flatten()
+    if let Some(text) =
+        is_wide.then(|| decode::text::decode_lossy(bytes.clone(), None).replace('\0', ""))
         && secrets.masked(&text) != text
     {
         bytes = text.into_bytes();

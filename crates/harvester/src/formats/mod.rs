@@ -139,7 +139,7 @@ fn read_file(file: &ResultFile, writer: Writer<'_>, pending: &mut Pending, out: 
 
 /// The text of a result file, with its numbers repaired if it is JSON.
 pub(crate) fn text_of(path: &Path) -> std::result::Result<String, decode::text::TextError> {
-    let text = decode::text::read_lossy(path, limits::RESULT_FILE_BYTES)?;
+    let text = junit::text_of(decode::text::read_bytes(path, limits::RESULT_FILE_BYTES)?);
     match recognise::is_json(&text).then(|| decode::json::repair(&text)) {
         Some(Cow::Owned(repaired)) => Ok(repaired),
         _ => Ok(text),

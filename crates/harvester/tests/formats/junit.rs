@@ -200,6 +200,18 @@ fn damaged_xml_says_where() {
 }
 
 #[test]
+fn the_declared_encoding_is_followed() {
+    for (encoding, name) in
+        [("ISO-8859-1", &b"\xb5"[..]), ("windows-1252", b"\xb5"), ("utf-16", "µ".as_bytes())]
+    {
+        let start =
+            format!("<?xml version='1.0' encoding='{encoding}'?><testsuite><testcase name='");
+        let harvest = sound([start.as_bytes(), name, b"'/></testsuite>"].concat());
+        assert_eq!(harvest.cells[0].name, "µ", "{encoding}");
+    }
+}
+
+#[test]
 fn a_stray_byte_matters_only_in_a_name() {
     assert_eq!(
         sound(

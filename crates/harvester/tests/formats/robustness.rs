@@ -42,7 +42,7 @@ fn encoding_line_ends_and_blank_lines_change_nothing() {
         let expected = essence(&read_some(&[("results", text.as_bytes())], 1, Some(format)));
         let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         let little = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let big = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        let big = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
         for saved in [
             little,
             big,

@@ -9,6 +9,7 @@ mod xml;
 use eval_model::{Cell, IndexMap, Outcome};
 
 use self::suites::Suites;
+pub(super) use self::xml::text_of;
 use self::xml::{Case, Item, Items};
 use super::Writer;
 use crate::collect::{Collector, join};

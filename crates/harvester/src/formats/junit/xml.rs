@@ -1,5 +1,6 @@
 //! Streams the suites and tests of a JUnit file.
 
+use decode::text::{Encoding, decode_lossy};
 use eval_model::Details;
 use quick_xml::errors::SyntaxError;
 use quick_xml::events::{BytesStart, Event};
@@ -66,6 +67,16 @@ pub(super) const FAILURES: [&str; 2] = ["failure", "error"];
 pub(super) const RETRIES: [&str; 5] =
     ["rerun", "rerunfailure", "rerunerror", "flakyfailure", "flakyerror"];
 const DEEPEST_SUITE: usize = 100;
+
+/// The text of a result file, in the encoding that it declares if it is XML.
+pub(crate) fn text_of(bytes: Vec<u8>) -> String {
+    let declared = match Reader::from_reader(&bytes[..]).read_event() {
+        // A declaration that reads as ASCII is not in UTF-16, whatever .NET makes it say.
+        Ok(Event::Decl(declaration)) => declaration.encoder().map(Encoding::output_encoding),
+        _ => None,
+    };
+    decode_lossy(bytes, declared)
+}
 
 pub(super) struct Items<'a> {
     reader: Reader<&'a [u8]>,
