@@ -31,6 +31,7 @@ pub struct Shard {
 }
 
 /// One accelerator.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -38,10 +39,8 @@ pub struct Device {
     /// How a visibility variable selects it: an index or a UUID.
     pub id: String,
     /// The product or its architecture.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// Its memory.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub memory_bytes: Option<u64>,
     /// Whatever else the probe told, such as `vendor` and `driver`.
     #[serde(flatten)]
@@ -49,18 +48,16 @@ pub struct Device {
 }
 
 /// Where a run took place.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Machine {
     /// The host or node.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
     /// The part that was measured. Values are only compared within one.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub device: Option<String>,
     /// Its power mode. Values are only compared within one.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub power_mode: Option<String>,
     /// The GPUs that the run could use.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -90,6 +87,7 @@ pub struct Stage {
 }
 
 /// What one job used.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -109,19 +107,14 @@ pub struct JobReport {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub devices: Vec<String>,
     /// User and system time of the job and the children that it waited for.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub cpu_sec: Option<f64>,
     /// The peak resident memory of its largest process.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub peak_memory_bytes: Option<u64>,
     /// How long it waited in a cluster's queue.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub queue_wait_sec: Option<f64>,
     /// The cluster node.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub node: Option<String>,
     /// The digest of its container image.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub image_digest: Option<String>,
     /// What its results say about the job as a whole, such as `catalogue` or `rocjitsu`.
     #[serde(flatten)]

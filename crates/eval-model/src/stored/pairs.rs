@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// Room for a usual cell's metrics.
+/// Room for a usual cell's metrics. serde_with's `Map` reserves none, and so reads more slowly.
 const USUAL_LENGTH: usize = 12;
 
 #[derive(PartialEq)]

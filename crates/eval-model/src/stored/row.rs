@@ -50,15 +50,12 @@ struct StoredRow {
     unknown: Details,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Default, Serialize, Deserialize)]
 struct StoredMetrics {
-    #[serde(skip_serializing_if = "Option::is_none")]
     mean_step_time_ms: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     mean_wall_clock_sec: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     step_time_source: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     summary: Option<Pairs<Value>>,
     #[serde(flatten)]
     unknown: Details,
@@ -88,53 +85,36 @@ struct MetricDelta {
     value: Option<Value>,
 }
 
+#[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct Additions {
-    #[serde(skip_serializing_if = "is_default")]
     params: Labels,
-    #[serde(skip_serializing_if = "is_default")]
     formerly: Vec<String>,
-    #[serde(skip_serializing_if = "is_default")]
     outcome: Option<Outcome>,
-    #[serde(skip_serializing_if = "is_default")]
     failure: Option<FailureKind>,
-    #[serde(skip_serializing_if = "is_default")]
     warnings: Vec<String>,
-    #[serde(skip_serializing_if = "is_default")]
     earlier_failures: Vec<String>,
-    #[serde(skip_serializing_if = "is_default")]
     rotating: bool,
-    #[serde(skip_serializing_if = "is_default")]
     reproduce: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
     log: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
     files: Vec<String>,
-    #[serde(skip_serializing_if = "is_default")]
     metrics: Pairs<MetricNotes>,
-    #[serde(skip_serializing_if = "Details::is_empty")]
     details: Details,
     #[serde(flatten)]
     unknown: Details,
 }
 
+#[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct MetricNotes {
-    #[serde(skip_serializing_if = "is_default")]
     unit: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
     better: Option<Better>,
-    #[serde(skip_serializing_if = "is_default")]
     spread: Option<f64>,
-    #[serde(skip_serializing_if = "is_default")]
     range: Option<Box<[Value; 2]>>,
-    #[serde(skip_serializing_if = "is_default")]
     missing_trials: u64,
-    #[serde(skip_serializing_if = "is_default")]
     samples: Vec<f64>,
-    #[serde(skip_serializing_if = "is_default")]
     note: Option<String>,
     #[serde(flatten)]
     unknown: Details,
