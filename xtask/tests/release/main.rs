@@ -7,7 +7,6 @@ mod help;
 mod installing;
 mod limits;
 mod manual;
-mod public_api;
 #[path = "../support/mod.rs"]
 mod support;
 
