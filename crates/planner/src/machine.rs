@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use decode::yaml::Document;
-use eval_model::plan::{Container, ContainerTarget, Probe, ResultSpec, SlurmRequest};
+use eval_model::plan::{Container, ContainerTarget, Format, Probe, ResultSpec, SlurmRequest};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::field::{Field, List};
-use crate::matrix::ResultFile;
 use crate::templates::Scope;
 
 /// How long a probe that only asks a question may take.
@@ -128,6 +127,24 @@ impl Filler<'_> {
             args: self.list(&file.args),
         }
     }
+}
+
+/// Where a job leaves results.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ResultFile {
+    /// A glob: absolute, or relative to the job's output folder.
+    path: Field<String>,
+    /// Without this, the format is recognised by content.
+    #[serde(default)]
+    format: Field<Format>,
+    /// Whether the job may leave no such file.
+    #[serde(default)]
+    optional: Field<bool>,
+    /// Whether timings pass though nothing checked their results, as without hipblaslt-bench's
+    /// `--verify`.
+    #[serde(default)]
+    timings_only: Field<bool>,
 }
 
 /// A command that prepares or checks the machine.

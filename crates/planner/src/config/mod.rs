@@ -1,6 +1,7 @@
 //! `config/owlet.yaml`, and the choice of a suite.
 
 mod file;
+mod overrides;
 mod suite;
 
 use std::path::{Path, PathBuf};
@@ -10,7 +11,10 @@ use eval_model::suite::Suite;
 use eval_model::{Labels, ci_health, names};
 pub(crate) use file::ConfigFile;
 use file::SuiteFile;
+pub use overrides::{BaselinesFrom, Overrides};
+use suite::is_same_file;
 pub(crate) use suite::read_files;
+pub use suite::{DEFAULT_BASELINES, DEFAULT_MATRIX};
 
 use crate::error::{Error, is_absent, open, strictly};
 
@@ -18,10 +22,6 @@ use crate::error::{Error, is_absent, open, strictly};
 pub const CONFIG_PATH: &str = "config/owlet.yaml";
 /// The branch that holds the history, unless the configuration names another.
 pub const DEFAULT_BRANCH: &str = "ci-results";
-/// aorta's matrix, which makes the suite `nightly` when there is no configuration.
-pub const DEFAULT_MATRIX: &str = "config/ci/nightly_eval_matrix.yaml";
-/// The baselines of that suite.
-pub const DEFAULT_BASELINES: &str = "config/ci/regression_baselines.yaml";
 
 /// The settings of a project. Without a file they are the defaults.
 #[derive(Debug)]
@@ -38,28 +38,6 @@ pub struct Config {
     pub ci_health: ci_health::Settings,
     file: ConfigFile,
     document: Option<Document>,
-}
-
-/// What the command line changes about a suite.
-#[derive(Debug, Clone, Default)]
-pub struct Overrides {
-    /// Without a suite's name, this picks the suite that has this matrix, or else stands alone.
-    pub matrix: Option<PathBuf>,
-    pub baselines: BaselinesFrom,
-    /// Values for vars and parameters.
-    pub set: Labels,
-}
-
-/// Which baselines a suite gets.
-#[derive(Debug, Clone, Default)]
-pub enum BaselinesFrom {
-    /// Its own; none if that file does not exist.
-    #[default]
-    Suite,
-    /// This file, which must exist.
-    File(PathBuf),
-    /// None are read, though the suite still knows their path.
-    Nowhere,
 }
 
 impl Config {
@@ -247,9 +225,4 @@ impl Config {
             (None, None) => self.default_suite().map(Some).ok_or_else(|| ask(&names)),
         }
     }
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    one == other
-        || matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
 }

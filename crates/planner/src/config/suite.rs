@@ -8,13 +8,18 @@ use eval_model::suite::{Retention, Suite};
 use eval_model::{Labels, names};
 
 use super::file::{RetentionFile, SuiteFile};
-use super::{BaselinesFrom, DEFAULT_BASELINES, DEFAULT_MATRIX, Overrides, is_same_file};
+use super::overrides::{BaselinesFrom, Overrides};
 use crate::error::{is_absent, reading};
 use crate::field::{List, Table};
 use crate::machine::{Filler, PROBE_TIMEOUT};
 use crate::matrix::JOB_TIMEOUT;
 use crate::templates::{self, Scope};
 use crate::{baselines, read_acknowledged, thresholds};
+
+/// aorta's matrix, which makes the suite `nightly` when there is no configuration.
+pub const DEFAULT_MATRIX: &str = "config/ci/nightly_eval_matrix.yaml";
+/// The baselines of that suite.
+pub const DEFAULT_BASELINES: &str = "config/ci/regression_baselines.yaml";
 
 pub(super) fn name_rule(name: &str) -> String {
     format!(
@@ -135,6 +140,11 @@ fn apply_aliases(suite: &mut Suite) {
     for level in &mut suite.acknowledged {
         suite.aliases.get(&level.cell).inspect(|new| level.cell.clone_from(new));
     }
+}
+
+pub(super) fn is_same_file(one: &Path, other: &Path) -> bool {
+    one == other
+        || matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
 }
 
 fn is_branch_name(name: &str) -> bool {

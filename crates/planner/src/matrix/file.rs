@@ -3,14 +3,13 @@
 use std::fmt;
 
 use eval_model::forms::{Across, RollUp};
-use eval_model::plan::Format;
 use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use crate::field::{Field, List, Table};
-use crate::machine::{ContainerFile, ProbeFile};
+use crate::machine::{ContainerFile, ProbeFile, ResultFile};
 use crate::{registry, rocjitsu};
 
 /// What a suite runs.
@@ -88,24 +87,6 @@ impl Entry {
     pub(crate) fn name(&self) -> &str {
         self.name.get().map_or("", String::as_str)
     }
-}
-
-/// Where a job leaves results.
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct ResultFile {
-    /// A glob: absolute, or relative to the job's output folder.
-    pub(crate) path: Field<String>,
-    /// Without this, the format is recognised by content.
-    #[serde(default)]
-    pub(crate) format: Field<Format>,
-    /// Whether the job may leave no such file.
-    #[serde(default)]
-    pub(crate) optional: Field<bool>,
-    /// Whether timings pass though nothing checked their results, as without hipblaslt-bench's
-    /// `--verify`.
-    #[serde(default)]
-    pub(crate) timings_only: Field<bool>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

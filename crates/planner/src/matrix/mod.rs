@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use decode::yaml::Document;
 use eval_model::names;
-pub(crate) use file::{Entry, MatrixFile, ResultFile, SanityFile};
+pub(crate) use file::{Entry, MatrixFile, SanityFile};
 
 /// How long a job or a setup stage may take, unless it says otherwise.
 pub(crate) const JOB_TIMEOUT: Duration = Duration::from_secs(1800);

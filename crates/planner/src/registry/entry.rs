@@ -6,57 +6,15 @@ use std::path::PathBuf;
 use decode::yaml::suggestion;
 use eval_core::pipeline::speedups::Phase;
 use eval_model::Labels;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
+use super::settings::Settings;
 use super::task::{Task, file_name, test_of};
 use super::{DEFAULT_MODE, DEFAULT_PATH, Operator, Registry, Selection};
 use crate::field::{Field, List};
 use crate::machine::Filler;
-use crate::matrix::ResultFile;
 
 /// What `--set` may change about the selection.
 pub(crate) const OVERRIDES: [&str; 5] = ["op", "op_list", "category", "mode", "phase"];
-
-/// Jobs for the operators of a registry. Its filters must all hold.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Settings {
-    /// The registry. The default is `conf/operators.yaml`.
-    file: Field<String>,
-    /// Only these operators.
-    operators: List<String>,
-    /// A file of more such names, one a line.
-    op_list: Field<String>,
-    /// Not these operators.
-    exclude: List<String>,
-    /// Only these categories.
-    categories: List<String>,
-    /// Only operators with this mode, timed in it: `kernel`, `operator` or `wrapper`.
-    mode: Field<String>,
-    /// Whether blocked operators run too.
-    include_blocked: Field<bool>,
-    /// Of `structure`, `correctness` and `performance`. The default is the last two.
-    phases: List<String>,
-    /// Whether benchmarks run few shapes and repetitions.
-    pub(super) smoke: Field<bool>,
-    /// In place of the check that an operator's files exist.
-    pub(super) structure: Field<Launch>,
-    /// In place of pytest on an operator's `correctness_test`.
-    pub(super) correctness: Field<Launch>,
-    /// In place of pytest on an operator's `benchmark_test`.
-    pub(super) performance: Field<Launch>,
-}
-
-/// How a phase runs. Templates also have `op`, `category`, `mode`, `test` and `mark`.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct Launch {
-    /// The program and its arguments. It starts in the library's root.
-    pub(super) command: List<String>,
-    /// The files that it writes.
-    pub(super) results: List<ResultFile>,
-}
 
 impl Settings {
     /// The tasks in the registry's order; none if there is a fault, which is then in the document.

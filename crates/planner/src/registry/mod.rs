@@ -4,17 +4,17 @@ mod check;
 mod entry;
 mod read;
 mod select;
+mod settings;
 mod task;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use check::{Coverage, Findings};
 use decode::yaml::Fault;
-pub(crate) use entry::{OVERRIDES, Settings};
+pub(crate) use entry::OVERRIDES;
 pub use select::Selection;
+pub(crate) use settings::Settings;
 pub(crate) use task::Task;
-
-use crate::error::{Error, faultless, open};
 
 /// Where FlagTensor keeps its registry.
 pub const DEFAULT_PATH: &str = "conf/operators.yaml";
@@ -53,13 +53,6 @@ struct Test {
 }
 
 impl Registry {
-    /// Reads either generation of the file. Duplicates and absent files are left to
-    /// [`Registry::check`].
-    pub fn read(path: &Path) -> Result<Self, Error> {
-        let operators = faultless(&open(path), read::operators)?;
-        Ok(Self { path: path.to_owned(), operators })
-    }
-
     fn fault(&self, operator: &Operator, message: String) -> Fault {
         Fault::at(&self.path, operator.line, message)
     }

@@ -1,12 +1,15 @@
 //! Reading a registry. The file belongs to the library, so keys that Owlet has no use for are
 //! passed over.
 
+use std::path::Path;
+
 use decode::yaml::{Document, suggestion};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{DEFAULT_MODE, MODES, Operator, Test};
+use super::{DEFAULT_MODE, MODES, Operator, Registry, Test};
+use crate::error::{Error, faultless, open};
 use crate::field::{Field, List};
 
 #[derive(Default, Deserialize)]
@@ -34,7 +37,16 @@ struct OperatorFile {
     stages: List<IndexMap<String, IgnoredAny>>,
 }
 
-pub(super) fn operators(document: &Document) -> Vec<Operator> {
+impl Registry {
+    /// Reads either generation of the file. Duplicates and absent files are left to
+    /// [`Registry::check`].
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let operators = faultless(&open(path), operators)?;
+        Ok(Self { path: path.to_owned(), operators })
+    }
+}
+
+fn operators(document: &Document) -> Vec<Operator> {
     let Some(file) = document.decode::<RegistryFile>() else { return Vec::new() };
     if file.operators.is_given() && file.ops.is_given() {
         document.fault(file.ops.line(), "both `operators` and `ops` are here; join them under one");

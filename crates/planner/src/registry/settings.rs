@@ -1,0 +1,47 @@
+//! The keys of a `registry` entry.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::field::{Field, List};
+use crate::machine::ResultFile;
+
+/// Jobs for the operators of a registry. Its filters must all hold.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Settings {
+    /// The registry. The default is `conf/operators.yaml`.
+    pub(super) file: Field<String>,
+    /// Only these operators.
+    pub(super) operators: List<String>,
+    /// A file of more such names, one a line.
+    pub(super) op_list: Field<String>,
+    /// Not these operators.
+    pub(super) exclude: List<String>,
+    /// Only these categories.
+    pub(super) categories: List<String>,
+    /// Only operators with this mode, timed in it: `kernel`, `operator` or `wrapper`.
+    pub(super) mode: Field<String>,
+    /// Whether blocked operators run too.
+    pub(super) include_blocked: Field<bool>,
+    /// Of `structure`, `correctness` and `performance`. The default is the last two.
+    pub(super) phases: List<String>,
+    /// Whether benchmarks run few shapes and repetitions.
+    pub(super) smoke: Field<bool>,
+    /// In place of the check that an operator's files exist.
+    pub(super) structure: Field<Launch>,
+    /// In place of pytest on an operator's `correctness_test`.
+    pub(super) correctness: Field<Launch>,
+    /// In place of pytest on an operator's `benchmark_test`.
+    pub(super) performance: Field<Launch>,
+}
+
+/// How a phase runs. Templates also have `op`, `category`, `mode`, `test` and `mark`.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Launch {
+    /// The program and its arguments. It starts in the library's root.
+    pub(super) command: List<String>,
+    /// The files that it writes.
+    pub(super) results: List<ResultFile>,
+}
