@@ -6,7 +6,7 @@ use eval_core::pipeline::speedups::{self, BLOCKED, OPERATOR, OperatorJob, Phase}
 use eval_model::Labels;
 use eval_model::plan::{Format, Job, ResultSpec};
 
-use super::entry::Settings;
+use super::settings::Settings;
 use super::{Operator, Test, check};
 use crate::machine::Filler;
 use crate::templates::Scope;
