@@ -3,12 +3,13 @@
 
 mod architecture;
 mod frozen;
-mod help;
 mod installing;
 mod limits;
 mod manual;
+mod reference;
 #[path = "../support/mod.rs"]
 mod support;
+mod tutorial;
 
 use std::path::{Path, PathBuf};
 
