@@ -3,11 +3,15 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use decode::text::Encoding;
 use eval_model::limits;
+use quick_xml::events::Event;
 
 /// Its numbers are repaired if it is JSON.
 pub(crate) fn text_of(path: &Path) -> Result<String, decode::text::TextError> {
-    let text = decode::text::read_lossy(path, limits::RESULT_FILE_BYTES)?;
+    let bytes = decode::text::read_bytes(path, limits::RESULT_FILE_BYTES)?;
+    let declared = declared_encoding(&bytes);
+    let text = decode::text::decode_lossy(bytes, declared);
     match is_json(&text).then(|| decode::json::repair(&text)) {
         Some(Cow::Owned(repaired)) => Ok(repaired),
         _ => Ok(text),
@@ -20,4 +24,13 @@ pub(crate) fn is_json(text: &str) -> bool {
     let item = text.strip_prefix('[').map(str::trim_start);
     text.starts_with('{')
         || item.is_some_and(|item| item.is_empty() || item.starts_with(['{', ']']))
+}
+
+/// The encoding that an XML file says it has.
+fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    match quick_xml::Reader::from_reader(bytes).read_event() {
+        // A declaration that reads as ASCII is not in UTF-16, whatever .NET makes it say.
+        Ok(Event::Decl(declaration)) => declaration.encoder().map(Encoding::output_encoding),
+        _ => None,
+    }
 }

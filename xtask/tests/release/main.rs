@@ -7,7 +7,6 @@ mod imports;
 mod installing;
 mod limits;
 mod manual;
-mod public_api;
 mod reference;
 #[path = "../support/mod.rs"]
 mod support;

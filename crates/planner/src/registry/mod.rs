@@ -4,17 +4,17 @@ mod check;
 mod entry;
 mod read;
 mod select;
+mod settings;
 mod task;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use check::{Coverage, Findings};
 use decode::yaml::Fault;
-pub(crate) use entry::{OVERRIDES, Settings};
+pub(crate) use entry::OVERRIDES;
 pub use select::Selection;
+pub(crate) use settings::Settings;
 pub(crate) use task::Task;
-
-use crate::error::{Error, reading, strictly};
 
 /// Where FlagTensor keeps its registry.
 pub const DEFAULT_PATH: &str = "conf/operators.yaml";
@@ -53,16 +53,8 @@ struct Test {
 }
 
 impl Registry {
-    /// Reads either generation of the file. Duplicates and absent files are left to
-    /// [`Registry::check`].
-    pub fn read(path: &Path) -> Result<Self, Error> {
-        let operators =
-            strictly(|faults| reading(path, faults, |document| read::operators(document)))?;
-        Ok(Self { path: path.to_owned(), operators })
-    }
-
     fn fault(&self, operator: &Operator, message: String) -> Fault {
-        Fault { file: Some(self.path.clone()), line: operator.line, message }
+        Fault::at(&self.path, operator.line, message)
     }
 }
 
