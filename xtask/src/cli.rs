@@ -1,5 +1,7 @@
 //! The commands, and which module runs each.
 
+use clap::CommandFactory;
+
 use crate::commands::*;
 use crate::exit::Exit;
 
@@ -70,7 +72,7 @@ impl Command {
             Self::Init(args) => init::run(args).await,
             Self::Validate(args) => validate::run(args).await,
             Self::Schema(args) => schema::run(args).await,
-            Self::Completions(args) => Ok(completions::run(&args)),
+            Self::Completions(args) => Ok(completions::run(&args, Cli::command())),
             Self::CpuGemm(args) => cpu_gemm::run(args).await,
         }
     }

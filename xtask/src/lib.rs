@@ -3,24 +3,25 @@
 
 mod checkout;
 mod chores;
+mod ci;
 mod cli;
-mod clock;
 mod commands;
 mod conclude;
-mod evaluate;
 mod exit;
-mod files;
+mod origin;
 mod output;
-mod owned;
 mod past;
+mod progress;
+mod run_flags;
 mod settings;
 mod summary;
-mod trim;
+mod surroundings;
 
 use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
+use evaluator::owned;
 
 use crate::exit::Exit;
 
@@ -35,7 +36,7 @@ pub fn xtask_main() -> ExitCode {
 }
 
 fn finish(command: impl Future<Output = anyhow::Result<Exit>>) -> ExitCode {
-    output::conceal(&evaluate::conceal::inherited());
+    output::conceal(&surroundings::secrets());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let result = runtime.map_err(anyhow::Error::from).and_then(|runtime| runtime.block_on(command));
     // Any command that reads the history or builds the site may have made these.

@@ -1,14 +1,20 @@
 //! Printing: data to stdout, progress and errors to stderr. A closed pipe is no error.
 
 use std::fmt::Display;
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
+use anstyle::{AnsiColor, Style};
 use secrets::Secrets;
 
 /// Masks these in every line that is printed from now on.
 pub(crate) fn conceal(secrets: &Secrets) {
     concealed().extend(secrets);
+}
+
+/// For a word that is quoted before it is printed, as quoting may split a secret.
+pub(crate) fn masked(text: &str) -> String {
+    concealed().masked(text)
 }
 
 fn concealed() -> MutexGuard<'static, Secrets> {
@@ -28,7 +34,7 @@ pub(crate) fn line(text: impl Display) {
 
 /// A line of results whose first words stand out on a terminal.
 pub(crate) fn marked(tone: Tone, mark: &str, text: impl Display) {
-    data(&format!("{} {}\n", tone.paint(mark, std::io::stdout().is_terminal()), inert(text)));
+    labelled(anstream::stdout().lock(), tone, mark, text);
 }
 
 /// A line of progress.
@@ -37,31 +43,28 @@ pub(crate) fn progress(text: impl Display) {
 }
 
 pub(crate) fn warning(text: impl Display) {
-    labelled(Tone::Notice, "warning:", text);
+    labelled(anstream::stderr().lock(), Tone::Notice, "warning:", text);
 }
 
 pub(crate) fn error(text: impl Display) {
-    labelled(Tone::Bad, "error:", text);
+    labelled(anstream::stderr().lock(), Tone::Bad, "error:", text);
 }
 
-fn labelled(tone: Tone, label: &str, text: impl Display) {
-    let mut stderr = std::io::stderr().lock();
-    let label = tone.paint(label, stderr.is_terminal());
-    let _ = writeln!(stderr, "{label} {}", inert(text));
+fn labelled(mut stream: impl Write, tone: Tone, label: &str, text: impl Display) {
+    let colour = match tone {
+        Tone::Bad => AnsiColor::Red,
+        Tone::Good => AnsiColor::Green,
+        Tone::Notice => AnsiColor::Yellow,
+    };
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    let _ = stream.write_all(format!("{style}{label}{style:#} {}\n", inert(text)).as_bytes());
 }
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Tone {
-    Bad = 31,
-    Good = 32,
-    Notice = 33,
-}
-
-impl Tone {
-    fn paint(self, text: &str, terminal: bool) -> String {
-        let wanted = terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        if wanted { format!("\x1b[1;{}m{text}\x1b[0m", self as u8) } else { text.to_owned() }
-    }
+    Bad,
+    Good,
+    Notice,
 }
 
 /// A workload's words must not steer the terminal, be taken for a workflow command, or show a

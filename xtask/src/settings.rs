@@ -40,7 +40,7 @@ pub(crate) struct MatrixArgs {
     /// The baselines, in place of the suite's
     #[arg(long, value_name = "FILE")]
     pub(crate) baselines: Option<PathBuf>,
-    /// Override a var or a parameter, which makes the run a trial (repeatable)
+    /// Override a var or a parameter, which makes it a trial run (repeatable)
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub(crate) set: Vec<(String, String)>,
 }

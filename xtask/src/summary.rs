@@ -2,19 +2,21 @@
 
 use std::path::Path;
 
-use eval_core::pipeline::numbers;
 use eval_core::state::SuiteState;
 use eval_model::suite::Suite;
-use eval_model::{Comparison, Counts, FailingSince, FailureKind, Record, Row, Status, Verdict};
+use eval_model::{
+    Comparison, FailingSince, FailureKind, Record, Row, Status, Verdict, numbers, words,
+};
 
 use crate::output::{self, Tone};
+use crate::surroundings;
 
 /// A longer list ends with a count of the rest; the record has them all.
 const MOST_LINES: usize = 20;
 
 /// `file` is the record's, beside which its kept files lie.
 pub(crate) fn print(record: &Record, file: &Path, suite: &Suite, state: Option<&SuiteState>) {
-    let files = crate::files::folder_of(file).join(record.files_dir());
+    let files = evaluator::files::folder_of(file).join(record.files_dir());
     let mut failed: Vec<_> =
         record.rows.iter().filter(|row| row.verdict == Verdict::Fail).collect();
     failed.sort_by_key(|row| row.is_regression());
@@ -53,7 +55,11 @@ pub(crate) fn print(record: &Record, file: &Path, suite: &Suite, state: Option<&
         Status::Failing => (Tone::Bad, "FAILED"),
         _ => (Tone::Bad, "BROKEN"),
     };
-    output::marked(tone, word, format_args!("{}: {}", record.suite, counts(record.counts())));
+    output::marked(
+        tone,
+        word,
+        format_args!("{}: {}", record.suite, words::verdicts(record.counts())),
+    );
     if record.counts().record > 0 && !record.status().is_red() {
         let baselines = suite.baselines_path.as_deref().unwrap_or(Path::new("baselines.yaml"));
         let out =
@@ -62,7 +68,7 @@ pub(crate) fn print(record: &Record, file: &Path, suite: &Suite, state: Option<&
             .into_iter()
             .chain(out)
             .flat_map(|(flag, path)| [flag.to_owned(), path.display().to_string()]);
-        let bless = crate::evaluate::owlet("refresh-baselines", flags);
+        let bless = surroundings::owlet("refresh-baselines", flags);
         output::line(format_args!(
             "Recorded cells have no baseline yet. To bless this run: {bless}"
         ));
@@ -86,22 +92,6 @@ fn still_open(state: &SuiteState) {
     }
 }
 
-/// `2 failed, 40 passed`.
-pub(crate) fn counts(counts: Counts) -> String {
-    let named = [
-        (counts.fail, "failed"),
-        (counts.pass, "passed"),
-        (counts.record, "recorded"),
-        (counts.skip, "skipped"),
-    ];
-    let parts: Vec<_> = named
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, word)| format!("{count} {word}"))
-        .collect();
-    if parts.is_empty() { "no results".to_owned() } else { parts.join(", ") }
-}
-
 /// Prints at most [`MOST_LINES`] items, and counts the rest.
 pub(crate) fn first_few<T>(items: impl IntoIterator<Item = T>, noun: &str, print: impl FnMut(T)) {
     let mut items = items.into_iter();
@@ -115,15 +105,13 @@ pub(crate) fn first_few<T>(items: impl IntoIterator<Item = T>, noun: &str, print
 fn failure(row: &Row, files: &Path, since: Option<&FailingSince>) {
     let label = match row.failure {
         Some(FailureKind::Configuration) => return output::error(row.reasons.join("\n")),
-        Some(FailureKind::Machine) => "BROKEN MACHINE",
-        Some(FailureKind::Interrupted) => "INTERRUPTED",
-        Some(FailureKind::NothingRan) => "NOTHING RAN",
-        _ => "FAIL",
+        Some(kind) if !kind.is_regression() => words::failure(kind).to_uppercase(),
+        _ => "FAIL".to_owned(),
     };
     let mut lines = row.reasons.iter().flat_map(|reason| reason.lines());
     let heading =
         if row.is_about_run() { lines.next().unwrap_or_default().to_owned() } else { row.key() };
-    output::marked(Tone::Bad, label, heading);
+    output::marked(Tone::Bad, &label, heading);
     first_few(lines, "line", |line| output::line(format_args!("    {line}")));
     if let Some(since) = since.filter(|since| since.nights > 1) {
         output::line(format_args!(

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use eval_core::pipeline::numbers::{count, percent, significant, with_unit};
+use eval_model::numbers::{count, percent, significant, with_unit};
 use eval_model::suite::Suite;
 use eval_model::{
     FailingSince, Finding, Row, RunRef, Shape, Shift, ShiftState, Timestamp, Verdict,
@@ -34,9 +34,9 @@ pub(crate) fn title(night: &Night<'_>, review: &Review<'_>) -> String {
         .min();
     let since = since.map(|since| format!(" since {}", date(since))).unwrap_or_default();
     match (breakage(night.record), troubles(review)) {
-        (Some(broken), None) => format!("{} in {suite}{since}", capitalised(broken)),
+        (Some(broken), None) => format!("{} in {suite}{since}", capitalised(&broken)),
         (Some(broken), Some(troubles)) => {
-            format!("{} in {suite}; also {troubles}{since}", capitalised(broken))
+            format!("{} in {suite}; also {troubles}{since}", capitalised(&broken))
         }
         (None, troubles) => {
             format!(
@@ -104,9 +104,7 @@ pub(crate) fn comment(
         Action::Close => "Green again, so this issue is closed.".to_owned(),
         _ => {
             let news = [
-                breakage(record)
-                    .filter(|_| review.newly_broken || action == Action::Reopen)
-                    .map(str::to_owned),
+                breakage(record).filter(|_| review.newly_broken || action == Action::Reopen),
                 (!review.new.is_empty()).then(|| count(review.new.len(), "new failure")),
                 review
                     .overflow_changed

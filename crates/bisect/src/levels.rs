@@ -1,6 +1,6 @@
 //! Telling two levels of a noisy metric apart.
 
-use eval_core::pipeline::numbers::median;
+use eval_model::numbers::median;
 
 use crate::sampler::{Contrast, Method, Sampler, Step};
 use crate::{Bench, Commit, Summary};

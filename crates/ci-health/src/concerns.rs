@@ -1,6 +1,6 @@
 //! When a workflow needs a look.
 
-use eval_core::pipeline::liveness::is_late;
+use eval_core::liveness::is_late;
 use eval_model::Timestamp;
 use eval_model::ci_health::{Concern, ConcernKind, Gate, Outcome, Run, Scheduled, Workflow};
 

@@ -7,7 +7,7 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use eval_core::pipeline::numbers::median;
+use eval_model::numbers::median;
 
 use crate::kernel::{Gemm, Scratch};
 use crate::reference;

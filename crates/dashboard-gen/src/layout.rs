@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use eval_model::{Better, CellHistory, History, IndexMap, Record, Row, Series, names};
+use eval_model::{Better, CellHistory, History, IndexMap, Row, Series, names};
 
 /// Charts show at most this many runs.
 pub(crate) const CHARTED_RUNS: usize = 400;
@@ -44,21 +44,11 @@ pub(crate) struct Layout {
     pub(crate) hrefs: HashMap<usize, String>,
 }
 
-/// What only the kinds of suite can tell from a record's details.
-#[derive(Clone, Copy)]
-pub(crate) struct Hints {
-    /// The entries that get a page for each kernel.
-    pub(crate) kernel_entries: fn(&Record) -> Vec<&str>,
-    /// Whether a row brings a table of findings to its page.
-    pub(crate) has_findings: fn(&Row) -> bool,
-}
-
 pub(crate) struct Inputs<'a> {
     pub(crate) history: &'a History,
     /// The newest row of each current cell.
     pub(crate) rows: &'a HashMap<String, &'a Row>,
     pub(crate) kernel_entries: HashSet<&'a str>,
-    pub(crate) has_findings: fn(&Row) -> bool,
     /// Cells that get their charts whatever the budget.
     pub(crate) urgent: HashSet<&'a str>,
     pub(crate) peers: usize,
@@ -109,7 +99,9 @@ impl Inputs<'_> {
 
     fn workload_of(&self, key: &str) -> String {
         match names::split_key(key) {
-            (entry, Some(cell)) if self.kernel_entries.contains(entry) => kernel_name(entry, cell),
+            (entry, Some(cell)) if self.kernel_entries.contains(entry) => {
+                workloads::kernels::name(entry, cell)
+            }
             (entry, _) => entry.to_owned(),
         }
     }
@@ -163,16 +155,11 @@ impl Inputs<'_> {
         let row = self.rows.get(key);
         let said = row
             .map_or(0, |row| row.reasons.len() + row.warnings.len() + row.earlier_failures.len());
-        let has_findings = row.is_some_and(|row| (self.has_findings)(row));
+        let has_findings = row.is_some_and(|row| workloads::findings(row).next().is_some());
         4000 + 300 * cell.series.len().min(200)
             + 2000 * said.min(20)
             + if has_findings { 50_000 } else { 0 }
     }
-}
-
-/// The workload of a case: its first segment names the kernel.
-pub(crate) fn kernel_name(entry: &str, cell: &str) -> String {
-    format!("{entry} / {}", cell.split('/').next().unwrap_or_default())
 }
 
 /// Whether a series is worth a chart: it has a past, and it varies or has a direction.

@@ -51,7 +51,7 @@ pub fn build(site: &Site, out_dir: &Path) -> Result<&'static str, Error> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
     let draft = Draft::beside(out_dir)?;
     let kept = kept::copy(&site.suites, &draft)?;
-    let view = |(suite, kept)| SuiteView::new(site, suite, kept, kinds::LAYOUT_HINTS);
+    let view = |(suite, kept)| SuiteView::new(site, suite, kept);
     let (suites, documents) = pool.join(
         || site.suites.iter().zip(kept).map(view).collect::<Vec<_>>(),
         || data::write_documents(&site.suites, &draft),

@@ -1,7 +1,7 @@
 //! How a suite, a run or a row is shown: a word, a glyph and a colour, so that none stands alone.
 
 use eval_core::state::Health;
-use eval_model::{Counts, FailureKind, Row, Status, Verdict};
+use eval_model::{Counts, Row, Status, Verdict};
 use serde::Serialize;
 
 use crate::html::{Html, html};
@@ -148,22 +148,5 @@ pub(crate) fn row_badge(row: &Row) -> Html {
 
 pub(crate) fn counts_mark(counts: Counts, href: Option<&str>, about: &str) -> Html {
     State::of_counts(counts)
-        .mark(href.filter(|_| counts.total > 0), &format!("{about}: {}", words::counts(counts)))
-}
-
-pub(crate) fn failure_label(kind: FailureKind) -> &'static str {
-    match kind {
-        FailureKind::Bound => "Out of bounds",
-        FailureKind::UnexpectedPass => "Unexpected pass",
-        FailureKind::Missing => "Missing",
-        FailureKind::Evidence => "No usable result",
-        FailureKind::Timeout => "Timed out",
-        FailureKind::Crash => "Crashed",
-        FailureKind::NotStarted => "Did not start",
-        FailureKind::NothingRan => "Nothing ran",
-        FailureKind::Machine => "Broken machine",
-        FailureKind::Configuration => "Broken configuration",
-        FailureKind::Interrupted => "Interrupted",
-        _ => "Failed",
-    }
+        .mark(href.filter(|_| counts.total > 0), &format!("{about}: {}", words::verdicts(counts)))
 }

@@ -1,18 +1,11 @@
 //! Times, names and figures as the pages spell them.
 
-use eval_core::pipeline::numbers;
-use eval_model::{Counts, FieldChange, MoveKind, Timestamp};
+pub(crate) use eval_model::words::{clip, failure, verdicts};
+use eval_model::{FieldChange, MoveKind, Timestamp, numbers};
 
 use crate::html::{Html, html};
 
-/// At most `most` characters, so that no name or message can swell a page.
-pub(crate) fn clip(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}
-
+/// At most so long that no name can swell a page.
 pub(crate) fn name(text: &str) -> String {
     clip(text, 200)
 }
@@ -58,22 +51,6 @@ pub(crate) fn day(date: &str) -> String {
 pub(crate) fn span(from: Timestamp, to: Timestamp) -> String {
     let hours = usize::try_from((to.as_second() - from.as_second()) / 3600).unwrap_or_default();
     if hours < 72 { numbers::count(hours, "hour") } else { numbers::count(hours / 24, "day") }
-}
-
-/// `2 failed, 16 passed`.
-pub(crate) fn counts(counts: Counts) -> String {
-    let parts = [
-        (counts.fail, "failed"),
-        (counts.pass, "passed"),
-        (counts.record, "recorded"),
-        (counts.skip, "skipped"),
-    ];
-    let parts: Vec<_> = parts
-        .iter()
-        .filter(|part| part.0 > 0)
-        .map(|(count, word)| format!("{count} {word}"))
-        .collect();
-    if parts.is_empty() { "no results".to_owned() } else { parts.join(", ") }
 }
 
 pub(crate) fn amount(number: f64, unit: Option<&str>) -> String {

@@ -7,7 +7,7 @@ const INCIDENTAL: &str = "wait waiting stall idle queue overhead gc pause compil
                           stddev delta diff streaming itl tpot";
 
 /// Why the metric is no evidence, if it is none.
-pub(crate) fn flaw(name: &str, metric: &Metric, gate: Option<&Gate>) -> Option<String> {
+pub fn flaw(name: &str, metric: &Metric, gate: Option<&Gate>) -> Option<String> {
     if metric.value.is_non_finite() {
         Some(format!("metric '{name}' is {}, not a finite number", metric.value))
     } else if is_untimed(name, metric, gate) {
@@ -23,7 +23,7 @@ pub(crate) fn flaw(name: &str, metric: &Metric, gate: Option<&Gate>) -> Option<S
     }
 }
 
-pub(crate) fn lost_bits(name: &str) -> String {
+pub fn lost_bits(name: &str) -> String {
     format!(
         "metric '{name}' is a float of 2^53 or above, so it has lost its low bits; report it whole, as an integer \
          or a text, or keep it to 52 bits where the harness makes floats of it, as aorta does"
@@ -31,7 +31,7 @@ pub(crate) fn lost_bits(name: &str) -> String {
 }
 
 /// Whether it is a time that is not above zero, and should be.
-pub(crate) fn is_untimed(name: &str, metric: &Metric, gate: Option<&Gate>) -> bool {
+pub fn is_untimed(name: &str, metric: &Metric, gate: Option<&Gate>) -> bool {
     let ceiling = gate
         .filter(|gate| gate.policy == Policy::Max)
         .and_then(|gate| gate.value.as_ref()?.as_f64());

@@ -4,12 +4,10 @@ use std::cmp::Ordering;
 
 use eval_model::{
     Baseline, Better, Cell, Check, FailureKind, Gate, Metric, Outcome, Policy, Row, STEP_TIME,
-    Value, Verdict, units,
+    Value, Verdict, details, numbers, units,
 };
 
 use crate::flaws;
-use crate::pipeline::forms::roll_up;
-use crate::pipeline::{numbers, sanitizer};
 
 /// Judges one cell of `entry`. Without a baseline, a cell that ran well is only recorded.
 ///
@@ -24,8 +22,6 @@ use crate::pipeline::{numbers, sanitizer};
 /// assert_eq!(row.reasons, ["metric 'gflops' 31.5 < min 35"]);
 /// ```
 pub fn judge(entry: &str, cell: Cell, baseline: Option<&Baseline>) -> Row {
-    let expected_report = baseline.and_then(|baseline| baseline.sanitizer.as_ref());
-    let mismatches = expected_report.map(|expected| sanitizer::mismatches(&cell, expected));
     let outcome = cell.outcome;
     let (mut row, words) = unjudged(entry, cell);
     let explained = |stock: &str| match &words {
@@ -33,10 +29,6 @@ pub fn judge(entry: &str, cell: Cell, baseline: Option<&Baseline>) -> Row {
         None => stock.to_owned(),
     };
 
-    if let Some(mismatches) = mismatches {
-        mismatches.into_iter().for_each(|mismatch| row.fail(FailureKind::Bound, mismatch));
-        return row;
-    }
     match (baseline.map(|baseline| baseline.passed), outcome) {
         (None, Outcome::Skipped) => {
             row.verdict = Verdict::Skip;
@@ -86,7 +78,7 @@ fn judge_inputs(row: &mut Row, baseline: Option<&Baseline>) {
                 format!("only {ran} of its {blessed} blessed inputs ran: {remedy}"),
             );
         }
-        Some((None, true)) if roll_up::inputs(row).is_some_and(|(_, skipped)| skipped > 0) => {
+        Some((None, true)) if details::inputs(row).is_some_and(|(_, skipped)| skipped > 0) => {
             row.warnings.push(
                 "some inputs were skipped, and its baseline has no `inputs`; refresh it".to_owned(),
             );

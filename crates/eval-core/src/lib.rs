@@ -6,7 +6,7 @@
 //! | Question | Function |
 //! |---|---|
 //! | Is this result right? | [`judge`], against baselines that [`bless`] makes |
-//! | What moved between two runs? | [`compare`], or [`what_changed`] for the newest of a [`History`] |
+//! | What moved between two runs? | [`compare()`], or [`what_changed`] for the newest of a [`History`] |
 //! | What moved for good, and since when? | [`analyse`], or [`detect`] for one series |
 //!
 //! ```
@@ -32,19 +32,24 @@
 //! release.
 
 mod bless;
+#[doc(hidden)]
+pub mod compare;
 mod detect;
-mod flaws;
+#[doc(hidden)]
+pub mod flaws;
 mod judge;
 #[doc(hidden)]
-pub mod pipeline;
-mod renames;
+pub mod liveness;
+#[doc(hidden)]
+pub mod renames;
 #[doc(hidden)]
 pub mod state;
 
 pub use bless::{BaselineChange, BaselineChangeKind, BlessError, BlessOptions, Blessing, bless};
-#[doc(hidden)]
-pub use detect::watch;
+pub use compare::{compare, what_changed};
 pub use detect::{Alarm, Change, Detection, analyse, detect, replay};
+#[doc(hidden)]
+pub use detect::{confirm, watch};
 pub use eval_model::{
     Acknowledgement, Analysis, Baseline, Baselines, Better, Cell, CellHistory, Check, Comparison,
     Conditions, Counts, Details, Device, FailingSince, FailureKind, FieldChange, Finding, Flaky,
@@ -54,4 +59,3 @@ pub use eval_model::{
     Trials, Trigger, Value, Verdict,
 };
 pub use judge::judge;
-pub use pipeline::compare::{compare, what_changed};

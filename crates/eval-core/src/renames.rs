@@ -7,7 +7,7 @@ use eval_model::Baselines;
 /// For each cell that has no baseline of its own, the former key whose baseline it takes.
 ///
 /// `cells` gives each key with its former keys.
-pub(crate) fn inherited(
+pub fn inherited(
     baselines: &Baselines,
     cells: impl Iterator<Item = (String, Vec<String>)>,
 ) -> BTreeMap<String, String> {

@@ -83,9 +83,10 @@ impl Gate {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct SanitizerBaseline {
-    /// `fail` makes the case a positive control.
+    /// The report's verdict. `fail` makes the case a positive control.
     pub overall_verdict: String,
-    /// Such as `complete`.
+    /// The report's status, such as `complete`. Without this, a sanitizer that broke or timed out
+    /// still fails the case.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub execution_status: Option<String>,
     /// The verdict of each check.
@@ -108,7 +109,7 @@ pub struct Baseline {
     pub metrics: IndexMap<String, Gate>,
     /// For a rolled-up cell, the fewest inputs that must run.
     pub inputs: Option<u64>,
-    /// For a sanitizer report, what it must say. This takes the place of the fields above.
+    /// For a sanitizer report, what it must say, in place of passing.
     #[doc(hidden)]
     pub sanitizer: Option<SanitizerBaseline>,
 }

@@ -32,16 +32,18 @@ pub struct Settings {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Workflow {
-    /// Its name in `.github/workflows`.
+    /// Its name in `.github/workflows`. A workflow belongs to one of the two lists.
     pub file: String,
+    /// Its name on the dashboard.
     #[serde(default)]
     pub title: String,
-    /// The hours between its runs on the default branch. Without this it is never late.
+    /// The hours between its runs on the default branch. Without this, a workflow that has run is
+    /// never late.
     pub every: Option<f64>,
     /// Whether every job of its latest run is listed, not only those that need a look.
     #[serde(default, skip_serializing_if = "is_default")]
     pub legs: bool,
-    /// Why it matters.
+    /// Why it matters, for the dashboard.
     #[serde(default)]
     pub why: String,
 }

@@ -46,13 +46,14 @@ pub struct Across {
     /// Metrics that get `<name>_mean`.
     #[serde(default)]
     pub mean: Vec<String>,
-    /// Metrics that get `<name>_worst`.
+    /// Metrics that get `<name>_worst`: the largest, or the smallest of one that should rise.
     #[serde(default)]
     pub worst: Vec<String>,
-    /// Metrics that must have one value in all members.
+    /// Metrics that must have one value in all members, or else the cell fails.
     #[serde(default)]
     pub agree: Vec<String>,
-    /// Total times that get `<name>_streaming`: (T(N) − T(1)) ÷ (N − 1), at the largest N.
+    /// Total times that get `<name>_streaming`: (T(N) − T(1)) ÷ (N − 1), at the largest N. The
+    /// grid must include 1.
     #[serde(default)]
     pub streaming: Vec<String>,
 }

@@ -4,16 +4,19 @@
 //! Those in [`plan`], [`forms`] and [`suite`] only pass between Owlet's own stages.
 
 pub mod ci_health;
+pub mod details;
 pub mod forms;
 pub mod limits;
 pub mod metric_names;
 pub mod names;
+pub mod numbers;
 pub mod open;
 pub mod order;
 pub mod plan;
 pub mod shell;
 pub mod suite;
 pub mod units;
+pub mod words;
 
 mod analysis;
 mod baseline;

@@ -1,4 +1,4 @@
-//! What passes from the planner to the runner, and from the runner and the harvester to eval-core.
+//! What passes from the planner to the runner, and from the runner and the harvester to the judge.
 
 use std::path::{Component, PathBuf};
 use std::time::Duration;
@@ -112,7 +112,9 @@ pub struct Job {
     pub command: Vec<String>,
     /// Includes `OWLET_OUT`.
     pub env: Labels,
-    /// Where it starts; none for the directory that Owlet was started in.
+    /// The checkout that it belongs to. Absolute.
+    pub root: PathBuf,
+    /// Where it starts, from `root`.
     pub cwd: Option<PathBuf>,
     /// Absolute. The runner empties it before each attempt.
     pub out_dir: PathBuf,

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use eval_model::Machine;
 use eval_model::plan::{Attempt, Container, Ending, Probe, SlurmRequest};
+use eval_model::{Labels, Machine};
 use process::Interrupt;
 use secrets::Secrets;
 use tokio::sync::OnceCell;
@@ -26,6 +26,10 @@ pub struct Options {
     pub container: Option<Container>,
     /// With this, everything runs on Slurm.
     pub slurm: Option<SlurmRequest>,
+    /// Where probes start. Absolute.
+    pub root: PathBuf,
+    /// What probes get on top of this process's variables.
+    pub variables: Labels,
     /// Absolute. On Slurm the nodes must see it at the same path.
     pub work_dir: PathBuf,
     /// What is masked in logs and in the output of probes.
@@ -113,8 +117,9 @@ impl Executor {
         let visibility = visibility
             .map(|(trusted, ids)| Visibility::of(trusted.vendor, ids))
             .unwrap_or_default();
+        let Options { container, root, variables, .. } = &self.options;
         let launch =
-            Launch::of_probe(probe, self.options.container.as_ref(), log).seeing(visibility);
+            Launch::of_probe(probe, container.as_ref(), root, variables, log).seeing(visibility);
         let launch = launch.masking(&self.options.secrets);
         dispatch(self.cluster.as_deref(), &launch, &self.interrupt).await
     }

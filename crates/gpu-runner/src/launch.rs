@@ -28,6 +28,8 @@ pub(crate) struct Launch {
     pub(crate) command: Vec<String>,
     pub(crate) env: Labels,
     pub(crate) unset: Vec<&'static str>,
+    pub(crate) root: PathBuf,
+    /// From `root`.
     pub(crate) cwd: Option<PathBuf>,
     pub(crate) out_dir: Option<PathBuf>,
     pub(crate) log: Option<PathBuf>,
@@ -59,6 +61,7 @@ impl Launch {
             command: job.command.clone(),
             env: job.env.clone(),
             unset: Vec::new(),
+            root: job.root.clone(),
             cwd: job.cwd.clone(),
             out_dir: Some(job.out_dir.clone()),
             log: Some(job.log.clone()),
@@ -73,6 +76,8 @@ impl Launch {
     pub(crate) fn of_probe(
         probe: &Probe,
         container: Option<&Container>,
+        root: &Path,
+        env: &Labels,
         log: Option<&Path>,
     ) -> Self {
         // `docker info` and `docker pull` are about the host.
@@ -81,8 +86,9 @@ impl Launch {
         Self {
             name: unique_name(&probe.name),
             command: probe.command.clone(),
-            env: Labels::new(),
+            env: env.clone(),
             unset: Vec::new(),
+            root: root.to_owned(),
             cwd: None,
             out_dir: None,
             log: log.map(Path::to_owned),
@@ -109,6 +115,11 @@ impl Launch {
 
     pub(crate) fn masking(self, secrets: &Secrets) -> Self {
         Self { secrets: secrets.clone(), ..self }
+    }
+
+    /// Where it starts.
+    pub(crate) fn folder(&self) -> PathBuf {
+        self.cwd.as_ref().map_or_else(|| self.root.clone(), |cwd| self.root.join(cwd))
     }
 
     pub(crate) fn is_probe(&self) -> bool {

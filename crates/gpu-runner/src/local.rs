@@ -19,14 +19,15 @@ pub(crate) async fn run(launch: &Launch, interrupt: &Interrupt) -> Launched {
             let command =
                 Command::new(&launch.command, launch.timeout).envs(&launch.env).dying_with_us("");
             let command = launch.unset.iter().fold(command, Command::env_remove);
-            supervise(launch.cwd.iter().fold(command, Command::cwd), launch, interrupt).await
+            supervise(command.cwd(launch.folder()), launch, interrupt).await
         }
     }
 }
 
 async fn run_in(container: &Container, launch: &Launch, interrupt: &Interrupt) -> Launched {
     let start = Command::new([SH, "-c", &container::start(container, launch)], launch.timeout);
-    let start = start.dying_with_us(container::finish(container, launch, Duration::ZERO));
+    let start =
+        start.cwd(&launch.root).dying_with_us(container::finish(container, launch, Duration::ZERO));
     let mut launched = supervise(start, launch, interrupt).await;
     // The engine owns the work, so it outlives the client that we have just stopped.
     let grace = if interrupt.is_forced() { Duration::ZERO } else { GRACE };

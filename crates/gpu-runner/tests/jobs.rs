@@ -72,6 +72,7 @@ impl Bench {
 
     fn executor(&self, jobs: usize) -> Executor {
         let options = Options {
+            root: ".".into(),
             gpus: Some(vec!["4".into(), "7".into()]),
             jobs: jobs.try_into().ok(),
             ..Options::default()

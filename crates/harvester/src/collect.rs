@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use eval_model::plan::{Format, Harvest, HarvestFault, HarvestFaultKind};
+use eval_model::plan::{Format, Harvest, HarvestFault, HarvestFaultKind, Job};
 use eval_model::{Cell, Labels, Outcome};
 
 use crate::problem::{Problem, Result};
@@ -25,6 +25,8 @@ pub(crate) struct Collector {
     limit: usize,
     is_full: bool,
     out_dir: Option<PathBuf>,
+    /// Where the job started; empty for this process's folder.
+    root: PathBuf,
 }
 
 /// What a file held.
@@ -44,7 +46,7 @@ struct Origin {
 }
 
 impl Collector {
-    pub(crate) fn new(limit: usize, out_dir: Option<&Path>) -> Self {
+    pub(crate) fn new(limit: usize, job: Option<&Job>) -> Self {
         Self {
             harvest: Harvest::default(),
             line: None,
@@ -55,7 +57,8 @@ impl Collector {
             file_gave: Gave::Nothing,
             limit,
             is_full: false,
-            out_dir: out_dir.map(Path::to_owned),
+            out_dir: job.map(|job| job.out_dir.clone()),
+            root: job.map(|job| job.root.clone()).unwrap_or_default(),
         }
     }
 
@@ -82,7 +85,7 @@ impl Collector {
         let results = std::path::absolute(self.path()).map_err(|error| error.to_string())?;
         let roots = || results.parent().into_iter().chain(self.out_dir.as_deref());
         let mut candidates =
-            roots().chain([Path::new(".")]).filter_map(|root| root.join(name).canonicalize().ok());
+            roots().chain([&*self.root]).filter_map(|root| root.join(name).canonicalize().ok());
         let path = candidates
             .find(|path| path.is_file())
             .ok_or(format!("{name} is not kept: there is no such file"))?;

@@ -26,7 +26,7 @@ const ROLL_UP_ALLOWANCE: usize = 10;
 
 /// Reads what `job` wrote since `before` was taken.
 pub fn harvest(job: &Job, before: &Snapshot) -> Harvest {
-    let mut out = Collector::new(cell_limit(job.forms.roll_up.is_some()), Some(&job.out_dir));
+    let mut out = Collector::new(cell_limit(job.forms.roll_up.is_some()), Some(job));
     let mut files = Vec::new();
     for spec in &job.results {
         let found = find::files_of(spec, &job.out_dir, before);

@@ -133,7 +133,7 @@ impl Filler<'_> {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ResultFile {
-    /// A glob: absolute, or relative to the job's output folder.
+    /// A glob: absolute, or relative to the job's output folder. Every match is read.
     path: Field<String>,
     /// Without this, the format is recognised by content.
     #[serde(default)]
@@ -159,7 +159,7 @@ pub(crate) struct ProbeFile {
     /// A text that its output must hold.
     #[serde(default)]
     expect: Field<String>,
-    /// How long it may take.
+    /// How long it may take. The default is 1800 in `setup`, and 120 elsewhere.
     #[serde(default)]
     timeout_sec: Field<f64>,
 }
@@ -182,18 +182,22 @@ pub(crate) struct ContainerFile {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct SlurmFile {
-    /// The partition to submit to.
+    /// The partition to submit to. The default is the cluster's.
     partition: Field<String>,
-    /// The nodes to ask for.
+    /// The nodes to ask for. By default any will do.
     nodelist: Field<String>,
-    /// The GPUs of one node.
+    /// The GPUs of one node. Probes and entries without `min_gpus` ask for this many, and wider
+    /// entries are skipped. By default probes ask for one, and those entries for a node's count in
+    /// `sinfo`.
     gpus: Field<u32>,
-    /// CPUs for each GPU of a job.
+    /// CPUs for each GPU of a job, or for a job with none. The default is the cluster's.
     cpus_per_gpu: Field<u32>,
-    /// Megabytes of memory for each GPU of a job.
+    /// Megabytes of memory for each GPU of a job, or for a job with none. The default is the
+    /// cluster's.
     memory_mb_per_gpu: Field<u64>,
-    /// How long a job may wait in the queue.
+    /// How long a job may be pending, also behind the run's own jobs. The default is 21600.
     queue_timeout_sec: Field<f64>,
-    /// More arguments for `sbatch`.
+    /// More arguments for `sbatch`, such as `--account`. Inherited `SBATCH_*` variables are
+    /// ignored.
     args: List<String>,
 }

@@ -2,10 +2,12 @@
 //! again.
 
 use eval_model::plan::{Format, Job, ResultSpec};
-use eval_model::{CellHistory, History, Labels, Verdict, limits, names};
+use eval_model::{History, Labels, limits};
 use serde::Deserialize;
+use workloads::races::{is_case_name, open_failures};
+use workloads::rotating::Seeds;
 
-use crate::plan::JobContext;
+use crate::templates::Scope;
 
 const CELLS_FILE: &str = "cells.jsonl";
 const DEFAULT_CARRY: usize = 20;
@@ -53,21 +55,23 @@ pub(crate) struct Settings {
     known: Labels,
 }
 
-/// Gives `job` its command and results.
+/// Gives `job` its command and results. `seeds` is tonight's range, if the entry is `rotating`.
 pub(crate) fn fill(
     settings: &Settings,
     job: &mut Job,
-    context: &JobContext<'_>,
+    scope: &Scope,
+    seeds: Option<Seeds>,
+    past: &History,
 ) -> Result<(), String> {
     let mut command = vec![
-        context.render("{{ owlet }}")?,
+        scope.render("{{ owlet }}")?,
         "rocjitsu".to_owned(),
         "--continue-on-failure".to_owned(),
     ];
     let mut workload = None;
     for (key, template) in settings.texts() {
         let Some(template) = template else { continue };
-        let value = context.render(template)?;
+        let value = scope.render(template)?;
         check(key, &value)?;
         let flag = match key {
             "revision" => "rocjitsu-revision".to_owned(),
@@ -82,14 +86,14 @@ pub(crate) fn fill(
             "`rocjitsu` needs `config`, a file from the emulator's `configs` folder".to_owned()
         );
     }
-    match context.seeds {
+    match seeds {
         Some(_) if workload.as_deref() == Some("smoke") => {
             return Err(
                 "the `smoke` workload samples nothing, so it cannot be `rotating`".to_owned()
             );
         }
         Some(seeds) => {
-            command.extend(search(settings, job, context.past, seeds.first_seed, seeds.seed_count)?)
+            command.extend(search(settings, job, past, seeds.first_seed, seeds.seed_count)?)
         }
         None if settings.carry.is_some() || !settings.known.is_empty() => {
             let remedy = "for a fixed seed, give a known failure `passed: false` in the baselines";
@@ -199,26 +203,6 @@ fn search(
     flags.extend(open.iter().take(carry).map(|name| format!("--carry={name}")));
     flags.extend((open.len() > carry).then(|| format!("--waiting={}", open.len() - carry)));
     Ok(flags)
-}
-
-/// The job's cases that failed when they were last run, oldest first.
-///
-/// The whole history is asked, so a night that broke, was cut short or had no room for a case does
-/// not lose it.
-fn open_failures<'a>(job: &Job, past: &'a History) -> impl Iterator<Item = &'a str> {
-    let prefix = names::key(&job.entry, &names::params_prefix(&job.params));
-    let is_open = |cell: &CellHistory| {
-        let mut newest_first = (0..past.runs().len()).rev().filter_map(|run| cell.verdict(run));
-        newest_first.find(|&verdict| verdict != Verdict::Skip) == Some(Verdict::Fail)
-    };
-    past.cells().iter().filter_map(move |(key, cell)| {
-        key.strip_prefix(&prefix).filter(|name| is_case_name(name) && is_open(cell))
-    })
-}
-
-fn is_case_name(name: &str) -> bool {
-    let parts = name.strip_prefix("seed-").and_then(|rest| rest.split_once("/case-"));
-    parts.is_some_and(|(seed, number)| is_digits(seed) && is_digits(number) && number.len() >= 4)
 }
 
 fn is_digits(text: &str) -> bool {

@@ -1,7 +1,7 @@
 //! What a bless changed, for the reviewer of its pull request.
 
-use eval_core::pipeline::numbers::with_unit;
 use eval_core::{BaselineChangeKind, Blessing};
+use eval_model::numbers::with_unit;
 use eval_model::{Acknowledgement, Record};
 
 use crate::markdown::{Document, Table, code, text};

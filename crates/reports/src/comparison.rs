@@ -1,6 +1,6 @@
 //! What moved between two runs.
 
-use eval_core::pipeline::numbers::{count, percent, with_unit};
+use eval_model::numbers::{count, percent, with_unit};
 use eval_model::{Comparison, Move, MoveKind, NotCompared, names};
 
 use crate::markdown::{Document, Table, code, link, text};

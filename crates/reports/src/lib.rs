@@ -10,8 +10,8 @@ mod blessing;
 mod comparison;
 mod junit;
 mod parts;
-mod races;
 mod run;
+mod summaries;
 
 pub use annotations::annotations;
 pub use blessing::blessing;

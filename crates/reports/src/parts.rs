@@ -1,23 +1,26 @@
 //! Phrases and tables that the reports and the regression issue share.
 
+pub use eval_model::words::tally;
+use eval_model::words::{self, Commits};
 use eval_model::{FailureKind, FieldChange, Record, Row, Status};
 
 use crate::markdown::{Table, code, link, text};
 
 /// The run in a few words.
 pub(crate) fn state(record: &Record) -> String {
+    let breakage = breakage(record);
     let state = match record.status() {
         Status::Passing => "passing",
         Status::Recording => "recording, with no baselines yet",
         Status::Partial => "partial",
-        Status::Broken => breakage(record).unwrap_or("broken"),
+        Status::Broken => breakage.as_deref().unwrap_or("broken"),
         _ => "failing",
     };
     if record.advisory { format!("{state} (advisory)") } else { state.to_owned() }
 }
 
 /// What kind of fault kept the run from judging the code, if any did.
-pub fn breakage(record: &Record) -> Option<&'static str> {
+pub fn breakage(record: &Record) -> Option<String> {
     let kinds: Vec<_> = record.problems().into_iter().map(|(kind, _)| kind).collect();
     let worst_first = [FailureKind::Machine, FailureKind::Configuration, FailureKind::Interrupted];
     worst_first
@@ -27,21 +30,8 @@ pub fn breakage(record: &Record) -> Option<&'static str> {
         .map(kind_name)
 }
 
-pub(crate) fn kind_name(kind: FailureKind) -> &'static str {
-    match kind {
-        FailureKind::Bound => "baseline not met",
-        FailureKind::UnexpectedPass => "unexpected pass",
-        FailureKind::Missing => "missing",
-        FailureKind::Evidence => "unusable results",
-        FailureKind::Timeout => "timeout",
-        FailureKind::Crash => "crash",
-        FailureKind::NotStarted => "not started",
-        FailureKind::NothingRan => "nothing ran",
-        FailureKind::Machine => "broken machine",
-        FailureKind::Configuration => "broken configuration",
-        FailureKind::Interrupted => "interrupted run",
-        _ => "failed",
-    }
+pub(crate) fn kind_name(kind: FailureKind) -> String {
+    words::failure(kind).to_lowercase()
 }
 
 /// The rows that blame the code under test, worst first: a lost job, a wrong result, a bound, an
@@ -64,7 +54,7 @@ pub(crate) fn name(row: &Row) -> String {
 /// Why a row did not pass, as Markdown.
 pub fn reasons(row: &Row) -> String {
     match row.failure {
-        Some(kind) if row.reasons.is_empty() => kind_name(kind).to_owned(),
+        Some(kind) if row.reasons.is_empty() => kind_name(kind),
         _ => text(&row.reasons.join("; ")),
     }
 }
@@ -75,8 +65,8 @@ pub fn run_line(record: &Record) -> String {
     let mut line =
         format!("{run} ended on {} UTC", record.generated_at.strftime("%Y-%m-%d at %H:%M"));
     if let Some(commit) = &record.commit {
-        let url = record.repo_url.as_ref().map(|repo| format!("{repo}/commit/{commit}"));
-        line += &format!(", at commit {}", link(&code(short(commit)), url.as_deref()));
+        line +=
+            &format!(", at commit {}", commits(Commits::One(commit), record.repo_url.as_deref()));
         line += if record.dirty { " with uncommitted changes" } else { "" };
     }
     let machine = &record.machine;
@@ -97,24 +87,20 @@ pub fn commit_range(
     good: Option<&str>,
     bad: Option<&str>,
 ) -> Option<String> {
-    let (good, bad) = (good?, bad?);
-    if good == bad {
-        return Some(format!("none: both at {}", code(short(bad))));
-    }
-    let url = repo_url.map(|repo| format!("{repo}/compare/{good}...{bad}"));
-    Some(link(&code(&format!("{}..{}", short(good), short(bad))), url.as_deref()))
+    Some(match Commits::between(good, bad)? {
+        same @ Commits::One(_) => format!("none: both at {}", commits(same, None)),
+        range => commits(range, repo_url),
+    })
 }
 
-fn short(commit: &str) -> &str {
-    commit.get(..10).unwrap_or(commit)
+fn commits(commits: Commits<'_>, repo_url: Option<&str>) -> String {
+    link(&code(&commits.label()), commits.url(repo_url).as_deref())
 }
 
 /// Faults of the run or its machine, which are no regressions.
 pub fn problems_table(record: &Record) -> Table {
-    let rows = record
-        .problems()
-        .into_iter()
-        .map(|(kind, message)| [kind_name(kind).to_owned(), text(&message)]);
+    let rows =
+        record.problems().into_iter().map(|(kind, message)| [kind_name(kind), text(&message)]);
     Table::new("Faults of the run", ["Fault", "Reason"], rows)
 }
 
@@ -123,11 +109,4 @@ pub fn toolchain_table(changes: &[FieldChange]) -> Table {
         .iter()
         .map(|change| [code(&change.name), code(&change.before), code(&change.after)]);
     Table::new("Toolchain and machine changes", ["What", "Before", "After"], rows)
-}
-
-/// `2 regressed, 1 lost`, without the counts that are zero; none if all are.
-pub fn tally(counts: &[(usize, &str)]) -> Option<String> {
-    let parts: Vec<_> =
-        counts.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
-    (!parts.is_empty()).then(|| parts.join(", "))
 }

@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 
-use eval_core::pipeline::numbers::{count, duration};
+use eval_model::numbers::{count, duration};
 use eval_model::{Comparison, IndexMap, JobReport, MoveKind, Record, Row, Verdict};
 
 use crate::comparison::{add_sections, against, moves};
 use crate::markdown::{Document, Table, code, link, text};
 use crate::parts::{failures, name, problems_table, reasons, run_line, state, tally};
-use crate::{races, tiers};
+use crate::summaries;
 
 /// A run, with what moved since the run before it, if that is known.
 #[derive(Debug, Clone, Copy)]
@@ -80,8 +80,8 @@ fn add_run(document: &mut Document, run: &Run<'_>) {
     if let Some(comparison) = run.comparison {
         add_sections(document, comparison);
     }
-    races::add_sections(document, record);
-    tiers::add_sections(document, record);
+    let seen = workloads::summary::Run { record, changed: run.comparison, findings: &[] };
+    summaries::add_sections(document, seen);
     add_remarks(document, record);
     document.table(stages_table(record));
     document.table(jobs_table(record).folded());

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use serde::Serialize;
+use workloads::races::Race;
 
 const MOST_RACES: usize = 20;
 const MOST_INSTRUCTIONS: usize = 8;
@@ -16,36 +16,6 @@ const MOST_RESULT_LINES: usize = 8;
 /// A kernel's name has about 600 characters.
 const LONGEST_TEXT: usize = 4096;
 const LONGEST_LINE: u64 = 1 << 20;
-
-/// One block of the race detector.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
-pub(crate) struct Race {
-    /// Old emulators do not name it, and then it is the kernel that was dispatched last.
-    pub(crate) kernel: Option<String>,
-    #[serde(rename = "type")]
-    pub(crate) storage: Option<String>,
-    pub(crate) access: Option<String>,
-    /// The line that starts `Race on`.
-    pub(crate) summary: Option<String>,
-    /// The two accesses.
-    pub(crate) instructions: Vec<String>,
-    /// False if the block was cut off before `END_RACE`.
-    pub(crate) complete: bool,
-}
-
-impl Race {
-    /// The kernel comes last, as its name is long.
-    pub(crate) fn describe(&self) -> String {
-        let mut text = self.summary.clone().unwrap_or_else(|| "a race".to_owned());
-        if !self.instructions.is_empty() {
-            text += &format!(" at `{}`", self.instructions.join("` and `"));
-        }
-        if !self.complete {
-            text += " (the report is cut off)";
-        }
-        text + " in " + self.kernel.as_deref().unwrap_or("an unnamed kernel")
-    }
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Evidence {

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-
-use crate::evidence::Race;
+use workloads::races::Race;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -5,14 +5,17 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Context;
+use clap::CommandFactory;
 use clap_complete::Shell;
 use eval_model::names;
+use evaluator::files;
 use process::Interrupt;
 
-use super::{Workspace, output_of};
+use super::workspace::{Workspace, output_of};
+use crate::cli::Cli;
 use crate::commands::completions;
 use crate::exit::Exit;
-use crate::{files, output};
+use crate::output;
 
 /// Build the release archive: the program, shell completions and the manual
 #[derive(clap::Args)]
@@ -45,7 +48,10 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     for (shell, file) in
         [(Shell::Bash, "owlet.bash"), (Shell::Zsh, "_owlet"), (Shell::Fish, "owlet.fish")]
     {
-        files::write_whole(&folder.join("completions").join(file), completions::script(shell))?;
+        files::write_whole(
+            &folder.join("completions").join(file),
+            completions::script(shell, Cli::command()),
+        )?;
     }
     fs::copy(&program, folder.join("owlet"))
         .with_context(|| format!("cannot copy {}", program.display()))?;

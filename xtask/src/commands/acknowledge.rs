@@ -3,16 +3,17 @@
 use std::collections::HashSet;
 
 use anyhow::bail;
-use eval_core::pipeline::numbers::with_unit;
 use eval_core::watch;
+use eval_model::numbers::with_unit;
 use eval_model::suite::Suite;
 use eval_model::{Acknowledgement, Analysis, Finding, History, MoveKind, Shift, ShiftState};
+use evaluator::files;
 use planner::{BaselinesFrom, Overrides};
 
 use super::changes::source::Source;
 use crate::exit::Exit;
 use crate::settings::SuiteArgs;
-use crate::{clock, files, output};
+use crate::{output, surroundings};
 
 /// Accept a lasting regression at its present level
 ///
@@ -105,7 +106,7 @@ fn stated(cell: &str, metric: &str, level: f64, reason: &str) -> anyhow::Result<
     let mut entry = Acknowledgement::default();
     (entry.cell, entry.metric, entry.reason) =
         (cell.to_owned(), metric.to_owned(), reason.to_owned());
-    (entry.level, entry.as_of) = (level, Some(clock::now()?));
+    (entry.level, entry.as_of) = (level, Some(surroundings::now()?));
     Ok(entry)
 }
 

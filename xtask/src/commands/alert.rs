@@ -11,7 +11,7 @@ use planner::Config;
 
 use crate::exit::{Exit, Steps};
 use crate::past::Judged;
-use crate::{clock, files, output, past, settings};
+use crate::{output, past, settings, surroundings};
 
 pub(crate) const NO_TOKEN: &str = "GITHUB_TOKEN and GITHUB_REPOSITORY are not both set";
 
@@ -41,7 +41,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let mut record = files::read_record(&args.results)?;
+    let mut record = surroundings::read_record(&args.results)?;
     record.run_url = args.run_url.filter(|url| !url.is_empty()).or(record.run_url);
     // Neither a broken configuration nor a broken history may cost the alert.
     let mut steps = Steps::default();
@@ -88,7 +88,7 @@ async fn tell(
     if !suite.issue || (record.advisory && !suite.advisory) {
         return skipped(suite, "the suite keeps no issue (set `issue: true` to give it one)");
     }
-    let (now, past) = (clock::now()?, past.map(|past| (&past.history, &past.state)));
+    let (now, past) = (surroundings::now()?, past.map(|past| (&past.history, &past.state)));
     update(suite, now.min(record.generated_at), dry_run, |known| {
         alerter::plan(known, suite, record, past, now)
     })

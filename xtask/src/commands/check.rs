@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use eval_core::pipeline::assemble::{Assembly, Rerun};
 use eval_model::forms::RollUp;
-use eval_model::plan::{Ending, Format, Job, Plan, ResultSpec};
+use eval_model::plan::{Format, Job, ResultSpec};
 use eval_model::suite::Suite;
 use eval_model::{Labels, Record, names};
+use evaluator::{Origin, Rerun, conceal, files};
+use workloads::sanitizers;
 
 use crate::conclude::conclude;
-use crate::evaluate::{self, Kind, Origin};
 use crate::exit::Exit;
+use crate::origin::Kind;
 use crate::settings::{MatrixArgs, SuiteArgs, assignment};
-use crate::{files, output};
+use crate::{output, surroundings};
 
 /// Judge result files that already exist
 ///
@@ -59,7 +60,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     files::check_writable(&args.out)?;
     let (suite, record) = match args.suite() {
         Ok((config, suite)) => {
-            let origin = Origin::of_suite(&args.kind, false, Some(&config), &suite).await;
+            let origin = args.kind.origin_of_suite(false, Some(&config), &suite).await?;
             let record = args.judge(&suite, &origin)?;
             (suite, record)
         }
@@ -71,9 +72,9 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
                     .filter(|name| names::is_safe(name))
                     .unwrap_or(names::DEFAULT_SUITE),
             );
-            let origin = Origin::of_suite(&args.kind, false, None, &suite).await;
-            let record =
-                origin.refuse(&suite, false, evaluate::misconfigured(&fault), &args.out)?;
+            let origin = args.kind.origin_of_suite(false, None, &suite).await?;
+            let why = evaluator::misconfigured(&fault, &surroundings::secrets());
+            let record = origin.refuse(&suite, false, why, &args.out)?;
             (suite, record)
         }
     };
@@ -110,9 +111,7 @@ impl Args {
         };
         let own = names::key(&self.entry, &names::params_prefix(&self.params()));
         let another = suite.baselines.keys().next().cloned();
-        suite
-            .baselines
-            .retain(|key, baseline| key.starts_with(&own) || baseline.sanitizer.is_some());
+        suite.baselines.retain(|key, _| key.starts_with(&own) || sanitizers::is_case(key));
         if let Some(another) = another.filter(|_| suite.baselines.is_empty()) {
             output::warning(format_args!(
                 "no baseline starts with {own}, so nothing is graded; they have keys like {another}"
@@ -136,53 +135,21 @@ impl Args {
             results: results.collect(),
             ..Job::default()
         };
-        job.out_dir = std::env::current_dir()?;
+        let root = std::env::current_dir()?;
+        job.out_dir.clone_from(&root);
         job.forms.roll_up.clone_from(&self.roll_up);
-        let plan = Plan { jobs: vec![job], ..Plan::default() };
 
-        let this_command = ThisCommand(evaluate::owlet(
-            "check",
-            std::env::args_os().skip(2).map(|word| word.to_string_lossy().into_owned()),
-        ));
-        let mut assembly = Assembly::new(suite, &plan, &this_command);
         let (format, timings_only, rolled_up) =
             (self.format, self.timings_only, self.roll_up.is_some());
-        let harvest = harvester::read_files(
-            &self.files,
-            harvester::Reading { format, timings_only, rolled_up },
-        );
-        let secrets = evaluate::conceal::with_suite(evaluate::conceal::inherited(), suite);
-        assembly.ended(
-            0,
-            &Ending::Exited(0).into(),
-            evaluate::conceal::names(harvest, &secrets),
-            None,
-        );
-        let mut record = assembly.finish(Vec::new()).into_record(
-            origin.record(&suite.name, Vec::new())?,
-            suite,
-            &Labels::new(),
-        );
-        evaluate::store(&mut record, &self.out, &secrets)?;
+        let reading = harvester::Reading { format, timings_only, rolled_up };
+        let secrets = conceal::with_suite(surroundings::secrets(), suite);
+        let harvest = conceal::names(harvester::read_files(&self.files, reading), &secrets);
+        // Nothing was run, so a failure is shown again by checking again.
+        let rerun = Rerun::Line(surroundings::owlet("check", &surroundings::arguments()[2..]));
+        let header = origin.record(&suite.name, Vec::new());
+        let mut record = evaluator::judge_harvests(suite, vec![(job, harvest)], &rerun, header);
+        evaluator::store(&mut record, &root, &self.out, &secrets)?;
         Ok(record)
-    }
-}
-
-/// Nothing was run, so a failure is shown again by checking again.
-struct ThisCommand(String);
-
-impl Rerun for ThisCommand {
-    fn job(&self, _: &Job) -> String {
-        self.0.clone()
-    }
-    fn narrowed(&self, _: &Job, _: Labels) -> String {
-        self.0.clone()
-    }
-    fn entry(&self, _: &str) -> String {
-        self.0.clone()
-    }
-    fn validate(&self) -> String {
-        self.0.clone()
     }
 }
 

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use eval_core::pipeline::liveness::silent_since;
-use eval_core::pipeline::numbers::count;
 use eval_model::Timestamp;
 use eval_model::ci_health::{Concern, ConcernKind, SNAPSHOTS_DIR, Snapshot, Workflow};
+use eval_model::numbers::count;
 use eval_model::suite::Suite;
+use evaluator::files;
 use github_client::Client;
 use planner::Config;
 use process::Interrupt;
@@ -17,7 +17,7 @@ use publisher::Branch;
 use crate::exit::{Exit, reported};
 use crate::output::{self, Tone};
 use crate::past::{DEFAULT_OUT_DIR, RemoteArgs, Store};
-use crate::{clock, commands, files, settings};
+use crate::{commands, settings, surroundings};
 
 /// Collect figures on the repository's workflows, and report suites that have gone silent
 ///
@@ -44,7 +44,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let (config, now) = (Config::load(args.config.as_deref())?, clock::now()?);
+    let (config, now) = (Config::load(args.config.as_deref())?, surroundings::now()?);
     let client = Client::from_env()?
         .context("set GITHUB_TOKEN and GITHUB_REPOSITORY (owner/name) to collect CI health")?;
     args.out.as_deref().map(files::check_writable).transpose()?;
@@ -132,15 +132,15 @@ async fn check_silence(
     if suite.every_hours.is_none() {
         return Ok(Exit::Success);
     }
-    let history = crate::past::read_folder(results, suite)?;
-    if let Some(last) = silent_since(history.runs(), suite.every_hours, now) {
+    let state = crate::past::Judged::of(crate::past::read_folder(results, suite)?, suite)?.state;
+    if let Some((last, _)) = state.heartbeat.filter(|_| state.is_late) {
         output::marked(
             Tone::Bad,
             "silent  ",
-            format_args!("the suite {} last ran on {}", suite.name, last.run.date()),
+            format_args!("the suite {} last ran on {}", suite.name, last.date()),
         );
         if alert {
-            commands::alert::silent(suite, &last.run, now).await?;
+            commands::alert::silent(suite, &last, now).await?;
         }
     }
     Ok(Exit::Success)

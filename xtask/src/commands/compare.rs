@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use eval_core::pipeline::compare::{compare_with_aliases, is_compared};
-use eval_core::pipeline::numbers;
-use eval_model::{MoveKind, Record};
+use eval_core::compare::{compare_with_aliases, is_compared};
+use eval_model::{MoveKind, Record, numbers};
 use reports::markdown::Limit;
 
 use crate::exit::Exit;
-use crate::{files, output, settings};
+use crate::{output, settings, surroundings};
 
 /// Show what moved between two records
 ///
@@ -39,7 +38,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let (old, new) = (files::read_record(&args.old)?, files::read_record(&args.new)?);
+    let (old, new) = (surroundings::read_record(&args.old)?, surroundings::read_record(&args.new)?);
     let suite =
         settings::suite_of_records(&planner::Config::load(args.config.as_deref())?, &new.suite);
     let thresholds =

@@ -1,9 +1,7 @@
 //! `owlet completions`.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::cli::Cli;
 use crate::exit::Exit;
 use crate::output;
 
@@ -17,13 +15,13 @@ pub(crate) struct Args {
     shell: Shell,
 }
 
-pub(crate) fn run(args: &Args) -> Exit {
-    output::data(&script(args.shell));
+pub(crate) fn run(args: &Args, owlet: clap::Command) -> Exit {
+    output::data(&script(args.shell, owlet));
     Exit::Success
 }
 
-pub(crate) fn script(shell: Shell) -> String {
+pub(crate) fn script(shell: Shell, mut owlet: clap::Command) -> String {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "owlet", &mut script);
+    clap_complete::generate(shell, &mut owlet, "owlet", &mut script);
     String::from_utf8_lossy(&script).into_owned()
 }

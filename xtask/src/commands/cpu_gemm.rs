@@ -5,10 +5,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Context;
+use evaluator::files;
 use gemm_sampler::Seed;
 
 use crate::exit::Exit;
-use crate::{evaluate, files, output};
+use crate::{output, surroundings};
 
 /// The built-in workload: sampled GEMMs on the CPU, checked, checksummed and timed
 #[derive(clap::Args)]
@@ -39,7 +40,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         created.with_context(|| format!("cannot write {}", path.display()))
     };
     let mut file = path.as_ref().map(create).transpose()?;
-    let command = evaluate::owlet("cpu-gemm", ["--seed", &args.seed.to_string()]);
+    let command = surroundings::owlet("cpu-gemm", ["--seed", &args.seed.to_string()]);
     let numbers = args.case.map_or(1..=args.count, |number| number..=number);
     let selection = cpu_gemm::Selection { seed: args.seed, numbers, families: args.family };
 

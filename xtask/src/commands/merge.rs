@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use eval_core::pipeline::merge::merge;
 use eval_model::names;
 use eval_model::suite::Suite;
+use evaluator::files;
 
 use crate::conclude::conclude;
-use crate::evaluate::{Kind, Origin, conceal};
 use crate::exit::Exit;
-use crate::{evaluate, files};
+use crate::origin::Kind;
+use crate::surroundings;
 
 /// Join the records of a run's shards
 ///
@@ -29,23 +29,22 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     files::check_writable(&args.out)?;
+    let secrets = surroundings::secrets();
     let (mut shards, mut unreadable) = (Vec::new(), Vec::new());
     for file in &args.records {
-        match files::read_record(file) {
+        match surroundings::read_record(file) {
             Ok(mut record) => {
-                evaluate::locate_files(&mut record, files::folder_of(file));
+                evaluator::locate_files(&mut record, files::folder_of(file));
                 shards.push((file.display().to_string(), record));
             }
-            Err(error) => unreadable.push(evaluate::misconfigured(&error)),
+            Err(error) => unreadable.push(evaluator::misconfigured(&error, &secrets)),
         }
     }
-    let mut record = match merge(shards) {
+    let mut record = match evaluator::merge(shards) {
         Some(record) => record,
-        None => Origin::discover(&Kind::default(), false)
-            .await
-            .record(names::DEFAULT_SUITE, Vec::new())?,
+        None => Kind::default().origin(false).await?.record(names::DEFAULT_SUITE, Vec::new()),
     };
     record.rows.extend(unreadable);
-    evaluate::store(&mut record, &args.out, &conceal::inherited())?;
+    evaluator::store(&mut record, &std::env::current_dir()?, &args.out, &secrets)?;
     Ok(conclude(&record, &args.out, &Suite::named(&record.suite), None))
 }

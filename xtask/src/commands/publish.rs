@@ -4,13 +4,13 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use eval_core::pipeline::numbers::count;
+use eval_model::numbers::count;
 use process::Interrupt;
 use publisher::{Branch, Keeping, Remote, Stored};
 
 use crate::exit::Exit;
 use crate::past::{Judged, Store};
-use crate::{clock, output, settings};
+use crate::{output, settings, surroundings};
 
 /// Add a record to the history branch
 ///
@@ -68,7 +68,7 @@ pub(crate) async fn publish(
     file: &Path,
     keeping: Keeping<'_>,
 ) -> anyhow::Result<()> {
-    let published = match branch.publish(file, keeping, clock::now()?).await {
+    let published = match branch.publish(file, keeping, surroundings::now()?).await {
         Err(error @ (publisher::Error::Trial { .. } | publisher::Error::Record { .. })) => {
             return Err(error.into());
         }

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use eval_model::{Comparison, Record};
+use evaluator::files;
 use github_client::Client;
 use planner::Config;
 use reports::Run;
@@ -15,7 +16,7 @@ use reports::markdown::{Document, Limit};
 use crate::commands::alert::NO_TOKEN;
 use crate::exit::{self, Exit};
 use crate::past::{Judged, RemoteArgs};
-use crate::{files, output, settings};
+use crate::{ci, output, settings, surroundings};
 
 /// Write records as Markdown, JUnit or a pull-request comment
 ///
@@ -51,7 +52,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let records = args
         .records
         .iter()
-        .map(|path| files::read_record(path))
+        .map(|path| surroundings::read_record(path))
         .collect::<anyhow::Result<Vec<_>>>()?;
     // Each destination is served, whatever became of the others.
     let mut exit = Exit::Success;
@@ -88,7 +89,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
 
 /// In GitHub Actions, writes a run's job summary and annotations. This never fails the run.
 pub(crate) fn announce(record: &Record, comparison: Option<&Comparison>) {
-    if summary_file().is_some()
+    if ci::summary_file().is_some()
         && let Err(error) = add_to_summary(&reports::runs(&[Run { record, comparison }]))
     {
         output::warning(format_args!("{error:#}"));
@@ -97,18 +98,14 @@ pub(crate) fn announce(record: &Record, comparison: Option<&Comparison>) {
 }
 
 fn annotate(record: &Record) {
-    if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
+    if ci::is_active() {
         output::data(&reports::annotations(record));
     }
 }
 
-fn summary_file() -> Option<PathBuf> {
-    std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()).map(PathBuf::from)
-}
-
 /// Appends to the job summary, if there is one. Its limit counts what the step has written already.
 pub(crate) fn add_to_summary(report: &Document) -> anyhow::Result<()> {
-    let Some(path) = summary_file() else { return Ok(()) };
+    let Some(path) = ci::summary_file() else { return Ok(()) };
     let append = || {
         let mut file = OpenOptions::new().append(true).create(true).open(&path)?;
         let used = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);

@@ -10,9 +10,9 @@ use gemm_sampler::Seed;
 use process::Interrupt;
 use rocjitsu_driver::{Ended, Options, Outcome, Replay, Search, Workload};
 
-use crate::evaluate;
 use crate::exit::Exit;
 use crate::output::{self, Tone};
+use crate::surroundings;
 
 const EXAMPLES: &str = "\
 Exit status: 0 all passed; 1 a case failed or is unsupported; 2 a usage or setup error, or an interrupt.
@@ -168,7 +168,7 @@ impl EntryArgs {
             |name: &String| Some(format!("{name}={} ", shell::quote(&std::env::var(name).ok()?)));
         folder
             .chain(self.replay_env.iter().filter_map(assignment))
-            .chain([evaluate::owlet("rocjitsu", [""; 0])])
+            .chain([surroundings::owlet("rocjitsu", [""; 0])])
             .collect()
     }
 }

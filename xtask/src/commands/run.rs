@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use eval_model::History;
 
 use crate::conclude::conclude;
-use crate::evaluate::{Origin, RunFlags};
 use crate::exit::Exit;
 use crate::output;
 use crate::past::{Judged, RemoteArgs, make_newest};
+use crate::run_flags::RunFlags;
 
 /// Run a matrix and judge its results
 ///
@@ -47,7 +47,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         return args.run.list(&chosen, &past.unwrap_or_default(), &args.work_dir);
     }
     let origin =
-        Origin::of_suite(&args.run.kind, false, chosen.config.as_ref(), &chosen.suite).await;
+        args.run.kind.origin_of_suite(false, chosen.config.as_ref(), &chosen.suite).await?;
     let mut record =
         args.run.run(&chosen, &origin, past.as_ref(), &args.work_dir, &args.out).await?;
     let past =

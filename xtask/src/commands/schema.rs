@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
+use evaluator::files;
 
 use crate::exit::Exit;
-use crate::{files, output};
+use crate::output;
 
 /// Print the JSON Schema of a configuration file, for editors
 #[derive(clap::Args)]

@@ -1,6 +1,6 @@
 //! `owlet validate`.
 
-use eval_core::pipeline::numbers::count;
+use eval_model::numbers::count;
 
 use crate::exit::Exit;
 use crate::output::{self, Tone};

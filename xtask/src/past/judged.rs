@@ -4,7 +4,7 @@ use eval_core::state::SuiteState;
 use eval_model::suite::Suite;
 use eval_model::{History, Record};
 
-use crate::clock;
+use crate::surroundings;
 
 pub(crate) struct Judged {
     pub(crate) history: History,
@@ -14,7 +14,7 @@ pub(crate) struct Judged {
 
 impl Judged {
     pub(crate) fn of(history: History, suite: &Suite) -> anyhow::Result<Self> {
-        Ok(Self { state: SuiteState::of(&history, suite, clock::now()?), history })
+        Ok(Self { state: SuiteState::of(&history, suite, surroundings::now()?), history })
     }
 
     /// With `record` as the newest run, unless it is an earlier one.
@@ -58,7 +58,7 @@ pub(crate) fn make_newest(record: &mut Record, history: &History) {
 fn placed(record: &Record, history: &History) -> anyhow::Result<Record> {
     let mut record = record.clone();
     if let Some(newest) = history.runs().last().filter(|_| history.position(&record).is_none()) {
-        record.place_among(newest.place, clock::now()?);
+        record.place_among(newest.place, surroundings::now()?);
     }
     Ok(record)
 }

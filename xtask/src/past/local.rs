@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use eval_model::names;
 
-use super::DEFAULT_OUT_DIR;
 use crate::checkout::Checkout;
 use crate::output;
 
+/// The folder of `nightly`'s records, local history and site, unless `--out-dir` names another.
+pub(crate) const DEFAULT_OUT_DIR: &str = ".owlet";
 const NAME: &str = "history.git";
 /// In the git directory.
 const FOLDER: &str = "owlet";
@@ -57,7 +58,7 @@ impl Local {
         if self.repository != self.shown && fs::read_link(&self.shown).is_ok_and(is_stale) {
             let _ = fs::remove_file(&self.shown);
         }
-        let _ = fs::create_dir_all(crate::files::folder_of(&self.shown));
+        let _ = fs::create_dir_all(evaluator::files::folder_of(&self.shown));
         let _ = std::os::unix::fs::symlink(&self.repository, &self.shown);
     }
 }

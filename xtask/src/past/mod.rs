@@ -13,11 +13,9 @@ use process::Interrupt;
 use publisher::{Branch, Remote};
 
 pub(crate) use self::judged::{Judged, make_newest};
+pub(crate) use self::local::DEFAULT_OUT_DIR;
 use self::local::Local;
 use crate::output;
-
-/// The folder of `nightly`'s records, local history and site, unless `--out-dir` names another.
-pub(crate) const DEFAULT_OUT_DIR: &str = ".owlet";
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub(crate) struct RemoteArgs {

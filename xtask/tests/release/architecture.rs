@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::support;
 
-const BASE: [&str; 8] = [
+const BASE: [&str; 9] = [
+    "workloads",
     "eval-model",
     "eval-core",
     "decode",
@@ -52,7 +53,7 @@ fn ours(name: &str) -> Option<&str> {
 }
 
 #[test]
-fn every_crate_depends_on_base_crates_only() {
+fn every_crate_but_the_evaluator_depends_on_base_crates_only() {
     let edges = edges();
     let crates: Vec<_> = edges.iter().filter(|(name, _)| ours(name).is_some()).collect();
     assert_eq!(
@@ -65,8 +66,10 @@ fn every_crate_depends_on_base_crates_only() {
             .filter_map(|name| ours(name))
             .filter(|name| !BASE.contains(name))
             .collect();
+        let joined: &[&str] =
+            if name == "owlet-evaluator" { &["gpu-runner", "harvester", "planner"] } else { &[] };
         assert!(
-            stages.is_empty() && !dependencies.contains("owlet"),
+            stages == joined && !dependencies.contains("owlet"),
             "{name} depends on {stages:?}"
         );
     }

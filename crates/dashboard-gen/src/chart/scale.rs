@@ -1,6 +1,6 @@
 //! A chart's vertical axis.
 
-use eval_core::pipeline::numbers;
+use eval_model::numbers;
 
 /// Heights are whole numbers from 0 to this, which keeps paths short.
 pub(super) const LEVELS: f64 = 1000.0;

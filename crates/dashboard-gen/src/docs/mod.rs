@@ -111,8 +111,16 @@ impl<'a> Manual<'a> {
 
     fn write(&self, renderer: &Renderer<'_>, draft: &Draft) -> Result<(), Error> {
         let contents = || {
-            let others = self.chapters.values().filter(|chapter| chapter.file != "index.html");
-            let links = others.map(|chapter| Html::link(Some(&chapter.file), &chapter.title));
+            // A manual with an index of its own is entered through that.
+            let index = self.chapters.get("docs/README.md").map_or("", |index| &index.text);
+            let is_indexed = |path: &str| {
+                path.strip_prefix("docs/").is_some_and(|path| index.contains(&format!("]({path})")))
+            };
+            let others = self
+                .chapters
+                .iter()
+                .filter(|(path, it)| it.file != "index.html" && !is_indexed(path));
+            let links = others.map(|(_, chapter)| Html::link(Some(&chapter.file), &chapter.title));
             Section::new("all-pages", "Other pages", [Block::List(links.collect())])
         };
         if self.front.is_none() {

@@ -1,37 +1,20 @@
-//! What only some kinds of suite have. Each part is shown where a record holds its details.
+//! What only some kinds of suite have: the workloads' summaries, and grids of parameters.
 
-pub(crate) mod catalogue;
-mod details;
-mod operators;
 mod parameters;
-mod races;
-pub(crate) mod sanitizer;
+pub(crate) mod summary;
 
-use eval_model::Row;
+use workloads::Workload;
 
-use crate::layout::Hints;
 use crate::suite::At;
-use crate::view::{Block, Section};
-
-pub(crate) const LAYOUT_HINTS: Hints = Hints { kernel_entries: catalogue::entries, has_findings };
+use crate::view::Section;
 
 /// Sections on the newest results, most of them empty.
 pub(crate) fn sections(suite: &At<'_>) -> Vec<Section> {
-    let Some((run, record)) = suite.measured else { return Vec::new() };
-    vec![
-        Section::new("sanitizers", "Sanitizer reports", sanitizer::blocks(suite, run, record, 100)),
-        Section::new("kernels", "Kernels", [catalogue::table(suite, run, record)]),
-        Section::new("races", "Race checks", races::blocks(suite, record)),
-        Section::new("operators", "Operators", operators::blocks(suite, record)),
-        Section::new("parameters", "Seeds and batches", parameters::blocks(suite, record)),
-    ]
-}
-
-fn has_findings(row: &Row) -> bool {
-    row.details.contains_key(sanitizer::DETAILS) || row.details.contains_key(races::ROW_DETAILS)
-}
-
-/// What a sanitizer or the race detector found in one cell.
-pub(crate) fn findings(row: &Row) -> [Block; 2] {
-    [sanitizer::findings(row), races::findings(row)]
+    let Some((_, record)) = suite.measured else { return Vec::new() };
+    let of_workloads = Workload::ALL.iter().map(|&workload| {
+        let (anchor, title) = workload.heading();
+        Section::new(anchor, title, summary::blocks(suite, workload))
+    });
+    let grids = Section::new("parameters", "Seeds and batches", parameters::blocks(suite, record));
+    of_workloads.chain([grids]).collect()
 }

@@ -1,9 +1,8 @@
 //! Entries that run once for each seed or batch size, laid out by their parameters.
 
-use eval_core::pipeline::speedups;
 use eval_model::{IndexMap, Record, Row, Verdict};
+use workloads::operators;
 
-use super::details::{job_details, text};
 use crate::html::{Html, html};
 use crate::state::counts_mark;
 use crate::suite::At;
@@ -21,29 +20,17 @@ type Groups<'a> = IndexMap<String, Vec<&'a Row>>;
 pub(super) fn blocks(suite: &At<'_>, record: &Record) -> Vec<Block> {
     let mut entries: IndexMap<&str, Vec<&Row>> = IndexMap::new();
     // A registry's parameters name operators, which have a table of their own.
-    for row in record
-        .rows
-        .iter()
-        .filter(|row| !row.params.is_empty() && speedups::operator_and_phase(&row.params).is_none())
-    {
+    for row in record.rows.iter().filter(|row| {
+        !row.params.is_empty() && operators::operator_and_phase(&row.params).is_none()
+    }) {
         entries.entry(&row.entry).or_default().push(row);
     }
     entries.sort_by_cached_key(|_, rows| !any_failed(rows));
-    let rotating = job_details(record, "rotating").take(MOST_ENTRIES).map(|(entry, range)| {
-        let [count, first] =
-            ["seed_count", "first_seed"].map(|field| words::name(&text(&range[field])));
-        html!(
-            "{} takes new seeds each night: {} from {}.",
-            words::code(entry),
-            count,
-            words::code(&first)
-        )
-    });
-    let tables = entries
+    entries
         .iter()
         .take(MOST_ENTRIES)
-        .flat_map(|(entry, rows)| entry_blocks(suite, entry, rows));
-    [Block::List(rotating.collect())].into_iter().chain(tables).collect()
+        .flat_map(|(entry, rows)| entry_blocks(suite, entry, rows))
+        .collect()
 }
 
 fn any_failed(rows: &[&Row]) -> bool {
@@ -58,7 +45,7 @@ fn entry_blocks(suite: &At<'_>, entry: &str, rows: &[&Row]) -> [Block; 2] {
         .keys()
         .map(|name| (name, by_one(name)))
         .min_by_key(|(_, groups)| groups.len());
-    let counts = words::counts(rows.iter().map(|row| row.verdict).collect());
+    let counts = words::verdicts(rows.iter().map(|row| row.verdict).collect());
     let heading = Block::Subheading(html!("{} {}", words::name(entry), words::quiet(counts)));
     let Some((across, columns)) =
         across.filter(|(_, groups)| rows[0].params.len() > 1 && groups.len() <= MOST_COLUMNS)

@@ -1,12 +1,12 @@
 //! What needs a look in one suite, worst first: what broke, since when, whether it is real, and how
 //! to reproduce it.
 
-use eval_core::pipeline::numbers::count;
+use eval_model::numbers::count;
 use eval_model::open::Failure;
 use eval_model::{FailingSince, FailureKind, Finding, Row, Shape, Shift, ShiftState, Verdict};
 
 use crate::html::{Html, html};
-use crate::state::{State, failure_label};
+use crate::state::State;
 use crate::suite::At;
 use crate::view::{Facts, Item};
 use crate::words;
@@ -141,7 +141,7 @@ pub(super) fn row_item(suite: &At<'_>, row: &Row) -> Item {
     };
     let mut item = Item::new(
         State::of_row(row),
-        failure_label(row.failure.unwrap_or(FailureKind::Workload)),
+        words::failure(row.failure.unwrap_or(FailureKind::Workload)),
         title,
     );
     item.reasons = reasons(&row.reasons);
@@ -201,7 +201,7 @@ fn empty_run(suite: &At<'_>) -> Option<Item> {
     let problems = &suite.runs.last().filter(|run| !run.problems.is_empty())?.problems;
     let mut item = Item::new(
         State::Broken,
-        failure_label(FailureKind::NothingRan),
+        words::failure(FailureKind::NothingRan),
         Html::text("The run has no results"),
     );
     item.reasons = reasons(problems);

@@ -1,7 +1,6 @@
 //! The newest run's cells, each with how near it is to its bounds.
 
-use eval_core::pipeline::numbers;
-use eval_model::{Check, Policy, Row, Value, Verdict};
+use eval_model::{Check, Policy, Row, Value, Verdict, numbers};
 
 use super::paging::{numbered, pager, suite_page};
 use crate::html::{Html, html};

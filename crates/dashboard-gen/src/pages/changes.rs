@@ -1,7 +1,7 @@
 //! What moved: since the last measured night, over the last 30, and for good.
 
-use eval_core::pipeline::compare;
-use eval_core::pipeline::numbers::{self, count};
+use eval_core::compare;
+use eval_model::numbers::{self, count};
 use eval_model::{
     Comparison, Finding, Flip, Move, MoveKind, NotCompared, Shape, Shift, ShiftState, Value, names,
 };

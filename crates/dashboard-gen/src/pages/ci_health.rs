@@ -1,11 +1,11 @@
 //! The health of the repository's own workflows.
 
-use eval_core::pipeline::{liveness, numbers};
-use eval_model::Timestamp;
+use eval_core::liveness;
 use eval_model::ci_health::{
     Concern, ConcernKind, Gate, GatePoint, Job, Outcome, PassRate, Point, Run, Scheduled, Snapshot,
     Tally, Trend, Workflow,
 };
+use eval_model::{Timestamp, numbers};
 
 use crate::chart::{Plot, Slot, Timeline};
 use crate::html::{Html, html};

@@ -1,7 +1,7 @@
 //! The morning page: how each area stands, then what needs a look.
 
-use eval_core::pipeline::numbers::count;
 use eval_model::IndexMap;
+use eval_model::numbers::count;
 
 use super::{attention, banners, changes, ci_health, grid};
 use crate::html::{Html, html};
@@ -111,7 +111,7 @@ fn card_entry(suite: &At<'_>, with_strip: bool) -> CardEntry {
     let mut lines = Vec::new();
     if let Some(newest) = suite.runs.last() {
         let counts = if newest.measured {
-            words::counts(newest.counts)
+            words::verdicts(newest.counts)
         } else {
             "nothing measured".to_owned()
         };

@@ -16,9 +16,9 @@ mod workload;
 
 use std::sync::Arc;
 
+use crate::Site;
 use crate::suite::SuiteView;
 use crate::view::Page;
-use crate::{Site, kinds};
 
 /// The links at the top of every page.
 pub(crate) fn navigation(
@@ -27,7 +27,7 @@ pub(crate) fn navigation(
 ) -> Vec<(&'static str, &'static str)> {
     let links = [
         (true, "Overview", "index.html"),
-        (suites.iter().any(kinds::sanitizer::applies), "Sanitizers", sanitizers::PAGE),
+        (suites.iter().any(sanitizers::applies), "Sanitizers", sanitizers::PAGE),
         (!site.ci_health.snapshots.is_empty(), "CI health", ci_health::PAGE),
         (true, "Docs", "docs/index.html"),
     ];

@@ -1,7 +1,7 @@
 //! A page for each run, and the list of them all.
 
-use eval_core::pipeline::{compare, numbers};
-use eval_model::{CellHistory, JobReport, Row, RunSummary, Stage, Verdict, names};
+use eval_core::compare;
+use eval_model::{CellHistory, JobReport, Row, RunSummary, Stage, Verdict, names, numbers};
 
 use super::paging::suite_page;
 use super::{attention, cells, changes};
@@ -48,7 +48,7 @@ pub(super) fn list(suite: &At<'_>) -> Page {
         [
             suite.run_link(run),
             badge(suite, run),
-            Html::text(words::counts(summary.counts)),
+            Html::text(words::verdicts(summary.counts)),
             suite.commit(summary.run.commit.as_deref()),
             changes,
         ]
@@ -81,7 +81,11 @@ fn badge(suite: &At<'_>, run: usize) -> Html {
 pub(super) fn summary_line(suite: &At<'_>, run: usize) -> Html {
     let RunSummary { run: named, counts, measured, dirty, .. } = &suite.runs[run];
     words::dotted([
-        Html::text(if *measured { words::counts(*counts) } else { "nothing measured".to_owned() }),
+        Html::text(if *measured {
+            words::verdicts(*counts)
+        } else {
+            "nothing measured".to_owned()
+        }),
         Html::link(Some(suite.run_href(run)), words::moment(named.generated_at)),
         suite.commit(named.commit.as_deref()),
         if *dirty { words::tag("uncommitted changes") } else { Html::default() },

@@ -1,18 +1,28 @@
 //! The sanitizer reports of every suite, on one page.
 
+use workloads::{Workload, sanitizers};
+
 use super::banners;
 use crate::html::html;
-use crate::kinds::sanitizer::{applies, blocks};
+use crate::kinds::summary;
 use crate::suite::SuiteView;
 use crate::view::{Block, Page, Section};
 use crate::words;
 
 pub(super) const PAGE: &str = "sanitizers/index.html";
+const MOST_SUITES: usize = 8;
+
+pub(super) fn applies(suite: &SuiteView<'_>) -> bool {
+    sanitizers::applies(suite.name(), suite.measured.map(|(_, record)| record))
+}
 
 pub(super) fn page(suites: &[SuiteView<'_>]) -> Page {
     let mut page = Page::new(PAGE, "Sanitizers");
-    for suite in
-        suites.iter().filter(|suite| applies(suite)).take(8).map(|suite| suite.seen_from("../"))
+    for suite in suites
+        .iter()
+        .filter(|suite| applies(suite))
+        .take(MOST_SUITES)
+        .map(|suite| suite.seen_from("../"))
     {
         page.banners.extend(banners::of(&suite));
         let blocks = match suite.measured {
@@ -20,11 +30,14 @@ pub(super) fn page(suites: &[SuiteView<'_>]) -> Page {
             Some((run, record)) => {
                 let about = html!(
                     "{} in the run of {}. More on {}.",
-                    words::counts(record.counts()),
+                    words::verdicts(record.counts()),
                     suite.run_link(run),
                     suite.home()
                 );
-                [Block::Note(about)].into_iter().chain(blocks(&suite, run, record, 50)).collect()
+                [Block::Note(about)]
+                    .into_iter()
+                    .chain(summary::blocks(&suite, Workload::Sanitizers))
+                    .collect()
             }
         };
         page.add(

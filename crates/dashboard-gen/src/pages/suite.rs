@@ -1,6 +1,6 @@
 //! A suite's own page.
 
-use eval_core::pipeline::numbers::count;
+use eval_model::numbers::count;
 use eval_model::{Flaky, Row, SetAside};
 
 use super::{attention, banners, cells, changes, grid, run};

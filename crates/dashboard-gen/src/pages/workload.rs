@@ -1,6 +1,6 @@
 //! A workload or a kernel: each of its cells, with a chart for each metric.
 
-use eval_core::pipeline::numbers::count;
+use eval_model::numbers::count;
 use eval_model::{Row, Shift, ShiftState, Verdict, names};
 
 use super::metrics::{self, Source};
@@ -46,7 +46,7 @@ pub(super) fn page<'a>(
     let about = [
         Html::text(count(cells, "cell")),
         Html::text(count(suite.runs.len(), "run")),
-        kinds::catalogue::about(suite, &workload.name),
+        about(suite, &workload.name),
     ];
     page.lede = words::dotted(about.into_iter().chain(beside));
     page.banners = banners::of(suite);
@@ -116,6 +116,12 @@ fn tonight(suite: &At<'_>, run: usize, row: &Row) -> Vec<Block> {
         facts.add("Trials", format!("{} of {} passed", trials.passed, trials.total));
     }
     blocks.push(Block::Facts(facts));
-    blocks.extend(kinds::findings(row));
+    blocks.extend(kinds::summary::findings(suite, row));
     blocks
+}
+
+/// What the catalogue says of a workload, if it is a kernel.
+fn about(suite: &At<'_>, name: &str) -> Html {
+    let about = suite.measured.and_then(|(_, record)| workloads::kernels::about(record, name));
+    words::dotted(about.iter().flatten().map(|piece| kinds::summary::show(suite, piece)))
 }

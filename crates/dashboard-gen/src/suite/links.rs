@@ -2,7 +2,8 @@
 
 use std::ops::Deref;
 
-use eval_model::{CellHistory, Row, RunRef, Verdict, names};
+use eval_model::words::Commits;
+use eval_model::{CellHistory, Row, RunRef, Verdict};
 
 use super::SuiteView;
 use crate::html::{Html, html};
@@ -21,28 +22,22 @@ impl<'a> SuiteView<'a> {
     }
 
     pub(crate) fn commit(&self, commit: Option<&str>) -> Html {
-        let Some(commit) = commit else { return Html::default() };
-        let url = self
-            .repo_url
-            .filter(|_| names::is_safe(commit))
-            .map(|repo| format!("{repo}/commit/{commit}"));
-        Html::web_link(url.as_deref(), words::code(short_commit(commit)))
+        commit.map(|commit| self.commits(Commits::One(commit))).unwrap_or_default()
     }
 
     /// The commits after `good`, up to `bad`.
     pub(crate) fn commit_range(&self, good: Option<&RunRef>, bad: &RunRef) -> Html {
-        let (good, bad) = match (good.and_then(|run| run.commit.as_deref()), bad.commit.as_deref())
-        {
-            (Some(good), Some(bad)) if good == bad => {
-                return html!("none: both runs tested {}", self.commit(Some(bad)));
-            }
-            (Some(good), Some(bad)) => (good, bad),
-            (_, Some(bad)) => return html!("up to {}", self.commit(Some(bad))),
-            _ => return Html::default(),
-        };
-        let repo = self.repo_url.filter(|_| names::is_safe(good) && names::is_safe(bad));
-        let range = words::code(&format!("{}..{}", short_commit(good), short_commit(bad)));
-        Html::web_link(repo.map(|repo| format!("{repo}/compare/{good}...{bad}")).as_deref(), range)
+        let bad = bad.commit.as_deref();
+        match Commits::between(good.and_then(|run| run.commit.as_deref()), bad) {
+            Some(same @ Commits::One(_)) => html!("none: both runs tested {}", self.commits(same)),
+            Some(range) => self.commits(range),
+            None if bad.is_some() => html!("up to {}", self.commit(bad)),
+            None => Html::default(),
+        }
+    }
+
+    fn commits(&self, commits: Commits<'_>) -> Html {
+        Html::web_link(commits.url(self.repo_url).as_deref(), words::code(&commits.label()))
     }
 }
 
@@ -139,13 +134,5 @@ impl At<'_> {
     pub(crate) fn cell_strip(&self, cell: &CellHistory, count: usize) -> Html {
         let look = |verdict: Verdict| (State::of_verdict(verdict), verdict.as_str());
         self.strip(count, |run| cell.verdict(run).map_or((State::Unknown, "no result"), look))
-    }
-}
-
-fn short_commit(commit: &str) -> &str {
-    if commit.len() >= 12 && commit.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        &commit[..7]
-    } else {
-        commit
     }
 }

@@ -15,8 +15,8 @@ use eval_model::{
 pub(crate) use self::links::At;
 use crate::html::Html;
 use crate::kept::Kept;
-use crate::layout::{self, Hints, Layout, Names};
-use crate::state::{State, failure_label};
+use crate::layout::{self, Layout, Names};
+use crate::state::State;
 use crate::{RunFile, Site, SuiteHistory, words};
 
 /// The bytes of charts that a site may hold, which keeps it within GitHub Pages' 1 GB.
@@ -49,7 +49,7 @@ pub(crate) struct SuiteView<'a> {
 }
 
 impl<'a> SuiteView<'a> {
-    pub(crate) fn new(site: &'a Site, suite: &'a SuiteHistory, kept: Kept, hints: Hints) -> Self {
+    pub(crate) fn new(site: &'a Site, suite: &'a SuiteHistory, kept: Kept) -> Self {
         let SuiteHistory { settings, state: judged, history, runs: files } = suite;
         let runs = history.runs();
         let analysis = &judged.analysis;
@@ -73,8 +73,7 @@ impl<'a> SuiteView<'a> {
         let layout = Layout::of(&layout::Inputs {
             history,
             rows: &rows,
-            kernel_entries: records().flat_map(hints.kernel_entries).collect(),
-            has_findings: hints.has_findings,
+            kernel_entries: records().flat_map(workloads::kernels::entries).collect(),
             urgent,
             peers: site
                 .suites
@@ -206,7 +205,7 @@ impl<'a> SuiteView<'a> {
             (
                 State::Broken,
                 Some(kind @ (FailureKind::Configuration | FailureKind::Interrupted)),
-            ) => failure_label(kind),
+            ) => words::failure(kind),
             (state, _) => state.label(),
         }
     }

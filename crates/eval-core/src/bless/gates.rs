@@ -1,13 +1,13 @@
 //! One cell's baseline, from the rows in which it passed.
 
 use eval_model::{
-    Baseline, Better, Gate, Metric, Policy, Row, STEP_TIME, Value, Verdict, WALL_CLOCK, units,
+    Baseline, Better, Gate, Metric, Policy, Row, STEP_TIME, Value, Verdict, WALL_CLOCK, details,
+    units,
 };
 
-use super::BlessOptions;
+use super::options::BlessOptions;
 use crate::flaws::{flaw, is_zero_time};
 use crate::judge::{judge_metrics, unsteadiness};
-use crate::pipeline::forms::roll_up;
 
 pub(super) struct Derived {
     pub(super) baseline: Baseline,
@@ -131,7 +131,7 @@ impl Derived {
     /// Inputs that are gone are retired, and those that were skipped carry over, as whole cells do.
     fn count_inputs(&mut self, newest: &Row) {
         let blessed = self.baseline.inputs.unwrap_or_default();
-        let Some((ran, skipped)) = roll_up::inputs(newest) else { return };
+        let Some((ran, skipped)) = details::inputs(newest) else { return };
         let due = blessed.clamp(ran, ran.saturating_add(skipped));
         if due > ran {
             self.warnings.push(format!(

@@ -4,6 +4,8 @@
 //! A suite adds `nights` (which runs count), `shifts` and `standing` (one series' part and its
 //! state) and `findings` (control of chance, and grouping).
 
+#[doc(hidden)]
+pub mod confirm;
 mod drift;
 mod evidence;
 pub(crate) mod failures;
@@ -13,14 +15,13 @@ pub(crate) mod nights;
 mod noise;
 mod remembered;
 mod series;
-pub(crate) mod shifts;
+mod shifts;
 mod standing;
-pub(crate) mod sudden;
+mod sudden;
 #[doc(hidden)]
 pub mod watch;
 
 use eval_model::{Acknowledgement, Analysis, History, Thresholds};
-
 pub use series::{Alarm, Change, Detection, detect, replay};
 
 /// What a suite's history says: its lasting changes, its failures' first bad runs and its flaky

@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
+use eval_model::numbers::median;
 use eval_model::{CellHistory, Conditions, FieldChange, History, RunSummary, Series, Verdict};
-
-use crate::pipeline::numbers::median;
 
 /// The scheduled runs of a history, oldest first, with the attempts of a workflow run as one night.
 pub(crate) struct Nights<'a> {

@@ -26,7 +26,7 @@ pub(super) fn rescale(values: &[f64]) -> Vec<f64> {
 
 /// The median; NaN if there are no values.
 pub(super) fn middle(values: &[f64]) -> f64 {
-    crate::pipeline::numbers::median(&mut values.to_vec()).unwrap_or(f64::NAN)
+    eval_model::numbers::median(&mut values.to_vec()).unwrap_or(f64::NAN)
 }
 
 /// The sizes of the moves from each night to the next.

@@ -86,7 +86,7 @@ impl<'a> Subject<'a> {
         for (number, track) in self.tracks.iter().enumerate() {
             for (position, (change, confirmed)) in changes[number].iter().enumerate() {
                 let mut shift = self.shift(change, *confirmed);
-                standing.settle(self, &changes, (number, position), &mut shift);
+                standing.settle(&self.tracks, &changes, (number, position), &mut shift);
                 let placed = change.clone().placed(&track.nights);
                 found.push(Candidate {
                     shift,

@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use eval_model::{Acknowledgement, MoveKind, Shift, ShiftState, Timestamp, units};
 
 use super::evidence::{NEAR, tail};
-use super::nights::Nights;
+use super::nights::{Nights, Track};
 use super::noise::middle;
 use super::series::Change;
-use super::shifts::Subject;
 
 /// A regression under this share of its old level is only noted, however certain it is.
 const LEAST_REGRESSION: f64 = 0.01;
@@ -43,12 +42,12 @@ impl<'a> Standing<'a> {
     /// Sets `now` and `state` for the change at `(track, position)` among a series' `changes`.
     pub(super) fn settle(
         &self,
-        subject: &Subject,
+        tracks: &[Track],
         changes: &[Vec<(Change, bool)>],
         (number, position): (usize, usize),
         shift: &mut Shift,
     ) {
-        let track = &subject.tracks[number];
+        let track = &tracks[number];
         let change = &changes[number][position].0;
         let newest = changes[number].last().map_or(change, |(newest, _)| newest);
         let present = &track.values[newest.settled..];
@@ -59,7 +58,7 @@ impl<'a> Standing<'a> {
         let later_levels = changes[number][position + 1..].iter().map(|(later, _)| later.after);
         let mut levels = later_levels
             .chain([shift.now])
-            .chain(carried_levels(subject, changes, number, shift.now));
+            .chain(carried_levels(tracks, changes, number, shift.now));
         let began = track.runs[change.first_bad];
         shift.state = if levels.any(|level| is_within(shift, level, shift.before))
             || has_just_recovered(shift, present)
@@ -143,13 +142,13 @@ fn has_just_recovered(shift: &Shift, level: &[f64]) -> bool {
 /// After a track's conditions have ended, its level is carried on by the changes within later
 /// ones. A fix then still counts, though no value is compared across conditions.
 fn carried_levels(
-    subject: &Subject,
+    tracks: &[Track],
     changes: &[Vec<(Change, bool)>],
     number: usize,
     mut level: f64,
 ) -> Vec<f64> {
-    let ended = subject.tracks[number].nights.last().copied().unwrap_or_default();
-    let later = subject.tracks.iter().zip(changes).skip(number + 1).flat_map(|(track, changes)| {
+    let ended = tracks[number].nights.last().copied().unwrap_or_default();
+    let later = tracks.iter().zip(changes).skip(number + 1).flat_map(|(track, changes)| {
         changes
             .iter()
             .map(|(change, _)| change)

@@ -99,7 +99,7 @@ pub fn acknowledgement(history: &History, shift: &Shift, reason: &str) -> Acknow
     let mut entry = Acknowledgement::default();
     entry.cell.clone_from(&shift.key);
     entry.metric.clone_from(&shift.metric);
-    entry.level = crate::pipeline::numbers::significant(shift.now, 6).parse().unwrap_or(shift.now);
+    entry.level = eval_model::numbers::significant(shift.now, 6).parse().unwrap_or(shift.now);
     entry.unit.clone_from(&shift.unit);
     entry.reason = reason.to_owned();
     entry.as_of = history.runs().last().map(|newest| newest.run.generated_at);

@@ -11,10 +11,10 @@ use eval_model::open::{self, Failure, Open};
 use eval_model::suite::Suite;
 use eval_model::{Analysis, Comparison, Finding, History, RunRef, SetAside, Status, Timestamp};
 
+use crate::compare::what_changed;
 use crate::detect::nights::Nights;
 use crate::detect::watch;
-use crate::pipeline::compare::what_changed;
-use crate::pipeline::liveness;
+use crate::liveness;
 
 /// A suite in one word, worst first.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,6 +66,8 @@ pub struct SuiteState {
     pub unread: Option<SetAside>,
     /// The newest run, if it is dated so far ahead that lateness cannot be told.
     pub future_run: Option<RunRef>,
+    /// How many runs and files set aside it has seen, and the newest run.
+    seen: (usize, usize, Option<RunRef>),
 }
 
 impl SuiteState {
@@ -99,6 +101,7 @@ impl SuiteState {
             analysis,
             open,
             heartbeat,
+            seen: (runs.len(), history.set_aside.len(), runs.last().map(|run| run.run.clone())),
         };
         let doubts = [
             // A skip or a broken machine already says why a failure is not known to be fixed.
@@ -113,6 +116,14 @@ impl SuiteState {
             .map(|(_, doubt)| doubt)
             .fold(state.health, Ord::min);
         state
+    }
+
+    /// Whether it still holds for its history read anew: pruning changes no state, but a run does.
+    pub fn holds_for(&self, history: &History) -> bool {
+        let (runs, (seen, set_aside, newest)) = (history.runs(), &self.seen);
+        runs.len() <= *seen
+            && history.set_aside.len() == *set_aside
+            && runs.last().map(|run| &run.run) == newest.as_ref()
     }
 
     pub fn open_findings(&self) -> impl Iterator<Item = &Finding> {

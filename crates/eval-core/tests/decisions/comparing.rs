@@ -1,4 +1,4 @@
-use owlet_eval_core::pipeline::compare::compare_with_aliases;
+use owlet_eval_core::compare::compare_with_aliases;
 use owlet_eval_core::{
     Comparison, FailureKind, Flip, History, Metric, MoveKind, Record, Row, Thresholds, Trigger,
     Verdict, compare, what_changed,

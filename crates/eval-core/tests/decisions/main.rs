@@ -1,11 +1,8 @@
 //! eval-core's decisions, tested with plain values.
 
-mod assembling;
 mod blessing;
 mod comparing;
-mod forms;
 mod judging;
-mod merging;
 
 use owlet_eval_core::{Cell, Metric, Outcome, Record, Row, Timestamp, judge};
 use proptest::test_runner::{Config, RngSeed};

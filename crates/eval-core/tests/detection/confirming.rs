@@ -1,4 +1,4 @@
-use owlet_eval_core::pipeline::confirm::suspects;
+use owlet_eval_core::confirm::suspects;
 use owlet_eval_core::{Record, Thresholds};
 
 use crate::{analysed, history, levels, noisy, open, run, runs, timed};

@@ -1,6 +1,5 @@
 use owlet_eval_core::ShiftState::{Acknowledged, Noted, Open, Recovered, Retired};
-use owlet_eval_core::watch;
-use owlet_eval_core::{FailureKind, Record, Row, Thresholds, Verdict, analyse};
+use owlet_eval_core::{FailureKind, Record, Row, Thresholds, Verdict, analyse, watch};
 
 use crate::{analysed, history, levels, noisy, open, run, runs, states, timed};
 

@@ -125,9 +125,13 @@ fn options(container: &Container, launch: &Launch) -> String {
         let mut mounted: Vec<PathBuf> = Vec::new();
         let cwd = workdir(container, launch);
         // A `cwd` that this host lacks is one of the image's own.
-        for folder in [Some(here()), cwd.clone().filter(|cwd| cwd.is_dir()), launch.out_dir.clone()]
-            .into_iter()
-            .flatten()
+        for folder in [
+            Some(launch.root.clone()),
+            cwd.clone().filter(|cwd| cwd.is_dir()),
+            launch.out_dir.clone(),
+        ]
+        .into_iter()
+        .flatten()
         {
             if !mounted.iter().any(|outer| folder.starts_with(outer)) {
                 words.extend(["-v".to_owned(), format!("{0}:{0}", folder.display())]);
@@ -183,8 +187,8 @@ fn nvidia_devices(container: &Container) -> &'static str {
 
 /// None where the user's arguments choose it.
 fn workdir(container: &Container, launch: &Launch) -> Option<PathBuf> {
-    let default = || (!has_option(container, &["-w", "--workdir"])).then(here);
-    launch.cwd.as_ref().map(|cwd| here().join(cwd)).or_else(default)
+    let is_ours = launch.cwd.is_some() || !has_option(container, &["-w", "--workdir"]);
+    is_ours.then(|| launch.folder())
 }
 
 fn has_option(container: &Container, names: &[&str]) -> bool {
@@ -192,8 +196,4 @@ fn has_option(container: &Container, names: &[&str]) -> bool {
         .args
         .iter()
         .any(|word| word.split('=').next().is_some_and(|name| names.contains(&name)))
-}
-
-fn here() -> PathBuf {
-    std::env::current_dir().unwrap_or_else(|_| ".".into())
 }

@@ -117,10 +117,8 @@ impl Cluster {
         let start = Instant::now();
         let _turn = self.submitting.acquire().await;
         let gpus = self.gpus_for(launch).await.map_err(broken)?;
-        let here = std::env::current_dir()
-            .map_err(|error| broken(format!("the current folder is gone: {error}")))?;
         let words = request::sbatch_words(&self.request, launch, gpus, &files.log);
-        let sbatch = tool(words).stdin(script::batch_script(launch, files, &here));
+        let sbatch = tool(words).cwd(&launch.root).stdin(script::batch_script(launch, files));
         while !interrupt.is_raised() {
             let complaint = match ask(&sbatch).await {
                 // With several clusters it prints `id;cluster`.

@@ -83,14 +83,14 @@ impl Report {
 
 /// The script does its own `cd` and keeps its own deadline: Slurm falls back to /tmp, and its
 /// limits fire late.
-pub(super) fn batch_script(launch: &Launch, files: &Files, started_in: &Path) -> String {
+pub(super) fn batch_script(launch: &Launch, files: &Files) -> String {
     let (cwd, program, command, finish) = match &launch.container {
         Some(container) => {
             let start = join([SH, "-c", &container::start(container, launch)]);
-            (started_in.to_owned(), SH, start, container::finish(container, launch, GRACE))
+            (launch.root.clone(), SH, start, container::finish(container, launch, GRACE))
         }
         None => {
-            let cwd = started_in.join(launch.cwd.as_deref().unwrap_or(Path::new("")));
+            let cwd = launch.folder();
             let program = launch.command.first().map_or("", String::as_str);
             (cwd, program, with_env(&launch.env, &launch.command), String::new())
         }

@@ -181,8 +181,7 @@ impl Run {
             let is_broken =
                 |value: &f64| !value.is_finite() || (name == "real_time" && *value <= 0.0);
             let broken = series.repetitions.iter().copied().find(is_broken);
-            let own_median =
-                (!series.repetitions.is_empty()).then(|| timing::median(&series.repetitions));
+            let own_median = eval_model::numbers::median(&mut series.repetitions.clone());
             let Some(value) = broken.or(series.median).or(own_median).or(series.mean) else {
                 continue;
             };

@@ -5,8 +5,10 @@
 
 use std::collections::HashSet;
 
+use eval_model::details::Detail;
 use eval_model::{Cell, Metric, Outcome};
-use serde_json::{Value as Tree, json};
+use serde_json::Value as Tree;
+use workloads::sanitizers::{self, Finding, Report};
 
 use crate::collect::Collector;
 use crate::json::{Json, Object, missing};
@@ -80,11 +82,14 @@ fn read_report(name: &str, report: Object<'_>) -> Result<Cell> {
     if verdict == "warn" {
         cell.warnings.extend(cell.reason.clone());
     }
-    let checks: Vec<_> = checks.iter().map(|(name, check)| check.summary(name)).collect();
-    let summary = json!({
-        "target": target, "overall_verdict": verdict, "execution_status": status, "kernels": kernels, "checks": checks,
-    });
-    cell.details.insert("sanitizer".into(), summary);
+    let report = Report {
+        target: target.to_owned(),
+        overall_verdict: verdict.to_owned(),
+        execution_status: status.to_owned(),
+        kernels: kernels.into_iter().map(str::to_owned).collect(),
+        checks: checks.iter().map(|(name, check)| check.summary(name)).collect(),
+    };
+    report.write(&mut cell.details);
     Ok(cell)
 }
 
@@ -177,21 +182,21 @@ impl<'a> Check<'a> {
         })
     }
 
-    fn summary(&self, name: &str) -> Tree {
+    fn summary(&self, name: &str) -> sanitizers::Check {
         let brief = |finding: &Object<'_>| {
-            let kept = ["severity", "code", "message", "kernel_name"].into_iter();
-            Tree::Object(
-                kept.filter_map(|key| Some((key.to_owned(), finding.get(key)?.clone()))).collect(),
-            )
+            let [severity, code, kernel_name] = ["severity", "code", "kernel_name"]
+                .map(|key| finding.get(key).cloned().unwrap_or_default());
+            let message = finding.name("message").unwrap_or_default().to_owned();
+            Finding { severity, code, message, kernel_name }
         };
-        let mut summary = json!({
-            "sanitizer": name, "state": self.state, "verdict": self.verdict, "finding_count": self.findings.len(),
-        });
-        if let Some(reason) = self.reason {
-            summary["reason"] = reason.into();
+        sanitizers::Check {
+            sanitizer: name.to_owned(),
+            state: self.state.to_owned(),
+            verdict: self.verdict.to_owned(),
+            finding_count: self.findings.len(),
+            reason: self.reason.map(str::to_owned),
+            findings: self.findings.iter().map(brief).collect(),
         }
-        summary["findings"] = self.findings.iter().map(brief).collect();
-        summary
     }
 }
 

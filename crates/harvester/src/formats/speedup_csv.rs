@@ -1,7 +1,9 @@
 //! FlagTensor's benchmark CSV: a cell for each row, named `[<op>/][<mode>/]<dtype>/<shape>`.
 
 use decode::rows::{Numbers, Row, Table};
-use eval_model::{Cell, Details, Metric, Outcome};
+use eval_model::details::Detail;
+use eval_model::{Cell, Metric, Outcome};
+use workloads::operators::Timed;
 
 use crate::collect::{Collector, Gave};
 use crate::problem::Result;
@@ -72,17 +74,16 @@ fn is_copy(cell: &Cell, out: &mut Collector) -> bool {
 
 impl Layout {
     fn cell(&self, row: &Row) -> Result<Cell> {
-        let mut about = Details::new();
-        for (part, column, from_path) in &self.parts {
+        let parts = self.parts.each_ref().map(|(part, column, from_path)| {
             let text = column.and_then(|column| row.get(column)).or(from_path.as_deref());
-            about.extend(text.map(|text| ((*part).to_owned(), plain(part, text).into())));
-        }
-        if !about.contains_key("shape") {
+            text.map(|text| plain(part, text))
+        });
+        let name = parts.iter().flatten().map(String::as_str).collect::<Vec<_>>().join("/");
+        let [op, mode, dtype, Some(shape)] = parts else {
             return Err("the row has no shape; remove it if it is a total or a remark".into());
-        }
-        let name = about.values().filter_map(|part| part.as_str()).collect::<Vec<_>>().join("/");
+        };
         let mut cell = Cell::new(name, Outcome::Passed);
-        cell.details.insert("speedup".into(), about.into());
+        Timed { op, mode, dtype, shape }.write(&mut cell.details);
         for (name, unit, column) in self.metrics {
             let field = column.and_then(|column| row.get(column));
             let Some(field) =

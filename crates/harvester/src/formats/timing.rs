@@ -1,5 +1,6 @@
 //! What the benchmark formats share: a measured value with its spread.
 
+use eval_model::numbers::median;
 use eval_model::{Metric, Value};
 
 use crate::json::{Object, missing};
@@ -36,19 +37,9 @@ pub(super) fn mean_and_median(
     Ok([("mean".to_owned(), mean)].into_iter().chain(median).collect())
 }
 
-/// NaN if any value is, or if there are none.
-pub(super) fn median(values: &[f64]) -> f64 {
-    if values.is_empty() || values.iter().any(|value| value.is_nan()) {
-        return f64::NAN;
-    }
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2])
-}
-
 /// The median absolute deviation, unscaled, of two values or more.
 pub(super) fn mad(values: &[f64]) -> Option<f64> {
-    let middle = median(values);
-    (values.len() > 1)
-        .then(|| median(&values.iter().map(|value| (value - middle).abs()).collect::<Vec<_>>()))
+    let is_measured = values.len() > 1 && !values.iter().any(|value| value.is_nan());
+    let middle = median(&mut values.to_vec()).filter(|_| is_measured)?;
+    median(&mut values.iter().map(|value| (value - middle).abs()).collect::<Vec<_>>())
 }

@@ -26,9 +26,9 @@ pub(crate) struct BaselinesFile {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct BaselineFile {
-    /// False for an expected failure.
+    /// False for an expected failure. The default is true.
     passed: Field<bool>,
-    /// The ceiling on the mean step time.
+    /// The ceiling on `mean_step_time_ms`.
     #[schemars(with = "Option<StepTime>")]
     step_time_ms: Field<StepTime>,
     /// Bounds by metric, checked in this order.

@@ -11,7 +11,7 @@ use crate::machine::{ContainerFile, ProbeFile, SlurmFile};
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ConfigFile {
-    /// The suites by name.
+    /// The suites by name. A name may hold letters, digits, `.`, `_` and `-`.
     pub(super) suites: Table<SuiteFile>,
     /// Always 1.
     pub(super) version: Field<u32>,
@@ -33,11 +33,12 @@ pub(crate) struct ConfigFile {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct SuiteFile {
-    /// The file that lists its entries.
+    /// The file that lists its entries. Required.
     pub(super) matrix: Field<String>,
-    /// The file of its baselines. It need not exist until the first bless.
+    /// The file of its baselines, or aorta's `verdict_baselines.json`. It need not exist until the
+    /// first bless.
     pub(super) baselines: Field<String>,
-    /// The file that says how far each metric must move to be listed.
+    /// The file that says how far each metric must move to be listed, in JSON or YAML.
     pub(super) thresholds: Field<String>,
     /// The file of accepted levels. The default is `config/acknowledged/<suite>.yaml`.
     pub(super) acknowledged: Field<String>,
@@ -46,7 +47,7 @@ pub(super) struct SuiteFile {
     /// Values for the templates of its matrix and probes.
     pub(super) vars: Table<String>,
 
-    /// Timed stages that prepare the machine. A failed one is a broken machine.
+    /// Timed stages that prepare the machine, in order. A failed one is a broken machine.
     pub(super) setup: List<ProbeFile>,
     /// Checks that the machine is fit. A failed one is a broken machine.
     pub(super) preflight: List<ProbeFile>,
@@ -59,9 +60,10 @@ pub(super) struct SuiteFile {
     /// What each job asks of Slurm.
     pub(super) slurm: Field<SlurmFile>,
 
-    /// The dashboard's card for this suite.
+    /// The dashboard's card for this suite. Suites of one area share it, and chart the same cell
+    /// side by side.
     pub(super) area: Field<String>,
-    /// How these checks work, in Markdown.
+    /// Markdown for the dashboard's "How these checks work".
     pub(super) about: Field<String>,
     /// Links for that text: a label, and a URL or a path in the repository.
     pub(super) sources: Table<String>,
@@ -77,7 +79,7 @@ pub(super) struct SuiteFile {
     pub(super) tracks: Field<String>,
     /// Which of its runs stay on the branch.
     pub(super) retention: Field<RetentionFile>,
-    /// How often a job is repeated when tonight's value looks like a step.
+    /// How often a job is repeated when tonight's value looks like a step. The default is 0.
     pub(super) confirm: Field<u32>,
 }
 
@@ -88,6 +90,7 @@ pub(super) struct RetentionFile {
     pub(super) runs: Field<usize>,
     /// The newest this many runs keep their files. The default is 30.
     pub(super) files: Field<usize>,
-    /// Of the runs older than this, only the newest of each week stays.
+    /// Of the runs older than this, only the newest of each ISO week stays. It applies before
+    /// `runs`, and is off by default.
     pub(super) weekly_after_days: Field<u32>,
 }

@@ -28,19 +28,21 @@ pub(crate) struct MatrixFile {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Entry {
-    /// Unique in the matrix. It starts the keys of its cells.
+    /// Required, and unique in the matrix. It starts the keys of its cells, and may not hold `/`
+    /// or `::`, or start with `.` or `-`.
     pub(crate) name: Field<String>,
-    /// An aorta recipe.
+    /// An aorta recipe, run as `aorta sweep run --recipe R --output-dir <work-dir>/<name>
+    /// --strict`.
     pub(crate) recipe: Field<String>,
-    /// For a recipe, the processes that `torchrun` starts.
+    /// Runs a recipe under `torchrun --standalone --nproc_per_node=N`.
     pub(crate) nproc: Field<u32>,
-    /// The program and its arguments. No shell reads them.
+    /// The program and its arguments. No shell reads them; for one, write `[sh, -c, "..."]`.
     pub(crate) command: List<String>,
-    /// Race checks under the rocjitsu emulator.
+    /// Race checks under the rocjitsu emulator. The job asks for no GPU.
     pub(crate) rocjitsu: Field<rocjitsu::Settings>,
     /// Correctness and performance jobs for the operators of a registry.
     pub(crate) registry: Field<registry::Settings>,
-    /// The files that the job writes. With none, its exit status is the one cell.
+    /// The files that the job writes. With none, its exit status is the one cell, named `exit`.
     pub(crate) results: List<ResultFile>,
     /// Parameters. The entry gives one job for each combination.
     pub(crate) for_each: Table<Values>,
@@ -48,17 +50,19 @@ pub(crate) struct Entry {
     pub(crate) rotating: Field<Rotating>,
     /// More environment variables.
     pub(crate) env: Table<String>,
-    /// The directory that the job starts in.
+    /// The directory that the job starts in. The default is Owlet's own.
     pub(crate) cwd: Field<String>,
-    /// What the job runs in. `null` leaves the suite's container.
+    /// What the job runs in. The default is the suite's container, and `null` is the host.
     #[schemars(with = "Option<ContainerFile>")]
     pub(crate) container: Field<ContainerFile>,
 
-    /// The GPUs that each job gets. With fewer on the machine it is skipped.
+    /// The GPUs that each job gets. With fewer on the machine it is skipped. The default is
+    /// `nproc` or 1 for a recipe, and 1 for a registry. Without it, a command runs alone with
+    /// every device.
     pub(crate) min_gpus: Field<u32>,
     /// Whether no other job may run beside it.
     pub(crate) exclusive: Field<bool>,
-    /// The entries that must pass first.
+    /// The entries whose jobs must all pass first.
     pub(crate) needs: List<String>,
     /// Checks of the machine. If one is unmet, the job is skipped.
     pub(crate) requires: List<ProbeFile>,
@@ -68,7 +72,7 @@ pub(crate) struct Entry {
     pub(crate) required: Field<bool>,
     /// The deadline of each attempt. The default is 1800.
     pub(crate) timeout_sec: Field<f64>,
-    /// How often a failed job is tried again.
+    /// How often a failed job is tried again. The default is 0.
     pub(crate) retries: Field<u32>,
     /// For a pending entry, what it waits for.
     pub(crate) blocked_on: Field<String>,
@@ -124,7 +128,9 @@ pub(crate) enum Values {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Range {
+    /// The first value.
     from: i64,
+    /// The last value.
     to: i64,
 }
 

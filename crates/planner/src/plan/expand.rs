@@ -4,11 +4,11 @@ use decode::yaml::{Document, suggestion};
 use eval_model::plan::Plan;
 use eval_model::suite::Suite;
 use eval_model::{History, Labels, limits};
+use workloads::rotating::{self, Seeds};
 
-use super::PlanOptions;
 use super::folders::Folders;
 use super::job::{self, Shared};
-use super::past::{self, Past};
+use super::{PlanOptions, past};
 use crate::machine::Filler;
 use crate::matrix::{Entry, MatrixFile};
 use crate::registry::{self, Task};
@@ -29,14 +29,17 @@ pub(super) fn expand(
         suite,
         history,
         scope: Scope::new(&suite.vars),
-        aorta: job::find_aorta(),
+        root: &options.root,
+        variables: &options.variables,
+        aorta: job::find_aorta(&options.root, &options.variables),
     };
-    let past = Past::new(history);
-    let mut folders = Folders::new(&options.work_dir, suite);
+    let durations = past::durations(history);
+    let mut folders = Folders::new(&options.root, &options.work_dir, suite);
     for (line, entry, tasks) in counted(&entries, &shared) {
         let seeds = entry.rotating.get().map(|rotating| {
-            let fresh = past.fresh_seeds(entry.name(), rotating.count, options.now);
-            past::overridden(fresh, &suite.set)
+            let fresh = Seeds::fresh(entry.name(), rotating.count, history, options.now);
+            fresh
+                .overridden(&suite.set)
                 .inspect_err(|fault| document.fault(0, fault))
                 .unwrap_or(fresh)
         });
@@ -63,7 +66,7 @@ pub(super) fn expand(
                 task,
                 &shared,
             );
-            job.expected = past.duration(&job);
+            job.expected = durations.get(&job.id()).copied();
             plan.jobs.push(job);
             // The other combinations would only repeat the fault.
             if document.fault_count() > faults_before {
@@ -87,8 +90,10 @@ fn counted<'a>(entries: &[(usize, &'a Entry)], shared: &Shared<'_>) -> Vec<Count
     let mut counted = Vec::new();
     let mut total = 0usize;
     for &(line, entry) in entries {
-        let tasks =
-            entry.registry.get().map(|registry| registry.tasks(entry.registry.line(), set, fill));
+        let tasks = entry
+            .registry
+            .get()
+            .map(|registry| registry.tasks(entry.registry.line(), shared.root, set, fill));
         let parameters =
             entry.for_each.pairs(document).filter(|(_, name, _)| !set.contains_key(*name));
         let grid =
@@ -145,7 +150,7 @@ fn check_overrides(entries: &[(usize, &Entry)], document: &Document, suite: &Sui
     for (_, entry) in entries {
         known.extend(entry.for_each.pairs(document).map(|(_, name, _)| name.as_str()));
         known.extend(entry.registry.get().map(|_| registry::OVERRIDES).into_iter().flatten());
-        known.extend(entry.rotating.get().map(|_| past::SEED_NAMES).into_iter().flatten());
+        known.extend(entry.rotating.get().map(|_| rotating::NAMES).into_iter().flatten());
     }
     for name in suite.set.keys().filter(|name| !known.contains(name.as_str())) {
         let remedy = suggestion(name, known.iter().copied());

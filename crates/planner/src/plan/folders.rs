@@ -22,6 +22,7 @@ pub fn is_own_folder(work_dir: &Path) -> bool {
 }
 
 pub(super) struct Folders {
+    root: PathBuf,
     work_dir: PathBuf,
     /// In lower case, relative to `work_dir`.
     taken: HashSet<String>,
@@ -30,11 +31,13 @@ pub(super) struct Folders {
 }
 
 impl Folders {
-    pub(super) fn new(work_dir: &Path, suite: &Suite) -> Self {
+    pub(super) fn new(root: &Path, work_dir: &Path, suite: &Suite) -> Self {
         let work_dir = if work_dir.as_os_str().is_empty() { Path::new(".") } else { work_dir };
-        let precious =
-            [Path::new("."), &suite.matrix_path].into_iter().chain(suite.baselines_path.as_deref());
+        let precious = [root, Path::new("."), &suite.matrix_path]
+            .into_iter()
+            .chain(suite.baselines_path.as_deref());
         Self {
+            root: root.to_owned(),
             work_dir: std::path::absolute(work_dir).unwrap_or_else(|_| work_dir.to_owned()),
             taken: HashSet::from([LOGS.to_owned()]),
             precious: precious.filter_map(|path| path.canonicalize().ok()).collect(),
@@ -72,7 +75,8 @@ impl Folders {
 
     /// A job that has only its name and its places.
     pub(super) fn place(&mut self, entry: &str, entry_folder: &str, params: Labels) -> Job {
-        let mut job = Job { entry: entry.to_owned(), params, ..Job::default() };
+        let mut job =
+            Job { entry: entry.to_owned(), params, root: self.root.clone(), ..Job::default() };
         let mut folder = entry_folder.to_owned();
         if !job.params.is_empty() {
             let words: Vec<_> =

@@ -4,12 +4,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use decode::yaml::Document;
-use eval_model::History;
+use eval_model::details::Detail;
 use eval_model::forms::{CASES_FILE, Forms, Sanity};
 use eval_model::plan::{Format, Job, Probe, ResultSpec};
 use eval_model::suite::Suite;
+use eval_model::{History, Labels};
+use workloads::rotating::{self, Seeds};
 
-use super::past::{ROTATING, SEED_NAMES, Seeds};
 use crate::field::Field;
 use crate::machine::{Filler, PROBE_TIMEOUT};
 use crate::matrix::{Entry, JOB_TIMEOUT, SanityFile};
@@ -23,23 +24,9 @@ pub(super) struct Shared<'a> {
     pub(super) suite: &'a Suite,
     pub(super) history: &'a History,
     pub(super) scope: Scope,
+    pub(super) root: &'a Path,
+    pub(super) variables: &'a Labels,
     pub(super) aorta: Option<PathBuf>,
-}
-
-/// What a built-in kind of entry may use to give a job its command.
-pub(crate) struct JobContext<'a> {
-    /// The suite's history.
-    pub(crate) past: &'a History,
-    /// Tonight's range, if the entry is `rotating`.
-    pub(crate) seeds: Option<Seeds>,
-    scope: &'a Scope,
-}
-
-impl JobContext<'_> {
-    /// Fills in `{{ owlet }}`, `{{ out }}`, vars and parameters.
-    pub(crate) fn render(&self, template: &str) -> Result<String, String> {
-        self.scope.render(template)
-    }
 }
 
 /// Completes `job`, which comes with its name and its places.
@@ -55,11 +42,9 @@ pub(super) fn build(
     task.inspect(|task| task.define(&mut scope));
     let fill = Filler { document, scope: &scope };
     set_conditions(&mut job, entry, fill);
-    job.env = entry
-        .env
-        .pairs(document)
-        .map(|(line, name, value)| (name.clone(), fill.text(line, value)))
-        .collect();
+    job.env.clone_from(shared.variables);
+    let own = entry.env.pairs(document);
+    job.env.extend(own.map(|(line, name, value)| (name.clone(), fill.text(line, value))));
     job.env.insert("OWLET_OUT".to_owned(), job.out_dir.display().to_string());
     job.cwd = fill.field(&entry.cwd).map(PathBuf::from);
     job.container = match entry.container.is_null() {
@@ -68,15 +53,14 @@ pub(super) fn build(
     };
     job.forms = forms(entry, fill);
     job.rotating = seeds.is_some();
-    job.details.extend(seeds.map(|seeds| (ROTATING.to_owned(), serde_json::json!(seeds))));
+    seeds.inspect(|seeds| seeds.write(&mut job.details));
 
     if let Some(task) = task {
         task.fill(&mut job, fill);
     } else if let Some(recipe) = fill.field(&entry.recipe) {
         launch_recipe(&mut job, recipe, entry.nproc.cloned().unwrap_or(0), shared.aorta.as_deref());
     } else if let Some(settings) = entry.rocjitsu.get() {
-        let context = JobContext { past: shared.history, seeds, scope: &scope };
-        rocjitsu::fill(settings, &mut job, &context)
+        rocjitsu::fill(settings, &mut job, &scope, seeds, shared.history)
             .unwrap_or_else(|fault| document.fault(entry.rocjitsu.line(), fault));
     } else if entry.command.is_given() {
         job.command = fill.command(&entry.command);
@@ -93,7 +77,7 @@ fn scope(entry: &Entry, job: &Job, seeds: Option<Seeds>, suite_scope: &Scope) ->
         scope.set("cases", &job.out_dir.join(CASES_FILE).to_string_lossy());
     }
     if let Some(Seeds { first_seed, seed_count }) = seeds {
-        SEED_NAMES
+        rotating::NAMES
             .iter()
             .zip([first_seed, seed_count])
             .for_each(|(name, value)| scope.set(name, &value.to_string()));
@@ -182,13 +166,10 @@ fn launch_recipe(job: &mut Job, recipe: String, nproc: u32, aorta: Option<&Path>
     job.recipe = Some(recipe);
 }
 
-pub(super) fn find_aorta() -> Option<PathBuf> {
+pub(super) fn find_aorta(root: &Path, variables: &Labels) -> Option<PathBuf> {
     let is_program = |path: &PathBuf| {
         path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
     };
-    let path = std::env::var_os("PATH")?;
-    std::path::absolute(
-        std::env::split_paths(&path).map(|folder| folder.join("aorta")).find(is_program)?,
-    )
-    .ok()
+    let path = variables.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"))?;
+    std::env::split_paths(&path).map(|folder| root.join(folder).join("aorta")).find(is_program)
 }

@@ -12,9 +12,8 @@ use std::path::PathBuf;
 use decode::yaml::Fault;
 use eval_model::plan::Plan;
 use eval_model::suite::Suite;
-use eval_model::{History, Timestamp};
+use eval_model::{History, Labels, Timestamp};
 pub use folders::{CLAIMS, LOGS, is_own_folder};
-pub(crate) use job::JobContext;
 pub use shard::ShardChoice;
 
 use crate::error::{Error, reading, strictly};
@@ -23,6 +22,10 @@ use crate::matrix;
 /// What the command line says about a run.
 #[derive(Debug, Clone, Default)]
 pub struct PlanOptions {
+    /// Where jobs start. Absolute.
+    pub root: PathBuf,
+    /// What every job gets, unless its entry says otherwise.
+    pub variables: Labels,
     /// Where jobs get their output folders and logs.
     pub work_dir: PathBuf,
     /// Decides the seeds of rotating entries.

@@ -1,11 +1,11 @@
 //! The `registry` entry: a job for each selected operator and phase.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::Path;
 
 use decode::yaml::suggestion;
-use eval_core::pipeline::speedups::Phase;
 use eval_model::Labels;
+use workloads::operators::Phase;
 
 use super::settings::Settings;
 use super::task::{Task, file_name, test_of};
@@ -18,9 +18,15 @@ pub(crate) const OVERRIDES: [&str; 5] = ["op", "op_list", "category", "mode", "p
 
 impl Settings {
     /// The tasks in the registry's order; none if there is a fault, which is then in the document.
-    pub(crate) fn tasks(&self, line: usize, set: &Labels, fill: Filler<'_>) -> Vec<Task<'_>> {
-        let path = PathBuf::from(fill.field(&self.file).unwrap_or_else(|| DEFAULT_PATH.to_owned()));
-        let (selection, phases) = (self.selection(set, fill), self.phases(line, set, fill));
+    pub(crate) fn tasks(
+        &self,
+        line: usize,
+        root: &Path,
+        set: &Labels,
+        fill: Filler<'_>,
+    ) -> Vec<Task<'_>> {
+        let path = root.join(fill.field(&self.file).unwrap_or_else(|| DEFAULT_PATH.to_owned()));
+        let (selection, phases) = (self.selection(root, set, fill), self.phases(line, set, fill));
         let tasks = Registry::read(&path).map_err(|error| error.faults).and_then(|registry| {
             let chosen = registry
                 .select(&selection)
@@ -46,7 +52,7 @@ impl Settings {
         })
     }
 
-    fn selection(&self, set: &Labels, fill: Filler<'_>) -> Selection {
+    fn selection(&self, root: &Path, set: &Labels, fill: Filler<'_>) -> Selection {
         let names_are_set = set.contains_key("op") || set.contains_key("op_list");
         let one = |name: &str, field| {
             set.get(name).cloned().or_else(|| fill.field(field)).filter(|text| !text.is_empty())
@@ -56,7 +62,7 @@ impl Settings {
             if names_are_set { (&unused.0, &unused.1) } else { (&self.operators, &self.op_list) };
         Selection {
             names: words(set.get("op"), operators, fill),
-            list_file: one("op_list", list).map(PathBuf::from),
+            list_file: one("op_list", list).map(|list| root.join(list)),
             excluded: words(None, &self.exclude, fill),
             categories: words(set.get("category"), &self.categories, fill),
             mode: one("mode", &self.mode).map(|mode| mode.to_lowercase()),

@@ -14,13 +14,14 @@ pub(crate) struct Settings {
     pub(super) file: Field<String>,
     /// Only these operators.
     pub(super) operators: List<String>,
-    /// A file of more such names, one a line.
+    /// A file of more such names, one a line. `#` starts a comment.
     pub(super) op_list: Field<String>,
     /// Not these operators.
     pub(super) exclude: List<String>,
     /// Only these categories.
     pub(super) categories: List<String>,
-    /// Only operators with this mode, timed in it: `kernel`, `operator` or `wrapper`.
+    /// Only operators with this mode, timed in it: `kernel`, `operator` or `wrapper`. Without it,
+    /// every operator is tested, and those with the mode `operator` are timed.
     pub(super) mode: Field<String>,
     /// Whether blocked operators run too.
     pub(super) include_blocked: Field<bool>,

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use eval_core::pipeline::speedups::{self, BLOCKED, OPERATOR, OperatorJob, Phase};
 use eval_model::Labels;
+use eval_model::details::Detail;
 use eval_model::plan::{Format, Job, ResultSpec};
+use workloads::operators::{self, BLOCKED, OperatorJob, Phase};
 
 use super::settings::Settings;
 use super::{Operator, Test, check};
@@ -35,7 +36,7 @@ pub(crate) struct Task<'a> {
 
 impl Task<'_> {
     pub(crate) fn params(&self) -> Labels {
-        speedups::params(&self.operator.name, self.phase, &self.mode)
+        operators::params(&self.operator.name, self.phase, &self.mode)
     }
 
     /// Whether it is not even listed.
@@ -60,13 +61,14 @@ impl Task<'_> {
             Phase::Performance => self.settings.performance.get(),
         };
         let root = job.cwd.clone().unwrap_or_else(|| ".".into());
+        let in_checkout = job.root.join(&root);
         match launch.filter(|launch| launch.command.is_given()) {
             Some(launch) => job.command = fill.command(&launch.command),
             None => self.set_usual_command(job, &root, fill),
         }
         job.results = match launch.filter(|launch| launch.results.is_given()) {
             Some(launch) => fill.results(&launch.results),
-            None => self.usual_results(&root).into_iter().collect(),
+            None => self.usual_results(&in_checkout).into_iter().collect(),
         };
         let is_smoke = self.settings.smoke.or(false, fill.document, "smoke");
         match self.phase {
@@ -79,9 +81,9 @@ impl Task<'_> {
         let test = self.test().file.clone();
         let missing = self.phase != Phase::Structure
             && job.container.is_none()
-            && !check::exists(&root, &test);
+            && !check::exists(&in_checkout, &test);
         let about = OperatorJob { category: self.operator.category.clone(), test, missing };
-        job.details.insert(OPERATOR.to_owned(), serde_json::json!(about));
+        about.write(&mut job.details);
     }
 
     fn test(&self) -> &Test {

@@ -1,6 +1,6 @@
 //! A document whose tables shrink, by whole rows, until it fits its destination.
 
-use super::link;
+use super::inline::{in_table, link};
 
 /// What a destination takes.
 #[derive(Debug, Clone, Copy)]
@@ -47,9 +47,18 @@ impl Table {
         columns: [&str; N],
         rows: impl IntoIterator<Item = [String; N]>,
     ) -> Self {
-        let rows: Vec<_> = rows.into_iter().collect();
-        let used: Vec<_> =
-            (0..N).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
+        Self::of_any_width(title, &columns, rows.into_iter().map(Vec::from))
+    }
+
+    pub(crate) fn of_any_width(
+        title: &str,
+        columns: &[&str],
+        rows: impl Iterator<Item = Vec<String>>,
+    ) -> Self {
+        let rows: Vec<_> = rows.collect();
+        let used: Vec<_> = (0..columns.len())
+            .filter(|&column| rows.iter().any(|row| !row[column].is_empty()))
+            .collect();
         let header =
             line(used.iter().map(|&column| columns[column])) + &line(used.iter().map(|_| "---"));
         let rows = rows
@@ -91,7 +100,7 @@ impl Table {
 }
 
 fn line<'a>(cells: impl Iterator<Item = &'a str>) -> String {
-    cells.fold("|".to_owned(), |line, cell| line + " " + &cell.replace('|', "\\|") + " |") + "\n"
+    cells.fold("|".to_owned(), |line, cell| line + " " + &in_table(cell) + " |") + "\n"
 }
 
 #[derive(Debug, Clone)]

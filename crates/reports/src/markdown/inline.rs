@@ -1,6 +1,8 @@
 //! Foreign text within a line. Only a code span stops mentions, references and emoji; a backslash
 //! does not.
 
+use eval_model::words::clip;
+
 /// Names and commands are cut only when one alone could crowd out a report.
 const LONGEST_CODE: usize = 2000;
 const LONGEST_TEXT: usize = 300;
@@ -43,12 +45,9 @@ pub fn link(label: &str, url: Option<&str>) -> String {
     format!("[{label}]({})", url.bytes().map(encode).collect::<String>())
 }
 
-/// At most `most` characters, the last of them an ellipsis if some were dropped.
-pub fn clip(text: &str, most: usize) -> String {
-    match text.chars().nth(most) {
-        Some(_) => text.chars().take(most.saturating_sub(1)).chain(['…']).collect(),
-        None => text.to_owned(),
-    }
+/// Markdown as one cell of a table.
+pub fn in_table(markdown: &str) -> String {
+    markdown.replace('|', "\\|")
 }
 
 /// Control characters, and those that reorder the text around them.

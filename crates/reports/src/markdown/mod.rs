@@ -6,4 +6,5 @@ mod document;
 mod inline;
 
 pub use document::{Document, Limit, Table};
-pub use inline::{clip, code, link, text};
+pub use eval_model::words::clip;
+pub use inline::{code, in_table, link, text};

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use eval_core::pipeline::speedups::{
-    BLOCKED, ModeSpeedups, Operator, PassRate, Phase, Standing, Tier,
-};
+use workloads::operators::{BLOCKED, ModeSpeedups, Operator, PassRate, Phase, Standing, Tier};
 
-use super::{GAP, status, status_of};
+use super::words::{GAP, status, status_of};
 use crate::markdown::{Document, Table, clip, code, text};
 
 pub(super) fn add_overview(document: &mut Document, tier: &Tier) {

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use eval_core::pipeline::speedups::{Operator, Phase, PhaseResult, Standing, Tier};
 use serde_json::{Map, Value, json};
+use workloads::operators::{Operator, Phase, PhaseResult, Standing, Tier};
 
-use super::{benchmark_csv_path, log_path, status};
+use super::words::{benchmark_csv_path, log_path, status};
 
 /// Where a tier's reports lie.
 #[derive(Debug, Clone, Default)]

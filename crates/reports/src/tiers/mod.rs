@@ -2,20 +2,19 @@
 
 mod acceptance;
 mod json;
+mod words;
 
-use std::path::PathBuf;
-
-use eval_core::pipeline::speedups::{self, Operator, Phase, Standing, Tier};
-use eval_model::{Record, names};
+use eval_model::Record;
 pub use json::{Places, summary_json};
+pub use words::{benchmark_csv_path, log_path};
+use workloads::operators::{self, Operator, Phase, Tier};
 
+use self::words::{GAP, status_of};
 use crate::markdown::{Document, Limit, Table, code};
-
-const GAP: &str = "N/A";
 
 /// Adds each `registry` entry's pass rates, speedups and failures to a report on the run.
 pub(crate) fn add_sections(document: &mut Document, record: &Record) {
-    for tier in speedups::tiers(record) {
+    for tier in operators::tiers(record) {
         document.text(format!("### Operators of {}", code(&tier.entry)));
         acceptance::add_overview(document, &tier);
     }
@@ -53,30 +52,4 @@ pub fn summary_markdown(tier: &Tier) -> String {
     let columns = ["operator", "correctness", "perf", "avg_speedup", "max_speedup", "structure"];
     document.table(Table::new("Operators", columns, tier.operators.iter().map(row)));
     document.render(Limit::NONE)
-}
-
-/// Where an operator's log of that phase goes, beside the summaries.
-pub fn log_path(operator: &str, phase: Phase) -> PathBuf {
-    let name = if phase == Phase::Performance { "perf" } else { phase.name() };
-    PathBuf::from(names::slug(operator)).join(format!("{name}.log"))
-}
-
-/// Where the copy of an operator's benchmark CSV goes.
-pub fn benchmark_csv_path(operator: &str) -> PathBuf {
-    PathBuf::from(names::slug(operator)).join("perf_benchmark.csv")
-}
-
-fn status_of(operator: &Operator, phase: Phase) -> Option<&'static str> {
-    Some(status(phase, operator.phases.get(&phase)?.standing))
-}
-
-fn status(phase: Phase, standing: Standing) -> &'static str {
-    match standing {
-        Standing::Passed if phase == Phase::Structure => "STRUCTURE_ONLY",
-        Standing::Passed => "PASS",
-        Standing::Failed => "FAIL",
-        Standing::Missing => "MISSING",
-        Standing::Skipped => "SKIPPED",
-        Standing::Blocked => "BLOCKED",
-    }
 }

@@ -5,7 +5,9 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use eval_model::details::Detail;
 use serde_json::{Value, json};
+use workloads::races::{Races, Totals};
 
 use super::Summary;
 use crate::workloads::{Check, word};
@@ -70,7 +72,7 @@ impl CellsFile {
                 cell["warnings"] = json!(result.warnings);
             }
             if !result.races.is_empty() {
-                cell["details"]["races"] = json!(result.races);
+                cell["details"][Races::KEY] = json!(result.races);
             }
             if result.outcome.is_bad() {
                 let kept = KEPT_FILES.iter().map(|name| folder.join(name));
@@ -90,28 +92,10 @@ impl CellsFile {
         summary: &Summary,
         kernels: impl Iterator<Item = &'a String>,
     ) -> Result<()> {
-        self.line(None, || {
-            json!({"details": {"rocjitsu": {
-                "workload": summary.workload,
-                "target": summary.architecture,
-                "sampler": summary.sampler,
-                "seed": summary.seed.as_ref().map(ToString::to_string),
-                "revision": summary.rocjitsu_revision,
-                "device_id": summary.device_id,
-                "workers": summary.workers,
-                "timeout_seconds": summary.timeout_seconds,
-                "requested": summary.requested,
-                "sampled": summary.sampled,
-                "passed": summary.passed,
-                "failed": summary.failed,
-                "unsupported": summary.unsupported,
-                "complete": summary.complete,
-                "elapsed_seconds": summary.elapsed_seconds,
-                "case_seconds": summary.case_seconds,
-                "slowest_cases": summary.slowest_cases,
-                "kernels": kernels.collect::<Vec<_>>(),
-            }}})
-        })?;
+        self.line(
+            None,
+            || json!({"details": {Totals::KEY: summary.totals(kernels.cloned().collect())}}),
+        )?;
         self.put_in_order()
     }
 

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use reports::markdown::{code, in_table, text};
 use serde_json::json;
 
 use super::Summary;
@@ -9,7 +10,7 @@ use super::done::Done;
 use crate::{CaseResult, Outcome};
 
 pub(super) fn summary(file: &mut impl Write, summary: &Summary, done: &[&Done]) -> io::Result<()> {
-    let target = escaped(&summary.architecture);
+    let target = text(&summary.architecture);
     match &summary.seed {
         Some(seed) => writeln!(file, "# Random GEMMs on {target}, seed {seed}\n")?,
         None => writeln!(file, "# The {} workload on {target}\n", summary.workload)?,
@@ -25,7 +26,7 @@ pub(super) fn summary(file: &mut impl Write, summary: &Summary, done: &[&Done]) 
     for (label, value) in
         [("rocjitsu revision", &summary.rocjitsu_revision), ("Device id", &summary.device_id)]
     {
-        writeln!(file, "- {label}: {}", escaped(value.as_deref().unwrap_or("unknown")))?;
+        writeln!(file, "- {label}: {}", text(value.as_deref().unwrap_or("unknown")))?;
     }
     if let Some(seconds) = summary.case_seconds {
         writeln!(
@@ -58,7 +59,7 @@ pub(super) fn cases(file: &mut impl Write, done: &[&Done]) -> io::Result<()> {
             Some(problem) => {
                 let mut problem = json!(problem);
                 problem.sort_all_objects();
-                ("/input.yaml", format!("`{}`", problem.to_string().replace('|', "\\|")))
+                ("/input.yaml", in_table(&code(&problem.to_string())))
             }
             None => ("/", check.describe()),
         };
@@ -77,18 +78,6 @@ pub(super) fn cases(file: &mut impl Write, done: &[&Done]) -> io::Result<()> {
 }
 
 fn observation(result: &CaseResult) -> String {
-    escaped(&result.explanation().unwrap_or_default())
-}
-
-/// A program's words as text in a table. An underscore inside a word, as in a kernel's name, means
-/// nothing to Markdown.
-fn escaped(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in text.chars() {
-        match c {
-            '|' | '\\' | '`' | '*' | '[' | '<' | '&' | '~' | '$' => escaped.extend(['\\', c]),
-            _ => escaped.push(if c.is_control() { ' ' } else { c }),
-        }
-    }
-    escaped
+    // As code, since a race's kernel stands at the end of a long text.
+    result.explanation().map(|words| in_table(&code(&words))).unwrap_or_default()
 }

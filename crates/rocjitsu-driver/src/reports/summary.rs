@@ -1,10 +1,11 @@
 //! `summary.json`. It is rewritten twice for each case, so no update looks at the earlier cases
 //! again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gemm_sampler::{Problem, Scalar, Seed};
 use serde::Serialize;
+use workloads::races::{CaseSeconds, Slow, Totals};
 
 use crate::workloads::Plan;
 use crate::{CaseResult, Options, Outcome};
@@ -47,20 +48,6 @@ struct Coverage {
     family: BTreeMap<String, usize>,
     transpose: BTreeMap<String, usize>,
     epilogue: BTreeMap<String, usize>,
-}
-
-#[derive(Debug, Clone, Copy, Serialize)]
-pub(super) struct CaseSeconds {
-    pub(super) min: f64,
-    pub(super) median: f64,
-    pub(super) max: f64,
-    total: f64,
-}
-
-#[derive(Debug, Serialize)]
-pub(super) struct Slow {
-    pub(super) case: String,
-    pub(super) seconds: f64,
 }
 
 impl Summary {
@@ -126,6 +113,34 @@ impl Summary {
             "{sampled} of {requested} cases: {outcomes}{}",
             if self.complete { "" } else { " (incomplete)" }
         )
+    }
+
+    /// What the run's record keeps of it.
+    pub(super) fn totals(&self, kernels: BTreeSet<String>) -> Totals {
+        let Self {
+            requested, sampled, passed, failed, unsupported, complete, case_seconds, ..
+        } = *self;
+        Totals {
+            workload: self.workload.to_owned(),
+            target: self.architecture.clone(),
+            sampler: self.sampler.clone(),
+            seed: self.seed.as_ref().map(ToString::to_string),
+            revision: self.rocjitsu_revision.clone(),
+            device_id: self.device_id.clone(),
+            workers: Some(self.workers),
+            timeout_seconds: serde_json::json!(self.timeout_seconds).as_number().cloned(),
+            requested,
+            sampled,
+            passed,
+            failed,
+            unsupported,
+            complete,
+            elapsed_seconds: Some(self.elapsed_seconds),
+            case_seconds,
+            slowest_cases: self.slowest_cases.clone(),
+            kernels,
+            kernels_change: None,
+        }
     }
 
     pub(super) fn started(&mut self, problem: Option<&Problem>) {

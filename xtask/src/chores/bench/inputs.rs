@@ -26,7 +26,7 @@ fn write_parts(
     middle: impl Iterator<Item = String>,
     tail: &str,
 ) -> anyhow::Result<()> {
-    fs::create_dir_all(crate::files::folder_of(path))?;
+    fs::create_dir_all(evaluator::files::folder_of(path))?;
     let mut file = BufWriter::new(File::create(path)?);
     for part in std::iter::once(head.to_owned()).chain(middle).chain([tail.to_owned()]) {
         file.write_all(part.as_bytes())?;

@@ -5,10 +5,10 @@ mod inputs;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use eval_core::pipeline::numbers;
+use eval_model::numbers;
 use process::Interrupt;
 
-use super::{PATIENCE, Workspace};
+use super::workspace::{PATIENCE, Workspace};
 use crate::exit::Exit;
 use crate::output;
 

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use bisect::{Bench, Commit, Progress, Reading, Summary};
-use eval_core::pipeline::numbers::{count, with_unit};
+use eval_model::numbers::{count, with_unit};
 use eval_model::suite::Suite;
 use eval_model::{Better, FailureKind, History, Record, Row, Verdict, units};
+use evaluator::{Evaluation, Origin, Placement, Rerun, Selection};
 use process::Interrupt;
 
-use crate::evaluate::{Evaluation, Origin, Placement, Selection, conceal};
-use crate::output;
+use crate::{output, progress, surroundings};
 
 pub(super) struct SuiteBench<'a> {
     pub(super) suite: &'a Suite,
@@ -19,7 +19,7 @@ pub(super) struct SuiteBench<'a> {
     pub(super) metric: Option<&'a str>,
     /// The first unit seen, to which later values are converted.
     pub(super) unit: Option<String>,
-    pub(super) placement: &'a Placement,
+    pub(super) placement: Placement,
     pub(super) origin: &'a Origin,
     pub(super) interrupt: &'a Interrupt,
     /// Where jobs start, within the work tree.
@@ -31,12 +31,8 @@ impl Bench for SuiteBench<'_> {
     type Error = anyhow::Error;
 
     async fn measure(&mut self, commit: &Commit, build: bool) -> anyhow::Result<Reading> {
-        // Each time, as a checkout may have made the folder anew.
-        if let Err(error) = std::env::set_current_dir(&self.folder) {
-            return Ok(Reading::Unavailable(format!(
-                "cannot enter {}: {error}",
-                self.folder.display()
-            )));
+        if !self.folder.is_dir() {
+            return Ok(Reading::Unavailable(format!("it has no folder {}", self.folder.display())));
         }
         let mut suite = self.suite.clone();
         (suite.confirm, suite.toolchain, suite.provenance) = (0, Vec::new(), Vec::new());
@@ -44,17 +40,17 @@ impl Bench for SuiteBench<'_> {
         self.follow_aliases(&mut suite);
         let logs = self.work_dir.join(format!("{:.10}", commit.id));
         let evaluation = Evaluation {
+            root: &self.folder,
             suite: &suite,
-            suite_flags: Vec::new(),
-            selection: &Selection { only: vec![self.job.clone()], shard: None },
-            placement: self.placement,
+            selection: Selection { only: vec![self.job.clone()], shard: None },
+            placement: self.placement.clone(),
             origin: self.origin,
             past: Some(&History::default()),
             work_dir: &logs.join("work"),
             out: &logs.join("record.json"),
-            interrupt: self.interrupt,
-            secrets: conceal::inherited(),
-            quiet: true,
+            environment: surroundings::environment(self.interrupt.clone()),
+            rerun: Rerun::Line(surroundings::owlet("bisect", [self.cell])),
+            listener: &progress::print_troubles,
         };
         let record = evaluation.run().await?;
         let is_built = record.stages.iter().take(suite.setup.len()).all(|stage| stage.ok);

@@ -15,10 +15,11 @@ use process::Interrupt;
 use self::bench::SuiteBench;
 use self::target::Target;
 use super::changes::source::Source;
-use crate::evaluate::{Kind, Origin, Placement};
 use crate::exit::Exit;
+use crate::origin::Kind;
+use crate::run_flags::PlacementArgs;
 use crate::settings::{MatrixArgs, SuiteArgs};
-use crate::{clock, output};
+use crate::{output, surroundings};
 
 /// Find the commit that broke or slowed a cell
 ///
@@ -52,13 +53,13 @@ pub(crate) struct Args {
     #[command(flatten)]
     matrix: MatrixArgs,
     #[command(flatten)]
-    placement: Placement,
+    placement: PlacementArgs,
     #[command(flatten)]
     source: Source,
 }
 
 pub(crate) async fn run(mut args: Args) -> anyhow::Result<Exit> {
-    let (config, mut suite) = args.suite.load(&args.matrix.overrides())?;
+    let (config, suite) = args.suite.load(&args.matrix.overrides())?;
     suite.aliases.get(&args.cell).inspect(|current| args.cell.clone_from(current));
     let work_dir = std::path::absolute(&args.work_dir).context("cannot use --work-dir")?;
     let job = job_of(&suite, &args.cell, &work_dir)?;
@@ -71,11 +72,9 @@ pub(crate) async fn run(mut args: Args) -> anyhow::Result<Exit> {
         )?,
     };
     target.bad = args.bad.clone().unwrap_or(target.bad);
-    suite.matrix_path =
-        std::path::absolute(&suite.matrix_path).context("cannot find the matrix")?;
 
     let interrupt = Interrupt::listen()?;
-    let origin = Origin::discover(&Kind::default(), false).await;
+    let origin = Kind::default().origin(false).await?;
     let start = std::env::current_dir().context("cannot tell the current folder")?;
     let tree = Tree::open(&start, &work_dir, (&target.good, &target.bad), &interrupt).await?;
     report::print_start(&args.cell, &target, &suite);
@@ -85,20 +84,17 @@ pub(crate) async fn run(mut args: Args) -> anyhow::Result<Exit> {
         cell: &args.cell,
         metric: target.metric.as_deref(),
         unit: None,
-        placement: &args.placement,
+        placement: args.placement.placement(),
         origin: &origin,
         interrupt: &interrupt,
         folder: tree.start(),
         work_dir: &work_dir,
     };
     let outcome = bisect::search(&tree, &mut bench, target.question(), args.max_runs.into()).await;
-    // The bench has moved into the work tree.
-    let returned = std::env::set_current_dir(&start);
     if let Err(error) = tree.close().await {
         output::warning(format_args!("{error}; `git worktree prune` clears what is left"));
     }
     anyhow::ensure!(!interrupt.is_raised(), "the search was stopped before its end");
-    returned.with_context(|| format!("cannot return to {}", start.display()))?;
     Ok(report::print_outcome(&outcome?, &bench, &target))
 }
 
@@ -106,10 +102,11 @@ pub(crate) async fn run(mut args: Args) -> anyhow::Result<Exit> {
 fn job_of(suite: &Suite, cell: &str, work_dir: &Path) -> anyhow::Result<String> {
     let (entry, name) = names::split_key(cell);
     let options = planner::PlanOptions {
+        root: std::env::current_dir()?,
         work_dir: work_dir.to_owned(),
-        now: clock::now()?,
+        now: surroundings::now()?,
         only: vec![entry.to_owned()],
-        shard: None,
+        ..planner::PlanOptions::default()
     };
     let plan = planner::plan(suite, &options, &History::default())
         .with_context(|| format!("cannot run {cell}"))?;

@@ -1,7 +1,7 @@
 //! What a search looks for, and what came of it.
 
 use bisect::{Culprit, Doubt, Outcome, Summary};
-use eval_core::pipeline::numbers::{count, percent};
+use eval_model::numbers::{count, percent};
 use eval_model::suite::Suite;
 
 use super::bench::SuiteBench;

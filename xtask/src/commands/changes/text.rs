@@ -1,13 +1,14 @@
 //! An analysis, for a terminal.
 
-use eval_core::pipeline::numbers::{count, percent, short, with_unit};
 use eval_core::state::SuiteState;
+use eval_model::numbers::{count, percent, short, with_unit};
+use eval_model::words::Commits;
 use eval_model::{
     FailingSince, FieldChange, Finding, History, MoveKind, RunRef, Shape, Shift, ShiftState,
 };
 
-use crate::evaluate::owlet;
 use crate::output::{self, Tone};
+use crate::surroundings::owlet;
 
 /// `--json` has the rest.
 const MOST_LINES: usize = 20;
@@ -141,10 +142,10 @@ fn failing(since: &FailingSince) -> String {
 }
 
 fn commits(good: &RunRef, bad: &RunRef) -> String {
-    match (&good.commit, &bad.commit) {
-        (Some(good), Some(bad)) if good == bad => format!(", on the same commit {good:.10}"),
-        (Some(good), Some(bad)) => format!(", commits {good:.10}..{bad:.10}"),
-        _ => String::new(),
+    match Commits::between(good.commit.as_deref(), bad.commit.as_deref()) {
+        Some(same @ Commits::One(_)) => format!(", on the same commit {}", same.label()),
+        Some(range) => format!(", commits {}", range.label()),
+        None => String::new(),
     }
 }
 

@@ -4,11 +4,12 @@ mod source;
 
 use std::path::{Path, PathBuf};
 
+use eval_core::state::SuiteState;
 use planner::Config;
 pub(crate) use source::{Gathered, SourceArgs};
 
 use crate::exit::Exit;
-use crate::{files, output};
+use crate::{output, surroundings};
 
 /// Build the static site
 ///
@@ -42,18 +43,20 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
 /// Builds the site of an exported branch, with the record in `unpublished` on top. Returns its
 /// front page.
 ///
-/// `branch_dir` may be absent if there is no history yet.
+/// `branch_dir` may be absent if there is no history yet. `judged` is a suite whose state is known.
 pub(crate) fn build(
     config: Option<&Config>,
     branch_dir: &Path,
+    judged: (&str, SuiteState),
     unpublished: Option<&Path>,
     out_dir: &Path,
 ) -> anyhow::Result<PathBuf> {
     let mut site = Gathered::of_branch(config, branch_dir)?;
     if let Some(file) = unpublished {
-        let record = files::read_record(file)?;
-        site.suite_of(config, &record).push(record, file.to_owned());
+        let record = surroundings::read_record(file)?;
+        site.suite_of(config, &record.suite).push(record, file.to_owned());
     }
+    site.suite_of(config, judged.0).state = Some(judged.1);
     dashboard_gen::build(&site.judged()?, out_dir)?;
     Ok(out_dir.join("index.html"))
 }

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use dashboard_gen::{CiHealth, Digest, Docs, RunFile, Site, SuiteHistory};
+use eval_core::state::SuiteState;
 use eval_model::suite::Suite;
 use eval_model::{History, Record};
 use planner::Config;
 
 use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs};
-use crate::{clock, output, settings};
+use crate::{ci, output, settings, surroundings};
 
 const SHOWN_RUNS: usize = 180;
 
@@ -44,6 +45,8 @@ pub(crate) struct Stored {
     settings: Suite,
     pub(crate) history: History,
     runs: Vec<RunFile>,
+    /// What was made of this history before it was read again.
+    pub(super) state: Option<SuiteState>,
 }
 
 impl SourceArgs {
@@ -91,16 +94,14 @@ impl Gathered {
         suites: Vec<Stored>,
         branch_dir: Option<&Path>,
     ) -> anyhow::Result<Self> {
-        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let repository = variable("GITHUB_SERVER_URL").zip(variable("GITHUB_REPOSITORY"));
         let site = Site {
             title: config.and_then(|config| config.title.clone()),
-            repo_url: repository.map(|(server, repository)| format!("{server}/{repository}")),
+            repo_url: ci::repo_url(),
             docs: config
                 .and_then(|config| config.docs.clone())
                 .map_or(Docs::Project(".".into()), Docs::Folder),
             ci_health: branch_dir.map(CiHealth::read).transpose()?.unwrap_or_default(),
-            ..Site::empty(clock::now()?)
+            ..Site::empty(surroundings::now()?)
         };
         Ok(Self { site, suites, max_builds: None })
     }
@@ -112,25 +113,28 @@ impl Gathered {
         Self::new(config, with_unrun(config, stored), Some(branch_dir))
     }
 
-    /// The suite that a record belongs to, which is added if there is none.
-    pub(super) fn suite_of(&mut self, config: Option<&Config>, record: &Record) -> &mut Stored {
-        let known = self.suites.iter().position(|suite| suite.settings.name == record.suite);
+    /// The suite with this name, which is added if there is none.
+    pub(super) fn suite_of(&mut self, config: Option<&Config>, name: &str) -> &mut Stored {
+        let known = self.suites.iter().position(|suite| suite.settings.name == name);
         let at = known.unwrap_or_else(|| {
-            self.suites.push(Stored::unrun(config, &record.suite));
+            self.suites.push(Stored::unrun(config, name));
             self.suites.len() - 1
         });
         &mut self.suites[at]
     }
 
     pub(crate) fn judged(mut self) -> anyhow::Result<Site> {
-        for Stored { settings, history, runs } in self.suites {
+        for Stored { settings, history, runs, state } in self.suites {
             let shown = match self.max_builds {
                 Some(most) => {
                     usize::try_from(most).ok().filter(|&most| most > 0).unwrap_or(usize::MAX)
                 }
                 None => settings.retention.runs.unwrap_or_default().max(SHOWN_RUNS),
             };
-            let Judged { history, state } = Judged::of(history, &settings)?;
+            let Judged { history, state } = match state.filter(|state| state.holds_for(&history)) {
+                Some(state) => Judged { history, state },
+                None => Judged::of(history, &settings)?,
+            };
             if let Some(run) = &state.future_run {
                 let (name, date) = (&settings.name, run.date());
                 output::warning(format_args!(
@@ -147,16 +151,13 @@ impl Stored {
     fn new(settings: Suite, (history, stored): (History, Vec<history::Stored<Digest>>)) -> Self {
         let runs =
             stored.into_iter().map(|run| RunFile { path: run.path, digest: run.digest }).collect();
-        Self { settings, history, runs }
+        Self { settings, history, runs, state: None }
     }
 
     fn unrun(config: Option<&Config>, name: &str) -> Self {
         let settings = settings_of(config, name);
-        Self {
-            history: History::with_aliases(settings.aliases.clone()),
-            settings,
-            runs: Vec::new(),
-        }
+        let history = History::with_aliases(settings.aliases.clone());
+        Self::new(settings, (history, Vec::new()))
     }
 
     /// Shows a record that is not stored, from the file `path`, as the newest run.

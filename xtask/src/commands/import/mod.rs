@@ -6,19 +6,19 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use eval_core::pipeline::numbers::count;
+use eval_model::numbers::count;
 use eval_model::open::Open;
 use eval_model::suite::Suite;
 use eval_model::{History, Record, names};
+use evaluator::{conceal, files};
 use harvester::import::{self, PastRun};
 use planner::{Config, Overrides};
 use process::Interrupt;
 use publisher::{Branch, Keeping};
 
-use crate::evaluate::conceal;
 use crate::exit::{self, Exit};
 use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs};
-use crate::{files, output, settings};
+use crate::{output, settings, surroundings};
 
 /// Turn mlir-aie's and aorta's stored runs into records
 ///
@@ -165,6 +165,7 @@ impl Importer<'_> {
                 None => Default::default(),
             };
             suite.baselines.retain(|_, baseline| baseline.sanitizer.is_some());
+            suite.baselines.values_mut().for_each(|baseline| baseline.metrics.clear());
         }
         let history = if self.stored.exists() {
             history::read(&self.stored, &suite)?
@@ -199,7 +200,7 @@ impl Importer<'_> {
             .publish(
                 &file,
                 Keeping { retention: suite.retention, open: Some(open) },
-                crate::clock::now()?,
+                surroundings::now()?,
             )
             .await?;
         published
@@ -229,7 +230,7 @@ fn keep_reports(record: &mut Record, record_file: &Path) -> anyhow::Result<()> {
             let kept = format!("{}/{name}", names::slug(row.cell.as_deref().unwrap_or_default()));
             files::write_whole(
                 &folder.join(&kept),
-                conceal::content(Path::new(file), &conceal::inherited())?,
+                conceal::content(Path::new(file), &surroundings::secrets())?,
             )?;
             *file = kept;
         }

@@ -7,8 +7,6 @@ use decode::yaml::text_scalar;
 use ignore::{DirEntry, WalkBuilder};
 use planner::{CONFIG_PATH, DEFAULT_MATRIX, registry};
 
-use super::NewFile;
-
 /// Where aorta keeps the recipes that its CI runs.
 const CI_RECIPES: &str = "recipes/ci";
 
@@ -68,6 +66,12 @@ fn operator_tiers() -> Layout {
             "The tiers need a GPU. Without one, `owlet registry check` finds missing files and duplicates.",
         ),
     }
+}
+
+/// A file to write, unless it exists.
+pub(super) struct NewFile {
+    pub(super) path: String,
+    pub(super) text: String,
 }
 
 fn file(path: &str, text: &str) -> NewFile {

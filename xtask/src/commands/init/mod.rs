@@ -9,10 +9,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::Context;
+use evaluator::files;
 use planner::{CONFIG_PATH, Config};
 
+use self::layout::NewFile;
 use crate::exit::Exit;
-use crate::files;
 use crate::output::{self, Tone};
 
 /// Write a first configuration, for an aorta, FlagTensor or pytest project or an empty folder
@@ -30,12 +31,6 @@ pub(crate) struct Args {
     /// The GitHub repository whose action installs Owlet in those workflows
     #[arg(long, value_name = "OWNER/NAME[@REF]", requires = "workflows", value_parser = workflows::action)]
     owlet_repository: Option<String>,
-}
-
-/// A file to write, unless it exists.
-struct NewFile {
-    path: String,
-    text: String,
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {

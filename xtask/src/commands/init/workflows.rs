@@ -3,7 +3,7 @@
 use decode::yaml::text_scalar;
 use eval_model::suite::Suite;
 
-use super::NewFile;
+use super::layout::NewFile;
 
 /// Stands where the repository that holds Owlet belongs, when none is named.
 const PLACEHOLDER: &str = "OWNER/owlet";

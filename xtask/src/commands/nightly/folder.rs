@@ -4,8 +4,8 @@ use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use evaluator::files;
 
-use crate::files;
 use crate::past::DEFAULT_OUT_DIR;
 
 pub(super) fn work_dir(out_dir: &Path, suite: &str) -> PathBuf {

@@ -5,11 +5,11 @@ use std::fs;
 
 use eval_model::suite::Suite;
 use eval_model::{FailureKind, History, Record, Row};
+use evaluator::{Origin, files};
 
 use super::records::Records;
-use crate::evaluate::{self, Origin};
 use crate::past::make_newest;
-use crate::{clock, files};
+use crate::{ci, surroundings};
 
 /// A run that died before it could write a record gets one that says so.
 pub(super) fn record(
@@ -21,7 +21,7 @@ pub(super) fn record(
     let file = records.latest();
     let none = "the run left no record: its job failed before Owlet started, was cancelled, or lost its machine";
     let is_stored = |record: &Record| past.is_some_and(|past| past.position(record).is_some());
-    let reason = match file.exists().then(|| files::read_record(&file)) {
+    let reason = match file.exists().then(|| surroundings::read_record(&file)) {
         Some(Ok(mut record)) if is_tonights(&record, suite, is_stored(&record))? => {
             // Within one workflow run, no clock is needed to know that it has just ended.
             if let Some(past) = past.filter(|_| {
@@ -69,18 +69,16 @@ pub(super) fn put_last(
 }
 
 fn is_in_workflow() -> bool {
-    evaluate::workflow_run().is_some()
+    ci::workflow_run().is_some()
 }
 
 /// A workflow names its night. Elsewhere only the record's age tells: the step may come hours after
 /// the run, and may be repeated soon after, but not when the next run is nearly due.
 fn is_tonights(record: &Record, suite: &Suite, is_stored: bool) -> anyhow::Result<bool> {
-    if let Some((own, its)) = evaluate::workflow_run().zip(record.workflow_run.as_ref()) {
-        return Ok(
-            own == *its || (!is_stored && evaluate::upstream_workflow_run().as_ref() == Some(its))
-        );
+    if let Some((own, its)) = ci::workflow_run().zip(record.workflow_run.as_ref()) {
+        return Ok(own == *its || (!is_stored && ci::upstream_workflow_run().as_ref() == Some(its)));
     }
-    let hours = clock::now()?.duration_since(record.generated_at).as_secs_f64() / 3600.0;
+    let hours = surroundings::now()?.duration_since(record.generated_at).as_secs_f64() / 3600.0;
     let period = suite.every_hours.unwrap_or(24.0);
     Ok(if is_stored {
         !is_in_workflow() && hours.abs() < period / 2.0

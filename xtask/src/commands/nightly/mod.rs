@@ -8,18 +8,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use eval_core::state::SuiteState;
 use eval_model::suite::Retention;
 use eval_model::{FailureKind, History, Record, Row};
-
+use evaluator::Origin;
 use publisher::Keeping;
 
 use self::records::Records;
 use super::{alert, dashboard, publish};
 use crate::conclude::conclude;
-use crate::evaluate::{self, Chosen, Origin, RunFlags};
 use crate::exit::{Exit, Steps};
-use crate::output;
 use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs, Store};
+use crate::run_flags::{Chosen, RunFlags};
+use crate::{ci, output};
 
 /// Run a suite, publish its record, update its issue and build the dashboard
 #[derive(clap::Args)]
@@ -47,7 +48,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let night = Night::new(&args).await;
+    let night = Night::new(&args).await?;
     if args.run.dry_run {
         return night.list_jobs().await;
     }
@@ -76,8 +77,8 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         steps.keep(night.publish(store.as_ref(), &record, past.as_ref()).await).unwrap_or(false);
     steps.keep(alert::alert(suite, &record, past.as_ref()).await);
     // With no history to show, the old site stays.
-    if let (Some(store), true) = (store, past.map(drop).is_some()) {
-        steps.keep(night.build_site(&store, is_stored).await);
+    if let Some((store, state)) = store.zip(past.map(|past| past.state)) {
+        steps.keep(night.build_site(&store, state, is_stored).await);
     }
     Ok(steps.exit())
 }
@@ -91,21 +92,23 @@ struct Night<'a> {
 }
 
 impl<'a> Night<'a> {
-    async fn new(args: &'a Args) -> Self {
+    async fn new(args: &'a Args) -> anyhow::Result<Self> {
         let out_dir =
             args.out_dir.as_deref().or(args.from.as_deref()).unwrap_or(Path::new(DEFAULT_OUT_DIR));
         let chosen = args.run.choose();
         let (kind, config) = (&args.run.kind, chosen.config.as_ref());
         let is_local = args.history.remote(config).is_none();
         let mut origin = match args.from.is_some() || args.run.dry_run {
-            true => Origin::discover(kind, is_local).await,
-            false => Origin::of_suite(kind, is_local, config, &chosen.suite).await,
+            true => kind.origin(is_local).await?,
+            false => kind.origin_of_suite(is_local, config, &chosen.suite).await?,
         };
         if chosen.departs_from_configuration() {
-            origin.add_trial("its matrix or baselines are not those of the configured suite");
+            origin
+                .trial
+                .push("its matrix or baselines are not those of the configured suite".into());
         }
         let records = Records::of(args.from.as_deref().unwrap_or(out_dir), &chosen.suite.name);
-        Self { args, out_dir, chosen, origin, records }
+        Ok(Self { args, out_dir, chosen, origin, records })
     }
 
     fn publishes(&self) -> bool {
@@ -130,7 +133,7 @@ impl<'a> Night<'a> {
         if !self.publishes() {
             return history.existing(config, self.out_dir).await;
         }
-        if history.remote(config).is_none() && evaluate::in_workflow() {
+        if history.remote(config).is_none() && ci::is_active() {
             output::warning(
                 "with no --remote the history stays on this runner; pass --remote origin to keep it",
             );
@@ -207,13 +210,19 @@ impl<'a> Night<'a> {
         Ok(true)
     }
 
-    async fn build_site(&self, store: &Store, is_stored: bool) -> anyhow::Result<()> {
+    async fn build_site(
+        &self,
+        store: &Store,
+        state: SuiteState,
+        is_stored: bool,
+    ) -> anyhow::Result<()> {
         store.fetch().await?;
         let (unpublished, site) =
             ((!is_stored).then(|| self.records.latest()), self.out_dir.join("site"));
         let page = dashboard::build(
             self.chosen.config.as_ref(),
             &store.folder,
+            (&self.chosen.suite.name, state),
             unpublished.as_deref(),
             &site,
         )?;

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use eval_model::{Record, limits};
+use evaluator::{files, owned};
 
-use crate::{files, output, owned};
+use crate::{output, surroundings};
 
 const HELD: &str = ".unpublished";
 
@@ -74,7 +75,7 @@ impl Records {
         // The newest record's files are ours, whether or not they are listed.
         if kept.exists()
             && owned::hidden_in(&kept).is_none()
-            && let Ok(record) = files::read_record(&latest)
+            && let Ok(record) = surroundings::read_record(&latest)
         {
             owned::hide(&kept, &record.run_id);
         }
@@ -87,7 +88,7 @@ impl Records {
 /// Writing a record trims it to the limit.
 fn make_publishable(file: &Path) -> anyhow::Result<()> {
     if fs::metadata(file).is_ok_and(|found| found.len() > limits::PUBLISHED_FILE_BYTES) {
-        files::write_record(file, &files::read_record(file)?)?;
+        files::write_record(file, &surroundings::read_record(file)?)?;
     }
     Ok(())
 }

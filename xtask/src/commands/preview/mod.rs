@@ -6,11 +6,12 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 use dashboard_gen::scenario::Scenario;
+use evaluator::files;
 use process::Interrupt;
 
 use super::dashboard::{Gathered, SourceArgs};
 use crate::exit::Exit;
-use crate::{files, output};
+use crate::output;
 
 /// Serve the site on this machine
 ///

@@ -5,19 +5,21 @@ mod pull_request;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use eval_core::pipeline::numbers::count;
 use eval_core::{BaselineChangeKind, BlessError, BlessOptions, Blessing, bless};
+use eval_model::numbers::count;
 use eval_model::suite::Suite;
 use eval_model::{Acknowledgement, Baselines, Record, names};
+use evaluator::{Evaluation, Selection, files, owned};
 use planner::{BaselinesFrom, Config, Overrides};
 use process::Interrupt;
 
 use super::acknowledge;
-use crate::evaluate::{self, Evaluation, Kind, Origin, Placement, Selection};
 use crate::exit::Exit;
+use crate::origin::Kind;
 use crate::past::{Judged, RemoteArgs};
+use crate::run_flags::{PlacementArgs, rerun};
 use crate::settings::{self, MatrixArgs, SuiteArgs};
-use crate::{files, output, owned, summary};
+use crate::{output, progress, summary, surroundings};
 
 /// A fresh run's record, in the work folder.
 const RECORD: &str = "_record.json";
@@ -72,7 +74,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     history: RemoteArgs,
     #[command(flatten)]
-    placement: Placement,
+    placement: PlacementArgs,
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
@@ -84,7 +86,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let mut records = args
         .from
         .iter()
-        .map(|file| files::read_record(file))
+        .map(|file| surroundings::read_record(file))
         .collect::<anyhow::Result<Vec<_>>>()?;
     let config = args.suite.config()?;
     let mut suite = args.suite(&config, &records)?;
@@ -186,17 +188,17 @@ impl Args {
         let suite = &suite;
         let matrix = MatrixArgs { matrix: self.matrix.clone(), ..MatrixArgs::default() };
         let evaluation = Evaluation {
+            root: Path::new("."),
             suite,
-            suite_flags: evaluate::suite_flags(&self.suite, &matrix, suite),
-            selection: &Selection { only: self.only.clone(), shard: None },
-            placement: &self.placement,
-            origin: &Origin::discover(&Kind::default(), false).await,
+            selection: Selection { only: self.only.clone(), shard: None },
+            placement: self.placement.placement(),
+            origin: &Kind::default().origin(false).await?,
+            environment: surroundings::environment(Interrupt::listen()?),
+            rerun: rerun(&self.suite, &matrix, &self.placement, suite),
             past: Some(&eval_model::History::default()),
             work_dir: &self.work_dir,
             out: &self.work_dir.join(RECORD),
-            secrets: evaluate::conceal::inherited(),
-            interrupt: &Interrupt::listen()?,
-            quiet: false,
+            listener: &progress::print,
         };
         if !self.perf_gate_entry.is_empty() {
             let jobs = evaluation.plan()?.jobs;

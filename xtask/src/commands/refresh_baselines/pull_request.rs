@@ -8,13 +8,14 @@ use std::time::Duration;
 use anyhow::Context;
 use eval_core::Blessing;
 use eval_model::{Acknowledgement, Record, names};
+use evaluator::files;
 use github_client::{Client, NewPullRequest};
 use process::{Command, Interrupt};
 use publisher::{Proposed, Remote};
 use reports::markdown::Limit;
 
 use crate::commands::alert::NO_TOKEN;
-use crate::{files, output};
+use crate::output;
 
 const FOOTER: &str = "\nMerging this makes these results the expected ones. A later refresh updates this pull request.\n";
 

@@ -5,7 +5,9 @@ mod meta;
 
 use std::path::{Path, PathBuf};
 
+use eval_model::details::Detail;
 use eval_model::{Cell, IndexMap, Metric, Outcome};
+use workloads::kernels::Catalogue;
 
 pub(crate) use self::meta::Meta;
 use self::meta::warn_truncated;
@@ -64,7 +66,7 @@ pub(super) fn read(json: &Json<'_>, runs: &mut KernelRuns, out: &mut Collector) 
     out.credit_file(Gave::Context);
     let tree = json.tree(json.text)?;
     if is_catalogue(&top) {
-        out.harvest.details.insert("catalogue".into(), tree);
+        Catalogue(tree).write(&mut out.harvest.details);
         return Ok(());
     }
     let meta = Meta::read(Object::of(&tree)?, "measurement_sane", out)?;

@@ -1,7 +1,7 @@
 //! How one `testcase` element ended.
 
+use eval_model::details::{Detail, Selector};
 use eval_model::{Cell, Outcome};
-use serde_json::json;
 
 use super::pytest;
 use super::suites::Suites;
@@ -135,10 +135,8 @@ impl Case {
                 )));
             } else if self.is_from_gtest() {
                 // GoogleTest does not name its program, so the job's own command is narrowed.
-                cell.details.insert(
-                    "reproduce_env".into(),
-                    json!({"GTEST_FILTER": format!("{class}.{name}")}),
-                );
+                let filter = ("GTEST_FILTER".to_owned(), format!("{class}.{name}"));
+                Selector([filter].into()).write(&mut cell.details);
             }
         }
         cell

@@ -1,0 +1,308 @@
+//! A run's rows, put together from its jobs as they end.
+
+mod blessed;
+mod ending;
+mod retries;
+mod sums;
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use eval_model::details::{Detail, ExitCode, Selector};
+use eval_model::plan::{Attempt, Ending, Harvest, Job, Plan};
+use eval_model::suite::Suite;
+use eval_model::{FailureKind, JobReport, Labels, Outcome, Record, Row, Verdict, limits};
+
+use self::blessed::Source;
+use crate::forms::timing::Cases;
+use crate::machine;
+use crate::rerun::Rerun;
+
+/// What the runner should do after an attempt.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Next {
+    Passed,
+    Failed,
+    Retry,
+    /// The run is past a limit, and must end.
+    Stop,
+}
+
+/// The record of jobs that were not run here, judged as if each had exited 0 and left this harvest.
+///
+/// `header` says who ran what and where.
+pub fn judge_harvests(
+    suite: &Suite,
+    jobs: Vec<(Job, Harvest)>,
+    rerun: &Rerun,
+    header: Record,
+) -> Record {
+    let (jobs, harvests): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
+    let plan = Plan { jobs, ..Plan::default() };
+    let mut assembly = Assembly::new(suite, &plan, rerun);
+    for (index, harvest) in harvests.into_iter().enumerate() {
+        assembly.ended(index, &Ending::Exited(0).into(), harvest, None);
+    }
+    assembly.finish(Vec::new()).into_record(header, suite, &Labels::new())
+}
+
+/// Everything that a record takes from its jobs.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Assembled {
+    pub(crate) rows: Vec<Row>,
+    pub(crate) jobs: Vec<JobReport>,
+    pub(crate) toolchain: Labels,
+    pub(crate) provenance: Labels,
+}
+
+impl Assembled {
+    /// Completes `header`, which says who ran what and where. `preflight` is what each check saw.
+    pub(crate) fn into_record(
+        mut self,
+        mut header: Record,
+        suite: &Suite,
+        preflight: &Labels,
+    ) -> Record {
+        let judged = Record::new(&suite.name, header.generated_at, self.rows);
+        if header.workflow_run.is_none() {
+            header.run_id = judged.run_id;
+        }
+        (header.rows, header.jobs, header.advisory) = (judged.rows, self.jobs, suite.advisory);
+        header.toolchain.append(&mut self.toolchain);
+        header.provenance.append(&mut self.provenance);
+        machine::describe(
+            &mut header.machine,
+            &[&header.provenance, &header.toolchain, preflight, &suite.vars],
+        );
+        header
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+struct Slot {
+    rows: Vec<Row>,
+    report: Option<JobReport>,
+    toolchain: Labels,
+    provenance: Labels,
+    /// The failed rows of earlier attempts.
+    earlier: Vec<Row>,
+    attempts: u32,
+}
+
+/// Jobs may end in any order; the result is in the plan's.
+#[derive(Clone)]
+pub(crate) struct Assembly<'a> {
+    suite: &'a Suite,
+    plan: &'a Plan,
+    rerun: &'a Rerun,
+    slots: Vec<Slot>,
+    cells: usize,
+    /// By the entry that checked them, once its jobs have ended.
+    cases: HashMap<String, Rc<Cases>>,
+    nested: HashSet<String>,
+}
+
+impl<'a> Assembly<'a> {
+    pub(crate) fn new(suite: &'a Suite, plan: &'a Plan, rerun: &'a Rerun) -> Self {
+        Self {
+            suite,
+            plan,
+            rerun,
+            slots: vec![Slot::default(); plan.jobs.len()],
+            cells: 0,
+            cases: HashMap::new(),
+            nested: blessed::nested_prefixes(plan),
+        }
+    }
+
+    /// The cases that this job may time, one a line, if it has `cases_from`.
+    pub(crate) fn passed_cases(&mut self, index: usize) -> Option<String> {
+        Some(self.cases(&self.plan.jobs[index])?.passed().flat_map(|case| [case, "\n"]).collect())
+    }
+
+    /// The rows of a job's last attempt.
+    pub(crate) fn rows(&self, index: usize) -> &[Row] {
+        &self.slots[index].rows
+    }
+
+    /// Judges one attempt. `log` is where its log stays, should the attempt fail.
+    pub(crate) fn ended(
+        &mut self,
+        index: usize,
+        attempt: &Attempt,
+        mut harvest: Harvest,
+        log: Option<String>,
+    ) -> Next {
+        let job = &self.plan.jobs[index];
+        let slot = &mut self.slots[index];
+        if attempt.ending == Ending::Interrupted && slot.attempts > 0 {
+            // A retry that was cut short leaves the failure before it standing.
+            return Next::Failed;
+        }
+        slot.attempts += 1;
+        slot.toolchain = std::mem::take(&mut harvest.toolchain);
+        slot.provenance = std::mem::take(&mut harvest.provenance);
+        slot.report = report(job, attempt, slot.attempts, &mut harvest);
+        let last = std::mem::take(&mut slot.rows);
+        self.cells -= last.iter().filter(|row| row.outcome.is_some()).count();
+        slot.earlier.extend(last.into_iter().filter(|row| row.verdict == Verdict::Fail));
+
+        let mut rows = self.judge(job, attempt, harvest);
+        let cells = rows.iter().filter(|row| row.outcome.is_some()).count();
+        if self.cells + cells > limits::CELLS {
+            let reason = format!(
+                "the run has more than {} cells, the limit; join some with `roll_up`",
+                limits::CELLS
+            );
+            self.slots[index].rows =
+                vec![ending::failed(job, FailureKind::Configuration, &reason, "limit")];
+            return Next::Stop;
+        }
+        self.cells += cells;
+        for row in &mut rows {
+            self.describe(row, job, attempt, log.as_deref());
+        }
+        let slot = &mut self.slots[index];
+        retries::remember(&mut rows, &slot.earlier);
+        slot.rows = rows;
+
+        let could_differ = !matches!(
+            attempt.ending,
+            Ending::Skipped(_) | Ending::NotStarted(_) | Ending::Interrupted
+        );
+        if !slot.rows.iter().any(|row| row.verdict == Verdict::Fail || row.cell.is_none()) {
+            Next::Passed
+        } else if could_differ
+            && slot.attempts <= job.retries
+            && slot.rows.iter().any(|row| row.verdict == Verdict::Fail)
+        {
+            Next::Retry
+        } else {
+            Next::Failed
+        }
+    }
+
+    fn cases(&mut self, job: &Job) -> Option<Rc<Cases>> {
+        let entry = job.forms.cases_from.as_ref()?;
+        let slots = self.plan.jobs.iter().zip(&self.slots).filter(|(job, _)| job.entry == *entry);
+        let gather = || Rc::new(Cases::of(entry, slots.flat_map(|(_, slot)| &slot.rows)));
+        Some(Rc::clone(self.cases.entry(entry.clone()).or_insert_with(gather)))
+    }
+
+    fn judge(&mut self, job: &Job, attempt: &Attempt, harvest: Harvest) -> Vec<Row> {
+        let cases = self.cases(job);
+        let failure_status = harvest.failure_status;
+        let (cells, trouble) = ending::read(job, attempt, harvest);
+        let nothing_to_time = cases.as_ref().is_some_and(|cases| cases.passed().next().is_none());
+        if nothing_to_time && trouble.as_ref().is_none_or(Row::is_regression) {
+            let source = job.forms.cases_from.as_deref().unwrap_or_default();
+            return vec![ending::skipped(job, &format!("not timed: no case passed in {source}"))];
+        }
+        let (suite, entry, params) = (self.suite, job.entry.as_str(), &job.params);
+        let source = Source {
+            suite,
+            entry,
+            params,
+            rotating: job.rotating,
+            cases: cases.as_deref(),
+            nested: &self.nested,
+        };
+        let mut rows = source.judge(cells, trouble.is_none());
+        let trouble = trouble
+            .or_else(|| ending::beyond_expected_failures(job, attempt, failure_status, &rows));
+        rows.extend(trouble);
+        rows
+    }
+
+    fn describe(&self, row: &mut Row, job: &Job, attempt: &Attempt, log: Option<&str>) {
+        row.recipe.clone_from(&job.recipe);
+        row.duration_sec = attempt.elapsed.as_secs_f64();
+        let selector = Selector::read(&row.details);
+        row.details.shift_remove(Selector::KEY);
+        if row.verdict != Verdict::Fail {
+            // Only a failure needs one, and a large suite's record stays small without.
+            row.reproduce = None;
+            return;
+        }
+        row.log = log.map(str::to_owned);
+        if let Some(Selector(env)) = selector {
+            row.reproduce = Some(self.rerun.narrowed(job, env));
+        }
+        // A harness's own command knows nothing of baselines, so it cannot show a broken bound.
+        if row.reproduce.is_none() || row.outcome == Some(Outcome::Passed) {
+            row.reproduce = Some(self.rerun.job(job));
+        }
+    }
+
+    /// The run's rows. `troubles` are failures of the run itself.
+    pub(crate) fn finish(self, troubles: Vec<Row>) -> Assembled {
+        let rows: Vec<_> = self.slots.iter().map(|slot| &slot.rows[..]).collect();
+        let sums = sums::of(self.suite, self.plan, &rows, &self.nested, self.rerun);
+        let mut whole = Assembled::default();
+        let mut sums = sums.into_iter().peekable();
+        for (index, mut slot) in self.slots.into_iter().enumerate() {
+            whole.rows.append(&mut slot.rows);
+            while let Some((_, rows)) = sums.next_if(|(last_job, _)| *last_job == index) {
+                whole.rows.extend(rows);
+            }
+            whole.jobs.extend(slot.report);
+            whole.toolchain.append(&mut slot.toolchain);
+            whole.provenance.append(&mut slot.provenance);
+        }
+        if troubles.is_empty() && self.plan.trial.is_empty() {
+            let mut unanswered = Vec::new();
+            if self.plan.shard.as_ref().is_none_or(|shard| shard.index == 1) {
+                unanswered = blessed::orphans(self.suite, self.plan);
+            }
+            if self.plan.shard.is_none() {
+                unanswered.extend(blessed::absent_cases(self.suite, self.plan, &whole.rows));
+            }
+            unanswered.iter_mut().for_each(|row| row.reproduce = Some(self.rerun.validate()));
+            whole.rows.extend(unanswered);
+        }
+        whole.rows.extend(troubles);
+        // One shard may rightly have nothing to run; `merge` asks this of the whole.
+        if self.plan.shard.is_none() {
+            whole.rows.extend(nothing_ran(&whole.rows));
+        }
+        whole
+    }
+}
+
+/// aorta's row for a run in which nothing was judged, unless another row already says why.
+pub(crate) fn nothing_ran(rows: &[Row]) -> Option<Row> {
+    let says_nothing = |row: &Row| row.verdict == Verdict::Skip;
+    rows.iter().all(says_nothing).then(|| {
+        let mut row = Row::about_run(
+            FailureKind::NothingRan,
+            "no matrix entry ran (empty matrix or all skipped -- check GPUs)",
+        );
+        row.error = Some("zero_work".to_owned());
+        row
+    })
+}
+
+fn report(job: &Job, attempt: &Attempt, attempts: u32, harvest: &mut Harvest) -> Option<JobReport> {
+    let never_began = attempt.ending == Ending::Interrupted && attempt.elapsed.is_zero();
+    if never_began || matches!(attempt.ending, Ending::Skipped(_)) {
+        return None;
+    }
+    let mut report = JobReport::default();
+    report.entry.clone_from(&job.entry);
+    report.params.clone_from(&job.params);
+    report.seconds = attempt.elapsed.as_secs_f64();
+    report.timeout_sec = job.timeout.as_secs();
+    report.attempts = attempts;
+    report.devices.clone_from(&attempt.devices);
+    report.cpu_sec = attempt.cpu.map(|cpu| cpu.as_secs_f64());
+    report.peak_memory_bytes = attempt.peak_memory_bytes;
+    report.queue_wait_sec = attempt.queue_wait.map(|wait| wait.as_secs_f64());
+    report.node.clone_from(&attempt.node);
+    report.image_digest.clone_from(&attempt.image_digest);
+    report.details.clone_from(&job.details);
+    report.details.append(&mut harvest.details);
+    if let Ending::Exited(status @ 1..) = attempt.ending {
+        ExitCode(status.into()).write(&mut report.details);
+    }
+    Some(report)
+}

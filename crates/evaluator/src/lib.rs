@@ -1,0 +1,36 @@
+//! Evaluates one suite in a given root: plans it, runs it, judges it and stores its record.
+//!
+//! This crate never prints, and changes nothing about its process, so several [`Evaluation`]s may
+//! run at once. It alone joins the stages planner, gpu-runner and harvester.
+
+pub mod conceal;
+pub mod files;
+pub mod operator_reports;
+pub mod owned;
+
+mod assemble;
+mod evaluation;
+mod event;
+mod forms;
+mod keep;
+mod machine;
+mod merge;
+mod options;
+mod origin;
+mod prepare;
+mod repeats;
+mod rerun;
+mod session;
+#[cfg(test)]
+mod tests;
+mod trim;
+mod work_folder;
+
+pub use assemble::judge_harvests;
+pub use evaluation::Evaluation;
+pub use event::{Event, Listener};
+pub use keep::{locate_files, store};
+pub use merge::merge;
+pub use options::{Clock, Environment, Placement, Selection};
+pub use origin::{Origin, misconfigured};
+pub use rerun::Rerun;

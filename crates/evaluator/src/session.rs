@@ -1,0 +1,130 @@
+//! The runner's observer: it harvests each job as it ends, and has its cells judged.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::fs;
+use std::time::Duration;
+
+use eval_model::forms::CASES_FILE;
+use eval_model::plan::{Attempt, Ending, Harvest, Job};
+use gpu_runner::{Next, Observer};
+use harvester::Snapshot;
+use process::Interrupt;
+use secrets::Secrets;
+
+use crate::assemble::{self, Assembly};
+use crate::conceal;
+use crate::event::{Event, Listener};
+use crate::work_folder::WorkFolder;
+
+pub(crate) struct Session<'a, 'p> {
+    pub(crate) assembly: &'a mut Assembly<'p>,
+    /// The jobs that the runner was given, each with its position in the plan.
+    jobs: Vec<(usize, &'a Job)>,
+    /// For each running job: its files before it started, and which attempt this is.
+    running: HashMap<usize, (Snapshot, u32)>,
+    ended: usize,
+    quiet: bool,
+    surroundings: &'a Surroundings<'a>,
+    /// Called after each job, to save what is finished.
+    checkpoint: &'a mut dyn FnMut(&Assembly<'p>),
+}
+
+/// What all sessions of one run share.
+pub(crate) struct Surroundings<'a> {
+    pub(crate) folder: &'a WorkFolder,
+    pub(crate) secrets: Secrets,
+    pub(crate) interrupt: &'a Interrupt,
+    pub(crate) listener: Listener<'a>,
+    /// How long a job may wait before it starts.
+    pub(crate) queue_time: Duration,
+    /// Whether a machine failed under a job, which may then be running still.
+    pub(crate) has_lost_a_job: Cell<bool>,
+}
+
+impl<'a, 'p> Session<'a, 'p> {
+    pub(crate) fn new(
+        assembly: &'a mut Assembly<'p>,
+        jobs: Vec<(usize, &'a Job)>,
+        quiet: bool,
+        surroundings: &'a Surroundings<'a>,
+        checkpoint: &'a mut dyn FnMut(&Assembly<'p>),
+    ) -> Self {
+        Self { assembly, jobs, running: HashMap::new(), ended: 0, quiet, surroundings, checkpoint }
+    }
+
+    fn tell(&self, event: Event<'_>) {
+        if !self.quiet {
+            (self.surroundings.listener)(event);
+        }
+    }
+}
+
+impl Observer for Session<'_, '_> {
+    fn prepare(&mut self, index: usize) -> Result<(), String> {
+        let (position, job) = self.jobs[index];
+        if let Some(cases) = self.assembly.passed_cases(position) {
+            let file = job.out_dir.join(CASES_FILE);
+            // The job then fails for lack of its file, and this says why.
+            if let Err(error) = fs::write(&file, cases) {
+                (self.surroundings.listener)(Event::Warning(format!(
+                    "cannot write {}: {error}",
+                    file.display()
+                )));
+            }
+        }
+        self.surroundings
+            .folder
+            .expect_job(job.timeout.saturating_add(self.surroundings.queue_time));
+        self.running.insert(index, (Snapshot::take(job), 1));
+        Ok(())
+    }
+
+    fn started(&mut self, index: usize, attempt: u32) {
+        self.running.entry(index).and_modify(|(_, number)| *number = attempt);
+        let (job, done) = (self.jobs[index].1, (self.ended, self.jobs.len()));
+        self.tell(Event::Started { job, attempt, done });
+    }
+
+    fn ended(&mut self, index: usize, attempt: Attempt, may_retry: bool) -> Next {
+        let (position, job) = self.jobs[index];
+        let running = self.running.remove(&index);
+        let harvest = match &running {
+            Some((before, _))
+                if !job.results.is_empty() && !matches!(attempt.ending, Ending::NotStarted(_)) =>
+            {
+                conceal::names(harvester::harvest(job, before), &self.surroundings.secrets)
+            }
+            _ => Harvest::default(),
+        };
+        if running.is_some() && matches!(attempt.ending, Ending::MachineFailed(_)) {
+            self.surroundings.has_lost_a_job.set(true);
+        }
+        let log = running.and_then(|(_, number)| lasting_log(job, number, may_retry));
+        let next = match self.assembly.ended(position, &attempt, harvest, log) {
+            assemble::Next::Passed => Next::Passed,
+            assemble::Next::Retry if may_retry => Next::Retry,
+            assemble::Next::Retry | assemble::Next::Failed => Next::Failed,
+            assemble::Next::Stop => {
+                self.surroundings.interrupt.raise();
+                Next::Failed
+            }
+        };
+        self.ended += usize::from(!matches!(next, Next::Retry));
+        if attempt.ending != Ending::Interrupted || !attempt.elapsed.is_zero() {
+            let (rows, done) = (self.assembly.rows(position), (self.ended, self.jobs.len()));
+            self.tell(Event::Ended { job, attempt: &attempt, rows, done });
+        }
+        (self.checkpoint)(self.assembly);
+        next
+    }
+}
+
+/// The next attempt overwrites the log, so one that may be followed gets a name of its own.
+fn lasting_log(job: &Job, attempt: u32, may_retry: bool) -> Option<String> {
+    if !may_retry {
+        return Some(job.log.display().to_string());
+    }
+    let copy = job.log.with_extension(format!("attempt-{attempt}.log"));
+    fs::copy(&job.log, &copy).ok().map(|_| copy.display().to_string())
+}

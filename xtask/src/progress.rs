@@ -1,0 +1,48 @@
+//! An evaluation's events on the terminal.
+
+use eval_model::numbers::{count, duration};
+use eval_model::plan::{Ending, Job};
+use eval_model::words;
+use evaluator::Event;
+
+use crate::output;
+
+pub(crate) fn print(event: Event<'_>) {
+    match event {
+        Event::Secrets(secrets) => output::conceal(secrets),
+        Event::Detour(why) | Event::Warning(why) => output::warning(why),
+        Event::Waiting => output::progress(
+            "Waiting for another run here, whose jobs write to the same result files",
+        ),
+        Event::Stage { kind, name } => output::progress(format_args!("{kind}: {name}")),
+        Event::Started { job, attempt: 1, done } => of_job(job, done, "started"),
+        Event::Started { job, attempt, done } => of_job(job, done, &format!("attempt {attempt}")),
+        Event::Ended { job, attempt, rows, done } => {
+            let verdicts = words::verdicts(rows.iter().map(|row| row.verdict).collect());
+            let words = match &attempt.ending {
+                Ending::Skipped(reason) => format!("skipped ({reason})"),
+                _ => format!("{verdicts} in {}", duration(attempt.elapsed.as_secs_f64())),
+            };
+            of_job(job, done, &words)
+        }
+        Event::Confirming { jobs, round, rounds } => output::progress(format_args!(
+            "confirming {}, round {round} of {rounds}",
+            count(jobs, "job")
+        )),
+        Event::OperatorReports { entry, folder } => {
+            output::progress(format_args!("operator reports of {entry}: {}", folder.display()))
+        }
+    }
+}
+
+/// For a command that tells its own progress.
+pub(crate) fn print_troubles(event: Event<'_>) {
+    if matches!(event, Event::Secrets(_) | Event::Waiting | Event::Warning(_)) {
+        print(event);
+    }
+}
+
+fn of_job(job: &Job, (ended, all): (usize, usize), words: &str) {
+    let width = all.to_string().len();
+    output::progress(format_args!("[{ended:>width$}/{all}] {}: {words}", job.id()));
+}
