@@ -27,7 +27,7 @@ pub fn with_suite(mut secrets: Secrets, suite: &Suite) -> Secrets {
 
 /// Adds the secrets in the jobs' variables and commands, and takes all out of the parameters that
 /// name the jobs.
-pub(crate) fn plan(plan: &mut Plan, secrets: &mut Secrets) {
+pub fn plan(plan: &mut Plan, secrets: &mut Secrets) {
     let mut seen = HashSet::new();
     for job in &plan.jobs {
         // A `for_each` value is part of a cell's name, whatever it is passed as.

@@ -106,7 +106,8 @@ impl Evaluation<'_> {
             "a suite with sanitizer verdicts cannot be sharded, as no shard could tell that a case is absent; run it whole"
         );
         let options = planner::PlanOptions {
-            root: absolute(self.root)?,
+            // Messages then name files as the user wrote them.
+            root: if self.root == Path::new(".") { PathBuf::new() } else { absolute(self.root)? },
             work_dir: absolute(work_dir)?,
             variables: self.environment.variables.clone(),
             now: self.origin.clock.now(),
@@ -187,10 +188,7 @@ impl Evaluation<'_> {
                     .filter(|_| probed_whole_run)
                     .and_then(|past| machine::lost_gpus(past, &prepared.machine)),
             );
-            let absent = self.suite.baselines_path.as_ref().filter(|file| !file.exists());
-            troubles.extend(
-                self.past.zip(absent).and_then(|(past, file)| machine::lost_baselines(past, file)),
-            );
+            troubles.extend(self.past.and_then(|past| machine::lost_baselines(past, self.suite)));
             if surroundings.interrupt.is_raised() {
                 troubles.push(Row::about_run(
                     FailureKind::Interrupted,

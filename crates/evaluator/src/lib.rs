@@ -30,6 +30,7 @@ pub use assemble::judge_harvests;
 pub use evaluation::Evaluation;
 pub use event::{Event, Listener};
 pub use keep::{locate_files, store};
+pub use machine::lost_baselines;
 pub use merge::merge;
 pub use options::{Clock, Environment, Placement, Selection};
 pub use origin::{Origin, misconfigured};

@@ -1,7 +1,6 @@
 //! What a run says about its machine, and whether that machine has lost something.
 
-use std::path::Path;
-
+use eval_model::suite::Suite;
 use eval_model::{FailureKind, History, Labels, Machine, Record, Row, names};
 
 /// Names the measured part and its power mode, which decide what the run is compared with.
@@ -27,17 +26,21 @@ pub(crate) fn add_aorta_versions(record: &mut Record, versions: &Labels) {
     }
 }
 
-/// A failure for a suite whose baselines file is absent, if its last sound run was graded.
-pub(crate) fn lost_baselines(past: &History, file: &Path) -> Option<Row> {
+/// A failure for a suite that has no baselines file, if its last sound run was graded.
+pub fn lost_baselines(past: &History, suite: &Suite) -> Option<Row> {
+    let file = match &suite.baselines_path {
+        Some(file) if file.exists() => return None,
+        Some(file) => file.display().to_string(),
+        None => "the suite's `baselines` file".to_owned(),
+    };
     let last = past
         .runs()
         .iter()
         .rfind(|run| run.is_decisive && run.measured && run.problems.is_empty())?;
     last.is_graded.then(|| {
         let reason = format!(
-            "{} is gone, so nothing was held to the baselines that graded the run of {}; restore it, bless anew \
+            "{file} is gone, so nothing was held to the baselines that graded the run of {}; restore it, bless anew \
              with `refresh-baselines`, or write `baselines: {{}}` in it to go without",
-            file.display(),
             last.run.date()
         );
         Row::about_run(FailureKind::Configuration, reason)

@@ -80,9 +80,9 @@ fn add_run(document: &mut Document, run: &Run<'_>) {
     if let Some(comparison) = run.comparison {
         add_sections(document, comparison);
     }
+    add_remarks(document, record);
     let seen = workloads::summary::Run { record, changed: run.comparison, findings: &[] };
     summaries::add_sections(document, seen);
-    add_remarks(document, record);
     document.table(stages_table(record));
     document.table(jobs_table(record).folded());
 }

@@ -62,7 +62,8 @@ pub struct Slow {
 }
 
 /// Which kernels are reached that were not on the date `since`, and the reverse.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct KernelsChange {
     since: String,
     gained: Vec<String>,

@@ -3,16 +3,19 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use eval_model::forms::RollUp;
+use eval_model::forms::{Forms, RollUp};
 use eval_model::plan::{Format, Job, ResultSpec};
 use eval_model::suite::Suite;
-use eval_model::{Labels, Record, names};
+use eval_model::{History, Labels, Record, Row, names};
 use evaluator::{Origin, Rerun, conceal, files};
+use planner::{Config, PlanOptions};
+use secrets::Secrets;
 use workloads::sanitizers;
 
 use crate::conclude::conclude;
 use crate::exit::Exit;
 use crate::origin::Kind;
+use crate::past::RemoteArgs;
 use crate::settings::{MatrixArgs, SuiteArgs, assignment};
 use crate::{output, surroundings};
 
@@ -61,7 +64,8 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let (suite, record) = match args.suite() {
         Ok((config, suite)) => {
             let origin = args.kind.origin_of_suite(false, Some(&config), &suite).await?;
-            let record = args.judge(&suite, &origin)?;
+            let lost = lost_baselines(&config, &suite).await;
+            let record = args.judge(&suite, &origin, lost)?;
             (suite, record)
         }
         Err(fault) => {
@@ -83,7 +87,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
 
 impl Args {
     /// The suite, with only the baselines that this one job answers for.
-    fn suite(&self) -> anyhow::Result<(planner::Config, Suite)> {
+    fn suite(&self) -> anyhow::Result<(Config, Suite)> {
         let config = self.suite.config()?;
         // Among several suites and no default, a file of baselines needs none of them.
         let stands_alone = self.baselines.is_some()
@@ -113,9 +117,14 @@ impl Args {
         let another = suite.baselines.keys().next().cloned();
         suite.baselines.retain(|key, _| key.starts_with(&own) || sanitizers::is_case(key));
         if let Some(another) = another.filter(|_| suite.baselines.is_empty()) {
-            output::warning(format_args!(
+            let words = format!(
                 "no baseline starts with {own}, so nothing is graded; they have keys like {another}"
-            ));
+            );
+            anyhow::ensure!(
+                self.baselines.is_none(),
+                "{words}; correct --entry and --param, or leave out --baselines"
+            );
+            output::warning(words);
         }
         Ok((config, suite))
     }
@@ -124,33 +133,53 @@ impl Args {
         self.param.iter().cloned().collect()
     }
 
-    fn judge(&self, suite: &Suite, origin: &Origin) -> anyhow::Result<Record> {
-        let results = self.files.iter().map(|file| {
-            let path = glob::Pattern::escape(&file.to_string_lossy());
-            ResultSpec { format: self.format, path, ..ResultSpec::default() }
-        });
-        let mut job = Job {
+    /// The job as the suite's matrix has it, if it does. Its secrets are added.
+    fn planned(&self, suite: &Suite, secrets: &mut Secrets) -> Option<Job> {
+        let only = vec![glob::Pattern::escape(&self.entry)];
+        let options =
+            PlanOptions { work_dir: ".owlet/work".into(), only, ..PlanOptions::default() };
+        let mut plan = planner::plan(suite, &options, &History::default()).ok()?;
+        conceal::plan(&mut plan, secrets);
+        output::conceal(secrets);
+        plan.jobs.into_iter().find(|job| job.entry == self.entry && job.params == self.params())
+    }
+
+    fn judge(&self, suite: &Suite, origin: &Origin, lost: Option<Row>) -> anyhow::Result<Record> {
+        let mut secrets = conceal::with_suite(surroundings::secrets(), suite);
+        let planned = self.planned(suite, &mut secrets).unwrap_or_default();
+        let roll_up = self.roll_up.clone().or(planned.forms.roll_up);
+        let reading = harvester::Reading {
+            format: self.format,
+            timings_only: self.timings_only || planned.results.iter().any(|spec| spec.timings_only),
+            rolled_up: roll_up.is_some(),
+        };
+        let job = Job {
             entry: self.entry.clone(),
             params: self.params(),
-            results: results.collect(),
+            results: vec![ResultSpec { format: self.format, ..ResultSpec::default() }],
+            forms: Forms { roll_up, sanity: planned.forms.sanity, ..Forms::default() },
             ..Job::default()
         };
-        let root = std::env::current_dir()?;
-        job.out_dir.clone_from(&root);
-        job.forms.roll_up.clone_from(&self.roll_up);
-
-        let (format, timings_only, rolled_up) =
-            (self.format, self.timings_only, self.roll_up.is_some());
-        let reading = harvester::Reading { format, timings_only, rolled_up };
-        let secrets = conceal::with_suite(surroundings::secrets(), suite);
         let harvest = conceal::names(harvester::read_files(&self.files, reading), &secrets);
         // Nothing was run, so a failure is shown again by checking again.
         let rerun = Rerun::Line(surroundings::owlet("check", &surroundings::arguments()[2..]));
         let header = origin.record(&suite.name, Vec::new());
         let mut record = evaluator::judge_harvests(suite, vec![(job, harvest)], &rerun, header);
-        evaluator::store(&mut record, &root, &self.out, &secrets)?;
+        record.rows.extend(lost);
+        evaluator::store(&mut record, &std::env::current_dir()?, &self.out, &secrets)?;
         Ok(record)
     }
+}
+
+/// Only the history can tell baselines that were lost from those not yet blessed.
+async fn lost_baselines(config: &Config, suite: &Suite) -> Option<Row> {
+    let is_configured = config.suite_names().contains(&suite.name);
+    (is_configured && suite.baselines.is_empty()).then_some(())?;
+    let past = RemoteArgs::default().read(Some(config), suite).await;
+    evaluator::lost_baselines(
+        &past.inspect_err(|error| output::warning(format_args!("{error:#}"))).ok()?,
+        suite,
+    )
 }
 
 fn format_names() -> impl TypedValueParser<Value = Format> {

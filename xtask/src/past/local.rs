@@ -72,12 +72,16 @@ async fn safe_place(out_dir: &Path) -> Option<PathBuf> {
     let folder = std::path::absolute(out_dir).ok()?;
     let present = folder.ancestors().find(|folder| folder.is_dir())?;
     let checkout = Checkout::around(present).await?;
-    let from_root = format!("{}{}", checkout.prefix, folder.strip_prefix(present).ok()?.display());
+    // A linked work tree's own git directory is deleted with it.
+    let linked = checkout.git_dir.parent().filter(|parent| parent.ends_with("worktrees"));
+    let git_dir = linked.and_then(Path::parent).unwrap_or(&checkout.git_dir);
+    let tree = checkout.git_dir.strip_prefix(git_dir).ok()?.join(&checkout.prefix);
+    let from_root = tree.join(folder.strip_prefix(present).ok()?).display().to_string();
     let name = match from_root.trim_end_matches('/') {
         DEFAULT_OUT_DIR => NAME.to_owned(),
         other => format!("history-{}.git", names::slug(other)),
     };
-    Some(checkout.git_dir.join(FOLDER).join(name))
+    Some(git_dir.join(FOLDER).join(name))
 }
 
 /// Where the repository is afterwards.

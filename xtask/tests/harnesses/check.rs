@@ -71,3 +71,32 @@ fn the_default_suites_baselines_apply() {
     check("").exits(2).says("choose a suite");
     check("--baselines b.yaml").exits(1);
 }
+
+#[test]
+fn a_file_is_judged_by_what_the_matrix_says_of_its_entry() {
+    let project = Project::new();
+    project.write("config/owlet.yaml", "suites: {nightly: {matrix: m.yaml}}");
+    let check = |more: &str, cells: &str| {
+        project.write(
+            "m.yaml",
+            format!("entries: [{{name: k, command: [x], {more}, results: [{{path: c}}]}}]"),
+        );
+        project.write("c.jsonl", cells).owlet("check c.jsonl --entry k --out r.json")
+    };
+    let slow = r#"{"cell": "g/1", "passed": true, "metrics": {"gflops": 1}}"#;
+    check("sanity: {cell: g/1, metric: gflops, min: 10}", slow).exits(2).says("refused to time");
+    check("roll_up: '{case}/*'", slow).exits(0);
+    assert_eq!(project.record("r.json").rows[0].key(), "k::g");
+    let leaky = r#"{"cell": "a", "passed": false, "reason": "401 for made-up-1234567"}"#;
+    check("env: {HF_TOKEN: made-up-1234567}", leaky).exits(1).says("401 for REDACTED");
+    assert!(!project.read("r.json").contains("made-up"));
+}
+
+#[test]
+fn baselines_that_were_asked_for_must_grade_something() {
+    let project = Project::new();
+    project
+        .write("b.yaml", "baselines: {k::g: {}}")
+        .write("c.jsonl", r#"{"cell": "g", "passed": true}"#);
+    project.owlet("check c.jsonl --entry kk --baselines b.yaml").exits(2).says("keys like k::g");
+}

@@ -69,3 +69,26 @@ fn a_changed_file_makes_the_run_dirty_and_an_untracked_one_does_not() {
     };
     assert_eq!([is_dirty("notes.txt"), is_dirty("cells.jsonl")], [false, true]);
 }
+
+#[test]
+fn a_missing_record_on_another_branch_is_a_trial_too() {
+    let project = pushed("");
+    project.git("checkout -qb topic");
+    project.owlet("nightly --from night --remote origin").exits(2).says("it checks topic");
+    assert_eq!(project.git("--git-dir .git/team.git branch --list ci-results"), "");
+}
+
+#[test]
+fn a_linked_work_tree_has_a_history_of_its_own_that_outlives_it() {
+    let project = pushed("");
+    for night in 0..2 {
+        project.git("worktree add -q --detach linked");
+        let mut nightly = project.command(NIGHTLY);
+        nightly.current_dir(project.path("linked")).finish().exits(0);
+        let mut changes = project.command("changes");
+        let runs = format!("{} scheduled run", night + 1);
+        changes.current_dir(project.path("linked")).finish().says(&runs);
+        project.git("worktree remove linked");
+    }
+    assert!(!project.path(".git/owlet/history.git").exists());
+}

@@ -88,3 +88,19 @@ fn a_stored_run_is_reported_against_the_last_run_that_measured_each_cell() {
         .exits(0)
         .says("+50.0%");
 }
+
+#[test]
+fn the_time_of_a_cell_that_failed_or_was_skipped_meets_no_gate() {
+    let project = Project::new();
+    project.write("t.json", json!({"cycles": {"pct": 2, "gated": true}}).to_string());
+    record(&project, "old.json", json!(1000));
+    for (field, value) in [("passed", false), ("skipped", true)] {
+        let line = json!({"cell": "gemm<f16>|a", field: value, "metrics": {"cycles": 1}});
+        project
+            .write("cells.jsonl", line.to_string())
+            .owlet("check cells.jsonl --entry e --out new.json");
+        let compared =
+            project.owlet("compare old.json new.json --thresholds t.json --fail-on-gated");
+        compared.exits(1).says("1 could not be compared");
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::Project;
+use crate::support::{Finish, Project};
 use crate::{cells_project, timed};
 
 const NIGHTLY: &str = "nightly --gpus none";
@@ -118,4 +118,31 @@ fn a_suite_that_loses_its_baselines_is_broken_until_they_are_given_up() {
     }
     fs::write(baselines, "baselines: {}").unwrap();
     project.owlet_on(4, &format!("{NIGHTLY} --remote remote.git")).exits(0).says("RECORDED");
+}
+
+#[test]
+fn baselines_are_missed_however_they_were_lost_and_whoever_judges() {
+    let project = regressed("", 2);
+    let config = project.read("config/owlet.yaml");
+    let kept: Vec<_> = config.lines().filter(|line| !line.contains("baselines")).collect();
+    project.write("config/owlet.yaml", format!("remote: remote.git\n{}", kept.join("\n")));
+    project.owlet_on(2, "run --gpus none").exits(2).says("`baselines` file is gone");
+    project.owlet_on(2, "check cells.jsonl --entry e").exits(2).says("`baselines` file is gone");
+
+    project.write("config/owlet.yaml", kept.join("\n"));
+    project.owlet_on(2, "nightly --gpus none --no-publish --out-dir night").exits(0);
+    project.owlet_on(2, "nightly --from night --remote remote.git").exits(2).says("is gone");
+}
+
+#[test]
+fn a_red_night_that_is_handed_over_is_the_newest_whatever_its_clock_said() {
+    let project = regressed("", 3);
+    project.write("cells.jsonl", r#"{"cell": "other", "passed": false}"#);
+    let mut slow =
+        project.command("nightly --gpus none --trigger scheduled --no-publish --out-dir n");
+    let newest = project.record("night.json").generated_at.as_second() + 2 * 86_400;
+    let earlier = eval_model::Timestamp::from_second(newest - 3600).unwrap();
+    slow.env("OWLET_NOW", earlier.to_string()).finish().exits(1);
+    project.owlet_on(2, "nightly --from n --remote remote.git").exits(1);
+    assert_eq!(state(&project, 2, ""), "failing");
 }

@@ -24,7 +24,7 @@ fn each_kind_reads_well() {
         of("kernels-npu1", "Kernels"),
         of("races", "Race checks"),
         of("acceptance", "Operators"),
-        of("placer", "Seeds and batches"),
+        of("placer", "Rotating seeds"),
     ];
     assert_snapshot!("sections", sections.join("\n"));
     assert_snapshot!("sanitizers", site.text("sanitizers/index.html"));

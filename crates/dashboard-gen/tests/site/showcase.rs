@@ -141,7 +141,7 @@ fn races(day: i64) -> Record {
     raced.details.insert("races".into(), json!([{"kernel": "Cijk_Ailk_Bljk", "summary": "Race on LDS byte 508", "instructions": ["ds_write_b32 v0, v1", "ds_read_b32 v2, v0"]}]));
     let mut record =
         night(day, vec![Row::new("gemms", Some("case-0001".into()), Verdict::Pass), raced]);
-    let totals = json!({"workload": "random-gemms", "target": "gfx950", "seed": "0", "sampled": 2, "passed": 1, "failed": 1,
+    let totals = json!({"workload": "random-gemms", "target": "gfx950", "seed": "0", "sampled": 2, "complete": true, "passed": 1, "failed": 1,
         "case_seconds": {"min": 4.1, "median": 22.0, "max": 39.9}, "slowest_cases": [{"case": "case-0072", "seconds": 39.9}],
         "kernels": ["Cijk_Ailk_Bljk", "Cijk_Alik_Bljk"], "kernels_change": {"since": "2026-02-13", "gained": ["Cijk_Alik_Bljk"]}});
     record.jobs.push(job("gemms", "rocjitsu", totals));

@@ -276,6 +276,11 @@ impl Comparer<'_> {
         if !gated {
             return None;
         }
+        let broke =
+            cell.verdict(self.run) == Some(Verdict::Fail) && !cell.failed_by_baseline(self.run);
+        if (broke || !ran) && series.value(self.run).is_some() {
+            return Some("its cell did not pass in the later run".to_owned());
+        }
         // A series that turns to text hides its earlier numbers.
         let is_new_text = series.value(previous).is_none()
             && matches!(series.value(self.run), Some(Value::Text(_)));

@@ -20,7 +20,7 @@ use super::standing::{RECOVERY_NIGHTS, Standing, is_within};
 pub struct Recalled {
     /// One of each finding comes before a second of any, and the oldest findings first.
     pub open: Vec<Regression>,
-    /// Those whose cell has left lately, and may yet come back.
+    /// Those whose cell has left, and may yet come back.
     pub dormant: Vec<Regression>,
 }
 
@@ -39,7 +39,6 @@ impl Recall<'_> {
         let present = earlier.iter().filter_map(|known| Some((known, self.present(known, &runs)?)));
         let mut present: Vec<_> = present.collect();
         let dormant = present.iter().filter(|(_, shift)| shift.state == ShiftState::Retired);
-        let dormant = dormant.filter(|(_, shift)| history.cells().contains_key(&shift.key));
         let dormant = dormant.map(|(known, _)| (*known).clone()).collect();
 
         let seen = regressions_by_series(found);

@@ -147,3 +147,17 @@ fn a_regression_follows_a_cell_that_a_new_release_names_differently() {
         assert_eq!(state.open.regressions[0].key, "e::suite/a");
     }
 }
+
+#[test]
+fn a_regression_waits_for_a_cell_that_is_away_for_longer_than_runs_are_kept() {
+    let mut branch = Branch::regressed();
+    assert_eq!(branch.nights(20, &[row("b", Verdict::Pass)]), [Health::Passing]);
+    assert_eq!(branch.nights(4, &[timed("a", 12.0)]), [Health::Regressed]);
+}
+
+#[test]
+fn the_short_time_of_a_known_failure_is_no_recovery() {
+    let mut known = timed("a", 0.1);
+    known.outcome = Some(owlet_eval_core::Outcome::Failed);
+    assert_eq!(Branch::regressed().nights(6, &[known]), [Health::Regressed]);
+}

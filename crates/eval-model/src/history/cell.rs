@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::series::{Series, keep, set};
 use crate::open::{failed_by_baseline, outline};
-use crate::{IndexMap, Row, Verdict};
+use crate::{Better, IndexMap, Outcome, Row, Verdict, metric_names, units};
 
 /// One row over time: a cell, or a whole job on the nights when it failed or was skipped as one.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -69,7 +69,12 @@ impl CellHistory {
         if row.rotating {
             return;
         }
+        // A cell that gave up early is fast, and that is no improvement.
+        let is_unsound = row.outcome.is_some_and(|outcome| outcome != Outcome::Passed);
         for (position, (name, metric)) in row.metrics.iter().enumerate() {
+            if is_unsound && is_speed(name, metric.unit.as_deref()) {
+                continue;
+            }
             // Metrics nearly always come in last night's order, which saves hashing their names.
             match self.series.get_index_mut(position) {
                 Some((known, series)) if known == name => series.push(run, name, metric),
@@ -77,4 +82,9 @@ impl CellHistory {
             }
         }
     }
+}
+
+fn is_speed(name: &str, unit: Option<&str>) -> bool {
+    let direction = unit.and_then(units::direction).or_else(|| metric_names::direction(name));
+    direction.is_some_and(|better| better != Better::Equal)
 }

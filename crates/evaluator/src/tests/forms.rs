@@ -108,7 +108,7 @@ fn a_digest_that_differs_or_a_member_that_hangs_fails_the_grid_which_keeps_its_n
         row.reasons,
         ["1 of 3 failed: batch=16; digest must agree, but is ab at batch=1 and cd at batch=4"]
     );
-    assert_eq!(row.reproduce.as_deref(), Some("run e/batch=16/seed=3"));
+    assert_eq!(row.reproduce.as_deref(), Some(" run --only 'e/batch=16/seed=3'"));
     assert_eq!(row.metrics["time_mean"].value, 115.0.into());
 }
 

@@ -8,7 +8,8 @@ use workloads::rotating::{self, Seeds};
 
 use super::folders::Folders;
 use super::job::{self, Shared};
-use super::{PlanOptions, past};
+use super::options::PlanOptions;
+use super::past;
 use crate::machine::Filler;
 use crate::matrix::{Entry, MatrixFile};
 use crate::registry::{self, Task};

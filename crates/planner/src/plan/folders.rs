@@ -32,13 +32,13 @@ pub(super) struct Folders {
 
 impl Folders {
     pub(super) fn new(root: &Path, work_dir: &Path, suite: &Suite) -> Self {
-        let work_dir = if work_dir.as_os_str().is_empty() { Path::new(".") } else { work_dir };
+        let absolute = |path: &Path| std::path::absolute(path.join(".")).unwrap_or(path.into());
         let precious = [root, Path::new("."), &suite.matrix_path]
             .into_iter()
             .chain(suite.baselines_path.as_deref());
         Self {
-            root: root.to_owned(),
-            work_dir: std::path::absolute(work_dir).unwrap_or_else(|_| work_dir.to_owned()),
+            root: absolute(root),
+            work_dir: absolute(work_dir),
             taken: HashSet::from([LOGS.to_owned()]),
             precious: precious.filter_map(|path| path.canonicalize().ok()).collect(),
         }

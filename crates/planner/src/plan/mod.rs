@@ -3,37 +3,21 @@
 mod expand;
 mod folders;
 mod job;
+mod options;
 mod past;
 mod select;
 mod shard;
 
-use std::path::PathBuf;
-
 use decode::yaml::Fault;
+use eval_model::History;
 use eval_model::plan::Plan;
 use eval_model::suite::Suite;
-use eval_model::{History, Labels, Timestamp};
 pub use folders::{CLAIMS, LOGS, is_own_folder};
+pub use options::PlanOptions;
 pub use shard::ShardChoice;
 
 use crate::error::{Error, reading, strictly};
 use crate::matrix;
-
-/// What the command line says about a run.
-#[derive(Debug, Clone, Default)]
-pub struct PlanOptions {
-    /// Where jobs start. Absolute.
-    pub root: PathBuf,
-    /// What every job gets, unless its entry says otherwise.
-    pub variables: Labels,
-    /// Where jobs get their output folders and logs.
-    pub work_dir: PathBuf,
-    /// Decides the seeds of rotating entries.
-    pub now: Timestamp,
-    /// Globs on entry names and job ids. With none, every job is selected.
-    pub only: Vec<String>,
-    pub shard: Option<ShardChoice>,
-}
 
 /// Reads a suite's matrix and expands it. `past` gives durations, and the seeds already used.
 pub fn plan(suite: &Suite, options: &PlanOptions, past: &History) -> Result<Plan, Error> {

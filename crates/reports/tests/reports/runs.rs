@@ -94,7 +94,7 @@ fn several_suites_are_joined_worst_first() {
     races.jobs = vec![job(
         json!({"entry": "gemms", "seconds": 412.3, "timeout_sec": 7200, "rocjitsu": {
             "target": "gfx950", "seed": "0", "revision": "6f5d96", "device_id": "0x75a0", "workers": 8, "timeout_seconds": 900,
-            "requested": 100, "passed": 97, "failed": 1, "unsupported": 1, "complete": false,
+            "requested": 100, "sampled": 99, "passed": 97, "failed": 1, "unsupported": 1, "complete": false,
             "case_seconds": {"min": 4.1, "median": 22.0, "max": 180.2, "total": 3100.5},
             "slowest_cases": [{"case": "case-0072", "seconds": 180.2}],
             "kernels": ["Cijk_a", "Cijk_b"], "kernels_change": {"since": "2026-01-01", "gained": ["Cijk_b"], "lost": []},

@@ -102,7 +102,6 @@ pub(crate) async fn run(mut args: Args) -> anyhow::Result<Exit> {
 fn job_of(suite: &Suite, cell: &str, work_dir: &Path) -> anyhow::Result<String> {
     let (entry, name) = names::split_key(cell);
     let options = planner::PlanOptions {
-        root: std::env::current_dir()?,
         work_dir: work_dir.to_owned(),
         now: surroundings::now()?,
         only: vec![entry.to_owned()],

@@ -4,7 +4,7 @@
 use std::fs;
 
 use eval_model::suite::Suite;
-use eval_model::{FailureKind, History, Record, Row};
+use eval_model::{FailureKind, History, Record, Row, RunSummary};
 use evaluator::{Origin, files};
 
 use super::records::Records;
@@ -23,11 +23,8 @@ pub(super) fn record(
     let is_stored = |record: &Record| past.is_some_and(|past| past.position(record).is_some());
     let reason = match file.exists().then(|| surroundings::read_record(&file)) {
         Some(Ok(mut record)) if is_tonights(&record, suite, is_stored(&record))? => {
-            // Within one workflow run, no clock is needed to know that it has just ended.
-            if let Some(past) = past.filter(|_| {
-                record.workflow_run.is_some() && is_in_workflow() && !is_stored(&record)
-            }) {
-                put_last(&mut record, records, past)?;
+            if let Some(past) = past.filter(|_| !is_stored(&record)) {
+                place(&mut record, records, suite, past)?;
             }
             return Ok(record);
         }
@@ -51,6 +48,25 @@ pub(super) fn record(
         origin.refuse(suite, false, Row::about_run(FailureKind::Machine, reason), &file)?;
     past.map(|past| put_last(&mut record, records, past)).transpose()?;
     Ok(record)
+}
+
+/// Says of a record what its own machine, which may not have seen the history, could not.
+fn place(
+    record: &mut Record,
+    records: &Records,
+    suite: &Suite,
+    past: &History,
+) -> anyhow::Result<()> {
+    let summary = RunSummary::of(record);
+    let is_ungraded = summary.measured && !summary.is_graded && summary.problems.is_empty();
+    if let Some(lost) = evaluator::lost_baselines(past, suite).filter(|_| is_ungraded) {
+        record.rows.push(lost);
+        files::write_record(&records.latest(), record)?;
+    }
+    // Within one workflow run, no clock is needed to know that it has just ended. Elsewhere a slow
+    // clock must at least not hide a red night behind a green one.
+    let is_newest = (record.workflow_run.is_some() && is_in_workflow()) || record.status().is_red();
+    if is_newest { put_last(record, records, past) } else { Ok(()) }
 }
 
 /// Makes the newest record follow every stored run, in its file too.

@@ -98,7 +98,8 @@ impl<'a> Night<'a> {
         let chosen = args.run.choose();
         let (kind, config) = (&args.run.kind, chosen.config.as_ref());
         let is_local = args.history.remote(config).is_none();
-        let mut origin = match args.from.is_some() || args.run.dry_run {
+        // In a workflow, the job that publishes need not have checked out the suite's branch.
+        let mut origin = match (args.from.is_some() && ci::has_event()) || args.run.dry_run {
             true => kind.origin(is_local).await?,
             false => kind.origin_of_suite(is_local, config, &chosen.suite).await?,
         };
