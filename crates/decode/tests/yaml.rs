@@ -80,6 +80,7 @@ fn a_fault_of_type_names_its_line_and_remedy() {
         ("name: a\n  name: b", "3: duplicate key `name`; keep one of them"),
         ("{name: é, timeout: -1}", "2: `timeout` must be a whole number, 0 or more, but is `-1`"),
         ("name: {{ seed }}", "2: `name` must be one value (in quotes, if it starts with `{{`"),
+        ("name:\u{a0}b", "2: replace the no-break space"),
         ("text", "2: this must be a mapping, but is `text`"),
     ] {
         let fault = fault::<Vec<Entry>>(&format!("- name: first\n- {entry}\n"));

@@ -66,6 +66,7 @@ fn must_be(kind: &str, source: &str, place: Location) -> String {
     let subject =
         key.map_or("this".to_owned(), |key| format!("`{}`", excerpt(key.trim_matches('"'))));
     match written {
+        _ if written.contains('\u{a0}') => "replace the no-break space with a plain one".to_owned(),
         "" | "[" | "{" => format!("{subject} must be {kind}"),
         _ => format!("{subject} must be {kind}, but is `{}`", excerpt(written)),
     }
