@@ -113,6 +113,7 @@ fn what_is_no_single_plain_document_is_refused() {
         ("a: 1\n...\nb: 2\n", "a second document"),
         ("a: 1\nb: [1\n", "not valid YAML"),
         ("a: 1\n\0b: 2\n", "f.yaml:2: not valid YAML"),
+        ("a\0:\0 \0b\0", "save the file as UTF-8"),
         ("a:\n\tb: 1\n", "not tabs"),
         ("a:\u{a0}1\nb: 2\n", "no-break space"),
         ("a: [x, --out={{ out }}/a]\n", "holds `{{` in quotes"),

@@ -6,7 +6,8 @@ use serde_saphyr::{DefaultMessageFormatter, Error, Location, MessageFormatter};
 use super::fault::{excerpt, suggestion};
 
 /// Usual slips, by a text that gives them away. Most of them cannot be seen.
-const SLIPS: [(&str, &str); 5] = [
+const SLIPS: [(&str, &str); 6] = [
+    ("\0", "save the file as UTF-8"),
     ("\t", "indent with spaces, not tabs"),
     ("```", "remove the Markdown fence"),
     ("<<<<<<<", "resolve the merge conflict"),
