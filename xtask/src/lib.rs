@@ -1,6 +1,9 @@
 //! Owlet's command line. This library only serves its two binaries, and is no public API.
 #![doc(hidden)]
 
+#[macro_use]
+mod output;
+
 mod checkout;
 mod chores;
 mod ci;
@@ -9,7 +12,6 @@ mod commands;
 mod conclude;
 mod exit;
 mod origin;
-mod output;
 mod past;
 mod progress;
 mod run_flags;

@@ -7,6 +7,21 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use anstyle::{AnsiColor, Style};
 use secrets::Secrets;
 
+/// [`line`], with a format.
+macro_rules! say {
+    ($($format:tt)*) => { $crate::output::line(format_args!($($format)*)) };
+}
+
+/// [`progress`], with a format.
+macro_rules! tell {
+    ($($format:tt)*) => { $crate::output::progress(format_args!($($format)*)) };
+}
+
+/// [`warning`], with a format.
+macro_rules! caution {
+    ($($format:tt)*) => { $crate::output::warning(format_args!($($format)*)) };
+}
+
 /// Masks these in every line that is printed from now on.
 pub(crate) fn conceal(secrets: &Secrets) {
     concealed().extend(secrets);

@@ -14,7 +14,7 @@ pub(crate) fn print(event: Event<'_>) {
         Event::Waiting => output::progress(
             "Waiting for another run here, whose jobs write to the same result files",
         ),
-        Event::Stage { kind, name } => output::progress(format_args!("{kind}: {name}")),
+        Event::Stage { kind, name } => tell!("{kind}: {name}"),
         Event::Started { job, attempt: 1, done } => of_job(job, done, "started"),
         Event::Started { job, attempt, done } => of_job(job, done, &format!("attempt {attempt}")),
         Event::Ended { job, attempt, rows, done } => {
@@ -25,12 +25,11 @@ pub(crate) fn print(event: Event<'_>) {
             };
             of_job(job, done, &words)
         }
-        Event::Confirming { jobs, round, rounds } => output::progress(format_args!(
-            "confirming {}, round {round} of {rounds}",
-            count(jobs, "job")
-        )),
+        Event::Confirming { jobs, round, rounds } => {
+            tell!("confirming {}, round {round} of {rounds}", count(jobs, "job"))
+        }
         Event::OperatorReports { entry, folder } => {
-            output::progress(format_args!("operator reports of {entry}: {}", folder.display()))
+            tell!("operator reports of {entry}: {}", folder.display())
         }
     }
 }
@@ -44,5 +43,5 @@ pub(crate) fn print_troubles(event: Event<'_>) {
 
 fn of_job(job: &Job, (ended, all): (usize, usize), words: &str) {
     let width = all.to_string().len();
-    output::progress(format_args!("[{ended:>width$}/{all}] {}: {words}", job.id()));
+    tell!("[{ended:>width$}/{all}] {}: {words}", job.id());
 }

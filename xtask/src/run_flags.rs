@@ -200,23 +200,19 @@ impl RunFlags {
                 .iter()
                 .chain(&job.forms.cases_from)
                 .map(|entry| format!(", after {entry}"));
-            output::line(format_args!(
+            say!(
                 "{} ({gpus}, at most {} s{})",
                 job.id(),
                 job.timeout.as_secs(),
                 needs.collect::<String>()
-            ));
+            );
             let action = job.skip.as_ref().map_or_else(
                 || shell::join(job.command.iter().map(|word| output::masked(word))),
                 |reason| format!("skipped: {reason}"),
             );
-            output::line(format_args!("    {action}"));
+            say!("    {action}");
         }
-        output::line(format_args!(
-            "{}: {}; nothing was run",
-            chosen.suite.name,
-            numbers::count(plan.jobs.len(), "job")
-        ));
+        say!("{}: {}; nothing was run", chosen.suite.name, numbers::count(plan.jobs.len(), "job"));
         Ok(Exit::Success)
     }
 }

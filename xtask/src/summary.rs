@@ -69,11 +69,9 @@ pub(crate) fn print(record: &Record, file: &Path, suite: &Suite, state: Option<&
             .chain(out)
             .flat_map(|(flag, path)| [flag.to_owned(), path.display().to_string()]);
         let bless = surroundings::owlet("refresh-baselines", flags);
-        output::line(format_args!(
-            "Recorded cells have no baseline yet. To bless this run: {bless}"
-        ));
+        say!("Recorded cells have no baseline yet. To bless this run: {bless}");
     }
-    output::line(format_args!("Record: {}", file.display()));
+    say!("Record: {}", file.display());
 }
 
 fn still_open(state: &SuiteState) {
@@ -98,7 +96,7 @@ pub(crate) fn first_few<T>(items: impl IntoIterator<Item = T>, noun: &str, print
     items.by_ref().take(MOST_LINES).for_each(print);
     let rest = items.count();
     if rest > 0 {
-        output::line(format_args!("... and {}", numbers::count(rest, &format!("more {noun}"))));
+        say!("... and {}", numbers::count(rest, &format!("more {noun}")));
     }
 }
 
@@ -112,19 +110,15 @@ fn failure(row: &Row, files: &Path, since: Option<&FailingSince>) {
     let heading =
         if row.is_about_run() { lines.next().unwrap_or_default().to_owned() } else { row.key() };
     output::marked(Tone::Bad, &label, heading);
-    first_few(lines, "line", |line| output::line(format_args!("    {line}")));
+    first_few(lines, "line", |line| say!("    {line}"));
     if let Some(since) = since.filter(|since| since.nights > 1) {
-        output::line(format_args!(
-            "    failing since {} ({} runs)",
-            since.first_bad.date(),
-            since.nights
-        ));
+        say!("    failing since {} ({} runs)", since.first_bad.date(), since.nights);
     }
     if let Some(log) = &row.log {
-        output::line(format_args!("    log: {}", files.join(log).display()));
+        say!("    log: {}", files.join(log).display());
     }
     if let Some(command) = &row.reproduce {
-        output::line(format_args!("    reproduce: {command}"));
+        say!("    reproduce: {command}");
     }
 }
 
@@ -157,8 +151,8 @@ fn changes(comparison: &Comparison) {
     lines.extend(whole_run.map(|item| format!("not compared: {}", item.reason)));
 
     if lines.is_empty() {
-        return output::line(format_args!("Nothing changed since the run of {}.", against.date()));
+        return say!("Nothing changed since the run of {}.", against.date());
     }
-    output::line(format_args!("Changed since the run of {}:", against.date()));
-    first_few(lines, "change", |line| output::line(format_args!("    {line}")));
+    say!("Changed since the run of {}:", against.date());
+    first_few(lines, "change", |line| say!("    {line}"));
 }

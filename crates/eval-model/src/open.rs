@@ -106,10 +106,7 @@ pub fn failed_by_baseline(row: &Row) -> bool {
 
 /// What it takes to show a row and to reproduce it, in a bounded size.
 pub fn outline(row: &Row) -> Row {
-    let clip = |text: &String| match text.char_indices().nth(LONGEST_REASON) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.clone(),
-    };
+    let clip = |text: &String| crate::words::clip(text, LONGEST_REASON);
     let clipped = |texts: &[String]| texts.iter().take(MOST_REASONS).map(clip).collect();
     let mut outline = Row::new(&row.entry, row.cell.clone(), row.verdict);
     outline.params.clone_from(&row.params);

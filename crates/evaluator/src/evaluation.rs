@@ -167,50 +167,45 @@ impl Evaluation<'_> {
             let started = Instant::now();
             let mut checkpoint = self.checkpoints(plan, &prepared, unfinished, secrets);
             let jobs = plan.jobs.iter().enumerate().collect();
+            let save = Some(&mut checkpoint as _);
             executor
-                .run(
-                    &plan.jobs,
-                    &mut Session::new(&mut assembly, jobs, false, surroundings, &mut checkpoint),
-                )
+                .run(&plan.jobs, &mut Session::new(&mut assembly, jobs, surroundings, save))
                 .await;
             drop(checkpoint);
-            prepared.stages.push(stage(
-                "jobs",
-                started.elapsed(),
-                !surroundings.interrupt.is_raised(),
-            ));
-
-            let probed_whole_run = self.placement.gpus.is_none()
-                && plan.trial.is_empty()
-                && self.origin.trial.is_empty();
-            troubles.extend(
-                self.past
-                    .filter(|_| probed_whole_run)
-                    .and_then(|past| machine::lost_gpus(past, &prepared.machine)),
-            );
-            troubles.extend(self.past.and_then(|past| machine::lost_baselines(past, self.suite)));
-            if surroundings.interrupt.is_raised() {
-                troubles.push(Row::about_run(
-                    FailureKind::Interrupted,
-                    "the run was stopped before its end",
-                ));
-            }
+            prepared.stages.push(stage("jobs", started.elapsed(), !self.is_interrupted()));
+            troubles = self.troubles(plan, &prepared);
         }
         let repeatable = (self.suite.confirm > 0 && troubles.is_empty()).then(|| assembly.clone());
         let mut record = self.record(plan, &prepared, assembly.finish(troubles));
         if let Some(past) = self.past {
             workloads::compare_with_past(&mut record, past);
         }
-        keep::store(&mut record, &absolute(self.root)?, self.out, secrets)?;
-        if let Err(error) =
-            operator_reports::write(plan, &record, &absolute(self.root)?, secrets, self.listener)
-        {
+        let root = absolute(self.root)?;
+        keep::store(&mut record, &root, self.out, secrets)?;
+        if let Err(error) = operator_reports::write(plan, &record, &root, secrets, self.listener) {
             (self.listener)(Event::Warning(format!("{error:#}")));
         }
         if let Some(assembly) = repeatable {
             self.confirm(executor, plan, surroundings, assembly, &mut record).await?;
         }
         Ok(record)
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.environment.interrupt.is_raised()
+    }
+
+    /// The failures of the run itself, once its jobs have ended.
+    fn troubles(&self, plan: &Plan, prepared: &Prepared) -> Vec<Row> {
+        let is_trial = !plan.trial.is_empty() || !self.origin.trial.is_empty();
+        let probed = self.past.filter(|_| self.placement.gpus.is_none() && !is_trial);
+        let stop = Row::about_run(FailureKind::Interrupted, "the run was stopped before its end");
+        let troubles = [
+            probed.and_then(|past| machine::lost_gpus(past, &prepared.machine)),
+            self.past.and_then(|past| machine::lost_baselines(past, self.suite)),
+            self.is_interrupted().then_some(stop),
+        ];
+        troubles.into_iter().flatten().collect()
     }
 
     /// Saves the finished results as the run goes, so that a kill loses few. This takes at most 5%
@@ -249,44 +244,25 @@ impl Evaluation<'_> {
         mut assembly: Assembly<'_>,
         record: &mut Record,
     ) -> anyhow::Result<()> {
-        let Some(past) =
-            self.past.filter(|_| record.trigger == Trigger::Scheduled && record.trial.is_empty())
-        else {
-            return Ok(());
-        };
+        let counts = record.trigger == Trigger::Scheduled && record.trial.is_empty();
+        let Some(past) = self.past.filter(|_| counts) else { return Ok(()) };
         let suspects = confirm::suspects(past, record, &self.suite.thresholds);
-        let (positions, jobs) =
-            repeats::jobs_of(plan, record, suspects.iter().map(|suspect| suspect.key.as_str()));
+        let keys = suspects.iter().map(|suspect| suspect.key.as_str());
+        let (positions, jobs) = repeats::jobs_of(plan, record, keys);
         if jobs.is_empty() {
             return Ok(());
         }
-        let started = Instant::now();
-        for round in 1..=self.suite.confirm {
-            (self.listener)(Event::Confirming {
-                jobs: jobs.len(),
-                round,
-                rounds: self.suite.confirm,
-            });
+        let (started, rounds) = (Instant::now(), self.suite.confirm);
+        for round in 1..=rounds {
+            (self.listener)(Event::Confirming { jobs: jobs.len(), round, rounds });
             let placed = positions.iter().copied().zip(&jobs).collect();
-            executor
-                .run(
-                    &jobs,
-                    &mut Session::new(&mut assembly, placed, true, surroundings, &mut |_| {}),
-                )
-                .await;
-            if surroundings.interrupt.is_raised() {
+            executor.run(&jobs, &mut Session::new(&mut assembly, placed, surroundings, None)).await;
+            if self.is_interrupted() {
                 break;
             }
-            repeats::add_samples(
-                record,
-                positions.iter().flat_map(|&position| assembly.rows(position)),
-            );
+            repeats::add_samples(record, positions.iter().flat_map(|&job| assembly.rows(job)));
         }
-        record.stages.push(stage(
-            "confirmation",
-            started.elapsed(),
-            !surroundings.interrupt.is_raised(),
-        ));
+        record.stages.push(stage("confirmation", started.elapsed(), !self.is_interrupted()));
         files::write_record(self.out, record)
     }
 

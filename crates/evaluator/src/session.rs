@@ -17,6 +17,9 @@ use crate::conceal;
 use crate::event::{Event, Listener};
 use crate::work_folder::WorkFolder;
 
+/// Called after each job, to save what is finished.
+type Checkpoint<'a, 'p> = &'a mut dyn FnMut(&Assembly<'p>);
+
 pub(crate) struct Session<'a, 'p> {
     pub(crate) assembly: &'a mut Assembly<'p>,
     /// The jobs that the runner was given, each with its position in the plan.
@@ -24,10 +27,9 @@ pub(crate) struct Session<'a, 'p> {
     /// For each running job: its files before it started, and which attempt this is.
     running: HashMap<usize, (Snapshot, u32)>,
     ended: usize,
-    quiet: bool,
     surroundings: &'a Surroundings<'a>,
-    /// Called after each job, to save what is finished.
-    checkpoint: &'a mut dyn FnMut(&Assembly<'p>),
+    /// None where jobs are only repeated, which is neither told nor saved.
+    checkpoint: Option<Checkpoint<'a, 'p>>,
 }
 
 /// What all sessions of one run share.
@@ -46,15 +48,14 @@ impl<'a, 'p> Session<'a, 'p> {
     pub(crate) fn new(
         assembly: &'a mut Assembly<'p>,
         jobs: Vec<(usize, &'a Job)>,
-        quiet: bool,
         surroundings: &'a Surroundings<'a>,
-        checkpoint: &'a mut dyn FnMut(&Assembly<'p>),
+        checkpoint: Option<Checkpoint<'a, 'p>>,
     ) -> Self {
-        Self { assembly, jobs, running: HashMap::new(), ended: 0, quiet, surroundings, checkpoint }
+        Self { assembly, jobs, running: HashMap::new(), ended: 0, surroundings, checkpoint }
     }
 
     fn tell(&self, event: Event<'_>) {
-        if !self.quiet {
+        if self.checkpoint.is_some() {
             (self.surroundings.listener)(event);
         }
     }
@@ -115,7 +116,7 @@ impl Observer for Session<'_, '_> {
             let (rows, done) = (self.assembly.rows(position), (self.ended, self.jobs.len()));
             self.tell(Event::Ended { job, attempt: &attempt, rows, done });
         }
-        (self.checkpoint)(self.assembly);
+        self.checkpoint.iter_mut().for_each(|save| save(self.assembly));
         next
     }
 }

@@ -13,7 +13,7 @@ use planner::{BaselinesFrom, Overrides};
 use super::changes::source::Source;
 use crate::exit::Exit;
 use crate::settings::SuiteArgs;
-use crate::{output, surroundings};
+use crate::surroundings;
 
 /// Accept a lasting regression at its present level
 ///
@@ -83,21 +83,15 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         }
     };
     if entries.is_empty() {
-        output::line(format_args!(
-            "That is already acknowledged in {}.",
-            suite.acknowledged_path.display()
-        ));
+        say!("That is already acknowledged in {}.", suite.acknowledged_path.display());
         return Ok(Exit::Success);
     }
     add(&suite, &entries)?;
     for entry in &entries {
         let level = with_unit(&entry.level.into(), entry.unit.as_deref());
-        output::line(format_args!("Accepted {}  {}  at {level}", entry.cell, entry.metric));
+        say!("Accepted {}  {}  at {level}", entry.cell, entry.metric);
     }
-    output::line(format_args!(
-        "Commit {}; the next run reads it.",
-        suite.acknowledged_path.display()
-    ));
+    say!("Commit {}; the next run reads it.", suite.acknowledged_path.display());
     Ok(Exit::Success)
 }
 

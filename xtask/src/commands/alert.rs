@@ -106,32 +106,25 @@ async fn update(
     let known = match &client {
         Some(client) => alerter::find(client, &suite.name, time).await.with_context(failed)?,
         None if dry_run => {
-            output::progress(format_args!(
-                "{NO_TOKEN}, so this assumes that the suite has no issue yet"
-            ));
+            tell!("{NO_TOKEN}, so this assumes that the suite has no issue yet");
             None
         }
         None => return skipped(suite, NO_TOKEN),
     };
     match (plan(known.as_ref()), client) {
         (Plan::Leave(why), _) => {
-            output::progress(format_args!("No alert for {}: {why}", suite.name))
+            tell!("No alert for {}: {why}", suite.name)
         }
-        (Plan::Outdated(newer), _) => output::warning(format_args!(
+        (Plan::Outdated(newer), _) => caution!(
             "no alert for {}: this run is older than the one of {newer} that its issue tells of",
             suite.name
-        )),
+        ),
         (Plan::Send(message), Some(client)) if !dry_run => {
             let sent = alerter::send(&client, known.as_ref(), &message, &suite.owners)
                 .await
                 .with_context(failed)?;
             sent.warnings.iter().for_each(output::warning);
-            output::progress(format_args!(
-                "{} issue #{} {}",
-                verbs(message.action).1,
-                sent.number,
-                sent.url
-            ));
+            tell!("{} issue #{} {}", verbs(message.action).1, sent.number, sent.url);
         }
         (Plan::Send(message), _) => show(&message, known.as_ref(), &suite.owners),
     }
@@ -144,14 +137,9 @@ fn show(message: &Message, known: Option<&Known>, owners: &[String]) {
         None if owners.is_empty() => "an issue".to_owned(),
         None => format!("an issue for {}", owners.join(", ")),
     };
-    output::line(format_args!(
-        "Would {} {issue}: {}\n\n{}",
-        verbs(message.action).0,
-        message.title,
-        message.body
-    ));
+    say!("Would {} {issue}: {}\n\n{}", verbs(message.action).0, message.title, message.body);
     if let Some(comment) = &message.comment {
-        output::line(format_args!("Would comment:\n\n{comment}"));
+        say!("Would comment:\n\n{comment}");
     }
 }
 
@@ -165,6 +153,6 @@ fn verbs(action: Action) -> (&'static str, &'static str) {
 }
 
 fn skipped(suite: &Suite, why: &str) -> anyhow::Result<()> {
-    output::progress(format_args!("Alert for {} skipped: {why}", suite.name));
+    tell!("Alert for {} skipped: {why}", suite.name);
     Ok(())
 }

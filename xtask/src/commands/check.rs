@@ -176,10 +176,7 @@ async fn lost_baselines(config: &Config, suite: &Suite) -> Option<Row> {
     let is_configured = config.suite_names().contains(&suite.name);
     (is_configured && suite.baselines.is_empty()).then_some(())?;
     let past = RemoteArgs::default().read(Some(config), suite).await;
-    evaluator::lost_baselines(
-        &past.inspect_err(|error| output::warning(format_args!("{error:#}"))).ok()?,
-        suite,
-    )
+    evaluator::lost_baselines(&past.inspect_err(|error| caution!("{error:#}")).ok()?, suite)
 }
 
 fn format_names() -> impl TypedValueParser<Value = Format> {

@@ -114,11 +114,7 @@ async fn keep(
     if let Some(branch) = branch {
         let path = format!("{SNAPSHOTS_DIR}/{}.json", snapshot.generated_at.strftime("%Y-%m-%d"));
         branch.add_file(&path, text.as_bytes()).await.context("the snapshot is not stored")?;
-        output::progress(format_args!(
-            "Stored {path} on the branch {} of {}",
-            branch.name(),
-            branch.remote()
-        ));
+        tell!("Stored {path} on the branch {} of {}", branch.name(), branch.remote());
     }
     Ok(Exit::Success)
 }
@@ -154,14 +150,14 @@ fn show(snapshot: &Snapshot) {
         .for_each(|scheduled| show_workflow(&scheduled.workflow, &scheduled.concerns));
     let merges = &snapshot.merge_time;
     if let Some(error) = &merges.error {
-        return output::warning(format_args!("merge time is missing: {error}"));
+        return caution!("merge time is missing: {error}");
     }
     let median = merges
         .hours_median
         .map(|hours| format!(", after a median of {hours} h"))
         .unwrap_or_default();
     let (merged, days) = (count(merges.merged, "pull request"), snapshot.window_days);
-    output::line(format_args!("{merged} merged in {days} days{median}; {} open", merges.open));
+    say!("{merged} merged in {days} days{median}; {} open", merges.open);
 }
 
 fn show_workflow(workflow: &Workflow, concerns: &[Concern]) {

@@ -69,10 +69,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         args.new.display()
     );
     if !gated_before {
-        output::progress(format_args!(
-            "no gated metric could be compared: {} has none",
-            args.old.display()
-        ));
+        tell!("no gated metric could be compared: {} has none", args.old.display());
         return Ok(Exit::Failed);
     }
     let regressed = comparison
@@ -88,9 +85,9 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     if regressed + unproven == 0 {
         return Ok(Exit::Success);
     }
-    output::progress(format_args!(
+    tell!(
         "{} regressed, and {unproven} could not be compared",
         numbers::count(regressed, "gated metric")
-    ));
+    );
     Ok(Exit::Failed)
 }

@@ -61,7 +61,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         for measured in batch? {
             write(measured.cell(&format!("{command} --case {}", measured.case.number)))?;
             if let Some(fault) = &measured.fault {
-                output::progress(format_args!("{}: {fault}", measured.case.id()));
+                tell!("{}: {fault}", measured.case.id());
                 exit = Exit::Failed;
             }
         }

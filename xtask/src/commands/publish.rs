@@ -10,7 +10,7 @@ use publisher::{Branch, Keeping, Remote, Stored};
 
 use crate::exit::Exit;
 use crate::past::{Judged, Store};
-use crate::{output, settings, surroundings};
+use crate::{settings, surroundings};
 
 /// Add a record to the history branch
 ///
@@ -76,21 +76,20 @@ pub(crate) async fn publish(
             .with_context(|| format!("{} is not published, and stays on disk", file.display()))?,
     };
     for why in &published.left_out {
-        output::warning(format_args!("a kept file was not published: {why}"));
+        caution!("a kept file was not published: {why}");
     }
     let place =
         format!("{} on the branch {} of {}", published.path, branch.name(), branch.remote());
     match (published.stored, published.pruned) {
-        (Stored::Added, 0) => output::progress(format_args!("Published {place}")),
-        (Stored::Added, pruned) => output::progress(format_args!(
-            "Published {place}, and pruned {}",
-            count(pruned, "old run")
-        )),
-        (Stored::Already, _) => output::progress(format_args!("Already published as {place}")),
-        (Stored::TooOld, _) => output::warning(format_args!(
+        (Stored::Added, 0) => tell!("Published {place}"),
+        (Stored::Added, pruned) => {
+            tell!("Published {place}, and pruned {}", count(pruned, "old run"))
+        }
+        (Stored::Already, _) => tell!("Already published as {place}"),
+        (Stored::TooOld, _) => caution!(
             "{} was not added, because retention would prune it at once; raise --keep or the suite's `retention`",
             file.display()
-        )),
+        ),
     }
     Ok(())
 }

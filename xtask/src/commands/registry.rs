@@ -175,10 +175,7 @@ fn list(registry: &Registry, filters: Filters) -> anyhow::Result<Exit> {
     };
     print_columns(operators.iter().map(line).collect());
     let running = operators.iter().filter(|operator| selection.runs(operator)).count();
-    output::progress(format_args!(
-        "{running} of {} would run",
-        count(registry.operators.len(), "operator")
-    ));
+    tell!("{running} of {} would run", count(registry.operators.len(), "operator"));
     Ok(Exit::Success)
 }
 

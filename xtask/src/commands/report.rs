@@ -92,7 +92,7 @@ pub(crate) fn announce(record: &Record, comparison: Option<&Comparison>) {
     if ci::summary_file().is_some()
         && let Err(error) = add_to_summary(&reports::runs(&[Run { record, comparison }]))
     {
-        output::warning(format_args!("{error:#}"));
+        caution!("{error:#}");
     }
     annotate(record);
 }
@@ -143,10 +143,10 @@ async fn comment(number: u64, report: &Document) -> anyhow::Result<()> {
     match Client::from_env()? {
         Some(client) => {
             let url = alerter::comment_on_pull_request(&client, number, report).await?;
-            output::progress(format_args!("Commented on pull request #{number} {url}"));
+            tell!("Commented on pull request #{number} {url}");
         }
         None => {
-            output::progress(format_args!("Comment on pull request #{number} skipped: {NO_TOKEN}"))
+            tell!("Comment on pull request #{number} skipped: {NO_TOKEN}")
         }
     }
     Ok(())

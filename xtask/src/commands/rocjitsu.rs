@@ -104,11 +104,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let (workload, options) = (args.workload, args.into_options());
     let interrupt = Interrupt::listen()?;
     let summary = rocjitsu_driver::run(workload, &options, &interrupt, announce).await?;
-    output::line(format_args!(
-        "{}; see {}",
-        summary.counts(),
-        options.reports.join("summary.md").display()
-    ));
+    say!("{}; see {}", summary.counts(), options.reports.join("summary.md").display());
     anyhow::ensure!(
         summary.is_complete() || !interrupt.is_raised(),
         "interrupted; the reports hold the cases so far"
@@ -120,7 +116,7 @@ fn announce(Ended { id, result, replay }: Ended<'_>) {
     let seconds = result.total_seconds().unwrap_or_default();
     match (result.outcome, replay) {
         (Outcome::DryRun, _) => {}
-        (outcome, None) => output::progress(format_args!("{outcome} {id} ({seconds:.1} s)")),
+        (outcome, None) => tell!("{outcome} {id} ({seconds:.1} s)"),
         (outcome, Some(replay)) => {
             let why = result.explanation().unwrap_or_default();
             output::marked(

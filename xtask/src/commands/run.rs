@@ -6,7 +6,6 @@ use eval_model::History;
 
 use crate::conclude::conclude;
 use crate::exit::Exit;
-use crate::output;
 use crate::past::{Judged, RemoteArgs, make_newest};
 use crate::run_flags::RunFlags;
 
@@ -39,9 +38,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     } else {
         Ok(History::default())
     };
-    let past = past
-        .inspect_err(|error| output::warning(format_args!("{error:#}; nothing will be compared")))
-        .ok();
+    let past = past.inspect_err(|error| caution!("{error:#}; nothing will be compared")).ok();
 
     if args.run.dry_run {
         return args.run.list(&chosen, &past.unwrap_or_default(), &args.work_dir);

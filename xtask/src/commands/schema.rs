@@ -34,7 +34,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     {
         let path = folder.join(format!("{kind}.schema.json"));
         files::write_whole(&path, text(kind)?)?;
-        output::progress(format_args!("wrote {}", path.display()));
+        tell!("wrote {}", path.display());
     }
     Ok(Exit::Success)
 }

@@ -7,7 +7,6 @@ use anyhow::{Context, ensure};
 use eval_model::names;
 
 use crate::checkout::Checkout;
-use crate::output;
 
 /// The folder of `nightly`'s records, local history and site, unless `--out-dir` names another.
 pub(crate) const DEFAULT_OUT_DIR: &str = ".owlet";
@@ -93,9 +92,7 @@ fn moved(from: &Path, to: PathBuf) -> PathBuf {
         // Another Owlet may have been quicker.
         Err(error) if !to.exists() => {
             let (from, to) = (from.display(), to.display());
-            output::warning(format_args!(
-                "`git clean -x` would delete {from}, which cannot move to {to}: {error}"
-            ));
+            caution!("`git clean -x` would delete {from}, which cannot move to {to}: {error}");
         }
         _ => return to,
     }

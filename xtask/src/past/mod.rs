@@ -15,7 +15,6 @@ use publisher::{Branch, Remote};
 pub(crate) use self::judged::{Judged, make_newest};
 pub(crate) use self::local::DEFAULT_OUT_DIR;
 use self::local::Local;
-use crate::output;
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub(crate) struct RemoteArgs {
@@ -122,7 +121,7 @@ impl Store {
 pub(crate) fn read_folder(results: &Path, suite: &Suite) -> anyhow::Result<History> {
     let history = history::read(&results_in(results)?, suite)?;
     for aside in &history.set_aside {
-        output::warning(format_args!("{} was set aside: {}", aside.file, aside.reason));
+        caution!("{} was set aside: {}", aside.file, aside.reason);
     }
     Ok(history)
 }

@@ -120,11 +120,9 @@ fn a_new_checksum_is_blessed_in_a_grid_and_in_the_jobs_that_need_it() {
 #[test]
 fn check_warns_when_no_baseline_is_its_own() {
     let project = cells_project("");
+    project.write("config/owlet.yaml", "suites: {nightly: {matrix: m.yaml, baselines: b.yaml}}");
     project.write("b.yaml", "baselines: {train::c: {}}");
-    project
-        .owlet("check cells.jsonl --entry trian --baselines b.yaml")
-        .exits(0)
-        .says("keys like train::c");
+    project.owlet("check cells.jsonl --entry trian").exits(0).says("keys like train::c");
 }
 
 #[test]

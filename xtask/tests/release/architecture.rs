@@ -88,7 +88,7 @@ fn eval_core_brings_an_embedder_only_the_model() {
 fn each_outside_system_has_one_crate() {
     let edges = edges();
     for (library, owner) in
-        [("git2", "publisher"), ("octocrab", "github-client"), ("serde_yaml", "decode")]
+        [("git2", "publisher"), ("octocrab", "github-client"), ("serde-saphyr", "decode")]
     {
         let users = edges
             .iter()

@@ -162,7 +162,7 @@ impl Bench {
             let (folder, label) = (tempfile::tempdir()?, (load.label)(first, second));
             (load.write)(folder.path(), first, second)?;
             for (position, stage) in stages.iter().enumerate() {
-                output::progress(format_args!("{}: {label}", stage.name));
+                tell!("{}: {label}", stage.name);
                 let ours = self.measure(folder.path(), stage.reset, stage.ours, self.runs).await?;
                 let theirs = match stage.aortas.filter(|_| self.aorta.is_some()) {
                     Some(line) => Some(self.measure(folder.path(), stage.reset, line, 1).await?),

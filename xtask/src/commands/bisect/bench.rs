@@ -10,7 +10,7 @@ use eval_model::{Better, FailureKind, History, Record, Row, Verdict, units};
 use evaluator::{Evaluation, Origin, Placement, Rerun, Selection};
 use process::Interrupt;
 
-use crate::{output, progress, surroundings};
+use crate::{progress, surroundings};
 
 pub(super) struct SuiteBench<'a> {
     pub(super) suite: &'a Suite,
@@ -70,7 +70,7 @@ impl Bench for SuiteBench<'_> {
             Progress::Bad(summary) => ("bad", self.describe(summary)),
             Progress::Skipped(why) => ("skip", why),
         };
-        output::progress(format_args!("{word:5}  {commit}: {detail}"));
+        tell!("{word:5}  {commit}: {detail}");
     }
 }
 

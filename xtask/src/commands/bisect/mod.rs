@@ -19,7 +19,7 @@ use crate::exit::Exit;
 use crate::origin::Kind;
 use crate::run_flags::PlacementArgs;
 use crate::settings::{MatrixArgs, SuiteArgs};
-use crate::{output, surroundings};
+use crate::surroundings;
 
 /// Find the commit that broke or slowed a cell
 ///
@@ -92,7 +92,7 @@ pub(crate) async fn run(mut args: Args) -> anyhow::Result<Exit> {
     };
     let outcome = bisect::search(&tree, &mut bench, target.question(), args.max_runs.into()).await;
     if let Err(error) = tree.close().await {
-        output::warning(format_args!("{error}; `git worktree prune` clears what is left"));
+        caution!("{error}; `git worktree prune` clears what is left");
     }
     anyhow::ensure!(!interrupt.is_raised(), "the search was stopped before its end");
     Ok(report::print_outcome(&outcome?, &bench, &target))

@@ -17,12 +17,9 @@ pub(super) fn print_start(cell: &str, target: &Target, suite: &Suite) {
         .metric
         .as_ref()
         .map_or(format!("{cell} began to fail"), |metric| format!("{metric} of {cell} moved"));
-    output::progress(format_args!("Looking for where {what}"));
+    tell!("Looking for where {what}");
     if suite.setup.is_empty() {
-        output::progress(format_args!(
-            "The suite {} has no `setup` stages, so nothing is built",
-            suite.name
-        ));
+        tell!("The suite {} has no `setup` stages, so nothing is built", suite.name);
     }
 }
 
@@ -50,16 +47,10 @@ fn print_culprit(Culprit { commit, before, after, share }: &Culprit, bench: &Sui
         .filter(|_| before.level != 0.0)
         .map(|_| (after.level - before.level) / before.level.abs());
     let size = size.map(|size| format!(", {}", percent(size * 100.0))).unwrap_or_default();
-    output::line(format_args!(
-        "  before: {}\n  after:  {}{size}",
-        bench.describe(*before),
-        bench.describe(*after)
-    ));
+    say!("  before: {}\n  after:  {}{size}", bench.describe(*before), bench.describe(*after));
     if bench.metric.is_some() && *share < WHOLE {
         let share = share * 100.0;
-        output::line(format_args!(
-            "It explains about {share:.0}% of the change; bisect either side of it for the rest."
-        ));
+        say!("It explains about {share:.0}% of the change; bisect either side of it for the rest.");
     }
 }
 

@@ -60,10 +60,10 @@ pub(super) fn answer(file: &Path, replay: bool, as_json: bool) -> anyhow::Result
         };
         let found =
             if found.is_empty() { "no lasting change".to_owned() } else { found.join("; ") };
-        output::line(format_args!(
+        say!(
             "{}: {found}",
             series.id.as_str().map_or_else(|| series.id.to_string(), str::to_owned)
-        ));
+        );
     }
     Ok(())
 }

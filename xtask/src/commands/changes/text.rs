@@ -21,12 +21,12 @@ pub(super) fn print_heading(suite: &str, history: &History) {
         0 => String::new(),
         others => format!(" (and {}, which no change is read from)", count(others, "manual run")),
     };
-    output::line(format_args!(
+    say!(
         "{suite}: {}{others}, {} to {}",
         count(scheduled, "scheduled run"),
         first.run.date(),
         last.run.date()
-    ));
+    );
 }
 
 pub(super) fn print_state(state: &SuiteState, flags: &[String]) {
@@ -41,7 +41,7 @@ pub(super) fn print_state(state: &SuiteState, flags: &[String]) {
         0 => " No lasting change.".to_owned(),
         all => format!(" {}, {open} open.", count(all, "finding")),
     };
-    output::line(format_args!("{} series judged{short}.{found}", analysis.judged_series));
+    say!("{} series judged{short}.{found}", analysis.judged_series);
     for finding in &analysis.findings {
         output::line("");
         print_finding(finding);
@@ -64,16 +64,13 @@ pub(super) fn print_state(state: &SuiteState, flags: &[String]) {
                 .into_iter()
                 .chain(flags.iter().map(String::as_str))
         };
-        output::line(format_args!("\nFind the commit:  {}", owlet("bisect", words())));
-        output::line(format_args!(
-            "Or accept it:     {} --reason WHY",
-            owlet("acknowledge", words())
-        ));
+        say!("\nFind the commit:  {}", owlet("bisect", words()));
+        say!("Or accept it:     {} --reason WHY", owlet("acknowledge", words()));
     }
 }
 
 pub(super) fn print_alarm(raised: &RunRef, finding: &Finding) {
-    output::line(format_args!("\nRaised on {}:", raised.date()));
+    say!("\nRaised on {}:", raised.date());
     print_finding(finding);
 }
 
@@ -158,14 +155,14 @@ fn coinciding(changes: &[FieldChange]) -> String {
 
 fn print_list<T>(title: &str, items: &[T], line: impl Fn(&T) -> String) {
     if !items.is_empty() {
-        output::line(format_args!("\n{title}:"));
+        say!("\n{title}:");
         print_lines(items, line);
     }
 }
 
 fn print_lines<T>(items: &[T], line: impl Fn(&T) -> String) {
-    items.iter().take(MOST_LINES).for_each(|item| output::line(format_args!("  {}", line(item))));
+    items.iter().take(MOST_LINES).for_each(|item| say!("  {}", line(item)));
     if items.len() > MOST_LINES {
-        output::line(format_args!("  and {} more, which --json lists", items.len() - MOST_LINES));
+        say!("  and {} more, which --json lists", items.len() - MOST_LINES);
     }
 }

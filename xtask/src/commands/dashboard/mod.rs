@@ -9,7 +9,7 @@ use planner::Config;
 pub(crate) use source::{Gathered, SourceArgs};
 
 use crate::exit::Exit;
-use crate::{output, surroundings};
+use crate::surroundings;
 
 /// Build the static site
 ///
@@ -32,11 +32,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let state = dashboard_gen::build(&args.source.read().await?.judged()?, &args.out_dir)?;
-    output::line(format_args!(
-        "Dashboard: {} ({})",
-        args.out_dir.join("index.html").display(),
-        state.to_lowercase()
-    ));
+    say!("Dashboard: {} ({})", args.out_dir.join("index.html").display(), state.to_lowercase());
     Ok(Exit::Success)
 }
 

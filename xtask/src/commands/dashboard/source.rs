@@ -9,7 +9,7 @@ use eval_model::{History, Record};
 use planner::Config;
 
 use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs};
-use crate::{ci, output, settings, surroundings};
+use crate::{ci, settings, surroundings};
 
 const SHOWN_RUNS: usize = 180;
 
@@ -64,7 +64,7 @@ impl SourceArgs {
         };
         let set_aside = gathered.suites.iter().flat_map(|suite| &suite.history.set_aside);
         for aside in set_aside.chain(&gathered.site.ci_health.set_aside) {
-            output::warning(format_args!("{} was set aside: {}", aside.file, aside.reason));
+            caution!("{} was set aside: {}", aside.file, aside.reason);
         }
         Ok(Gathered { max_builds: self.max_builds, ..gathered })
     }
@@ -79,10 +79,7 @@ impl SourceArgs {
             suites.push(Stored::new(settings, read));
         }
         if suites.is_empty() {
-            output::warning(format_args!(
-                "{} holds no records, so the site is empty",
-                folder.display()
-            ));
+            caution!("{} holds no records, so the site is empty", folder.display());
         }
         Gathered::new(Some(config), suites, history::branch_root(results).as_deref())
     }
@@ -137,9 +134,7 @@ impl Gathered {
             };
             if let Some(run) = &state.future_run {
                 let (name, date) = (&settings.name, run.date());
-                output::warning(format_args!(
-                    "the newest run of {name} is dated {date}; check its machine's clock"
-                ));
+                caution!("the newest run of {name} is dated {date}; check its machine's clock");
             }
             self.site.suites.push(SuiteHistory::new(settings, state, history, runs, shown));
         }

@@ -18,7 +18,7 @@ use publisher::{Branch, Keeping};
 
 use crate::exit::{self, Exit};
 use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs};
-use crate::{output, settings, surroundings};
+use crate::{settings, surroundings};
 
 /// Turn mlir-aie's and aorta's stored runs into records
 ///
@@ -90,10 +90,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         }
     }
     for (name, Target { added, present, .. }) in &importer.suites {
-        output::line(format_args!(
-            "{name}: imported {}, {present} already there",
-            count(*added, "run")
-        ));
+        say!("{name}: imported {}, {present} already there", count(*added, "run"));
     }
     Ok(status)
 }
@@ -203,19 +200,13 @@ impl Importer<'_> {
                 surroundings::now()?,
             )
             .await?;
-        published
-            .left_out
-            .iter()
-            .for_each(|why| output::warning(format_args!("a report was not published: {why}")));
+        published.left_out.iter().for_each(|why| caution!("a report was not published: {why}"));
         let added = published.stored != publisher::Stored::TooOld;
         if added {
-            output::progress(format_args!("Published {}", published.path));
+            tell!("Published {}", published.path);
         } else {
             let id = &record.run_id;
-            output::warning(format_args!(
-                "run {id} is too old for the `retention` of {}; raise it",
-                suite.name
-            ));
+            caution!("run {id} is too old for the `retention` of {}; raise it", suite.name);
         }
         Ok(added)
     }

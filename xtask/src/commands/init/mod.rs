@@ -39,7 +39,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         kept(CONFIG_PATH);
     } else {
         let layout = layout::notice();
-        output::line(format_args!("{}.", layout.finding));
+        say!("{}.", layout.finding);
         layout.files.iter().try_for_each(|file| create(file).map(drop))?;
         advice.extend(layout.advice);
     }
@@ -63,7 +63,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         "  owlet nightly              run the suite, and build the dashboard in .owlet/site",
     );
     output::line("  owlet refresh-baselines    bless what passes, so that later runs are graded");
-    advice.iter().for_each(|line| output::line(format_args!("\n{line}")));
+    advice.iter().for_each(|line| say!("\n{line}"));
     Ok(Exit::Success)
 }
 

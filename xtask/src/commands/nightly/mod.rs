@@ -153,7 +153,7 @@ impl<'a> Night<'a> {
 
     fn left_by_the_gpu_job(&self, past: Option<&History>) -> anyhow::Result<Record> {
         if let Some(fault) = &self.chosen.fault {
-            output::warning(format_args!("{fault:#}"));
+            caution!("{fault:#}");
         }
         handed_over::record(&self.records, &self.chosen.suite, &self.origin, past)
     }
@@ -164,9 +164,7 @@ impl<'a> Night<'a> {
         let interrupted = self.args.from.is_none() && record.rows.iter().any(is_stop);
         if interrupted {
             let folder = self.out_dir.display();
-            output::progress(format_args!(
-                "Nothing was published. To publish this run as it is, add --from {folder}"
-            ));
+            tell!("Nothing was published. To publish this run as it is, add --from {folder}");
         }
         interrupted
     }
@@ -181,10 +179,7 @@ impl<'a> Night<'a> {
     ) -> anyhow::Result<bool> {
         let trial = record.trial_reasons();
         if !trial.is_empty() {
-            output::progress(format_args!(
-                "Not published, because it is a trial: {}",
-                trial.join("; ")
-            ));
+            tell!("Not published, because it is a trial: {}", trial.join("; "));
             return Ok(false);
         }
         let (latest, held) = (self.records.latest(), self.records.hold(record)?);
@@ -227,7 +222,7 @@ impl<'a> Night<'a> {
             unpublished.as_deref(),
             &site,
         )?;
-        output::line(format_args!("Dashboard: {}", page.display()));
+        say!("Dashboard: {}", page.display());
         Ok(())
     }
 }

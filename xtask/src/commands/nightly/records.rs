@@ -8,7 +8,7 @@ use anyhow::Context;
 use eval_model::{Record, limits};
 use evaluator::{files, owned};
 
-use crate::{output, surroundings};
+use crate::surroundings;
 
 const HELD: &str = ".unpublished";
 
@@ -43,10 +43,7 @@ impl Records {
             let Err(error) = checked else { return true };
             let aside = file.with_extension("damaged");
             let _ = fs::rename(file, &aside);
-            output::warning(format_args!(
-                "{error:#}; it is now {}, and will not be published",
-                aside.display()
-            ));
+            caution!("{error:#}; it is now {}, and will not be published", aside.display());
             false
         };
         let file = |run_id: String| self.folder.join(format!("{}@{run_id}{HELD}", self.suite));

@@ -11,7 +11,6 @@ use process::Interrupt;
 
 use super::dashboard::{Gathered, SourceArgs};
 use crate::exit::Exit;
-use crate::output;
 
 /// Serve the site on this machine
 ///
@@ -57,7 +56,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     }
     let root = scratch.path().join("site");
     dashboard_gen::build(&site.judged()?, &root)?;
-    output::line(format_args!("Serving http://{}/ until Ctrl-C", server.server_addr()));
+    say!("Serving http://{}/ until Ctrl-C", server.server_addr());
     std::thread::spawn(move || serve::files(&server, &root));
     interrupt.raised().await;
     Ok(Exit::Success)

@@ -256,8 +256,8 @@ fn old_baselines(file: &Path, suite: &Suite) -> anyhow::Result<Baselines> {
 fn print(blessing: &Blessing, file: &Path) {
     let of_kind = |kind| blessing.changes.iter().filter(move |change| change.kind == kind);
     let line = |word: &str, change: &eval_core::BaselineChange| {
-        output::line(format_args!("{word} {}", change.key));
-        change.details.iter().for_each(|detail| output::line(format_args!("    {detail}")));
+        say!("{word} {}", change.key);
+        change.details.iter().for_each(|detail| say!("    {detail}"));
     };
     summary::first_few(of_kind(BaselineChangeKind::Added), "added cell", |change| {
         line("added", change)
@@ -265,18 +265,12 @@ fn print(blessing: &Blessing, file: &Path) {
     // What a reviewer must not miss is never cut.
     of_kind(BaselineChangeKind::Changed).for_each(|change| line("changed", change));
     of_kind(BaselineChangeKind::Retired).for_each(|change| line("retired", change));
-    summary::first_few(&blessing.carried, "carried cell", |key| {
-        output::line(format_args!("carried over {key}"))
-    });
+    summary::first_few(&blessing.carried, "carried cell", |key| say!("carried over {key}"));
     blessing.warnings.iter().for_each(output::warning);
     let changed = if blessing.changes.is_empty() {
         "nothing".to_owned()
     } else {
         blessing.changes.len().to_string()
     };
-    output::line(format_args!(
-        "{}: {}, {changed} changed",
-        file.display(),
-        count(blessing.baselines.len(), "baseline")
-    ));
+    say!("{}: {}, {changed} changed", file.display(), count(blessing.baselines.len(), "baseline"));
 }

@@ -15,7 +15,6 @@ use publisher::{Proposed, Remote};
 use reports::markdown::Limit;
 
 use crate::commands::alert::NO_TOKEN;
-use crate::output;
 
 const FOOTER: &str = "\nMerging this makes these results the expected ones. A later refresh updates this pull request.\n";
 
@@ -75,14 +74,13 @@ pub(crate) async fn propose(proposal: Proposal<'_>) -> anyhow::Result<()> {
     let failed = || format!("cannot open the pull request from the branch {head}");
     let open = client.find_pull_request(head, base).await.with_context(failed)?;
     if pushed == Proposed::SameAsBase {
-        output::progress(format_args!(
-            "No pull request is needed: {base} already has these baselines"
-        ));
+        tell!("No pull request is needed: {base} already has these baselines");
         if let Some(stale) = open {
-            output::warning(format_args!(
+            caution!(
                 "pull request #{} proposes others; close it: {}",
-                stale.number, stale.html_url
-            ));
+                stale.number,
+                stale.html_url
+            );
         }
         return Ok(());
     }
@@ -98,7 +96,7 @@ pub(crate) async fn propose(proposal: Proposal<'_>) -> anyhow::Result<()> {
             .map(|pull| ("Opened", pull)),
     }
     .with_context(failed)?;
-    output::progress(format_args!("{done} pull request #{} {}", pull.number, pull.html_url));
+    tell!("{done} pull request #{} {}", pull.number, pull.html_url);
     Ok(())
 }
 
