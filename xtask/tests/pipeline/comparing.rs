@@ -101,6 +101,6 @@ fn the_time_of_a_cell_that_failed_or_was_skipped_meets_no_gate() {
             .owlet("check cells.jsonl --entry e --out new.json");
         let compared =
             project.owlet("compare old.json new.json --thresholds t.json --fail-on-gated");
-        compared.exits(1).says("1 could not be compared");
+        compared.exits(1).says("its cell did not pass in the later run");
     }
 }
