@@ -58,7 +58,7 @@ impl Workload {
         }
     }
 
-    /// What it found in one cell, for that cell's page.
+    /// What it found in one cell, for that cell's part of a page.
     fn findings(self, row: &Row) -> Option<Part<'_>> {
         match self {
             Self::Sanitizers => sanitizers::findings(row),

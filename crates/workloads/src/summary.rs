@@ -28,6 +28,7 @@ pub enum Part<'a> {
 /// A column that is empty in every row is not shown.
 #[derive(Debug, Clone)]
 pub struct Table<'a> {
+    /// It is seen only when folded, so the columns must say what the table lists.
     pub title: &'static str,
     pub columns: Vec<(&'static str, Column)>,
     /// Worst first.
@@ -75,7 +76,7 @@ pub enum Piece<'a> {
     Code(String),
     Quiet(String),
     Badge(Tone, String),
-    /// It leads to the cell with this key.
+    /// On a page, it leads to the cell with this key.
     Link(String, Box<Self>),
     Verdict(&'a Row),
     /// How several cells did.
