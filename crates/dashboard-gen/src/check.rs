@@ -35,12 +35,9 @@ impl Index {
     /// Our pages escape `<` and `>` everywhere but in tags, and put every value in double quotes.
     pub(crate) fn scan(path: &str, html: &str) -> Scanned {
         let (mut anchors, mut links) = (Vec::new(), HashSet::new());
-        for tag in html
-            .split('<')
-            .filter(|tag| !tag.starts_with('/'))
-            .filter_map(|rest| rest.split_once('>'))
-        {
-            let mut pieces = tag.0.split('"');
+        let opening = html.split('<').filter(|tag| !tag.starts_with('/'));
+        for (tag, _) in opening.filter_map(|rest| rest.split_once('>')) {
+            let mut pieces = tag.split('"');
             while let (Some(name), Some(value)) = (pieces.next(), pieces.next()) {
                 if name.ends_with(" id=") {
                     anchors.push(format!("{path}#{value}"));
@@ -50,12 +47,8 @@ impl Index {
             }
         }
         let internal = links.into_iter().filter(|link| !link.contains(':'));
-        Scanned {
-            anchors,
-            links: internal
-                .map(|link| resolve(path, link).unwrap_or_else(|| link.to_owned()))
-                .collect(),
-        }
+        let resolved = internal.map(|link| resolve(path, link).unwrap_or_else(|| link.to_owned()));
+        Scanned { anchors, links: resolved.collect() }
     }
 
     pub(crate) fn add_page(&mut self, path: &str, scanned: Scanned) {
@@ -70,10 +63,8 @@ impl Index {
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
-        let routes = ROUTES
-            .iter()
-            .filter(|route| !self.files.contains(**route))
-            .map(|route| format!("/{route} is missing"));
+        let missing = ROUTES.iter().filter(|route| !self.files.contains(**route));
+        let routes = missing.map(|route| format!("/{route} is missing"));
         let exists = |target: &str| {
             if target.contains('#') { &self.anchors } else { &self.files }.contains(target)
         };

@@ -21,12 +21,8 @@ const CATEGORIES: usize = 1000;
 
 /// The suite that `/data.json` and `latest` speak for.
 fn main_suite(suites: &[SuiteHistory]) -> Option<usize> {
-    let rank = |suite: &SuiteHistory| {
-        (
-            suite.settings.advisory,
-            suite.runs.is_empty(),
-            suite.settings.name != names::DEFAULT_SUITE,
-        )
+    let rank = |SuiteHistory { settings, runs, .. }: &SuiteHistory| {
+        (settings.advisory, runs.is_empty(), settings.name != names::DEFAULT_SUITE)
     };
     (0..suites.len()).min_by_key(|&at| rank(&suites[at]))
 }
@@ -102,17 +98,13 @@ pub(crate) fn write_status(
     let (state, label) = overall(suites);
     draft.write("badge.svg", &badge("nightly", state, label))?;
     for suite in suites {
-        draft.write(
-            &format!("{}badge.svg", suite.dir()),
-            &badge(suite.name(), suite.state(), suite.label()),
-        )?;
+        let svg = badge(suite.name(), suite.state(), suite.label());
+        draft.write(&format!("{}badge.svg", suite.dir()), &svg)?;
     }
     let main = main_suite(&site.suites);
-    let by_name: Map<_, _> = suites
-        .iter()
-        .zip(documents)
-        .map(|(suite, data)| (suite.name().to_owned(), suite_status(suite, data)))
-        .collect();
+    let named =
+        |(suite, data): (&SuiteView<'_>, _)| (suite.name().to_owned(), suite_status(suite, data));
+    let by_name: Map<_, _> = suites.iter().zip(documents).map(named).collect();
     let status = json!({
         "schema_version": 2,
         "latest": latest(main.map(|main| &suites[main])),
@@ -189,10 +181,9 @@ fn categories<'a>(rows: impl Iterator<Item = &'a Row>) -> Map<String, Value> {
         let counts = [("pass", pass), ("fail", fail), ("record", record), ("skip", skip)];
         let counts: BTreeMap<_, _> = counts.into_iter().filter(|(_, count)| *count > 0).collect();
         let worst = verdicts.iter().max();
-        (
-            entry.to_owned(),
-            json!({"label": entry, "worst_verdict": worst, "counts": counts, "workloads": [entry]}),
-        )
+        let category =
+            json!({"label": entry, "worst_verdict": worst, "counts": counts, "workloads": [entry]});
+        (entry.to_owned(), category)
     };
     entries.into_iter().take(CATEGORIES).map(category).collect()
 }
@@ -200,10 +191,8 @@ fn categories<'a>(rows: impl Iterator<Item = &'a Row>) -> Map<String, Value> {
 /// The metrics that are bounded or have a direction.
 fn headline(row: &Row) -> Option<(String, Value)> {
     let is_bounded = |name: &str| row.checks.iter().any(|check| check.metric == name);
-    let metrics = row
-        .metrics
-        .iter()
-        .filter(|(name, metric)| is_bounded(name) || metric.direction(name).is_some());
+    let metrics = row.metrics.iter();
+    let metrics = metrics.filter(|(name, it)| is_bounded(name) || it.direction(name).is_some());
     let metrics: Map<_, _> =
         metrics.take(20).map(|(name, metric)| (name.clone(), json!(metric.value))).collect();
     (!metrics.is_empty()).then(|| (row.key(), metrics.into()))

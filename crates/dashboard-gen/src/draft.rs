@@ -99,10 +99,8 @@ impl Draft {
     fn replace(&mut self) -> io::Result<()> {
         let (draft, target) = (&self.folder.path().to_owned(), &self.target);
         let ours = names_in(draft)?;
-        fs::write(
-            draft.join(MARKER),
-            ours.iter().map(|name| format!("{name}\n")).collect::<String>(),
-        )?;
+        let listing: String = ours.iter().map(|name| format!("{name}\n")).collect();
+        fs::write(draft.join(MARKER), listing)?;
         let Ok(marker) = fs::read_to_string(target.join(MARKER)) else {
             return fs::rename(draft, target);
         };
@@ -138,16 +136,13 @@ fn names_in(folder: &Path) -> io::Result<BTreeSet<String>> {
 }
 
 fn remove_abandoned(parent: &Path) {
-    for name in
-        names_in(parent).unwrap_or_default().iter().filter(|name| name.starts_with(DRAFT_PREFIX))
-    {
-        let age = fs::metadata(parent.join(name))
-            .and_then(|found| found.modified())
-            .map(|time| time.elapsed());
+    let names = names_in(parent).unwrap_or_default();
+    for name in names.iter().filter(|name| name.starts_with(DRAFT_PREFIX)) {
+        let draft = parent.join(name);
+        let age = fs::metadata(&draft).and_then(|it| it.modified()).map(|time| time.elapsed());
         // A draft that holds the marker may be an old site in the midst of its exchange.
-        if matches!(age, Ok(Ok(age)) if age > ABANDONED) && !parent.join(name).join(MARKER).exists()
-        {
-            let _ = fs::remove_dir_all(parent.join(name));
+        if matches!(age, Ok(Ok(age)) if age > ABANDONED) && !draft.join(MARKER).exists() {
+            let _ = fs::remove_dir_all(draft);
         }
     }
 }

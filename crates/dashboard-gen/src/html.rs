@@ -115,6 +115,13 @@ impl<T: Markup + ?Sized> Markup for &T {
     }
 }
 
+/// What is absent writes nothing.
+impl<T: Markup> Markup for Option<T> {
+    fn write(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_ref().map_or(Ok(()), |present| present.write(out))
+    }
+}
+
 macro_rules! numbers_are_markup {
     ($($number:ty),*) => {$(
         impl Markup for $number {

@@ -36,11 +36,8 @@ pub(crate) fn copy(suites: &[SuiteHistory], draft: &Draft) -> Result<Vec<Kept>, 
             let Some(from) = files_folder(record, &digest.files_dir) else { continue };
             let (to, mut taken) = (folders.claim(digest.files_dir.clone()), Names::default());
             for file in &digest.files {
-                let Some((source, bytes)) =
-                    file_inside(&from, file).filter(|(_, bytes)| *bytes <= room)
-                else {
-                    continue;
-                };
+                let fitting = file_inside(&from, file).filter(|(_, bytes)| *bytes <= room);
+                let Some((source, bytes)) = fitting else { continue };
                 room -= bytes;
                 let path =
                     format!("{to}/{}.txt", taken.claim(names::slug(&file.replace('/', "-"))));
@@ -54,13 +51,8 @@ pub(crate) fn copy(suites: &[SuiteHistory], draft: &Draft) -> Result<Vec<Kept>, 
 
 /// Beside the record, or at the root of the branch, which is one or two folders above it.
 fn files_folder(record: &Path, files_dir: &str) -> Option<PathBuf> {
-    fs::canonicalize(record)
-        .ok()?
-        .ancestors()
-        .skip(1)
-        .take(3)
-        .map(|dir| dir.join(files_dir))
-        .find(|dir| dir.is_dir())
+    let record = fs::canonicalize(record).ok()?;
+    record.ancestors().skip(1).take(3).map(|dir| dir.join(files_dir)).find(|dir| dir.is_dir())
 }
 
 /// A record may name any path, so neither `..` nor a link may lead out of its folder.

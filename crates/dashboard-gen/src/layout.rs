@@ -69,15 +69,11 @@ impl Layout {
             let current = members.iter().any(|&position| inputs.is_current(position));
             let mut pages = Vec::new();
             for (number, cells) in inputs.sheets(&members, allowance).into_iter().enumerate() {
-                let stem = if number == 0 {
-                    names::slug(&name)
-                } else {
-                    format!("{}.{}", names::slug(&name), number + 1)
-                };
+                let slug = names::slug(&name);
+                let stem = if number == 0 { slug } else { format!("{slug}.{}", number + 1) };
                 let file = format!("w-{}.html", files.claim(stem));
-                layout.hrefs.extend(
-                    cells.iter().map(|cell| (cell.position, format!("{file}#{}", cell.anchor))),
-                );
+                let href = |cell: &Shown| (cell.position, format!("{file}#{}", cell.anchor));
+                layout.hrefs.extend(cells.iter().map(href));
                 pages.push(Sheet { file, cells });
             }
             layout.workloads.push(Workload { name, members, current, pages });
@@ -141,10 +137,8 @@ impl Inputs<'_> {
                 (bytes, drawn) = (0, 0);
             }
             (bytes, drawn) = (bytes + weight, drawn + charts);
-            let anchor = format!(
-                "c-{}",
-                anchors.claim(names::slug(names::split_key(key).1.unwrap_or("job")))
-            );
+            let slug = names::slug(names::split_key(key).1.unwrap_or("job"));
+            let anchor = format!("c-{}", anchors.claim(slug));
             sheet.push(Shown { position, anchor, charts });
         }
         sheets.push(sheet);

@@ -1,5 +1,6 @@
 //! Pages into HTML, inside the frame that they all share.
 
+use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, context};
 
@@ -31,12 +32,8 @@ impl<'a> Renderer<'a> {
     ) -> Result<Self, Error> {
         ASSETS.iter().try_for_each(|(path, content)| draft.write(path, content))?;
         let mut templates = Environment::new();
-        templates.set_syntax(
-            minijinja::syntax::SyntaxConfig::builder()
-                .trim_blocks(true)
-                .lstrip_blocks(true)
-                .build()?,
-        );
+        let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?;
+        templates.set_syntax(syntax);
         templates.set_undefined_behavior(UndefinedBehavior::Strict);
         templates.set_formatter(|out, state, value| match value.as_str() {
             // Unlike the default, this leaves `/` alone, which every path is full of.
@@ -49,17 +46,14 @@ impl<'a> Renderer<'a> {
     }
 
     pub(crate) fn write(&self, page: &Page) -> Result<(), Error> {
-        self.draft.page(&page.path, &self.render(page)?)
-    }
-
-    pub(crate) fn render(&self, page: &Page) -> Result<String, Error> {
-        Ok(self.templates.get_template("page.html")?.render(context! {
+        let html = self.templates.get_template("page.html")?.render(context! {
             page => Serde(page),
             root => "../".repeat(page.path.matches('/').count()),
             site => self.site.title(),
             notice => Serde(&self.site.notice),
             navigation => Serde(&self.navigation),
             built => Serde(words::moment(self.site.now)),
-        })?)
+        })?;
+        self.draft.page(&page.path, &html)
     }
 }

@@ -31,10 +31,8 @@ impl Scenario {
         let rows = match self {
             Self::BadNight => bad_rows(base.rows.clone()),
             Self::RefusedNight => {
-                vec![Row::about_run(
-                    FailureKind::Machine,
-                    "synthetic: the power mode is default, not turbo",
-                )]
+                let reason = "synthetic: the power mode is default, not turbo";
+                vec![Row::about_run(FailureKind::Machine, reason)]
             }
         };
         let mut record = Record::new(&base.suite, now.max(next), rows);
@@ -48,11 +46,9 @@ impl Scenario {
         record.toolchain = base.toolchain.clone();
         if self == Self::BadNight {
             record.jobs.clone_from(&base.jobs);
-            record
-                .toolchain
-                .values_mut()
-                .take(1)
-                .for_each(|version| version.push_str("+synthetic"));
+            if let Some(version) = record.toolchain.values_mut().next() {
+                version.push_str("+synthetic");
+            }
         }
         Some(record)
     }
@@ -67,10 +63,8 @@ fn bad_rows(mut rows: Vec<Row>) -> Vec<Row> {
     for row in seeded {
         scale(row, COSTLIER, |_| true);
         let param = |name: &str| row.params.get(name).map(String::as_str);
-        if matches!(
-            (param("seed"), param("batch")),
-            (Some("4" | "11"), _) | (Some("7"), Some("64"))
-        ) {
+        let (seed, batch) = (param("seed"), param("batch"));
+        if matches!((seed, batch), (Some("4" | "11"), _) | (Some("7"), Some("64"))) {
             row.fail(FailureKind::Workload, "synthetic: this seed fails its checks");
         }
     }
@@ -82,11 +76,9 @@ fn bad_rows(mut rows: Vec<Row>) -> Vec<Row> {
     let is_size = |unit: Option<&str>| {
         unit.is_some_and(|unit| eval_model::units::factor(Some(unit), Some("bytes")).is_some())
     };
-    SLOWER
-        .into_iter()
-        .chain(FASTER)
-        .zip(plain.by_ref())
-        .for_each(|(factor, row)| scale(row, factor, |unit| !is_size(unit)));
+    for (factor, row) in SLOWER.into_iter().chain(FASTER).zip(plain.by_ref()) {
+        scale(row, factor, |unit| !is_size(unit));
+    }
     if let Some(row) = plain.next() {
         row.metrics.clear();
         row.checks.clear();

@@ -32,10 +32,8 @@ impl Site {
 
     /// Every stored file that could not be used.
     pub(crate) fn set_aside(&self) -> impl Iterator<Item = &SetAside> {
-        self.suites
-            .iter()
-            .flat_map(|suite| &suite.history.set_aside)
-            .chain(&self.ci_health.set_aside)
+        let of_suites = self.suites.iter().flat_map(|suite| &suite.history.set_aside);
+        of_suites.chain(&self.ci_health.set_aside)
     }
 
     pub(crate) fn title(&self) -> &str {

@@ -38,10 +38,8 @@ impl CiHealth {
                 Ok(snapshot) => health.snapshots.push(snapshot),
                 Err(reason) => {
                     let mut aside = SetAside::default();
-                    (aside.file, aside.reason) = (
-                        path.strip_prefix(branch_dir).unwrap_or(path).display().to_string(),
-                        reason,
-                    );
+                    let file = path.strip_prefix(branch_dir).unwrap_or(path);
+                    (aside.file, aside.reason) = (file.display().to_string(), reason);
                     health.set_aside.push(aside);
                 }
             }

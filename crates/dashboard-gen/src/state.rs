@@ -91,14 +91,6 @@ impl State {
         }
     }
 
-    pub(crate) fn class(self) -> &'static str {
-        self.look().0
-    }
-
-    pub(crate) fn glyph(self) -> &'static str {
-        self.look().1
-    }
-
     pub(crate) fn label(self) -> &'static str {
         self.look().2
     }
@@ -108,29 +100,23 @@ impl State {
     }
 
     pub(crate) fn badge_saying(self, label: &str) -> Html {
-        html!(
-            "<span class=\"badge {}\"><i aria-hidden=\"true\">{}</i> {}</span>",
-            self.class(),
-            self.glyph(),
-            label
-        )
+        self.with_glyph("badge", label)
+    }
+
+    pub(crate) fn with_glyph(self, style: &str, label: &str) -> Html {
+        let (class, glyph, _) = self.look();
+        let glyph = html!("<i aria-hidden=\"true\">{}</i>", glyph);
+        html!("<span class=\"{} {}\">{} {}</span>", style, class, glyph, label)
     }
 
     /// A small square for a strip or a grid. These are too many to be stops for the Tab key.
     pub(crate) fn mark(self, href: Option<&str>, title: &str) -> Html {
         let (class, glyph, _) = self.look();
-        match href {
-            Some(href) => {
-                html!(
-                    "<a class=\"mark {}\" href=\"{}\" title=\"{}\" tabindex=\"-1\">{}</a>",
-                    class,
-                    href,
-                    title,
-                    glyph
-                )
-            }
-            None => html!("<span class=\"mark {}\" title=\"{}\">{}</span>", class, title, glyph),
-        }
+        let Some(href) = href else {
+            return html!("<span class=\"mark {}\" title=\"{}\">{}</span>", class, title, glyph);
+        };
+        let target = html!("href=\"{}\" title=\"{}\"", href, title);
+        html!("<a class=\"mark {}\" {} tabindex=\"-1\">{}</a>", class, target, glyph)
     }
 }
 

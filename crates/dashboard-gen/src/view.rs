@@ -29,6 +29,15 @@ impl Page {
         Self { path: path.into(), heading: Html::text(&title), title, ..Self::default() }
     }
 
+    pub(crate) fn section(
+        &mut self,
+        id: &str,
+        title: &str,
+        blocks: impl IntoIterator<Item = Block>,
+    ) {
+        self.add(Section::new(id, title, blocks));
+    }
+
     /// Adds the section unless it is empty.
     pub(crate) fn add(&mut self, section: Section) {
         if !section.blocks.is_empty() {

@@ -1,13 +1,17 @@
 //! Times, names and figures as the pages spell them.
 
 pub(crate) use eval_model::words::{clip, failure, verdicts};
-use eval_model::{FieldChange, MoveKind, Timestamp, numbers};
+use eval_model::{FieldChange, MoveKind, RunRef, RunSummary, Timestamp, numbers};
 
 use crate::html::{Html, html};
 
 /// At most so long that no name can swell a page.
 pub(crate) fn name(text: &str) -> String {
     clip(text, 200)
+}
+
+pub(crate) fn clipped(text: &str, most: usize) -> Html {
+    Html::text(clip(text, most))
 }
 
 pub(crate) fn code(text: &str) -> Html {
@@ -70,6 +74,15 @@ pub(crate) fn movement(percent: Option<f64>, kind: MoveKind) -> Html {
 
 pub(crate) fn field_change(change: &FieldChange) -> Html {
     html!("{} {} → {}", clip(&change.name, 60), code(&change.before), code(&change.after))
+}
+
+/// A run's verdicts, if it has any to speak of.
+pub(crate) fn results(run: &RunSummary) -> Html {
+    Html::text(if run.measured { verdicts(run.counts) } else { "nothing measured".to_owned() })
+}
+
+pub(crate) fn workflow_link(run: &RunRef) -> Option<Html> {
+    run.url.as_deref().map(|url| Html::web_link(Some(url), "workflow run"))
 }
 
 /// The first few, and how many more there are.

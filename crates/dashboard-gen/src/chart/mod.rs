@@ -64,13 +64,8 @@ impl Timeline {
             if slot.toolchain_changed {
                 shapes.push(html!("<path class=\"tool\" d=\"M{:.1} 4V{}\"/>", x, BOTTOM));
             }
-            let area = html!(
-                "<title>{}</title><rect x=\"{:.1}\" width=\"{:.2}\" height=\"{}\"/>",
-                slot.title,
-                x,
-                width,
-                BOTTOM
-            );
+            let rect = html!("<rect x=\"{:.1}\" width=\"{:.2}\" height=\"{}\"/>", x, width, BOTTOM);
+            let area = html!("<title>{}</title>{}", slot.title, rect);
             shapes.push(match &slot.href {
                 Some(href) => {
                     html!("<a class=\"slot\" href=\"{}\" tabindex=\"-1\">{}</a>", href, area)
@@ -109,10 +104,8 @@ impl Timeline {
         let point = |(slot, value): (usize, f64)| (slot as i32, scale.level(value));
         let whiskers = plot.points().filter_map(|(slot, value)| {
             let spread = plot.spreads.get(slot).filter(|spread| **spread > 0.0)?;
-            Some((
-                point((slot, value - spread)),
-                scale.level(value + spread) - scale.level(value - spread),
-            ))
+            let (low, high) = (value - spread, value + spread);
+            Some((point((slot, low)), scale.level(high) - scale.level(low)))
         });
         strokes(svg, "spread", whiskers);
         self.line(svg, plot, scale);
@@ -122,11 +115,8 @@ impl Timeline {
             let _ = write!(svg, "<path class=\"step\" d=\"M{start} {y1}H{x1}L{x2} {y2}H{end}\"/>");
         }
         let mut dots = |class, wanted: &dyn Fn(usize) -> bool| {
-            strokes(
-                svg,
-                class,
-                plot.points().filter(|&(slot, _)| wanted(slot)).map(|at| (point(at), 0)),
-            );
+            let chosen = plot.points().filter(|&(slot, _)| wanted(slot));
+            strokes(svg, class, chosen.map(|at| (point(at), 0)));
         };
         let is_gap = |slot: usize| plot.values.get(slot).is_none_or(|value| value.is_nan());
         // The end of a line gets a dot, and so does a point between gaps, which no line would show.
@@ -199,13 +189,8 @@ fn date_labels(slots: &[Slot], width: f64) -> Vec<Html> {
         let year = if at == 0 { format!(" {}", date.get(..4)?) } else { String::new() };
         let text_x = x.clamp(LEFT + 16.0, LEFT + WIDTH - 14.0);
         let tick = html!("<path class=\"rule\" d=\"M{:.0} {}v4\"/>", x, BOTTOM);
-        Some(html!(
-            "{}<text class=\"day\" x=\"{:.0}\" y=\"145\">{}{}</text>",
-            tick,
-            text_x,
-            words::day(date),
-            year
-        ))
+        let day = words::day(date) + &year;
+        Some(html!("{}<text class=\"day\" x=\"{:.0}\" y=\"145\">{}</text>", tick, text_x, day))
     };
     chosen.into_iter().filter_map(label).collect()
 }

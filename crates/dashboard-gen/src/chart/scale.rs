@@ -67,11 +67,8 @@ impl Scale {
 /// 1, 2 or 5 times a power of ten, and no less than `least`.
 fn round_step(least: f64) -> f64 {
     let power = 10f64.powf(least.log10().floor());
-    [1.0, 2.0, 5.0]
-        .into_iter()
-        .map(|digit| digit * power)
-        .find(|&step| step >= least)
-        .unwrap_or(10.0 * power)
+    let steps = [1.0, 2.0, 5.0].map(|digit| digit * power);
+    steps.into_iter().find(|&step| step >= least).unwrap_or(10.0 * power)
 }
 
 #[cfg(test)]

@@ -34,10 +34,8 @@ pub(super) fn headings(markdown: &str) -> Vec<(String, String)> {
                     .replace(' ', "-")
                     .replace(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c), "");
                 let copies = *seen.entry(id.clone()).and_modify(|copies| *copies += 1).or_insert(0);
-                found.push((
-                    title,
-                    if copies == 0 && !id.is_empty() { id } else { format!("{id}-{copies}") },
-                ));
+                let id = if copies == 0 && !id.is_empty() { id } else { format!("{id}-{copies}") };
+                found.push((title, id));
             }
             _ => {}
         }

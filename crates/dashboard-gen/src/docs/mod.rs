@@ -52,7 +52,7 @@ struct Manual<'a> {
     repo_url: Option<&'a str>,
     /// By path from `root`.
     chapters: BTreeMap<String, Chapter>,
-    front: Option<String>,
+    has_front: bool,
 }
 
 struct Chapter {
@@ -67,23 +67,15 @@ impl<'a> Manual<'a> {
         let read = |path: String| {
             Some((decode::text::read_lossy(&root.join(&path), MARKDOWN_BYTES).ok()?, path))
         };
-        let texts: Vec<_> = files
-            .into_iter()
-            .filter(|path| path.ends_with(".md"))
-            .filter_map(read)
-            .take(500)
-            .collect();
-        let front = ["README.md", "index.md"]
-            .into_iter()
-            .find(|name| texts.iter().any(|(_, path)| path == name));
+        let markdown = files.into_iter().filter(|path| path.ends_with(".md"));
+        let texts: Vec<_> = markdown.filter_map(read).take(500).collect();
+        let exists = |name: &&str| texts.iter().any(|(_, path)| path == name);
+        let front = ["README.md", "index.md"].into_iter().find(exists);
         let mut taken = Names::default();
         taken.claim("index".to_owned());
         let chapter = |(text, path): (String, String)| {
-            let stem = path
-                .strip_prefix("docs/")
-                .unwrap_or(&path)
-                .trim_end_matches(".md")
-                .replace('/', "-");
+            let in_docs = path.strip_prefix("docs/").unwrap_or(&path);
+            let stem = in_docs.trim_end_matches(".md").replace('/', "-");
             let file = if Some(&*path) == front {
                 "index".to_owned()
             } else {
@@ -91,22 +83,11 @@ impl<'a> Manual<'a> {
             } + ".html";
             let headings = headings(&text);
             let title = headings.first().map_or(stem, |(title, _)| title.clone());
-            (
-                path,
-                Chapter {
-                    file,
-                    title,
-                    anchors: headings.into_iter().map(|(_, id)| id).collect(),
-                    text,
-                },
-            )
+            let anchors = headings.into_iter().map(|(_, id)| id).collect();
+            (path, Chapter { file, title, anchors, text })
         };
-        Self {
-            root,
-            repo_url,
-            front: front.map(str::to_owned),
-            chapters: texts.into_iter().map(chapter).collect(),
-        }
+        let chapters = texts.into_iter().map(chapter).collect();
+        Self { root, repo_url, chapters, has_front: front.is_some() }
     }
 
     fn write(&self, renderer: &Renderer<'_>, draft: &Draft) -> Result<(), Error> {
@@ -116,14 +97,12 @@ impl<'a> Manual<'a> {
             let is_indexed = |path: &str| {
                 path.strip_prefix("docs/").is_some_and(|path| index.contains(&format!("]({path})")))
             };
-            let others = self
-                .chapters
-                .iter()
-                .filter(|(path, it)| it.file != "index.html" && !is_indexed(path));
+            let others = self.chapters.iter().filter(|(_, it)| it.file != "index.html");
+            let others = others.filter(|(path, _)| !is_indexed(path));
             let links = others.map(|(_, chapter)| Html::link(Some(&chapter.file), &chapter.title));
             Section::new("all-pages", "Other pages", [Block::List(links.collect())])
         };
-        if self.front.is_none() {
+        if !self.has_front {
             let mut front = page("docs/index.html", GUIDE, &|_, _| None);
             front.add(contents());
             renderer.write(&front)?;
@@ -186,7 +165,7 @@ fn page(path: &str, markdown: &str, target: Target<'_>) -> Page {
     if has_title(markdown) {
         page.heading = Html::default();
     }
-    page.add(Section::new("page-text", "", [Block::Prose(render(markdown, target))]));
+    page.section("page-text", "", [Block::Prose(render(markdown, target))]);
     page
 }
 

@@ -20,17 +20,13 @@ type Groups<'a> = IndexMap<String, Vec<&'a Row>>;
 pub(super) fn blocks(suite: &At<'_>, record: &Record) -> Vec<Block> {
     let mut entries: IndexMap<&str, Vec<&Row>> = IndexMap::new();
     // A registry's parameters name operators, which have a table of their own.
-    for row in record.rows.iter().filter(|row| {
-        !row.params.is_empty() && operators::operator_and_phase(&row.params).is_none()
-    }) {
+    let is_operator = |row: &Row| operators::operator_and_phase(&row.params).is_some();
+    for row in record.rows.iter().filter(|row| !row.params.is_empty() && !is_operator(row)) {
         entries.entry(&row.entry).or_default().push(row);
     }
     entries.sort_by_cached_key(|_, rows| !any_failed(rows));
-    entries
-        .iter()
-        .take(MOST_ENTRIES)
-        .flat_map(|(entry, rows)| entry_blocks(suite, entry, rows))
-        .collect()
+    let shown = entries.iter().take(MOST_ENTRIES);
+    shown.flat_map(|(entry, rows)| entry_blocks(suite, entry, rows)).collect()
 }
 
 fn any_failed(rows: &[&Row]) -> bool {
@@ -40,39 +36,29 @@ fn any_failed(rows: &[&Row]) -> bool {
 /// The parameter with the fewest values goes across, and the others down.
 fn entry_blocks(suite: &At<'_>, entry: &str, rows: &[&Row]) -> [Block; 2] {
     let by_one = |name: &String| grouped(rows, |other| other == name);
-    let across = rows[0]
-        .params
-        .keys()
-        .map(|name| (name, by_one(name)))
-        .min_by_key(|(_, groups)| groups.len());
+    let by_each = rows[0].params.keys().map(|name| (name, by_one(name)));
+    let across = by_each.min_by_key(|(_, groups)| groups.len());
     let counts = words::verdicts(rows.iter().map(|row| row.verdict).collect());
     let heading = Block::Subheading(html!("{} {}", words::name(entry), words::quiet(counts)));
     let Some((across, columns)) =
         across.filter(|(_, groups)| rows[0].params.len() > 1 && groups.len() <= MOST_COLUMNS)
     else {
         let groups = failures_first(grouped(rows, |_| true), MOST_VALUES);
-        let more = groups
-            .len()
-            .checked_sub(MOST_VALUES + 1)
-            .map(|more| html!("<span>and {} more</span>", more + 1));
+        let more = groups.len().saturating_sub(MOST_VALUES);
+        let more = (more > 0).then(|| html!("<span>and {} more</span>", more));
         let marks = groups.iter().take(MOST_VALUES).map(|(label, rows)| {
             html!("<span>{} {}</span>", mark(suite, label, rows), words::clip(label, 80))
         });
-        return [
-            heading,
-            Block::Prose(html!("<p class=\"legend\">{}</p>", Html::join(marks.chain(more), ""))),
-        ];
+        let legend = html!("<p class=\"legend\">{}</p>", Html::join(marks.chain(more), ""));
+        return [heading, Block::Prose(legend)];
     };
     let titles: Vec<_> = columns.keys().map(|label| words::clip(label, 40)).collect();
-    let titles: Vec<_> = [("Job", "")]
-        .into_iter()
-        .chain(titles.iter().map(|title| (title.as_str(), "num")))
-        .collect();
+    let numbers = titles.iter().map(|title| (title.as_str(), "num"));
+    let titles: Vec<_> = [("Job", "")].into_iter().chain(numbers).collect();
     let row = |(label, rows): (String, Vec<&Row>)| {
         let own = grouped(&rows, |name| name == across);
-        let marks = columns
-            .keys()
-            .map(|column| mark(suite, column, own.get(column).map_or(&[], Vec::as_slice)));
+        let rows_in = |column: &String| own.get(column).map_or(&[][..], Vec::as_slice);
+        let marks = columns.keys().map(|column| mark(suite, column, rows_in(column)));
         [Html::text(words::name(&label))].into_iter().chain(marks).collect::<Vec<_>>()
     };
     let down = failures_first(grouped(rows, |name| name != across), MOST_ROWS);
@@ -82,12 +68,8 @@ fn entry_blocks(suite: &At<'_>, entry: &str, rows: &[&Row]) -> [Block; 2] {
 fn grouped<'a>(rows: &[&'a Row], by: impl Fn(&String) -> bool) -> Groups<'a> {
     let mut groups = Groups::new();
     for row in rows {
-        let label: Vec<_> = row
-            .params
-            .iter()
-            .filter(|(name, _)| by(name))
-            .map(|(name, value)| format!("{name} {value}"))
-            .collect();
+        let chosen = row.params.iter().filter(|(name, _)| by(name));
+        let label: Vec<_> = chosen.map(|(name, value)| format!("{name} {value}")).collect();
         groups.entry(label.join(", ")).or_default().push(row);
     }
     groups
@@ -105,9 +87,6 @@ fn failures_first(mut groups: Groups<'_>, room: usize) -> Groups<'_> {
 fn mark(suite: &At<'_>, label: &str, rows: &[&Row]) -> Html {
     let worst =
         rows.iter().rev().max_by_key(|row| row.verdict).and_then(|row| suite.cell_href(&row.key()));
-    counts_mark(
-        rows.iter().map(|row| row.verdict).collect(),
-        worst.as_deref(),
-        &words::clip(label, 80),
-    )
+    let counts = rows.iter().map(|row| row.verdict).collect();
+    counts_mark(counts, worst.as_deref(), &words::clip(label, 80))
 }

@@ -3,12 +3,14 @@
 
 use eval_model::numbers::count;
 use eval_model::open::Failure;
-use eval_model::{FailingSince, FailureKind, Finding, Row, Shape, Shift, ShiftState, Verdict};
+use eval_model::{
+    FailingSince, FailureKind, Finding, Row, SetAside, Shape, Shift, ShiftState, Verdict,
+};
 
 use crate::html::{Html, html};
 use crate::state::State;
 use crate::suite::At;
-use crate::view::{Facts, Item};
+use crate::view::{Facts, Item, Section, Table};
 use crate::words;
 
 /// A longer command is not shown: a part of one would mislead.
@@ -17,13 +19,7 @@ const PROBLEMS: usize = 3;
 
 /// At most `most` failures and as many findings, and how many were left out.
 pub(super) fn items(suite: &At<'_>, most: usize) -> (Vec<Item>, usize) {
-    let problems: Vec<_> = suite
-        .history
-        .latest()
-        .iter()
-        .flat_map(|record| &record.rows)
-        .filter(|row| is_problem(row))
-        .collect();
+    let problems: Vec<_> = newest_rows(suite).filter(|row| is_problem(row)).collect();
     let failures = failures(suite);
     let findings: Vec<_> = suite.judged.open_findings().collect();
     let standing = &suite.judged.standing;
@@ -31,14 +27,10 @@ pub(super) fn items(suite: &At<'_>, most: usize) -> (Vec<Item>, usize) {
         + (failures.len() + standing.len()).saturating_sub(most)
         + findings.len().saturating_sub(most);
 
-    let tonight = failures.iter().map(|row| failure(suite, suite.runs.len() - 1, row));
-    let mut items: Vec<_> = tonight
-        .chain(standing.iter().map(|earlier| uncleared(suite, earlier)))
-        .take(most)
-        .collect();
-    items.extend(
-        problems.iter().take(PROBLEMS).map(|row| failure(suite, suite.runs.len() - 1, row)),
-    );
+    let tonight = |row: &&Row| failure(suite, suite.runs.len() - 1, row);
+    let earlier = standing.iter().map(|earlier| uncleared(suite, earlier));
+    let mut items: Vec<_> = failures.iter().map(tonight).chain(earlier).take(most).collect();
+    items.extend(problems.iter().take(PROBLEMS).map(tonight));
     items.extend(problems.is_empty().then(|| empty_run(suite)).flatten());
     items.extend(unread(suite));
     items.extend(future(suite));
@@ -50,14 +42,27 @@ pub(super) fn items(suite: &At<'_>, most: usize) -> (Vec<Item>, usize) {
     (items, more)
 }
 
+pub(super) fn set_aside<'a>(
+    files: impl Iterator<Item = &'a SetAside>,
+    most: usize,
+    reason_chars: usize,
+) -> Section {
+    let row = |it: &SetAside| [words::code(&it.file), words::clipped(&it.reason, reason_chars)];
+    let table = Table::of("Files set aside", &[("File", ""), ("Why", "")], files, most, row);
+    Section::new("set-aside", "Files set aside", [table])
+}
+
+fn newest_rows<'a>(suite: &At<'a>) -> impl Iterator<Item = &'a Row> {
+    suite.history.latest().into_iter().flat_map(|record| &record.rows)
+}
+
 fn is_problem(row: &Row) -> bool {
     row.failure.is_some() && !row.is_regression()
 }
 
 /// Those of the newest run, the newest first.
 fn failures<'a>(suite: &At<'a>) -> Vec<&'a Row> {
-    let rows = suite.history.latest().into_iter().flat_map(|record| &record.rows);
-    let mut failed: Vec<_> = rows.filter(|row| row.is_regression()).collect();
+    let mut failed: Vec<_> = newest_rows(suite).filter(|row| row.is_regression()).collect();
     failed.sort_by_cached_key(|row| {
         suite.failing_since(&row.key()).map_or(usize::MAX, |since| since.nights)
     });
@@ -100,35 +105,26 @@ fn uncleared(suite: &At<'_>, earlier: &Failure) -> Item {
     item.facts.add("Not cleared", why);
     onset(suite, since, "", &mut item.facts);
     add_past(suite, &since.key, &mut item.facts);
-    item.facts.add(
-        "Output",
-        suite.position_of(&earlier.run).map(|run| output(suite, run, row)).unwrap_or_default(),
-    );
+    item.facts.add("Output", suite.position_of(&earlier.run).map(|run| output(suite, run, row)));
     item
 }
 
 fn onset(suite: &At<'_>, since: &FailingSince, age: &str, facts: &mut Facts) {
     let (good, bad) = (since.last_good.as_ref(), &since.first_bad);
     facts.add("First bad run", words::dotted([suite.ref_link(bad), words::quiet(age)]));
-    facts.add(
-        "Last good run",
-        good.map_or_else(|| words::quiet("none stored"), |run| suite.ref_link(run)),
-    );
+    let last_good = good.map_or_else(|| words::quiet("none stored"), |run| suite.ref_link(run));
+    facts.add("Last good run", last_good);
     facts.add("Commits", suite.commit_range(good, bad));
     facts.add("Changed then", words::some(&since.coincides, 4, words::field_change));
 }
 
 fn add_past(suite: &At<'_>, key: &str, facts: &mut Facts) {
-    if let Some(cell) =
-        suite.history.cells().get(suite.history.current_key(key)).filter(|_| suite.runs.len() > 1)
-    {
-        facts.add("Recent runs", suite.cell_strip(cell, 14));
-    }
+    let cell = suite.history.cells().get(suite.history.current_key(key));
+    let cell = cell.filter(|_| suite.runs.len() > 1);
+    facts.add("Recent runs", cell.map(|cell| suite.cell_strip(cell, 14)));
     if let Some(flaky) = suite.flaky(key) {
-        facts.add(
-            "Flaky",
-            format!("failed {} separate times in {}", flaky.episodes, count(flaky.nights, "night")),
-        );
+        let nights = count(flaky.nights, "night");
+        facts.add("Flaky", format!("failed {} separate times in {nights}", flaky.episodes));
     }
 }
 
@@ -139,71 +135,48 @@ pub(super) fn row_item(suite: &At<'_>, row: &Row) -> Item {
     } else {
         suite.cell_link(&row.key())
     };
-    let mut item = Item::new(
-        State::of_row(row),
-        words::failure(row.failure.unwrap_or(FailureKind::Workload)),
-        title,
-    );
+    let label = words::failure(row.failure.unwrap_or(FailureKind::Workload));
+    let mut item = Item::new(State::of_row(row), label, title);
     item.reasons = reasons(&row.reasons);
     item.command = reproduction(row);
     item
 }
 
 pub(super) fn output(suite: &At<'_>, run: usize, row: &Row) -> Html {
-    let workflow =
-        suite.runs[run].run.url.as_deref().map(|url| Html::web_link(Some(url), "workflow run"));
+    let workflow = words::workflow_link(&suite.runs[run].run);
     words::dotted([suite.file_links(run, row)].into_iter().chain(workflow))
 }
 
 pub(super) fn reasons(reasons: &[String]) -> Vec<Html> {
-    let more = reasons
-        .len()
-        .checked_sub(4)
-        .filter(|more| *more > 0)
-        .map(|more| words::quiet(format!("and {more} more")));
-    reasons.iter().take(4).map(|reason| Html::text(words::clip(reason, 700))).chain(more).collect()
+    let more = (reasons.len() > 4).then(|| words::quiet(format!("and {} more", reasons.len() - 4)));
+    reasons.iter().take(4).map(|reason| words::clipped(reason, 700)).chain(more).collect()
 }
 
 /// aorta stores no command, only the recipe.
 fn reproduction(row: &Row) -> Option<String> {
     let of_recipe = |recipe: &str| {
-        format!(
-            "aorta sweep run --recipe {} --output-dir repro --strict",
-            eval_model::shell::quote(recipe)
-        )
+        let recipe = eval_model::shell::quote(recipe);
+        format!("aorta sweep run --recipe {recipe} --output-dir repro --strict")
     };
-    row.reproduce
-        .clone()
-        .or_else(|| row.recipe.as_deref().map(of_recipe))
-        .filter(|command| command.len() <= COMMAND_CHARS)
+    let command = row.reproduce.clone().or_else(|| row.recipe.as_deref().map(of_recipe));
+    command.filter(|command| command.len() <= COMMAND_CHARS)
 }
 
 /// Since when the suite's runs have had problems of their own.
 fn outage(suite: &At<'_>, facts: &mut Facts) {
     let sound = suite.runs.iter().rposition(|run| run.problems.is_empty());
     let first = sound.map_or(0, |sound| sound + 1).min(suite.runs.len() - 1);
-    facts.add(
-        "First bad run",
-        words::dotted([
-            suite.run_link(first),
-            words::quiet(count(suite.runs.len() - first, "run")),
-        ]),
-    );
-    facts.add("Last good run", sound.map(|run| suite.run_link(run)).unwrap_or_default());
-    facts.add(
-        "Host",
-        words::name(suite.runs[suite.runs.len() - 1].host.as_deref().unwrap_or_default()),
-    );
+    let age = words::quiet(count(suite.runs.len() - first, "run"));
+    facts.add("First bad run", words::dotted([suite.run_link(first), age]));
+    facts.add("Last good run", sound.map(|run| suite.run_link(run)));
+    facts.add("Host", suite.runs[suite.runs.len() - 1].host.as_deref().map(words::name));
 }
 
 /// A run that is broken without a row that says so.
 fn empty_run(suite: &At<'_>) -> Option<Item> {
     let problems = &suite.runs.last().filter(|run| !run.problems.is_empty())?.problems;
-    let mut item = Item::new(
-        State::Broken,
-        words::failure(FailureKind::NothingRan),
-        Html::text("The run has no results"),
-    );
+    let title = Html::text("The run has no results");
+    let mut item = Item::new(State::Broken, words::failure(FailureKind::NothingRan), title);
     item.reasons = reasons(problems);
     outage(suite, &mut item.facts);
     Some(item)
@@ -212,17 +185,13 @@ fn empty_run(suite: &At<'_>) -> Option<Item> {
 fn unread(suite: &At<'_>) -> Option<Item> {
     let file = suite.judged.unread.as_ref()?;
     let title = html!("{} was set aside, and may hold newer news", words::code(&file.file));
-    Some(Item {
-        reasons: reasons(std::slice::from_ref(&file.reason)),
-        ..Item::new(State::Unreadable, "Unreadable", title)
-    })
+    let reasons = reasons(std::slice::from_ref(&file.reason));
+    Some(Item { reasons, ..Item::new(State::Unreadable, "Unreadable", title) })
 }
 
 fn future(suite: &At<'_>) -> Option<Item> {
-    let title = html!(
-        "The run of {} is dated in the future",
-        suite.ref_link(suite.judged.future_run.as_ref()?)
-    );
+    let run = suite.ref_link(suite.judged.future_run.as_ref()?);
+    let title = html!("The run of {} is dated in the future", run);
     let reasons = vec![Html::text(
         "Whether the suite is late cannot be told until its next run. Check its machine's clock.",
     )];
@@ -235,16 +204,10 @@ fn late(suite: &At<'_>) -> Option<Item> {
     let silence = words::span(last.generated_at, suite.now);
     let mut item =
         Item::new(State::Late, "Late", html!("No scheduled run since {}", suite.ref_link(last)));
-    let expected = every_hours
-        .map(|hours| format!(", and one is due every {hours} hours"))
-        .unwrap_or_default();
+    let expected = every_hours.map(|hours| format!(", and one is due every {hours} hours"));
     let advice = "Check the schedule, the runner and the publish step.";
-    item.reasons.push(html!(
-        "That was {} before this page was built{}. {}",
-        silence,
-        expected,
-        advice
-    ));
+    let reason = html!("That was {} before this page was built{}. {}", silence, expected, advice);
+    item.reasons.push(reason);
     Some(item)
 }
 
@@ -252,27 +215,22 @@ fn lasting(suite: &At<'_>, finding: &Finding) -> Item {
     let open: Vec<_> =
         finding.shifts.iter().filter(|shift| shift.state == ShiftState::Open).collect();
     let (worst, drifts) = (open[0], finding.shape == Shape::Drift);
-    let others = if open.len() > 1 {
-        words::quiet(format!("and {} more series", open.len() - 1))
+    let others =
+        (open.len() > 1).then(|| words::quiet(format!("and {} more series", open.len() - 1)));
+    let title = Html::join([suite.cell_link(&worst.key)].into_iter().chain(others), " ");
+    let (label, began) = if drifts {
+        ("Slow drift", "Began about")
     } else {
-        Html::default()
+        ("Lasting regression", "First bad run")
     };
-    let title = Html::join([suite.cell_link(&worst.key), others], " ");
-    let mut item = Item::new(
-        State::Regressed,
-        if drifts { "Slow drift" } else { "Lasting regression" },
-        title,
-    );
+    let mut item = Item::new(State::Regressed, label, title);
     let line = |shift: &&Shift| {
         let cell =
             if shift.key == worst.key { Html::default() } else { suite.cell_link(&shift.key) };
         Html::join([cell, super::changes::shift_in_words(shift)], " ")
     };
     item.reasons = open.iter().take(4).map(line).collect();
-    item.facts.add(
-        if drifts { "Began about" } else { "First bad run" },
-        suite.ref_link(&finding.first_bad),
-    );
+    item.facts.add(began, suite.ref_link(&finding.first_bad));
     item.facts.add("Last good run", suite.ref_link(&finding.last_good));
     item.facts.add("Commits", suite.commit_range(Some(&finding.last_good), &finding.first_bad));
     item.facts.add("Changed then", words::some(&finding.coincides, 4, words::field_change));
@@ -288,13 +246,11 @@ fn lasting(suite: &At<'_>, finding: &Finding) -> Item {
 fn flaky(suite: &At<'_>) -> Option<Item> {
     let flipping =
         suite.analysis.flaky.iter().filter(|flaky| suite.failing_since(&flaky.key).is_none());
-    let retried = suite.history.latest()?.rows.iter().filter(|row| row.is_flaky()).map(Row::key);
+    let retried = newest_rows(suite).filter(|row| row.is_flaky()).map(Row::key);
     let keys: std::collections::BTreeSet<_> =
         flipping.map(|flaky| flaky.key.clone()).chain(retried).collect();
-    let title = Html::link(
-        Some(suite.href("index.html#flaky")),
-        format!("{} with unsteady results", count(keys.len(), "cell")),
-    );
+    let label = format!("{} with unsteady results", count(keys.len(), "cell"));
+    let title = suite.link("index.html#flaky", label);
     let reasons = vec![words::some(&keys, 4, |key| suite.cell_link(key))];
     (!keys.is_empty()).then(|| Item { reasons, ..Item::new(State::Flaky, "Flaky", title) })
 }

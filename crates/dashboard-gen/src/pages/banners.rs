@@ -1,6 +1,6 @@
 //! Why the results on a page may not be what they seem.
 
-use crate::html::{Html, html};
+use crate::html::html;
 use crate::suite::At;
 use crate::view::Banner;
 use crate::words;
@@ -12,32 +12,21 @@ pub(super) fn of(suite: &At<'_>) -> Vec<Banner> {
 pub(super) fn trial(suite: &At<'_>) -> Option<Banner> {
     let reasons = &suite.files.last()?.digest.trial;
     let reasons = (!reasons.is_empty()).then(|| words::clip(&reasons.join("; "), 400))?;
-    Some(Banner::new(
-        "info",
-        html!("<b>Trial.</b> The newest run of {} is not published: {}.", suite.name(), reasons),
-    ))
+    let text = html!("The newest run of {} is not published: {}.", suite.name(), reasons);
+    Some(Banner::new("info", html!("<b>Trial.</b> {}", text)))
 }
 
 fn stale(suite: &At<'_>) -> Option<Banner> {
     let (newest, (measured, _)) = (suite.runs.len().checked_sub(1)?, suite.measured?);
     let text = if measured < newest {
-        let workflow = suite.runs[newest]
-            .run
-            .url
-            .as_deref()
-            .map(|url| html!(" ({})", Html::web_link(Some(url), "workflow run")));
+        let workflow =
+            words::workflow_link(&suite.runs[newest].run).map(|link| html!(" ({})", link));
         let (failed, shown) = (suite.run_link(newest), suite.run_link(measured));
-        html!(
-            "The run of {}{} measured nothing. The results below are from {}.",
-            failed,
-            workflow.unwrap_or_default(),
-            shown
-        )
+        let run = html!("The run of {}{}", failed, workflow);
+        html!("{} measured nothing. The results below are from {}.", run, shown)
     } else if suite.is_late() {
-        html!(
-            "A run is overdue. The results below are from {}.",
-            words::moment(suite.runs[newest].run.generated_at)
-        )
+        let shown = words::moment(suite.runs[newest].run.generated_at);
+        html!("A run is overdue. The results below are from {}.", shown)
     } else {
         return None;
     };

@@ -16,11 +16,8 @@ const NEAR: f64 = 5.0;
 
 /// Worst first, and then those nearest to a bound.
 pub(super) fn ordered<'a>(suite: &SuiteView<'a>) -> Vec<&'a Row> {
-    let rows = suite
-        .measured
-        .iter()
-        .flat_map(|(_, record)| &record.rows)
-        .filter(|row| !row.is_about_run());
+    let rows = suite.measured.iter().flat_map(|(_, record)| &record.rows);
+    let rows = rows.filter(|row| !row.is_about_run());
     let mut rows: Vec<_> =
         rows.map(|row| (row, tightest(row).and_then(headroom).unwrap_or(f64::INFINITY))).collect();
     let rank = |row: &Row| {
@@ -38,30 +35,20 @@ pub(super) fn section(suite: &At<'_>, rows: &[&Row]) -> Section {
         if run + 1 == suite.runs.len() { "Tonight's cells" } else { "Cells when last measured" };
     let all = (rows.len() > ON_SUITE_PAGE)
         .then(|| Html::link(Some("cells.html"), format!("All {} cells", rows.len())));
-    Section::new(
-        "cells",
-        title,
-        [
-            table(suite, &rows[..rows.len().min(ON_SUITE_PAGE)]),
-            Block::Note(all.unwrap_or_default()),
-        ],
-    )
-    .with_aside(html!("{}, worst and nearest to a bound first", suite.run_link(run)))
+    let table = table(suite, &rows[..rows.len().min(ON_SUITE_PAGE)]);
+    Section::new("cells", title, [table, Block::Note(all.unwrap_or_default())])
+        .with_aside(html!("{}, worst and nearest to a bound first", suite.run_link(run)))
 }
 
 pub(super) fn page(suite: &At<'_>, rows: &[&Row], number: usize) -> Page {
     let mut page =
         suite_page(suite, &numbered("cells", number), format!("Cells of {}", suite.name()));
-    page.lede = suite
-        .measured
-        .map(|(run, _)| html!("The run of {}, worst first.", suite.run_link(run)))
-        .unwrap_or_default();
+    if let Some((run, _)) = suite.measured {
+        page.lede = html!("The run of {}, worst first.", suite.run_link(run));
+    }
     let pager = || pager(number, rows.len().div_ceil(PER_PAGE), |number| numbered("cells", number));
-    page.add(Section::new(
-        "cells",
-        "",
-        [pager(), table(suite, rows.chunks(PER_PAGE).nth(number).unwrap_or_default()), pager()],
-    ));
+    let shown = rows.chunks(PER_PAGE).nth(number).unwrap_or_default();
+    page.section("cells", "", [pager(), table(suite, shown), pager()]);
     page
 }
 
@@ -85,16 +72,11 @@ fn table(suite: &At<'_>, rows: &[&Row]) -> Block {
         let is_exact = check.is_some_and(|check| check.policy == Policy::Equal);
         let said =
             row.reasons.first().filter(|_| row.verdict != Verdict::Record).or(row.warnings.first());
+        let said = words::quiet(words::clip(said.map_or("", |said| said), 200));
         [
             row_badge(row),
-            Html::join(
-                [
-                    suite.cell_link(&row.key()),
-                    words::quiet(words::clip(said.map_or("", |said| said), 200)),
-                ],
-                "<br>",
-            ),
-            Html::text(words::clip(name.map_or("", |name| name), 60)),
+            Html::join([suite.cell_link(&row.key()), said], "<br>"),
+            words::clipped(name.map_or("", |name| name), 60),
             metric.map(|metric| value(&metric.value, unit, is_exact)).unwrap_or_default(),
             check.map(|check| bound(check, unit)).unwrap_or_default(),
             check.map(meter).unwrap_or_default(),
@@ -129,7 +111,7 @@ pub(super) fn value(value: &Value, unit: Option<&str>, is_exact: bool) -> Html {
     match value {
         _ if value.is_non_finite() => Html::text("not finite"),
         Value::Float(_) if is_exact => Html::text(value.to_string().trim_end_matches(".0")),
-        _ => Html::text(words::clip(&numbers::with_unit(value, unit), 70)),
+        _ => words::clipped(&numbers::with_unit(value, unit), 70),
     }
 }
 

@@ -47,18 +47,12 @@ pub(super) fn in_one_line(suite: &At<'_>) -> Html {
         (changed.gained.len(), "cell", "new"),
         (changed.lost.len(), "cell", "gone"),
     ];
-    let parts = parts
-        .into_iter()
-        .filter(|part| part.0 > 0)
-        .map(|(number, noun, word)| html!("{} {}", count(number, noun), word));
+    let parts = parts.into_iter().filter(|part| part.0 > 0);
+    let parts = parts.map(|(number, noun, word)| html!("{} {}", count(number, noun), word));
     let worst = changed.moves.first().map(|moved| {
         let cell = suite.cell_link(&names::key(&moved.entry, &moved.cell));
-        html!(
-            "{} {} {}",
-            cell,
-            words::clip(&moved.metric, 60),
-            words::movement(moved.percent, moved.kind)
-        )
+        let movement = words::movement(moved.percent, moved.kind);
+        html!("{} {} {}", cell, words::clip(&moved.metric, 60), movement)
     });
     let summary =
         words::dotted(parts.chain([words::some(&changed.toolchain, 2, words::field_change)]));
@@ -83,45 +77,30 @@ pub(super) fn comparison(suite: &At<'_>, changed: &Comparison, most: usize) -> V
         return vec![Block::Note(quiet_line(suite, changed)), skipped];
     }
     let mut facts = Facts::default();
-    facts.add(
-        "Compared with",
-        changed.against.as_ref().map(|run| suite.ref_link(run)).unwrap_or_default(),
-    );
+    facts.add("Compared with", changed.against.as_ref().map(|run| suite.ref_link(run)));
     facts.add("Toolchain", words::some(&changed.toolchain, most, words::field_change));
     facts.add("New cells", words::some(&changed.gained, most, |key| suite.cell_link(key)));
     facts.add("Cells gone", words::some(&changed.lost, most, |key| suite.cell_link(key)));
     let flip = |flip: &Flip| {
-        [
-            suite.cell_link(&flip.key),
-            html!("{} → {}", verdict_badge(flip.before), verdict_badge(flip.after)),
-        ]
+        let verdicts = html!("{} → {}", verdict_badge(flip.before), verdict_badge(flip.after));
+        [suite.cell_link(&flip.key), verdicts]
     };
-    let flips = Table::of(
-        "Changed verdicts",
-        &[("Cell", ""), ("Verdict", "num")],
-        &changed.flips,
-        most,
-        flip,
-    );
+    let columns = [("Cell", ""), ("Verdict", "num")];
+    let flips = Table::of("Changed verdicts", &columns, &changed.flips, most, flip);
     vec![Block::Facts(facts), flips, moves(suite, &changed.moves, most), skipped]
 }
 
 fn moves(suite: &At<'_>, moves: &[Move], most: usize) -> Block {
     let row = |moved: &Move| {
-        let amount = |value: &Value| {
-            Html::text(words::clip(&numbers::with_unit(value, moved.unit.as_deref()), 40))
-        };
+        let amount =
+            |value: &Value| words::clipped(&numbers::with_unit(value, moved.unit.as_deref()), 40);
         // Rounding would make two checksums look alike.
         let exact = |value: &Value| words::code(&words::clip(&value.to_string(), 40));
         let [before, after] = [&moved.before, &moved.after]
             .map(|value| if moved.percent.is_some() { amount(value) } else { exact(value) });
         let cell = suite.cell_link(&names::key(&moved.entry, &moved.cell));
-        [
-            html!("{} {}", cell, words::name(&moved.metric)),
-            before,
-            after,
-            words::movement(moved.percent, moved.kind),
-        ]
+        let metric = html!("{} {}", cell, words::name(&moved.metric));
+        [metric, before, after, words::movement(moved.percent, moved.kind)]
     };
     let columns =
         [("Metric", ""), ("Before", "num wide"), ("After", "num wide"), ("Change", "num")];
@@ -130,17 +109,14 @@ fn moves(suite: &At<'_>, moves: &[Move], most: usize) -> Block {
 
 fn not_compared(skipped: &[NotCompared], most: usize) -> Block {
     let row = |skipped: &NotCompared| {
-        let place: Vec<_> = [&skipped.entry, &skipped.cell, &skipped.metric]
-            .into_iter()
-            .flatten()
-            .map(String::as_str)
-            .collect();
+        let parts = [&skipped.entry, &skipped.cell, &skipped.metric];
+        let place: Vec<_> = parts.into_iter().flatten().map(String::as_str).collect();
         let place = if place.is_empty() {
             Html::text("the whole run")
         } else {
             words::code(&place.join("::"))
         };
-        [place, Html::text(words::clip(&skipped.reason, 300))]
+        [place, words::clipped(&skipped.reason, 300)]
     };
     let table = Table::of("Not compared", &[("What", ""), ("Why", "")], skipped, most, row);
     Block::fold(format!("{} not compared", skipped.len()), [table])
@@ -155,34 +131,26 @@ pub(super) fn over_a_month(suite: &At<'_>) -> Section {
     // With two nights this would repeat what changed tonight.
     let [last, _, .., first] = nights[..] else { return Section::default() };
     let changed = compare::between(suite.history, first, last, &suite.settings.thresholds);
-    Section::new(
-        "month",
-        format!("Over the last {} nights", nights.len()),
-        comparison(suite, &changed, 20),
-    )
+    let title = format!("Over the last {} nights", nights.len());
+    Section::new("month", title, comparison(suite, &changed, 20))
 }
 
 pub(super) fn lasting(suite: &At<'_>) -> Section {
     let analysis = suite.analysis;
     let row = |(finding, shift): (&Finding, &Shift)| {
         let shape = if finding.shape == Shape::Drift { "drift from about" } else { "step on" };
+        let commits = suite.commit_range(Some(&finding.last_good), &finding.first_bad);
+        let toolchain = words::some(&finding.coincides, 3, words::field_change);
         [
             html!("{} {}", suite.cell_link(&shift.key), shift_in_words(shift)),
             html!("{} {}", shape, suite.ref_link(&finding.first_bad)),
-            Html::join(
-                [
-                    suite.commit_range(Some(&finding.last_good), &finding.first_bad),
-                    words::some(&finding.coincides, 3, words::field_change),
-                ],
-                "<br>",
-            ),
+            Html::join([commits, toolchain], "<br>"),
             standing(shift.state),
         ]
     };
-    let shifts = analysis
-        .findings
-        .iter()
-        .flat_map(|finding| finding.shifts.iter().map(move |shift| (finding, shift)));
+    let findings = analysis.findings.iter();
+    let shifts =
+        findings.flat_map(|finding| finding.shifts.iter().map(move |shift| (finding, shift)));
     let columns =
         [("Series", ""), ("When", "wide"), ("Commits and toolchain", "wide"), ("Now", "num")];
     let short = format!(" {} have too little history to judge.", analysis.short_series);
@@ -195,11 +163,8 @@ pub(super) fn lasting(suite: &At<'_>) -> Section {
             format!("{found} {judged} series.{}", if unjudged > 0 { &short } else { "" })
         }
     };
-    Section::new(
-        "lasting",
-        "Lasting changes",
-        [Table::of("Lasting changes", &columns, shifts, 100, row), Block::note(note)],
-    )
+    let table = Table::of("Lasting changes", &columns, shifts, 100, row);
+    Section::new("lasting", "Lasting changes", [table, Block::note(note)])
 }
 
 fn standing(state: ShiftState) -> Html {
@@ -216,22 +181,15 @@ fn standing(state: ShiftState) -> Html {
 pub(super) fn shift_in_words(shift: &Shift) -> Html {
     let [before, after] =
         [shift.before, shift.after].map(|level| words::amount(level, shift.unit.as_deref()));
-    html!(
-        "{} {} → {}, {}",
-        words::name(&shift.metric),
-        before,
-        after,
-        words::movement(shift.percent, shift.kind)
-    )
+    let movement = words::movement(shift.percent, shift.kind);
+    html!("{} {} → {}, {}", words::name(&shift.metric), before, after, movement)
 }
 
 pub(super) fn evidence(shift: &Shift) -> String {
     let ratio = (shift.after - shift.before).abs() / shift.noise;
+    let digits = if ratio < 100.0 { 2 } else { 3 };
     let size = match ratio < 1000.0 {
-        true => format!(
-            "{} times the nightly noise",
-            numbers::significant(ratio, if ratio < 100.0 { 2 } else { 3 })
-        ),
+        true => format!("{} times the nightly noise", numbers::significant(ratio, digits)),
         false => "the series has no noise".to_owned(),
     };
     if shift.confirmed { format!("{size}; repeat runs agreed") } else { size }

@@ -8,9 +8,9 @@ use eval_model::ci_health::{
 use eval_model::{Timestamp, numbers};
 
 use crate::chart::{Plot, Slot, Timeline};
-use crate::html::{Html, html};
+use crate::html::{Html, html, is_web};
 use crate::state::State;
-use crate::view::{Banner, Block, Card, CardEntry, Chart, Facts, Item, Page, Section, Table};
+use crate::view::{Banner, Block, Card, CardEntry, Chart, Facts, Item, Page, Table};
 use crate::{Site, words};
 
 pub(crate) const PAGE: &str = "ci-health/index.html";
@@ -19,13 +19,9 @@ const EVERY_HOURS: f64 = 6.0;
 const MOST_WORKFLOWS: usize = 50;
 
 fn watched(snapshot: &Snapshot) -> impl Iterator<Item = (&Workflow, &[Concern], Option<&Run>)> {
-    let gates = snapshot
-        .critical
-        .iter()
-        .map(|gate| (&gate.workflow, &*gate.concerns, gate.latest_main.as_ref()));
-    gates.chain(
-        snapshot.workflows.iter().map(|job| (&job.workflow, &*job.concerns, job.runs.first())),
-    )
+    let (gates, jobs) = (snapshot.critical.iter(), snapshot.workflows.iter());
+    let gates = gates.map(|gate| (&gate.workflow, &*gate.concerns, gate.latest_main.as_ref()));
+    gates.chain(jobs.map(|job| (&job.workflow, &*job.concerns, job.runs.first())))
 }
 
 fn look(concerns: &[Concern]) -> (State, &'static str) {
@@ -46,11 +42,8 @@ fn badge((state, label): (State, &str)) -> Html {
 fn standing(snapshot: &Snapshot, now: Timestamp) -> (State, &'static str) {
     let stale = liveness::is_late(snapshot.generated_at, EVERY_HOURS, now)
         .then_some((State::Late, "Stale"));
-    watched(snapshot)
-        .map(|(_, concerns, _)| look(concerns))
-        .chain(stale)
-        .min()
-        .unwrap_or((State::Unknown, "No workflows"))
+    let looks = watched(snapshot).map(|(_, concerns, _)| look(concerns));
+    looks.chain(stale).min().unwrap_or((State::Unknown, "No workflows"))
 }
 
 pub(super) fn card(site: &Site) -> Option<Card> {
@@ -77,19 +70,13 @@ pub(super) fn items(site: &Site, root: &str) -> Vec<Item> {
         let (state, label) = look(concerns);
         let mut item = Item::new(state, label, Html::text(words::name(workflow.name())));
         item.reasons =
-            concerns.iter().map(|concern| Html::text(words::clip(&concern.message, 400))).collect();
-        item.facts.add("Latest run", run.map(run_link).unwrap_or_default());
-        Item {
-            place: Html::link(Some(format!("{root}{PAGE}")), "CI health"),
-            advisory: true,
-            ..item
-        }
+            concerns.iter().map(|concern| words::clipped(&concern.message, 400)).collect();
+        item.facts.add("Latest run", run.map(run_link));
+        let place = Html::link(Some(format!("{root}{PAGE}")), "CI health");
+        Item { place, advisory: true, ..item }
     };
-    let mut items: Vec<_> = workflows
-        .filter(|(_, concerns, _)| !concerns.is_empty())
-        .take(MOST_WORKFLOWS)
-        .map(item)
-        .collect();
+    let troubled = workflows.filter(|(_, concerns, _)| !concerns.is_empty());
+    let mut items: Vec<_> = troubled.take(MOST_WORKFLOWS).map(item).collect();
     items.sort_by_key(|item| item.state);
     items
 }
@@ -111,10 +98,8 @@ pub(super) fn page(site: &Site) -> Page {
         ),
     ]);
     let due = liveness::late_after(snapshot.generated_at, EVERY_HOURS);
-    let stale = Banner::new(
-        "bad",
-        html!("<b>Stale.</b> Newer figures were due by {}.", words::moment(due)),
-    );
+    let text = html!("<b>Stale.</b> Newer figures were due by {}.", words::moment(due));
+    let stale = Banner::new("bad", text);
     page.banners.push(Banner { after: (site.now <= due).then(|| words::iso(due)), ..stale });
     page.contents = true;
 
@@ -123,25 +108,17 @@ pub(super) fn page(site: &Site) -> Page {
         title: point.date.clone(),
         ..Slot::default()
     };
-    let charts = Charts {
-        timeline: Timeline::new(
-            "days".to_owned(),
-            &trend.points.iter().map(slot).collect::<Vec<_>>(),
-        ),
-        trend,
-    };
-    let items = items(site, "../").into_iter().map(|item| Item {
-        place: Html::default(),
-        advisory: false,
-        ..item
-    });
-    page.add(Section::new("attention", "Needs a look", [Block::Items(items.collect())]));
-    page.add(Section::new("gating", "Workflows that gate merges", [gates(&snapshot.critical)]));
-    page.add(Section::new("scheduled", "Scheduled workflows", [scheduled(&snapshot.workflows)]));
-    page.add(merge_time(snapshot, &charts));
+    let slots: Vec<_> = trend.points.iter().map(slot).collect();
+    let charts = Charts { timeline: Timeline::new("days".to_owned(), &slots), trend };
+    let at_home = |item| Item { place: Html::default(), advisory: false, ..item };
+    let items = items(site, "../").into_iter().map(at_home);
+    page.section("attention", "Needs a look", [Block::Items(items.collect())]);
+    page.section("gating", "Workflows that gate merges", [gates(&snapshot.critical)]);
+    page.section("scheduled", "Scheduled workflows", [scheduled(&snapshot.workflows)]);
+    page.section("merge", "Merge time", merge_time(snapshot, &charts));
     let trends =
         snapshot.critical.iter().take(MOST_WORKFLOWS).flat_map(|gate| gate_detail(gate, &charts));
-    page.add(Section::new("trends", "Each gating workflow", trends));
+    page.section("trends", "Each gating workflow", trends);
     page.timelines.push(charts.timeline.shapes);
     page
 }
@@ -169,10 +146,8 @@ fn outcome_look(outcome: Option<Outcome>, conclusion: Option<&str>) -> (State, &
 fn strip(runs: &[Run]) -> Html {
     let mark = |run: &Run| {
         let (state, word) = outcome_look(run.outcome, run.conclusion.as_deref());
-        state.mark(
-            Some(&*run.url).filter(|url| crate::html::is_web(url)),
-            &format!("{}: {word}", words::minute(run.created_at)),
-        )
+        let href = Some(&*run.url).filter(|url| is_web(url));
+        state.mark(href, &format!("{}: {word}", words::minute(run.created_at)))
     };
     html!("<span class=\"strip\">{}</span>", Html::join(runs.iter().take(12).rev().map(mark), ""))
 }
@@ -182,11 +157,8 @@ fn percent(rate: Option<f64>) -> Html {
 }
 
 fn pass_rate(rate: PassRate) -> Html {
-    html!(
-        "{}<br>{}",
-        percent(rate.rate),
-        words::quiet(format!("{} of {}", rate.passed, rate.passed + rate.failed))
-    )
+    let share = words::quiet(format!("{} of {}", rate.passed, rate.passed + rate.failed));
+    html!("{}<br>{}", percent(rate.rate), share)
 }
 
 fn minutes(minutes: Option<f64>) -> Html {
@@ -195,10 +167,8 @@ fn minutes(minutes: Option<f64>) -> Html {
 
 fn describe(workflow: &Workflow, concerns: &[Concern], error: Option<&str>) -> Html {
     let said = words::quiet(words::clip(error.unwrap_or(&workflow.why), 300));
-    Html::join(
-        [html!("<b>{}</b> {}", words::name(workflow.name()), badge(look(concerns))), said],
-        "<br>",
-    )
+    let heading = html!("<b>{}</b> {}", words::name(workflow.name()), badge(look(concerns)));
+    Html::join([heading, said], "<br>")
 }
 
 fn gates(gates: &[Gate]) -> Block {
@@ -212,31 +182,24 @@ fn gates(gates: &[Gate]) -> Block {
     ];
     Table::of("Workflows that gate merges", &columns, gates, MOST_WORKFLOWS, |gate| {
         let reruns = words::quiet(format!("{} of {}", gate.flaky.flaky, gate.flaky.commits));
+        let (median, p90) = (minutes(gate.minutes_median), minutes(gate.minutes_p90));
         let figures = [
             pass_rate(gate.main),
             pass_rate(gate.pull_requests),
             html!("{}<br>{}", percent(gate.flaky.rate), reruns),
-            html!(
-                "{}<br><span class=\"quiet\">p90 {}</span>",
-                minutes(gate.minutes_median),
-                minutes(gate.minutes_p90)
-            ),
+            html!("{}<br><span class=\"quiet\">p90 {}</span>", median, p90),
             minutes(gate.queued_median),
         ];
         let is_unread = gate.error.is_some() && gate.runs == 0;
         let figures = figures.map(|figure| if is_unread { words::quiet("–") } else { figure });
-        [describe(&gate.workflow, &gate.concerns, gate.error.as_deref())]
-            .into_iter()
-            .chain(figures)
-            .collect::<Vec<_>>()
+        let described = describe(&gate.workflow, &gate.concerns, gate.error.as_deref());
+        [described].into_iter().chain(figures).collect::<Vec<_>>()
     })
 }
 
 fn jobs(workflow: &Workflow, jobs: Option<&[Job]>) -> Html {
-    let looks = jobs
-        .unwrap_or_default()
-        .iter()
-        .map(|job| (job, outcome_look(job.outcome, job.conclusion.as_deref())));
+    let jobs = jobs.unwrap_or_default().iter();
+    let looks = jobs.map(|job| (job, outcome_look(job.outcome, job.conclusion.as_deref())));
     let mut shown: Vec<_> =
         looks.filter(|(_, look)| workflow.legs || look.0 < State::Passing).collect();
     shown.sort_by_key(|(_, look)| look.0);
@@ -272,25 +235,17 @@ impl Charts {
             values.iter().copied().rfind(|value| !value.is_nan()).filter(|_| values.len() > 1)?;
         let plot = Plot { values, is_percentage: unit == "%", ..Plot::default() };
         let svg = self.timeline.draw(&plot, &format!("{title} by day"))?;
-        Some(Chart {
-            title: Html::text(title),
-            value: Html::text(words::amount((newest * 10.0).round() / 10.0, Some(unit))),
-            svg,
-            note: Html::default(),
-        })
+        let value = Html::text(words::amount((newest * 10.0).round() / 10.0, Some(unit)));
+        Some(Chart { title: Html::text(title), value, svg, note: Html::default() })
     }
 }
 
-fn merge_time(snapshot: &Snapshot, charts: &Charts) -> Section {
+fn merge_time(snapshot: &Snapshot, charts: &Charts) -> Vec<Block> {
     let merge = &snapshot.merge_time;
     if let Some(error) = &merge.error {
-        return Section::new(
-            "merge",
-            "Merge time",
-            [Block::note(format!("Not collected: {}", words::clip(error, 300)))],
-        );
+        return vec![Block::note(format!("Not collected: {}", words::clip(error, 300)))];
     }
-    let hours = |hours: Option<f64>| hours.map(|hours| format!("{hours:.1} h")).unwrap_or_default();
+    let hours = |hours: Option<f64>| hours.map(|hours| format!("{hours:.1} h"));
     let mut figures = Facts::default();
     figures.add("Merged", merge.merged);
     figures.add("Median time to merge", hours(merge.hours_median));
@@ -303,11 +258,7 @@ fn merge_time(snapshot: &Snapshot, charts: &Charts) -> Section {
         charts.of("90th percentile", "h", |point| point.merge.hours_p90),
         charts.of("Open pull requests", "", |point| Some(point.merge.open? as f64)),
     ];
-    Section::new(
-        "merge",
-        "Merge time",
-        [Block::Figures(figures), Block::Charts(drawn.into_iter().flatten().collect())],
-    )
+    vec![Block::Figures(figures), Block::Charts(drawn.into_iter().flatten().collect())]
 }
 
 fn gate_detail(gate: &Gate, charts: &Charts) -> [Block; 3] {
@@ -326,24 +277,13 @@ fn gate_detail(gate: &Gate, charts: &Charts) -> [Block; 3] {
     ];
     let failures = |tallies: &[Tally]| {
         let failed = tallies.iter().filter(|tally| tally.failed > 0);
-        words::some(failed, 6, |tally| {
-            html!(
-                "{} ({} of {})",
-                words::clip(&tally.name, 100),
-                tally.failed,
-                tally.failed + tally.passed
-            )
+        words::some(failed, 6, |Tally { name, passed, failed }| {
+            html!("{} ({} of {})", words::clip(name, 100), failed, failed + passed)
         })
     };
     let mut facts = Facts::default();
-    facts.add(
-        "Runs on main",
-        if gate.main_runs.is_empty() { Html::default() } else { strip(&gate.main_runs) },
-    );
-    facts.add(
-        "Passes in the merge queue",
-        gate.merge_queue.rate.map(|rate| percent(Some(rate))).unwrap_or_default(),
-    );
+    facts.add("Runs on main", (!gate.main_runs.is_empty()).then(|| strip(&gate.main_runs)));
+    facts.add("Passes in the merge queue", gate.merge_queue.rate.map(|rate| percent(Some(rate))));
     facts.add("Jobs that failed on main", failures(&gate.failed_jobs));
     facts.add("Runners with failures", failures(&gate.runners));
     facts.add("Jobs of the latest run", jobs(&gate.workflow, gate.latest_main_jobs.as_deref()));

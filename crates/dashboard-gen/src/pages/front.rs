@@ -1,7 +1,7 @@
 //! The morning page: how each area stands, then what needs a look.
 
-use eval_model::IndexMap;
 use eval_model::numbers::count;
+use eval_model::{Counts, IndexMap};
 
 use super::{attention, banners, changes, ci_health, grid};
 use crate::html::{Html, html};
@@ -20,17 +20,12 @@ pub(super) fn page(site: &Site, suites: &[SuiteView<'_>]) -> Page {
     let (state, label) = overall(suites);
     let seen: Vec<_> = suites.iter().map(|suite| suite.seen_from("")).collect();
     let mut page = Page::new("index.html", label);
-    page.heading = html!(
-        "<span class=\"overall {}\"><i aria-hidden=\"true\">{}</i> {}</span>",
-        state.class(),
-        state.glyph(),
-        label
-    );
+    page.heading = state.with_glyph("overall", label);
     page.lede = lede(&seen);
     page.banners =
         seen.iter().filter(|suite| !suite.advisory).flat_map(banners::trial).take(3).collect();
     page.banners.extend(banners::ageing(seen.iter().filter(|suite| !suite.advisory)));
-    page.add(Section::new("areas", "", [Block::Cards(cards(site, &seen))]));
+    page.section("areas", "", [Block::Cards(cards(site, &seen))]);
     if suites.iter().all(|suite| suite.runs.is_empty()) {
         page.add(getting_started());
     }
@@ -40,15 +35,7 @@ pub(super) fn page(site: &Site, suites: &[SuiteView<'_>]) -> Page {
     if let (Some(only), None) = (with_runs.next(), with_runs.next()) {
         page.add(grid::section(only, &grid::ordered(only), 14));
     }
-    let aside: Vec<_> = site.set_aside().collect();
-    let row = |file: &&eval_model::SetAside| {
-        [words::code(&file.file), Html::text(words::clip(&file.reason, 300))]
-    };
-    page.add(Section::new(
-        "set-aside",
-        "Files set aside",
-        [Table::of("Files set aside", &[("File", ""), ("Why", "")], &aside, 30, row)],
-    ));
+    page.add(attention::set_aside(site.set_aside(), 30, 300));
     page
 }
 
@@ -64,24 +51,19 @@ fn lede(suites: &[At<'_>]) -> Html {
         latest().flat_map(|record| &record.rows).filter(|row| row.is_regression()).count();
     let open = gating().flat_map(|suite| suite.judged.open_findings()).count();
     let standing = gating().map(|suite| suite.judged.standing.len()).sum();
-    let total = |pick: fn(eval_model::Counts) -> usize| {
-        latest().map(|record| pick(record.counts())).sum::<usize>()
-    };
+    let total = |pick: fn(Counts) -> usize| latest().map(|it| pick(it.counts())).sum::<usize>();
+    let (pass, record, skip) = (total(|it| it.pass), total(|it| it.record), total(|it| it.skip));
+    let idle = gating().filter(|suite| suite.runs.is_empty()).count();
     let parts = [
         (failing, format!("{} failing", count(failing, "cell"))),
         (standing, format!("{} not cleared", count(standing, "earlier failure"))),
         (open, count(open, "lasting regression")),
-        (total(|counts| counts.pass), format!("{} passing", total(|counts| counts.pass))),
-        (
-            total(|counts| counts.record),
-            format!("{} without a baseline", total(|counts| counts.record)),
-        ),
-        (total(|counts| counts.skip), format!("{} skipped", total(|counts| counts.skip))),
+        (pass, format!("{pass} passing")),
+        (record, format!("{record} without a baseline")),
+        (skip, format!("{skip} skipped")),
+        (idle, format!("{} with no runs yet", count(idle, "suite"))),
     ];
-    let idle = gating().filter(|suite| suite.runs.is_empty()).count();
-    let parts =
-        parts.into_iter().chain([(idle, format!("{} with no runs yet", count(idle, "suite")))]);
-    let parts = parts.filter(|part| part.0 > 0).map(|part| Html::text(part.1));
+    let parts = parts.into_iter().filter(|part| part.0 > 0).map(|part| Html::text(part.1));
     words::dotted(parts.chain([html!("newest run {}", words::moment(newest))]))
 }
 
@@ -91,31 +73,23 @@ fn cards(site: &Site, suites: &[At<'_>]) -> Vec<Card> {
     suites.iter().for_each(|suite| {
         areas.entry(suite.settings.area.as_deref().ok_or(suite.name())).or_default().push(suite)
     });
-    let groups = areas.into_iter().map(|(area, members)| (area.unwrap_or_default(), members));
-    let card = |(area, members): (&str, Vec<&At<'_>>)| Card {
-        title: words::name(area),
-        state: members
-            .iter()
-            .map(|suite| (suite.advisory, suite.state()))
-            .min()
-            .map_or(State::Unknown, |worst| worst.1),
-        entries: members
-            .iter()
-            .map(|suite| card_entry(suite, suites.len() <= MANY_SUITES))
-            .collect(),
-    };
-    groups.map(card).chain(ci_health::card(site)).collect()
+    let with_strips = suites.len() <= MANY_SUITES;
+    let cards = areas.into_iter().map(|(area, members)| {
+        let worst = members.iter().map(|suite| (suite.advisory, suite.state())).min();
+        Card {
+            title: words::name(area.unwrap_or_default()),
+            state: worst.map_or(State::Unknown, |(_, state)| state),
+            entries: members.iter().map(|suite| card_entry(suite, with_strips)).collect(),
+        }
+    });
+    cards.chain(ci_health::card(site)).collect()
 }
 
 fn card_entry(suite: &At<'_>, with_strip: bool) -> CardEntry {
     let mut lines = Vec::new();
     if let Some(newest) = suite.runs.last() {
-        let counts = if newest.measured {
-            words::verdicts(newest.counts)
-        } else {
-            "nothing measured".to_owned()
-        };
-        lines.push(words::dotted([Html::text(counts), suite.commit(newest.run.commit.as_deref())]));
+        let commit = suite.commit(newest.run.commit.as_deref());
+        lines.push(words::dotted([words::results(newest), commit]));
         lines.extend(with_strip.then(|| {
             suite.strip(14, |run| (State::of_run(suite.runs[run].status), suite.run_label(run)))
         }));
@@ -140,9 +114,8 @@ fn needs_a_look(site: &Site, suites: &[At<'_>]) -> Section {
     for suite in suites {
         let (own, more) = attention::items(suite, ITEMS_PER_SUITE);
         items.extend(own.into_iter().map(|item| Item { place: place(suite, &item), ..item }));
-        notes.extend((more > 0).then(|| {
-            Html::link(Some(suite.href("index.html")), format!("{more} more in {}", suite.name()))
-        }));
+        let label = format!("{more} more in {}", suite.name());
+        notes.extend((more > 0).then(|| suite.link("index.html", label)));
     }
     items.sort_by_key(|item| (item.advisory, item.state));
     let (all, mut bytes) = (items.len(), 0);
@@ -156,20 +129,13 @@ fn needs_a_look(site: &Site, suites: &[At<'_>]) -> Section {
     if all == 0 && suites.iter().any(|suite| !suite.runs.is_empty()) {
         notes.push(Html::text("Nothing fails, nothing is late, and no lasting regression stands."));
     }
-    Section::new(
-        "attention",
-        "Needs a look",
-        [Block::Items(items), Block::Note(words::dotted(notes))],
-    )
+    let blocks = [Block::Items(items), Block::Note(words::dotted(notes))];
+    Section::new("attention", "Needs a look", blocks)
 }
 
 fn place(suite: &At<'_>, item: &Item) -> Html {
-    Html::join(
-        [item.place.clone(), suite.home()]
-            .into_iter()
-            .chain(suite.advisory.then(|| words::tag("advisory"))),
-        " ",
-    )
+    let advisory = suite.advisory.then(|| words::tag("advisory"));
+    Html::join([item.place.clone(), suite.home()].into_iter().chain(advisory), " ")
 }
 
 fn what_changed(suites: &[At<'_>]) -> Section {
@@ -178,18 +144,10 @@ fn what_changed(suites: &[At<'_>]) -> Section {
         [only] => changes::tonight(only, 8),
         _ => {
             let row = |suite: &At<'_>| {
-                [
-                    Html::link(Some(suite.href("index.html#changes")), suite.name()),
-                    changes::in_one_line(suite),
-                ]
+                [suite.link("index.html#changes", suite.name()), changes::in_one_line(suite)]
             };
-            vec![Table::of(
-                "What changed",
-                &[("Suite", "tight"), ("Since its last measured night", "")],
-                with_runs(),
-                2 * MANY_SUITES,
-                row,
-            )]
+            let columns = [("Suite", "tight"), ("Since its last measured night", "")];
+            vec![Table::of("What changed", &columns, with_runs(), 2 * MANY_SUITES, row)]
         }
     };
     Section::new("changes", "What changed", blocks)

@@ -38,11 +38,9 @@ pub(super) fn ordered<'a>(suite: &'a SuiteView<'_>) -> Vec<&'a Workload> {
 }
 
 pub(super) fn section(suite: &At<'_>, workloads: &[&Workload], most: usize) -> Section {
-    let all = (workloads.len() > most).then(|| {
-        Html::link(Some(suite.href("grid.html")), format!("All {} workloads", workloads.len()))
-    });
-    let runs =
-        (!suite.runs.is_empty()).then(|| Html::link(Some(suite.href("runs.html")), "All runs"));
+    let all = (workloads.len() > most)
+        .then(|| suite.link("grid.html", format!("All {} workloads", workloads.len())));
+    let runs = (!suite.runs.is_empty()).then(|| suite.link("runs.html", "All runs"));
     Section::new("history", "History", blocks(suite, &workloads[..workloads.len().min(most)]))
         .with_aside(words::dotted(all.into_iter().chain(runs)))
 }
@@ -53,7 +51,7 @@ pub(super) fn page(suite: &At<'_>, workloads: &[&Workload], number: usize) -> Pa
     let pager =
         pager(number, workloads.len().div_ceil(PER_PAGE), |number| numbered("grid", number));
     let shown = workloads.chunks(PER_PAGE).nth(number).unwrap_or_default();
-    page.add(Section::new("history", "", [pager].into_iter().chain(blocks(suite, shown))));
+    page.section("history", "", [pager].into_iter().chain(blocks(suite, shown)));
     page
 }
 
@@ -64,36 +62,24 @@ fn blocks(suite: &At<'_>, workloads: &[&Workload]) -> Vec<Block> {
     let runs: Vec<_> =
         columns(suite).map(|run| (run, suite.run_href(run), suite.runs[run].run.date())).collect();
     let marks = |mark: &dyn Fn(usize, &str, &str) -> Html| {
-        Html::join(
-            runs.iter().map(|(run, href, date)| html!("<td>{}</td>", mark(*run, href, date))),
-            "",
-        )
+        let marks = runs.iter().map(|(run, href, date)| mark(*run, href, date));
+        Html::join(marks.map(|mark| html!("<td>{}</td>", mark)), "")
     };
     let whole = marks(&|run, href, date| {
         State::of_run(suite.runs[run].status)
             .mark(Some(href), &format!("{date}: {}", suite.run_label(run)))
     });
     let row = |workload: &&Workload| {
-        let name = Html::join(
-            [
-                suite.workload_link(workload),
-                words::quiet(if workload.current { "" } else { "gone" }),
-            ],
-            " ",
-        );
-        (
-            name,
-            marks(&|run, href, date| {
-                counts_mark(verdicts(suite, workload, run).collect(), Some(href), date)
-            }),
-        )
+        let gone = words::quiet(if workload.current { "" } else { "gone" });
+        let marks = marks(&|run, href, date| {
+            counts_mark(verdicts(suite, workload, run).collect(), Some(href), date)
+        });
+        (Html::join([suite.workload_link(workload), gone], " "), marks)
     };
     let rows =
         [(html!("<b>Whole run</b>"), whole)].into_iter().chain(workloads.iter().map(row)).collect();
-    vec![
-        Block::Grid(Grid { runs: columns(suite).map(|run| heading(suite, run)).collect(), rows }),
-        legend(),
-    ]
+    let runs = columns(suite).map(|run| heading(suite, run)).collect();
+    vec![Block::Grid(Grid { runs, rows }), legend()]
 }
 
 fn heading(suite: &At<'_>, run: usize) -> Html {
@@ -103,10 +89,8 @@ fn heading(suite: &At<'_>, run: usize) -> Html {
     let starts_month = run == columns(suite).start
         || !words::day(&suite.runs[run - 1].run.date()).ends_with(month);
     let changes = suite.toolchain_changes(run);
-    let told = changes
-        .iter()
-        .take(5)
-        .map(|change| format!("; {} {} → {}", change.name, change.before, change.after));
+    let told =
+        changes.iter().take(5).map(|it| format!("; {} {} → {}", it.name, it.before, it.after));
     let title = words::minute(summary.run.generated_at) + &words::name(&told.collect::<String>());
     let flags = [(!changes.is_empty(), "▲"), (!summary.scheduled, "m")]
         .map(|(holds, flag)| if holds { flag } else { "" });

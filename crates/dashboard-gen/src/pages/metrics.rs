@@ -29,17 +29,12 @@ impl<'a> Source<'a> {
         let first = suite.runs.len().saturating_sub(CHARTED_RUNS);
         let slot = |run: usize| {
             let (summary, changes) = (&suite.runs[run], suite.toolchain_changes(run));
-            let told: String = changes
-                .iter()
-                .map(|change| format!(", {} {}", change.name, change.after))
-                .collect();
+            let told: String =
+                changes.iter().map(|it| format!(", {} {}", it.name, it.after)).collect();
             let date = summary.run.date();
+            let manual = if summary.scheduled { "" } else { ", manual" };
             Slot {
-                title: format!(
-                    "{date}{}{}",
-                    if summary.scheduled { "" } else { ", manual" },
-                    words::clip(&told, 80)
-                ),
+                title: format!("{date}{manual}{}", words::clip(&told, 80)),
                 href: Some(suite.run_href(run)),
                 manual: !summary.scheduled,
                 toolchain_changed: !changes.is_empty(),
@@ -47,24 +42,17 @@ impl<'a> Source<'a> {
             }
         };
         let slots: Vec<_> = (first..suite.runs.len()).map(slot).collect();
-        Self {
-            timeline: Timeline::new(format!("runs-{}", names::slug(suite.name())), &slots),
-            first,
-            suite,
-        }
+        let timeline = Timeline::new(format!("runs-{}", names::slug(suite.name())), &slots);
+        Self { timeline, first, suite }
     }
 
     fn cell(&self, key: &str) -> Option<Measured<'_>> {
         let mut shifts: HashMap<_, Vec<_>> = HashMap::new();
-        self.suite.shifts_of(key).for_each(|(finding, shift)| {
-            shifts.entry(shift.metric.as_str()).or_default().push((finding, shift))
-        });
-        Some(Measured {
-            source: self,
-            past: self.suite.history.cells().get(key)?,
-            row: self.suite.rows.get(key).copied(),
-            shifts,
-        })
+        for &(finding, shift) in self.suite.shifts_of(key) {
+            shifts.entry(shift.metric.as_str()).or_default().push((finding, shift));
+        }
+        let past = self.suite.history.cells().get(key)?;
+        Some(Measured { source: self, past, row: self.suite.rows.get(key).copied(), shifts })
     }
 }
 
@@ -111,14 +99,12 @@ fn table(devices: &[Measured<'_>], metrics: Vec<(&str, &Series)>) -> Block {
     let values = devices.iter().map(|device| {
         (if devices.len() > 1 { device.source.suite.name() } else { "Value" }, "num")
     });
-    let columns: Vec<_> = [("Metric", "")]
-        .into_iter()
-        .chain(values)
-        .chain([("Bound", "num wide"), ("Headroom", "num"), ("History", "num wide")])
-        .collect();
+    let mut columns = vec![("Metric", "")];
+    columns.extend(values);
+    columns.extend([("Bound", "num wide"), ("Headroom", "num"), ("History", "num wide")]);
     Table::of("Metrics without a chart", &columns, metrics, LISTED_METRICS, |(name, series)| {
         let check = own.check(name);
-        let mut row = vec![Html::text(words::clip(name, 100))];
+        let mut row = vec![words::clipped(name, 100)];
         row.extend(devices.iter().map(|device| device.newest(name)));
         row.push(
             check.map(|check| cells::bound(check, series.unit.as_deref())).unwrap_or_default(),
@@ -149,11 +135,8 @@ impl Measured<'_> {
             return Html::default();
         };
         let date = words::day(&self.source.suite.runs[run].run.date());
-        html!(
-            "{} {}",
-            cells::value(&value, unit, series.is_exact()),
-            words::quiet(format!("on {date}"))
-        )
+        let value = cells::value(&value, unit, series.is_exact());
+        html!("{} {}", value, words::quiet(format!("on {date}")))
     }
 
     /// Since when a checksum or a constant has had its value.
@@ -177,15 +160,9 @@ impl Measured<'_> {
         let (suite, series) = (&self.source.suite, self.past.series.get(metric)?);
         let (name, check) = (words::clip(metric, 100), self.check(metric));
         let plot = self.plot(metric, series);
-        let unit = series
-            .unit
-            .as_deref()
-            .map(|unit| format!(" in {}", words::clip(unit, 30)))
-            .unwrap_or_default();
-        let svg = self
-            .source
-            .timeline
-            .draw(&plot, &format!("{name}{unit} over {} runs", plot.values.len()))?;
+        let unit = series.unit.as_deref().map(|unit| format!(" in {}", words::clip(unit, 30)));
+        let label = format!("{name}{} over {} runs", unit.unwrap_or_default(), plot.values.len());
+        let svg = self.source.timeline.draw(&plot, &label)?;
         let direction = match series.better {
             Some(Better::Lower) => "lower is better",
             Some(Better::Higher) => "higher is better",
@@ -194,28 +171,19 @@ impl Measured<'_> {
         let bound = check.map(|check| {
             html!("bound {} {}", cells::bound(check, series.unit.as_deref()), cells::meter(check))
         });
-        let shifts =
-            self.shifts.get(metric).into_iter().flatten().take(2).map(|(finding, shift)| {
-                let shape = if finding.shape == Shape::Drift { "drift from" } else { "step on" };
-                html!(
-                    "{} {} {}",
-                    shape,
-                    suite.ref_link(&finding.first_bad),
-                    words::movement(shift.percent, shift.kind)
-                )
-            });
+        let shifts = self.shifts.get(metric).into_iter().flatten();
+        let shifts = shifts.take(2).map(|(finding, shift)| {
+            let shape = if finding.shape == Shape::Drift { "drift from" } else { "step on" };
+            let movement = words::movement(shift.percent, shift.kind);
+            html!("{} {} {}", shape, suite.ref_link(&finding.first_bad), movement)
+        });
         let device =
             names_device.then(|| suite.runs.last()?.conditions.device.as_deref().map(words::name));
         let device = device.map(|device| {
             html!(" {} {}", words::tag(suite.name()), words::quiet(device.unwrap_or_default()))
         });
         let note = words::dotted(shifts.chain(bound).chain([Html::text(direction)]));
-        Some(Chart {
-            title: html!("{}{}", name, device.unwrap_or_default()),
-            value: self.newest(metric),
-            svg,
-            note,
-        })
+        Some(Chart { title: html!("{}{}", name, device), value: self.newest(metric), svg, note })
     }
 
     fn plot(&self, metric: &str, series: &Series) -> Plot {
@@ -229,23 +197,15 @@ impl Measured<'_> {
             } else {
                 slot(&finding.first_bad)?
             };
-            Some(Step {
-                from: (slot(&finding.last_good)?, shift.before),
-                to: (reached, shift.after),
-            })
+            let from = (slot(&finding.last_good)?, shift.before);
+            Some(Step { from, to: (reached, shift.after) })
         };
+        let spread_runs = self.runs().take_while(|_| has_spread);
+        let failed = self.runs().filter(|&run| self.past.verdict(run) == Some(Verdict::Fail));
         Plot {
             values: self.runs().map(|run| series.number(run).unwrap_or(f64::NAN)).collect(),
-            spreads: self
-                .runs()
-                .take_while(|_| has_spread)
-                .map(|run| series.spread(run).unwrap_or_default())
-                .collect(),
-            failed: self
-                .runs()
-                .filter(|&run| self.past.verdict(run) == Some(Verdict::Fail))
-                .map(|run| run - first)
-                .collect(),
+            spreads: spread_runs.map(|run| series.spread(run).unwrap_or_default()).collect(),
+            failed: failed.map(|run| run - first).collect(),
             bound: bound
                 .and_then(|check| Some((check.policy.as_str(), check.bound.as_ref()?.as_f64()?))),
             steps: self.shifts.get(metric).into_iter().flatten().filter_map(step).collect(),
@@ -265,14 +225,9 @@ pub(super) fn legend() -> Block {
         (dot("bad"), "cell failed"),
     ];
     let keys = keys.map(|(shape, word)| {
-        html!(
-            "<span><svg viewBox=\"0 0 22 12\" aria-hidden=\"true\">{}</svg>{}</span>",
-            shape,
-            word
-        )
+        let picture = html!("<svg viewBox=\"0 0 22 12\" aria-hidden=\"true\">{}</svg>", shape);
+        html!("<span>{}{}</span>", picture, word)
     });
-    Block::Note(html!(
-        "<span class=\"legend\">{}<span>A point opens its run.</span></span>",
-        Html::join(keys, "")
-    ))
+    let keys = Html::join(keys, "");
+    Block::Note(html!("<span class=\"legend\">{}<span>A point opens its run.</span></span>", keys))
 }

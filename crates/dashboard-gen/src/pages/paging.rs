@@ -16,11 +16,8 @@ pub(super) fn numbered(stem: &str, number: usize) -> String {
 
 /// Links to the first and last of `count` pages, and to those near `current`.
 pub(super) fn pager(current: usize, count: usize, file: impl Fn(usize) -> String) -> Block {
-    let mut shown: Vec<_> = [0]
-        .into_iter()
-        .chain(current.saturating_sub(4)..count.min(current + 5))
-        .chain([count - 1])
-        .collect();
+    let near = current.saturating_sub(4)..count.min(current + 5);
+    let mut shown: Vec<_> = [0].into_iter().chain(near).chain([count - 1]).collect();
     shown.dedup();
     let link = |number: usize| match number == current {
         true => html!("<b aria-current=\"page\">{}</b>", number + 1),

@@ -8,7 +8,7 @@ use super::{attention, cells, changes};
 use crate::html::{Html, html};
 use crate::state::{State, row_badge, verdict_badge};
 use crate::suite::At;
-use crate::view::{Block, Facts, Page, Section, Table};
+use crate::view::{Block, Facts, Page, Table};
 use crate::words;
 
 /// A run with more cells than this lists only those that need a look.
@@ -27,17 +27,14 @@ pub(super) fn page(suite: &At<'_>, run: usize) -> Page {
     let neighbour = |run: usize, label| {
         (run < suite.runs.len()).then(|| Html::link(Some(suite.run_href(run)), label))
     };
-    let neighbours = words::dotted(
-        [neighbour(run.wrapping_sub(1), "← Earlier"), neighbour(run + 1, "Later →")]
-            .into_iter()
-            .flatten(),
-    );
-    page.add(Section::new("facts", "", [Block::Note(neighbours), Block::Facts(facts(suite, run))]));
-    page.add(Section::new("attention", "Needs a look", notable(suite, run)));
-    page.add(Section::new("changes", "What changed", what_changed(suite, run)));
-    page.add(Section::new("cells", "Cells", [all_cells(suite, run)]));
-    page.add(Section::new("files", "Kept files", [files(suite, run)]));
-    page.add(Section::new("time", "Where the time went", time(suite, run)));
+    let neighbours = [neighbour(run.wrapping_sub(1), "← Earlier"), neighbour(run + 1, "Later →")];
+    let neighbours = words::dotted(neighbours.into_iter().flatten());
+    page.section("facts", "", [Block::Note(neighbours), Block::Facts(facts(suite, run))]);
+    page.section("attention", "Needs a look", notable(suite, run));
+    page.section("changes", "What changed", what_changed(suite, run));
+    page.section("cells", "Cells", [all_cells(suite, run)]);
+    page.section("files", "Kept files", [files(suite, run)]);
+    page.section("time", "Where the time went", time(suite, run));
     page
 }
 
@@ -61,70 +58,50 @@ pub(super) fn list(suite: &At<'_>) -> Page {
         ("Toolchain", "wide"),
     ];
     let mut page = suite_page(suite, "runs.html", format!("Runs of {}", suite.name()));
-    page.add(Section::new(
-        "runs",
-        "",
-        [Table::of("Runs", &columns, (0..suite.runs.len()).rev(), LISTED_RUNS, row)],
-    ));
+    let newest_first = (0..suite.runs.len()).rev();
+    page.section("runs", "", [Table::of("Runs", &columns, newest_first, LISTED_RUNS, row)]);
     page
 }
 
 fn badge(suite: &At<'_>, run: usize) -> Html {
     let kind = if suite.files[run].digest.trial.is_empty() { "manual" } else { "trial" };
     let badge = State::of_run(suite.runs[run].status).badge_saying(suite.run_label(run));
-    Html::join(
-        [badge].into_iter().chain((!suite.runs[run].scheduled).then(|| words::tag(kind))),
-        " ",
-    )
+    let tag = (!suite.runs[run].scheduled).then(|| words::tag(kind));
+    Html::join([badge].into_iter().chain(tag), " ")
 }
 
 pub(super) fn summary_line(suite: &At<'_>, run: usize) -> Html {
-    let RunSummary { run: named, counts, measured, dirty, .. } = &suite.runs[run];
+    let summary @ RunSummary { run: named, dirty, .. } = &suite.runs[run];
     words::dotted([
-        Html::text(if *measured {
-            words::verdicts(*counts)
-        } else {
-            "nothing measured".to_owned()
-        }),
+        words::results(summary),
         Html::link(Some(suite.run_href(run)), words::moment(named.generated_at)),
         suite.commit(named.commit.as_deref()),
         if *dirty { words::tag("uncommitted changes") } else { Html::default() },
-        named
-            .url
-            .as_deref()
-            .map(|url| Html::web_link(Some(url), "workflow run"))
-            .unwrap_or_default(),
+        words::workflow_link(named).unwrap_or_default(),
     ])
 }
 
 /// The machine, and the versions whose change is marked.
 pub(super) fn toolchain(run: &RunSummary) -> Facts {
     let mut facts = Facts::default();
-    for (label, value) in [
-        ("Device", &run.conditions.device),
-        ("Power mode", &run.conditions.power_mode),
-        ("Host", &run.host),
-    ] {
-        facts.add(label, words::name(value.as_deref().unwrap_or_default()));
-    }
+    facts.add("Device", run.conditions.device.as_deref().map(words::name));
+    facts.add("Power mode", run.conditions.power_mode.as_deref().map(words::name));
+    facts.add("Host", run.host.as_deref().map(words::name));
     if run.gpu_count > 0 {
         facts.add("GPUs", run.gpu_count);
     }
-    run.toolchain
-        .iter()
-        .take(30)
-        .for_each(|(tool, version)| facts.add(words::name(tool), words::code(version)));
+    for (tool, version) in run.toolchain.iter().take(30) {
+        facts.add(words::name(tool), words::code(version));
+    }
     facts
 }
 
 fn facts(suite: &At<'_>, run: usize) -> Facts {
     let summary = &suite.runs[run];
     let mut facts = toolchain(summary);
-    summary
-        .provenance
-        .iter()
-        .take(30)
-        .for_each(|(what, version)| facts.add(words::name(what), words::code(version)));
+    for (what, version) in summary.provenance.iter().take(30) {
+        facts.add(words::name(what), words::code(version));
+    }
     facts.add("Run id", words::code(&summary.run.id));
     facts.add("Changed", words::some(suite.toolchain_changes(run), 10, words::field_change));
     facts.add("A trial, because", words::clip(&suite.files[run].digest.trial.join("; "), 400));
@@ -142,30 +119,19 @@ fn notable(suite: &At<'_>, run: usize) -> Vec<Block> {
     };
     let row = |row: &Row| {
         let why = row.earlier_failures.first().filter(|_| row.is_flaky()).or(row.reasons.first());
-        [
-            row_badge(row),
-            suite.cell_link(&row.key()),
-            Html::text(words::clip(why.map_or("", |why| why), 300)),
-        ]
+        let why = words::clipped(why.map_or("", |why| why), 300);
+        [row_badge(row), suite.cell_link(&row.key()), why]
     };
     let unexplained =
         if failed.is_empty() { attention::reasons(&suite.runs[run].problems) } else { Vec::new() };
     let more = digest.notable_count - digest.notable.len();
+    let more = (more > 0).then(|| html!("{} more are in the run's record.", more));
+    let columns = [("Verdict", "tight"), ("Cell", ""), ("Why", "")];
     vec![
         Block::List(unexplained),
         Block::Items(failed.iter().map(item).collect()),
-        Table::of(
-            "Skipped or retried",
-            &[("Verdict", "tight"), ("Cell", ""), ("Why", "")],
-            others,
-            usize::MAX,
-            row,
-        ),
-        Block::note(if more > 0 {
-            format!("{more} more are in the run's record.")
-        } else {
-            String::new()
-        }),
+        Table::of("Skipped or retried", &columns, others, usize::MAX, row),
+        Block::Note(more.unwrap_or_default()),
     ]
 }
 
@@ -177,11 +143,10 @@ fn what_changed(suite: &At<'_>, run: usize) -> Vec<Block> {
     };
     match suite.runs[..run].iter().rposition(is_before).filter(|_| is_recent && summary.measured) {
         Some(_) if run + 1 == suite.runs.len() => changes::tonight(suite, 40),
-        Some(earlier) => changes::comparison(
-            suite,
-            &compare::between(suite.history, earlier, run, &suite.settings.thresholds),
-            40,
-        ),
+        Some(earlier) => {
+            let changed = compare::between(suite.history, earlier, run, &suite.settings.thresholds);
+            changes::comparison(suite, &changed, 40)
+        }
         None => Vec::new(),
     }
 }
@@ -193,56 +158,36 @@ fn all_cells(suite: &At<'_>, run: usize) -> Block {
         let others = html!(
             "Only cells that need a look are listed. The values of the others are on their workloads' charts."
         );
-        return Block::Note(if listed {
-            Html::link(Some("cells.html"), format!("All {total} cells"))
-        } else {
-            others
-        });
+        let all = Html::link(Some("cells.html"), format!("All {total} cells"));
+        return Block::Note(if listed { all } else { others });
     }
-    let judged = suite
-        .history
-        .cells()
-        .iter()
-        .filter_map(|(key, cell)| Some((key, cell, cell.verdict(run)?)));
+    let cells = suite.history.cells().iter();
+    let judged = cells.filter_map(|(key, cell)| Some((key, cell, cell.verdict(run)?)));
     let row = |(key, cell, verdict): (&String, &CellHistory, Verdict)| {
         [verdict_badge(verdict), suite.cell_link(key), values(cell, run)]
     };
-    Table::of(
-        "Cells",
-        &[("Verdict", "tight"), ("Cell", ""), ("Values", "")],
-        judged,
-        LISTED_CELLS,
-        row,
-    )
+    let columns = [("Verdict", "tight"), ("Cell", ""), ("Values", "")];
+    Table::of("Cells", &columns, judged, LISTED_CELLS, row)
 }
 
 /// Metrics with a direction first.
 fn values(cell: &CellHistory, run: usize) -> Html {
-    let mut measured: Vec<_> = cell
-        .series
-        .iter()
-        .filter_map(|(name, series)| Some((name, series, series.value(run)?)))
-        .collect();
+    let series = cell.series.iter();
+    let mut measured: Vec<_> =
+        series.filter_map(|(name, series)| Some((name, series, series.value(run)?))).collect();
     measured.sort_by_key(|(_, series, _)| series.better.is_none());
     words::some(measured, 6, |(name, series, value)| {
-        html!(
-            "{} {}",
-            words::quiet(words::clip(name, 60)),
-            cells::value(&value, series.unit.as_deref(), series.is_exact())
-        )
+        let value = cells::value(&value, series.unit.as_deref(), series.is_exact());
+        html!("{} {}", words::quiet(words::clip(name, 60)), value)
     })
 }
 
 fn files(suite: &At<'_>, run: usize) -> Block {
-    let kept = suite.files[run]
-        .digest
-        .files
-        .iter()
-        .filter_map(|file| Some((file, suite.kept.path(run, file)?)));
-    Block::List(
-        kept.map(|(file, path)| Html::link(Some(format!("../../{path}")), words::code(file)))
-            .collect(),
-    )
+    let link = |file: &String| {
+        let path = suite.kept.path(run, file)?;
+        Some(Html::link(Some(format!("../../{path}")), words::code(file)))
+    };
+    Block::List(suite.files[run].digest.files.iter().filter_map(link).collect())
 }
 
 fn time(suite: &At<'_>, run: usize) -> [Block; 3] {
@@ -260,11 +205,9 @@ fn time(suite: &At<'_>, run: usize) -> [Block; 3] {
     let job = |job: &JobReport| {
         let place =
             job.node.iter().chain(&job.devices).map(String::as_str).collect::<Vec<_>>().join(" ");
+        let name = format!("{} {}", job.entry, names::params_prefix(&job.params));
         [
-            words::code(
-                format!("{} {}", job.entry, names::params_prefix(&job.params))
-                    .trim_end_matches([' ', '/']),
-            ),
+            words::code(name.trim_end_matches([' ', '/'])),
             duration(Some(job.seconds)),
             duration(job.queue_wait_sec),
             job.peak_memory_bytes.map(|bytes| html!("{} MiB", bytes >> 20)).unwrap_or_default(),
@@ -279,19 +222,11 @@ fn time(suite: &At<'_>, run: usize) -> [Block; 3] {
         ("On", "wide"),
     ];
     let (shown, all) = (digest.slowest_jobs.len(), digest.job_count);
+    let stage_columns = [("Stage", ""), ("Took", "num"), ("Limit", "num")];
+    let cut = (all > shown).then(|| html!("The slowest {} of {} jobs.", shown, all));
     [
-        Table::of(
-            "Stages",
-            &[("Stage", ""), ("Took", "num"), ("Limit", "num")],
-            &digest.stages,
-            100,
-            stage,
-        ),
+        Table::of("Stages", &stage_columns, &digest.stages, 100, stage),
         Table::of("Slowest jobs", &columns, &digest.slowest_jobs, shown, job),
-        Block::note(if all > shown {
-            format!("The slowest {shown} of {all} jobs.")
-        } else {
-            String::new()
-        }),
+        Block::Note(cut.unwrap_or_default()),
     ]
 }

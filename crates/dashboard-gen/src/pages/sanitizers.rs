@@ -18,32 +18,20 @@ pub(super) fn applies(suite: &SuiteView<'_>) -> bool {
 
 pub(super) fn page(suites: &[SuiteView<'_>]) -> Page {
     let mut page = Page::new(PAGE, "Sanitizers");
-    for suite in suites
-        .iter()
-        .filter(|suite| applies(suite))
-        .take(MOST_SUITES)
-        .map(|suite| suite.seen_from("../"))
-    {
+    let shown = suites.iter().filter(|suite| applies(suite)).take(MOST_SUITES);
+    for suite in shown.map(|suite| suite.seen_from("../")) {
         page.banners.extend(banners::of(&suite));
         let blocks = match suite.measured {
             None => vec![Block::note("No run is stored.")],
             Some((run, record)) => {
-                let about = html!(
-                    "{} in the run of {}. More on {}.",
-                    words::verdicts(record.counts()),
-                    suite.run_link(run),
-                    suite.home()
-                );
-                [Block::Note(about)]
-                    .into_iter()
-                    .chain(summary::blocks(&suite, Workload::Sanitizers))
-                    .collect()
+                let (verdicts, run) = (words::verdicts(record.counts()), suite.run_link(run));
+                let about = html!("{} in the run of {}. More on {}.", verdicts, run, suite.home());
+                let reports = summary::blocks(&suite, Workload::Sanitizers);
+                [Block::Note(about)].into_iter().chain(reports).collect()
             }
         };
-        page.add(
-            Section::new(format!("suite-{}", page.sections.len()), suite.name(), blocks)
-                .with_aside(suite.badges()),
-        );
+        let id = format!("suite-{}", page.sections.len());
+        page.add(Section::new(id, suite.name(), blocks).with_aside(suite.badges()));
     }
     if page.sections.is_empty() {
         page.lede = html!(

@@ -1,7 +1,7 @@
 //! A suite's own page.
 
 use eval_model::numbers::count;
-use eval_model::{Flaky, Row, SetAside};
+use eval_model::{Flaky, Row};
 
 use super::{attention, banners, cells, changes, grid, run};
 use crate::html::{Html, html, is_web};
@@ -24,21 +24,14 @@ pub(super) fn page(suite: &At<'_>, rows: &[&Row], workloads: &[&Workload]) -> Pa
         }
         Some(newest) => {
             page.lede = run::summary_line(suite, newest);
-            page.add(Section::new(
-                "facts",
-                "",
-                [Block::Facts(run::toolchain(&suite.runs[newest]))],
-            ));
+            page.section("facts", "", [Block::Facts(run::toolchain(&suite.runs[newest]))]);
             let (items, more) = attention::items(suite, 25);
             let more = (more > 0).then(|| {
                 Html::link((!rows.is_empty()).then_some("cells.html"), format!("{more} more"))
             });
-            page.add(Section::new(
-                "attention",
-                "Needs a look",
-                [Block::Items(items), Block::Note(more.unwrap_or_default())],
-            ));
-            page.add(Section::new("changes", "What changed", changes::tonight(suite, 40)));
+            let blocks = [Block::Items(items), Block::Note(more.unwrap_or_default())];
+            page.section("attention", "Needs a look", blocks);
+            page.section("changes", "What changed", changes::tonight(suite, 40));
             kinds::sections(suite).into_iter().for_each(|section| page.add(section));
             page.add(grid::section(suite, workloads, 40));
             page.add(changes::lasting(suite));
@@ -47,16 +40,7 @@ pub(super) fn page(suite: &At<'_>, rows: &[&Row], workloads: &[&Workload]) -> Pa
             page.add(cells::section(suite, rows));
         }
     }
-    let row =
-        |file: &SetAside| [words::code(&file.file), Html::text(words::clip(&file.reason, 500))];
-    let aside = Table::of(
-        "Files set aside",
-        &[("File", ""), ("Why", "")],
-        &suite.history.set_aside,
-        200,
-        row,
-    );
-    page.add(Section::new("set-aside", "Files set aside", [aside]));
+    page.add(attention::set_aside(suite.history.set_aside.iter(), 200, 500));
     page.add(about(suite));
     page
 }
@@ -68,19 +52,13 @@ fn flaky(suite: &At<'_>, rows: &[&Row]) -> Section {
         [suite.cell_link(&flaky.key), times, strip.unwrap_or_default()]
     };
     let columns = [("Cell", ""), ("Began to fail", ""), ("Recent runs", "num wide")];
-    let retried = |row: &&Row| {
-        [suite.cell_link(&row.key()), Html::text(words::clip(&row.earlier_failures[0], 300))]
-    };
+    let retried =
+        |row: &&Row| [suite.cell_link(&row.key()), words::clipped(&row.earlier_failures[0], 300)];
     let tonight = rows.iter().filter(|row| row.is_flaky());
+    let retry_columns = [("Passed only on retry", ""), ("First failure", "")];
     let blocks = [
         Table::of("Cells that keep flipping", &columns, &suite.analysis.flaky, 50, flipping),
-        Table::of(
-            "Passes on retry",
-            &[("Passed only on retry", ""), ("First failure", "")],
-            tonight,
-            50,
-            retried,
-        ),
+        Table::of("Passes on retry", &retry_columns, tonight, 50, retried),
     ];
     Section::new("flaky", "Flaky cells", blocks)
 }
@@ -97,15 +75,9 @@ fn about(suite: &At<'_>) -> Section {
             None => html!("{}: {}", words::name(label), words::code(place)),
         }
     };
-    let text = suite
-        .settings
-        .about
-        .as_deref()
-        .map(|about| docs::snippet(&words::clip(about, 50_000), suite.repo_url));
+    let about = suite.settings.about.as_deref();
+    let text = about.map(|about| docs::snippet(&words::clip(about, 50_000), suite.repo_url));
     let sources = Block::List(suite.settings.sources.iter().take(100).map(source).collect());
-    Section::new(
-        "about",
-        "How these checks work",
-        [Block::Prose(text.unwrap_or_default()), sources],
-    )
+    let blocks = [Block::Prose(text.unwrap_or_default()), sources];
+    Section::new("about", "How these checks work", blocks)
 }

@@ -21,21 +21,12 @@ pub(super) fn page<'a>(
 ) -> Page {
     let sheet = &workload.pages[number];
     let shares_cells = |peer: &&SuiteView<'_>| {
-        sheet
-            .cells
-            .iter()
-            .any(|shown| peer.history.cells().contains_key(suite.cell(shown.position).0))
+        let theirs = peer.history.cells();
+        sheet.cells.iter().any(|shown| theirs.contains_key(suite.cell(shown.position).0))
     };
-    let peers = all
-        .iter()
-        .filter(|other| are_peers(suite.settings, other.settings))
-        .filter(shares_cells)
-        .take(MOST_PEERS);
-    let sources: Vec<_> = [suite.inside()]
-        .into_iter()
-        .chain(peers.map(|peer| peer.seen_from("../../")))
-        .map(Source::new)
-        .collect();
+    let peers = all.iter().filter(|other| are_peers(suite.settings, other.settings));
+    let peers = peers.filter(shares_cells).take(MOST_PEERS).map(|peer| peer.seen_from("../../"));
+    let sources: Vec<_> = [suite.inside()].into_iter().chain(peers).map(Source::new).collect();
     let suite = &sources[0].suite;
 
     let mut page = suite_page(suite, &sheet.file, words::name(&workload.name));
@@ -54,17 +45,11 @@ pub(super) fn page<'a>(
     let pager =
         || pager(number, workload.pages.len(), |number| workload.pages[number].file.clone());
     let sections: Vec<_> = sheet.cells.iter().map(|shown| cell(&sources, shown)).collect();
-    let has_charts = sections
-        .iter()
-        .flat_map(|section| &section.blocks)
-        .any(|block| matches!(block, Block::Charts(_)));
-    page.add(Section::new(
-        "key",
-        "",
-        [pager()].into_iter().chain(has_charts.then(metrics::legend)),
-    ));
+    let mut blocks = sections.iter().flat_map(|section| &section.blocks);
+    let has_charts = blocks.any(|block| matches!(block, Block::Charts(_)));
+    page.section("key", "", [pager()].into_iter().chain(has_charts.then(metrics::legend)));
     page.sections.extend(sections);
-    page.add(Section::new("pages", "", [pager()]));
+    page.section("pages", "", [pager()]);
     if has_charts {
         page.timelines = sources.into_iter().map(|source| source.timeline.shapes).collect();
     }
@@ -78,27 +63,25 @@ fn cell(sources: &[Source<'_>], shown: &Shown) -> Section {
     let run = (0..suite.runs.len())
         .rfind(|&run| past.verdict(run).is_some())
         .unwrap_or(suite.runs.len() - 1);
-    let standing = row.map_or_else(
-        || words::quiet(format!("gone since {}", suite.runs[run].run.date())),
-        row_badge,
-    );
+    let gone = || words::quiet(format!("gone since {}", suite.runs[run].run.date()));
+    let standing = row.map_or_else(gone, row_badge);
     let is_failing = row.is_some_and(Row::is_regression);
-    let is_open = |(_, shift): (_, &Shift)| shift.state == ShiftState::Open;
+    let is_open = |(_, shift): &(_, &Shift)| shift.state == ShiftState::Open;
     let doubts = [
         (suite.standing(key).is_some() && !is_failing, State::Failing),
-        (suite.shifts_of(key).any(is_open), State::Regressed),
+        (suite.shifts_of(key).iter().any(is_open), State::Regressed),
         (suite.flaky(key).is_some(), State::Flaky),
     ];
     let doubts = doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, state)| state.badge());
     let standing = Html::join([standing].into_iter().chain(doubts), " ");
     let mut blocks = row.map(|row| tonight(suite, run, row)).unwrap_or_default();
     blocks.extend(metrics::blocks(sources, key, shown.charts));
-    Section::new(
-        &shown.anchor,
-        words::name(names::split_key(key).1.unwrap_or("The whole job")),
-        blocks,
-    )
-    .with_aside(html!("{} {}", suite.cell_strip(past, 10), standing))
+    let title = words::name(names::split_key(key).1.unwrap_or("The whole job"));
+    Section::new(&shown.anchor, title, blocks).with_aside(html!(
+        "{} {}",
+        suite.cell_strip(past, 10),
+        standing
+    ))
 }
 
 fn tonight(suite: &At<'_>, run: usize, row: &Row) -> Vec<Block> {

@@ -6,7 +6,7 @@ use eval_model::words::Commits;
 use eval_model::{CellHistory, Row, RunRef, Verdict};
 
 use super::SuiteView;
-use crate::html::{Html, html};
+use crate::html::{Html, Markup, html};
 use crate::state::State;
 use crate::{layout, words};
 
@@ -61,8 +61,13 @@ impl At<'_> {
         format!("{}{file}", self.dir)
     }
 
+    /// A link to a page in the suite's folder.
+    pub(crate) fn link(&self, file: &str, label: impl Markup) -> Html {
+        Html::link(Some(self.href(file)), label)
+    }
+
     pub(crate) fn home(&self) -> Html {
-        Html::link(Some(self.href("index.html")), self.name())
+        self.link("index.html", self.name())
     }
 
     pub(crate) fn run_href(&self, run: usize) -> String {
@@ -97,23 +102,17 @@ impl At<'_> {
     }
 
     pub(crate) fn workload_link(&self, workload: &layout::Workload) -> Html {
-        Html::link(Some(self.href(&workload.pages[0].file)), words::name(&workload.name))
+        self.link(&workload.pages[0].file, words::name(&workload.name))
     }
 
     /// A row's log and other files in one run, or that they are gone.
     pub(crate) fn file_links(&self, run: usize, row: &Row) -> Html {
         let base = |file: &str| words::clip(file.rsplit('/').next().unwrap_or_default(), 60);
-        let files = row
-            .log
-            .iter()
-            .map(|log| (log, "log".to_owned()))
-            .chain(row.files.iter().map(|file| (file, base(file))));
+        let log = row.log.iter().map(|log| (log, "log".to_owned()));
+        let files = log.chain(row.files.iter().map(|file| (file, base(file))));
         let href = |file: &str| Some(format!("{}{}", self.root, self.kept.path(run, file)?));
-        let links = words::some(
-            files.filter_map(|(file, label)| Some((href(file)?, label))),
-            8,
-            |(href, label)| Html::link(Some(href), label),
-        );
+        let kept = files.filter_map(|(file, label)| Some((href(file)?, label)));
+        let links = words::some(kept, 8, |(href, label)| Html::link(Some(href), label));
         let had_any = row.log.is_some() || !row.files.is_empty();
         if links.is_empty() && had_any { words::quiet("no longer kept") } else { links }
     }

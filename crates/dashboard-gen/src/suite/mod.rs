@@ -39,11 +39,10 @@ pub(crate) struct SuiteView<'a> {
     pub(crate) rows: HashMap<String, &'a Row>,
     pub(crate) layout: Layout,
     pub(crate) kept: Kept,
-    failing: HashMap<String, usize>,
+    failing: HashMap<&'a str, &'a FailingSince>,
     standing: HashMap<&'a str, &'a Failure>,
-    /// By cell: positions in the findings, and in their shifts.
-    shifts: HashMap<String, Vec<(usize, usize)>>,
-    flaky: HashMap<String, usize>,
+    shifts: HashMap<&'a str, Vec<(&'a Finding, &'a Shift)>>,
+    flaky: HashMap<&'a str, &'a Flaky>,
     toolchain_changes: Vec<Vec<FieldChange>>,
     run_pages: Vec<String>,
 }
@@ -62,28 +61,22 @@ impl<'a> SuiteView<'a> {
         let shifted = analysis.findings.iter().flat_map(|finding| &finding.shifts);
         let shifted =
             shifted.filter(|shift| shift.state == ShiftState::Open).map(|shift| shift.key.as_str());
-        let urgent: HashSet<_> = analysis
-            .failing
-            .iter()
-            .map(|since| since.key.as_str())
-            .chain(shifted)
-            .take(1000)
-            .collect();
+        let failing = analysis.failing.iter().map(|since| since.key.as_str());
+        let urgent: HashSet<_> = failing.chain(shifted).take(1000).collect();
+        let peers = site.suites.iter().filter(|other| are_peers(settings, &other.settings));
         let all_cells: usize = site.suites.iter().map(|suite| suite.history.cells().len()).sum();
         let layout = Layout::of(&layout::Inputs {
             history,
             rows: &rows,
             kernel_entries: records().flat_map(workloads::kernels::entries).collect(),
             urgent,
-            peers: site
-                .suites
-                .iter()
-                .filter(|other| are_peers(settings, &other.settings))
-                .take(layout::MOST_PEERS)
-                .count(),
+            peers: peers.take(layout::MOST_PEERS).count(),
             chart_bytes: SITE_CHART_BYTES / all_cells.max(1) * history.cells().len(),
         });
         let mut pages = Names::default();
+        let page_of =
+            |run: &RunSummary| format!("run-{}.html", pages.claim(names::slug(&run.run.id)));
+        let repo_url = history.latest().and_then(|record| record.repo_url.as_deref());
         Self {
             settings,
             history,
@@ -91,29 +84,12 @@ impl<'a> SuiteView<'a> {
             files,
             now: site.now,
             advisory: settings.advisory,
-            repo_url: history
-                .latest()
-                .and_then(|record| record.repo_url.as_deref())
-                .or(site.repo_url.as_deref()),
+            repo_url: repo_url.or(site.repo_url.as_deref()),
             judged,
             changed: &judged.changed,
-            failing: analysis
-                .failing
-                .iter()
-                .enumerate()
-                .map(|(at, since)| (since.key.clone(), at))
-                .collect(),
-            standing: judged
-                .standing
-                .iter()
-                .map(|failure| (&*failure.since.key, failure))
-                .collect(),
-            flaky: analysis
-                .flaky
-                .iter()
-                .enumerate()
-                .map(|(at, flaky)| (flaky.key.clone(), at))
-                .collect(),
+            failing: analysis.failing.iter().map(|since| (&*since.key, since)).collect(),
+            standing: judged.standing.iter().map(|it| (&*it.since.key, it)).collect(),
+            flaky: analysis.flaky.iter().map(|flaky| (&*flaky.key, flaky)).collect(),
             toolchain_changes: toolchain_changes(runs),
             shifts: shifts_by_cell(analysis),
             analysis,
@@ -121,10 +97,7 @@ impl<'a> SuiteView<'a> {
             rows,
             layout,
             kept,
-            run_pages: runs
-                .iter()
-                .map(|run| format!("run-{}.html", pages.claim(names::slug(&run.run.id))))
-                .collect(),
+            run_pages: runs.iter().map(page_of).collect(),
         }
     }
 
@@ -154,25 +127,15 @@ impl<'a> SuiteView<'a> {
     }
 
     pub(crate) fn failing_since(&self, key: &str) -> Option<&FailingSince> {
-        let at =
-            self.failing.get(key).or_else(|| self.failing.get(self.history.current_key(key)))?;
-        self.analysis.failing.get(*at)
+        self.failing.get(key).or_else(|| self.failing.get(self.history.current_key(key))).copied()
     }
 
     pub(crate) fn standing(&self, key: &str) -> Option<&Failure> {
         self.standing.get(self.history.current_key(key)).copied()
     }
 
-    pub(crate) fn shifts_of(
-        &self,
-        key: &str,
-    ) -> impl Iterator<Item = (&Finding, &Shift)> + use<'_, 'a> {
-        let findings = &self.analysis.findings;
-        self.shifts
-            .get(key)
-            .into_iter()
-            .flatten()
-            .map(|&(at, shift)| (&findings[at], &findings[at].shifts[shift]))
+    pub(crate) fn shifts_of(&self, key: &str) -> &[(&'a Finding, &'a Shift)] {
+        self.shifts.get(key).map_or(&[], Vec::as_slice)
     }
 
     /// When its data stops being current.
@@ -190,10 +153,8 @@ impl<'a> SuiteView<'a> {
 
     /// The word for its state.
     pub(crate) fn label(&self) -> &'static str {
-        match (
-            self.state(),
-            self.judged.deciding_run.as_ref().and_then(|run| self.position_of(run)),
-        ) {
+        let deciding = self.judged.deciding_run.as_ref().and_then(|run| self.position_of(run));
+        match (self.state(), deciding) {
             (State::Broken, Some(run)) => self.run_label(run),
             (State::Unreadable, _) if self.judged.unread.is_none() => "Dated in the future",
             (state, _) => state.label(),
@@ -201,11 +162,9 @@ impl<'a> SuiteView<'a> {
     }
 
     pub(crate) fn run_label(&self, run: usize) -> &'static str {
+        use FailureKind::{Configuration, Interrupted};
         match (State::of_run(self.runs[run].status), self.files[run].digest.problem) {
-            (
-                State::Broken,
-                Some(kind @ (FailureKind::Configuration | FailureKind::Interrupted)),
-            ) => words::failure(kind),
+            (State::Broken, Some(kind @ (Configuration | Interrupted))) => words::failure(kind),
             (state, _) => state.label(),
         }
     }
@@ -213,10 +172,8 @@ impl<'a> SuiteView<'a> {
     pub(crate) fn badges(&self) -> Html {
         let late = (self.is_late() && self.state() != State::Late).then(|| State::Late.badge());
         let advisory = self.advisory.then(|| words::tag("advisory"));
-        Html::join(
-            [self.state().badge_saying(self.label())].into_iter().chain(late).chain(advisory),
-            " ",
-        )
+        let state = self.state().badge_saying(self.label());
+        Html::join([state].into_iter().chain(late).chain(advisory), " ")
     }
 
     /// How the toolchain of a run differs from that of the last measured night.
@@ -225,7 +182,7 @@ impl<'a> SuiteView<'a> {
     }
 
     pub(crate) fn flaky(&self, key: &str) -> Option<&Flaky> {
-        self.analysis.flaky.get(*self.flaky.get(key)?)
+        self.flaky.get(key).copied()
     }
 }
 
@@ -260,11 +217,11 @@ fn toolchain_changes(runs: &[RunSummary]) -> Vec<Vec<FieldChange>> {
     changes
 }
 
-fn shifts_by_cell(analysis: &Analysis) -> HashMap<String, Vec<(usize, usize)>> {
+fn shifts_by_cell(analysis: &Analysis) -> HashMap<&str, Vec<(&Finding, &Shift)>> {
     let mut by_cell: HashMap<_, Vec<_>> = HashMap::new();
-    for (at, finding) in analysis.findings.iter().enumerate() {
-        for (position, shift) in finding.shifts.iter().enumerate() {
-            by_cell.entry(shift.key.clone()).or_default().push((at, position));
+    for finding in &analysis.findings {
+        for shift in &finding.shifts {
+            by_cell.entry(&*shift.key).or_default().push((finding, shift));
         }
     }
     by_cell
@@ -272,12 +229,8 @@ fn shifts_by_cell(analysis: &Analysis) -> HashMap<String, Vec<(usize, usize)>> {
 
 fn newest_results(history: &History) -> Option<(usize, &Record)> {
     let runs = history.runs();
-    let earlier = || {
-        Some((
-            runs.iter().rposition(|run| run.scheduled && run.measured)?,
-            history.last_measured()?,
-        ))
-    };
+    let last_night = runs.iter().rposition(|run| run.scheduled && run.measured);
+    let earlier = last_night.zip(history.last_measured());
     let latest = Some((runs.len().checked_sub(1)?, history.latest()?));
-    if runs.last()?.measured { latest } else { earlier().or(latest) }
+    if runs.last()?.measured { latest } else { earlier.or(latest) }
 }
