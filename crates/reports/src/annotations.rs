@@ -12,8 +12,7 @@ const LONGEST_MESSAGE: usize = 2000;
 
 /// A line for each failure, worst first. Those of an advisory suite are warnings.
 pub fn annotations(record: &Record) -> String {
-    let problems =
-        record.problems().into_iter().map(|(kind, message)| (kind_name(kind).to_owned(), message));
+    let problems = record.problems().into_iter().map(|(kind, message)| (kind_name(kind), message));
     let failures = failures(record).into_iter().map(|row| {
         let reproduce = row.reproduce.iter().map(|command| format!("Reproduce: {command}"));
         let lines: Vec<_> = row.reasons.iter().cloned().chain(reproduce).collect();
@@ -24,10 +23,8 @@ pub fn annotations(record: &Record) -> String {
         let rest = notes.len() - (MOST - 1);
         notes.truncate(MOST - 1);
         let place = record.run_url.as_ref().map(|url| format!(": {url}")).unwrap_or_default();
-        notes.push((
-            format!("{rest} more failures"),
-            format!("See the job summary and the run's record{place}"),
-        ));
+        let advice = format!("See the job summary and the run's record{place}");
+        notes.push((format!("{rest} more failures"), advice));
     }
     let level = if record.advisory { "warning" } else { "error" };
     let line = |(title, message): &(String, String)| {

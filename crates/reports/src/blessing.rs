@@ -5,7 +5,7 @@ use eval_model::numbers::with_unit;
 use eval_model::{Acknowledgement, Record};
 
 use crate::markdown::{Document, Table, code, text};
-use crate::parts::{run_line, tally};
+use crate::parts::{cells_table, run_line, tally};
 
 /// Enough to show where the numbers come from.
 const RUNS_NAMED: usize = 10;
@@ -18,11 +18,8 @@ pub fn blessing(blessing: &Blessing, records: &[Record], accepted: &[Acknowledge
         let terms = |details: &[String]| {
             details.iter().map(|line| code(line)).collect::<Vec<_>>().join("<br>")
         };
-        Table::new(
-            title,
-            ["Cell", "Baseline"],
-            of(kind).map(|change| [code(&change.key), terms(&change.details)]),
-        )
+        let rows = of(kind).map(|change| [code(&change.key), terms(&change.details)]);
+        Table::new(title, ["Cell", "Baseline"], rows)
     };
     let counts = tally(&[
         (of(BaselineChangeKind::Changed).count(), "changed"),
@@ -35,29 +32,17 @@ pub fn blessing(blessing: &Blessing, records: &[Record], accepted: &[Acknowledge
     for record in records.iter().take(RUNS_NAMED) {
         document.text(run_line(record));
     }
-    document.table(Table::new(
-        "Warnings",
-        ["Warning"],
-        blessing.warnings.iter().map(|warning| [text(warning)]),
-    ));
+    let warnings = blessing.warnings.iter().map(|warning| [text(warning)]);
+    document.table(Table::new("Warnings", ["Warning"], warnings));
     let accepted = accepted.iter().map(|entry| {
-        [
-            code(&entry.cell),
-            code(&entry.metric),
-            text(&with_unit(&entry.level.into(), entry.unit.as_deref())),
-        ]
+        let level = with_unit(&entry.level.into(), entry.unit.as_deref());
+        [code(&entry.cell), code(&entry.metric), text(&level)]
     });
-    document.table(Table::new(
-        "Lasting regressions that this accepts",
-        ["Cell", "Metric", "Level"],
-        accepted,
-    ));
+    let columns = ["Cell", "Metric", "Level"];
+    document.table(Table::new("Lasting regressions that this accepts", columns, accepted));
     document.table(table("Changed", BaselineChangeKind::Changed));
     document.table(table("Retired", BaselineChangeKind::Retired));
     document.table(table("Added", BaselineChangeKind::Added));
-    document.table(
-        Table::new("Kept as they were", ["Cell"], blessing.carried.iter().map(|key| [code(key)]))
-            .folded(),
-    );
+    document.table(cells_table("Kept as they were", &blessing.carried).folded());
     document
 }

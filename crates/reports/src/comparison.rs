@@ -4,7 +4,7 @@ use eval_model::numbers::{count, percent, with_unit};
 use eval_model::{Comparison, Move, MoveKind, NotCompared, names};
 
 use crate::markdown::{Document, Table, code, link, text};
-use crate::parts::{tally, toolchain_table};
+use crate::parts::{cells_table, tally, toolchain_table};
 
 /// The report of `compare`. `rest_url` is where a reader finds what does not fit.
 pub fn comparison(comparison: &Comparison, rest_url: Option<&str>) -> Document {
@@ -56,17 +56,16 @@ pub(crate) fn add_sections(document: &mut Document, comparison: &Comparison) {
     let flips = flips.map(|flip| {
         [code(&flip.key), flip.before.as_str().to_owned(), flip.after.as_str().to_owned()]
     });
-    let keys =
-        |title, keys: &[String]| Table::new(title, ["Cell"], keys.iter().map(|key| [code(key)]));
+
     let not_compared = comparison.not_compared.iter().map(|left| [place(left), text(&left.reason)]);
 
     document.table(moves_table("Regressed", comparison, MoveKind::Regression));
     document.table(Table::new("New verdicts", ["Cell", "Before", "After"], flips));
     document.table(toolchain_table(&comparison.toolchain));
-    document.table(keys("Lost", &comparison.lost));
+    document.table(cells_table("Lost", &comparison.lost));
     document.table(moves_table("Improved", comparison, MoveKind::Improvement).folded());
     document.table(moves_table("Changed", comparison, MoveKind::Change).folded());
-    document.table(keys("Gained", &comparison.gained).folded());
+    document.table(cells_table("Gained", &comparison.gained).folded());
     document.table(Table::new("Not compared", ["What", "Why"], not_compared).folded());
 }
 

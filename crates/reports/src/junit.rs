@@ -26,9 +26,9 @@ fn suite(record: &Record) -> TestSuite {
     suite.add_test_cases(record.rows.iter().map(case));
     if record.status() == Status::Broken && record.counts().fail == 0 {
         // With no failing row, a reader would take a run that proved nothing for a pass.
-        suite.add_test_cases(
-            record.problems().into_iter().map(|(kind, reason)| case(&Row::about_run(kind, reason))),
-        );
+        for (kind, reason) in record.problems() {
+            suite.add_test_case(case(&Row::about_run(kind, reason)));
+        }
     }
     suite
 }

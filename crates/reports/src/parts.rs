@@ -23,11 +23,8 @@ pub(crate) fn state(record: &Record) -> String {
 pub fn breakage(record: &Record) -> Option<String> {
     let kinds: Vec<_> = record.problems().into_iter().map(|(kind, _)| kind).collect();
     let worst_first = [FailureKind::Machine, FailureKind::Configuration, FailureKind::Interrupted];
-    worst_first
-        .into_iter()
-        .find(|kind| kinds.contains(kind))
-        .or(kinds.first().copied())
-        .map(kind_name)
+    let worst = worst_first.into_iter().find(|kind| kinds.contains(kind));
+    worst.or(kinds.first().copied()).map(kind_name)
 }
 
 pub(crate) fn kind_name(kind: FailureKind) -> String {
@@ -70,11 +67,8 @@ pub fn run_line(record: &Record) -> String {
         line += if record.dirty { " with uncommitted changes" } else { "" };
     }
     let machine = &record.machine;
-    let place: Vec<_> = [&machine.host, &machine.device, &machine.power_mode]
-        .into_iter()
-        .flatten()
-        .cloned()
-        .collect();
+    let place = [&machine.host, &machine.device, &machine.power_mode];
+    let place: Vec<_> = place.into_iter().flatten().cloned().collect();
     if !place.is_empty() {
         line += &format!(", on {}", text(&place.join(", ")));
     }
@@ -104,9 +98,11 @@ pub fn problems_table(record: &Record) -> Table {
     Table::new("Faults of the run", ["Fault", "Reason"], rows)
 }
 
+pub fn cells_table(title: &str, keys: &[String]) -> Table {
+    Table::new(title, ["Cell"], keys.iter().map(|key| [code(key)]))
+}
+
 pub fn toolchain_table(changes: &[FieldChange]) -> Table {
-    let rows = changes
-        .iter()
-        .map(|change| [code(&change.name), code(&change.before), code(&change.after)]);
+    let rows = changes.iter().map(|it| [code(&it.name), code(&it.before), code(&it.after)]);
     Table::new("Toolchain and machine changes", ["What", "Before", "After"], rows)
 }

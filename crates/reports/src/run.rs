@@ -22,12 +22,8 @@ pub fn runs(runs: &[Run<'_>]) -> Document {
     let mut runs = runs.to_vec();
     runs.sort_by_cached_key(|run| {
         let status = run.record.status();
-        Reverse((
-            status.is_red() && !run.record.advisory,
-            status.is_red(),
-            moved(run, MoveKind::Regression),
-            status,
-        ))
+        let gates = status.is_red() && !run.record.advisory;
+        Reverse((gates, status.is_red(), moved(run, MoveKind::Regression), status))
     });
     let mut document = Document::new(runs.iter().find_map(|run| run.record.run_url.as_deref()));
     if runs.len() > 1 {
@@ -110,12 +106,8 @@ fn failing_table(record: &Record) -> Table {
         let share = trials.map(|trials| {
             format!("{} of {}", trials.failed.saturating_add(trials.errored), trials.total)
         });
-        [
-            name(row),
-            share.unwrap_or_default(),
-            reasons(row),
-            row.reproduce.as_deref().map(code).unwrap_or_default(),
-        ]
+        let reproduce = row.reproduce.as_deref().map(code);
+        [name(row), share.unwrap_or_default(), reasons(row), reproduce.unwrap_or_default()]
     });
     Table::new("Failing", ["Cell", "Failed", "Reason", "Reproduce"], rows)
 }
@@ -123,19 +115,15 @@ fn failing_table(record: &Record) -> Table {
 fn add_remarks(document: &mut Document, record: &Record) {
     let rows = || record.rows.iter();
     let retried = rows().filter(|row| row.is_flaky()).map(|row| {
-        [
-            name(row),
-            (row.earlier_failures.len() + 1).to_string(),
-            text(&row.earlier_failures.join("; ")),
-        ]
+        let attempts = row.earlier_failures.len() + 1;
+        [name(row), attempts.to_string(), text(&row.earlier_failures.join("; "))]
     });
     let warnings =
         rows().flat_map(|row: &Row| row.warnings.iter().map(|warning| [name(row), text(warning)]));
     let skipped =
         rows().filter(|row| row.verdict == Verdict::Skip).map(|row| [name(row), reasons(row)]);
-    document.table(
-        Table::new("Passed on retry", ["Cell", "Attempts", "Earlier failures"], retried).folded(),
-    );
+    let columns = ["Cell", "Attempts", "Earlier failures"];
+    document.table(Table::new("Passed on retry", columns, retried).folded());
     document.table(Table::new("Warnings", ["Cell", "Warning"], warnings));
     document.table(Table::new("Skipped", ["Cell", "Reason"], skipped).folded());
 }
@@ -143,12 +131,8 @@ fn add_remarks(document: &mut Document, record: &Record) {
 fn stages_table(record: &Record) -> Table {
     let rows = record.stages.iter().map(|stage| {
         let result = if stage.ok { "done" } else { "**failed**" };
-        [
-            text(&stage.name),
-            result.to_owned(),
-            duration(stage.seconds),
-            stage.timeout_sec.map(limit).unwrap_or_default(),
-        ]
+        let timeout = stage.timeout_sec.map(limit).unwrap_or_default();
+        [text(&stage.name), result.to_owned(), duration(stage.seconds), timeout]
     });
     Table::new("Stages", ["Stage", "Result", "Time", "Timeout"], rows)
 }

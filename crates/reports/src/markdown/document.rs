@@ -56,15 +56,11 @@ impl Table {
         rows: impl Iterator<Item = Vec<String>>,
     ) -> Self {
         let rows: Vec<_> = rows.collect();
-        let used: Vec<_> = (0..columns.len())
-            .filter(|&column| rows.iter().any(|row| !row[column].is_empty()))
-            .collect();
+        let is_used = |&column: &usize| rows.iter().any(|row| !row[column].is_empty());
+        let used: Vec<_> = (0..columns.len()).filter(is_used).collect();
         let header =
             line(used.iter().map(|&column| columns[column])) + &line(used.iter().map(|_| "---"));
-        let rows = rows
-            .into_iter()
-            .map(|row| line(used.iter().map(|&column| row[column].as_str())))
-            .collect();
+        let rows = rows.iter().map(|row| line(used.iter().map(|&at| row[at].as_str()))).collect();
         Self { title: title.to_owned(), header, rows, folded: false }
     }
 
@@ -135,11 +131,8 @@ impl Document {
 
     /// The Markdown, never longer than `limit`. Each cut says how much is missing and where it is.
     pub fn render(&self, limit: Limit) -> String {
-        let more = self
-            .rest_url
-            .as_deref()
-            .map(|url| format!(", in {}", link("the run's record", Some(url))));
-        let more = more.unwrap_or_default();
+        let record = self.rest_url.as_deref().map(|url| link("the run's record", Some(url)));
+        let more = record.map(|record| format!(", in {record}")).unwrap_or_default();
         let cut_short = format!("… and more than fits here{more}.\n");
         let mut room = limit.bytes.saturating_sub(cut_short.len());
         let frame_bytes = |block: &Block| match block {

@@ -21,20 +21,12 @@ pub(super) fn add_overview(document: &mut Document, tier: &Tier) {
     }
     let rates = [Phase::Correctness, Phase::Performance].into_iter().filter_map(|phase| {
         let PassRate { passed, total } = tier.pass_rate(phase)?;
-        let failed = total - passed;
-        Some([
-            phase.name().to_owned(),
-            total.to_string(),
-            passed.to_string(),
-            failed.to_string(),
-            percent(passed, total),
-        ])
+        let rate = percent(passed, total);
+        let [total, passed, failed] = [total, passed, total - passed].map(|n| n.to_string());
+        Some([phase.name().to_owned(), total, passed, failed, rate])
     });
-    document.table(Table::new(
-        "Pass rate by phase",
-        ["Phase", "Total", "Passed", "Failed", "Pass rate"],
-        rates,
-    ));
+    let columns = ["Phase", "Total", "Passed", "Failed", "Pass rate"];
+    document.table(Table::new("Pass rate by phase", columns, rates));
     add_speedups(document, tier);
     add_troubles(document, tier);
 }
@@ -48,14 +40,9 @@ fn percent(passed: usize, total: usize) -> String {
 fn add_speedups(document: &mut Document, tier: &Tier) {
     let speedups = tier.speedups();
     let row = |ModeSpeedups { mode, over_operators: means, over_rows }: &ModeSpeedups| {
-        let figures = [
-            Some(means.mean),
-            Some(means.median),
-            Some(means.min),
-            Some(means.max),
-            over_rows.geomean,
-        ];
-        let [mean, median, min, max, geomean] = figures.map(times);
+        let figures = [means.mean, means.median, means.min, means.max];
+        let [mean, median, min, max] = figures.map(Some).map(times);
+        let geomean = times(over_rows.geomean);
         [code(mode), means.count.to_string(), mean, median, min, max, geomean]
     };
     let columns =
@@ -70,28 +57,18 @@ fn add_speedups(document: &mut Document, tier: &Tier) {
 }
 
 fn add_troubles(document: &mut Document, tier: &Tier) {
-    let results = || {
-        tier.operators
-            .iter()
-            .flat_map(|operator| operator.phases.iter().map(move |phase| (operator, phase)))
-    };
-    let failed = results().filter(|(_, (_, result))| {
+    let operators = tier.operators.iter();
+    let results = operators.flat_map(|it| it.phases.iter().map(move |phase| (it, phase)));
+    let failed = results.filter(|(_, (_, result))| {
         !matches!(result.standing, Standing::Passed | Standing::Blocked)
     });
     let failed = failed.map(|(operator, (&phase, result))| {
         let reason = text(&clip(result.reason.as_deref().unwrap_or_default(), 300));
-        [
-            code(&operator.name),
-            phase.name().to_owned(),
-            status(phase, result.standing).to_owned(),
-            reason,
-        ]
+        let status = status(phase, result.standing);
+        [code(&operator.name), phase.name().to_owned(), status.to_owned(), reason]
     });
-    document.table(Table::new(
-        "Failed operators",
-        ["Operator", "Phase", "Status", "Reason"],
-        failed,
-    ));
+    let columns = ["Operator", "Phase", "Status", "Reason"];
+    document.table(Table::new("Failed operators", columns, failed));
     let blocked = tier.operators.iter().filter_map(|operator| {
         let result =
             operator.phases.values().find(|result| result.standing == Standing::Blocked)?;
@@ -108,15 +85,8 @@ pub(super) fn add_operators(document: &mut Document, tier: &Tier) {
         let figures = mode.and_then(|mode| operator.statistics(mode));
         let [mean, max] = [figures.map(|figures| figures.mean), figures.map(|figures| figures.max)]
             .map(|figure| if performance.is_empty() { String::new() } else { times(figure) });
-        [
-            code(&operator.name),
-            structure,
-            correctness,
-            performance,
-            mode.map(|mode| code(mode)).unwrap_or_default(),
-            mean,
-            max,
-        ]
+        let mode = mode.map(|mode| code(mode)).unwrap_or_default();
+        [code(&operator.name), structure, correctness, performance, mode, mean, max]
     };
     let rows = tier.operators.iter().flat_map(|operator| {
         let modes =

@@ -34,10 +34,8 @@ pub fn summary_json(tier: &Tier, places: &Places) -> String {
     };
     let ops = tier.operators.iter().filter(|operator| !operator.phases.values().any(is_blocked));
     let blocked = tier.operators.iter().filter_map(|operator| {
-        Some((
-            operator.name.clone(),
-            json!(operator.phases.values().find(|result| is_blocked(result))?.reason),
-        ))
+        let result = operator.phases.values().find(|result| is_blocked(result))?;
+        Some((operator.name.clone(), json!(result.reason)))
     });
     let summary = json!({
         "ops": ops.map(|operator| &operator.name).collect::<Vec<_>>(),
@@ -74,11 +72,8 @@ fn entry(
         entry["avg_speedup"] = json!(figures.map(|figures| figures.mean));
         entry["max_speedup"] = json!(figures.map(|figures| figures.max));
         entry["row_count"] = json!(figures.map_or(0, |figures| figures.count));
-        entry["by_mode"] = operator
-            .speedups
-            .keys()
-            .map(|mode| (mode.clone(), json!(operator.statistics(mode))))
-            .collect();
+        let of_mode = |mode: &String| (mode.clone(), json!(operator.statistics(mode)));
+        entry["by_mode"] = operator.speedups.keys().map(of_mode).collect();
     }
     if let Some(reason) = &result.reason {
         entry["reason"] = json!(reason);
