@@ -110,9 +110,8 @@ impl<'a> Evidence<'a> {
             let last = cell.and_then(|cell| (0..before).rev().find_map(|run| cell.verdict(run)));
             last.is_some_and(|verdict| verdict != Verdict::Skip)
         };
-        self.skipped
-            .iter()
-            .copied()
+        let mut skipped = self.skipped.iter().copied();
+        skipped
             .find(|skip| skip.entry == row.entry && skip.params == row.params && used_to_run(skip))
     }
 

@@ -47,10 +47,8 @@ impl OpenFindings {
         }
         let shrank =
             history.runs().len() * 2 <= self.runs || history.set_aside.len() > self.set_aside;
-        let accounted: BTreeSet<_> = shifts(analysis)
-            .filter(|shift| shift.state != ShiftState::Noted)
-            .map(series_hash)
-            .collect();
+        let accounted = shifts(analysis).filter(|shift| shift.state != ShiftState::Noted);
+        let accounted: BTreeSet<_> = accounted.map(series_hash).collect();
         shrank && !self.series.is_subset(&accounted)
     }
 

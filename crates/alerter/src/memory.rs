@@ -147,27 +147,20 @@ impl Memory {
     pub(crate) fn read(body: &str, suite: &str) -> Option<Self> {
         let json =
             body.trim_start().strip_prefix(MARKER_START)?.strip_prefix(suite)?.strip_prefix(' ')?;
-        let stored = json
-            .split_once(MARKER_END)
-            .and_then(|(json, _)| serde_json::from_str::<Stored>(json).ok());
+        let parse = |(json, _)| serde_json::from_str::<Stored>(json).ok();
+        let stored = json.split_once(MARKER_END).and_then(parse).filter(|it| it.format == FORMAT);
         // What a damaged marker held is unknown, so only a run that skips nothing may close its
         // issue.
         let unknown = || Self { overflow: Some(Overflow::default()), ..Self::default() };
-        Some(
-            stored
-                .filter(|stored| stored.format == FORMAT)
-                .map_or_else(unknown, Stored::into_memory),
-        )
+        Some(stored.map_or_else(unknown, Stored::into_memory))
     }
 
     /// One line, which Markdown hides.
     pub(crate) fn marker(&self, suite: &str) -> String {
         let mut groups = IndexMap::<_, Vec<String>>::new();
         for Watched { key, origin, streak } in &self.cells {
-            let cell = origin
-                .params
-                .as_ref()
-                .map_or_else(|| key.clone(), |params| format!("{key}.{params}"));
+            let params = origin.params.as_ref();
+            let cell = params.map_or_else(|| key.clone(), |params| format!("{key}.{params}"));
             groups.entry((&origin.entry, *streak)).or_default().push(cell);
         }
         let group = |((entry, streak), cells): ((&String, _), Vec<_>)| Group {
@@ -175,11 +168,8 @@ impl Memory {
             streak,
             cells: cells.join(" "),
         };
-        let stored = Stored {
-            format: FORMAT,
-            memory: self.clone(),
-            groups: groups.into_iter().map(group).collect(),
-        };
+        let groups = groups.into_iter().map(group).collect();
+        let stored = Stored { format: FORMAT, memory: self.clone(), groups };
         format!("{MARKER_START}{suite} {}{MARKER_END}\n", inert_json(&stored))
     }
 
@@ -189,14 +179,9 @@ impl Memory {
         self.cells.sort_by_key(|cell| cell.streak.is_fixed());
         let (mut groups, mut bytes) = (std::collections::HashSet::new(), inert_json(self).len());
         let fits = |cell: &&Watched| {
-            bytes += cell.key.len()
-                + 1
-                + cell.origin.params.as_ref().map_or(0, |params| params.len() + 1);
-            bytes += if groups.insert((cell.origin.entry.clone(), cell.streak)) {
-                GROUP_BYTES
-            } else {
-                0
-            };
+            let params = cell.origin.params.as_ref().map_or(0, |params| params.len() + 1);
+            let starts_group = groups.insert((cell.origin.entry.clone(), cell.streak));
+            bytes += cell.key.len() + 1 + params + if starts_group { GROUP_BYTES } else { 0 };
             bytes <= MARKER_BYTES
         };
         let kept = self.cells.iter().take_while(fits).count();
@@ -232,8 +217,6 @@ pub(crate) fn has_marker(body: &str) -> bool {
 
 /// What a reader sees of a body.
 pub(crate) fn without_marker(body: &str) -> &str {
-    body.split_once(MARKER_END)
-        .filter(|_| has_marker(body))
-        .map_or(body, |(_, rest)| rest)
-        .trim_start()
+    let parts = body.split_once(MARKER_END).filter(|_| has_marker(body));
+    parts.map_or(body, |(_, rest)| rest).trim_start()
 }

@@ -65,11 +65,9 @@ pub fn plan(
     let review = Review::of(earlier, is_open, night);
 
     let is_repeat = earlier.run_id == record.run_id && earlier.run_at == now;
+    let same_findings = review.memory.findings.count == earlier.findings.count;
     let action = match known {
-        _ if is_repeat
-            && !review.has_news()
-            && review.memory.findings.count == earlier.findings.count =>
-        {
+        _ if is_repeat && !review.has_news() && same_findings => {
             return Plan::Leave("the issue already tells of this run");
         }
         _ if !is_open && !review.is_red() => {
@@ -133,8 +131,6 @@ fn tells_of_a_later_run(
         let told = history.runs().iter().rposition(|run| run.run.id == memory.run_id)?;
         Some(told > history.position(record)?)
     });
-    by_history.unwrap_or(
-        memory.run_at > record.generated_at
-            && (memory.run_at <= clock || record.generated_at > clock),
-    )
+    let (theirs, ours) = (memory.run_at, record.generated_at);
+    by_history.unwrap_or(theirs > ours && (theirs <= clock || ours > clock))
 }

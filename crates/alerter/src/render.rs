@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use eval_model::numbers::{count, percent, significant, with_unit};
 use eval_model::suite::Suite;
 use eval_model::{
-    FailingSince, Finding, Row, RunRef, Shape, Shift, ShiftState, Timestamp, Verdict,
+    FailingSince, FieldChange, Finding, Row, RunRef, Shape, Shift, ShiftState, Timestamp, Verdict,
 };
 use reports::markdown::{Document, Limit, Table, code, link, text};
 use reports::{breakage, commit_range, problems_table, reasons, run_line, tally, toolchain_table};
@@ -27,11 +27,8 @@ const LOST_BASELINE: &str = "it has lost its baseline; restore that, or bless th
 pub(crate) fn title(night: &Night<'_>, review: &Review<'_>) -> String {
     let suite = &night.record.suite;
     let first_bad = open_findings(night).map(|finding| finding.first_bad.generated_at);
-    let failing = night.analysis.failing.iter();
-    let since = first_bad
-        .chain(failing.map(|failing| failing.first_bad.generated_at))
-        .chain(review.since())
-        .min();
+    let failing = night.analysis.failing.iter().map(|failing| failing.first_bad.generated_at);
+    let since = first_bad.chain(failing).chain(review.since()).min();
     let since = since.map(|since| format!(" since {}", date(since))).unwrap_or_default();
     match (breakage(night.record), troubles(review)) {
         (Some(broken), None) => format!("{} in {suite}{since}", capitalised(&broken)),
@@ -39,10 +36,8 @@ pub(crate) fn title(night: &Night<'_>, review: &Review<'_>) -> String {
             format!("{} in {suite}; also {troubles}{since}", capitalised(&broken))
         }
         (None, troubles) => {
-            format!(
-                "Regression in {suite}: {}{since}",
-                troubles.as_deref().unwrap_or("not proven fixed")
-            )
+            let troubles = troubles.as_deref().unwrap_or("not proven fixed");
+            format!("Regression in {suite}: {troubles}{since}")
         }
     }
 }
@@ -71,19 +66,13 @@ pub(crate) fn body(night: &Night<'_>, review: &Review<'_>, earlier: &Memory) -> 
     document.text(format!("**The suite {} {state}.** {}", code(&record.suite), run_line(record)));
     add_notices(&mut document, review);
     add_news(&mut document, night, review);
-    document.table(failures_table(
-        "Still failing",
-        night,
-        review.still.iter().map(|(row, streak)| (*row, Some(streak.since))),
-    ));
+    let still = review.still.iter().map(|(row, streak)| (*row, Some(streak.since)));
+    document.table(failures_table("Still failing", night, still));
     add_findings(&mut document, night, open_findings(night));
     add_waiting(&mut document, review);
     add_settled(&mut document, night, review, earlier);
-    let versions = record
-        .toolchain
-        .iter()
-        .chain(&record.provenance)
-        .map(|(name, version)| [code(name), code(version)]);
+    let versions = record.toolchain.iter().chain(&record.provenance);
+    let versions = versions.map(|(name, version)| [code(name), code(version)]);
     document.table(Table::new("Versions", ["What", "Version"], versions).folded());
     document.text(
         "Owlet rewrites this text after each run, and closes the issue once all of it is settled.",
@@ -126,17 +115,12 @@ pub(crate) fn comment(
         let is_new =
             |finding: &&Finding| open_shifts(finding).any(|shift| !earlier.findings.holds(shift));
         let any_new = open_findings(night).any(|finding| is_new(&finding));
-        add_findings(
-            &mut document,
-            night,
-            open_findings(night).filter(|finding| !any_new || is_new(finding)),
-        );
+        let told = open_findings(night).filter(|finding| !any_new || is_new(finding));
+        add_findings(&mut document, night, told);
     }
     add_settled(&mut document, night, review, earlier);
-    let event = format!(
-        "{action:?} {} {} {}",
-        record.run_id, record.generated_at, review.memory.findings.count
-    );
+    let findings = review.memory.findings.count;
+    let event = format!("{action:?} {} {} {findings}", record.run_id, record.generated_at);
     event_marker(&event) + &document.render(COMMENT)
 }
 
@@ -148,10 +132,8 @@ pub(crate) fn silence(
     memory: &Memory,
     standing: Option<&str>,
 ) -> Message {
-    let pace = suite
-        .every_hours
-        .map(|hours| format!(", though it should run every {hours} hours"))
-        .unwrap_or_default();
+    let pace = suite.every_hours.map(|hours| format!(", though it should run every {hours} hours"));
+    let pace = pace.unwrap_or_default();
     let notice = format!(
         "**The suite {} has gone silent.** It has published no scheduled run since {}{pace}. \
          Check that its workflow is enabled, that its runner is online, and that it can push to the history branch.\n",
@@ -188,11 +170,8 @@ fn add_notices(document: &mut Document, review: &Review<'_>) {
 
 fn add_news(document: &mut Document, night: &Night<'_>, review: &Review<'_>) {
     document.table(problems_table(night.record));
-    document.table(failures_table(
-        "New failures",
-        night,
-        review.new.iter().map(|row| (*row, None)),
-    ));
+    let new = review.new.iter().map(|row| (*row, None));
+    document.table(failures_table("New failures", night, new));
     document.table(toolchain_table(&review.toolchain));
 }
 
@@ -212,13 +191,9 @@ fn failures_table<'a>(
         let commits =
             known.and_then(|known| commits(night, known.last_good.as_ref()?, &known.first_bad));
         let reproduce = row.reproduce.as_deref().map(code);
-        [
-            code(&key),
-            reasons(row),
-            since.unwrap_or_default(),
-            commits.unwrap_or_default(),
-            reproduce.unwrap_or_default(),
-        ]
+        let [since, commits, reproduce] =
+            [since, commits, reproduce].map(Option::unwrap_or_default);
+        [code(&key), reasons(row), since, commits, reproduce]
     });
     Table::new(title, ["Cell", "Reason", "Since", "Commits", "Reproduce"], rows)
 }
@@ -239,52 +214,31 @@ fn add_findings<'a>(
         let shape = if finding.shape == Shape::Drift { "A slow drift" } else { "A step" };
         let mut line =
             format!("{shape} after {}, the last good run.", run_link(&finding.last_good));
-        line.extend(
-            commits(night, &finding.last_good, &finding.first_bad)
-                .map(|range| format!(" Commits: {range}.")),
-        );
-        for change in finding.coincides.iter().take(5) {
-            line += &format!(
-                " {} went from {} to {}.",
-                code(&change.name),
-                text(&change.before),
-                text(&change.after)
-            );
+        let range = commits(night, &finding.last_good, &finding.first_bad);
+        line.extend(range.map(|range| format!(" Commits: {range}.")));
+        for FieldChange { name, before, after, .. } in finding.coincides.iter().take(5) {
+            line += &format!(" {} went from {} to {}.", code(name), text(before), text(after));
         }
-        document.text(format!(
-            "### Lasting regression since {}\n\n{line}",
-            run_link(&finding.first_bad)
-        ));
+        let since = run_link(&finding.first_bad);
+        document.text(format!("### Lasting regression since {since}\n\n{line}"));
         let rows = open_shifts(finding).map(|shift| {
             let level = |level: f64| text(&with_unit(&level.into(), shift.unit.as_deref()));
             let change = shift.percent.map(percent).unwrap_or_else(|| "from zero".to_owned());
             let change = if shift.confirmed { change + ", confirmed" } else { change };
             let reproduce =
                 commands.get(&shift.key).map(|command| code(command)).unwrap_or_default();
-            [
-                code(&shift.key),
-                code(&shift.metric),
-                level(shift.before),
-                level(shift.after),
-                change,
-                level(shift.noise),
-                reproduce,
-            ]
+            let [before, after, noise] = [shift.before, shift.after, shift.noise].map(level);
+            [code(&shift.key), code(&shift.metric), before, after, change, noise, reproduce]
         });
-        document.table(Table::new(
-            "",
-            ["Cell", "Metric", "Before", "After", "Change", "Noise", "Reproduce"],
-            rows,
-        ));
+        let columns = ["Cell", "Metric", "Before", "After", "Change", "Noise", "Reproduce"];
+        document.table(Table::new("", columns, rows));
         if let Some(worst) = open_shifts(finding).next() {
             document.text(next_steps(night, finding, worst));
         }
     }
     if findings.len() > FINDINGS_SHOWN {
-        document.text(format!(
-            "… and {} more, which `owlet changes` lists.",
-            findings.len() - FINDINGS_SHOWN
-        ));
+        let more = findings.len() - FINDINGS_SHOWN;
+        document.text(format!("… and {more} more, which `owlet changes` lists."));
     }
 }
 
@@ -313,11 +267,8 @@ fn add_waiting(document: &mut Document, review: &Review<'_>) {
         Some(row) => [code(&row.key()), cells.to_string(), reasons(row)],
         None => ["the run".to_owned(), cells.to_string(), "it did not get to them".to_owned()],
     });
-    document.table(Table::new(
-        "Failed before, and not judged again",
-        ["Cell or job", "Failures", "Why"],
-        held,
-    ));
+    let columns = ["Cell or job", "Failures", "Why"];
+    document.table(Table::new("Failed before, and not judged again", columns, held));
     let flaky = review.on_probation.iter();
     let flaky =
         flaky.map(|(key, greens)| [code(key), format!("{greens} of {FLIPPING_GREEN_NIGHTS}")]);
@@ -325,7 +276,7 @@ fn add_waiting(document: &mut Document, review: &Review<'_>) {
 }
 
 fn add_settled(document: &mut Document, night: &Night<'_>, review: &Review<'_>, earlier: &Memory) {
-    document.table(Table::new("Fixed", ["Cell"], review.fixed.iter().map(|key| [code(key)])));
+    document.table(reports::cells_table("Fixed", &review.fixed));
     let remembered = shifts(&night.analysis).filter(|shift| earlier.findings.holds(shift));
     let settled = remembered.filter_map(|shift| {
         let how = match shift.state {

@@ -56,11 +56,8 @@ impl<'a> Review<'a> {
             silent_after: earlier.silent_after.clone(),
             ..Memory::default()
         };
-        let mut review = Self {
-            memory,
-            newly_broken: broken && earlier.broken_since.is_none(),
-            ..Self::default()
-        };
+        let newly_broken = broken && earlier.broken_since.is_none();
+        let mut review = Self { memory, newly_broken, ..Self::default() };
         let evidence = Evidence::of(record);
         let streaks = review.follow_cells(earlier, is_open, night, &evidence);
         review.add_standing(earlier, is_open, night, &evidence);
@@ -273,12 +270,9 @@ impl<'a> Review<'a> {
 
     fn follow_findings(&mut self, earlier: &Memory, is_open: bool, night: &Night<'_>) {
         let known = &earlier.findings;
-        let tonight = night
-            .history
-            .map(|history| OpenFindings::of(history, &night.analysis))
-            .unwrap_or_default();
-        let unchecked =
-            night.history.is_none_or(|history| known.is_lost_in(history, &night.analysis));
+        let Night { history, analysis, .. } = night;
+        let tonight = history.map(|it| OpenFindings::of(it, analysis)).unwrap_or_default();
+        let unchecked = history.is_none_or(|history| known.is_lost_in(history, analysis));
         self.new_findings = tonight.adds_to(known);
         self.findings_held = is_open && known.count > 0 && unchecked;
         (self.memory.findings, self.memory.watch) = if self.findings_held {
@@ -312,12 +306,7 @@ impl<'a> Review<'a> {
 
     /// When the oldest trouble that the issue remembers began.
     pub(crate) fn since(&self) -> Option<Timestamp> {
-        let cells = self
-            .memory
-            .cells
-            .iter()
-            .filter(|cell| !cell.streak.is_fixed())
-            .map(|cell| cell.streak.since);
-        cells.chain(self.memory.broken_since).min()
+        let unfixed = self.memory.cells.iter().filter(|cell| !cell.streak.is_fixed());
+        unfixed.map(|cell| cell.streak.since).chain(self.memory.broken_since).min()
     }
 }
