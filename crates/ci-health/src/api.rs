@@ -76,11 +76,9 @@ pub(crate) async fn runs_since(
             if page.total_count >= Some(MOST_RESULTS) && from < to && filter_works {
                 let middle = from.midpoint(to);
                 let halves = [(from, middle), (middle + 1, to)];
-                searches.extend(
-                    halves.map(|(from, to)| {
-                        (format!("{}..{}", written(from), written(to)), from, to)
-                    }),
-                );
+                for (from, to) in halves {
+                    searches.push((format!("{}..{}", written(from), written(to)), from, to));
+                }
                 break;
             }
             runs.extend(page.into_iter().map(|run| (run.id, run)));

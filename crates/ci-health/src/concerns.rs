@@ -27,22 +27,17 @@ pub(crate) fn of_gate(gate: &Gate, stuck: Vec<Concern>, now: Timestamp) -> Vec<C
         latest_verdict(runs),
         late(&gate.workflow, runs, now),
         silent.map(|_| {
-            concern(
-                ConcernKind::Late,
-                format!("no run on the default branch in {WINDOW_DAYS} days"),
-            )
+            let message = format!("no run on the default branch in {WINDOW_DAYS} days");
+            concern(ConcernKind::Late, message)
         }),
         gate.main.rate.filter(|rate| *rate < STEADY_PASS_RATE).map(|_| {
-            concern(
-                ConcernKind::Unsteady,
-                format!("{} of {judged} runs on the default branch failed", gate.main.failed),
-            )
+            let message =
+                format!("{} of {judged} runs on the default branch failed", gate.main.failed);
+            concern(ConcernKind::Unsteady, message)
         }),
         flaky.rate.filter(|rate| *rate >= FLAKY_RATE).map(|_| {
-            concern(
-                ConcernKind::Unsteady,
-                format!("{} of {} commits needed a re-run", flaky.flaky, flaky.commits),
-            )
+            let message = format!("{} of {} commits needed a re-run", flaky.flaky, flaky.commits);
+            concern(ConcernKind::Unsteady, message)
         }),
         (gate.runs == 0 && silent.is_none())
             .then(|| concern(ConcernKind::Unknown, format!("no run in {WINDOW_DAYS} days"))),
@@ -59,10 +54,8 @@ pub(crate) fn of_scheduled(
     let Scheduled { workflow, runs, error, .. } = scheduled;
     let never = (runs.is_empty() && error.is_none())
         .then(|| concern(ConcernKind::Late, "it has never run on a schedule"));
-    in_order(
-        [latest_verdict(runs), late(workflow, runs, now), never, unread(error.as_deref())],
-        stuck,
-    )
+    let found = [latest_verdict(runs), late(workflow, runs, now), never, unread(error.as_deref())];
+    in_order(found, stuck)
 }
 
 /// Whether a run is unfinished and old enough for [`stuck`] to find something.
@@ -116,10 +109,8 @@ fn latest_verdict(runs: &[Run]) -> Option<Concern> {
 
 fn late(workflow: &Workflow, runs: &[Run], now: Timestamp) -> Option<Concern> {
     let (every, last) = (workflow.every?, runs.first()?.created_at);
-    let message = format!(
-        "its last run began {:.0} h ago; one is due every {every} h",
-        hours_since(last, now)
-    );
+    let hours = hours_since(last, now);
+    let message = format!("its last run began {hours:.0} h ago; one is due every {every} h");
     is_late(last, every, now).then(|| concern(ConcernKind::Late, message))
 }
 

@@ -11,10 +11,8 @@ use crate::time::{days_before, seconds_between};
 
 /// Runs that neither passed nor failed count neither way.
 pub(crate) fn pass_rate(runs: &[Run]) -> PassRate {
-    let (passed, failed) = (
-        runs.iter().filter(|run| passed(run)).count(),
-        runs.iter().filter(|run| failed(run)).count(),
-    );
+    let passed = runs.iter().filter(|run| passed(run)).count();
+    let failed = runs.iter().filter(|run| failed(run)).count();
     PassRate { passed, failed, rate: rate(passed, passed + failed) }
 }
 
@@ -43,16 +41,14 @@ pub(crate) fn merge_time(
         .filter_map(|pull| Some((pull.created_at, pull.merged_at.filter(|at| *at >= since)?)));
     let hours: Vec<f64> =
         merged.map(|(opened, merged)| seconds_between(opened, merged) / 3600.0).collect();
+    let month_ago = days_before(now, 30);
     MergeTime {
         merged: hours.len(),
         hours_median: percentile(&hours, 50),
         hours_p90: percentile(&hours, 90),
         open: open.len(),
         open_drafts: open.iter().filter(|pull| pull.draft == Some(true)).count(),
-        open_over_30_days: open
-            .iter()
-            .filter(|pull| pull.created_at < days_before(now, 30))
-            .count(),
+        open_over_30_days: open.iter().filter(|pull| pull.created_at < month_ago).count(),
         error: None,
     }
 }
@@ -73,9 +69,8 @@ pub(crate) fn tallies(parts: impl Iterator<Item = Tally>) -> Vec<Tally> {
 pub(crate) fn percentile(values: &[f64], percent: usize) -> Option<f64> {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
-    sorted
-        .get((percent * sorted.len()).div_ceil(100).checked_sub(1)?)
-        .map(|value| rounded(*value, 1))
+    let rank = (percent * sorted.len()).div_ceil(100);
+    sorted.get(rank.checked_sub(1)?).map(|value| rounded(*value, 1))
 }
 
 pub(crate) fn rounded(value: f64, decimals: i32) -> f64 {

@@ -25,12 +25,8 @@ const JOB_CALLS: usize = 500;
 pub async fn collect(client: &Client, request: &Request<'_>) -> Snapshot {
     let Settings { critical, workflows } = request.settings;
     let since = days_before(request.now, WINDOW_DAYS.into());
-    let collector = Collector {
-        client,
-        request,
-        since,
-        job_calls: JOB_CALLS / (critical.len() + workflows.len()).max(1),
-    };
+    let job_calls = JOB_CALLS / (critical.len() + workflows.len()).max(1);
+    let collector = Collector { client, request, since, job_calls };
     let merge_time = match api::pull_requests(client, since).await {
         Ok((closed, open)) => figures::merge_time(&closed, &open, since, request.now),
         Err(error) => MergeTime { error: Some(error.to_string()), ..MergeTime::default() },
@@ -57,12 +53,7 @@ pub async fn collect(client: &Client, request: &Request<'_>) -> Snapshot {
 /// pull request.
 pub fn is_blank(snapshot: &Snapshot) -> bool {
     let gates = snapshot.critical.iter().map(|gate| gate.error.is_some() && gate.runs == 0);
-    let scheduled = snapshot
-        .workflows
-        .iter()
-        .map(|workflow| workflow.error.is_some() && workflow.runs.is_empty());
-    gates
-        .chain(scheduled)
-        .reduce(|all, next| all && next)
-        .unwrap_or(snapshot.merge_time.error.is_some())
+    let scheduled = snapshot.workflows.iter().map(|it| it.error.is_some() && it.runs.is_empty());
+    let all_unread = gates.chain(scheduled).reduce(|all, next| all && next);
+    all_unread.unwrap_or(snapshot.merge_time.error.is_some())
 }

@@ -24,10 +24,8 @@ pub(crate) fn of_conclusion(conclusion: Option<&str>) -> Option<Outcome> {
 /// For a job that failed or was cancelled.
 pub(crate) fn explained(job: &api::Job, stated: Outcome, annotations: &str) -> Outcome {
     let never_ran = job.steps.as_ref().is_some_and(Vec::is_empty) && runner(job).is_none();
-    if ["was canceled by", "higher priority waiting request"]
-        .iter()
-        .any(|sign| annotations.contains(sign))
-    {
+    let cancellations = ["was canceled by", "higher priority waiting request"];
+    if cancellations.iter().any(|sign| annotations.contains(sign)) {
         Outcome::Cancelled
     } else if never_ran {
         Outcome::NoRunner
@@ -62,14 +60,9 @@ pub(crate) fn plain_run(run: &api::Run) -> Run {
 /// Adds what the jobs of a finished run tell.
 pub(crate) fn with_jobs(mut run: Run, jobs: &[Judged]) -> Run {
     // A run may pass though a job that is allowed to fail did.
-    if let Some(worst) = jobs
-        .iter()
-        .filter_map(|(_, outcome)| *outcome)
-        .max()
-        .filter(|worst| *worst > Outcome::Passed)
-        && run.outcome != Some(Outcome::Passed)
-    {
-        run.outcome = Some(worst);
+    let worst = jobs.iter().filter_map(|(_, outcome)| *outcome).max();
+    if worst > Some(Outcome::Passed) && run.outcome != Some(Outcome::Passed) {
+        run.outcome = worst;
     }
     let failed = jobs.iter().filter(|(_, outcome)| outcome.is_some_and(Outcome::is_failure));
     run.failed_jobs = failed.map(|(job, _)| job.name.clone()).collect();
@@ -84,10 +77,8 @@ pub(crate) fn with_jobs(mut run: Run, jobs: &[Judged]) -> Run {
         })
     };
     let minutes = |(from, to): (Timestamp, Timestamp)| rounded(seconds_between(from, to) / 60.0, 1);
-    let waited = ran()
-        .filter_map(|(job, _)| job.created_at.zip(job.started_at))
-        .map(minutes)
-        .reduce(f64::max);
+    let waits = ran().filter_map(|(job, _)| job.created_at.zip(job.started_at));
+    let waited = waits.map(minutes).reduce(f64::max);
     let first_start = ran().filter_map(|(job, _)| job.started_at).min();
     let took = first_start.zip(ran().filter_map(|(job, _)| job.completed_at).max()).map(minutes);
     Run { waited, took, ..run }

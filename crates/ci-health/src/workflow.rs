@@ -44,36 +44,24 @@ impl Examined {
 
 impl Collector<'_> {
     pub(crate) async fn gate(&self, workflow: &Workflow) -> Gate {
-        let (mut gate, stuck) = match api::runs_since(
-            self.client,
-            &workflow.file,
-            self.since,
-            self.request.now,
-        )
-        .await
-        {
+        let listed = api::runs_since(self.client, &workflow.file, self.since, self.request.now);
+        let (mut gate, stuck) = match listed.await {
             Ok(runs) => self.gate_of(workflow, &runs).await,
-            Err(error) => (
-                Gate {
-                    workflow: workflow.clone(),
-                    error: Some(unlisted(&error)),
-                    ..Gate::default()
-                },
-                Vec::new(),
-            ),
+            Err(error) => {
+                let error = Some(unlisted(&error));
+                (Gate { workflow: workflow.clone(), error, ..Gate::default() }, Vec::new())
+            }
         };
         gate.concerns = concerns::of_gate(&gate, stuck, self.request.now);
         gate
     }
 
     pub(crate) async fn scheduled(&self, workflow: &Workflow) -> Scheduled {
-        let examined =
-            match api::scheduled_runs(self.client, &workflow.file, self.request.default_branch)
-                .await
-            {
-                Ok(runs) => self.examine(runs.iter().map(plain_run).collect()).await,
-                Err(error) => Examined { error: Some(unlisted(&error)), ..Examined::default() },
-            };
+        let listed = api::scheduled_runs(self.client, &workflow.file, self.request.default_branch);
+        let examined = match listed.await {
+            Ok(runs) => self.examine(runs.iter().map(plain_run).collect()).await,
+            Err(error) => Examined { error: Some(unlisted(&error)), ..Examined::default() },
+        };
         let jobs = examined.jobs_to_show(examined.runs.first(), workflow);
         let Examined { runs, stuck, error, .. } = examined;
         let mut scheduled =
@@ -102,6 +90,8 @@ impl Collector<'_> {
             timed().filter(|run| passed(run)).filter_map(|run| run.took).collect();
         let waits: Vec<f64> = timed().filter_map(|run| run.waited).collect();
         let failed_jobs = main.runs.iter().flat_map(|run| &run.failed_jobs);
+        let failures = failed_jobs.map(|name| Tally { name: name.clone(), passed: 0, failed: 1 });
+        let runners = main.runs.iter().flat_map(|run| run.runners.clone().unwrap_or_default());
         let latest = main.runs.iter().find(|run| run.outcome.is_some());
         let gate = Gate {
             workflow: workflow.clone(),
@@ -116,14 +106,8 @@ impl Collector<'_> {
             minutes_median: percentile(&minutes, 50),
             minutes_p90: percentile(&minutes, 90),
             queued_median: percentile(&waits, 50),
-            runners: tallies(
-                main.runs.iter().flat_map(|run| run.runners.clone().unwrap_or_default()),
-            ),
-            failed_jobs: tallies(failed_jobs.map(|name| Tally {
-                name: name.clone(),
-                passed: 0,
-                failed: 1,
-            })),
+            runners: tallies(runners),
+            failed_jobs: tallies(failures),
             concerns: Vec::new(),
             error: main.error.or(elsewhere.error),
             main_runs: main.runs,
@@ -134,25 +118,20 @@ impl Collector<'_> {
     /// Reads the jobs of the runs that need it. After an error, the rest are judged by their
     /// conclusions.
     async fn examine(&self, runs: Vec<Run>) -> Examined {
-        let (mut examined, mut calls) = (Examined::default(), 0);
+        let (mut examined, mut calls, now) = (Examined::default(), 0, self.request.now);
         let latest = runs.iter().position(|run| run.outcome.is_some());
         for (place, run) in runs.into_iter().enumerate() {
             let known = self.known(&run);
             let is_shown = place == 0 || Some(place) == latest;
             let is_new = run.outcome.is_some() && known.is_none() && calls < self.job_calls;
             let mut run = known.unwrap_or(run);
-            if examined.error.is_none()
-                && (is_shown || is_new || concerns::may_be_stuck(&run, self.request.now))
-            {
+            let is_needed = is_shown || is_new || concerns::may_be_stuck(&run, now);
+            if examined.error.is_none() && is_needed {
                 match self.judged_jobs(&run, &mut calls).await {
                     Ok(jobs) => {
                         match run.outcome {
                             Some(_) => run = outcome::with_jobs(run, &jobs),
-                            None => examined.stuck.extend(concerns::stuck(
-                                &run,
-                                &jobs,
-                                self.request.now,
-                            )),
+                            None => examined.stuck.extend(concerns::stuck(&run, &jobs, now)),
                         }
                         examined.jobs.insert(run.id, jobs);
                     }
@@ -188,11 +167,8 @@ impl Collector<'_> {
                 outcome.filter(|stated| *stated > Outcome::Passed && is_worth_a_call)
             {
                 *calls += 1;
-                outcome = Some(outcome::explained(
-                    &job,
-                    stated,
-                    &api::annotations(self.client, job.id).await?,
-                ));
+                let annotations = api::annotations(self.client, job.id).await?;
+                outcome = Some(outcome::explained(&job, stated, &annotations));
                 is_decided |= outcome.is_some_and(Outcome::is_failure);
             }
             judged.push((job, outcome));
