@@ -31,11 +31,8 @@ pub(crate) fn settings(listing: &str) -> Vec<Setting> {
     let fields: Vec<_> = listing.split('\0').collect();
     let setting = |&[scope, line]: &[&str; 2]| {
         let (key, value) = line.split_once('\n').unwrap_or((line, "true"));
-        Setting {
-            is_local: matches!(scope, "local" | "worktree"),
-            key: key.to_owned(),
-            value: value.to_owned(),
-        }
+        let is_local = matches!(scope, "local" | "worktree");
+        Setting { is_local, key: key.to_owned(), value: value.to_owned() }
     };
     fields.as_chunks().0.iter().map(setting).collect()
 }

@@ -41,10 +41,8 @@ impl Branch {
         let files = [(path.to_owned(), self.remote.repository()?.blob(content)?)];
         self.advance(|repository, tree| {
             let added = objects::with_files(repository, tree, &files)?.id();
-            Ok((
-                added != tree.id(),
-                Change { tree: added, message: format!("Add {path}"), merges: None },
-            ))
+            let change = Change { tree: added, message: format!("Add {path}"), merges: None };
+            Ok((added != tree.id(), change))
         })
         .await
     }

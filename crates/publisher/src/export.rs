@@ -48,9 +48,8 @@ impl Branch {
         let listed = known.files.len();
         let mut ours: BTreeSet<String> =
             known.files.keys().map(top_of).chain(READ_FOLDERS.map(str::to_owned)).collect();
-        known
-            .files
-            .retain(|path, (_, then)| stamp(&folder.join(path)).is_ok_and(|now| now == *then));
+        let stamp_of = |path: &str| stamp(&folder.join(path));
+        known.files.retain(|path, (_, then)| stamp_of(path).is_ok_and(|now| now == *then));
 
         let (commit, wanted) = match tip {
             None => (None, BTreeMap::new()),
@@ -86,9 +85,8 @@ impl Branch {
         manifest
             .and_then(|manifest| fs::write(&manifest_path, manifest))
             .map_err(Error::at(&manifest_path))?;
-        Ok(commit.map_or(Exported::Absent, |_| Exported::Present {
-            written: known.files.len() - current,
-        }))
+        let written = known.files.len() - current;
+        Ok(commit.map_or(Exported::Absent, |_| Exported::Present { written }))
     }
 }
 

@@ -27,14 +27,8 @@ impl Change {
         let parents =
             parents.map(|id| repository.find_commit(id)).collect::<Result<Vec<_>, _>>()?;
         let tree = repository.find_tree(self.tree)?;
-        Ok(repository.commit(
-            None,
-            &author,
-            &author,
-            &self.message,
-            &tree,
-            &Vec::from_iter(&parents),
-        )?)
+        let parents = Vec::from_iter(&parents);
+        Ok(repository.commit(None, &author, &author, &self.message, &tree, &parents)?)
     }
 }
 
@@ -83,11 +77,8 @@ pub(crate) fn with_files<'r>(
         }
         let executable = find(tree, path)?
             .is_some_and(|old| old.filemode() == i32::from(FileMode::BlobExecutable));
-        update.upsert(
-            path.as_str(),
-            *blob,
-            if executable { FileMode::BlobExecutable } else { FileMode::Blob },
-        );
+        let mode = if executable { FileMode::BlobExecutable } else { FileMode::Blob };
+        update.upsert(path.as_str(), *blob, mode);
     }
     Ok(repository.find_tree(update.create_updated(repository, tree)?)?)
 }

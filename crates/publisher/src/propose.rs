@@ -34,10 +34,8 @@ impl Remote {
         };
         let repository = self.repository()?;
         let tree = objects::tree_of(&repository, tip)?;
-        paths
-            .iter()
-            .map(|path| Ok(objects::find(&tree, path)?.map(|entry| entry.id().to_string())))
-            .collect()
+        let id_of = |path: &&str| Ok(objects::find(&tree, path)?.map(|it| it.id().to_string()));
+        paths.iter().map(id_of).collect()
     }
 
     /// Makes the proposal's branch differ from today's base in the given files alone.
@@ -65,22 +63,10 @@ impl Remote {
             }
             proposed
         };
-        branch
-            .advance(|_, tree| {
-                let outcome = if tree.id() == proposed {
-                    Proposed::AlreadyProposed
-                } else {
-                    Proposed::Pushed
-                };
-                Ok((
-                    outcome,
-                    Change {
-                        tree: proposed,
-                        message: proposal.message.to_owned(),
-                        merges: Some(tip),
-                    },
-                ))
-            })
-            .await
+        let pushed = branch.advance(|_, tree| {
+            let message = proposal.message.to_owned();
+            Ok((tree.id() != proposed, Change { tree: proposed, message, merges: Some(tip) }))
+        });
+        Ok(if pushed.await? { Proposed::Pushed } else { Proposed::AlreadyProposed })
     }
 }

@@ -99,10 +99,8 @@ impl Run {
     fn read(file: &Path, repository: &Repository) -> Result<Self> {
         let (record, text) = publishable(file)?;
         let blob = repository.blob(text.as_bytes())?;
-        let (kept, mut run) = (
-            record.files_dir(),
-            Self { record, blob, open: None, files: Vec::new(), left_out: Vec::new() },
-        );
+        let kept = record.files_dir();
+        let mut run = Self { record, blob, open: None, files: Vec::new(), left_out: Vec::new() };
         let folder = file.with_file_name(&kept);
         if folder.exists() {
             run.add_folder(repository, &folder, &kept)?;
@@ -172,12 +170,8 @@ impl Run {
         } else {
             published.pruned = outgrown.records.len();
             published.left_out.clone_from(&self.left_out);
-            change.tree = objects::without(
-                repository,
-                &added,
-                &[outgrown.records, outgrown.folders].concat(),
-            )?
-            .id();
+            let paths = [outgrown.records, outgrown.folders].concat();
+            change.tree = objects::without(repository, &added, &paths)?.id();
         }
         Ok((published, change))
     }

@@ -34,21 +34,17 @@ impl Remote {
     /// `remote` is a URL, a path, or the name of a remote of the checkout that Owlet was started
     /// in. Nothing is contacted yet.
     pub async fn open(remote: &str, interrupt: &Interrupt) -> Result<Self> {
-        let list = Command::new(
-            ["git", "config", "--null", "--show-scope", "--get-regexp", access::KEYS],
-            TIMEOUT,
-        );
-        let Captured { finished, stdout, stderr, .. } = list.capture(interrupt).await;
+        let list = ["git", "config", "--null", "--show-scope", "--get-regexp", access::KEYS];
+        let Captured { finished, stdout, stderr, .. } =
+            Command::new(list, TIMEOUT).capture(interrupt).await;
         match finished.ending {
             // 1 means that no key matched.
             Ending::Exited(0 | 1) => {}
             Ending::Interrupted => return Err(Error::Interrupted),
             ending => return Err(Error::Settings(said(&ending, &stderr))),
         }
-        Self::new(
-            Access::new(remote, &access::settings(&stdout), Token::from_environment().as_ref())?,
-            interrupt,
-        )
+        let token = Token::from_environment();
+        Self::new(Access::new(remote, &access::settings(&stdout), token.as_ref())?, interrupt)
     }
 
     /// A bare repository in `folder`, which is created if it is not there.
@@ -87,11 +83,8 @@ impl Remote {
             std::fs::write(&alternates, objects.as_os_str().as_encoded_bytes())
                 .map_err(Error::at(&alternates))?;
         }
-        Ok(Self {
-            access: Arc::new(access),
-            private: Arc::new(private),
-            interrupt: interrupt.clone(),
-        })
+        let (access, private) = (Arc::new(access), Arc::new(private));
+        Ok(Self { access, private, interrupt: interrupt.clone() })
     }
 
     /// The branch that its `HEAD` names. None in an empty repository.
@@ -112,10 +105,8 @@ impl Remote {
     pub(crate) async fn tip(&self, branch: &str) -> Result<Option<Oid>> {
         let wanted = format!("refs/heads/{branch}");
         let listing = self.read(&["ls-remote", "--heads", NAME, &wanted]).await?;
-        let found = listing
-            .lines()
-            .filter_map(|line| line.split_once('\t'))
-            .find(|(_, name)| *name == wanted);
+        let mut refs = listing.lines().filter_map(|line| line.split_once('\t'));
+        let found = refs.find(|(_, name)| *name == wanted);
         Ok(found.map(|(id, _)| id.parse()).transpose()?)
     }
 
@@ -127,30 +118,18 @@ impl Remote {
         }
         let copy = format!("refs/fetched/{branch}");
         let refspec = format!("+refs/heads/{branch}:{copy}");
-        self.read(&[
-            "fetch",
-            "--quiet",
-            "--depth=1",
-            "--no-tags",
-            "--no-recurse-submodules",
-            NAME,
-            &refspec,
-        ])
-        .await?;
+        let fetch = ["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules"];
+        self.read(&[&fetch[..], &[NAME, &refspec]].concat()).await?;
         Ok(self.repository()?.refname_to_id(&copy)?)
     }
 
     /// Moves a branch forward to `commit`. The remote refuses anything else.
     pub(crate) async fn push(&self, branch: &str, commit: Oid) -> Result<()> {
         let refspec = format!("{commit}:refs/heads/{branch}");
-        let pushed = self
-            .git(&["push", "--quiet", "--no-verify", "--no-follow-tags", NAME, &refspec])
-            .await?;
-        pushed.map(drop).map_err(|said| Error::Push {
-            remote: self.to_string(),
-            branch: branch.to_owned(),
-            said,
-        })
+        let push = ["push", "--quiet", "--no-verify", "--no-follow-tags", NAME, &refspec];
+        let refused =
+            |said| Error::Push { remote: self.to_string(), branch: branch.to_owned(), said };
+        self.git(&push).await?.map(drop).map_err(refused)
     }
 
     /// Waits longer after each failure, and for a random time, so that rivals spread out.
@@ -230,10 +209,8 @@ impl fmt::Display for Remote {
 }
 
 fn init_bare(folder: &Path) -> Result<()> {
-    Repository::init_opts(
-        folder,
-        git2::RepositoryInitOptions::new().bare(true).external_template(false),
-    )?;
+    let mut options = git2::RepositoryInitOptions::new();
+    Repository::init_opts(folder, options.bare(true).external_template(false))?;
     Ok(())
 }
 

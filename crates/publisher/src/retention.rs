@@ -85,10 +85,8 @@ impl<'a> Pruner<'a> {
                 unread.insert(Header::of(repository.find_blob(blob)?.content(), self.suite));
             }
         }
-        let mut runs: Vec<_> = stored
-            .into_iter()
-            .filter_map(|(path, id)| Some((self.headers[&id].as_ref()?, path)))
-            .collect();
+        let with_header = |(path, id): (String, Oid)| Some((self.headers[&id].as_ref()?, path));
+        let mut runs: Vec<_> = stored.into_iter().filter_map(with_header).collect();
         runs.sort_by_cached_key(|(header, path)| {
             Reverse((header.place(), header.owlet.run_id.clone(), path.clone()))
         });
@@ -112,11 +110,8 @@ impl<'a> Pruner<'a> {
                 outgrown.records.push(path);
             }
             // Where two records share an id, the newer one decides about their folder.
-            let Some(id) =
-                header.owlet.run_id.as_ref().filter(|id| names::is_safe(id) && seen.insert(*id))
-            else {
-                continue;
-            };
+            let id = header.owlet.run_id.as_ref();
+            let Some(id) = id.filter(|id| names::is_safe(id) && seen.insert(*id)) else { continue };
             let folder = format!("files/{suite}/{id}");
             if (!stays || age >= retention.files) && objects::find(tree, &folder)?.is_some() {
                 outgrown.folders.push(folder);
@@ -133,22 +128,16 @@ fn dated_files(repository: &Repository, tree: &Tree, folder: &str) -> Result<Vec
         let name = file.name().ok().filter(|name| is_record_name(name))?;
         Some((format!("{folder}/{name}"), file.id()))
     };
-    Ok(repository
-        .find_tree(entry.id())?
-        .iter()
-        .filter(objects::is_file)
-        .filter_map(dated)
-        .collect())
+    let files = repository.find_tree(entry.id())?;
+    Ok(files.iter().filter(objects::is_file).filter_map(dated).collect())
 }
 
 /// `<date>.json` or `<date>-<run id>.json`.
 fn is_record_name(name: &str) -> bool {
-    name.strip_suffix(".json").and_then(|stem| stem.split_at_checked(10)).is_some_and(
-        |(date, rest)| {
-            format!("{date}T00:00:00Z").parse::<Timestamp>().is_ok()
-                && (rest.is_empty() || rest.starts_with('-'))
-        },
-    )
+    let parts = name.strip_suffix(".json").and_then(|stem| stem.split_at_checked(10));
+    let Some((date, rest)) = parts else { return false };
+    let is_date = format!("{date}T00:00:00Z").parse::<Timestamp>().is_ok();
+    is_date && (rest.is_empty() || rest.starts_with('-'))
 }
 
 /// Whether each run stays, given their times from the newest back.
