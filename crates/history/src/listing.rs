@@ -31,18 +31,15 @@ pub(crate) struct Listed {
 impl Listed {
     /// aorta's records name no suite, so the folder of one decides.
     pub(crate) fn adopt(&self, mut record: Record, suite: &Suite) -> Result<Record, String> {
-        if record.suite != suite.name
-            && !(self.in_suite_folder && record.suite == names::DEFAULT_SUITE)
-        {
-            return Err(format!(
-                "it is a run of the suite {0}; move it to the subfolder {0}",
-                record.suite
-            ));
+        let own = &record.suite;
+        if *own == suite.name {
+            return Ok(record);
         }
-        if record.suite != suite.name {
-            record.advisory = suite.name == CANARY;
-            record.suite.clone_from(&suite.name);
+        if !self.in_suite_folder || own != names::DEFAULT_SUITE {
+            return Err(format!("it is a run of the suite {own}; move it to the subfolder {own}"));
         }
+        record.advisory = suite.name == CANARY;
+        record.suite.clone_from(&suite.name);
         Ok(record)
     }
 }
@@ -108,21 +105,13 @@ pub(crate) fn of_own_folder(folder: &Path, suite: &str) -> Result<Listing, Error
 impl Listing {
     fn add(&mut self, folder: &Path, suite: &str, in_suite_folder: bool) -> Result<(), Error> {
         for path in records_in(folder)? {
-            let name = if in_suite_folder {
-                format!("{suite}/{}", file_name(&path))
-            } else {
-                file_name(&path)
-            };
+            let name = file_name(&path);
+            let name = if in_suite_folder { format!("{suite}/{name}") } else { name };
             match head::of(&path) {
                 Ok(head) if in_suite_folder || head.suite == suite => {
                     let bytes = fs::metadata(&path).map_or(0, |file| file.len());
-                    self.files.push(Listed {
-                        path,
-                        name,
-                        bytes,
-                        place: head.place,
-                        in_suite_folder,
-                    });
+                    let place = head.place;
+                    self.files.push(Listed { path, name, bytes, place, in_suite_folder });
                 }
                 Ok(_) => {}
                 Err(reason) => self.set_aside.push(set_aside(&name, reason)),
