@@ -101,14 +101,14 @@ fn appended(old: &[&str], added: &[&str]) -> Option<Vec<String>> {
         let first_item = entry.body.iter().find(|line| outline::is_content(line));
         match first_item.map(|item| outline::indent(item)) {
             _ if !is_list(&entry) => lines.extend(outline::copied(entry.lines)),
-            Some(indent) => lines
-                .extend(outline::copied(entry.lines).chain(outline::indented(added.body, indent))),
+            Some(indent) => {
+                lines.extend(outline::copied(entry.lines));
+                lines.extend(outline::indented(added.body, indent));
+            }
             None => {
                 lines.push(entry.head_with(""));
-                lines.extend(
-                    outline::copied(entry.body)
-                        .chain(outline::indented(added.body, old.indent + 2)),
-                );
+                lines.extend(outline::copied(entry.body));
+                lines.extend(outline::indented(added.body, old.indent + 2));
             }
         }
     }

@@ -96,11 +96,8 @@ impl Field<f64> {
 
 impl Field<u32> {
     pub(crate) fn check_version(&self, document: &Document) {
-        self.checked(
-            document,
-            |&version| version == 1,
-            "this Owlet reads `version: 1` only; upgrade Owlet",
-        );
+        let rule = "this Owlet reads `version: 1` only; upgrade Owlet";
+        self.checked(document, |&version| version == 1, rule);
     }
 }
 
@@ -116,6 +113,10 @@ impl<T> List<T> {
 }
 
 impl<T> Table<T> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.get().into_iter().flat_map(IndexMap::keys).map(String::as_str)
+    }
+
     /// The pairs, each with its line.
     pub(crate) fn pairs<'a>(
         &'a self,

@@ -13,6 +13,16 @@ use crate::templates::Scope;
 /// How long a probe that only asks a question may take.
 pub(crate) const PROBE_TIMEOUT: Duration = Duration::from_secs(120);
 
+/// A probe that only has to exit 0 within [`PROBE_TIMEOUT`].
+pub(crate) fn question(name: &str, command: Vec<String>) -> Probe {
+    Probe { name: name.to_owned(), command, expect: None, timeout: PROBE_TIMEOUT }
+}
+
+/// Results that a job must leave at `path`.
+pub(crate) fn results_at(path: &str, format: Format) -> ResultSpec {
+    ResultSpec { format: Some(format), path: path.to_owned(), ..ResultSpec::default() }
+}
+
 /// Fills in templates, and turns each failure into a fault on its line.
 #[derive(Clone, Copy)]
 pub(crate) struct Filler<'a> {
@@ -41,11 +51,10 @@ impl Filler<'_> {
 
     pub(crate) fn command(self, list: &List<String>) -> Vec<String> {
         let names_no_program = |first: &Field<String>| first.get().is_some_and(String::is_empty);
-        if list.is_null()
-            || list.get().is_some_and(|words| words.first().is_none_or(names_no_program))
-        {
-            self.document
-                .fault(list.line(), "the command is empty; write it as `[program, argument, ...]`");
+        let is_empty = list.get().is_some_and(|words| words.first().is_none_or(names_no_program));
+        if list.is_null() || is_empty {
+            let rule = "the command is empty; write it as `[program, argument, ...]`";
+            self.document.fault(list.line(), rule);
         }
         self.list(list)
     }
@@ -53,15 +62,10 @@ impl Filler<'_> {
     pub(crate) fn probes(self, list: &List<ProbeFile>, default_timeout: Duration) -> Vec<Probe> {
         let probe = |(_, file): (usize, &ProbeFile)| {
             let command = self.command(&file.command);
-            Probe {
-                name: self.field(&file.name).unwrap_or_else(|| eval_model::shell::join(&command)),
-                command,
-                expect: self.field(&file.expect),
-                timeout: file
-                    .timeout_sec
-                    .seconds(self.document, "timeout_sec")
-                    .unwrap_or(default_timeout),
-            }
+            let name = self.field(&file.name).unwrap_or_else(|| eval_model::shell::join(&command));
+            let expect = self.field(&file.expect);
+            let timeout = file.timeout_sec.seconds(self.document, "timeout_sec");
+            Probe { name, command, expect, timeout: timeout.unwrap_or(default_timeout) }
         };
         list.items(self.document).map(probe).collect()
     }
@@ -70,13 +74,10 @@ impl Filler<'_> {
         let spec = |(_, file): (usize, &ResultFile)| {
             file.path.filled(self.document, "`path`");
             let path = self.field(&file.path)?;
-            let problem = glob::Pattern::new(&path)
-                .err()
-                .map(|error| error.msg)
-                .or(path.is_empty().then_some("it is empty"));
-            if let Some(problem) = problem {
-                self.document
-                    .fault(file.path.line(), format!("the `path` {path:?} is no glob: {problem}"));
+            let problem = glob::Pattern::new(&path).err().map(|error| error.msg);
+            if let Some(problem) = problem.or(path.is_empty().then_some("it is empty")) {
+                let message = format!("the `path` {path:?} is no glob: {problem}");
+                self.document.fault(file.path.line(), message);
             }
             Some(ResultSpec {
                 format: file.format.cloned(),
@@ -108,22 +109,18 @@ impl Filler<'_> {
     }
 
     pub(crate) fn slurm(self, file: &SlurmFile) -> SlurmRequest {
-        let cpus = file.cpus_per_gpu.checked(
-            self.document,
-            |&cpus| cpus > 0,
-            "`cpus_per_gpu` must be 1 or more",
-        );
+        let document = self.document;
+        let cpus_rule = "`cpus_per_gpu` must be 1 or more";
+        let cpus = file.cpus_per_gpu.checked(document, |&cpus| cpus > 0, cpus_rule);
         let memory_rule = "`memory_mb_per_gpu` must be 1 or more";
+        let memory = file.memory_mb_per_gpu.checked(document, |&size| size > 0, memory_rule);
         SlurmRequest {
             partition: self.field(&file.partition),
             nodelist: self.field(&file.nodelist),
             gpus: file.gpus.cloned(),
             cpus_per_gpu: cpus.copied(),
-            memory_mb_per_gpu: file
-                .memory_mb_per_gpu
-                .checked(self.document, |&size| size > 0, memory_rule)
-                .copied(),
-            queue_timeout: file.queue_timeout_sec.seconds(self.document, "queue_timeout_sec"),
+            memory_mb_per_gpu: memory.copied(),
+            queue_timeout: file.queue_timeout_sec.seconds(document, "queue_timeout_sec"),
             args: self.list(&file.args),
         }
     }

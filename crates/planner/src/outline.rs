@@ -44,15 +44,13 @@ impl<'a> Mapping<'a> {
         };
         let starts: Vec<usize> = (0..lines.len()).filter(|&at| starts_entry(lines[at])).collect();
         let (mut entries, mut done) = (Vec::new(), 0);
-        for (&start, next) in starts.iter().zip(starts.iter().skip(1).copied().chain([lines.len()]))
-        {
-            let is_own = |line: &&str| {
+        let nexts = starts.iter().skip(1).copied().chain([lines.len()]);
+        for (&start, next) in starts.iter().zip(nexts) {
+            let is_own = |line: &&&str| {
                 is_content(line) || (self::indent(line) > indent && !line.trim().is_empty())
             };
-            let last_content =
-                start + lines[start..next].iter().rposition(|line| is_content(line))?;
-            let end = last_content
-                + lines[last_content..next].iter().take_while(|line| is_own(line)).count();
+            let last = start + lines[start..next].iter().rposition(|line| is_content(line))?;
+            let end = last + lines[last..next].iter().take_while(is_own).count();
             entries.push(Entry::of(&lines[done..start], &lines[start..end])?);
             done = end;
         }
@@ -71,23 +69,15 @@ impl<'a> Entry<'a> {
                 let after_quotes = quoted_length(first).unwrap_or(0);
                 let is_end =
                     |at: &usize| first[at + 1..].chars().next().is_none_or(char::is_whitespace);
-                let colon = first
-                    .match_indices(':')
-                    .map(|(at, _)| at)
-                    .filter(|&at| at >= after_quotes)
-                    .find(is_end)?;
+                let colons = first.match_indices(':').map(|(at, _)| at);
+                let colon = colons.filter(|&at| at >= after_quotes).find(is_end)?;
                 (first[..colon].trim_end(), 0, lines[0].len() - first.len() + colon)
             }
         };
         let (key, rest) = lines[last].split_at(colon + 1);
         let (value, comment) = split_comment(rest);
-        Some(Self {
-            key: unquoted(spelling)?,
-            above,
-            lines,
-            body: &lines[last + 1..],
-            head: [key, value.trim(), comment],
-        })
+        let head = [key, value.trim(), comment];
+        Some(Self { key: unquoted(spelling)?, above, lines, body: &lines[last + 1..], head })
     }
 
     /// The mapping below it, unless its value is on its own line.
@@ -97,18 +87,12 @@ impl<'a> Entry<'a> {
 
     /// Its key with another value, and with its own anchor and comment.
     pub(crate) fn head_with(&self, value: &str) -> String {
-        let long_key = self.lines[..self.lines.len() - self.body.len() - 1]
-            .iter()
-            .map(|line| format!("{line}\n"));
-        let values = [self.anchor(), value]
-            .into_iter()
-            .filter(|it| !it.is_empty())
-            .map(|it| format!(" {it}"));
-        long_key
-            .chain([self.head[0].to_owned()])
-            .chain(values)
-            .chain([self.head[2].to_owned()])
-            .collect()
+        let [key, _, comment] = self.head;
+        let long_key = &self.lines[..self.lines.len() - self.body.len() - 1];
+        let long_key: String = long_key.iter().map(|line| format!("{line}\n")).collect();
+        let values = [self.anchor(), value].into_iter().filter(|it| !it.is_empty());
+        let values: String = values.map(|it| format!(" {it}")).collect();
+        format!("{long_key}{key}{values}{comment}")
     }
 
     fn anchor(&self) -> &'a str {
@@ -219,8 +203,6 @@ pub(crate) fn read_back<T>(
 }
 
 pub(crate) fn unreadable(path: &Path) -> Error {
-    Error::general(format!(
-        "{} is unchanged, as its new text would not read back as it should",
-        path.display()
-    ))
+    let path = path.display();
+    Error::general(format!("{path} is unchanged, as its new text would not read back as it should"))
 }

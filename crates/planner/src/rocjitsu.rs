@@ -1,12 +1,13 @@
 //! The `rocjitsu` entry: a job of `owlet rocjitsu`, and the earlier failures that a search runs
 //! again.
 
-use eval_model::plan::{Format, Job, ResultSpec};
+use eval_model::plan::{Format, Job};
 use eval_model::{History, Labels, limits};
 use serde::Deserialize;
 use workloads::races::{is_case_name, open_failures};
 use workloads::rotating::Seeds;
 
+use crate::machine::results_at;
 use crate::templates::Scope;
 
 const CELLS_FILE: &str = "cells.jsonl";
@@ -63,11 +64,8 @@ pub(crate) fn fill(
     seeds: Option<Seeds>,
     past: &History,
 ) -> Result<(), String> {
-    let mut command = vec![
-        scope.render("{{ owlet }}")?,
-        "rocjitsu".to_owned(),
-        "--continue-on-failure".to_owned(),
-    ];
+    let owlet = scope.render("{{ owlet }}")?;
+    let mut command = vec![owlet, "rocjitsu".to_owned(), "--continue-on-failure".to_owned()];
     let mut workload = None;
     for (key, template) in settings.texts() {
         let Some(template) = template else { continue };
@@ -82,19 +80,13 @@ pub(crate) fn fill(
         workload = workload.or((key == "workload").then_some(value));
     }
     if settings.config.is_none() {
-        return Err(
-            "`rocjitsu` needs `config`, a file from the emulator's `configs` folder".to_owned()
-        );
+        return Err("`rocjitsu` needs `config`, a file from the emulator's `configs` folder".into());
     }
     match seeds {
         Some(_) if workload.as_deref() == Some("smoke") => {
-            return Err(
-                "the `smoke` workload samples nothing, so it cannot be `rotating`".to_owned()
-            );
+            return Err("the `smoke` workload samples nothing, so it cannot be `rotating`".into());
         }
-        Some(seeds) => {
-            command.extend(search(settings, job, past, seeds.first_seed, seeds.seed_count)?)
-        }
+        Some(seeds) => command.extend(search(settings, job, past, seeds)?),
         None if settings.carry.is_some() || !settings.known.is_empty() => {
             let remedy = "for a fixed seed, give a known failure `passed: false` in the baselines";
             return Err(format!("`carry` and `known` need `rotating` on the entry; {remedy}"));
@@ -104,20 +96,12 @@ pub(crate) fn fill(
     for (flag, name) in [("reports", "reports"), ("cells", CELLS_FILE)] {
         command.push(format!("--{flag}={}", job.out_dir.join(name).display()));
     }
-    command.extend(
-        job.env
-            .keys()
-            .filter(|name| *name != "OWLET_OUT")
-            .map(|name| format!("--replay-env={name}")),
-    );
+    let variables = job.env.keys().filter(|name| *name != "OWLET_OUT");
+    command.extend(variables.map(|name| format!("--replay-env={name}")));
     command.extend(job.cwd.iter().map(|folder| format!("--replay-in={}", folder.display())));
 
     job.command = command;
-    job.results.push(ResultSpec {
-        format: Some(Format::Cells),
-        path: CELLS_FILE.to_owned(),
-        ..ResultSpec::default()
-    });
+    job.results.push(results_at(CELLS_FILE, Format::Cells));
     job.min_gpus.get_or_insert(0);
     Ok(())
 }
@@ -145,10 +129,8 @@ impl Settings {
 /// Finds at `validate` what the job would only refuse after the emulator was built.
 fn check(key: &str, value: &str) -> Result<(), String> {
     let up_to = |most: usize| {
-        (
-            value.parse().is_ok_and(|n| (1..=most).contains(&n)),
-            format!("a whole number from 1 to {most}"),
-        )
+        let holds = value.parse().is_ok_and(|n| (1..=most).contains(&n));
+        (holds, format!("a whole number from 1 to {most}"))
     };
     let (holds, rule) = match key {
         "workload" => {
@@ -177,8 +159,7 @@ fn search(
     settings: &Settings,
     job: &Job,
     past: &History,
-    seed: u64,
-    count: u64,
+    Seeds { first_seed: seed, seed_count: count }: Seeds,
 ) -> Result<Vec<String>, String> {
     if settings.seed.is_some() || settings.count.is_some() {
         return Err(

@@ -40,10 +40,8 @@ pub fn validate(
     let mut found = Validation::default();
     let config = Config::read(config_path, &mut found.faults);
     let all = config.suite_names();
-    let chosen: Vec<_> = if suite.is_some()
-        || overrides.matrix.is_some()
-        || (all.is_empty() && found.faults.is_empty())
-    {
+    let has_no_suites = all.is_empty() && found.faults.is_empty();
+    let chosen: Vec<_> = if suite.is_some() || overrides.matrix.is_some() || has_no_suites {
         vec![suite]
     } else {
         all.iter().map(|name| Some(name.as_str())).collect()
@@ -86,9 +84,8 @@ fn orphans(suite: &Suite, entries: &[String]) -> Vec<Fault> {
     let known: HashSet<&str> = entries.iter().map(String::as_str).collect();
     let is_orphan =
         |key: &str| matches!(names::split_key(key), (entry, Some(_)) if !known.contains(entry));
-    let Some(path) =
-        suite.baselines_path.as_ref().filter(|_| suite.baselines.keys().any(|key| is_orphan(key)))
-    else {
+    let has_orphans = suite.baselines.keys().any(|key| is_orphan(key));
+    let Some(path) = suite.baselines_path.as_ref().filter(|_| has_orphans) else {
         return Vec::new();
     };
     let placed = baselines::decode(&open(path));

@@ -18,29 +18,21 @@ impl Bound {
     /// Its value, with a fault if that cannot serve `policy`.
     pub(super) fn checked(&self, policy: Policy, document: &Document) -> Value {
         let (line, spelling) = (self.0.defined.line() as usize, document.spelling(self.0.defined));
+        let fault = |message: String| document.fault(line, message);
         let value = match &self.0.value {
             Guess::Float(float) if !is_digest(*float, spelling) => Value::Float(*float),
             Guess::Exact(value) => value.clone(),
             Guess::Boolean if BOOLEANS.contains(&spelling) => {
-                document.fault(
-                    line,
-                    format!("a bound must be a number or a text; put `{spelling}` in quotes"),
-                );
+                fault(format!("a bound must be a number or a text; put `{spelling}` in quotes"));
                 return spelling.into();
             }
             Guess::Float(_) | Guess::Boolean | Guess::LongInteger => spelling.into(),
         };
         if value.is_non_finite() {
-            document.fault(
-                line,
-                format!("the bound is {value}, which gates nothing; give a finite number"),
-            );
+            fault(format!("the bound is {value}, which gates nothing; give a finite number"));
         } else if policy != Policy::Equal && value.as_f64().is_none() {
             let policy = policy.as_str();
-            document.fault(
-                line,
-                format!("a `{policy}` bound must be a number, but is the text \"{value}\""),
-            );
+            fault(format!("a `{policy}` bound must be a number, but is the text \"{value}\""));
         }
         value
     }

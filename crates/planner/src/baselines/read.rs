@@ -90,10 +90,8 @@ pub(crate) fn decode(document: &Document) -> Vec<Placed> {
     let placed = |(key, field): (&String, &Field<Box<BaselineFile>>)| {
         let baseline = baseline(field.get()?, document);
         if baseline.sanitizer.is_none() && names::split_key(key).1.is_none() {
-            document.fault(
-                field.line(),
-                format!("`{key}` names no cell; write the key as `<entry>::<cell>`"),
-            );
+            let message = format!("`{key}` names no cell; write the key as `<entry>::<cell>`");
+            document.fault(field.line(), message);
         }
         Some(Placed { line: field.line(), key: key.clone(), baseline })
     };
@@ -121,8 +119,8 @@ fn sanitizer(line: usize, expected: &SanitizerBaseline, document: &Document) -> 
     const VERDICTS: [&str; 5] = ["pass", "not_checked", "warn", "error", "fail"];
     let verdicts = std::iter::once(&expected.overall_verdict).chain(expected.checks.values());
     for verdict in verdicts.filter(|verdict| !VERDICTS.contains(&verdict.as_str())) {
-        document
-            .fault(line, format!("unknown verdict `{verdict}`; {}", suggestion(verdict, VERDICTS)));
+        let remedy = suggestion(verdict, VERDICTS);
+        document.fault(line, format!("unknown verdict `{verdict}`; {remedy}"));
     }
     expected.clone()
 }

@@ -28,11 +28,8 @@ pub fn refreshed_baselines_text(
     let [file, before, after] =
         [&written, &old_text, &new_text].map(|text| text.lines().collect::<Vec<_>>());
     let attempt = |anew: HashSet<&str>| {
-        let edited = Edit { aliases, anew }.mapping(
-            Mapping::of(&file),
-            Mapping::of(&before),
-            Mapping::of(&after),
-        );
+        let [in_file, was, will_be] = [&file, &before, &after].map(|lines| Mapping::of(lines));
+        let edited = Edit { aliases, anew }.mapping(in_file, was, will_be);
         let lines = edited.unwrap_or_else(|| {
             outline::comments(&file, 0).into_iter().chain(outline::copied(&after)).collect()
         });
@@ -80,12 +77,8 @@ impl Edit<'_> {
         // changes.
         let has_changed = |new: &Entry| was.get(&*new.key).is_none_or(|old| old.lines != new.lines);
         let is_needed = |new: &&Entry| self.anew.contains(&*new.key) || has_changed(new);
-        let mut added = after
-            .entries
-            .iter()
-            .filter(|new| !present.contains(&*new.key))
-            .filter(is_needed)
-            .peekable();
+        let absent = after.entries.iter().filter(|new| !present.contains(&*new.key));
+        let mut added = absent.filter(is_needed).peekable();
         let is_sorted =
             [&file, &after].iter().all(|it| it.entries.is_sorted_by_key(|entry| &entry.key));
 
@@ -98,17 +91,14 @@ impl Edit<'_> {
             }
             let key = renamed.get(&*entry.key).copied().unwrap_or(&entry.key);
             lines.extend(outline::copied(entry.above));
-            let own = self.entry(entry, was.get(&*entry.key).copied(), will_be.get(key).copied());
-            let rename = |(at, line): (usize, String)| match at == 0
-                && key != entry.key
-                && will_be.contains_key(key)
-            {
-                true => {
-                    line.replacen(entry.head[0].trim_start(), &format!("{}:", text_scalar(key)), 1)
-                }
-                false => line,
-            };
-            lines.extend(own.into_iter().enumerate().map(rename));
+            let mut own =
+                self.entry(entry, was.get(&*entry.key).copied(), will_be.get(key).copied());
+            let is_renamed = key != entry.key && will_be.contains_key(key);
+            if is_renamed && let Some(head) = own.first_mut() {
+                *head =
+                    head.replacen(entry.head[0].trim_start(), &format!("{}:", text_scalar(key)), 1);
+            }
+            lines.extend(own);
         }
         lines.extend(added.flat_map(|new| outline::indented(new.lines, file.indent)));
         lines.extend(outline::copied(file.below));
@@ -139,9 +129,8 @@ impl Edit<'_> {
         match self.mapping(children, before.and_then(Entry::children), after.children()) {
             Some(body) => [file.head_with("")].into_iter().chain(body).collect(),
             None => {
-                let body = outline::comments(file.body, indent + 2)
-                    .into_iter()
-                    .chain(outline::indented(after.body, indent + 2));
+                let mut body = outline::comments(file.body, indent + 2);
+                body.extend(outline::indented(after.body, indent + 2));
                 [file.head_with(after.head[1])].into_iter().chain(body).collect()
             }
         }

@@ -19,9 +19,8 @@ pub fn baselines_text(baselines: &Baselines) -> String {
     if baselines.is_empty() {
         return format!("{HEADER}baselines: {{}}\nversion: 1\n");
     }
-    if let Some(json) =
-        sanitizer_cases(baselines).and_then(|cases| serde_json::to_string_pretty(&cases).ok())
-    {
+    let cases = sanitizer_cases(baselines);
+    if let Some(json) = cases.and_then(|cases| serde_json::to_string_pretty(&cases).ok()) {
         return json + "\n";
     }
     let mut text = format!("{HEADER}baselines:\n");
@@ -36,12 +35,10 @@ fn sanitizer_cases(baselines: &Baselines) -> Option<BTreeMap<&String, &Sanitizer
     let says_no_more = |baseline: &Baseline| {
         baseline.passed && baseline.metrics.is_empty() && baseline.step_time_max.is_none()
     };
-    baselines
-        .iter()
-        .map(|(key, baseline)| {
-            Some((key, baseline.sanitizer.as_ref().filter(|_| says_no_more(baseline))?))
-        })
-        .collect()
+    let cases = baselines.iter().map(|(key, baseline)| {
+        Some((key, baseline.sanitizer.as_ref().filter(|_| says_no_more(baseline))?))
+    });
+    cases.collect()
 }
 
 /// The keys come in aorta's order, so that a first refresh of its file gives a small diff.
@@ -57,9 +54,7 @@ fn write_baseline(text: &mut String, baseline: &Baseline) {
         write_gate(text, gate);
     }
     let _ = writeln!(text, "    passed: {}", baseline.passed);
-    if let Some(json) =
-        baseline.sanitizer.as_ref().and_then(|expected| serde_json::to_string(expected).ok())
-    {
+    if let Some(Ok(json)) = baseline.sanitizer.as_ref().map(serde_json::to_string) {
         let _ = writeln!(text, "    sanitizer: {json}");
     }
     if let Some(ceiling) = &baseline.step_time_max {

@@ -70,11 +70,8 @@ impl Config {
         let file = &self.file;
         file.version.check_version(document);
         let is_branch = |name: &String| name.split('/').all(names::is_safe) && !name.contains("..");
-        file.branch.checked(
-            document,
-            is_branch,
-            "`branch` may hold letters, digits, `.`, `_`, `-` and `/`",
-        );
+        let branch_rule = "`branch` may hold letters, digits, `.`, `_`, `-` and `/`";
+        file.branch.checked(document, is_branch, branch_rule);
         for (line, name, suite) in file.suites.pairs(document) {
             suite::check_name(line, name, suite, document);
             suite::settings(name, suite, &Labels::new(), document);
@@ -82,18 +79,14 @@ impl Config {
         let names = self.suite_names();
         if let Some(default) = file.default_suite.get().filter(|default| !names.contains(default)) {
             let remedy = suggestion(default, names.iter().map(String::as_str));
-            document.fault(
-                file.default_suite.line(),
-                format!("`{default}` is not among the suites; {remedy}"),
-            );
+            let message = format!("`{default}` is not among the suites; {remedy}");
+            document.fault(file.default_suite.line(), message);
         }
         let workflows = || self.ci_health.critical.iter().chain(&self.ci_health.workflows);
         for (position, workflow) in workflows().enumerate() {
             let fault = |what| {
-                document.fault(
-                    file.ci_health.line(),
-                    format!("the workflow `{}` {what}", workflow.file),
-                )
+                let message = format!("the workflow `{}` {what}", workflow.file);
+                document.fault(file.ci_health.line(), message);
             };
             if workflows().take(position).any(|earlier| earlier.file == workflow.file) {
                 fault("is listed twice; keep one");
@@ -115,9 +108,7 @@ impl Config {
     /// The suites, in the file's order. Without a file, `nightly` if aorta's matrix is there.
     pub fn suite_names(&self) -> Vec<String> {
         match self.document {
-            Some(_) => {
-                self.file.suites.get().into_iter().flatten().map(|(name, _)| name.clone()).collect()
-            }
+            Some(_) => self.file.suites.names().map(str::to_owned).collect(),
             None if is_absent(Path::new(DEFAULT_MATRIX)) => Vec::new(),
             None => vec![names::DEFAULT_SUITE.to_owned()],
         }

@@ -11,7 +11,7 @@ use super::file::{RetentionFile, SuiteFile};
 use super::overrides::{BaselinesFrom, Overrides};
 use crate::error::{is_absent, reading};
 use crate::field::{List, Table};
-use crate::machine::{Filler, PROBE_TIMEOUT};
+use crate::machine::{Filler, PROBE_TIMEOUT, question};
 use crate::matrix::JOB_TIMEOUT;
 use crate::templates::{self, Scope};
 use crate::{baselines, read_acknowledged, thresholds};
@@ -41,10 +41,8 @@ pub(super) fn check_name(line: usize, name: &str, file: &SuiteFile, document: &D
 
 /// A suite that is only a matrix. aorta's baselines go with aorta's matrix, and with no other.
 pub(super) fn unconfigured(name: &str, overrides: &Overrides) -> Suite {
-    let is_default = overrides
-        .matrix
-        .as_ref()
-        .is_none_or(|matrix| is_same_file(matrix, Path::new(DEFAULT_MATRIX)));
+    let matrix = overrides.matrix.as_ref();
+    let is_default = matrix.is_none_or(|path| is_same_file(path, Path::new(DEFAULT_MATRIX)));
     Suite {
         matrix_path: DEFAULT_MATRIX.into(),
         baselines_path: is_default.then(|| DEFAULT_BASELINES.into()),
@@ -65,39 +63,26 @@ pub(super) fn settings(name: &str, file: &SuiteFile, set: &Labels, document: &Do
     let hours_rule = "`every_hours` must be more than 0 and at most a year";
     let confirm_rule = "`confirm` is how often a job is repeated; it may be at most 100";
     let tracks_rule = "`tracks` must be the name of one branch, such as `main` or `release/7.2`";
+    let sources = file.sources.pairs(document);
+    let owners = file.owners.items(document);
+    let is_period = |&hours: &f64| hours > 0.0 && hours <= 8784.0;
+    let is_few = |&repeats: &u32| repeats <= 100;
+    let acknowledged = file.acknowledged.get().map(PathBuf::from);
     Suite {
         area: file.area.cloned(),
         about: file.about.cloned(),
-        sources: file
-            .sources
-            .pairs(document)
-            .map(|(_, label, link)| (label.clone(), link.clone()))
-            .collect(),
+        sources: sources.map(|(_, label, link)| (label.clone(), link.clone())).collect(),
         advisory,
         issue: file.issue.or(!advisory, document, "issue"),
-        owners: file
-            .owners
-            .items(document)
-            .map(|(_, login)| login.trim_start_matches('@').to_owned())
-            .collect(),
-        every_hours: file
-            .every_hours
-            .checked(document, |&hours| hours > 0.0 && hours <= 8784.0, hours_rule)
-            .copied(),
+        owners: owners.map(|(_, login)| login.trim_start_matches('@').to_owned()).collect(),
+        every_hours: file.every_hours.checked(document, is_period, hours_rule).copied(),
         tracks: file.tracks.checked(document, |name| is_branch_name(name), tracks_rule).cloned(),
         retention: file.retention.get().map(|file| retention(file, document)).unwrap_or_default(),
-        confirm: file
-            .confirm
-            .checked(document, |&repeats| repeats <= 100, confirm_rule)
-            .copied()
-            .unwrap_or(0),
+        confirm: file.confirm.checked(document, is_few, confirm_rule).copied().unwrap_or(0),
         matrix_path: file.matrix.get().map(PathBuf::from).unwrap_or_default(),
         baselines_path: file.baselines.get().map(PathBuf::from),
         thresholds_path: file.thresholds.get().map(PathBuf::from),
-        acknowledged_path: file
-            .acknowledged
-            .get()
-            .map_or_else(|| default_acknowledged_path(name), PathBuf::from),
+        acknowledged_path: acknowledged.unwrap_or_else(|| default_acknowledged_path(name)),
         aliases: aliases(&file.aliases, document),
         setup: fill.probes(&file.setup, JOB_TIMEOUT),
         preflight: fill.probes(&file.preflight, PROBE_TIMEOUT),
@@ -168,25 +153,15 @@ fn vars(table: &Table<String>, document: &Document) -> Labels {
 }
 
 fn version_probes(table: &Table<List<String>>, fill: Filler<'_>) -> Vec<Probe> {
-    let probe = |(_, name, command): (usize, &String, _)| Probe {
-        name: name.clone(),
-        command: fill.command(command),
-        expect: None,
-        timeout: PROBE_TIMEOUT,
-    };
+    let probe = |(_, name, command): (usize, &String, _)| question(name, fill.command(command));
     table.pairs(fill.document).map(probe).collect()
 }
 
 fn retention(file: &RetentionFile, document: &Document) -> Retention {
-    let default = Retention::default();
-    let runs = file.runs.checked(
-        document,
-        |&runs| runs > 0,
-        "`runs` must be 1 or more, or no run would be kept",
-    );
+    let runs_rule = "`runs` must be 1 or more, or no run would be kept";
     Retention {
-        runs: runs.copied(),
-        files: file.files.cloned().unwrap_or(default.files),
+        runs: file.runs.checked(document, |&runs| runs > 0, runs_rule).copied(),
+        files: file.files.cloned().unwrap_or(Retention::default().files),
         weekly_after_days: file.weekly_after_days.cloned(),
     }
 }
@@ -198,10 +173,8 @@ fn aliases(table: &Table<String>, document: &Document) -> Labels {
     let count = table.get().map_or(0, |table| table.len());
     for (line, old, new) in table.pairs(document) {
         if [old, new].iter().any(|key| names::split_key(key).1.is_none()) {
-            document.fault(
-                line,
-                "an alias renames one cell; write it as `<entry>::<old>: <entry>::<new>`",
-            );
+            let message = "an alias renames one cell; write it as `<entry>::<old>: <entry>::<new>`";
+            document.fault(line, message);
         }
         let newest =
             std::iter::successors(Some(new), |key| next(key)).take(count).last().unwrap_or(new);

@@ -17,8 +17,8 @@ pub(super) fn check(line: usize, entry: &Entry, document: &Document) {
     }
     for (line, name, _) in entry.env.pairs(document) {
         if name.is_empty() || name.contains(['=', '\0']) {
-            document
-                .fault(line, format!("{name:?} cannot be a variable's name; write `NAME: value`"));
+            let message = format!("{name:?} cannot be a variable's name; write `NAME: value`");
+            document.fault(line, message);
         } else if name == "OWLET_OUT" {
             document.fault(line, "Owlet sets `OWLET_OUT` itself; remove it");
         }
@@ -37,13 +37,11 @@ fn check_kind(line: usize, entry: &Entry, document: &Document) {
         entry.registry.is_given(),
     ];
     let choices = "`recipe`, `command`, `rocjitsu` and `registry`";
+    let fault = |what: &str| document.fault(line, format!("the entry `{name}` {what} {choices}"));
     match kinds.into_iter().filter(|&given| given).count() {
-        0 => document.fault(
-            line,
-            format!("the entry `{name}` has nothing to run; give it one of {choices}"),
-        ),
+        0 => fault("has nothing to run; give it one of"),
         1 => {}
-        _ => document.fault(line, format!("the entry `{name}` may have only one of {choices}")),
+        _ => fault("may have only one of"),
     }
     if entry.nproc.is_given() && !entry.recipe.is_given() {
         document.fault(
@@ -66,26 +64,19 @@ fn check_kind(line: usize, entry: &Entry, document: &Document) {
 
 fn values_fault(values: &Values) -> Option<String> {
     if values.count() == 0 {
-        return Some(
-            "has no values, so the entry would never run; list some, or make `to` at least `from`"
-                .to_owned(),
-        );
+        let remedy = "list some, or make `to` at least `from`";
+        return Some(format!("has no values, so the entry would never run; {remedy}"));
     }
     let Values::Listed(listed) = values else { return None };
     let mut seen = HashSet::new();
-    listed
-        .iter()
-        .find(|value| !seen.insert(*value))
-        .map(|value| format!("lists `{value}` twice; keep one"))
+    let repeated = listed.iter().find(|value| !seen.insert(*value))?;
+    Some(format!("lists `{repeated}` twice; keep one"))
 }
 
 fn check_forms(entry: &Entry, document: &Document) {
     let names_one_case = |RollUp(pattern): &RollUp| pattern.matches("{case}").count() == 1;
-    entry.roll_up.checked(
-        document,
-        names_one_case,
-        "`roll_up` must hold `{case}` once, as in \"{case}/*\"",
-    );
+    let rule = "`roll_up` must hold `{case}` once, as in \"{case}/*\"";
+    entry.roll_up.checked(document, names_one_case, rule);
     let mut seen = HashSet::new();
     for (line, across) in entry.across.items(document) {
         if !seen.insert(&across.over) {
@@ -98,10 +89,7 @@ fn check_forms(entry: &Entry, document: &Document) {
 fn across_fault(across: &Across, entry: &Entry) -> Option<String> {
     let over = &across.over;
     let Some(values) = entry.for_each.get().and_then(|parameters| parameters.get(over)) else {
-        let known = suggestion(
-            over,
-            entry.for_each.get().into_iter().flatten().map(|(name, _)| name.as_str()),
-        );
+        let known = suggestion(over, entry.for_each.names());
         return Some(format!("`{over}` is not a parameter in this entry's `for_each`; {known}"));
     };
     let values = values.get().filter(|values| values.count() <= eval_model::limits::JOBS)?.texts();

@@ -22,15 +22,13 @@ pub(crate) fn decode(document: &Document) -> MatrixFile {
         document.fault(0, "the file lacks the key `entries`; list what to run under it");
     }
     let mut first_lines = HashMap::new();
-    for (line, entry) in
-        matrix.entries.items(document).chain(matrix.pending_entries.items(document))
-    {
+    let all = matrix.entries.items(document).chain(matrix.pending_entries.items(document));
+    for (line, entry) in all {
         check_name(line, entry, document);
         if let Some(first) = entry.name.get().and_then(|name| first_lines.insert(name, line)) {
-            let message = format!(
-                "the entry `{}` is also on line {first}; give each its own name",
-                entry.name()
-            );
+            let name = entry.name();
+            let message =
+                format!("the entry `{name}` is also on line {first}; give each its own name");
             document.fault(entry.name.line(), message);
         }
     }

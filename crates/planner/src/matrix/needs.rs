@@ -30,13 +30,9 @@ pub(super) fn check(matrix: &MatrixFile, document: &Document) {
     let waits: Vec<Vec<(usize, usize)>> = entries.iter().map(waits_of).collect();
     for (line, circle) in circles(&waits) {
         let names: Vec<_> = circle.iter().map(|&position| entries[position].name()).collect();
-        document.fault(
-            line,
-            format!(
-                "entries wait for each other: {}; remove one of these links",
-                names.join(" -> ")
-            ),
-        );
+        let chain = names.join(" -> ");
+        let message = format!("entries wait for each other: {chain}; remove one of these links");
+        document.fault(line, message);
     }
 }
 

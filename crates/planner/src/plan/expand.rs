@@ -39,20 +39,17 @@ pub(super) fn expand(
     for (line, entry, tasks) in counted(&entries, &shared) {
         let seeds = entry.rotating.get().map(|rotating| {
             let fresh = Seeds::fresh(entry.name(), rotating.count, history, options.now);
-            fresh
-                .overridden(&suite.set)
-                .inspect_err(|fault| document.fault(0, fault))
-                .unwrap_or(fresh)
+            let chosen = fresh.overridden(&suite.set);
+            chosen.inspect_err(|fault| document.fault(0, fault)).unwrap_or(fresh)
         });
         let folder = folders.of_entry(entry.name());
         folders.hazard(&folder).inspect(|fault| document.fault(line, fault));
         let variants: Vec<_> = match &tasks {
             Some(tasks) => tasks.iter().map(|task| (task.params(), Some(task))).collect(),
-            None => combinations(entry, &suite.set)
-                .into_iter()
-                .flatten()
-                .map(|params| (params, None))
-                .collect(),
+            None => {
+                let grid = combinations(entry, &suite.set).unwrap_or_default();
+                grid.into_iter().map(|params| (params, None)).collect()
+            }
         };
         let faults_before = document.fault_count();
         for (params, task) in variants {
@@ -60,13 +57,8 @@ pub(super) fn expand(
                 plan.left_out.push((entry.name().to_owned(), params));
                 continue;
             }
-            let mut job = job::build(
-                entry,
-                folders.place(entry.name(), &folder, params),
-                seeds,
-                task,
-                &shared,
-            );
+            let placed = folders.place(entry.name(), &folder, params);
+            let mut job = job::build(entry, placed, seeds, task, &shared);
             job.expected = durations.get(&job.id()).copied();
             plan.jobs.push(job);
             // The other combinations would only repeat the fault.
@@ -91,24 +83,19 @@ fn counted<'a>(entries: &[(usize, &'a Entry)], shared: &Shared<'_>) -> Vec<Count
     let mut counted = Vec::new();
     let mut total = 0usize;
     for &(line, entry) in entries {
-        let tasks = entry
-            .registry
-            .get()
-            .map(|registry| registry.tasks(entry.registry.line(), shared.root, set, fill));
+        let registry = &entry.registry;
+        let tasks = registry.get().map(|it| it.tasks(registry.line(), shared.root, set, fill));
         let parameters =
             entry.for_each.pairs(document).filter(|(_, name, _)| !set.contains_key(*name));
         let grid =
             parameters.map(|(_, _, values)| values.count().max(1)).fold(1, usize::saturating_mul);
         total = total.saturating_add(tasks.as_ref().map_or(grid, Vec::len));
         if total > limits::JOBS {
-            let (name, remedy) = (entry.name(), "list fewer values, or let one job loop over them");
-            document.fault(
-                line,
-                format!(
-                    "`{name}` takes the matrix past the limit of {} jobs; {remedy}",
-                    limits::JOBS
-                ),
-            );
+            let (name, most) = (entry.name(), limits::JOBS);
+            let remedy = "list fewer values, or let one job loop over them";
+            let message =
+                format!("`{name}` takes the matrix past the limit of {most} jobs; {remedy}");
+            document.fault(line, message);
             return Vec::new();
         }
         counted.push((line, entry, tasks));
@@ -120,14 +107,11 @@ fn counted<'a>(entries: &[(usize, &'a Entry)], shared: &Shared<'_>) -> Vec<Count
 /// unreadable.
 fn combinations(entry: &Entry, set: &Labels) -> Option<Vec<Labels>> {
     let mut combinations = vec![Labels::new()];
-    if !entry.for_each.is_given() {
-        return Some(combinations);
-    }
-    for (name, values) in entry.for_each.get()? {
-        let values = set
-            .get(name)
-            .map(|value| vec![value.clone()])
-            .or_else(|| Some(values.get()?.texts()))?;
+    for (name, values) in entry.for_each.get().into_iter().flatten() {
+        let values = match set.get(name) {
+            Some(value) => vec![value.clone()],
+            None => values.get()?.texts(),
+        };
         let with = |params: &Labels, value: &String| {
             let mut params = params.clone();
             params.insert(name.clone(), value.clone());
@@ -155,11 +139,7 @@ fn check_overrides(entries: &[(usize, &Entry)], document: &Document, suite: &Sui
     }
     for name in suite.set.keys().filter(|name| !known.contains(name.as_str())) {
         let remedy = suggestion(name, known.iter().copied());
-        document.fault(
-            0,
-            format!(
-                "--set {name} names no var of the suite and no parameter of this matrix; {remedy}"
-            ),
-        );
+        let unknown = "names no var of the suite and no parameter of this matrix";
+        document.fault(0, format!("--set {name} {unknown}; {remedy}"));
     }
 }

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use decode::yaml::Document;
 use eval_model::details::Detail;
 use eval_model::forms::{CASES_FILE, Forms, Sanity};
-use eval_model::plan::{Format, Job, Probe, ResultSpec};
+use eval_model::plan::{Format, Job};
 use eval_model::suite::Suite;
 use eval_model::{History, Labels};
 use workloads::rotating::{self, Seeds};
 
 use crate::field::Field;
-use crate::machine::{Filler, PROBE_TIMEOUT};
+use crate::machine::{Filler, PROBE_TIMEOUT, question, results_at};
 use crate::matrix::{Entry, JOB_TIMEOUT, SanityFile};
 use crate::registry::Task;
 use crate::rocjitsu;
@@ -77,10 +77,9 @@ fn scope(entry: &Entry, job: &Job, seeds: Option<Seeds>, suite_scope: &Scope) ->
         scope.set("cases", &job.out_dir.join(CASES_FILE).to_string_lossy());
     }
     if let Some(Seeds { first_seed, seed_count }) = seeds {
-        rotating::NAMES
-            .iter()
-            .zip([first_seed, seed_count])
-            .for_each(|(name, value)| scope.set(name, &value.to_string()));
+        for (name, value) in rotating::NAMES.iter().zip([first_seed, seed_count]) {
+            scope.set(name, &value.to_string());
+        }
     }
     scope
 }
@@ -96,13 +95,7 @@ fn set_conditions(job: &mut Job, entry: &Entry, fill: Filler<'_>) {
     job.retries = entry.retries.cloned().unwrap_or(0);
     job.requires = fill.probes(&entry.requires, PROBE_TIMEOUT);
     if entry.needs_docker_daemon.or(false, document, "needs_docker_daemon") {
-        let command = ["docker", "info"].map(String::from).to_vec();
-        job.requires.push(Probe {
-            name: "docker daemon".to_owned(),
-            command,
-            expect: None,
-            timeout: PROBE_TIMEOUT,
-        });
+        job.requires.push(question("docker daemon", vec!["docker".into(), "info".into()]));
     }
 }
 
@@ -120,19 +113,16 @@ fn sanity(line: usize, file: &SanityFile, fill: Filler<'_>) -> Sanity {
         let text = fill.field(field)?;
         let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
         if number.is_none() {
-            fill.document.fault(
-                field.line(),
-                format!("an end of `sanity` must be a number, but is `{text}`"),
-            );
+            let message = format!("an end of `sanity` must be a number, but is `{text}`");
+            fill.document.fault(field.line(), message);
         }
         number
     };
     let (min, max) = (end(&file.min), end(&file.max));
-    if !(file.min.is_given() || file.max.is_given())
-        || min.zip(max).is_some_and(|(min, max)| min > max)
-    {
-        fill.document
-            .fault(line, "`sanity` needs `min`, `max` or both, and `min` may not be above `max`");
+    let has_end = file.min.is_given() || file.max.is_given();
+    if !has_end || min.zip(max).is_some_and(|(min, max)| min > max) {
+        let rule = "`sanity` needs `min`, `max` or both, and `min` may not be above `max`";
+        fill.document.fault(line, rule);
     }
     Sanity { cell: fill.text(line, &file.cell), metric: file.metric.clone(), min, max }
 }
@@ -140,11 +130,8 @@ fn sanity(line: usize, file: &SanityFile, fill: Filler<'_>) -> Sanity {
 /// The command line of aorta's own nightly.
 fn launch_recipe(job: &mut Job, recipe: String, nproc: u32, aorta: Option<&Path>) {
     if nproc > 0 {
-        job.command = vec![
-            "torchrun".to_owned(),
-            "--standalone".to_owned(),
-            format!("--nproc_per_node={nproc}"),
-        ];
+        let processes = format!("--nproc_per_node={nproc}");
+        job.command = vec!["torchrun".to_owned(), "--standalone".to_owned(), processes];
     }
     // torchrun takes a script's path and does not search for it; a container has a PATH of its own.
     let aorta =
@@ -153,15 +140,9 @@ fn launch_recipe(job: &mut Job, recipe: String, nproc: u32, aorta: Option<&Path>
         job.command.push("--no-python".to_owned());
     }
     let out = job.out_dir.to_string_lossy();
-    job.command.extend(
-        [&aorta, "sweep", "run", "--recipe", &recipe, "--output-dir", &out, "--strict"]
-            .map(String::from),
-    );
-    job.results.push(ResultSpec {
-        format: Some(Format::Aorta),
-        path: "**/matrix.json".to_owned(),
-        ..ResultSpec::default()
-    });
+    let sweep = [&aorta, "sweep", "run", "--recipe", &recipe, "--output-dir", &out, "--strict"];
+    job.command.extend(sweep.map(String::from));
+    job.results.push(results_at("**/matrix.json", Format::Aorta));
     job.min_gpus = job.min_gpus.or(Some(nproc.max(1)));
     job.recipe = Some(recipe);
 }

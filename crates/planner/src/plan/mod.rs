@@ -23,12 +23,9 @@ use crate::matrix;
 pub fn plan(suite: &Suite, options: &PlanOptions, past: &History) -> Result<Plan, Error> {
     let Whole { mut plan, matrix, .. } = strictly(|faults| whole(suite, options, past, faults))?;
     select::only(&mut plan, &options.only)?;
-    plan.trial.extend(
-        suite
-            .set
-            .iter()
-            .map(|(name, value)| format!("--set {name}={value} overrides the configuration")),
-    );
+    for (name, value) in &suite.set {
+        plan.trial.push(format!("--set {name}={value} overrides the configuration"));
+    }
     if let Some(choice) = options.shard {
         shard::narrow(&mut plan, choice, suite, &matrix);
     }

@@ -22,10 +22,9 @@ pub(super) fn only(plan: &mut Plan, globs: &[String]) -> Result<(), Error> {
         matching.into_iter().for_each(|position| chosen[position] = true);
     }
     let needed = needed_entries(&plan.jobs, &chosen);
-    plan.jobs
-        .iter()
-        .zip(&mut chosen)
-        .for_each(|(job, chosen)| *chosen |= needed.contains(job.entry.as_str()));
+    for (job, chosen) in plan.jobs.iter().zip(&mut chosen) {
+        *chosen |= needed.contains(job.entry.as_str());
+    }
     keep(plan, &chosen);
     plan.trial.push(format!("--only {} selects part of the matrix", globs.join(" --only ")));
     Ok(())
@@ -74,12 +73,8 @@ fn no_match(glob: &str, plan: &Plan, ids: &[String]) -> Error {
 
 fn needed_entries<'a>(jobs: &'a [Job], chosen: &[bool]) -> HashSet<&'a str> {
     let by_entry: HashMap<&str, &Job> = jobs.iter().map(|job| (job.entry.as_str(), job)).collect();
-    let mut open: Vec<_> = jobs
-        .iter()
-        .zip(chosen)
-        .filter(|(_, chosen)| **chosen)
-        .flat_map(|(job, _)| waits(job))
-        .collect();
+    let chosen = jobs.iter().zip(chosen).filter(|(_, chosen)| **chosen);
+    let mut open: Vec<_> = chosen.flat_map(|(job, _)| waits(job)).collect();
     let mut needed = HashSet::new();
     while let Some(entry) = open.pop() {
         if needed.insert(entry) {

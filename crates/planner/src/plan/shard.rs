@@ -22,10 +22,8 @@ impl FromStr for ShardChoice {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let numbers = text
-            .split_once('/')
-            .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-        match numbers {
+        let parts = text.split_once('/');
+        match parts.and_then(|(index, count)| index.parse().ok().zip(count.parse().ok())) {
             Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
             _ => Err("write a shard as I/N with I from 1 to N, such as 2/4".to_owned()),
         }

@@ -1,6 +1,6 @@
 //! Whether a registry agrees with itself and with the files around it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use decode::yaml::Fault;
@@ -33,12 +33,9 @@ impl Registry {
     /// Looks for the files of `operators` under `root`, and for duplicates of their names.
     /// A disabled operator's files may be gone.
     pub fn check(&self, operators: &[&Operator], root: &Path) -> Findings {
-        let mut findings = Findings::default();
-        let lines: std::collections::HashSet<_> =
-            operators.iter().map(|operator| operator.line).collect();
-        findings
-            .faults
-            .extend(self.duplicates().into_iter().filter(|fault| lines.contains(&fault.line)));
+        let lines: HashSet<_> = operators.iter().map(|operator| operator.line).collect();
+        let mut findings = Findings { faults: self.duplicates(), ..Findings::default() };
+        findings.faults.retain(|fault| lines.contains(&fault.line));
         for operator in operators {
             let files = [
                 ("impl_file", &operator.impl_file),
@@ -55,11 +52,8 @@ impl Registry {
                 exists
             });
             findings.total.add(operator, present);
-            findings
-                .by_category
-                .entry(operator.category.to_lowercase())
-                .or_default()
-                .add(operator, present);
+            let category = operator.category.to_lowercase();
+            findings.by_category.entry(category).or_default().add(operator, present);
         }
         findings.faults.sort_by_key(|fault| fault.line);
         findings
@@ -68,11 +62,10 @@ impl Registry {
     pub(super) fn duplicates(&self) -> Vec<Fault> {
         let mut first_lines = HashMap::new();
         let duplicate = |operator: &Operator| {
-            let first = first_lines.insert(operator.name.to_lowercase(), operator.line)?;
-            Some(self.fault(
-                operator,
-                format!("duplicate operator `{}`, also on line {first}; keep one", operator.name),
-            ))
+            let name = &operator.name;
+            let first = first_lines.insert(name.to_lowercase(), operator.line)?;
+            let message = format!("duplicate operator `{name}`, also on line {first}; keep one");
+            Some(self.fault(operator, message))
         };
         self.operators.iter().filter_map(duplicate).collect()
     }

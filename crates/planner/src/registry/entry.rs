@@ -28,19 +28,15 @@ impl Settings {
         let path = root.join(fill.field(&self.file).unwrap_or_else(|| DEFAULT_PATH.to_owned()));
         let (selection, phases) = (self.selection(root, set, fill), self.phases(line, set, fill));
         let tasks = Registry::read(&path).map_err(|error| error.faults).and_then(|registry| {
-            let chosen = registry
-                .select(&selection)
-                .map_err(|error| [registry.duplicates(), error.faults].concat())?;
             let duplicates = registry.duplicates();
-            if duplicates.is_empty() {
-                Ok(self.expand(&registry, &chosen, &selection, &phases))
-            } else {
-                Err(duplicates)
+            match registry.select(&selection) {
+                Err(error) => Err([duplicates, error.faults].concat()),
+                Ok(_) if !duplicates.is_empty() => Err(duplicates),
+                Ok(chosen) => Ok(self.expand(&registry, &chosen, &selection, &phases)),
             }
         });
-        if !phases.is_empty()
-            && tasks.as_ref().is_ok_and(|tasks| !tasks.iter().any(|task| task.runs))
-        {
+        let none_runs = tasks.as_ref().is_ok_and(|tasks| !tasks.iter().any(|task| task.runs));
+        if none_runs && !phases.is_empty() {
             fill.document.fault(
                 line,
                 format!("no selected operator has the mode `{DEFAULT_MODE}`; name one with `mode`"),
@@ -77,15 +73,11 @@ impl Settings {
         }
         for unknown in named.iter().filter(|name| Phase::named(name).is_none()) {
             let remedy = suggestion(unknown, Phase::ALL.map(Phase::name));
-            fill.document.fault(
-                self.phases.line().max(line),
-                format!("unknown phase `{unknown}`; {remedy}"),
-            );
+            let message = format!("unknown phase `{unknown}`; {remedy}");
+            fill.document.fault(self.phases.line().max(line), message);
         }
-        Phase::ALL
-            .into_iter()
-            .filter(|phase| named.iter().any(|name| name == phase.name()))
-            .collect()
+        let is_named = |phase: &Phase| named.iter().any(|name| name == phase.name());
+        Phase::ALL.into_iter().filter(is_named).collect()
     }
 
     fn expand(
@@ -97,11 +89,7 @@ impl Settings {
     ) -> Vec<Task<'_>> {
         let mode = selection.mode.as_deref().unwrap_or(DEFAULT_MODE);
         let mut users: HashMap<&str, usize> = HashMap::new();
-        for test in registry
-            .operators
-            .iter()
-            .flat_map(|operator| [&operator.correctness, &operator.benchmark])
-        {
+        for test in registry.operators.iter().flat_map(|it| [&it.correctness, &it.benchmark]) {
             *users.entry(&test.file).or_default() += 1;
         }
         let task = |operator: &Operator, phase| {

@@ -52,7 +52,7 @@ fn operators(document: &Document) -> Vec<Operator> {
         document.fault(file.ops.line(), "both `operators` and `ops` are here; join them under one");
     }
     let list = if file.ops.is_given() { &file.ops } else { &file.operators };
-    if !list.is_given() || list.get().is_some_and(Vec::is_empty) {
+    if list.get().is_none_or(Vec::is_empty) {
         document.fault(list.line(), "the registry lists no operator; list them under `operators`");
     }
     list.items(document).filter_map(|(line, file)| operator(line, file, document)).collect()
@@ -61,10 +61,9 @@ fn operators(document: &Document) -> Vec<Operator> {
 fn operator(line: usize, file: &OperatorFile, document: &Document) -> Option<Operator> {
     let name_field = if file.name.is_given() { &file.name } else { &file.id };
     let required = |field: &Field<String>, key: &str| {
-        if !field.is_given() || field.get().is_some_and(|text| text.trim().is_empty()) {
-            let name = name_field
-                .get()
-                .map_or("this operator".to_owned(), |name| format!("the operator `{name}`"));
+        if field.get().is_none_or(|text| text.trim().is_empty()) {
+            let name = name_field.get().map(|name| format!("the operator `{name}`"));
+            let name = name.as_deref().unwrap_or("this operator");
             document.fault(line, format!("{name} lacks the key `{key}`; add it"));
         }
         field.get().map(|text| text.trim().to_owned())
@@ -76,10 +75,8 @@ fn operator(line: usize, file: &OperatorFile, document: &Document) -> Option<Ope
     let modes = modes(&file.benchmark_modes, document);
     let name = name?;
     if name.contains(['/', ',']) {
-        document.fault(
-            line,
-            format!("the operator's name `{name}` may hold no `/` and no `,`; rename it"),
-        );
+        let message = format!("the operator's name `{name}` may hold no `/` and no `,`; rename it");
+        document.fault(line, message);
     }
     let test = |file, mark: &Field<String>| Test {
         file,

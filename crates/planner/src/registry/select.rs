@@ -40,11 +40,10 @@ impl Registry {
             return Ok(chosen);
         }
         let why = match chosen.first() {
-            Some(first) => format!(
-                "each one selected is blocked or disabled (`{}`: {})",
-                first.name,
-                first.reason()
-            ),
+            Some(first) => {
+                let (name, reason) = (&first.name, first.reason());
+                format!("each one selected is blocked or disabled (`{name}`: {reason})")
+            }
             None => "none has all of the names, categories and mode asked for; loosen the filters"
                 .to_owned(),
         };
@@ -52,14 +51,10 @@ impl Registry {
     }
 
     fn filters(&self, selection: &Selection, faults: &mut Vec<Fault>) -> Filters {
-        let names = Vocabulary::new(
-            "operator",
-            self.operators.iter().map(|operator| operator.name.as_str()),
-        );
-        let categories = Vocabulary::new(
-            "category",
-            self.operators.iter().map(|operator| operator.category.as_str()),
-        );
+        let operators = || self.operators.iter();
+        let names = Vocabulary::new("operator", operators().map(|it| it.name.as_str()));
+        let categories = Vocabulary::new("category", operators().map(|it| it.category.as_str()));
+        let modes = Vocabulary::new("mode", MODES.into_iter());
         let mut wanted = names.resolve(&selection.names, faults);
         if let Some(path) = &selection.list_file {
             wanted.extend(listed(path, &names, faults));
@@ -68,8 +63,7 @@ impl Registry {
             names: wanted,
             excluded: names.resolve(&selection.excluded, faults),
             categories: categories.resolve(&selection.categories, faults),
-            modes: Vocabulary::new("mode", MODES.into_iter())
-                .resolve(selection.mode.as_slice(), faults),
+            modes: modes.resolve(selection.mode.as_slice(), faults),
         }
     }
 }
@@ -113,10 +107,8 @@ impl Vocabulary {
     }
 
     fn resolve(&self, words: &[String], faults: &mut Vec<Fault>) -> HashSet<String> {
-        words
-            .iter()
-            .filter_map(|word| self.find(word).map_err(|why| faults.push(Fault::general(why))).ok())
-            .collect()
+        let found = words.iter().map(|word| self.find(word));
+        found.filter_map(|word| word.map_err(|why| faults.push(Fault::general(why))).ok()).collect()
     }
 }
 
@@ -135,8 +127,6 @@ fn listed(path: &Path, names: &Vocabulary, faults: &mut Vec<Fault>) -> Vec<Strin
     if words.is_empty() {
         fault(0, "the list names no operator; write one name a line".to_owned());
     }
-    words
-        .into_iter()
-        .filter_map(|(line, word)| names.find(word).map_err(|why| fault(line, why)).ok())
-        .collect()
+    let known = |(line, word)| names.find(word).map_err(|why| fault(line, why)).ok();
+    words.into_iter().filter_map(known).collect()
 }

@@ -9,7 +9,7 @@ use workloads::operators::{self, BLOCKED, OperatorJob, Phase};
 
 use super::settings::Settings;
 use super::{Operator, Test, check};
-use crate::machine::Filler;
+use crate::machine::{Filler, results_at};
 use crate::templates::Scope;
 
 const JUNIT_FILE: &str = "junit.xml";
@@ -93,11 +93,8 @@ impl Task<'_> {
     fn set_usual_command(&self, job: &mut Job, root: &Path, fill: Filler<'_>) {
         let pytest = |file: &str| {
             let mark = self.needs_mark.then_some(["-m", &self.test().mark]).into_iter().flatten();
-            ["python", "-m", "pytest", "-vs", file]
-                .into_iter()
-                .chain(mark)
-                .map(str::to_owned)
-                .collect()
+            let words = ["python", "-m", "pytest", "-vs", file];
+            words.into_iter().chain(mark).map(str::to_owned).collect()
         };
         match self.phase {
             Phase::Structure => {
@@ -122,21 +119,18 @@ impl Task<'_> {
     }
 
     fn usual_results(&self, root: &Path) -> Option<ResultSpec> {
-        let (format, path) = match self.phase {
-            Phase::Structure => return None,
-            Phase::Correctness => (Format::Junit, JUNIT_FILE.to_owned()),
+        match self.phase {
+            Phase::Structure => None,
+            Phase::Correctness => Some(results_at(JUNIT_FILE, Format::Junit)),
             Phase::Performance => {
                 let name = self.operator.name.to_uppercase();
                 let folder =
                     self.benchmark_folder(root).join(format!("results/CUTENSOR_OP_{name}"));
                 let folder = std::path::absolute(&folder).unwrap_or(folder);
-                (
-                    Format::SpeedupCsv,
-                    format!("{}/benchmark*.csv", glob::Pattern::escape(&folder.to_string_lossy())),
-                )
+                let folder = glob::Pattern::escape(&folder.to_string_lossy());
+                Some(results_at(&format!("{folder}/benchmark*.csv"), Format::SpeedupCsv))
             }
-        };
-        Some(ResultSpec { format: Some(format), path, ..ResultSpec::default() })
+        }
     }
 
     fn benchmark_folder(&self, root: &Path) -> PathBuf {
@@ -147,9 +141,8 @@ impl Task<'_> {
     fn set_benchmark_variables(&self, job: &mut Job, is_smoke: bool) {
         job.env.insert("FLAGTENSOR_BENCHMARK_MODE".to_owned(), self.mode.clone());
         for (name, smoke_value) in SMOKE {
-            if let Some(value) =
-                std::env::var(name).ok().or_else(|| is_smoke.then(|| smoke_value.to_owned()))
-            {
+            let inherited = std::env::var(name).ok();
+            if let Some(value) = inherited.or_else(|| is_smoke.then(|| smoke_value.to_owned())) {
                 job.env.entry(name.to_owned()).or_insert(value);
             }
         }
