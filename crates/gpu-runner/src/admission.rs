@@ -34,10 +34,8 @@ impl<'a> Admission<'a> {
         }
         for probe in &job.requires {
             if !self.requirements.contains_key(probe) {
-                self.requirements.insert(
-                    probe,
-                    unmet_requirement(probe, self.executor.probe(probe, None).await),
-                );
+                let probed = self.executor.probe(probe, None).await;
+                self.requirements.insert(probe, unmet_requirement(probe, probed));
             }
             if let Some(ending) = &self.requirements[probe] {
                 return Some(ending.clone());

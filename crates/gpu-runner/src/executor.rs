@@ -92,14 +92,8 @@ impl Executor {
         let fault = fault(probe, &attempt, [&stdout, &stderr]);
         let mask = |text| self.options.secrets.masked(text);
         let (stdout, stderr, fault) = (mask(stdout), mask(stderr), fault.map(mask));
-        Probed {
-            ending: attempt.ending,
-            elapsed: attempt.elapsed,
-            stdout,
-            stderr,
-            tail: attempt.log_tail,
-            fault,
-        }
+        let Attempt { ending, elapsed, log_tail: tail, .. } = attempt;
+        Probed { ending, elapsed, stdout, stderr, tail, fault }
     }
 
     /// The host or node, and the GPUs that jobs may use. An error is a broken machine. It is probed
@@ -166,10 +160,8 @@ pub(crate) async fn dispatch(
 fn fault(probe: &Probe, attempt: &Attempt, [stdout, stderr]: [&str; 2]) -> Option<String> {
     let what = match &attempt.ending {
         Ending::Exited(0) => {
-            let missing = probe
-                .expect
-                .as_ref()
-                .filter(|text| !stdout.contains(*text) && !stderr.contains(*text))?;
+            let is_missing = |text: &&String| !stdout.contains(*text) && !stderr.contains(*text);
+            let missing = probe.expect.as_ref().filter(is_missing)?;
             format!("did not print {missing:?}")
         }
         Ending::Exited(code) => format!("exited with status {code}"),

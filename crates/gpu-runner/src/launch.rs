@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use eval_model::Labels;
-use eval_model::plan::{Attempt, Container, Ending, Job, Probe};
+use eval_model::plan::{Attempt, Container, Job, Probe};
 use secrets::Secrets;
 
 use crate::devices::Visibility;
@@ -48,9 +48,9 @@ pub(crate) struct Launched {
     pub(crate) stderr: String,
 }
 
-impl From<Ending> for Launched {
-    fn from(ending: Ending) -> Self {
-        Self { attempt: ending.into(), stdout: String::new(), stderr: String::new() }
+impl From<Attempt> for Launched {
+    fn from(attempt: Attempt) -> Self {
+        Self { attempt, stdout: String::new(), stderr: String::new() }
     }
 }
 
@@ -102,9 +102,8 @@ impl Launch {
 
     /// Only a job that has the machine to itself may choose devices through its own `env`.
     pub(crate) fn seeing(mut self, visibility: Visibility) -> Self {
-        if self.gpus == Gpus::Every
-            && Visibility::VARIABLES.iter().any(|name| self.env.contains_key(*name))
-        {
+        let chooses = Visibility::VARIABLES.iter().any(|name| self.env.contains_key(*name));
+        if chooses && self.gpus == Gpus::Every {
             return self;
         }
         self.env.retain(|name, _| !Visibility::VARIABLES.contains(&name.as_str()));

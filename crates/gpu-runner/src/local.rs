@@ -44,19 +44,13 @@ async fn run_in(container: &Container, launch: &Launch, interrupt: &Interrupt) -
 }
 
 async fn supervise(command: Command, launch: &Launch, interrupt: &Interrupt) -> Launched {
-    let command = launch
-        .log
-        .iter()
-        .fold(command.grace(GRACE).log_limit(LOG_BYTES).masking(&launch.secrets), Command::log);
+    let command = command.grace(GRACE).log_limit(LOG_BYTES).masking(&launch.secrets);
+    let command = launch.log.iter().fold(command, Command::log);
     if launch.is_probe() {
         let Captured { finished, stdout, stderr, .. } = command.capture(interrupt).await;
         return Launched { attempt: attempt(finished), stdout, stderr };
     }
-    Launched {
-        attempt: attempt(command.run(interrupt).await),
-        stdout: String::new(),
-        stderr: String::new(),
-    }
+    attempt(command.run(interrupt).await).into()
 }
 
 fn attempt(finished: Finished) -> Attempt {

@@ -87,11 +87,10 @@ impl<'a, O: Observer> Run<'a, O> {
         let limit = executor.options.jobs.map(NonZeroUsize::get);
         // A cluster hands out the devices itself, so there a slot is only a place in its queue.
         let (slots, widest_claim, gpus) = match &executor.options.slurm {
-            Some(request) => (
-                limit.unwrap_or(SUBMITTED).min(jobs.len()),
-                1,
-                request.gpus.map(|gpus| gpus as usize),
-            ),
+            Some(request) => {
+                let slots = limit.unwrap_or(SUBMITTED).min(jobs.len());
+                (slots, 1, request.gpus.map(|gpus| gpus as usize))
+            }
             None => (inventory.gpus.len(), usize::MAX, Some(inventory.gpus.len())),
         };
         let capacity = Capacity {

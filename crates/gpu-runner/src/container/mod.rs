@@ -76,12 +76,8 @@ pub(crate) fn conclude(
     let complaint = match (&attempt.ending, &report) {
         (Ending::Exited(ENGINE_FAILED), _) => {
             // docker ends with a pointer to its help.
-            attempt
-                .log_tail
-                .lines()
-                .filter(|line| !line.contains("--help'"))
-                .collect::<Vec<_>>()
-                .join("\n")
+            let lines = attempt.log_tail.lines().filter(|line| !line.contains("--help'"));
+            lines.collect::<Vec<_>>().join("\n")
         }
         (Ending::Exited(1..) | Ending::Signalled(_) | Ending::TimedOut, Err(complaint)) => {
             complaint.clone()
@@ -97,42 +93,30 @@ pub(crate) fn by_hand(container: &Container, launch: &Launch) -> String {
     let (verb, extra, target) = match &container.target {
         ContainerTarget::Image(image) => {
             let known = [("/dev/nvidiactl", nvidia_devices(container)), ("/dev/kfd", AMD_DEVICES)];
-            let found = known
-                .into_iter()
-                .find(|(node, _)| wants_devices(container, launch) && Path::new(node).exists());
+            let is_wanted = wants_devices(container, launch);
+            let found = known.into_iter().find(|(node, _)| is_wanted && Path::new(node).exists());
             ("run --rm", found.map(|(_, flags)| flags.to_owned()), image)
         }
-        ContainerTarget::Running(running) => (
-            "exec",
-            workdir(container, launch).map(|cwd| format!("-w {}", quote_path(&cwd))),
-            running,
-        ),
+        ContainerTarget::Running(running) => {
+            let cwd = workdir(container, launch);
+            ("exec", cwd.map(|cwd| format!("-w {}", quote_path(&cwd))), running)
+        }
     };
-    let parts = [
-        quote(&container.engine),
-        verb.to_owned(),
-        extra.unwrap_or_default(),
-        options(container, launch),
-    ];
-    let parts = parts.into_iter().chain([quote(target), join(&launch.command)]);
-    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+    let (engine, options) = (quote(&container.engine), options(container, launch));
+    let (extra, command) = (extra.unwrap_or_default(), join(&launch.command));
+    let parts = [engine, verb.to_owned(), extra, options, quote(target), command];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
 /// Mounts, variables, and last the user's own arguments.
 fn options(container: &Container, launch: &Launch) -> String {
     let mut words = Vec::new();
     if matches!(container.target, ContainerTarget::Image(_)) {
-        let mut mounted: Vec<PathBuf> = Vec::new();
+        let mut mounted: Vec<&PathBuf> = Vec::new();
         let cwd = workdir(container, launch);
         // A `cwd` that this host lacks is one of the image's own.
-        for folder in [
-            Some(launch.root.clone()),
-            cwd.clone().filter(|cwd| cwd.is_dir()),
-            launch.out_dir.clone(),
-        ]
-        .into_iter()
-        .flatten()
-        {
+        let on_host = cwd.as_ref().filter(|cwd| cwd.is_dir());
+        for folder in [&launch.root].into_iter().chain(on_host).chain(&launch.out_dir) {
             if !mounted.iter().any(|outer| folder.starts_with(outer)) {
                 words.extend(["-v".to_owned(), format!("{0}:{0}", folder.display())]);
                 mounted.push(folder);
@@ -150,11 +134,8 @@ fn enter(container: &Container, launch: &Launch) -> String {
     let must_see = |folder: &PathBuf| {
         let complaint =
             format!("the container does not see {}; mount it at the same path", folder.display());
-        format!(
-            "[ -d {} ] || {{ echo {}; exit {ENGINE_FAILED}; }}",
-            quote_path(folder),
-            quote(&complaint)
-        )
+        let (folder, complaint) = (quote_path(folder), quote(&complaint));
+        format!("[ -d {folder} ] || {{ echo {complaint}; exit {ENGINE_FAILED}; }}")
     };
     let mut lines: Vec<String> = launch.out_dir.iter().chain(&cwd).map(must_see).collect();
     lines.extend(cwd.map(|cwd| format!("cd {} || exit {ENGINE_FAILED}", quote_path(&cwd))));
@@ -192,8 +173,6 @@ fn workdir(container: &Container, launch: &Launch) -> Option<PathBuf> {
 }
 
 fn has_option(container: &Container, names: &[&str]) -> bool {
-    container
-        .args
-        .iter()
-        .any(|word| word.split('=').next().is_some_and(|name| names.contains(&name)))
+    let mut given = container.args.iter().filter_map(|word| word.split('=').next());
+    given.any(|name| names.contains(&name))
 }

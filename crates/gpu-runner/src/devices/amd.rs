@@ -20,11 +20,8 @@ pub(super) fn read(
 ) -> Vec<Device> {
     let (listed, described) = (blocks(smi_list), blocks(smi_static));
     if nodes.is_empty() {
-        return listed
-            .iter()
-            .enumerate()
-            .map(|(index, block)| from_smi(index, block, &described))
-            .collect();
+        let numbered = listed.iter().enumerate();
+        return numbered.map(|(index, block)| from_smi(index, block, &described)).collect();
     }
     let mut gpus = Vec::new();
     for (node, text) in nodes {
@@ -33,24 +30,20 @@ pub(super) fn read(
             pairs.filter_map(|(key, it)| Some((key, it.parse().ok()?))).collect();
         let number = |key: &str| properties.get(key).copied().filter(|number| *number > 0);
         let can_open = |minor: u64| openable.lines().any(|line| line.parse() == Ok(minor));
-        let Some(simds) =
-            number("simd_count").filter(|_| number("drm_render_minor").is_some_and(can_open))
-        else {
-            continue;
-        };
+        let is_openable = number("drm_render_minor").is_some_and(can_open);
+        let Some(simds) = number("simd_count").filter(|_| is_openable) else { continue };
         let mut gpu = device(&gpus.len().to_string(), Some("amd"));
         let arch = number("gfx_target_version").map(gfx_name);
-        let in_list = listed
-            .iter()
-            .find(|block| block.get("NODE_ID").is_some_and(|id| id.parse() == Ok(node)));
+        let is_node =
+            |block: &&Block| block.get("NODE_ID").is_some_and(|id| id.parse() == Ok(node));
+        let in_list = listed.iter().find(is_node);
         let product = in_list.and_then(|block| asic(block, &described)?.get("MARKET_NAME"));
         gpu.name = product.map(|name| (*name).to_owned()).or_else(|| arch.clone());
         gpu.memory_bytes = number("size_in_bytes");
         describe(&mut gpu, "arch", arch);
         describe(&mut gpu, "uuid", number("unique_id").map(|id| format!("GPU-{id:016x}")));
-        gpu.details.extend(
-            number("simd_per_cu").map(|each| ("compute_units".to_owned(), (simds / each).into())),
-        );
+        let units = number("simd_per_cu").map(|each| simds / each);
+        gpu.details.extend(units.map(|units| ("compute_units".to_owned(), units.into())));
         gpus.push(gpu);
     }
     gpus
@@ -102,14 +95,7 @@ pub(super) fn narrow(mut gpus: Vec<Device>, inherited: &Labels) -> Vec<Device> {
             named_by_entry(select(list, |entry| by_index(&gpus, entry).or_else(|| by_uuid(entry))));
     }
     // Slurm writes one list into all of them, and means it once.
-    match [HIP, CUDA, ORDINAL]
-        .iter()
-        .find_map(|name| inherited.get(*name))
-        .filter(|list| Some(*list) != lower)
-    {
-        Some(list) => {
-            select(list, |entry| by_index(&gpus, entry)).into_iter().map(|(_, gpu)| gpu).collect()
-        }
-        None => gpus,
-    }
+    let upper = [HIP, CUDA, ORDINAL].iter().find_map(|name| inherited.get(*name));
+    let Some(list) = upper.filter(|list| Some(*list) != lower) else { return gpus };
+    select(list, |entry| by_index(&gpus, entry)).into_iter().map(|(_, gpu)| gpu).collect()
 }

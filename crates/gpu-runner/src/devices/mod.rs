@@ -61,12 +61,10 @@ pub(crate) fn probe() -> Probe {
 }
 
 fn probe_of(kfd_nodes: &str, render_devices: &str) -> Probe {
-    let command = [SH, "-c", include_str!("probe.sh"), "sh", kfd_nodes, render_devices]
-        .map(str::to_owned)
-        .to_vec();
+    let command = [SH, "-c", include_str!("probe.sh"), "sh", kfd_nodes, render_devices];
     Probe {
         name: "gpus".to_owned(),
-        command,
+        command: command.map(str::to_owned).to_vec(),
         expect: Some("@end".to_owned()),
         timeout: PROBE_TIMEOUT,
     }
@@ -88,11 +86,8 @@ impl Inventory {
         {
             return Err(Error::GpuNotInherited { id: id.clone(), variable, list });
         }
-        Ok(Self {
-            host: None,
-            vendor: Vendor::Trusted,
-            gpus: ids.iter().map(|id| device(id, None)).collect(),
-        })
+        let gpus = ids.iter().map(|id| device(id, None)).collect();
+        Ok(Self { host: None, vendor: Vendor::Trusted, gpus })
     }
 
     /// From the output of [`probe`].
@@ -112,12 +107,8 @@ impl Inventory {
         let nodes = sections
             .iter()
             .filter_map(|(name, text)| Some((name.strip_prefix("kfd ")?.parse().ok()?, *text)));
-        let all = amd::read(
-            nodes.collect(),
-            section("render"),
-            section("amd-smi-list"),
-            section("amd-smi-static"),
-        );
+        let (listed, described) = (section("amd-smi-list"), section("amd-smi-static"));
+        let all = amd::read(nodes.collect(), section("render"), listed, described);
         let vendor = if all.is_empty() { Vendor::NoneFound } else { Vendor::Amd };
         Ok(Self { host, vendor, gpus: amd::narrow(all, &inherited) })
     }
@@ -126,8 +117,6 @@ impl Inventory {
 /// Whatever an image's entry point prints before the first section is dropped.
 fn sections(output: &str) -> HashMap<&str, &str> {
     let from_first = output.find("@host\n").map_or("", |start| &output[start + 1..]);
-    from_first
-        .split("\n@")
-        .map(|section| section.split_once('\n').unwrap_or((section, "")))
-        .collect()
+    let sections = from_first.split("\n@");
+    sections.map(|section| section.split_once('\n').unwrap_or((section, ""))).collect()
 }

@@ -11,9 +11,8 @@ const ASKED: [&str; 6] = ["index", "uuid", "name", "memory.total", "driver_versi
 pub(super) fn read(table: &str) -> Result<Vec<Device>, String> {
     let mut columns = ASKED.to_vec();
     let mut gpus = Vec::new();
-    for line in
-        table.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("WARNING"))
-    {
+    let lines = table.lines().map(str::trim);
+    for line in lines.filter(|line| !line.is_empty() && !line.starts_with("WARNING")) {
         let cells: Vec<&str> = line.split(',').map(str::trim).collect();
         if cells.contains(&"index") {
             columns = cells.iter().map(|title| title.split(" [").next().unwrap_or(title)).collect();
@@ -21,10 +20,8 @@ pub(super) fn read(table: &str) -> Result<Vec<Device>, String> {
         }
         // `[N/A]` and its like stand for a value that is unknown.
         let cell = |name: &str| {
-            cells
-                .get(columns.iter().position(|title| *title == name)?)
-                .copied()
-                .filter(|cell| !cell.starts_with('['))
+            let column = columns.iter().position(|title| *title == name)?;
+            cells.get(column).copied().filter(|cell| !cell.starts_with('['))
         };
         let index = cell("index").filter(|index| index.parse::<u32>().is_ok());
         let index = index.ok_or_else(|| format!("nvidia-smi says {line:?}"))?;
@@ -33,14 +30,10 @@ pub(super) fn read(table: &str) -> Result<Vec<Device>, String> {
         let mebibytes =
             cell("memory.total").and_then(|size| size.trim_end_matches(" MiB").parse::<u64>().ok());
         gpu.memory_bytes = mebibytes.and_then(|mebibytes| mebibytes.checked_mul(1 << 20));
-        for (key, column) in [
-            ("index", "index"),
-            ("uuid", "uuid"),
-            ("driver", "driver_version"),
-            ("arch", "compute_cap"),
-        ] {
-            describe(&mut gpu, key, cell(column));
-        }
+        describe(&mut gpu, "index", cell("index"));
+        describe(&mut gpu, "uuid", cell("uuid"));
+        describe(&mut gpu, "driver", cell("driver_version"));
+        describe(&mut gpu, "arch", cell("compute_cap"));
         gpus.push(gpu);
     }
     if gpus.is_empty() { Err("nvidia-smi lists no GPU".to_owned()) } else { Ok(gpus) }

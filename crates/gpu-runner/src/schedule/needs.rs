@@ -53,9 +53,8 @@ impl<'a> Needs<'a> {
         loop {
             let job = self.ready.pop_front()?;
             let paths = || self.jobs[job].shared_results();
-            if let Some(taken) =
-                paths().find(|path| self.shared.get(path).is_some_and(|it| it.is_taken))
-            {
+            let is_taken = |path: &PathBuf| self.shared.get(path).is_some_and(|it| it.is_taken);
+            if let Some(taken) = paths().find(is_taken) {
                 self.shared.entry(taken).or_default().waiting.push_back(job);
                 continue;
             }
@@ -68,9 +67,8 @@ impl<'a> Needs<'a> {
     pub(crate) fn unmet(&self, job: usize) -> Option<&'a str> {
         let Job { needs, forms, .. } = &self.jobs[job];
         let must_pass = needs.iter().filter(|name| forms.cases_from.as_ref() != Some(name));
-        must_pass
-            .map(String::as_str)
-            .find(|name| self.entries.get(name).is_some_and(|entry| entry.failed))
+        let has_failed = |name: &&str| self.entries.get(name).is_some_and(|entry| entry.failed);
+        must_pass.map(String::as_str).find(has_failed)
     }
 
     pub(crate) fn end(&mut self, job: usize, passed: bool) {

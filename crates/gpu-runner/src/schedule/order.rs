@@ -29,10 +29,8 @@ pub(crate) fn start_order(
     // A new job may be a long one, and starting a short one early costs little.
     let times: Vec<Duration> = expected.iter().map(|time| time.unwrap_or(*longest)).collect();
     let orders = [LONGEST, LARGEST, WIDEST].map(|weight| ranks(claims, &times, weight));
-    orders
-        .into_iter()
-        .min_by_key(|ranks| makespan(claims, &times, ranks, capacity))
-        .unwrap_or_default()
+    let quickest = orders.into_iter().min_by_key(|ranks| makespan(claims, &times, ranks, capacity));
+    quickest.unwrap_or_default()
 }
 
 fn ranks(claims: &[Claim], times: &[Duration], weight: Weight) -> Vec<usize> {

@@ -20,7 +20,7 @@ use self::queue::{Queue, Row};
 use self::script::{Files, Report};
 use self::tools::{ask, cancel_at_our_death, tool};
 use crate::container;
-use crate::launch::{Gpus, Launch, Launched};
+use crate::launch::{Gpus, Launch, Launched, last_line};
 
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(6 * 3600);
 /// How long the controller may be silent while a job is in its hands. Jobs survive a restart.
@@ -47,10 +47,9 @@ struct GaveUp {
 
 impl Cluster {
     pub(crate) fn new(request: SlurmRequest, work_dir: &Path) -> Self {
-        let folder = work_dir.join(".slurm");
         Self {
             request,
-            folder,
+            folder: work_dir.join(".slurm"),
             queue: Queue::new(),
             node_gpus: OnceCell::new(),
             submitting: Semaphore::new(1),
@@ -62,18 +61,16 @@ impl Cluster {
     }
 
     pub(crate) async fn run(&self, launch: &Launch, interrupt: &Interrupt) -> Launched {
+        let unfit = |why| Launched::from(Attempt::from(broken(why)));
         let files = match Files::new(&self.folder, launch) {
             Ok(files) => files,
             Err(error) => {
-                return broken(format!("cannot write in {}: {error}", self.folder.display()))
-                    .into();
+                return unfit(format!("cannot write in {}: {error}", self.folder.display()));
             }
         };
         let _watchdog = match cancel_at_our_death(&launch.name) {
             Ok(watchdog) => watchdog,
-            Err(error) => {
-                return broken(format!("cannot start /bin/sh to watch over it: {error}")).into();
-            }
+            Err(error) => return unfit(format!("cannot start /bin/sh to watch over it: {error}")),
         };
         self.queue.watch(&launch.name);
         let attempt = self.see_through(launch, &files, interrupt).await;
@@ -92,15 +89,12 @@ impl Cluster {
             Err(GaveUp { mut ending, last_seen }) => {
                 let queue_wait = last_seen.is_pending().then(|| submitted.elapsed());
                 if !self.cancel(&launch.name, interrupt).await && !interrupt.is_forced() {
-                    let why = if let Ending::MachineFailed(why) = &ending {
-                        why
-                    } else {
-                        "Owlet was interrupted"
+                    let why = match &ending {
+                        Ending::MachineFailed(why) => why,
+                        _ => "Owlet was interrupted",
                     };
-                    ending = broken(format!(
-                        "{why}; the job may still be there, so run `scancel {}`",
-                        last_seen.id
-                    ));
+                    let remedy = format!("run `scancel {}`", last_seen.id);
+                    ending = broken(format!("{why}; the job may still be there, so {remedy}"));
                 }
                 Attempt { queue_wait, node: last_seen.node, ..ending.into() }
             }
@@ -123,11 +117,8 @@ impl Cluster {
             let complaint = match ask(&sbatch).await {
                 // With several clusters it prints `id;cluster`.
                 Ok(answer) => {
-                    return Ok(crate::launch::last_line(&answer)
-                        .split(';')
-                        .next()
-                        .unwrap_or_default()
-                        .to_owned());
+                    let id = last_line(&answer).split(';').next();
+                    return Ok(id.unwrap_or_default().to_owned());
                 }
                 Err(complaint) if complaint.unanswered => complaint.text,
                 Err(complaint) => {
@@ -179,11 +170,8 @@ impl Cluster {
                 Ok(Some(row)) if row.is_final() => return Ok(row),
                 Ok(Some(row)) => (last_seen, answered) = (row, Instant::now()),
                 Ok(None) => {
-                    return Ok(Row {
-                        state: accounted_state(&last_seen.id).await,
-                        ended: None,
-                        ..last_seen
-                    });
+                    let state = accounted_state(&last_seen.id).await;
+                    return Ok(Row { state, ended: None, ..last_seen });
                 }
                 Err(why) if answered.elapsed() > OUTAGE => {
                     break broken(format!("Slurm does not answer: {why}"));
@@ -197,9 +185,9 @@ impl Cluster {
                 ));
             }
             if last_seen.is_pending() && submitted.elapsed() > queue_timeout {
+                let seconds = queue_timeout.as_secs();
                 break broken(format!(
-                    "Slurm job {id} was still queued after {} s ({reason})",
-                    queue_timeout.as_secs()
+                    "Slurm job {id} was still queued after {seconds} s ({reason})"
                 ));
             }
         };
@@ -232,10 +220,8 @@ async fn accounted_state(id: &str) -> String {
     let answer =
         ask(&tool(["sacct", "-n", "-P", "-X", "-j", id, "-o", "State"])).await.unwrap_or_default();
     // It says `CANCELLED by 0`, and lags behind the controller.
-    let row = Row {
-        state: answer.split_whitespace().next().unwrap_or_default().to_owned(),
-        ..Row::default()
-    };
+    let state = answer.split_whitespace().next().unwrap_or_default().to_owned();
+    let row = Row { state, ..Row::default() };
     if row.is_final() { row.state } else { String::new() }
 }
 
@@ -254,11 +240,8 @@ async fn judge(row: Row, launch: &Launch, files: &Files, interrupt: &Interrupt) 
     if let (Some(container), Some(Report { digest, .. })) = (&launch.container, report) {
         attempt.log_tail =
             files.read("stderr").or_else(|| process::log_tail(&files.log).ok()).unwrap_or_default();
-        container::conclude(
-            container,
-            &mut attempt,
-            digest.ok_or_else(|| files.read("engine").unwrap_or_default()),
-        );
+        let finished = digest.ok_or_else(|| files.read("engine").unwrap_or_default());
+        container::conclude(container, &mut attempt, finished);
     }
     attempt
 }

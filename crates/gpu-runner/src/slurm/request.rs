@@ -19,15 +19,14 @@ pub(super) fn sbatch_words(
 ) -> Vec<String> {
     let shares = gpus.max(1);
     let minutes = launch.timeout.saturating_add(BACKSTOP).as_secs().div_ceil(60);
+    let memory = request.memory_mb_per_gpu.map(|each| each.saturating_mul(shares.into()));
     let resources = [
         Some(format!("--time={minutes}")),
         request.partition.as_ref().map(|partition| format!("--partition={partition}")),
         request.nodelist.as_ref().map(|nodes| format!("--nodelist={nodes}")),
         (gpus > 0).then(|| format!("--gres=gpu:{gpus}")),
         request.cpus_per_gpu.map(|cpus| format!("--cpus-per-task={}", cpus.saturating_mul(shares))),
-        request
-            .memory_mb_per_gpu
-            .map(|megabytes| format!("--mem={}M", megabytes.saturating_mul(shares.into()))),
+        memory.map(|megabytes| format!("--mem={megabytes}M")),
         launch.exclusive.then(|| "--exclusive".to_owned()),
     ];
     // The last of a repeated option wins: the user's over the resources, and these over the user's.
@@ -37,13 +36,9 @@ pub(super) fn sbatch_words(
         format!("--job-name={}", launch.name),
         format!("--output={}", log.to_string_lossy().replace('%', "%%")),
     ];
-    let start = ["sbatch", "--nodes=1", "--ntasks=1"].map(str::to_owned);
-    start
-        .into_iter()
-        .chain(resources.into_iter().flatten())
-        .chain(request.args.iter().cloned())
-        .chain(ours)
-        .collect()
+    let start = ["sbatch", "--nodes=1", "--ntasks=1"].map(str::to_owned).to_vec();
+    let resources = resources.into_iter().flatten().collect();
+    [start, resources, request.args.clone(), ours.to_vec()].concat()
 }
 
 /// The most GPUs that every eligible node with GPUs can give.
@@ -64,11 +59,8 @@ fn fewest_gpus(table: &str, partition_is_named: bool) -> u32 {
     };
     let rows = table.lines().filter_map(|line| line.split_once('|'));
     let eligible = rows.filter(|(partition, _)| partition_is_named || partition.ends_with('*'));
-    eligible
-        .map(|(_, all)| all.trim().split(',').filter_map(count).sum())
-        .filter(|gpus| *gpus > 0)
-        .min()
-        .unwrap_or(0)
+    let counts = eligible.map(|(_, all)| all.trim().split(',').filter_map(count).sum());
+    counts.filter(|gpus| *gpus > 0).min().unwrap_or(0)
 }
 
 #[cfg(test)]

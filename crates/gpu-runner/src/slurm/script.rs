@@ -29,9 +29,8 @@ impl Files {
     }
 
     pub(super) fn read(&self, kind: &str) -> Option<String> {
-        fs::read(self.base.with_extension(kind))
-            .ok()
-            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        let bytes = fs::read(self.base.with_extension(kind)).ok()?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     /// None until the script has written all of it.
@@ -66,15 +65,11 @@ impl Report {
         // A `date` that lacks %N leaves it as it is, and whole seconds remain.
         let time = |key: &str| fields.get(key)?.trim_end_matches(['%', 'N']).parse::<f64>().ok();
         let seconds = time("ended").zip(time("began")).map_or(0.0, |(ended, began)| ended - began);
+        let devices = fields.get("devices")?.split(',').filter(|id| !id.is_empty());
         Some(Self {
             status: fields.get("status")?.parse().ok()?,
             elapsed: Duration::try_from_secs_f64(seconds).unwrap_or_default(),
-            devices: fields
-                .get("devices")?
-                .split(',')
-                .filter(|id| !id.is_empty())
-                .map(str::to_owned)
-                .collect(),
+            devices: devices.map(str::to_owned).collect(),
             not_started: text("not_started"),
             digest: text("digest"),
         })

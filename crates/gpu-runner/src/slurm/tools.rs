@@ -35,10 +35,8 @@ pub(super) fn cancel_at_our_death(name: &str) -> std::io::Result<Watchdog> {
 fn steering_variables() -> impl Iterator<Item = String> {
     let steers = |name: &String| {
         let finds_cluster = name.starts_with("SLURM_CONF") || name == "SLURM_JWT";
-        ["SLURM_", "SBATCH_", "SQUEUE_", "SCANCEL_", "SINFO_", "SACCT_"]
-            .iter()
-            .any(|it| name.starts_with(it))
-            && !finds_cluster
+        let prefixes = ["SLURM_", "SBATCH_", "SQUEUE_", "SCANCEL_", "SINFO_", "SACCT_"];
+        prefixes.iter().any(|prefix| name.starts_with(prefix)) && !finds_cluster
     };
     std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(steers)
 }
