@@ -43,11 +43,8 @@ impl Case<'_> {
         let mut bench =
             vec![word(&self.tools.rocjitsu), "--config".to_owned(), word(&config), "--".to_owned()];
         bench.extend_from_slice(&commands.emulated);
-        let script = commands
-            .conversion
-            .iter()
-            .chain([&bench])
-            .map(|words| eval_model::shell::join(words) + "\n");
+        let steps = commands.conversion.iter().chain([&bench]);
+        let script = steps.map(|words| eval_model::shell::join(words) + "\n");
         write(&self.folder.join("command.txt"), &script.collect::<String>())?;
 
         let (mut result, mut spent) = (CaseResult::not_run(), Seconds::default());
@@ -78,11 +75,8 @@ impl Case<'_> {
     /// A hung emulator has nothing to save, so its group gets KILL at once.
     fn command(&self, words: &[String], commands: &Commands, log: &str) -> Command {
         let env = self.tools.env.iter().chain(&commands.env).map(|(name, value)| (name, value));
-        Command::new(words, self.timeout)
-            .envs(env)
-            .grace(Duration::ZERO)
-            .merged()
-            .log(self.folder.join(log))
+        let command = Command::new(words, self.timeout).envs(env).grace(Duration::ZERO);
+        command.merged().log(self.folder.join(log))
     }
 
     /// Reads all of `race.log` before it is capped, and off the thread that keeps the other cases'
@@ -123,9 +117,8 @@ impl Case<'_> {
     ) -> Result<(), Finding> {
         let race = race_log.races.first().or(output.races.first()).map(|race| race.describe());
         let remnant = race_log.race_remnant.as_ref().or(output.race_remnant.as_ref());
-        if let Some(detail) =
-            race.or_else(|| Some(format!("its block is missing, but the log says `{}`", remnant?)))
-        {
+        let lost = || Some(format!("its block is missing, but the log says `{}`", remnant?));
+        if let Some(detail) = race.or_else(lost) {
             return Err(Finding::failed("race reported").because(detail));
         }
         let warning = output.warnings.first().cloned();
@@ -150,10 +143,8 @@ impl Case<'_> {
 fn why_it_exited(ending: &Ending, output: &Evidence) -> Option<String> {
     let was_silent = output.last_words.starts_with("Is supported") && output.results.is_empty();
     if was_silent && *ending == Ending::Exited(1) {
-        return Some(
-            "the client gave no message, as when the norm of the error is over its limit"
-                .to_owned(),
-        );
+        let guess = "the client gave no message, as when the norm of the error is over its limit";
+        return Some(guess.to_owned());
     }
     (!output.last_words.is_empty()).then(|| format!("last output: {}", output.last_words))
 }
@@ -161,10 +152,9 @@ fn why_it_exited(ending: &Ending, output: &Evidence) -> Option<String> {
 /// Records how a command ended, and returns its seconds if it ran.
 fn note(ran: &Finished, result: &mut CaseResult) -> Option<f64> {
     result.exit_code = exit_code(&ran.ending);
-    result
-        .warnings
-        .extend(ran.log_error.as_ref().map(|error| format!("a log is incomplete: {error}")));
-    result.warnings.extend(ran.unkillable.then(|| "a process outlived KILL".to_owned()));
+    let warnings = &mut result.warnings;
+    warnings.extend(ran.log_error.as_ref().map(|error| format!("a log is incomplete: {error}")));
+    warnings.extend(ran.unkillable.then(|| "a process outlived KILL".to_owned()));
     (!matches!(ran.ending, Ending::NotStarted(_))).then(|| seconds(ran.elapsed))
 }
 

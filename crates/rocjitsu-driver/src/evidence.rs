@@ -75,9 +75,8 @@ impl Evidence {
     }
 
     fn see_race(&mut self, line: &str, text: &str) -> bool {
-        let at_start = line
-            .strip_prefix("RACE")
-            .filter(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace));
+        let ends_word = |rest: &&str| rest.is_empty() || rest.starts_with(char::is_whitespace);
+        let at_start = line.strip_prefix("RACE").filter(ends_word);
         // Another thread's unfinished line may stand before a header.
         if let Some(header) = at_start.or_else(|| Some(&text[find(text, "RACE kernel=")?..])) {
             self.open_block(header);
@@ -108,30 +107,22 @@ impl Evidence {
         self.in_block = self.races.len() < MOST_RACES;
         if self.in_block {
             let field = |key: &str| {
-                let value = header
-                    .split_whitespace()
-                    .find_map(|word| word.strip_prefix(key)?.strip_prefix('='));
-                value
-                    .filter(|value| !matches!(*value, "" | "?"))
-                    .map(|value| clipped(value).to_owned())
+                let mut words = header.split_whitespace();
+                let value = words.find_map(|word| word.strip_prefix(key)?.strip_prefix('='))?;
+                (!matches!(value, "" | "?")).then(|| clipped(value).to_owned())
             };
             let kernel =
                 field("kernel").or_else(|| field("symbol")).or_else(|| self.last_dispatch.clone());
-            self.races.push(Race {
-                kernel,
-                storage: field("type"),
-                access: field("access"),
-                ..Race::default()
-            });
+            let (storage, access) = (field("type"), field("access"));
+            self.races.push(Race { kernel, storage, access, ..Race::default() });
         }
     }
 
     fn see_emulator(&mut self, text: &str) -> bool {
         if let Some(start) = find(text, "[rj warn]").or_else(|| find(text, "[rj error]")) {
             let warning = clipped(&text[start..]);
-            if self.warnings.len() < MOST_WARNINGS
-                && !self.warnings.iter().any(|known| known == warning)
-            {
+            let is_known = self.warnings.iter().any(|known| known == warning);
+            if !is_known && self.warnings.len() < MOST_WARNINGS {
                 self.warnings.push(warning.to_owned());
             }
             return true;
@@ -188,11 +179,8 @@ fn clipped(text: &str) -> &str {
 
 /// Without its address, which changes from run to run.
 fn instruction(access: &str) -> String {
-    access
-        .split_whitespace()
-        .skip_while(|word| word.starts_with("0x"))
-        .collect::<Vec<_>>()
-        .join(" ")
+    let words = access.split_whitespace().skip_while(|word| word.starts_with("0x"));
+    words.collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

@@ -106,11 +106,8 @@ impl CaseResult {
     /// The reason with what the logs say about it. None for a pass.
     pub fn explanation(&self) -> Option<String> {
         let reason = self.reason.as_ref()?;
-        Some(
-            self.detail
-                .as_ref()
-                .map_or_else(|| reason.clone(), |detail| format!("{reason}: {detail}")),
-        )
+        let Some(detail) = &self.detail else { return Some(reason.clone()) };
+        Some(format!("{reason}: {detail}"))
     }
 
     pub fn total_seconds(&self) -> Option<f64> {

@@ -8,7 +8,7 @@ use decode::bench::BenchRow;
 use crate::evidence::Evidence;
 use crate::outcome::{Finding, Outcome};
 
-const UNUSABLE: &str = "missing or failed numerical checks";
+pub(crate) const UNUSABLE: &str = "missing or failed numerical checks";
 
 pub(crate) struct Row<'a>(BenchRow<'a>);
 
@@ -30,10 +30,8 @@ impl<'a> Row<'a> {
 
     fn get<T: FromStr>(&self, column: &str) -> Result<T, Finding> {
         let unusable = |detail| Finding::failed(UNUSABLE).because(detail);
-        let text = self
-            .0
-            .get(column)
-            .ok_or_else(|| unusable(format!("the row has no column {column}")))?;
+        let missing = || unusable(format!("the row has no column {column}"));
+        let text = self.0.get(column).ok_or_else(missing)?;
         text.parse().map_err(|_| unusable(format!("{column} is `{text}`")))
     }
 
@@ -46,9 +44,8 @@ impl<'a> Row<'a> {
         for (column, wanted) in columns {
             let found: T = self.get(column)?;
             if found != wanted {
-                return Err(
-                    Finding::failed(reason).because(format!("{column} is {found}, not {wanted}"))
-                );
+                let detail = format!("{column} is {found}, not {wanted}");
+                return Err(Finding::failed(reason).because(detail));
             }
         }
         Ok(())

@@ -48,9 +48,8 @@ async fn run_all(
     let tools = if options.dry_run {
         None
     } else {
-        Some(Arc::new(
-            Tools::find(options, plan.gfx_target_version, workload.needs, interrupt).await?,
-        ))
+        let found = Tools::find(options, plan.gfx_target_version, workload.needs, interrupt);
+        Some(Arc::new(found.await?))
     };
     let device_id = tools.as_deref().and_then(Tools::device_id);
     let summary = Summary::new(workload.name, options, &plan, device_id);
@@ -71,15 +70,8 @@ async fn run_all(
             running.spawn(async move {
                 let result = match tools.as_deref() {
                     Some(tools) => {
-                        Case {
-                            check: &*check,
-                            folder: &folder,
-                            tools,
-                            timeout,
-                            interrupt: &interrupt,
-                        }
-                        .run()
-                        .await
+                        let (check, folder, interrupt) = (&*check, &folder, &interrupt);
+                        Case { check, folder, tools, timeout, interrupt }.run().await
                     }
                     None => Ok(CaseResult::not_run()),
                 };

@@ -57,52 +57,36 @@ impl Tools {
         let mut folder = |flag, path: &Option<PathBuf>| {
             let path = path.as_ref()?;
             let found = fs::canonicalize(path).ok().filter(|found| found.is_dir());
-            faults.extend(
-                found
-                    .is_none()
-                    .then(|| format!("there is no folder {}; check {flag}", path.display())),
-            );
+            if found.is_none() {
+                faults.push(format!("there is no folder {}; check {flag}", path.display()));
+            }
             found
         };
-        let (rocm, library) = (
-            folder("--rocm-path", &options.rocm_path),
-            folder("--library-dir", &options.library_dir),
-        );
+        let rocm = folder("--rocm-path", &options.rocm_path);
+        let library = folder("--library-dir", &options.library_dir);
         let env = environment(rocm.as_deref(), library);
         let search = env.iter().find(|(name, _)| *name == "PATH").map(|(_, path)| path.clone());
         let search = search.or_else(|| std::env::var_os("PATH")).unwrap_or_default();
 
         let mut program = |flag, given: &Option<PathBuf>, name| {
             let found = find_program(given.as_deref().unwrap_or(Path::new(name)), &search);
-            found
-                .map_err(|fault| {
-                    faults.push(format!("{fault}; install it, or name it with {flag}"))
-                })
-                .ok()
+            let remedy = format!("install it, or name it with {flag}");
+            found.map_err(|fault| faults.push(format!("{fault}; {remedy}"))).ok()
         };
         let rocjitsu = program("--rocjitsu", &options.rocjitsu, "rocjitsu");
         let client = program("--client", &options.client, "hipblaslt-bench");
         let config = read_config(config, &options.target, gfx_target_version)
             .map_err(|fault| faults.push(fault));
-        faults.extend(
-            find_program(Path::new("python3"), &search)
-                .err()
-                .map(|fault| format!("{fault}; install it")),
-        );
+        if let Err(fault) = find_program(Path::new("python3"), &search) {
+            faults.push(format!("{fault}; install it"));
+        }
         let Some(client) = client else { return Err(Error::Setup(faults)) };
 
         let inherited = std::env::var_os("ROCM_PATH").and_then(|path| fs::canonicalize(path).ok());
-        let rocm = rocm
-            .or(inherited)
-            .or_else(|| client.ancestors().nth(2).map(Path::to_owned))
-            .unwrap_or_default();
-        let tools = Self {
-            rocjitsu: rocjitsu.unwrap_or_default(),
-            client,
-            rocm,
-            env,
-            config: config.unwrap_or_default(),
-        };
+        let of_client = || client.ancestors().nth(2).map(Path::to_owned);
+        let rocm = rocm.or(inherited).or_else(of_client).unwrap_or_default();
+        let (rocjitsu, config) = (rocjitsu.unwrap_or_default(), config.unwrap_or_default());
+        let tools = Self { rocjitsu, client, rocm, env, config };
         let programs =
             [&tools.rocjitsu, &tools.client].map(|program| Need::Libraries(program.clone()));
         for need in programs.into_iter().chain(needs(&tools)) {
@@ -156,10 +140,9 @@ impl Tools {
             }
             Need::Libraries(program) if is_elf(&program) => {
                 let listing = probe("ldd").arg(&program).capture(interrupt).await.stdout;
-                let missing: Vec<_> = listing
-                    .lines()
-                    .filter_map(|line| line.trim().strip_suffix(" => not found"))
-                    .collect();
+                let lines = listing.lines().map(str::trim);
+                let missing: Vec<_> =
+                    lines.filter_map(|it| it.strip_suffix(" => not found")).collect();
                 let remedy = "give --rocm-path, or add the folder to LD_LIBRARY_PATH";
                 (!missing.is_empty()).then(|| {
                     format!("{} cannot find {}; {remedy}", program.display(), missing.join(", "))
@@ -171,9 +154,8 @@ impl Tools {
 }
 
 fn environment(rocm: Option<&Path>, library: Option<PathBuf>) -> Environment {
-    let mut env: Environment = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"]
-        .map(|name| (name, "1".into()))
-        .into();
+    let threads = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"];
+    let mut env: Environment = threads.map(|name| (name, "1".into())).into();
     env.extend(library.map(|folder| ("HIPBLASLT_TENSILE_LIBPATH", folder.into())));
     if let Some(rocm) = rocm {
         let runtime = format!("lib/llvm/lib/{}-unknown-linux-gnu", std::env::consts::ARCH);
@@ -202,14 +184,13 @@ fn find_program(name: &Path, search: &OsString) -> Result<PathBuf, String> {
         path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
     };
     let on_path = std::env::split_paths(search).filter(|_| is_bare).map(|folder| folder.join(name));
-    let found = on_path
-        .chain([name.to_owned()])
-        .find(is_program)
-        .and_then(|path| fs::canonicalize(path).ok());
-    found.ok_or_else(|| match (is_bare, name.exists()) {
-        (true, _) => format!("there is no program `{}` on PATH", name.display()),
-        (false, true) => format!("{} is not an executable file", name.display()),
-        (false, false) => format!("{} does not exist", name.display()),
+    let found = on_path.chain([name.to_owned()]).find(is_program);
+    found.and_then(|path| fs::canonicalize(path).ok()).ok_or_else(|| {
+        match (is_bare, name.exists()) {
+            (true, _) => format!("there is no program `{}` on PATH", name.display()),
+            (false, true) => format!("{} is not an executable file", name.display()),
+            (false, false) => format!("{} does not exist", name.display()),
+        }
     })
 }
 

@@ -38,15 +38,12 @@ impl CellsFile {
     pub(crate) fn begin(&mut self, summary: &Summary, options: &Options) -> Result<()> {
         let id = summary.device_id.as_ref().map(|id| format!(" ({id})")).unwrap_or_default();
         let device = format!("emulated {}{id}", summary.architecture);
-        self.line(
-            None,
-            || json!({"toolchain": {"rocjitsu": summary.rocjitsu_revision}, "provenance": {"device": device}}),
-        )?;
-        let Some(waiting) =
-            options.search.as_ref().map(|search| search.waiting).filter(|&waiting| waiting > 0)
-        else {
+        let toolchain = json!({"rocjitsu": summary.rocjitsu_revision});
+        self.line(None, || json!({"toolchain": toolchain, "provenance": {"device": device}}))?;
+        let waiting = options.search.as_ref().map_or(0, |search| search.waiting);
+        if waiting == 0 {
             return Ok(());
-        };
+        }
         // A night is not all green while a failure has not been tried again.
         let reason = format!(
             "{waiting} more failed on earlier nights, and wait for room; raise `carry` to run them sooner"
@@ -92,10 +89,8 @@ impl CellsFile {
         summary: &Summary,
         kernels: impl Iterator<Item = &'a String>,
     ) -> Result<()> {
-        self.line(
-            None,
-            || json!({"details": {Totals::KEY: summary.totals(kernels.cloned().collect())}}),
-        )?;
+        let totals = || summary.totals(kernels.cloned().collect());
+        self.line(None, || json!({"details": {Totals::KEY: totals()}}))?;
         self.put_in_order()
     }
 

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use reports::markdown::{code, in_table, text};
 use serde_json::json;
+use workloads::races::{CaseSeconds, Slow};
 
 use super::Summary;
 use super::done::Done;
@@ -17,33 +18,22 @@ pub(super) fn summary(file: &mut impl Write, summary: &Summary, done: &[&Done]) 
     }
     writeln!(file, "- {}", summary.counts())?;
     let Summary { elapsed_seconds, workers, timeout_seconds, distinct_kernels, .. } = summary;
-    writeln!(
-        file,
-        "- Elapsed: {elapsed_seconds:.1} s; workers: {workers}; timeout: {} s",
-        timeout_seconds.0
-    )?;
+    let timeout = timeout_seconds.0;
+    writeln!(file, "- Elapsed: {elapsed_seconds:.1} s; workers: {workers}; timeout: {timeout} s")?;
     writeln!(file, "- Distinct kernels: {distinct_kernels}")?;
     for (label, value) in
         [("rocjitsu revision", &summary.rocjitsu_revision), ("Device id", &summary.device_id)]
     {
         writeln!(file, "- {label}: {}", text(value.as_deref().unwrap_or("unknown")))?;
     }
-    if let Some(seconds) = summary.case_seconds {
-        writeln!(
-            file,
-            "- Case seconds: min {:.1}, median {:.1}, max {:.1}",
-            seconds.min, seconds.median, seconds.max
-        )?;
-        let slowest = summary
-            .slowest_cases
-            .iter()
-            .map(|slow| format!("{} ({:.1} s)", slow.case, slow.seconds));
-        writeln!(file, "- Slowest: {}", slowest.collect::<Vec<_>>().join(", "))?;
+    if let Some(CaseSeconds { min, median, max, .. }) = summary.case_seconds {
+        writeln!(file, "- Case seconds: min {min:.1}, median {median:.1}, max {max:.1}")?;
+        let spelt = |Slow { case, seconds }: &Slow| format!("{case} ({seconds:.1} s)");
+        let slowest: Vec<_> = summary.slowest_cases.iter().map(spelt).collect();
+        writeln!(file, "- Slowest: {}", slowest.join(", "))?;
     }
-    let mut unpassed = done
-        .iter()
-        .filter(|done| !matches!(done.result.outcome, Outcome::Passed | Outcome::DryRun))
-        .peekable();
+    let is_fine = |outcome| matches!(outcome, Outcome::Passed | Outcome::DryRun);
+    let mut unpassed = done.iter().filter(|done| !is_fine(done.result.outcome)).peekable();
     if unpassed.peek().is_some() {
         writeln!(file, "\n| Case | Outcome | Reason |\n|---|---|---|")?;
     }
@@ -63,16 +53,9 @@ pub(super) fn cases(file: &mut impl Write, done: &[&Done]) -> io::Result<()> {
             }
             None => ("/", check.describe()),
         };
-        let (id, seconds) = (
-            check.id(),
-            result.total_seconds().map(|seconds| format!("{seconds:.1}")).unwrap_or_default(),
-        );
-        writeln!(
-            file,
-            "| [{id}]({id}{start}) | {input} | {} | {seconds} | {} |",
-            result.outcome,
-            observation(result)
-        )?;
+        let (id, outcome, observed) = (check.id(), result.outcome, observation(result));
+        let seconds = result.total_seconds().map(|all| format!("{all:.1}")).unwrap_or_default();
+        writeln!(file, "| [{id}]({id}{start}) | {input} | {outcome} | {seconds} | {observed} |")?;
     }
     Ok(())
 }

@@ -111,8 +111,6 @@ pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
 }
 
 fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
-    let written = File::create(path)
-        .map(BufWriter::new)
-        .and_then(|mut file| fill(&mut file).and_then(|()| file.flush()));
-    written.map_err(Error::at(path))
+    let mut file = BufWriter::new(File::create(path).map_err(Error::at(path))?);
+    fill(&mut file).and_then(|()| file.flush()).map_err(Error::at(path))
 }

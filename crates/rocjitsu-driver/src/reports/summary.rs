@@ -100,19 +100,14 @@ impl Summary {
     /// story.
     pub fn counts(&self) -> String {
         let Self { sampled, requested, passed, failed, unsupported, .. } = self;
+        let ended = format!("{passed} passed, {failed} failed, {unsupported} unsupported");
         let outcomes = match (self.dry_run, self.interrupted) {
             (true, _) => "dry run, none executed".to_owned(),
-            (_, 0) => format!("{passed} passed, {failed} failed, {unsupported} unsupported"),
-            (_, stopped) => {
-                format!(
-                    "{passed} passed, {failed} failed, {unsupported} unsupported, {stopped} interrupted"
-                )
-            }
+            (_, 0) => ended,
+            (_, stopped) => format!("{ended}, {stopped} interrupted"),
         };
-        format!(
-            "{sampled} of {requested} cases: {outcomes}{}",
-            if self.complete { "" } else { " (incomplete)" }
-        )
+        let mark = if self.complete { "" } else { " (incomplete)" };
+        format!("{sampled} of {requested} cases: {outcomes}{mark}")
     }
 
     /// What the run's record keeps of it.

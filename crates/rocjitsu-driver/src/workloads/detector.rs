@@ -20,10 +20,6 @@ pub(super) fn no_dispatch(detail: String) -> Finding {
 
 /// A warning tells of a hazard, or of something that was not emulated.
 pub(super) fn no_diagnostic(output: &Evidence) -> Result<(), Finding> {
-    match output.warnings.first() {
-        Some(warning) => {
-            Err(Finding::failed("rocjitsu diagnostic; inspect bench.log").because(warning.clone()))
-        }
-        None => Ok(()),
-    }
+    let Some(warning) = output.warnings.first() else { return Ok(()) };
+    Err(Finding::failed("rocjitsu diagnostic; inspect bench.log").because(warning.clone()))
 }

@@ -30,25 +30,20 @@ fn plan(options: &Options) -> Result<Plan> {
     }
     let profile = profile(options).map_err(Error::Usage)?;
     let (skipped, taken) = options.case.map_or((0, options.count), |number| (number - 1, 1));
-    let fresh =
-        profile.stream(&options.seed).skip(skipped as usize).take(taken as usize).map(|case| {
-            Gemm {
-                place: Replay { seed: options.seed.clone(), number: case.number },
-                problem: case.problem,
-                role: if options.search.is_some() { Role::Fresh } else { Role::Fixed },
-            }
-        });
+    let cases = profile.stream(&options.seed).skip(skipped as usize).take(taken as usize);
+    let fresh = cases.map(|case| Gemm {
+        place: Replay { seed: options.seed.clone(), number: case.number },
+        problem: case.problem,
+        role: if options.search.is_some() { Role::Fresh } else { Role::Fixed },
+    });
     let is_fresh = |place: &Replay| {
         place.seed == options.seed && (skipped + 1..=skipped + taken).contains(&place.number)
     };
     let carried =
         options.search.iter().flat_map(|search| &search.carried).filter(|place| !is_fresh(place));
     let carried = carried.filter_map(|place| {
-        Some(Gemm {
-            problem: profile.case(&place.seed, place.number)?.problem,
-            place: place.clone(),
-            role: Role::Carried,
-        })
+        let problem = profile.case(&place.seed, place.number)?.problem;
+        Some(Gemm { place: place.clone(), problem, role: Role::Carried })
     });
     Ok(Plan {
         checks: carried.chain(fresh).map(|gemm| Box::new(gemm) as _).collect(),
@@ -66,26 +61,21 @@ fn profile(options: &Options) -> Result<Profile, String> {
     let profile = Profile::from_json(&text)
         .map_err(|error| format!("{} is no sampling profile: {error}", path.display()))?;
     if profile.target() != options.target {
-        let (path, own) = (path.display(), profile.target());
+        let (path, own, target) = (path.display(), profile.target(), &options.target);
         return Err(format!(
-            "{path} is a profile for {own}, not for {}; give --target {own}",
-            options.target
+            "{path} is a profile for {own}, not for {target}; give --target {own}"
         ));
     }
     Ok(profile)
 }
 
 fn needs(tools: &Tools) -> Vec<Need> {
-    let mut needs = Vec::from(
-        [CONVERTER, TEMPLATE, "hipblaslt_common.yaml"]
-            .map(|name| Need::File(tools.bin().join(name))),
-    );
+    let files = [CONVERTER, TEMPLATE, "hipblaslt_common.yaml"];
+    let mut needs = Vec::from(files.map(|name| Need::File(tools.bin().join(name))));
     let converter = std::fs::read_to_string(tools.bin().join(CONVERTER)).unwrap_or_default();
     if converter.contains("import yaml") || converter.contains("from yaml ") {
-        needs.push(Need::PythonModule {
-            name: "yaml",
-            remedy: format!("install PyYAML, which {CONVERTER} needs"),
-        });
+        let remedy = format!("install PyYAML, which {CONVERTER} needs");
+        needs.push(Need::PythonModule { name: "yaml", remedy });
     }
     needs
 }
@@ -135,12 +125,8 @@ impl Gemm {
     /// The client must have run the problem that it was given.
     fn is_echoed_by(&self, row: &Row) -> Result<(), Finding> {
         let problem = &self.problem;
-        let sizes = [
-            ("m", problem.m),
-            ("n", problem.n),
-            ("k", problem.k),
-            ("batch_count", problem.batch_count),
-        ];
+        let &Problem { m, n, k, batch_count, .. } = problem;
+        let sizes = [("m", m), ("n", n), ("k", k), ("batch_count", batch_count)];
         row.echoes("bench result dimensions differ from input", sizes)?;
         let layout = [
             ("a_type", problem.a_type.clone()),
@@ -151,11 +137,9 @@ impl Gemm {
             ("transB", problem.trans_b.to_string()),
         ];
         row.echoes("bench result types or transposes differ from input", layout)?;
-        let compute_type = problem.compute_type.trim_start_matches("c_").to_owned();
-        row.echoes(
-            "bench result compute type differs from input",
-            [("compute_type", compute_type)],
-        )?;
+        let compute_type =
+            ("compute_type", problem.compute_type.trim_start_matches("c_").to_owned());
+        row.echoes("bench result compute type differs from input", [compute_type])?;
         let scalars = [
             ("alpha", problem.alpha.0),
             ("beta", problem.beta.0),
@@ -194,10 +178,8 @@ impl Check for Gemm {
 
     fn selection(&self) -> Vec<String> {
         let Replay { seed, number } = &self.place;
-        format!("--seed {seed} --count {number} --case {number}")
-            .split(' ')
-            .map(str::to_owned)
-            .collect()
+        let flags = format!("--seed {seed} --count {number} --case {number}");
+        flags.split(' ').map(str::to_owned).collect()
     }
 
     fn timeout(&self) -> Duration {
@@ -217,16 +199,9 @@ impl Check for Gemm {
     fn commands(&self, tools: &Tools, folder: &Path) -> Commands {
         let [converter, template] = [CONVERTER, TEMPLATE].map(|name| word(tools.bin().join(name)));
         let [input, data] = ["input.yaml", "input.data"].map(|name| word(folder.join(name)));
+        let conversion = ["python3", &converter, "--template", &template, "-o", &data, &input];
         Commands {
-            conversion: Some(vec![
-                "python3".into(),
-                converter,
-                "--template".into(),
-                template,
-                "-o".into(),
-                data.clone(),
-                input,
-            ]),
+            conversion: Some(conversion.map(str::to_owned).to_vec()),
             emulated: vec![word(&tools.client), "--data".into(), data],
             file_sinks: true,
             ..Commands::default()

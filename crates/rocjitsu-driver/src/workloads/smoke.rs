@@ -8,7 +8,7 @@ use super::check::{Check, Commands, Plan, Workload, word};
 use super::detector::{no_diagnostic, no_dispatch, saw_dispatch};
 use crate::evidence::Evidence;
 use crate::outcome::Finding;
-use crate::row::Row;
+use crate::row::{Row, UNUSABLE};
 use crate::tools::{Environment, Need, Tools, prepended};
 use crate::{Error, Options, Result};
 
@@ -38,11 +38,8 @@ fn plan(options: &Options) -> Result<Plan> {
             options.target
         )));
     };
-    Ok(Plan {
-        checks: vec![Box::new(Bench), Box::new(TensileLite { target })],
-        gfx_target_version,
-        sampler: None,
-    })
+    let checks: Vec<Box<dyn Check>> = vec![Box::new(Bench), Box::new(TensileLite { target })];
+    Ok(Plan { checks, gfx_target_version, sampler: None })
 }
 
 fn needs(tools: &Tools) -> Vec<Need> {
@@ -58,10 +55,8 @@ fn needs(tools: &Tools) -> Vec<Need> {
 /// Older installations ship a script, in a package whose name has changed. Newer ones ship a wheel.
 fn tensile_script(tools: &Tools) -> Option<PathBuf> {
     let packages = std::fs::read_dir(tools.rocm.join(TENSILELITE)).ok()?.flatten();
-    packages
-        .map(|package| package.path().join("bin/Tensile"))
-        .filter(|script| script.is_file())
-        .max()
+    let scripts = packages.map(|package| package.path().join("bin/Tensile"));
+    scripts.filter(|script| script.is_file()).max()
 }
 
 /// There are no file sinks here, because each child process would truncate them.
@@ -74,13 +69,8 @@ fn emulated(words: Vec<String>, mut env: Environment) -> Commands {
 /// found no fault.
 fn ran_under_the_detector(output: &Evidence) -> Result<(), Finding> {
     if output.dispatched.is_empty() {
-        return Err(no_dispatch(
-            output
-                .warnings
-                .first()
-                .cloned()
-                .unwrap_or_else(|| "the detector saw no kernel".to_owned()),
-        ));
+        let detail = output.warnings.first().map_or("the detector saw no kernel", String::as_str);
+        return Err(no_dispatch(detail.to_owned()));
     }
     if !output.saw_mfma {
         return Err(Finding::failed("no matrix instruction (mfma) was executed"));
@@ -116,21 +106,14 @@ impl Check for Bench {
     }
 
     fn commands(&self, tools: &Tools, _: &Path) -> Commands {
-        emulated(
-            [word(&tools.client)]
-                .into_iter()
-                .chain(BENCH_FLAGS.split(' ').map(str::to_owned))
-                .collect(),
-            Vec::new(),
-        )
+        let flags = BENCH_FLAGS.split(' ').map(str::to_owned);
+        emulated([word(&tools.client)].into_iter().chain(flags).collect(), Vec::new())
     }
 
     fn judge(&self, output: &Evidence, _: &Evidence) -> Result<(), Finding> {
         let row = Row::only(output)?;
-        row.echoes(
-            "bench result dimensions differ from input",
-            [("m", 128), ("n", 128), ("k", 128)],
-        )?;
+        let sizes = [("m", 128), ("n", 128), ("k", 128)];
+        row.echoes("bench result dimensions differ from input", sizes)?;
         let types =
             ["a_type", "b_type", "c_type", "d_type"].map(|column| (column, "f32_r".to_owned()));
         row.echoes("bench result types or transposes differ from input", types)?;
@@ -174,31 +157,23 @@ impl Check for TensileLite {
         let [client, compiler] =
             [TENSILELITE_CLIENT, COMPILER].map(|path| word(tools.rocm.join(path)));
         let script = tensile_script(tools).map(word);
-        let (start, env) = match &script {
+        let (mut words, env) = match &script {
             Some(script) => (
                 vec!["python3", script, &input, &out, "--prebuilt-client", &client],
                 vec![prepended("PYTHONPATH", [tools.rocm.join(TENSILELITE)])],
             ),
             None => (vec!["python3", "-m", "tensilelite", "run", &input, &out], Vec::new()),
         };
-        let flags = [
-            "--gpu-targets",
-            self.target,
-            "--library-format",
-            "msgpack",
-            "--cxx-compiler",
-            &compiler,
-        ];
-        emulated(start.into_iter().chain(flags).map(str::to_owned).collect(), env)
+        words.extend(["--gpu-targets", self.target, "--library-format", "msgpack"]);
+        words.extend(["--cxx-compiler", &compiler]);
+        emulated(words.into_iter().map(str::to_owned).collect(), env)
     }
 
     fn judge(&self, output: &Evidence, _: &Evidence) -> Result<(), Finding> {
         if output.invalidated || !output.validated {
             let detail =
                 if output.invalidated { "a row says FAILED" } else { "no row says PASSED" };
-            return Err(
-                Finding::failed("missing or failed numerical checks").because(detail.to_owned())
-            );
+            return Err(Finding::failed(UNUSABLE).because(detail.to_owned()));
         }
         ran_under_the_detector(output)
     }
