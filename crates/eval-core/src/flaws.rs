@@ -32,9 +32,8 @@ pub fn lost_bits(name: &str) -> String {
 
 /// Whether it is a time that is not above zero, and should be.
 pub fn is_untimed(name: &str, metric: &Metric, gate: Option<&Gate>) -> bool {
-    let ceiling = gate
-        .filter(|gate| gate.policy == Policy::Max)
-        .and_then(|gate| gate.value.as_ref()?.as_f64());
+    let ceiling = gate.filter(|gate| gate.policy == Policy::Max);
+    let ceiling = ceiling.and_then(|gate| gate.value.as_ref()?.as_f64());
     let is_incidental = || {
         metric_names::words(name).iter().any(|word| INCIDENTAL.split(' ').any(|own| own == word))
     };

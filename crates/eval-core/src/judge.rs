@@ -43,10 +43,8 @@ pub fn judge(entry: &str, cell: Cell, baseline: Option<&Baseline>) -> Row {
             "expected failure but cell passed (stale expected-failure baseline?)",
         ),
         (Some(false), _) => {
-            row.fail(
-                FailureKind::Workload,
-                explained("expected a failed trial, but the cell broke before it could tell"),
-            );
+            let stock = "expected a failed trial, but the cell broke before it could tell";
+            row.fail(FailureKind::Workload, explained(stock));
         }
         (_, Outcome::Passed) => judge_metrics(&mut row, baseline),
         (None, _) => row
@@ -73,15 +71,12 @@ fn judge_inputs(row: &mut Row, baseline: Option<&Baseline>) {
     match baseline.map(|baseline| (baseline.inputs, baseline.passed)) {
         Some((Some(blessed), _)) if ran < blessed => {
             let remedy = "the others were skipped or are gone; if that is meant, lower `inputs` in its baseline";
-            row.fail(
-                FailureKind::Missing,
-                format!("only {ran} of its {blessed} blessed inputs ran: {remedy}"),
-            );
+            let reason = format!("only {ran} of its {blessed} blessed inputs ran: {remedy}");
+            row.fail(FailureKind::Missing, reason);
         }
         Some((None, true)) if details::inputs(row).is_some_and(|(_, skipped)| skipped > 0) => {
-            row.warnings.push(
-                "some inputs were skipped, and its baseline has no `inputs`; refresh it".to_owned(),
-            );
+            let warning = "some inputs were skipped, and its baseline has no `inputs`; refresh it";
+            row.warnings.push(warning.to_owned());
         }
         _ => {}
     }
@@ -128,10 +123,8 @@ pub(crate) fn judge_metrics(row: &mut Row, baseline: Option<&Baseline>) {
             .extend(unsteadiness(name, metric, Policy::Equal).filter(|_| is_ungated_checksum()));
     }
 
-    let gates = baseline
-        .iter()
-        .flat_map(|baseline| &baseline.metrics)
-        .map(|(name, gate)| (name.as_str(), gate));
+    let gates = baseline.iter().flat_map(|baseline| &baseline.metrics);
+    let gates = gates.map(|(name, gate)| (name.as_str(), gate));
     for (name, gate) in step_ceiling.iter().map(|gate| (STEP_TIME, gate)).chain(gates) {
         let metric = row.metrics.get(name);
         let bound = bound_in_unit_of(gate, metric);
@@ -143,12 +136,8 @@ pub(crate) fn judge_metrics(row: &mut Row, baseline: Option<&Baseline>) {
                 .or_else(|| breach(name, metric, gate.policy, bound.as_ref()?)),
         };
         failures.extend(breach.map(|reason| (FailureKind::Bound, reason)));
-        row.checks.push(Check::new(
-            name,
-            gate.policy,
-            bound.unwrap_or(None),
-            metric.map(|m| m.value.clone()),
-        ));
+        let observed = metric.map(|metric| metric.value.clone());
+        row.checks.push(Check::new(name, gate.policy, bound.unwrap_or(None), observed));
     }
     // In a history it would read as an improvement, and the next true time as a regression.
     row.metrics.retain(|name, metric| !flaws::is_untimed(name, metric, gate_of(name)));
@@ -163,11 +152,8 @@ pub(crate) fn judge_metrics(row: &mut Row, baseline: Option<&Baseline>) {
 fn bound_in_unit_of(gate: &Gate, metric: Option<&Metric>) -> Result<Option<Value>, String> {
     let (from, to) = (gate.unit.as_deref(), metric.and_then(|metric| metric.unit.as_deref()));
     let Some(factor) = units::factor(from, to) else {
-        return Err(format!(
-            "is in {}, but its bound is in {}",
-            to.unwrap_or_default(),
-            from.unwrap_or_default()
-        ));
+        let (from, to) = (from.unwrap_or_default(), to.unwrap_or_default());
+        return Err(format!("is in {to}, but its bound is in {from}"));
     };
     Ok(gate.value.as_ref().map(|value| match value.as_f64() {
         Some(number) if factor != 1.0 => Value::Float(number * factor),
@@ -207,26 +193,23 @@ fn breach(name: &str, metric: &Metric, policy: Policy, bound: &Value) -> Option<
             return Some(format!("metric '{name}' {observed} != expected {bound}{note}"));
         }
     };
+    let policy = policy.as_str();
     let (Some(number), Some(limit)) = (observed.as_f64(), bound.as_f64()) else {
         return Some(format!(
-            "metric '{name}' {observed} cannot be held to {} {bound}: both must be numbers",
-            policy.as_str()
+            "metric '{name}' {observed} cannot be held to {policy} {bound}: both must be numbers"
         ));
     };
     if observed.order(bound) != Some(wrong_side) {
         return None;
     }
-    let policy = policy.as_str();
     if name == STEP_TIME && (number - limit).abs() >= 0.001 {
         return Some(format!("{name} {number:.3} {sign} {policy} {limit:.3}"));
     }
     // Four digits, or as many as it takes to tell the two apart.
     let spelt =
         |digits| (numbers::significant(number, digits), numbers::significant(limit, digits));
-    let (number, limit) = (4..=17)
-        .map(spelt)
-        .find(|(a, b)| a != b)
-        .unwrap_or((observed.to_string(), bound.to_string()));
+    let distinct = (4..=17).map(spelt).find(|(a, b)| a != b);
+    let (number, limit) = distinct.unwrap_or((observed.to_string(), bound.to_string()));
     let unit = metric.unit.as_deref().map(|unit| format!(" {unit}")).unwrap_or_default();
     Some(format!("metric '{name}' {number}{unit} {sign} {policy} {limit}{unit}"))
 }

@@ -34,9 +34,8 @@ pub(crate) fn stale_after(runs: &[RunSummary], suite: &Suite) -> Option<Timestam
         let alike = runs.iter().rev().filter(|run| run.scheduled == last.scheduled).take(11);
         let hours: Vec<_> =
             alike.map(|run| run.run.generated_at.as_second() as f64 / 3600.0).collect();
-        let usual = numbers::median(
-            &mut hours.windows(2).map(|pair| pair[0] - pair[1]).collect::<Vec<_>>(),
-        );
+        let mut intervals: Vec<_> = hours.windows(2).map(|pair| pair[0] - pair[1]).collect();
+        let usual = numbers::median(&mut intervals);
         let most_days = if suite.name == names::DEFAULT_SUITE { 4.0 } else { 21.0 };
         (usual.unwrap_or_default() * 3.0).clamp(72.0, most_days * 24.0) / GRACE
     });

@@ -68,11 +68,8 @@ fn terms(baseline: &Baseline) -> IndexMap<&str, String> {
     terms.extend(baseline.inputs.map(|inputs| ("inputs", inputs.to_string())));
     terms.extend(baseline.step_time_max.iter().map(|max| (STEP_TIME, format!("max {max}"))));
     for (name, gate) in &baseline.metrics {
-        let words = [
-            Some(gate.policy.as_str().to_owned()),
-            gate.value.as_ref().map(ToString::to_string),
-            gate.unit.clone(),
-        ];
+        let (policy, value) = (gate.policy.as_str(), gate.value.as_ref().map(ToString::to_string));
+        let words = [Some(policy), value.as_deref(), gate.unit.as_deref()];
         terms.insert(name, words.into_iter().flatten().collect::<Vec<_>>().join(" "));
     }
     terms

@@ -39,9 +39,8 @@ impl<'a> Evidence<'a> {
             for row in &record.rows {
                 let key = row.key();
                 if row.cell.is_some() && !seen.insert(key.clone()) {
-                    evidence
-                        .refusals
-                        .push(format!("{key}: two cells have this name; give each its own"));
+                    let refusal = format!("{key}: two cells have this name; give each its own");
+                    evidence.refusals.push(refusal);
                 }
                 evidence.add(age, key, row, old);
             }
@@ -65,11 +64,8 @@ impl<'a> Evidence<'a> {
             } else {
                 row.reasons.join("; ")
             };
-            self.refusals.push(if row.is_about_run() {
-                reason
-            } else {
-                format!("{key}: {reason}")
-            });
+            let refusal = if row.is_about_run() { reason } else { format!("{key}: {reason}") };
+            self.refusals.push(refusal);
         }
         if matches!(outcome, Some(Outcome::Passed | Outcome::Failed)) {
             self.anything_ran = true;
@@ -88,9 +84,8 @@ impl<'a> Evidence<'a> {
     pub(super) fn fate(&self, key: &str) -> Fate<'_> {
         let (entry, cell) = names::split_key(key);
         let Some(cell) = cell else { return Fate::Carried { skipped_by_harness: false } };
-        let job_ran = names::prefixes(cell)
-            .filter_map(|prefix| self.jobs.get(&names::key(entry, prefix)).copied())
-            .max();
+        let job_age = |prefix| self.jobs.get(&names::key(entry, prefix)).copied();
+        let job_ran = names::prefixes(cell).filter_map(job_age).max();
         let row =
             self.newest.get(key).filter(|(age, _)| Some(*age) >= job_ran).map(|(_, row)| *row);
         match row {

@@ -32,9 +32,8 @@ pub(super) fn derive(
 
     for (name, metric) in &newest.metrics {
         let all: Vec<_> = rows.iter().filter_map(|row| row.metrics.get(name)).collect();
-        if let Some(flaw) =
-            all.iter().find_map(|metric| flaw(name, metric, derived.baseline.metrics.get(name)))
-        {
+        let gate = derived.baseline.metrics.get(name);
+        if let Some(flaw) = all.iter().find_map(|metric| flaw(name, metric, gate)) {
             derived.refusals.push(flaw);
             continue;
         }
@@ -57,11 +56,8 @@ impl Derived {
     }
 
     fn pin(&mut self, name: &str, newest: &Metric, all: &[&Metric]) {
-        let hand_written = self
-            .baseline
-            .metrics
-            .get(name)
-            .is_some_and(|g| g.policy != Policy::Equal || g.value.is_none());
+        let gate = self.baseline.metrics.get(name);
+        let hand_written = gate.is_some_and(|g| g.policy != Policy::Equal || g.value.is_none());
         if hand_written {
             return;
         }
@@ -69,11 +65,8 @@ impl Derived {
         let disagreement = other.map(|other| {
             format!("metric '{name}' is {} in one run and {} in another", other.value, newest.value)
         });
-        self.refusals.extend(
-            all.iter()
-                .find_map(|metric| unsteadiness(name, metric, Policy::Equal))
-                .or(disagreement),
-        );
+        let unsteady = all.iter().find_map(|metric| unsteadiness(name, metric, Policy::Equal));
+        self.refusals.extend(unsteady.or(disagreement));
         self.set(name, Policy::Equal, newest.value.clone(), None);
     }
 
@@ -98,10 +91,8 @@ impl Derived {
         }
         self.refusals.extend(all.iter().find_map(|metric| unsteadiness(name, metric, policy)));
         let values = all.iter().filter_map(|metric| {
-            Some(
-                metric.value.as_f64()?
-                    * units::factor(metric.unit.as_deref(), newest.unit.as_deref())?,
-            )
+            let factor = units::factor(metric.unit.as_deref(), newest.unit.as_deref())?;
+            Some(metric.value.as_f64()? * factor)
         });
         let (worst, margin): (fn(f64, f64) -> f64, _) = match policy {
             Policy::Min => (f64::min, -options.throughput_margin),
@@ -153,11 +144,10 @@ impl Derived {
         let mut probe = Row::new(&newest.entry, newest.cell.clone(), Verdict::Pass);
         probe.metrics.clone_from(&newest.metrics);
         judge_metrics(&mut probe, Some(&self.baseline));
-        let still_failing = probe
-            .reasons
-            .iter()
-            .map(|reason| format!("a kept gate still fails ({reason}); edit it, or if it bounds a time or a rate, arm it again with --perf-gate"));
-        self.warnings.extend(still_failing);
+        let remedy = "edit it, or if it bounds a time or a rate, arm it again with --perf-gate";
+        for reason in &probe.reasons {
+            self.warnings.push(format!("a kept gate still fails ({reason}); {remedy}"));
+        }
     }
 }
 

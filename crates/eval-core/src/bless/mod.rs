@@ -62,10 +62,9 @@ pub fn bless(
             (Fate::Blessed(rows), old) => {
                 let entry = names::split_key(key).0;
                 let derived = gates::derive(rows, old, options, options.arms(entry));
-                refusals.extend(derived.refusals.iter().map(|refusal| format!("{key}: {refusal}")));
-                blessing
-                    .warnings
-                    .extend(derived.warnings.iter().map(|warning| format!("{key}: {warning}")));
+                let keyed = |text: &String| format!("{key}: {text}");
+                refusals.extend(derived.refusals.iter().map(keyed));
+                blessing.warnings.extend(derived.warnings.iter().map(keyed));
                 armed_entries.extend(derived.armed.then_some(entry));
                 without_checksum +=
                     usize::from(rows[0].recipe.is_some() && !derived.has_checksum());

@@ -48,9 +48,8 @@ impl BlessOptions {
     }
 
     pub(super) fn arms(&self, entry: &str) -> bool {
-        self.perf_gate
-            && (self.perf_gate_entries.is_empty()
-                || self.perf_gate_entries.iter().any(|name| name == entry))
+        let named = &self.perf_gate_entries;
+        self.perf_gate && (named.is_empty() || named.iter().any(|name| name == entry))
     }
 }
 

@@ -55,7 +55,7 @@ pub fn what_changed(history: &History, thresholds: &Thresholds) -> Comparison {
 }
 
 /// As [`what_changed`], for the run at this position. Later runs say nothing about it.
-pub fn what_changed_at(history: &History, run: usize, thresholds: &Thresholds) -> Comparison {
+fn what_changed_at(history: &History, run: usize, thresholds: &Thresholds) -> Comparison {
     let (tonight, past) = (&history.runs()[run], &history.runs()[..run]);
     let usable = |&run: &usize| {
         past[run].scheduled && past[run].measured && !past[run].is_same_night(tonight)
@@ -92,11 +92,8 @@ impl Comparer<'_> {
         found.against = Some(runs[previous].run.clone());
         found.toolchain = runs[previous].changes(&runs[self.run]);
         if !runs[self.run].measured {
-            found.not_compared.push(not_compared(
-                None,
-                None,
-                "the later run measured nothing".to_owned(),
-            ));
+            let reason = "the later run measured nothing".to_owned();
+            found.not_compared.push(not_compared(None, None, reason));
         }
         self.compare_verdicts(previous, &mut found);
         self.compare_values(&mut found);
@@ -123,11 +120,8 @@ impl Comparer<'_> {
         // A trial says nothing of the jobs that it did not select.
         let trial = record.filter(|record| !record.trial_reasons().is_empty());
         let selected: Option<HashSet<_>> = trial.map(|trial| {
-            trial
-                .rows
-                .iter()
-                .map(|row| (row.entry.as_str(), names::params_prefix(&row.params)))
-                .collect()
+            let rows = trial.rows.iter();
+            rows.map(|row| (row.entry.as_str(), names::params_prefix(&row.params))).collect()
         });
         let is_selected = |key| {
             let (entry, cell) = names::split_key(key);
@@ -148,10 +142,8 @@ impl Comparer<'_> {
                 if before.is_none() && now.is_none() {
                     continue;
                 }
-                (
-                    before.or(entries_before.get(entry).copied()),
-                    now.or(entries_now.get(entry).copied()),
-                )
+                let before = before.or(entries_before.get(entry).copied());
+                (before, now.or(entries_now.get(entry).copied()))
             } else {
                 (self.verdict_before(key, cell), cell.verdict(self.run))
             };
@@ -164,9 +156,8 @@ impl Comparer<'_> {
                 continue;
             }
             if vanished.contains(key) {
-                found.lost.extend(
-                    before.is_some_and(|verdict| verdict != Verdict::Fail).then(|| key.clone()),
-                );
+                let was_sound = before.is_some_and(|verdict| verdict != Verdict::Fail);
+                found.lost.extend(was_sound.then(|| key.clone()));
             } else if before.is_none() && now.is_some() {
                 found.gained.push(key.clone());
             } else if before.is_some()
@@ -201,10 +192,8 @@ impl Comparer<'_> {
         let mut unlike = None;
 
         for (key, cell) in self.history.cells() {
-            let was_meant_to_run = cell
-                .verdict(self.run)
-                .or_else(|| self.history.job_verdict(key, self.run))
-                .is_some();
+            let was_meant_to_run = cell.verdict(self.run).is_some()
+                || self.history.job_verdict(key, self.run).is_some();
             for (metric, series) in &cell.series {
                 let threshold = self.thresholds.get(metric).unwrap_or(&default);
                 // Between two records that the user chose, a gate answers for every cell of the
@@ -226,13 +215,10 @@ impl Comparer<'_> {
                 match measured.clone().find(|(_, changes)| changes.iter().all(tolerated)) {
                     Some(&(before, _)) => {
                         found.compared += 1;
-                        found.moves.extend(rule::counted_move(
-                            key,
-                            metric,
-                            series,
-                            [before, self.run],
-                            threshold,
-                        ));
+                        let runs = [before, self.run];
+                        found
+                            .moves
+                            .extend(rule::counted_move(key, metric, series, runs, threshold));
                     }
                     None => {
                         unlike = unlike.or(measured.next().and_then(|(_, changes)| changes.first()))
@@ -241,11 +227,8 @@ impl Comparer<'_> {
             }
         }
         if let Some(FieldChange { name, before, after, .. }) = unlike {
-            found.not_compared.push(not_compared(
-                None,
-                None,
-                format!("the {name} changed from {before} to {after}"),
-            ));
+            let reason = format!("the {name} changed from {before} to {after}");
+            found.not_compared.push(not_compared(None, None, reason));
         }
     }
 
@@ -261,10 +244,8 @@ impl Comparer<'_> {
         if let Some((_, old)) =
             series.unit_break().filter(|(run, _)| (previous + 1..=self.run).contains(run))
         {
-            return Some(format!(
-                "its unit changed from {old} to {}",
-                series.unit.as_deref().unwrap_or_default()
-            ));
+            let new = series.unit.as_deref().unwrap_or_default();
+            return Some(format!("its unit changed from {old} to {new}"));
         }
         // The row of a cell or job that did not run says enough, except to a gate.
         let ran = cell.verdict(self.run).is_some_and(|verdict| verdict != Verdict::Skip);

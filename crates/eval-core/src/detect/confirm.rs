@@ -33,10 +33,8 @@ pub fn suspects(history: &History, tonight: &Record, thresholds: &Thresholds) ->
                     .iter()
                     .rfind(|track| track.conditions.changes(&summary.conditions).is_empty())?;
                 // An earlier attempt of tonight's run is no earlier night.
-                let is_repeat = track
-                    .runs
-                    .last()
-                    .is_some_and(|&run| history.runs()[run].is_same_night(&summary));
+                let last = track.runs.last().map(|&run| &history.runs()[run]);
+                let is_repeat = last.is_some_and(|last| last.is_same_night(&summary));
                 let earlier = &track.values[..track.values.len() - usize::from(is_repeat)];
                 Usual::left_by(earlier, value, reading.worse?).map(drop)
             };

@@ -32,10 +32,8 @@ pub(super) fn find(points: &Points, edges: &[usize]) -> Vec<(Range<usize>, Ramp)
     let levels: Vec<f64> = edges.windows(2).map(|level| points.level(level[0]..level[1])).collect();
     let steps: Vec<usize> = (1..levels.len()).collect();
     let rises = |step: usize| levels[step] > levels[step - 1];
-    let mut stairs: Vec<Range<usize>> = steps
-        .chunk_by(|&a, &b| rises(a) == rises(b))
-        .map(|stair| stair[0]..stair[0] + stair.len())
-        .collect();
+    let alike = steps.chunk_by(|&a, &b| rises(a) == rises(b));
+    let mut stairs: Vec<_> = alike.map(|stair| stair[0]..stair[0] + stair.len()).collect();
     let mut drifts = Vec::new();
     while let Some(stair) = stairs.pop() {
         let nights = edges[stair.start - 1]..edges[stair.end];
@@ -45,12 +43,8 @@ pub(super) fn find(points: &Points, edges: &[usize]) -> Vec<(Range<usize>, Ramp)
         let as_steps = (stair.start - 1..stair.end).map(level_loss).sum::<f64>()
             + STEP_COST * (stair.len() - 1) as f64;
         let corners = (edges[stair.start] - 1, edges[stair.end - 1]);
-        let ramp = fit(
-            points,
-            span(points, edges, &stair),
-            corners,
-            (levels[stair.start - 1], levels[stair.end - 1]),
-        );
+        let outer_levels = (levels[stair.start - 1], levels[stair.end - 1]);
+        let ramp = fit(points, span(points, edges, &stair), corners, outer_levels);
         let as_ramp =
             nights.map(|night| points.loss(night, ramp.at(night))).sum::<f64>() + RAMP_COST;
         let jump = |step: usize| jump(points, edges[step]);
@@ -61,11 +55,8 @@ pub(super) fn find(points: &Points, edges: &[usize]) -> Vec<(Range<usize>, Ramp)
         if ramp.end - ramp.start >= LEAST_NIGHTS && as_ramp < as_steps && is_gradual {
             drifts.push((stair, ramp));
         } else {
-            stairs.extend(
-                [stair.start..sharpest, sharpest + 1..stair.end]
-                    .into_iter()
-                    .filter(|rest| !rest.is_empty()),
-            );
+            let rests = [stair.start..sharpest, sharpest + 1..stair.end];
+            stairs.extend(rests.into_iter().filter(|rest| !rest.is_empty()));
         }
     }
     drifts
@@ -97,9 +88,9 @@ fn fit(
         *value = median_of_three(three);
     }
     let reach = (last - first).abs();
-    smooth
-        .iter_mut()
-        .for_each(|value| *value = value.clamp(first.min(last) - reach, first.max(last) + reach));
+    for value in &mut smooth {
+        *value = value.clamp(first.min(last) - reach, first.max(last) + reach);
+    }
     let sums = Sums::of(&smooth);
     let mut corners = (start - nights.start, end - nights.start);
     let mut best = sums.ramp(corners);
@@ -114,10 +105,8 @@ fn fit(
             (start, earlier(end)),
             (start, later(end)),
         ];
-        let mut tried = tries
-            .into_iter()
-            .filter(|(start, end)| start < end)
-            .map(|next| (next, sums.ramp(next)));
+        let possible = tries.into_iter().filter(|(start, end)| start < end);
+        let mut tried = possible.map(|next| (next, sums.ramp(next)));
         match tried.find(|(_, (explained, _))| *explained > best.0) {
             Some(better) => (corners, best) = better,
             None => stride /= 2,

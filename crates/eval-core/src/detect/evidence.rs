@@ -95,20 +95,15 @@ pub(super) fn lasting_edges(points: &Points) -> Vec<usize> {
         edges.pop();
     }
     let strength = |edges: &[usize], step: usize| {
-        let values = &points.values;
-        Evidence::of(
-            &values[edges[step]..edges[step + 1]],
-            &values[edges[step + 1]..edges[step + 2]],
-        )
-        .strength()
+        let level = |number: usize| &points.values[edges[number]..edges[number + 1]];
+        Evidence::of(level(step), level(step + 1)).strength()
     };
     let mut strengths: Vec<f64> = (0..edges.len() - 2).map(|step| strength(&edges, step)).collect();
-    while let Some((weakest, _)) = strengths
-        .iter()
-        .enumerate()
-        .filter(|(_, strength)| **strength < 1.0)
-        .min_by(|a, b| a.1.total_cmp(b.1))
-    {
+    let find_weakest = |strengths: &[f64]| {
+        let weak = (0..strengths.len()).filter(|&step| strengths[step] < 1.0);
+        weak.min_by(|&a, &b| strengths[a].total_cmp(&strengths[b]))
+    };
+    while let Some(weakest) = find_weakest(&strengths) {
         strengths.remove(weakest);
         edges.remove(weakest + 1);
         for step in weakest.saturating_sub(1)..(weakest + 1).min(strengths.len()) {
@@ -162,9 +157,8 @@ fn is_leap(nights: usize, size: f64) -> bool {
 
 /// The typical distance between matching quantiles, which a flip between two modes hardly moves.
 fn shift(before: &[f64], after: &[f64]) -> f64 {
-    noise::middle(
-        &[0.15, 0.3, 0.5, 0.7, 0.85].map(|share| quantile(after, share) - quantile(before, share)),
-    )
+    let shares = [0.15, 0.3, 0.5, 0.7, 0.85];
+    noise::middle(&shares.map(|share| quantile(after, share) - quantile(before, share)))
 }
 
 /// How unlikely shuffled nights are to fall so unevenly about the best dividing line: Fisher's
@@ -192,10 +186,8 @@ fn distance(low: &[f64], high: &[f64], noise: f64) -> f64 {
     let misfit = |value: f64, level: f64| ((value - level) / (2.0 * noise)).powi(2).ln_1p() / 2.0;
     let gain = |values: &[f64], other: &[f64]| -> f64 {
         let (own, other) = (quantile(values, 0.5), quantile(other, 0.5));
-        values
-            .iter()
-            .map(|&value| (misfit(value, other) - misfit(value, own)).clamp(-FAR_NIGHT, FAR_NIGHT))
-            .sum()
+        let gains = values.iter().map(|&value| misfit(value, other) - misfit(value, own));
+        gains.map(|gain| gain.clamp(-FAR_NIGHT, FAR_NIGHT)).sum()
     };
     gain(low, high).min(gain(high, low))
 }

@@ -14,19 +14,14 @@ const FLAKY_NIGHTS: usize = 30;
 
 pub(super) fn failing(nights: &Nights) -> Vec<FailingSince> {
     let history = nights.history;
-    let rows: Vec<&Row> = history
-        .latest()
-        .iter()
-        .flat_map(|record| &record.rows)
-        .filter(|row| row.is_regression())
-        .collect();
+    let rows = history.latest().into_iter().flat_map(|record| &record.rows);
     let members = Members::of(history);
     let since = |row: &Row| {
         let key = row.key();
         let cell = history.cells().get(history.current_key(&key))?;
         Some(streak(nights, history.runs().len() - 1, &key, cell, &members.of_row(&key, cell)))
     };
-    rows.into_iter().filter_map(since).collect()
+    rows.filter(|row| row.is_regression()).filter_map(since).collect()
 }
 
 /// The cells that each job gives.
@@ -92,37 +87,29 @@ pub(crate) fn streak(
 }
 
 pub(super) fn flaky(nights: &Nights) -> Vec<Flaky> {
-    let recent = nights.len().saturating_sub(FLAKY_NIGHTS)..nights.len();
-    let flaky = nights.history.cells().iter().filter(|(_, cell)| !cell.rotating).filter_map(
-        |(key, cell)| {
-            let mut flaky = Flaky::default();
-            let mut was_failing = false;
-            for night in recent.clone() {
-                // A job has no row on a good night.
-                let measured =
-                    || nights.attempts(night).iter().any(|&run| nights.run(run).measured);
-                let failed = nights.outcome(cell, night).map(|(_, failed)| failed);
-                let Some(failed) = failed.or_else(|| (cell.is_job && measured()).then_some(false))
-                else {
-                    continue;
-                };
-                let passed_on_repeat = || {
-                    nights
-                        .attempts(night)
-                        .iter()
-                        .any(|&run| cell.verdict(run) == Some(Verdict::Fail))
-                };
-                flaky.episodes += usize::from(!was_failing && (failed || passed_on_repeat()));
-                flaky.nights += 1;
-                was_failing = failed;
-            }
-            (flaky.episodes >= FLAKY_EPISODES).then(|| {
-                flaky.key.clone_from(key);
-                flaky
-            })
-        },
-    );
-    let mut flaky: Vec<Flaky> = flaky.collect();
+    let cells = nights.history.cells().iter().filter(|(_, cell)| !cell.rotating);
+    let counted = cells.map(|(key, cell)| count_episodes(nights, key, cell));
+    let mut flaky: Vec<_> = counted.filter(|cell| cell.episodes >= FLAKY_EPISODES).collect();
     flaky.sort_by_key(|cell| std::cmp::Reverse(cell.episodes));
+    flaky
+}
+
+fn count_episodes(nights: &Nights, key: &str, cell: &CellHistory) -> Flaky {
+    let mut flaky = Flaky::default();
+    key.clone_into(&mut flaky.key);
+    let mut was_failing = false;
+    for night in nights.len().saturating_sub(FLAKY_NIGHTS)..nights.len() {
+        let attempts = || nights.attempts(night).iter().copied();
+        let failed = match nights.outcome(cell, night) {
+            Some((_, failed)) => failed,
+            // A job has no row on a good night.
+            None if cell.is_job && attempts().any(|run| nights.run(run).measured) => false,
+            None => continue,
+        };
+        let passed_on_repeat = || attempts().any(|run| cell.verdict(run) == Some(Verdict::Fail));
+        flaky.episodes += usize::from(!was_failing && (failed || passed_on_repeat()));
+        flaky.nights += 1;
+        was_failing = failed;
+    }
     flaky
 }

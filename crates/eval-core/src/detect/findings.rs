@@ -29,13 +29,8 @@ fn by_first_night(nights: &Nights, candidates: Vec<Candidate>) -> Vec<Vec<Candid
     let mut groups: Vec<Vec<Candidate>> = votes.iter().map(|_| Vec::new()).collect();
     for candidate in candidates {
         // An earlier night wins a tie: a shift that blames a later one may just have a gap.
-        let night = candidate
-            .plausible
-            .clone()
-            .rev()
-            .max_by_key(|&night| votes[night])
-            .unwrap_or(candidate.began);
-        groups[night].push(candidate);
+        let night = candidate.plausible.clone().rev().max_by_key(|&night| votes[night]);
+        groups[night.unwrap_or(candidate.began)].push(candidate);
     }
     groups
 }

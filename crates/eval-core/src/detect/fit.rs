@@ -81,18 +81,13 @@ impl Points {
         before: f64,
         after: f64,
     ) -> (usize, RangeInclusive<usize>) {
-        let mut cost = 0.0;
-        let costs: Vec<(usize, f64)> = starts
-            .map(|night| {
-                let here = cost;
-                // A night far from both levels leans to the nearer, which settles ties.
-                let lean = ((self.values[night] - before.midpoint(after)) * (after - before))
-                    .signum()
-                    * 0.1;
-                cost += self.loss(night, before) - self.loss(night, after) + lean;
-                (night, here)
-            })
-            .collect();
+        let (mut cost, mut costs) = (0.0, Vec::new());
+        for night in starts {
+            costs.push((night, cost));
+            // A night far from both levels leans to the nearer, which settles ties.
+            let side = (self.values[night] - before.midpoint(after)) * (after - before);
+            cost += self.loss(night, before) - self.loss(night, after) + side.signum() * 0.1;
+        }
         let (best, least) =
             costs.iter().copied().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
         let mut plausible =

@@ -29,24 +29,17 @@ impl<'a> Nights<'a> {
     pub(crate) fn of(history: &'a History) -> Self {
         let mut attempts: Vec<Vec<usize>> = Vec::new();
         let mut by_workflow = HashMap::new();
-        for (run, summary) in
-            history.runs().iter().enumerate().filter(|(_, summary)| summary.scheduled)
-        {
+        for (run, summary) in history.runs().iter().enumerate().filter(|(_, it)| it.scheduled) {
             let next = attempts.len();
-            let night = summary
-                .workflow_run
-                .as_ref()
-                .map_or(next, |id| *by_workflow.entry(id).or_insert(next));
+            let workflow = summary.workflow_run.as_ref();
+            let night = workflow.map_or(next, |id| *by_workflow.entry(id).or_insert(next));
             if night == next {
                 attempts.push(Vec::new());
             }
             attempts[night].insert(0, run);
         }
-        Self {
-            history,
-            attempts,
-            tracks: [false, true].map(|across_parts| number_conditions(history, across_parts)),
-        }
+        let tracks = [false, true].map(|across_parts| number_conditions(history, across_parts));
+        Self { history, attempts, tracks }
     }
 
     /// Forgets the newest night.
@@ -74,9 +67,8 @@ impl<'a> Nights<'a> {
         let is_host_fixed = earlier.all(|run| run.host == self.run(good).host);
         let [before, after] = [good, bad].map(|run| {
             let mut run = self.run(run).clone();
-            run.toolchain.extend(
-                run.host.take().filter(|_| is_host_fixed).map(|host| ("host".to_owned(), host)),
-            );
+            let host = run.host.take().filter(|_| is_host_fixed);
+            run.toolchain.extend(host.map(|host| ("host".to_owned(), host)));
             run.toolchain.insert("GPU count".to_owned(), run.gpu_count.to_string());
             run
         });
@@ -97,11 +89,8 @@ impl<'a> Nights<'a> {
         let (conditions, track_of) = &self.tracks[usize::from(across_parts)];
         let mut tracks: Vec<Track> = conditions.iter().map(|_| Track::default()).collect();
         for (night, attempts) in self.attempts.iter().enumerate() {
-            let Some((run, mut value)) =
-                attempts.iter().find_map(|&run| Some((run, series.number(run)?)))
-            else {
-                continue;
-            };
+            let newest = attempts.iter().find_map(|&run| Some((run, series.number(run)?)));
+            let Some((run, mut value)) = newest else { continue };
             if !series.samples(run).is_empty() {
                 value = median(&mut measurements(series, run)).unwrap_or(value);
             }

@@ -14,6 +14,7 @@ use super::nights::Nights;
 use super::noise::middle;
 use super::shifts::Subject;
 use super::standing::{RECOVERY_NIGHTS, Standing, is_within};
+use crate::compare::is_compared;
 
 /// What to remember after tonight.
 #[derive(Default)]
@@ -46,11 +47,8 @@ impl Recall<'_> {
             let mut seen = seen.get(&(&*shift.key, &*shift.metric)).into_iter().flatten();
             !seen.any(|(finding, seen)| tells_of(finding, seen, known, shift))
         });
-        let mut places: HashMap<_, _> = found
-            .iter()
-            .enumerate()
-            .map(|(at, finding)| (identity(finding.shape, &finding.first_bad.id), at))
-            .collect();
+        let identities = found.iter().map(|finding| identity(finding.shape, &finding.first_bad.id));
+        let mut places: HashMap<_, usize> = identities.zip(0..).collect();
         let mut conditions = HashMap::new();
         for (known, shift) in present {
             conditions.insert(&*known.runs[1].0, &known.conditions);
@@ -70,9 +68,8 @@ impl Recall<'_> {
             let conditions =
                 stored.or_else(|| conditions.get(id).copied().cloned()).unwrap_or_default();
             let shifts = finding.shifts.iter().filter(|shift| shift.state == ShiftState::Open);
-            open.extend(
-                shifts.map(|shift| to_remember(finding, shift, conditions.clone())).enumerate(),
-            );
+            let remembered = shifts.map(|shift| to_remember(finding, shift, conditions.clone()));
+            open.extend(remembered.enumerate());
         }
         open.sort_by_key(|(rank, _)| *rank);
         Recalled { open: open.into_iter().map(|(_, regression)| regression).collect(), dormant }
@@ -84,9 +81,7 @@ impl Recall<'_> {
         let (key, threshold) =
             (history.current_key(&known.key), self.thresholds.get(&known.metric));
         let rose = known.after > known.before;
-        if threshold.is_some_and(|own| {
-            own.neutral || own.derived.is_some() || own.higher_is_better == Some(rose)
-        }) {
+        if threshold.is_some_and(|own| !is_compared(own) || own.higher_is_better == Some(rose)) {
             return None;
         }
         let began = runs.get(&*known.runs[1].0).copied();

@@ -118,9 +118,8 @@ pub fn detect(values: &[f64]) -> Detection {
         return Detection::TooLittleHistory { have: positions.len(), need: LEAST_NIGHTS };
     }
     let finite: Vec<f64> = positions.iter().map(|&position| values[position]).collect();
-    Detection::Judged(
-        changes(&finite).into_iter().map(|change| change.placed(&positions)).collect(),
-    )
+    let placed = changes(&finite).into_iter().map(|change| change.placed(&positions));
+    Detection::Judged(placed.collect())
 }
 
 /// Runs [`detect`] on each night with the values up to that night, and lists each change once.
@@ -191,14 +190,12 @@ impl Fitted<'_> {
         // A drift that spans the series has no level at either end; its outermost nights stand in.
         let old = tail(&self.raw[start..(ramp.start + 1).max(start + 3)], NEAR);
         let new = head(&self.raw[ramp.end.min(end - 3)..end], NEAR);
+        let earlier = tail(&values[start..(ramp.start + NEAR).min(halfway)], NEAR);
+        let later = head(&values[ramp.end.saturating_sub(NEAR).max(halfway)..end], NEAR);
         Change {
             shape: Shape::Drift,
             settled: ramp.end,
-            surprise: Evidence::of(
-                tail(&values[start..(ramp.start + NEAR).min(halfway)], NEAR),
-                head(&values[ramp.end.saturating_sub(NEAR).max(halfway)..end], NEAR),
-            )
-            .surprise,
+            surprise: Evidence::of(earlier, later).surprise,
             plausible: ramp.start.saturating_sub(halfway - ramp.start) + 1..=halfway,
             ..Change::step(ramp.start + 1, old, new)
         }

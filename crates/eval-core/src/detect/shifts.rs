@@ -8,6 +8,7 @@ use super::nights::{Nights, Track, measurements};
 use super::series::{Change, Detection, detect};
 use super::standing::Standing;
 use super::sudden::Usual;
+use crate::compare::is_compared;
 
 /// How one metric is read.
 #[derive(Debug, Clone, Copy)]
@@ -20,17 +21,15 @@ pub(crate) struct Reading {
 impl Reading {
     /// None for a metric that is never judged.
     pub(crate) fn of(series: &Series, threshold: Option<&Threshold>) -> Option<Self> {
-        if series.is_exact()
-            || threshold.is_some_and(|threshold| threshold.neutral || threshold.derived.is_some())
-        {
+        if series.is_exact() || !threshold.is_none_or(is_compared) {
             return None;
         }
-        let higher_is_better =
-            threshold.and_then(|threshold| threshold.higher_is_better).or(match series.better {
-                Some(Better::Higher) => Some(true),
-                Some(Better::Lower) => Some(false),
-                _ => None,
-            });
+        let inferred = match series.better {
+            Some(Better::Higher) => Some(true),
+            Some(Better::Lower) => Some(false),
+            _ => None,
+        };
+        let higher_is_better = threshold.and_then(|own| own.higher_is_better).or(inferred);
         Some(Self {
             worse: higher_is_better.map(|higher| if higher { -1.0 } else { 1.0 }),
             across_parts: threshold.is_some_and(|threshold| threshold.across_parts),
@@ -109,9 +108,8 @@ impl<'a> Subject<'a> {
         let Some(worse) = self.reading.worse.filter(|_| self.series.has_samples()) else {
             return changes;
         };
-        for (night, &run) in
-            track.runs.iter().enumerate().filter(|(_, run)| !self.series.samples(**run).is_empty())
-        {
+        let runs = track.runs.iter().copied().enumerate();
+        for (night, run) in runs.filter(|&(_, run)| !self.series.samples(run).is_empty()) {
             let next =
                 detected.iter().find(|change| change.first_bad > night && !change.is_near(night));
             let later = &track.values

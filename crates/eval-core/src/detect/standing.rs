@@ -26,17 +26,12 @@ impl<'a> Standing<'a> {
     pub(super) fn new(nights: &'a Nights<'a>, entries: &'a [Acknowledgement]) -> Self {
         let mut acknowledged: HashMap<_, Vec<_>> = HashMap::new();
         for entry in entries {
-            acknowledged
-                .entry((nights.history.current_key(&entry.cell), entry.metric.as_str()))
-                .or_default()
-                .push(entry);
+            let series = (nights.history.current_key(&entry.cell), entry.metric.as_str());
+            acknowledged.entry(series).or_default().push(entry);
         }
         let runs = nights.history.runs().iter().enumerate();
-        Self {
-            nights,
-            acknowledged,
-            ended: runs.map(|(run, summary)| (summary.place.ended, run)).collect(),
-        }
+        let ended = runs.map(|(run, summary)| (summary.place.ended, run)).collect();
+        Self { nights, acknowledged, ended }
     }
 
     /// Sets `now` and `state` for the change at `(track, position)` among a series' `changes`.
@@ -56,9 +51,8 @@ impl<'a> Standing<'a> {
             return;
         }
         let later_levels = changes[number][position + 1..].iter().map(|(later, _)| later.after);
-        let mut levels = later_levels
-            .chain([shift.now])
-            .chain(carried_levels(tracks, changes, number, shift.now));
+        let carried = carried_levels(tracks, changes, number, shift.now);
+        let mut levels = later_levels.chain([shift.now]).chain(carried);
         let began = track.runs[change.first_bad];
         shift.state = if levels.any(|level| is_within(shift, level, shift.before))
             || has_just_recovered(shift, present)
@@ -85,12 +79,10 @@ impl<'a> Standing<'a> {
             run.zip(self.ended.get(&as_of)).map_or(time <= as_of, |(run, &newest)| run <= newest)
         };
         let covers = |entry: &&Acknowledgement| {
-            let level = units::factor(entry.unit.as_deref(), shift.unit.as_deref())
-                .map(|factor| factor * entry.level);
+            let factor = units::factor(entry.unit.as_deref(), shift.unit.as_deref());
+            let Some(level) = factor.map(|factor| factor * entry.level) else { return false };
             entry.as_of.is_none_or(began_by)
-                && level.is_some_and(|level| {
-                    is_within(shift, shift.after, level) || is_within(shift, shift.now, level)
-                })
+                && (is_within(shift, shift.after, level) || is_within(shift, shift.now, level))
         };
         let entries = self.acknowledged.get(&(shift.key.as_str(), shift.metric.as_str()));
         if entries.is_some_and(|entries| entries.iter().any(covers)) {
@@ -148,16 +140,12 @@ fn carried_levels(
     mut level: f64,
 ) -> Vec<f64> {
     let ended = tracks[number].nights.last().copied().unwrap_or_default();
-    let later = tracks.iter().zip(changes).skip(number + 1).flat_map(|(track, changes)| {
-        changes
-            .iter()
-            .map(|(change, _)| change)
-            .filter(move |change| track.nights[change.first_bad] > ended)
-    });
-    later
-        .map(|change| {
+    let mut levels = Vec::new();
+    for (track, changes) in tracks.iter().zip(changes).skip(number + 1) {
+        for (change, _) in changes.iter().filter(|(it, _)| track.nights[it.first_bad] > ended) {
             level *= change.after / change.before;
-            level
-        })
-        .collect()
+            levels.push(level);
+        }
+    }
+    levels
 }

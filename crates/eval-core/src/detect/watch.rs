@@ -111,10 +111,8 @@ fn lasting(nights: &Nights, thresholds: &Thresholds, standing: &Standing) -> Ana
     let mut candidates = Vec::new();
     for (key, cell) in nights.history.cells() {
         for (metric, series) in &cell.series {
-            let Some(subject) = Subject::new(nights, key, metric, series, thresholds.get(metric))
-            else {
-                continue;
-            };
+            let subject = Subject::new(nights, key, metric, series, thresholds.get(metric));
+            let Some(subject) = subject else { continue };
             if subject.examine(standing, &mut candidates) {
                 analysis.judged_series += 1;
             } else {

@@ -82,9 +82,9 @@ impl SuiteState {
             analysis.failing.iter().map(|since| history.current_key(&since.key)).collect();
         let deciding = runs.iter().rfind(|run| run.is_decisive).into_iter().chain(runs.last());
         let deciding = deciding.max_by_key(|run| run.status);
-        let heartbeat = liveness::heartbeat(runs)
-            .map(|last| last.run.clone())
-            .zip(liveness::stale_after(runs, suite));
+        let last_beat = liveness::heartbeat(runs).map(|last| last.run.clone());
+        let heartbeat = last_beat.zip(liveness::stale_after(runs, suite));
+        let is_standing = |earlier: &&Failure| !failing.contains(&*earlier.since.key);
         let mut state = Self {
             health: deciding.map_or(Health::NoRuns, |run| run.status.into()),
             deciding_run: deciding.map(|run| run.run.clone()),
@@ -92,12 +92,7 @@ impl SuiteState {
             is_late: heartbeat.as_ref().is_some_and(|(_, limit)| now > *limit),
             unread: unread(history, &suite.name).cloned(),
             future_run: liveness::from_the_future(runs, now).map(|run| run.run.clone()),
-            standing: open
-                .failures
-                .iter()
-                .filter(|earlier| !failing.contains(&*earlier.since.key))
-                .cloned()
-                .collect(),
+            standing: open.failures.iter().filter(is_standing).cloned().collect(),
             analysis,
             open,
             heartbeat,
@@ -110,11 +105,8 @@ impl SuiteState {
             (state.is_late, Health::Late),
             (state.open_findings().next().is_some(), Health::Regressed),
         ];
-        state.health = doubts
-            .into_iter()
-            .filter(|(holds, _)| *holds)
-            .map(|(_, doubt)| doubt)
-            .fold(state.health, Ord::min);
+        let holding = doubts.into_iter().filter_map(|(holds, doubt)| holds.then_some(doubt));
+        state.health = holding.fold(state.health, Ord::min);
         state
     }
 

@@ -13,26 +13,21 @@ use crate::detect::nights::Nights;
 pub(super) fn failures(nights: &Nights) -> Vec<Failure> {
     let history = nights.history;
     let members = Members::of(history);
-    let mut carried: HashMap<_, _> = history
-        .carried
-        .failures
-        .iter()
-        .map(|failure| (history.current_key(&failure.since.key), failure))
-        .collect();
+    let earlier = history.carried.failures.iter();
+    let mut carried: HashMap<_, _> =
+        earlier.map(|failure| (history.current_key(&failure.since.key), failure)).collect();
     let mut standing = Vec::new();
     for (key, cell) in history.cells() {
         let earlier = carried.remove(key.as_str());
         if earlier.is_some() || cell.last_failure().is_some() {
-            standing.extend(
-                Past { nights, key, cell, members: members.of_row(key, cell) }.standing(earlier),
-            );
+            let past = Past { nights, key, cell, members: members.of_row(key, cell) };
+            standing.extend(past.standing(earlier));
         }
     }
     for (key, earlier) in carried {
         let members = if earlier.row.cell.is_none() { members.of_job(key) } else { Vec::new() };
-        standing.extend(
-            Past { nights, key, cell: &CellHistory::default(), members }.standing(Some(earlier)),
-        );
+        let past = Past { nights, key, cell: &CellHistory::default(), members };
+        standing.extend(past.standing(Some(earlier)));
     }
     standing.sort_by(|a, b| b.order.cmp(&a.order).then_with(|| a.since.key.cmp(&b.since.key)));
     standing
@@ -80,11 +75,8 @@ impl Past<'_> {
 
     fn sighting(&self, history: &History, run: usize) -> Sighting {
         let members = self.members.iter().filter_map(|cell| cell.verdict(run));
-        let by_members = || {
-            members
-                .map(|verdict| if verdict == Verdict::Skip { verdict } else { Verdict::Pass })
-                .min()
-        };
+        let of_job = |verdict| if verdict == Verdict::Skip { verdict } else { Verdict::Pass };
+        let by_members = || members.map(of_job).min();
         match self.cell.verdict(run).or_else(by_members) {
             Some(verdict) => Sighting::Judged(verdict),
             None if history.proves_absence(self.key, run) => {
