@@ -73,9 +73,8 @@ impl Tree {
         }
         let not_ancestor =
             || GitError::NotAncestor { good: good.clone().into(), bad: bad.clone().into() };
-        user.run(["merge-base", "--is-ancestor", &good.id, &bad.id])
-            .await
-            .map_err(|error| error.or_refusal(not_ancestor))?;
+        let ancestry = user.run(["merge-base", "--is-ancestor", &good.id, &bad.id]).await;
+        ancestry.map_err(|error| error.or_refusal(not_ancestor))?;
 
         let folder = std::path::absolute(scratch).and_then(|scratch| {
             std::fs::create_dir_all(&scratch)?;
@@ -105,9 +104,8 @@ impl Tree {
         self.own.run(["checkout", "--quiet", "--force", "--detach", &commit.id]).await?;
         self.own.run(["clean", "--quiet", "-ffd"]).await?;
         if self.folder.path().join(".gitmodules").is_file() {
-            self.own
-                .run(["submodule", "--quiet", "update", "--init", "--recursive", "--force"])
-                .await?;
+            let update = ["submodule", "--quiet", "update", "--init", "--recursive", "--force"];
+            self.own.run(update).await?;
         }
         Ok(())
     }
@@ -137,10 +135,9 @@ impl Tree {
 impl GitError {
     /// `refusal` if git ran and said no.
     fn or_refusal(self, refusal: impl FnOnce() -> Self) -> Self {
-        if matches!(self, Self::Failed { ending: process::Ending::Exited(_), .. }) {
-            refusal()
-        } else {
-            self
+        match self {
+            Self::Failed { ending: process::Ending::Exited(_), .. } => refusal(),
+            other => other,
         }
     }
 }
@@ -157,12 +154,9 @@ impl Git {
     ) -> Result<String, GitError> {
         let arguments: Vec<_> = arguments.into_iter().collect();
         // The user's hooks are for the user's checkout, and these variables would point back at it.
-        let git = Command::new(["git", "-c", "core.hooksPath=/dev/null"], TIMEOUT)
-            .cwd(&self.folder)
-            .keep_tokens();
-        let git = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"]
-            .into_iter()
-            .fold(git, Command::env_remove);
+        let git = Command::new(["git", "-c", "core.hooksPath=/dev/null"], TIMEOUT);
+        let pointers = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
+        let git = pointers.iter().fold(git.cwd(&self.folder).keep_tokens(), Command::env_remove);
         let answer = git.args(&arguments).capture(&self.interrupt).await;
         if answer.finished.succeeded() {
             return Ok(answer.stdout.trim_end_matches('\n').to_owned());
@@ -176,14 +170,12 @@ impl Git {
         &self,
         selection: impl IntoIterator<Item = &str>,
     ) -> Result<Vec<Commit>, GitError> {
-        let text = self
-            .run(["rev-list", "--format=%H %s"].into_iter().chain(selection).chain(["--"]))
-            .await?;
-        let commits =
-            text.lines().filter_map(|line| line.split_once(' ')).filter(|(id, _)| *id != "commit");
-        Ok(commits
-            .map(|(id, subject)| Commit { id: id.to_owned(), subject: subject.to_owned() })
-            .collect())
+        let arguments = ["rev-list", "--format=%H %s"].into_iter().chain(selection).chain(["--"]);
+        let text = self.run(arguments).await?;
+        let commit =
+            |(id, subject): (&str, &str)| Commit { id: id.into(), subject: subject.into() };
+        let pairs = text.lines().filter_map(|line| line.split_once(' '));
+        Ok(pairs.filter(|(id, _)| *id != "commit").map(commit).collect())
     }
 
     async fn commit(&self, name: &str) -> Result<Commit, GitError> {

@@ -39,12 +39,8 @@ async fn find<M: Method, B: Bench>(
     if rule.is_none() {
         return Err(Doubt::NotConfirmed { commit, before, after }.into());
     }
-    Ok(Culprit {
-        commit,
-        before,
-        after,
-        share: (after.level - before.level) / (bad.level - good.level),
-    })
+    let share = (after.level - before.level) / (bad.level - good.level);
+    Ok(Culprit { commit, before, after, share })
 }
 
 /// The first bad commit, after a good commit to hold it against.
@@ -66,10 +62,8 @@ async fn narrow<B: Bench>(
         if left.iter().all(|commit| *commit == bad || skipped.contains(commit)) {
             return Err(Doubt::Among(left).into());
         }
-        let commit = tree
-            .bisect(&command.iter().map(String::as_str).collect::<Vec<_>>())
-            .await
-            .map_err(stop)?;
+        let words: Vec<_> = command.iter().map(String::as_str).collect();
+        let commit = tree.bisect(&words).await.map_err(stop)?;
         let (mark, progress) = match rule.judge(sampler, &commit).await {
             Ok((true, summary)) => {
                 bad = commit.clone();
