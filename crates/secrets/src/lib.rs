@@ -16,6 +16,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use percent_encoding::percent_decode_str;
 pub use stream::Masker;
 use value::{SHORTEST, Value};
 
@@ -36,42 +37,53 @@ impl fmt::Debug for Secrets {
 }
 
 impl Secrets {
-    /// Learns the value if the name is a secret's, and the credentials of any URL in it.
+    /// Learns the value if the name is a secret's, and any secret within it: a URL's credentials,
+    /// or a setting such as `Password=value` or `Bearer value`.
     pub fn learn_variable(&mut self, name: &str, value: &str) {
-        if value.len() >= SHORTEST && names::is_secret(name) {
-            // A key of many lines is often printed one line at a time.
-            value.lines().chain([value]).for_each(|part| self.learn(part.trim()));
-            self.learn(value.strip_prefix("Bearer ").unwrap_or_default().trim());
-        }
+        self.learn_named(name, value);
         self.learn_urls(value);
+        let words: Vec<&str> = value.split([' ', '\n', ';']).collect();
+        for (name, value) in settings(&words).filter(|(_, value)| !value.starts_with('$')) {
+            self.learn_named(name, value);
+        }
+    }
+
+    fn learn_named(&mut self, name: &str, value: &str) {
+        if value.len() >= SHORTEST && names::is_secret(name) {
+            // A key of many lines, or a list of keys, is often printed one at a time.
+            let parts = value.lines().chain(value.split(',')).chain([value]);
+            let after_scheme = ["Basic ", "Token ", "token "].map(|word| value.strip_prefix(word));
+            parts
+                .chain(after_scheme.into_iter().flatten())
+                .for_each(|part| self.learn(part.trim()));
+        }
     }
 
     /// Learns the credentials of any URL in `text`, so that they are masked outside it too.
     pub fn learn_urls(&mut self, text: &str) {
-        urls::credentials(text.as_bytes()).for_each(|span| self.learn(&text[span]));
+        for span in urls::credentials(text.as_bytes()) {
+            self.learn(&text[span.clone()]);
+            self.learn(&percent_decode_str(&text[span]).decode_utf8_lossy());
+        }
     }
 
-    /// Learns from a command's `NAME=value`, `--name=value` and `--name value`, unless `is_public`
-    /// knows the value.
+    /// Learns from a command's `NAME=value`, `--name=value`, `--name value` and `Bearer value`,
+    /// unless `is_public` knows the value.
     pub fn learn_command(&mut self, words: &[String], is_public: impl Fn(&str) -> bool) {
         // A word may be a shell's script, with words of its own.
         let words: Vec<&str> = words.iter().flat_map(|word| word.split_whitespace()).collect();
-        for (position, &word) in words.iter().enumerate() {
-            let following = words
-                .get(position + 1)
-                .filter(|next| word.starts_with("--") && !next.starts_with('-'));
-            let assignment = word.split_once('=').or(following.map(|&next| (word, next)));
-            let is_name =
-                |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
-            match assignment.map(|(name, value)| (name, value.trim_matches(['"', '\'', ';']))) {
-                Some((name, value))
-                    if is_name(name) && !is_public(value) && !value.starts_with('$') =>
-                {
-                    self.learn_variable(name, value);
-                }
-                _ => self.learn_urls(word),
+        let options = words
+            .windows(2)
+            .filter(|pair| {
+                pair[0].starts_with("--") && is_name(pair[0]) && !pair[1].starts_with('-')
+            })
+            .map(|pair| (pair[0], unquoted(pair[1])));
+        for (name, value) in settings(&words).chain(options) {
+            if !is_public(value) && !value.starts_with('$') {
+                self.learn_variable(name, value);
             }
         }
+        words.iter().for_each(|word| self.learn_urls(word));
     }
 
     /// Learns all that `others` knows.
@@ -88,7 +100,7 @@ impl Secrets {
         }
     }
 
-    /// Masks a text. The start of a secret is masked too where the text was cut after it.
+    /// Masks a text. A part of a secret is masked too where the rest was cut away.
     pub fn mask(&self, text: &mut String) {
         replace_in(text, self.spans(text.as_bytes()));
     }
@@ -119,6 +131,24 @@ impl Secrets {
             .chain(urls::credentials(bytes))
             .collect()
     }
+}
+
+/// The name and value of each `name=value` and `Bearer value`.
+fn settings<'a>(words: &[&'a str]) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let assigned = words.iter().filter_map(|word| word.split_once('='));
+    let borne = words.windows(2).filter(|pair| pair[0].ends_with("Bearer"));
+    assigned
+        .chain(borne.map(|pair| ("bearer", pair[1])))
+        .map(|(name, value)| (unquoted(name), unquoted(value)))
+        .filter(|(name, _)| is_name(name))
+}
+
+fn unquoted(word: &str) -> &str {
+    word.trim_matches(['"', '\'', ';'])
+}
+
+fn is_name(word: &str) -> bool {
+    word.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
 }
 
 fn replace_in(text: &mut String, spans: Vec<Range<usize>>) {

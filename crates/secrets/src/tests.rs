@@ -102,3 +102,67 @@ fn a_stream_is_masked_wherever_its_pieces_end() {
         }
     }
 }
+
+#[test]
+fn a_harmless_word_excuses_only_what_it_goes_with() {
+    let secret = "BUILD_CACHE_PASSWORD REMOTE_CACHE_TOKEN APP_CONFIG_SECRET LLVM_TOKEN NPM_CONFIG__AUTH CACHE_PASS \
+                  COSMOS_PRIMARY_KEY EOS_PASSWORD API_KEYS API_TOKENS DB_PW DBPASSWORD GITHUBTOKEN AUTH_HEADER";
+    let harmless = "CACHE_KEY SORT_KEYS NUM_KEYS PRIMARY_KEY LLVM_PASS EOSTOKEN SPECIAL_TOKENS TOKENIZER_PATH TOKENIZER \
+                    OLDPWD BYPASS AUTH_URL GIT_AUTHOR_EMAIL XAUTHORITY SECRETARY PW_BROWSER";
+    secret.split(' ').for_each(|name| assert!(names::is_secret(name), "{name}"));
+    harmless.split(' ').for_each(|name| assert!(!names::is_secret(name), "{name}"));
+}
+
+#[test]
+fn a_secret_within_a_value_is_masked_alone_too() {
+    for (name, value) in [
+        ("API_KEYS", "other0123,madeUp@0123"),
+        ("AUTH_HEADER", "Basic madeUp@0123"),
+        ("HEADERS", "Authorization: Bearer madeUp@0123"),
+        ("DATABASE", "Server=db;Password=madeUp@0123;Port=1"),
+        ("DB_URL", "postgres://me:madeUp%400123@host/db"),
+        ("DATA_URL", "https://host/x?a=1&token=madeUp%400123"),
+    ] {
+        let mut secrets = Secrets::default();
+        secrets.learn_variable(name, value);
+        assert_eq!(secrets.masked("is madeUp@0123!"), "is REDACTED!", "{name}");
+    }
+}
+
+#[test]
+fn a_query_or_a_password_with_a_slash_is_masked() {
+    for url in [
+        "https://me:*@host/a@b",
+        "redis://:*@host",
+        "https://host/x?token=*&a=1",
+        "url: /x?a=1&amp;X-Amz-Signature=* failed",
+        r#""https://host?a=1\u0026api_key=*""#,
+    ] {
+        for secret in ["madeUp/0123", "/madeUp/0123", r"1madeUp\/0123"] {
+            let masked = Secrets::default().masked(url.replace('*', secret));
+            assert_eq!(masked, url.replace('*', "REDACTED"));
+        }
+    }
+    for url in [
+        "https://host:8080/@scope/a",
+        r"https:\/\/host:8080\/@scope",
+        "http://[::1]/a@b",
+        "http://host:${PORT}/a@b",
+        "file://C:/a@b",
+        "https://host?max_tokens=12345678&token=short&key=${A_LONG_NAME}",
+    ] {
+        assert_eq!(Secrets::default().masked(url), url);
+    }
+}
+
+#[test]
+fn the_end_of_a_value_is_masked_after_an_ellipsis() {
+    for (text, masked) in [
+        ("'hf_madeUp...0123456789' == 'x'", "'REDACTED...REDACTED' == 'x'"),
+        ("…p0123456789, ...madeUp012...", "…REDACTED, ...REDACTED..."),
+        ("0123456789 ...3456789 ...01234567x", "0123456789 ...3456789 ...01234567x"),
+    ] {
+        assert_eq!(knowing(TOKEN).masked(text), masked);
+    }
+    assert_eq!(knowing("é-madeUp<0123&456").masked("...&lt;0123&amp;456"), "...REDACTED");
+}

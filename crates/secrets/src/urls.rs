@@ -2,13 +2,39 @@
 
 use std::ops::Range;
 
+use crate::names;
 use crate::value::SHORTEST;
 
 /// Bounds the search for a URL's `@`.
 const LONGEST_LOGIN: usize = 4096;
+const LONGEST_PARAMETER_NAME: usize = 64;
+
+pub(crate) fn credentials(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    in_logins(text).chain(in_queries(text))
+}
+
+/// The value of each parameter such as `?token=`. An error often quotes a URL without its scheme.
+fn in_queries(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    (0..text.len()).filter(|&at| b"?&\\".contains(&text[at])).filter_map(|mark| {
+        // XML and JSON may escape an ampersand.
+        let rest = [&b"&amp;"[..], br"\u0026", b"&", b"?"]
+            .into_iter()
+            .find_map(|separator| text[mark..].strip_prefix(separator))?;
+        let equals = rest.iter().take(LONGEST_PARAMETER_NAME).position(|&byte| byte == b'=')?;
+        let name = str::from_utf8(&rest[..equals]).ok().filter(|name| crate::is_name(name))?;
+        let start = text.len() - rest.len() + equals + 1;
+        // A brace or a dollar begins a template, which only says where a secret is.
+        let is_end = |&at: &usize| {
+            (text[at] <= b' ' || b"?&#\"'<>`)]{$\\".contains(&text[at]))
+                && !text[at..].starts_with(br"\/")
+        };
+        let end = (start..text.len()).find(is_end).unwrap_or(text.len());
+        (end - start >= SHORTEST && names::is_secret_parameter(name)).then_some(start..end)
+    })
+}
 
 /// Each password, and each token that stands in a user's place.
-pub(crate) fn credentials(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+fn in_logins(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     (0..text.len()).filter(|&at| text[at] == b':').filter_map(|colon| {
         // JSON may escape a slash.
         let slashes = [&b"//"[..], br"\/\/"]
@@ -22,11 +48,33 @@ pub(crate) fn credentials(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
 
 /// What stands before the host, given all that follows `://`.
 fn login(rest: &[u8]) -> Option<&[u8]> {
-    let is_end = |byte: &u8| *byte <= b' ' || b"/\"<>`".contains(byte);
-    let authority = rest[..rest.len().min(LONGEST_LOGIN)].split(is_end).next()?;
+    let rest = &rest[..rest.len().min(LONGEST_LOGIN)];
+    let is_end = |byte: &u8| *byte <= b' ' || b"\"<>`".contains(byte);
+    let up_to_slash = |from: usize| {
+        let length = rest[from..].iter().position(|byte| is_end(byte) || *byte == b'/');
+        &rest[..length.map_or(rest.len(), |length| from + length)]
+    };
+    let mut authority = up_to_slash(0);
+    if ends_within_a_password(authority) {
+        authority = up_to_slash(rest.split(is_end).next()?.iter().position(|&byte| byte == b'@')?);
+    }
     let at = authority.iter().rposition(|&byte| byte == b'@')?;
     // An image's digest follows an `@` too.
     (!authority[at..].starts_with(b"@sha256:")).then_some(&authority[..at])
+}
+
+/// Whether what follows the colon is no port, so that the next slash is a password's own.
+fn ends_within_a_password(authority: &[u8]) -> bool {
+    let Some(colon) = authority.iter().position(|&byte| byte == b':') else { return false };
+    let after = &authority[colon + 1..];
+    let digits = after.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let is_port = match after.get(digits) {
+        Some(next) if digits == 0 => b"${".contains(next),
+        // `C:` is a drive.
+        None if digits == 0 => colon == 1,
+        next => digits <= 5 && !next.is_some_and(u8::is_ascii_alphabetic),
+    };
+    !is_port && !authority.contains(&b'@') && !authority.starts_with(b"[")
 }
 
 fn secret_of(login: &[u8], is_ssh: bool) -> Option<Range<usize>> {

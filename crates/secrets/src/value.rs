@@ -11,7 +11,18 @@ pub(crate) struct Value {
     text: String,
     /// For each character, the ways to escape it, longest first.
     escapes: Vec<Vec<String>>,
+    has_backslash: bool,
 }
+
+/// Where a character stands in a value.
+#[derive(Clone, Copy)]
+struct Place {
+    character: usize,
+    byte: usize,
+}
+
+const START: Place = Place { character: 0, byte: 0 };
+const ELLIPSES: [&[u8]; 2] = [b"...", "…".as_bytes()];
 
 /// A text may read in several ways: `\\` is one backslash or two, and `%25` one character or three.
 #[derive(Clone, Copy)]
@@ -39,7 +50,11 @@ struct Agreement {
 
 impl Value {
     pub(crate) fn new(text: &str) -> Self {
-        Self { text: text.to_owned(), escapes: text.chars().map(escapes_of).collect() }
+        Self {
+            text: text.to_owned(),
+            escapes: text.chars().map(escapes_of).collect(),
+            has_backslash: text.contains('\\'),
+        }
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -52,38 +67,61 @@ impl Value {
     }
 
     pub(crate) fn whole_in(&self, text: &[u8]) -> Vec<Range<usize>> {
-        self.find(text, |_| false)
+        self.starts(text).filter_map(|start| self.span(text, start, START, |_| false)).collect()
     }
 
+    /// Also its start before a cut, and its end or middle after an ellipsis.
     pub(crate) fn whole_or_cut_in(&self, text: &[u8]) -> Vec<Range<usize>> {
-        self.find(text, |rest| {
-            rest.is_empty() || rest.starts_with(b"...") || rest.starts_with("…".as_bytes())
-        })
-    }
-
-    fn find(&self, text: &[u8], is_cut_before: impl Fn(&[u8]) -> bool) -> Vec<Range<usize>> {
-        let mut may_start = [false; 256];
-        self.escapes[0]
-            .iter()
-            .chain([&self.text])
-            .for_each(|form| may_start[usize::from(form.as_bytes()[0])] = true);
-        let starts = (0..text.len()).filter(|&start| may_start[usize::from(text[start])]);
-        let readings = if self.text.contains('\\') { &READINGS[..] } else { &READINGS[..2] };
-        let span = |start: usize| {
-            let found =
-                readings.iter().map(|&reading| self.agreement(&text[start..], reading)).max()?;
-            let end = start + found.text_bytes;
-            let is_cut = found.value_bytes >= SHORTEST && is_cut_before(&text[end..]);
-            (found.value_bytes == self.text.len() || is_cut).then_some(start..end)
+        let is_cut_before = |rest: &[u8]| {
+            rest.is_empty() || ELLIPSES.iter().any(|ellipsis| rest.starts_with(ellipsis))
         };
-        starts.filter_map(span).collect()
+        let resumptions = after_ellipses(text).flat_map(|start| {
+            let places = self.text.char_indices().enumerate();
+            places
+                .map(|(character, (byte, _))| Place { character, byte })
+                .filter(move |&from| self.first_bytes(from).any(|first| first == text[start]))
+                .map(move |from| (start, from))
+        });
+        self.starts(text)
+            .map(|start| (start, START))
+            .chain(resumptions)
+            .filter_map(|(start, from)| self.span(text, start, from, is_cut_before))
+            .collect()
     }
 
-    fn agreement(&self, text: &[u8], reading: Reading) -> Agreement {
-        let mut found = Agreement::default();
-        for (character, escapes) in self.text.chars().zip(&self.escapes) {
+    /// What the character at `place` may begin with in a text.
+    fn first_bytes(&self, place: Place) -> impl Iterator<Item = u8> {
+        let escaped = self.escapes[place.character].iter().map(|form| form.as_bytes()[0]);
+        escaped.chain([self.text.as_bytes()[place.byte]])
+    }
+
+    fn starts(&self, text: &[u8]) -> impl Iterator<Item = usize> {
+        let mut may_start = [false; 256];
+        self.first_bytes(START).for_each(|first| may_start[usize::from(first)] = true);
+        (0..text.len()).filter(move |&start| may_start[usize::from(text[start])])
+    }
+
+    fn span(
+        &self,
+        text: &[u8],
+        start: usize,
+        from: Place,
+        is_cut_before: impl Fn(&[u8]) -> bool,
+    ) -> Option<Range<usize>> {
+        let readings = if self.has_backslash { &READINGS[..] } else { &READINGS[..2] };
+        let found =
+            readings.iter().map(|&reading| self.agreement(&text[start..], from, reading)).max()?;
+        let end = start + found.text_bytes;
+        let is_ended =
+            from.byte + found.value_bytes == self.text.len() || is_cut_before(&text[end..]);
+        (found.value_bytes >= SHORTEST && is_ended).then_some(start..end)
+    }
+
+    fn agreement(&self, text: &[u8], from: Place, reading: Reading) -> Agreement {
+        let (value, mut found) = (&self.text[from.byte..], Agreement::default());
+        for (character, escapes) in value.chars().zip(&self.escapes[from.character..]) {
             let rest = &text[found.text_bytes..];
-            let plain = &self.text.as_bytes()[found.value_bytes..][..character.len_utf8()];
+            let plain = &value.as_bytes()[found.value_bytes..][..character.len_utf8()];
             let is_next = |form: &&String| {
                 rest.get(..form.len())
                     .is_some_and(|next| next.eq_ignore_ascii_case(form.as_bytes()))
@@ -103,6 +141,17 @@ impl Value {
         }
         found
     }
+}
+
+/// Where a shortened text goes on. Rows of dots and `test ... ok` are too common to search.
+fn after_ellipses(text: &[u8]) -> impl Iterator<Item = usize> {
+    (3..text.len()).filter(|&at| {
+        ELLIPSES
+            .iter()
+            .any(|ellipsis| text[at - 1] == ellipsis[2] && text[..at].ends_with(ellipsis))
+            && text[at] > b' '
+            && text[at] != b'.'
+    })
 }
 
 /// As JSON (also twice over), XML, URLs and shells write it.
