@@ -1,32 +1,27 @@
 //! What a metric's name says about it, for the metrics that come without a unit.
 
-use crate::{Better, units};
+use crate::Better;
+use crate::units::{self, Pair, TIMES, is_among};
 
 /// The metric that a baseline's `step_time_ms` bounds.
 pub const STEP_TIME: &str = "mean_step_time_ms";
 /// aorta's time for a whole trial.
 pub const WALL_CLOCK: &str = "mean_wall_clock_sec";
 
-const TIMES: [&str; 11] = [
-    "time",
-    "latency",
-    "duration",
-    "elapsed",
-    "runtime",
-    "walltime",
-    "wallclock",
-    "ttft",
-    "tpot",
-    "itl",
-    "e2el",
-];
-const RATES: [&str; 3] = ["throughput", "bandwidth", "speedup"];
+const RATES: [&str; 4] = ["throughput", "goodput", "bandwidth", "speedup"];
 const STATISTICS: [&str; 10] =
     ["mean", "avg", "average", "median", "min", "max", "best", "worst", "total", "sum"];
 
-/// What a rate counts, so that `tok_s` is told from `wall_s`.
-const COUNTED: &str = "tok toks tokens samples images img imgs ops it iters items req reqs requests queries steps \
-                       frames bytes kb mb gb tb kib mib gib";
+/// Words that say where or how something was measured. Any other word after a time may change what
+/// is meant, as in `real_time_factor`.
+const QUALIFIERS: &str = "gpu cpu npu host device cuda hip rocm triton torch kernel rank node worker thread threads \
+                          stream layer batch size bs seq len tp pp dp forward backward fwd bwd train training eval \
+                          val test inference prefill decode read write cold warm warmup eager compiled graph fused \
+                          unfused sync async base baseline ref reference small medium large half float double \
+                          first last overall geomean gmean percentile quantile tail peak";
+
+/// After one of these, a plural may be what was worked on, as in `load_weights_sec`.
+const TASKS: &str = "load save build compile init setup run";
 
 /// Words that make a name a figure about a time or a rate, and not one itself.
 const DERIVED: &str = "count num version ratio fraction pct percent share saved reduction improvement limit timeout \
@@ -80,18 +75,22 @@ fn of_words(words: &[String]) -> Option<Better> {
     let words: Vec<&str> =
         words.iter().map(String::as_str).filter(|word| !is_statistic(word)).collect();
     if words.iter().any(|word| is_among(word, DERIVED))
-        || matches!(words[..], ["start" | "end", "time"])
+        || matches!(unqualified(&words), ["start" | "end", "time"])
     {
         return None;
     }
     let mut parts = words.split(|&word| word == "per");
     let subject = parts.next()?;
-    let is_per_time =
-        parts.clone().any(|per| per.first().is_some_and(|word| units::is_time_word(word)));
+    let is_per_time = parts.clone().any(|per| match per {
+        ["gpu" | "cpu" | "core" | "node" | "device", unit] => {
+            subject.last().is_some_and(|counted| units::pair(counted, unit) == Pair::Rate)
+        }
+        _ => per.first().is_some_and(|word| units::is_time_word(word)),
+    });
     // In `train/step_time` the slash only groups.
     let is_time = is_time(subject) || (!is_per_time && parts.next_back().is_some_and(is_time));
     let is_rate = words.iter().any(|word| RATES.contains(word) || units::is_rate_word(word))
-        || matches!(subject, [.., counted, "s" | "sec" | "second"] if is_among(counted, COUNTED));
+        || [subject, &words].into_iter().any(|words| ending(words) == Pair::Rate);
     match (is_time, is_rate || is_per_time) {
         _ if words.contains(&"speedup") => Some(Better::Higher),
         (true, false) => Some(Better::Lower),
@@ -101,13 +100,40 @@ fn of_words(words: &[String]) -> Option<Better> {
 }
 
 fn is_time(words: &[&str]) -> bool {
-    match words {
+    let is_time_and_unit = |pair: &[&str]| TIMES.contains(&pair[0]) && units::is_time_word(pair[1]);
+    match unqualified(words) {
         [] | ["s" | "h"] | ["time", "step" | "steps"] => false,
         [first, ..] if TIMES.contains(first) && *first != "runtime" => true,
-        [.., counted, "s" | "sec" | "second"] if is_among(counted, COUNTED) => false,
-        [.., before, "s" | "h"] => TIMES.contains(before) || ["wall", "clock"].contains(before),
+        [.., "at" | "under" | "within", last] if TIMES.contains(last) => false,
+        _ if ending(words) == Pair::Rate => false,
+        _ if words.windows(2).any(is_time_and_unit) => true,
+        _ if ending(words) == Pair::Unclear => false,
+        [.., before, "s" | "h"] => ["wall", "clock"].contains(before),
         [.., last] => TIMES.contains(last) || units::is_time_word(last),
     }
+}
+
+/// How the last two words read, if the last is a unit of time.
+fn ending(words: &[&str]) -> Pair {
+    let [front @ .., word, unit] = unqualified(words) else { return Pair::Time };
+    let is_a_task = front.iter().any(|word| is_among(word, TASKS));
+    match units::pair(word, unit) {
+        Pair::Rate if is_a_task && *unit != "s" && units::is_counted(word) => Pair::Unclear,
+        // `ops_ms` may be a rate, but hardly `decode_tokens_ms`.
+        Pair::Unclear if units::is_under_a_second(unit) && !front.is_empty() => Pair::Time,
+        Pair::Unclear if is_a_task => Pair::Time,
+        pair => pair,
+    }
+}
+
+/// Without the words at the end such as `gpu`, `rank0` and `fp16`.
+fn unqualified<'a>(words: &'a [&'a str]) -> &'a [&'a str] {
+    let qualifies = |word: &str| {
+        is_among(word, QUALIFIERS)
+            || is_statistic(word)
+            || (word.contains(|c: char| c.is_ascii_digit()) && !TIMES.contains(&word))
+    };
+    &words[..words.iter().rposition(|word| !qualifies(word)).map_or(0, |last| last + 1)]
 }
 
 /// Such as `median`, `p99`, and the `9` of `p99.9`.
@@ -117,13 +143,26 @@ fn is_statistic(word: &str) -> bool {
         || (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
-fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|known| known == word)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_qualifier_keeps_a_direction_and_a_count_a_second_is_no_time() {
+        let times = "step_time_ms_rank0 kernel_latency_fp16 decode_latency_bs8 forward_time_gpu step_time_geomean \
+                     step_time_99th_percentile step_time_ms_resnet decode_ms_rank_0 mean_e2el_bs8 train_sec step_sec \
+                     forward_pass_sec cublas_sec load_weights_sec tests_seconds kernels_ms train/forward_sec \
+                     gb_hour latency_under_load prefill_at_512_ms";
+        let rates = "examples_sec rows_sec batches_sec tflop_sec gbit_s rows_sec_rank0 requests_minute \
+                     tokens_per_gpu_second train/rows_sec load_gb_sec";
+        let neither = "widgets_sec token_sec ops_ms real_time_factor low_latency_mode start_time_rank0 \
+                       step_time_std_rank0 accuracy_at_latency_bs8 loss_fp16 load_batches_sec";
+        for (names, expected) in
+            [(times, Some(Better::Lower)), (rates, Some(Better::Higher)), (neither, None)]
+        {
+            names.split(' ').for_each(|name| assert_eq!(direction(name), expected, "{name}"));
+        }
+    }
 
     #[test]
     fn the_name_gives_the_direction() {

@@ -50,6 +50,73 @@ pub(crate) fn is_rate_word(word: &str) -> bool {
     rates.contains(&word) || word.ends_with("flops") || word.ends_with("bps")
 }
 
+pub(crate) fn is_under_a_second(word: &str) -> bool {
+    nanoseconds(word).is_some_and(|size| size < SECOND)
+}
+
+/// What a word and a unit of time mean with no "per" between them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pair {
+    /// `rows_sec`.
+    Rate,
+    /// `compile_sec`, and any pair whose second word is no unit of time.
+    Time,
+    /// `widgets_sec`.
+    Unclear,
+}
+
+/// Reads two words in lower case.
+pub(crate) fn pair(word: &str, unit: &str) -> Pair {
+    let is_counted = is_counted(word);
+    let is_second = is_among(unit, "s sec second");
+    let is_amount = word.len() > 1
+        && scaled(word, word).is_some_and(|(kind, _)| kind != "op" || word.ends_with('s'));
+    let is_plural = word.len() > 3
+        && word.strip_suffix('s').is_some_and(|stem| !stem.ends_with(['s', 'u', 'i', 'a']));
+    match () {
+        () if is_counted && is_under_a_second(unit) => Pair::Unclear,
+        // Nobody says "per seconds", and a `gb_hour` is a product.
+        () if !is_second && (is_amount || !is_among(unit, "minute hr hour")) => Pair::Time,
+        () if is_counted || is_amount => Pair::Rate,
+        () if is_plural || is_among(word, "token sample image example row item") => Pair::Unclear,
+        () => Pair::Time,
+    }
+}
+
+pub(crate) fn is_counted(word: &str) -> bool {
+    is_among(word, COUNTED)
+}
+
+pub(crate) fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|known| known == word)
+}
+
+/// Whether words in lower case name a time, as `step time p99` does and `time steps` does not.
+fn names_a_time(words: &[&str]) -> bool {
+    words.iter().any(|word| TIMES.contains(word))
+        && words.last().is_some_and(|&last| last != "step" && pair(last, "s") == Pair::Time)
+}
+
+/// The names of times.
+pub(crate) const TIMES: [&str; 11] = [
+    "time",
+    "latency",
+    "duration",
+    "elapsed",
+    "runtime",
+    "walltime",
+    "wallclock",
+    "ttft",
+    "tpot",
+    "itl",
+    "e2el",
+];
+
+/// What a rate counts, so that `tok_s` is told from `wall_s`.
+const COUNTED: &str = "tok toks tokens samples images img imgs ops it iters iterations items req reqs requests queries \
+                       steps frames examples rows batches records events msg msgs messages elements words chars \
+                       lines docs sequences seqs pixels packets calls transactions txns updates";
+
 const TIME: &str = "time";
 const BYTES: &str = "bytes";
 const CYCLES: &str = "cycles";
@@ -75,16 +142,38 @@ struct Quantity {
 
 impl Unit {
     fn parse(text: &str) -> Self {
-        let text = text.replace(" (s)", " s").replace("(s)", "s").replace('/', " per ");
+        let text = text.replace(" (s)", " s").replace("(s)", "s");
+        let spelt_out = without_exponents(&text).replace('/', " per ");
         let words: Vec<_> =
-            text.split(|c: char| c.is_whitespace() || "_-,()[]".contains(c)).collect();
-        let parts = words.split(|word| word.eq_ignore_ascii_case("per"));
-        let mut parts = parts
-            .map(|part| part.iter().copied().filter(|word| !word.is_empty()).collect::<Vec<_>>());
-        let subject = parts.next().unwrap_or_default();
+            spelt_out.split(|c: char| c.is_whitespace() || "_-,()[]".contains(c)).collect();
+        let mut parts: Vec<Vec<_>> = words
+            .split(|word| word.eq_ignore_ascii_case("per"))
+            .map(|part| part.iter().copied().filter(|word| !word.is_empty()).collect())
+            .collect();
+        let mut subject = parts.remove(0);
+        let lower: Vec<_> = subject.iter().map(|word| word.to_lowercase()).collect();
+        let lower: Vec<_> = lower.iter().map(String::as_str).collect();
+        let pair = match lower[..] {
+            [.., word, unit] => match pair(word, unit) {
+                // `GB-s` is a product, and `GB s` may be one.
+                Pair::Rate if !is_counted(word) && text.contains('-') => Pair::Time,
+                Pair::Rate if !is_counted(word) && !text.contains('_') => Pair::Unclear,
+                pair => pair,
+            },
+            _ => Pair::Time,
+        };
+        let measures_time =
+            |part: &Vec<&str>| [TIME, CYCLES].contains(&Quantity::parse(part, 1).kind);
+        if pair == Pair::Rate {
+            parts.insert(0, subject.split_off(subject.len() - 1));
+        } else if names_a_time(&lower) && parts.first().is_some_and(measures_time) {
+            // `Time/ms` is a quantity and its unit, as on a chart's axis.
+            subject.extend(parts.remove(0));
+        }
         // Only its first word can be what a rate is counted by: `I/O ms` is no rate.
-        let per = parts.map(|part| Quantity::parse(&part, 1)).collect();
-        let mut unit = Self { of: Quantity::parse(&subject, subject.len()), per };
+        let per = parts.iter().map(|part| Quantity::parse(part, 1)).collect();
+        let candidates = if pair == Pair::Unclear { 0 } else { subject.len() };
+        let mut unit = Self { of: Quantity::parse(&subject, candidates), per };
         let is_rate =
             unit.of.kind != TIME && subject.iter().any(|word| is_rate_word(&word.to_lowercase()));
         if is_rate && !unit.is_per(TIME) && !unit.is_per(CYCLES) {
@@ -106,6 +195,19 @@ impl Unit {
     fn size(&self) -> f64 {
         self.of.size / self.per.iter().map(|per| per.size).product::<f64>()
     }
+}
+
+/// `GB s^-1` as `GB /s`.
+fn without_exponents(text: &str) -> String {
+    let plain = |word: &str| {
+        let base = ["^-1", "^{-1}", "^(-1)", "^−1", "⁻¹"]
+            .iter()
+            .find_map(|power| word.strip_suffix(power))
+            .or_else(|| word.strip_suffix("-1").filter(|base| is_time_word(base)));
+        base.map_or_else(|| word.to_owned(), |base| format!("/{base}"))
+    };
+    let text = text.replace("**", "^").replace(".s", " s");
+    text.split([' ', '_', '·', '⋅', '*']).map(plain).collect::<Vec<_>>().join(" ")
 }
 
 impl Quantity {
@@ -231,6 +333,22 @@ mod tests {
         {
             units.split(';').for_each(|unit| assert_eq!(direction(unit), expected, "{unit}"));
         }
+    }
+
+    #[test]
+    fn a_rate_may_lack_its_slash_and_a_time_may_have_one() {
+        let falling = "Time/ms;Latency/us;step time / s;Latency p99/ms;Time/cycles;ms op^-1;cpu_s;GPU seconds;GB-s";
+        let rising =
+            "tok_s;GB_s;rows sec;GB s^-1;GB·s⁻¹;GB.s-1;s**-1;tok_s/GPU;t/s;time steps/s;ns day^-1";
+        for (units, expected) in [
+            (falling, Some(Better::Lower)),
+            (rising, Some(Better::Higher)),
+            ("widgets_s;ops_ms;GB·s", None),
+        ] {
+            units.split(';').for_each(|unit| assert_eq!(direction(unit), expected, "{unit}"));
+        }
+        assert_eq!(factor(Some("GB_s"), Some("MB s^-1")), Some(1000.0));
+        assert_eq!(factor(Some("Time/ms"), Some("Time/us")), Some(1000.0));
     }
 
     #[test]
