@@ -1,6 +1,6 @@
 //! Owlet's own format: JSON Lines, so that a crash keeps the finished cells.
 
-use eval_model::{Better, Cell, Metric, Outcome};
+use eval_model::{Better, Cell, Metric, Outcome, Value, metric_names, units};
 use serde_json::Value as Tree;
 
 use crate::collect::{Collector, label};
@@ -66,6 +66,7 @@ fn read_cell(name: &str, line: Object<'_>, out: &Collector) -> Result<Cell> {
     cell.details = line.object("details")?.map(|details| details.0.clone()).unwrap_or_default();
     for (name, tree) in line.entries("metrics")? {
         let metric = metric(tree)
+            .and_then(|metric| unquoted(name, metric))
             .map_err(|problem| format!("in the metric {name:?}, {}", problem.message))?;
         cell.metrics.insert(name.clone(), metric);
     }
@@ -104,6 +105,38 @@ fn metric(tree: &Tree) -> Result<Metric> {
     metric.spread = fields.float("spread")?.and_then(super::timing::usable_spread);
     metric.note = fields.text("note")?.map(clip);
     Ok(metric)
+}
+
+/// A shell's harness may quote a measurement, which as a text would never be judged.
+fn unquoted(name: &str, mut metric: Metric) -> Result<Metric> {
+    let Value::Text(text) = &metric.value else { return Ok(metric) };
+    let unit = metric.unit.as_deref();
+    let is_measured = match metric.direction(name) {
+        Some(better) => better != Better::Equal,
+        None => unit.is_some_and(|unit| !names_a_checksum(name) && !names_a_checksum(unit)),
+    };
+    if !is_measured || metric_names::direction(name) == Some(Better::Equal) {
+        return Ok(metric);
+    }
+    // By its name alone it may be a label, as a `runtime` of "rocm" is.
+    let after_digits = text.trim_start_matches(|c: char| c.is_ascii_digit() || ".,".contains(c));
+    let needs_a_number = metric.better.or_else(|| units::direction(unit?)).is_some()
+        || text.trim().is_empty()
+        || units::is_time(after_digits);
+    match json::number(&text.as_str().into()) {
+        Some(number) => metric.value = number,
+        None if needs_a_number => {
+            return Err(format!("expected a number such as 1.5, found {:?}", clip(text)).into());
+        }
+        None => {}
+    }
+    Ok(metric)
+}
+
+fn names_a_checksum(name: &str) -> bool {
+    let kinds = ["checksum", "digest", "hash", "fingerprint", "crc", "sha", "md", "hex"];
+    let words = metric_names::words(name);
+    words.iter().any(|word| kinds.contains(&word.trim_end_matches(|c: char| c.is_ascii_digit())))
 }
 
 fn bare(tree: &Tree) -> Result<Metric> {

@@ -1,7 +1,7 @@
 //! pytest-benchmark's `--benchmark-json`. Its cells are named as in pytest's JUnit file, so that
 //! the two join.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use eval_model::plan::Format;
@@ -56,6 +56,7 @@ pub(super) fn join_tests(files: Vec<Timings>, out: &mut Collector) {
             .iter()
             .for_each(|bare| in_suites.entry(bare.clone()).or_default().push(cell.name.clone()));
     }
+    let prefixed = prefixed_tests(&files, &out.harvest.cells);
     for Timings { path, needs_outcomes, cells } in files {
         out.begin(&path, Format::PytestBenchmark);
         for (name, (mut cell, line)) in cells {
@@ -64,7 +65,7 @@ pub(super) fn join_tests(files: Vec<Timings>, out: &mut Collector) {
                 Some([only]) => cell.name.clone_from(only),
                 // Each of those tests has its own cell and outcome.
                 Some(_) => {}
-                None if needs_outcomes => {
+                None if needs_outcomes && !prefixed.contains(&name) => {
                     (cell.outcome, cell.reason) = (Outcome::Errored, Some(NO_OUTCOME.to_owned()))
                 }
                 None => {}
@@ -73,6 +74,19 @@ pub(super) fn join_tests(files: Vec<Timings>, out: &mut Collector) {
             out.add(cell);
         }
     }
+}
+
+/// The timings whose test has a `--junit-prefix`. The two stay apart, since baselines and histories
+/// know the timings by their own name.
+fn prefixed_tests(files: &[Timings], tests: &[Cell]) -> HashSet<String> {
+    let is_timed = |name: &str| files.iter().any(|file| file.cells.contains_key(name));
+    tests
+        .iter()
+        .filter(|test| !is_timed(&test.name) && !test.formerly.iter().any(|bare| is_timed(bare)))
+        .flat_map(|test| test.name.match_indices('.').map(|(dot, _)| &test.name[dot + 1..]))
+        .filter(|name| is_timed(name))
+        .map(str::to_owned)
+        .collect()
 }
 
 fn read_cell(fields: Object<'_>) -> Result<Cell> {

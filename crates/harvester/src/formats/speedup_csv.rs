@@ -2,13 +2,15 @@
 
 use decode::rows::{Numbers, Row, Table};
 use eval_model::details::Detail;
-use eval_model::{Cell, Metric, Outcome};
+use eval_model::{Cell, Metric, Outcome, metric_names};
 use workloads::operators::Timed;
 
 use crate::collect::{Collector, Gave};
 use crate::problem::Result;
 
 const LATENCY: &[&str] = &["latency", "latency_ms"];
+const TOTALS: &[&str] =
+    &["total", "totals", "subtotal", "sum", "average", "avg", "mean", "median", "geomean"];
 
 pub(crate) fn fits(text: &str) -> bool {
     table(text).is_some()
@@ -44,10 +46,9 @@ pub(super) fn read(text: &str, out: &mut Collector) -> Result {
     let numbers =
         table.numbers(&metrics.iter().filter_map(|&(_, _, column)| column).collect::<Vec<_>>())?;
     let layout = Layout { parts, metrics, numbers };
-    for row in table.rows() {
+    for row in table.rows().filter(|row| !row.as_ref().is_ok_and(|row| layout.is_total(row))) {
         out.line = row.as_ref().ok().map(|row| row.line);
         match row.map_err(Into::into).and_then(|row| layout.cell(&row)) {
-            Ok(cell) if is_total(&cell) => {}
             Ok(cell) if is_copy(&cell, out) => out.credit_file(Gave::Results),
             Ok(cell) => out.add(cell),
             Err(problem) => out.report(Err(problem)),
@@ -59,12 +60,6 @@ pub(super) fn read(text: &str, out: &mut Collector) -> Result {
     Ok(())
 }
 
-/// A spreadsheet's last row may sum up the others.
-fn is_total(cell: &Cell) -> bool {
-    let words = ["total", "sum", "average", "mean", "median", "geomean"];
-    cell.name.split('/').next_back().is_some_and(|shape| words.contains(&shape))
-}
-
 /// FlagTensor writes each row twice: to `benchmark.csv` and to `benchmark_<mode>.csv`.
 fn is_copy(cell: &Cell, out: &mut Collector) -> bool {
     let here = out.path().to_string_lossy().into_owned();
@@ -73,6 +68,22 @@ fn is_copy(cell: &Cell, out: &mut Collector) -> bool {
 }
 
 impl Layout {
+    /// A spreadsheet's row may sum up the others, with its label in the shape's place or before it.
+    fn is_total(&self, row: &Row) -> bool {
+        let [op, mode, dtype, shape] =
+            self.parts.each_ref().map(|(_, column, _)| row.get((*column)?));
+        if let Some(shape) = shape {
+            return TOTALS.contains(&shape.to_lowercase().as_str());
+        }
+        // `sum` and `mean` are operators too, whose row may have lost its shape.
+        let is_described = op.is_some() && mode.or(dtype).is_some();
+        let is_label = |field: &str| match &metric_names::words(field)[..] {
+            words if is_described => words.iter().any(|word| word == "total"),
+            words => words.iter().any(|word| TOTALS.contains(&word.as_str())),
+        };
+        [row.get(0), op, mode, dtype].into_iter().flatten().any(is_label)
+    }
+
     fn cell(&self, row: &Row) -> Result<Cell> {
         let parts = self.parts.each_ref().map(|(part, column, from_path)| {
             let text = column.and_then(|column| row.get(column)).or(from_path.as_deref());

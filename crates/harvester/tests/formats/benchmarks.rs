@@ -214,3 +214,32 @@ fn another_clients_rows_are_refused_and_not_judged() {
     assert_eq!(harvest.cells, []);
     read("transA,transB,M,us,norm_error\nN,T,8,570,2e-06").assert_fault("has no limit");
 }
+
+#[test]
+fn a_junit_prefix_gives_timings_their_outcome_and_changes_no_name() {
+    let outcomes = |class: &str, modules: &[&str]| {
+        let tests = format!(
+            "<testsuite name='pytest'><testcase classname='{class}' name='t'/></testsuite>"
+        );
+        let timing =
+            |module| format!(r#"{{"fullname": "{module}.py::t", "stats": {{"mean": 2}}}}"#);
+        let timings: Vec<_> = modules.iter().map(timing).collect();
+        let timings = format!(r#"{{"benchmarks": [{}]}}"#, timings.join(","));
+        read_some(&[("r.xml", tests.as_bytes()), ("b.json", timings.as_bytes())], 2, None)
+    };
+    assert_eq!(outcomes("gpu.m", &["m"]).outcomes(), [("gpu.m::t", Passed), ("m::t", Passed)]);
+    assert_eq!(outcomes("gemm", &["m"]).cell("m::t").outcome, Errored);
+    assert_eq!(outcomes("gpu.m", &["gpu/m", "m"]).cell("m::t").outcome, Errored);
+}
+
+#[test]
+fn a_total_row_is_told_from_an_operator_of_its_name() {
+    let rows = |last| format!("op,mode,dtype,shape,latency\nsum,kernel,fp16,8,0.5\n{last},0.5");
+    for total in ["Total,,,", "Grand total:,,,", "Sum,,,", ",,Mean,", "Total,kernel,,", ",,,Total"]
+    {
+        assert_eq!(sound(rows(total)).outcomes(), [("sum/kernel/float16/8", Passed)], "{total}");
+    }
+    for shapeless in ["mean,kernel,fp16,", "add,,,"] {
+        read(rows(shapeless)).assert_fault("no shape");
+    }
+}

@@ -223,3 +223,39 @@ fn a_stray_byte_matters_only_in_a_name() {
     );
     read(b"<testsuite><testcase name='\xb5'/></testsuite>").assert_fault("not valid UTF-8");
 }
+
+#[test]
+fn a_crash_or_a_timeout_is_an_error_and_no_failed_check() {
+    let ctest = "classname='t' status='fail'";
+    for (test, failure, outcome) in [
+        (ctest, "message='Failed'", Failed),
+        (ctest, "message=''", Failed),
+        (ctest, "message='Required regular expression not found'", Failed),
+        (ctest, "message='SEGFAULT'", Errored),
+        (ctest, "message='Timeout'", Errored),
+        (ctest, "message='Subprocess aborted'", Errored),
+        ("", "message='Timeout'", Failed),
+        ("", "type='test failure with exit code 101'", Failed),
+        ("", "type='test abort'", Errored),
+        ("", "type='testTimeoutFailure'", Errored),
+        ("", "message='Failed: Timeout (>1.0s) from pytest-timeout.'", Errored),
+    ] {
+        let case = format!("<testcase name='t' {test}><failure {failure}/></testcase>");
+        assert_eq!(sound(suite("t", &case)).cells[0].outcome, outcome, "{failure}");
+    }
+}
+
+#[test]
+fn nodes_closing_comments_may_count_only_failed_tests_and_their_parents() {
+    let file = |cases, fail, cancelled| {
+        let tests = suite("p", &suite("q", cases));
+        format!(
+            "<testsuites>{tests}<!-- fail {fail} --><!-- cancelled {cancelled} --></testsuites>"
+        )
+    };
+    sound(file(PASS, 0, 0));
+    sound(file(FAIL, 3, 0));
+    for hiding in [file(PASS, 1, 0), file(PASS, 0, 1), file(FAIL, 3, 1)] {
+        read(hiding).assert_fault("the file counts a failure");
+    }
+}

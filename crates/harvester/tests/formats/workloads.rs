@@ -161,3 +161,26 @@ fn a_sanitizer_report_that_contradicts_itself_proves_nothing() {
     read(fixture("sanitizer_report.json").replace("/0.1", "/0.2"))
         .assert_fault("only aorta.sanitizer_report/0.1");
 }
+
+#[test]
+fn a_quoted_measurement_is_a_number_and_a_checksum_stays_text() {
+    let cell =
+        |metric| sound(format!(r#"{{"cell": "a", "passed": true, "metrics": {{{metric}}}}}"#));
+    for (metric, value) in [
+        (r#""t": {"value": "4.50", "unit": "ms"}"#, Value::from(4.5)),
+        (r#""hits": {"value": "98", "unit": "%"}"#, 98.into()),
+        (r#""loss": {"value": "0.5", "better": "lower"}"#, 0.5.into()),
+        (r#""hash_time": " 4.5""#, 4.5.into()),
+        (r#""checksum": "0012""#, "0012".into()),
+        (r#""seed": "0012""#, "0012".into()),
+        (r#""out": {"value": "12e3", "unit": "crc32"}"#, "12e3".into()),
+        (r#""size": {"value": "012", "unit": "B", "better": "equal"}"#, "012".into()),
+        (r#""runtime": "rocm-6.4""#, "rocm-6.4".into()),
+    ] {
+        assert_eq!(cell(metric).cells[0].metrics[0].value, value, "{metric}");
+    }
+    for metric in [r#""t": {"value": "4,5", "unit": "ms"}"#, r#""time": """#, r#""time": "4.5ms""#]
+    {
+        cell(metric).assert_reason("a", "expected a number");
+    }
+}

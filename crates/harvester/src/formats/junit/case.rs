@@ -8,6 +8,17 @@ use super::suites::Suites;
 use super::xml::{Case, FAILURES, RETRIES, Remark};
 use crate::problem::clip;
 
+/// The `type` of a crash or a timeout under nextest and Node.
+const BROKEN_KINDS: [&str; 6] = [
+    "test abort",
+    "test timeout",
+    "testAborted",
+    "testTimeoutFailure",
+    "cancelledByParent",
+    "hookFailed",
+];
+const PYTEST_TIMEOUTS: [&str; 2] = ["Failed: Timeout >", "Failed: Timeout (>"];
+
 impl Case {
     pub(super) fn attribute(&self, name: &str) -> &str {
         self.attributes.get(name).unwrap_or_default()
@@ -70,6 +81,20 @@ impl Case {
             && self.remarks(&["skipped"]).any(|remark| !is_asked_for(remark.message.trim()))
     }
 
+    /// Whether it crashed or ran out of time, which these harnesses write as a plain `failure`.
+    fn broke(&self) -> bool {
+        // ctest names a signal in too many ways to list. Its older versions give no message.
+        let is_ctests_check = |why: &str| {
+            ["", "Failed", "its status is fail"].contains(&why)
+                || why.contains("regular expression")
+        };
+        self.remarks(&["failure"]).any(|Remark { kind, message, .. }| {
+            BROKEN_KINDS.iter().any(|broken| kind.starts_with(broken))
+                || PYTEST_TIMEOUTS.iter().any(|start| message.starts_with(start))
+                || (self.is_from_ctest() && !is_ctests_check(message.trim()))
+        })
+    }
+
     fn is_marked(&self, key: &str, marks: &[&str]) -> bool {
         marks.iter().any(|mark| self.attribute(key).eq_ignore_ascii_case(mark))
     }
@@ -83,7 +108,11 @@ impl Case {
             (Outcome::Skipped, format!("allowed to fail: {}", self.words(&FAILURES)))
         } else if self.has(&FAILURES) {
             (
-                if self.has(&["error"]) { Outcome::Errored } else { Outcome::Failed },
+                if self.has(&["error"]) || self.broke() {
+                    Outcome::Errored
+                } else {
+                    Outcome::Failed
+                },
                 self.words(&FAILURES),
             )
         } else if self.could_not_start() {

@@ -34,6 +34,7 @@ pub(super) fn read(text: &str, ran_pytest: bool, out: &mut Collector) -> Result 
                 }
                 out.check_count(tests.by_name.len());
             }
+            Ok(Some(Item::Tally(failed))) => suites.tally(failed),
             Ok(Some(Item::Close)) => {
                 suites.release().iter().for_each(|case| tests.take(case, &suites));
                 suites.close();

@@ -14,6 +14,8 @@ struct Suite {
     name: String,
     from_pytest: bool,
     shown: Shown,
+    /// The failures that Node's closing comments count.
+    tallied: usize,
     /// Tests that both failed and were skipped, until the suite's end tells which counts.
     undecided: Vec<Case>,
 }
@@ -27,6 +29,8 @@ struct Shown {
     /// Of its own tests that failed and were not also skipped.
     plain_failures: usize,
     plain_failure_elements: usize,
+    /// The failed tests and the suites around them, which Node counts if they are tests too.
+    failed_with_parents: usize,
     /// Whether an inner suite's counts were already found wrong, which then explains this one's.
     contradicted: bool,
 }
@@ -64,6 +68,7 @@ impl Suites {
             name,
             from_pytest,
             shown: Shown::default(),
+            tallied: 0,
             undecided: Vec::new(),
         });
     }
@@ -85,9 +90,16 @@ impl Suites {
             }
         } else if failures > 0 {
             suite.shown.plain_failures += 1;
+            suite.shown.failed_with_parents += 1;
             suite.shown.plain_failure_elements += failures;
         }
         Some(case)
+    }
+
+    pub(super) fn tally(&mut self, failed: usize) {
+        if let Some(suite) = self.open.last_mut() {
+            suite.tallied = suite.tallied.saturating_add(failed);
+        }
     }
 
     /// The tests that waited for the innermost suite's end. Their failures are allowed if it does
@@ -122,6 +134,8 @@ impl Suites {
             outer.cases += suite.shown.cases;
             outer.retries += suite.shown.retries;
             outer.failure_elements += suite.shown.failure_elements;
+            let failed = suite.shown.failed_with_parents;
+            outer.failed_with_parents += failed + usize::from(failed > 0);
             outer.contradicted |= suite.shown.contradicted || contradiction.is_some();
         }
         match contradiction {
@@ -130,7 +144,10 @@ impl Suites {
             }
             Some(what) => self.contradictions.push(Problem::at(
                 suite.tag.line,
-                format!("the suite {:?} counts {what}", suite.name),
+                match suite.name.as_str() {
+                    "" if self.open.is_empty() => format!("the file counts {what}"),
+                    name => format!("the suite {name:?} counts {what}"),
+                },
             )),
             None => {}
         }
@@ -193,7 +210,9 @@ impl Suite {
         let counts_cases = !(self.tag.is_list || self.from_pytest || self.counts_assertions());
         if contradicted {
             None
-        } else if count("failures").max(count("errors")) > failure_elements + retries {
+        } else if count("failures").max(count("errors")) > failure_elements + retries
+            || self.tallied > self.shown.failed_with_parents
+        {
             Some(
                 "a failure or an error that none of its tests shows; see the harness's log"
                     .to_owned(),

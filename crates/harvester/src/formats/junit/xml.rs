@@ -10,6 +10,8 @@ use crate::problem::{Lines, Problem, Result, clip};
 pub(super) enum Item {
     Open(SuiteTag),
     Case(Case),
+    /// How many tests failed, or were cancelled, by one of Node's closing comments.
+    Tally(usize),
     /// The end of the innermost suite.
     Close,
 }
@@ -93,6 +95,14 @@ impl<'a> Items<'a> {
                 Event::End(_) => {
                     self.depth = self.depth.saturating_sub(1);
                     return Ok(Some(Item::Close));
+                }
+                Event::Comment(comment) if self.depth == 1 => {
+                    let comment = String::from_utf8_lossy(&comment);
+                    if let Some(("fail" | "cancelled", count)) = comment.trim().split_once(' ')
+                        && let Ok(count) = count.parse()
+                    {
+                        return Ok(Some(Item::Tally(count)));
+                    }
                 }
                 Event::Eof if !self.seen_root => {
                     return Err("there is no <testsuites> or <testsuite>".into());
