@@ -16,6 +16,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use names::is_name;
 use percent_encoding::percent_decode_str;
 pub use stream::Masker;
 use value::{SHORTEST, Value};
@@ -145,10 +146,6 @@ fn settings<'a>(words: &[&'a str]) -> impl Iterator<Item = (&'a str, &'a str)> {
 
 fn unquoted(word: &str) -> &str {
     word.trim_matches(['"', '\'', ';'])
-}
-
-fn is_name(word: &str) -> bool {
-    word.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
 }
 
 fn replace_in(text: &mut String, spans: Vec<Range<usize>>) {

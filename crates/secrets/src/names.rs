@@ -45,6 +45,10 @@ pub(crate) fn is_secret_parameter(name: &str) -> bool {
     is_secret(&name) || is_in("key pass pw pwd sig", &name) || name.ends_with("signature")
 }
 
+pub(crate) fn is_name(word: &str) -> bool {
+    word.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
+}
+
 fn parts(word: &str) -> impl Iterator<Item = &str> {
     let word = word.trim_end_matches(|c: char| c.is_ascii_digit());
     let front = ENDINGS.iter().find_map(|ending| word.strip_suffix(ending)).unwrap_or(word);

@@ -21,7 +21,7 @@ fn in_queries(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
             .into_iter()
             .find_map(|separator| text[mark..].strip_prefix(separator))?;
         let equals = rest.iter().take(LONGEST_PARAMETER_NAME).position(|&byte| byte == b'=')?;
-        let name = str::from_utf8(&rest[..equals]).ok().filter(|name| crate::is_name(name))?;
+        let name = str::from_utf8(&rest[..equals]).ok().filter(|name| names::is_name(name))?;
         let start = text.len() - rest.len() + equals + 1;
         // A brace or a dollar begins a template, which only says where a secret is.
         let is_end = |&at: &usize| {
