@@ -216,11 +216,16 @@ impl Collector {
 const DUPLICATE: &str = "more than one result has this name";
 
 fn check_names(cell: &Cell) -> Result {
+    let texts = cell.metrics.values().filter_map(|metric| match &metric.value {
+        eval_model::Value::Text(text) => Some(text),
+        _ => None,
+    });
     let units = cell.metrics.values().filter_map(|metric| metric.unit.as_ref());
     match [&cell.name]
         .into_iter()
         .chain(cell.metrics.keys())
         .chain(units)
+        .chain(texts)
         .find(|name| name.contains('\u{fffd}'))
     {
         Some(name) => Err(format!("{name:?} is not valid UTF-8; save the file as UTF-8").into()),

@@ -55,6 +55,12 @@ fn encoding_line_ends_and_blank_lines_change_nothing() {
 }
 
 #[test]
+fn a_stray_byte_in_a_digest_is_refused() {
+    let line = b"{\"cell\": \"c\", \"passed\": true, \"metrics\": {\"checksum\": \"ab\xb5\"}}\n";
+    read_some(&[("results", line)], 1, Some(Format::Cells)).assert_fault("not valid UTF-8");
+}
+
+#[test]
 fn letter_case_of_keys_changes_nothing() {
     for (name, keys) in [
         ("cells.jsonl", ["\"cell\"", "\"passed\"", "\"value\""]),
