@@ -17,17 +17,21 @@ pub(crate) fn add_sections(document: &mut Document, run: Run<'_>) {
             tiers::add_sections(document, run.record);
             continue;
         }
-        let title = workload.heading().1;
-        workload.summary(run).into_iter().for_each(|part| add(document, title, part));
+        let mut parts = workload.summary(run);
+        parts.retain(|part| !matches!(part, Part::Table(table) if table.rows.is_empty()));
+        if !parts.is_empty() {
+            document.text(format!("### {}", workload.heading().1));
+        }
+        parts.into_iter().for_each(|part| add(document, part));
     }
 }
 
-fn add(document: &mut Document, title: &str, part: Part<'_>) {
+fn add(document: &mut Document, part: Part<'_>) {
     let labelled = |label: &str, piece: &Piece<'_>| {
         Some(render(piece)).filter(|it| !it.is_empty()).map(|it| format!("{}: {it}", text(label)))
     };
     let markdown = match part {
-        Part::Heading(piece) => format!("### {title}: {}", render(&piece)),
+        Part::Heading(piece) => format!("#### {}", render(&piece)),
         Part::Note(piece) => render(&piece),
         Part::Figures(figures) => {
             join(figures.iter().filter_map(|(label, piece)| labelled(label, piece)), " · ")
@@ -40,7 +44,8 @@ fn add(document: &mut Document, title: &str, part: Part<'_>) {
             let is_folded = table.is_folded || table.rows.len() > MOST_OPEN_ROWS;
             let columns: Vec<_> = table.columns.iter().map(|column| column.0).collect();
             let rows = table.rows.iter().map(|row| row.iter().map(render).collect::<Vec<_>>());
-            let table = Table::of_any_width(table.title, &columns, rows);
+            let title = if is_folded { table.title } else { "" };
+            let table = Table::of_any_width(title, &columns, rows);
             return document.table(if is_folded { table.folded() } else { table });
         }
     };
