@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::nights::{night, push_to, write_suite};
-use crate::support::{Finish, Finished, Project, component};
+use crate::support::{Finish, Finished, Project, component, eventually};
 
 struct Repository {
     project: Project,
@@ -45,6 +45,11 @@ impl Repository {
         ));
         write_suite(project);
         push_to(project, &format!("{}/{}", repository.server, repository.name));
+        // Gitea notes a first push later, and until then has no pull requests to list.
+        eventually("Gitea has seen the push", || {
+            let about = format!("repos/{}", repository.name);
+            repository.call("OWLET_TEST_GITEA_TOKEN", &about, None).contains("\"empty\":false")
+        });
         repository
     }
 

@@ -161,3 +161,12 @@ fn the_short_time_of_a_known_failure_is_no_recovery() {
     known.outcome = Some(owlet_eval_core::Outcome::Failed);
     assert_eq!(Branch::regressed().nights(6, &[known]), [Health::Regressed]);
 }
+
+#[test]
+fn a_state_holds_for_its_history_when_pruned_but_not_when_it_gains_a_run() {
+    let runs = |nights: &[usize]| history(nights.iter().map(|&n| run(n, vec![timed("a", 1.0)])));
+    let state = SuiteState::of(&runs(&[1, 2, 3]), &Suite::named("nightly"), time(3));
+    let holds = [&[1, 2, 3][..], &[2, 3], &[0, 1, 2, 3], &[2, 3, 4], &[1, 2]]
+        .map(|nights| state.holds_for(&runs(nights)));
+    assert_eq!(holds, [true, true, false, false, false]);
+}
