@@ -146,3 +146,16 @@ fn a_red_night_that_is_handed_over_is_the_newest_whatever_its_clock_said() {
     project.owlet_on(2, "nightly --from n --remote remote.git").exits(1);
     assert_eq!(state(&project, 2, ""), "failing");
 }
+
+#[test]
+fn lost_baselines_are_still_missed_once_every_graded_run_is_pruned() {
+    let project = cells_project("retention: {runs: 1}");
+    project.owlet("refresh-baselines --gpus none").exits(0);
+    project.owlet_on(0, NIGHTLY).exits(0);
+    let config = project.read("config/owlet.yaml");
+    let kept: Vec<_> = config.lines().filter(|line| !line.contains("baselines")).collect();
+    project.write("config/owlet.yaml", kept.join("\n"));
+    for night in 1..4 {
+        project.owlet_on(night, NIGHTLY).exits(2).says("is gone");
+    }
+}
