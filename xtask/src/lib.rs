@@ -13,6 +13,7 @@ mod conclude;
 mod exit;
 mod news;
 mod origin;
+mod pairs;
 mod past;
 mod progress;
 mod run_flags;

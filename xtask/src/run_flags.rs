@@ -26,7 +26,7 @@ pub(crate) struct RunFlags {
     #[command(flatten)]
     selection: SelectionArgs,
     #[command(flatten)]
-    placement: PlacementArgs,
+    pub(crate) placement: PlacementArgs,
     #[command(flatten)]
     pub(crate) kind: Kind,
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use eval_core::state::SuiteState;
+use eval_model::investigation::Investigation;
 use eval_model::suite::Suite;
 use eval_model::{
     Comparison, Disturbed, Excuse, FailingSince, FailureKind, Record, Row, Status, Verdict,
@@ -101,6 +102,19 @@ pub(crate) fn print(record: &Record, file: &Path, suite: &Suite, state: Option<&
     say!("Record: {}", file.display());
 }
 
+/// What a night's investigation came to.
+pub(crate) fn causes(found: &[Investigation]) {
+    first_few(found, "cause", |found| {
+        let tone = if found.blames_the_code() { Tone::Bad } else { Tone::Notice };
+        output::marked(tone, "CAUSE", found.verdict());
+        found.url.iter().for_each(|url| say!("    {url}"));
+        first_few(&found.symptoms, "result", |symptom| {
+            let shown = symptom.shown().map(|shown| format!(": {shown}")).unwrap_or_default();
+            say!("    {}{shown}", symptom.name())
+        });
+    });
+}
+
 fn still_open(state: &SuiteState) {
     let lasting = (state.open_findings().count(), "lasting regression", "");
     for (open, noun, rest) in
@@ -140,6 +154,9 @@ fn failure(row: &Row, files: &Path, since: Option<&FailingSince>) {
     first_few(lines, "line", |line| say!("    {line}"));
     if let Some(since) = since.filter(|since| since.nights > 1) {
         say!("    failing since {} ({} runs)", since.first_bad.date(), since.nights);
+    }
+    if let Some(found) = since.and_then(|since| since.investigation.as_ref()) {
+        say!("    cause: {}", found.verdict());
     }
     if let Some(log) = &row.log {
         say!("    log: {}", files.join(log).display());

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::investigation::Investigation;
 use crate::{FieldChange, MoveKind, RunRef, Timestamp};
 
 /// How a series reached its new level.
@@ -103,6 +104,13 @@ pub struct Finding {
     pub coincides: Vec<FieldChange>,
     /// The series that moved, worst first.
     pub shifts: Vec<Shift>,
+    /// The full hash of the commit that paired runs proved to be its cause.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub culprit: Option<String>,
+    /// One for each cause, as its series may have several.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub investigations: Vec<Investigation>,
 }
 
 impl Finding {
@@ -126,6 +134,12 @@ pub struct FailingSince {
     pub nights: usize,
     /// The changes of toolchain or machine between those two runs.
     pub coincides: Vec<FieldChange>,
+    /// The full hash of the commit that paired runs proved to be its cause.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub culprit: Option<String>,
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub investigation: Option<Box<Investigation>>,
 }
 
 /// A cell that keeps flipping.

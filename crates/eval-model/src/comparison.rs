@@ -1,11 +1,11 @@
 //! What moved between two runs.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::{RunRef, Value, Verdict};
+use crate::{RunRef, Value, Verdict, names};
 
 /// Whether a move is for the worse. Ordered worst first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum MoveKind {
@@ -18,7 +18,7 @@ pub enum MoveKind {
 }
 
 /// A metric that moved past its threshold.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Move {
     /// The matrix entry.
@@ -69,7 +69,7 @@ impl Move {
 }
 
 /// A metric, a cell or a whole run that could not be compared.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct NotCompared {
     /// None for the whole run.
@@ -82,8 +82,21 @@ pub struct NotCompared {
     pub reason: String,
 }
 
+impl NotCompared {
+    #[doc(hidden)]
+    pub fn of(key: Option<&str>, metric: Option<&str>, reason: impl Into<String>) -> Self {
+        let (entry, cell) = key.map(names::split_key).unzip();
+        Self {
+            entry: entry.map(str::to_owned),
+            cell: cell.flatten().map(str::to_owned),
+            metric: metric.map(str::to_owned),
+            reason: reason.into(),
+        }
+    }
+}
+
 /// A row that started or stopped failing, or otherwise changed its verdict.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Flip {
     /// The row's key.
@@ -103,7 +116,7 @@ impl Flip {
 }
 
 /// A change of toolchain or machine.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FieldChange {
     /// Such as `rocm`, `host` or `power mode`.
@@ -127,7 +140,8 @@ impl FieldChange {
 }
 
 /// Everything that differs between a run and what came before it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Comparison {
     /// The earlier run; none if there is nothing to compare with yet.

@@ -8,6 +8,7 @@ pub mod ci_health;
 pub mod details;
 pub mod forms;
 pub mod health;
+pub mod investigation;
 pub mod limits;
 pub mod metric_names;
 pub mod names;

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::investigation::Investigation;
 use crate::{FailingSince, FailureKind, FieldChange, Row, RunRef, Shape, Timestamp, Verdict};
 
 const VERSION: u64 = 1;
@@ -20,6 +21,9 @@ pub fn path_of(suite: &str) -> String {
 pub struct Open {
     pub regressions: Vec<Regression>,
     pub failures: Vec<Failure>,
+    /// What is known of the causes of all that is open.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub investigations: Vec<Investigation>,
     #[serde(skip)]
     pub file: File,
 }
@@ -76,7 +80,7 @@ struct Stored<T> {
 
 impl Open {
     pub fn is_empty(&self) -> bool {
-        self.regressions.is_empty() && self.failures.is_empty()
+        self.regressions.is_empty() && self.failures.is_empty() && self.investigations.is_empty()
     }
 
     pub fn from_json(text: &str) -> Result<Self, String> {

@@ -1,11 +1,14 @@
 //! What paired runs of two commits showed.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Comparison, MoveKind};
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Paired {
+    /// What the sides are called.
+    pub base: String,
+    pub head: String,
     /// Only what is proven is among its moves and flips.
     #[serde(flatten)]
     pub comparison: Comparison,
@@ -34,7 +37,7 @@ impl Paired {
 }
 
 /// How often a cell failed on each side. A changed checksum counts as a failure of the head.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Failures {
     pub key: String,
     pub base: u64,
@@ -45,7 +48,7 @@ pub struct Failures {
 }
 
 /// A metric that was neither proven to move nor to stay within its margin.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Undecided {
     pub key: String,
     pub metric: String,

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::investigation::Investigation;
 use crate::time::utc_date;
 use crate::{Counts, Details, FailureKind, Labels, Row, Timestamp, is_default, names};
 
@@ -191,6 +192,9 @@ pub struct Record {
     pub jobs: Vec<JobReport>,
     /// The verdicts, in the matrix's order.
     pub rows: Vec<Row>,
+    /// What paired runs found out after it ended.
+    #[doc(hidden)]
+    pub investigations: Vec<Investigation>,
     pub(crate) unknown: UnknownRecordFields,
 }
 
@@ -226,6 +230,7 @@ impl Record {
             stages: Vec::new(),
             jobs: Vec::new(),
             rows,
+            investigations: Vec::new(),
             unknown: UnknownRecordFields::default(),
         }
     }

@@ -1,6 +1,7 @@
 //! A suite's settings, as the planner hands them to the other stages.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::plan::{Container, Probe, SlurmRequest};
 use crate::{Acknowledgement, Baselines, IndexMap, Labels, Thresholds};
@@ -51,6 +52,8 @@ pub struct Suite {
     pub retention: Retention,
     /// How often a job is repeated when tonight's value looks like a step; 0 for never.
     pub confirm: u32,
+    /// How long a nightly may look for the causes of what it sees.
+    pub investigate: Option<Duration>,
 
     pub matrix_path: PathBuf,
     pub baselines_path: Option<PathBuf>,

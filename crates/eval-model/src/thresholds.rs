@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::{IndexMap, pattern};
+use crate::{Better, IndexMap, pattern};
 
 /// Thresholds by metric name. For a metric that is not listed, a move of 10% counts.
 pub type Thresholds = BTreeMap<String, Threshold>;
@@ -37,6 +37,17 @@ pub struct Threshold {
     /// Other thresholds for some cells, by patterns of `<entry>::<cell>` in which `*` is any text.
     /// The first that matches applies.
     pub cells: IndexMap<String, CellThreshold>,
+}
+
+impl Threshold {
+    /// The direction of a metric whose own is `own`.
+    #[doc(hidden)]
+    pub fn direction(&self, own: Option<Better>) -> Option<Better> {
+        let stated =
+            self.higher_is_better.map(|up| if up { Better::Higher } else { Better::Lower });
+        // In mlir-aie's files a gated metric that states no direction should fall.
+        stated.or(own).or(self.gated.then_some(Better::Lower))
+    }
 }
 
 /// A metric's threshold in some cells. Any of `pct`, `abs` and `mad` replaces all three.

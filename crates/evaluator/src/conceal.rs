@@ -90,10 +90,13 @@ pub fn record(record: &mut Record, secrets: &Secrets) {
         job.params.values_mut().for_each(|value| secrets.mask_name(value));
         details(&mut job.details, secrets);
     }
+    for found in &mut record.investigations {
+        found.subject.iter_mut().chain(&mut found.note).for_each(|text| secrets.mask(text));
+    }
     record.rows.iter_mut().for_each(|each| row(each, secrets));
 }
 
-fn row(row: &mut Row, secrets: &Secrets) {
+pub(crate) fn row(row: &mut Row, secrets: &Secrets) {
     let lists =
         [&mut row.reasons, &mut row.warnings, &mut row.earlier_failures].into_iter().flatten();
     let others = [

@@ -1,10 +1,10 @@
 //! One run of a suite: plan, prepare the machine, run, harvest, judge, and write the record.
 
 use std::path::{Path, PathBuf};
+use std::pin::Pin;
 use std::time::Instant;
 
 use anyhow::Context;
-use eval_core::confirm;
 use eval_model::plan::Plan;
 use eval_model::suite::Suite;
 use eval_model::{FailureKind, History, Record, Row, Trigger};
@@ -13,14 +13,16 @@ use secrets::Secrets;
 use workloads::sanitizers;
 
 use crate::assemble::{Assembled, Assembly};
+use crate::confirm::confirm;
 use crate::event::{Event, Listener};
 use crate::options::{Environment, Placement, Selection};
 use crate::origin::{Origin, misconfigured};
 use crate::prepare::{Preparation, Prepared, stage};
+use crate::repeater::Repeater;
 use crate::rerun::Rerun;
 use crate::session::{Session, Surroundings};
 use crate::work_folder::{self, WorkFolder};
-use crate::{conceal, files, keep, machine, operator_reports, repeats, select, trim};
+use crate::{conceal, files, keep, machine, operator_reports, select, trim};
 
 /// The suite's own files, `work_dir` and `out` are taken as given, and may lie outside the root.
 pub struct Evaluation<'a> {
@@ -44,6 +46,27 @@ impl Evaluation<'_> {
     /// Runs the suite. Whatever goes wrong is in the record; an error means that none could be
     /// written.
     pub async fn run(&self) -> anyhow::Result<Record> {
+        let past = self.past.filter(|_| self.suite.confirm > 0);
+        let run = self.run_then(past.is_some(), async |mut record, repeater| {
+            let counts = record.trigger == Trigger::Scheduled && record.trial.is_empty();
+            if let Some((past, repeater)) = past.zip(repeater).filter(|_| counts)
+                && confirm(self.suite, past, &mut record, repeater, self.listener).await
+            {
+                files::write_record(self.out, &record)?;
+            }
+            Ok(record)
+        });
+        // Unboxed, its type is too deep for a caller's compiler limits.
+        (Box::pin(run) as Pin<Box<dyn Future<Output = _>>>).await
+    }
+
+    /// Runs the suite, and hands over its stored record. If it `may_repeat` and nothing troubled
+    /// the run, its jobs can be run again until `then` returns.
+    pub(crate) async fn run_then<T>(
+        &self,
+        may_repeat: bool,
+        then: impl AsyncFnOnce(Record, Option<Repeater<'_>>) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
         files::check_writable(self.out)?;
         let unfinished =
             Row::about_run(FailureKind::Interrupted, "Owlet was killed before the run ended");
@@ -57,11 +80,11 @@ impl Evaluation<'_> {
         };
         let (folder, plan) = match self.claim_and_plan(&mut secrets) {
             Ok(both) => both,
-            Err(error) => return refuse(error, &secrets),
+            Err(error) => return then(refuse(error, &secrets)?, None).await,
         };
         let executor = match self.executor(&folder.path, &secrets) {
             Ok(executor) => executor,
-            Err(error) => return refuse(error, &secrets),
+            Err(error) => return then(refuse(error, &secrets)?, None).await,
         };
 
         let (interrupt, listener) = (&self.environment.interrupt, self.listener);
@@ -77,12 +100,28 @@ impl Evaluation<'_> {
             queue_time,
             has_lost_a_job: false.into(),
         };
-        let record = self.execute(&executor, &plan, &surroundings, &unfinished).await;
+        let result =
+            match self.execute(&executor, &plan, &surroundings, &unfinished, may_repeat).await {
+                Ok((record, repeater)) => then(record, repeater).await,
+                Err(error) => Err(error),
+            };
         // A second Ctrl-C does not wait for a cluster to end its jobs.
         let was_left = interrupt.is_forced() && self.placement.on_slurm;
         let may_have_survivors = surroundings.has_lost_a_job.get() || was_left;
         folder.release(&plan, may_have_survivors);
-        record
+        result
+    }
+
+    /// Runs the `setup` stages alone. The row says why one failed.
+    pub(crate) async fn build(&self) -> anyhow::Result<Result<(), Box<Row>>> {
+        let (work_dir, secrets) = (&absolute(self.work_dir)?, &self.secrets());
+        files::check_folder_writable(work_dir)?;
+        let executor = &self.executor(work_dir, secrets)?;
+        let preparation =
+            Preparation { suite: self.suite, executor, work_dir, secrets, listener: self.listener };
+        let mut built = preparation.build(&mut Vec::new()).await;
+        built.as_mut().err().into_iter().for_each(|row| conceal::row(row, secrets));
+        Ok(built)
     }
 
     /// The jobs, as they would run in the named work folder. Nothing is written.
@@ -152,13 +191,14 @@ impl Evaluation<'_> {
         Ok(Executor::new(options, self.environment.interrupt.clone())?)
     }
 
-    async fn execute(
-        &self,
-        executor: &Executor,
-        plan: &Plan,
-        surroundings: &Surroundings<'_>,
+    async fn execute<'a>(
+        &'a self,
+        executor: &'a Executor,
+        plan: &'a Plan,
+        surroundings: &'a Surroundings<'a>,
         unfinished: &Row,
-    ) -> anyhow::Result<Record> {
+        may_repeat: bool,
+    ) -> anyhow::Result<(Record, Option<Repeater<'a>>)> {
         let (work_dir, secrets) = (&surroundings.folder.path, &surroundings.secrets);
         let preparation =
             Preparation { suite: self.suite, executor, work_dir, secrets, listener: self.listener };
@@ -178,7 +218,12 @@ impl Evaluation<'_> {
             prepared.stages.push(stage("jobs", started.elapsed(), !self.is_interrupted()));
             troubles = self.troubles(plan, &prepared);
         }
-        let repeatable = (self.suite.confirm > 0 && troubles.is_empty()).then(|| assembly.clone());
+        let repeater = (may_repeat && troubles.is_empty()).then(|| Repeater {
+            plan,
+            executor,
+            surroundings,
+            assembly: assembly.clone(),
+        });
         let mut record = self.record(plan, &prepared, assembly.finish(troubles));
         if let Some(past) = self.past {
             workloads::compare_with_past(&mut record, past);
@@ -188,10 +233,7 @@ impl Evaluation<'_> {
         if let Err(error) = operator_reports::write(plan, &record, &root, secrets, self.listener) {
             (self.listener)(Event::Warning(format!("{error:#}")));
         }
-        if let Some(assembly) = repeatable {
-            self.confirm(executor, plan, surroundings, assembly, &mut record).await?;
-        }
-        Ok(record)
+        Ok((record, repeater))
     }
 
     fn is_interrupted(&self) -> bool {
@@ -236,44 +278,6 @@ impl Evaluation<'_> {
             }
             due = Instant::now() + started.elapsed() * 20;
         }
-    }
-
-    /// Runs the jobs whose values look like a step again, and stores what they measure as samples.
-    async fn confirm(
-        &self,
-        executor: &Executor,
-        plan: &Plan,
-        surroundings: &Surroundings<'_>,
-        mut assembly: Assembly<'_>,
-        record: &mut Record,
-    ) -> anyhow::Result<()> {
-        let counts = record.trigger == Trigger::Scheduled && record.trial.is_empty();
-        let Some(past) = self.past.filter(|_| counts) else { return Ok(()) };
-        let suspects = confirm::suspects(past, record, &self.suite.thresholds);
-        let keys = suspects.iter().map(|suspect| suspect.key.as_str());
-        let batches = repeats::batches(self.suite, plan, record, keys);
-        let Some((repeated, _)) = batches.first() else { return Ok(()) };
-        let (started, rounds) = (Instant::now(), self.suite.confirm);
-        for round in 1..=rounds {
-            (self.listener)(Event::Confirming { jobs: repeated.len(), round, rounds });
-            for (positions, jobs) in &batches {
-                positions.iter().for_each(|&position| assembly.forget(position));
-                let placed = positions.iter().copied().zip(jobs).collect();
-                executor
-                    .run(jobs, &mut Session::new(&mut assembly, placed, surroundings, None))
-                    .await;
-                // Whatever slowed the first run may slow its repeats, and that confirms nothing.
-                let sound = positions
-                    .iter()
-                    .filter(|&&job| !self.is_interrupted() && !assembly.is_disturbed(job));
-                repeats::add_samples(record, sound.flat_map(|&job| assembly.rows(job)));
-            }
-            if self.is_interrupted() {
-                break;
-            }
-        }
-        record.stages.push(stage("confirmation", started.elapsed(), !self.is_interrupted()));
-        files::write_record(self.out, record)
     }
 
     fn record(&self, plan: &Plan, prepared: &Prepared, assembled: Assembled) -> Record {

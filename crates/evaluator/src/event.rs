@@ -40,6 +40,15 @@ pub enum Event<'a> {
         round: u32,
         rounds: u32,
     },
+    /// This side of paired runs is built.
+    Building(&'a str),
+    /// These many jobs have run once more on both sides.
+    Paired {
+        round: usize,
+        jobs: usize,
+    },
+    /// The time for paired runs is spent, with these many jobs undecided.
+    OutOfTime(usize),
     OperatorReports {
         tier: &'a Tier,
         folder: &'a Path,

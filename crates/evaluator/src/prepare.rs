@@ -42,10 +42,15 @@ impl Preparation<'_> {
         prepared
     }
 
-    async fn steps(&self, has_recipes: bool, prepared: &mut Prepared) -> Result<(), Box<Row>> {
+    pub(crate) async fn build(&self, stages: &mut Vec<Stage>) -> Result<(), Box<Row>> {
         for step in &self.suite.setup {
-            self.stage("setup", step, &mut prepared.stages).await?;
+            self.stage("setup", step, stages).await?;
         }
+        Ok(())
+    }
+
+    async fn steps(&self, has_recipes: bool, prepared: &mut Prepared) -> Result<(), Box<Row>> {
+        self.build(&mut prepared.stages).await?;
         let machine = self.executor.machine().await;
         prepared.machine =
             machine.map_err(|error| Row::about_run(FailureKind::Machine, error.to_string()))?;

@@ -61,10 +61,14 @@ impl Rerun {
             Self::Suite { program, suite_flags, run_flags } => (program, suite_flags, run_flags),
             Self::Line(line) => return line.clone(),
         };
-        // A parameter that holds a secret is matched without it.
-        let only = ["--only".to_owned(), glob::Pattern::escape(only).replace(secrets::MASK, "*")];
+        let only = ["--only".to_owned(), glob_of(only)];
         let set = set.filter(|set| !run_flags.contains(set)).map(|set| ["--set".to_owned(), set]);
         let flags = suite_flags.iter().chain(run_flags).chain(&only).chain(set.iter().flatten());
         format!("{program} run {}", shell::join(flags))
     }
+}
+
+/// What selects the job with this id. A parameter that holds a secret is matched without it.
+pub fn glob_of(job: &str) -> String {
+    glob::Pattern::escape(job).replace(secrets::MASK, "*")
 }

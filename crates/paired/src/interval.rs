@@ -11,6 +11,8 @@ pub(crate) struct Interval {
     pub(crate) centre: f64,
     /// Infinite with too few differences.
     pub(crate) reach: f64,
+    /// The deviation between the differences, with their ends held in.
+    pub(crate) spread: f64,
 }
 
 impl Interval {
@@ -22,14 +24,15 @@ impl Interval {
         let (centre, size) = (mean(kept), kept.len() as f64);
         let Some(student) = StudentsT::new(0.0, 1.0, size - 1.0).ok().filter(|_| count >= FEWEST)
         else {
-            return Self { centre, reach: f64::INFINITY };
+            return Self { centre, reach: f64::INFINITY, spread: 0.0 };
         };
         let held: Vec<_> =
             differences.iter().map(|it| it.clamp(kept[0], kept[kept.len() - 1])).collect();
         let middle = mean(&held);
         let squares: f64 = held.iter().map(|it| (it - middle).powi(2)).sum();
         let error = (squares / (size * (size - 1.0))).sqrt();
-        Self { centre, reach: student.inverse_cdf(1.0 - risk / 2.0) * error }
+        let reach = student.inverse_cdf(1.0 - risk / 2.0) * error;
+        Self { centre, reach, spread: error * (count as f64).sqrt() }
     }
 
     pub(crate) fn ends(self) -> [f64; 2] {

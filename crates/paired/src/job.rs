@@ -83,6 +83,7 @@ impl JobRuns {
                         .entry(place)
                         .or_insert(empty)
                         .pairs
+                        .0
                         .extend((!is_warm_up).then_some(pair)),
                     Err(why) => drop(self.unpaired.insert(place, why.to_owned())),
                 }

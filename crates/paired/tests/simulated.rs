@@ -7,7 +7,7 @@ use eval_core::compare::compare;
 use eval_core::judge;
 use eval_model::paired::Paired;
 use eval_model::{Cell, Metric, MoveKind, Outcome, Record, Row, Thresholds, Timestamp};
-use owlet_paired::{Rules, Side, Trial};
+use owlet_paired::{Referee, Rules, Side, Trial};
 use rand_mt::Mt64;
 
 const CELLS: usize = 50;
@@ -61,7 +61,7 @@ impl Machine {
             }
             let mut rows = [Vec::new(), Vec::new()];
             Side::order(pair).into_iter().for_each(|side| rows[side as usize] = self.run(side));
-            trial.add("e", &rows[0], &rows[1]);
+            trial.add("e", [&rows[0], &rows[1]]);
         }
         trial.conclude()
     }

@@ -1,6 +1,8 @@
 //! The request to stop, shared by everything that runs.
 
+use std::convert::Infallible;
 use std::io;
+use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
@@ -52,6 +54,17 @@ impl Interrupt {
     /// Whether it was raised more than once.
     pub fn is_forced(&self) -> bool {
         *self.count.borrow() > 1
+    }
+
+    /// While this is polled, raises it once `time` has passed, and whenever `other` is raised.
+    pub async fn follow(&self, other: &Self, time: Duration) -> Infallible {
+        let mut counts = other.count.subscribe();
+        let _ = tokio::time::timeout(time, counts.wait_for(|count| *count > 0)).await;
+        loop {
+            self.raise();
+            // `other` holds a sender, so the channel cannot close.
+            let _ = counts.changed().await;
+        }
     }
 
     /// Waits until it is raised.

@@ -57,6 +57,13 @@ impl Token {
         Self { weaker_user: Some(user), ..self }
     }
 
+    /// The variables with which git, in any repository, shows it to its server alone.
+    pub fn variables(&self) -> Vec<(String, String)> {
+        let mut access = Access::default();
+        access.authenticate(self.server.clone(), &[], Some(self));
+        as_variables(access.config.iter().map(|(key, value)| (key.as_str(), value.as_str())))
+    }
+
     fn login(&self) -> (String, String) {
         (self.user.to_owned(), self.value.clone())
     }
@@ -158,6 +165,21 @@ impl Access {
         let secrets = self.secrets.iter().filter(|secret| secret.len() >= 4);
         secrets.fold(without_userinfo(text), |text, secret| text.replace(secret, "***"))
     }
+}
+
+/// Settings as the variables that add them to those which this process was given.
+pub(crate) fn as_variables<'a>(
+    config: impl Iterator<Item = (&'a str, &'a str)>,
+) -> Vec<(String, String)> {
+    let given = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok());
+    let (mut count, mut variables) = (given.unwrap_or(0_usize), Vec::new());
+    for (key, value) in config {
+        variables.push((format!("GIT_CONFIG_KEY_{count}"), key.to_owned()));
+        variables.push((format!("GIT_CONFIG_VALUE_{count}"), value.to_owned()));
+        count += 1;
+    }
+    variables.push(("GIT_CONFIG_COUNT".to_owned(), count.to_string()));
+    variables
 }
 
 /// Whether this setting gives `url` an Authorization header.

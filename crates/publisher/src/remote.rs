@@ -201,17 +201,10 @@ impl Remote {
         command =
             command.envs(defaults.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
 
-        let mut count: usize =
-            std::env::var("GIT_CONFIG_COUNT").ok().and_then(|n| n.parse().ok()).unwrap_or(0);
         let config = self.access.config.iter().map(|(key, value)| (key.as_str(), value.as_str()));
-        for (key, value) in config.chain([("maintenance.auto", "false"), ("gc.auto", "0")]) {
-            command = command
-                .env(format!("GIT_CONFIG_KEY_{count}"), key)
-                .env(format!("GIT_CONFIG_VALUE_{count}"), value);
-            count += 1;
-        }
+        let config = config.chain([("maintenance.auto", "false"), ("gc.auto", "0")]);
         command
-            .env("GIT_CONFIG_COUNT", count.to_string())
+            .envs(access::as_variables(config))
             .env("GIT_DIR", self.private.path())
             .env("GIT_TERMINAL_PROMPT", "0")
     }

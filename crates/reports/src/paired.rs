@@ -7,9 +7,14 @@ use eval_model::{Comparison, MoveKind};
 use crate::comparison::{add_sections, interval, moves};
 use crate::markdown::{Document, Table, code, text};
 
-/// The report of `ab`. `sides` names the base and the head.
-pub fn paired(paired: &Paired, [base, head]: [&str; 2]) -> Document {
+/// The report of `ab`.
+pub fn paired(paired: &Paired) -> Document {
     let mut document = Document::new(None);
+    if paired.runs == 0 {
+        document.text("## This change could not be measured");
+        paired.unmeasured.iter().for_each(|why| document.text(text(why)));
+        return document;
+    }
     document.text(format!("## {}", headline(paired)));
     let overall = paired.overall_percent.map(|percent| match percent {
         -0.05..0.05 => "Overall, the metrics are level. ".to_owned(),
@@ -22,8 +27,8 @@ pub fn paired(paired: &Paired, [base, head]: [&str; 2]) -> Document {
     document.text(format!(
         "{}Compared {} with {} in {}. Proven within the margin: {}.",
         overall.unwrap_or_default(),
-        text(head),
-        text(base),
+        text(&paired.head),
+        text(&paired.base),
         count(paired.runs, "run"),
         count(paired.same, "metric")
     ));

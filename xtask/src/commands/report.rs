@@ -3,11 +3,12 @@
 use std::fs::OpenOptions;
 use std::io::Write;
 use std::num::NonZeroU64;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use eval_core::state::{self, SuiteState};
-use eval_model::Record;
+use eval_model::paired::Paired;
+use eval_model::{Record, limits};
 use evaluator::files;
 use github_client::Client;
 use planner::Config;
@@ -36,6 +37,9 @@ pub(crate) struct Args {
     /// GITHUB_REPOSITORY
     #[arg(long, value_name = "N")]
     pr: Option<NonZeroU64>,
+    /// Add this output of `ab --json`, whose paired runs then judge speed
+    #[arg(long, value_name = "FILE")]
+    paired: Option<PathBuf>,
     /// Also write JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -60,9 +64,23 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let mut note = |result: anyhow::Result<()>| {
         exit = exit.max(exit::reported(result.map(|()| Exit::Success)))
     };
-    let states = judge(&args, &records).await.map_err(|error| note(Err(error))).unwrap_or_default();
+    let mut states =
+        judge(&args, &records).await.map_err(|error| note(Err(error))).unwrap_or_default();
+    let paired = args.paired.as_deref().map(read_paired);
+    if paired.as_ref().is_some_and(|paired| paired.runs > 0) {
+        states.iter_mut().for_each(|state| state.changed.moves.clear());
+    }
     let runs = records.iter().enumerate().map(|(index, record)| (record, states.get(index)));
-    let report = report(&runs.collect::<Vec<_>>());
+    let of_runs = report(&runs.collect::<Vec<_>>());
+    // "Nothing is worse" must not stand above a red run.
+    let is_red = records.iter().any(|record| record.status().is_red());
+    let report = match &paired {
+        Some(paired) if is_red && !paired.blames_the_head() => {
+            of_runs.followed_by(reports::paired(paired))
+        }
+        Some(paired) => reports::paired(paired).followed_by(of_runs),
+        None => of_runs,
+    };
 
     output::line(report.render(Limit::SUMMARY.less(1)).trim_end());
     note(add_to_summary(&report));
@@ -82,6 +100,18 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         );
     }
     Ok(exit)
+}
+
+/// A job that died has left no file, and the comment must still say so.
+fn read_paired(path: &Path) -> Paired {
+    let read = || {
+        anyhow::Ok(serde_json::from_str(&decode::text::read(path, limits::PUBLISHED_FILE_BYTES)?)?)
+    };
+    read().unwrap_or_else(|error| {
+        let why = format!("{} holds no result of `ab --json`: {error:#}", path.display());
+        caution!("{why}");
+        Paired { unmeasured: vec![why], ..Paired::default() }
+    })
 }
 
 /// In GitHub Actions, writes a run's job summary and annotations. This never fails the run.

@@ -35,6 +35,11 @@ pub(crate) fn print(event: Event<'_>) {
         Event::Confirming { jobs, round, rounds } => {
             tell!("confirming {}, round {round} of {rounds}", count(jobs, "job"))
         }
+        Event::Building(name) => tell!("Building {name}"),
+        Event::Paired { round, jobs } => {
+            tell!("Round {round}: ran {} on both sides", count(jobs, "job"))
+        }
+        Event::OutOfTime(jobs) => tell!("The time is spent, with {} undecided", count(jobs, "job")),
         Event::OperatorReports { tier, folder } => {
             reports::tiers::structure_verdict(tier).inspect(|verdict| tell!("{verdict}"));
             tell!("operator reports of {}: {}", tier.entry, folder.display())
@@ -42,9 +47,18 @@ pub(crate) fn print(event: Event<'_>) {
     }
 }
 
-/// For a command that tells its own progress.
-pub(crate) fn print_troubles(event: Event<'_>) {
-    if matches!(event, Event::Secrets(_) | Event::Waiting | Event::Warning(_)) {
+/// For two commits that run in turn.
+pub(crate) fn print_rounds(event: Event<'_>) {
+    match event {
+        Event::Paired { .. } | Event::OutOfTime(_) => print(event),
+        _ => print_builds(event),
+    }
+}
+
+/// For a search, which tells of each commit itself.
+pub(crate) fn print_builds(event: Event<'_>) {
+    if matches!(event, Event::Secrets(_) | Event::Waiting | Event::Warning(_) | Event::Building(_))
+    {
         print(event);
     }
 }

@@ -9,6 +9,7 @@ mod comparing;
 mod excusing;
 mod expecting;
 mod folders;
+mod investigating;
 mod keeping;
 mod nightly;
 mod pairing;

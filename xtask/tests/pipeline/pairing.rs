@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::cells_project;
-use crate::support::{Finished, Project};
+use crate::support::{Finish, Finished, Project};
 
 /// The build copies `source` to `built`, which the job `e` reports. `same` never changes.
 fn committed(suite: &str, cells: &[Value]) -> Project {
@@ -209,8 +209,57 @@ fn a_base_that_has_moved_on_is_told_of() {
 }
 
 #[test]
-fn the_built_in_workload_is_not_compared_with_itself() {
+fn a_setup_that_installs_to_one_place_runs_again_and_leaves_the_checkout_installed() {
+    let project = committed("", &[timed("t", 1.0)]);
+    let outside = tempfile::tempdir().unwrap();
+    let installed = outside.path().join("installed");
+    let config = project
+        .read("config/owlet.yaml")
+        .replace("source built", &format!("source {}", installed.display()));
+    let entry = format!(
+        "{{name: e, command: [cp, {}, '{{{{ out }}}}/c.jsonl'], results: [{{path: c.jsonl}}]}}",
+        installed.display()
+    );
+    project.write("config/owlet.yaml", config).write("matrix.yaml", format!("entries: [{entry}]"));
+    edit(&project, &[timed("t", 2.0)]);
+    ab(&project, "").exits(1).says("makes 1 metric worse").says("which both sides use");
+    ab(&project, "--head HEAD").exits(0);
+    assert_eq!(std::fs::read_to_string(installed).unwrap(), project.read("source"));
+}
+
+#[test]
+fn a_search_path_into_the_checkout_leads_each_side_to_its_own_copy() {
     let project = committed("", &[]);
-    project.write("matrix.yaml", "entries: [{name: e, command: ['{{ owlet }}', cpu-gemm]}]");
-    ab(&project, "").exits(2).says("this very program on both sides");
+    let tool = |time| {
+        project.script("bin/tool", &format!("echo '{}' > $OWLET_OUT/c.jsonl", timed("t", time)))
+    };
+    tool(1.0).script("job", "tool").git("add --all");
+    project.git("commit --quiet --message tool");
+    tool(2.0);
+    let path = format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap());
+    project.command("ab --base HEAD --gpus none").env("PATH", path).finish().exits(1);
+}
+
+#[test]
+fn what_a_job_needs_runs_once_on_each_side() {
+    let project = committed("", &[timed("t", 1.0)]);
+    let needed = "{name: n, command: [sh, -c, 'echo >> $HOME/needed']}, {name: e, needs: [n],";
+    project.write("matrix.yaml", project.read("matrix.yaml").replace("{name: e,", needed));
+    ab(&project, "").exits(0);
+    assert_eq!(project.read("needed"), "\n\n");
+}
+
+#[test]
+fn a_report_takes_the_json_whatever_came_of_the_runs() {
+    let project = committed("", &[timed("t", 1.0)]);
+    edit(&project, &[timed("t", 2.0)]).owlet("nightly --no-publish --gpus none").exits(0);
+    let report = || project.owlet("report .owlet/records/nightly.json --paired p").exits(0).stdout;
+    assert!(report().starts_with("## This change could not be measured"));
+    project.write("p", ab(&project, "--json").exits(1).stdout);
+    assert!(
+        report().starts_with("## This change makes 1 metric worse")
+            && report().contains("## `nightly`")
+    );
+    project.write("p", ab(&project, "--json --head nowhere").exits(2).stdout);
+    assert!(report().contains("nowhere is no commit"));
 }

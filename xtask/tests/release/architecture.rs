@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::support;
 
-const BASE: [&str; 10] = [
+const BASE: [&str; 11] = [
     "workloads",
     "eval-model",
     "eval-core",
@@ -14,6 +14,7 @@ const BASE: [&str; 10] = [
     "github-client",
     "gemm-sampler",
     "reports",
+    "paired",
     "web",
 ];
 

@@ -1,148 +1,76 @@
-//! Searches in generated repositories, with real git and a seeded stand-in for the benchmark.
+//! Searches in generated repositories, with real git and a seeded stand-in for the machine.
 
-use std::fmt::Write;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+mod machine;
+mod made;
+mod nights;
 
-use owlet_bisect::{
-    Bench, Commit, Doubt, GitError, Outcome, Progress, Question, Reading, Tree, search,
-};
-use process::{Command, Interrupt};
-use rand_mt::Mt;
+use std::path::Path;
 
-const LEVEL: Question = Question::Level { rises: None };
+use eval_model::investigation::{Cause, Investigation, Range, Step, Symptom};
+use owlet_bisect::{Access, GitError, Repository, Tree, investigate};
+use process::Interrupt;
 
-/// Commit N has the subject "N", and the file `number` that holds N.
-struct Repository(tempfile::TempDir);
+use self::machine::{Code, Machine};
+use self::made::Made;
 
-impl Repository {
-    async fn of(commits: usize) -> Self {
-        let repository = Self(tempfile::tempdir().unwrap());
-        let mut stream = String::new();
-        for number in 0..commits {
-            let data = format!("data {}\n{number}\n", number.to_string().len());
-            let committer =
-                format!("committer t <t@example.invalid> {} +0000", 1_700_000_000 + number);
-            write!(
-                stream,
-                "commit refs/heads/main\n{committer}\n{data}M 644 inline number\n{data}\n"
-            )
-            .unwrap();
-        }
-        repository.git("init -q -b main", "").await;
-        repository.git("fast-import --quiet", &stream).await;
-        repository.git("reset -q --hard", "").await;
-        repository
-    }
-
-    async fn git(&self, arguments: &str, input: &str) -> String {
-        let git = Command::new(["git"], Duration::from_secs(120))
-            .args(arguments.split(' '))
-            .cwd(self.0.path());
-        let answer = git.stdin(input).capture(&Interrupt::never()).await;
-        assert!(answer.finished.succeeded(), "git {arguments}: {}", answer.stderr);
-        answer.stdout
-    }
-
-    async fn open(&self, good: &str, bad: &str) -> Result<Tree, GitError> {
-        Tree::open(self.0.path(), &self.0.path().join("scratch"), (good, bad), &Interrupt::never())
-            .await
-    }
-
-    /// Searches the newest `commits` commits.
-    async fn search(
-        &self,
-        commits: usize,
-        question: Question,
-        read: impl FnMut(usize) -> Reading,
-    ) -> Outcome {
-        let tree = self.open(&format!("main~{}", commits - 1), "main").await.unwrap();
-        let mut bench = Scripted { folder: tree.start(), read };
-        let outcome = search(&tree, &mut bench, question, 48).await.unwrap();
-        tree.close().await.unwrap();
-        outcome
+/// These cells of one job failed, or went from 1 to `after`, somewhere among all commits.
+async fn lead(made: &Made, keys: &[&str], after: Option<f64>) -> Investigation {
+    let symptom = |key: &&str| Symptom {
+        key: (*key).to_owned(),
+        metric: after.map(|_| "time_ms".to_owned()),
+        step: after.map(|after| Step { before: 1.0, after, noise: 0.02 }),
+        ..Symptom::default()
+    };
+    let first = made.git("rev-list --max-parents=0 main", "").await.trim().to_owned();
+    Investigation {
+        range: Range { good: vec![first], bad: made.id("main").await, ..Range::default() },
+        symptoms: keys.iter().map(symptom).collect(),
+        ..Investigation::default()
     }
 }
 
-struct Scripted<F> {
-    folder: PathBuf,
-    read: F,
+async fn search(
+    commits: usize,
+    seed: u64,
+    after: Option<f64>,
+    code: impl Fn(usize) -> Code,
+) -> Investigation {
+    let made = Made::of(commits).await;
+    let leads = vec![lead(&made, &["e::a"], after).await];
+    let mut machine = Machine::new(seed, |commit, _: &str| code(commit));
+    investigate(&made.open().await, &mut machine, leads, &[]).await.remove(0)
 }
 
-impl<F: FnMut(usize) -> Reading> Bench for Scripted<F> {
-    type Error = GitError;
-
-    async fn measure(&mut self, _: &Commit, _: bool) -> Result<Reading, GitError> {
-        Ok((self.read)(
-            std::fs::read_to_string(self.folder.join("number")).unwrap().parse().unwrap(),
-        ))
-    }
-
-    fn progress(&mut self, _: &Commit, _: Progress) {}
+fn named(found: &Investigation) -> Option<usize> {
+    found.subject.as_ref()?.parse().ok()
 }
 
-fn uniform(random: &mut Mt) -> f64 {
-    (f64::from(random.next_u32()) + 0.5) / 2f64.powi(32)
+fn slower_from(culprit: usize, commit: usize) -> Code {
+    Code::Takes(if commit >= culprit { 1.1 } else { 1.0 })
 }
 
-fn noisy(level: f64, random: &mut Mt) -> Reading {
-    let normal =
-        (-2.0 * uniform(random).ln()).sqrt() * (std::f64::consts::TAU * uniform(random)).cos();
-    Reading::Value(level * (1.0 + 0.03 * normal))
-}
-
-fn verdict(fails: bool) -> Reading {
-    if fails { Reading::Failed } else { Reading::Passed }
-}
-
-fn broken() -> Reading {
-    Reading::Unavailable("it does not build".into())
-}
-
-fn named(outcome: &Outcome) -> Option<usize> {
-    match outcome {
-        Outcome::Found(culprit) => culprit.commit.subject.parse().ok(),
-        Outcome::CannotTell(_) => None,
-    }
-}
-
-/// How many of these seeds find a 10% slowdown under 3% noise among 64 commits, one of them broken.
-async fn right_answers(seeds: std::ops::Range<u32>) -> usize {
-    let repository = Repository::of(64).await;
+/// How many of these seeds find a 10% slowdown among 64 commits, one of them broken.
+async fn right_answers(seeds: std::ops::Range<u64>) -> usize {
     let mut right = 0;
     for seed in seeds {
-        let mut random = Mt::new(seed);
-        let culprit = 1 + random.next_u32() as usize % 63;
+        let culprit = 1 + seed as usize * 23 % 63;
         // In the search's way, unless that is beside the culprit.
         let unbuildable =
             [31, 47].into_iter().find(|commit: &usize| commit.abs_diff(culprit) > 2).unwrap();
-        let read = |commit| match commit {
-            _ if commit == unbuildable => broken(),
-            _ => noisy(if commit >= culprit { 110.0 } else { 100.0 }, &mut random),
+        let code = |commit| {
+            if commit == unbuildable { Code::DoesNotBuild } else { slower_from(culprit, commit) }
         };
-        let answer = named(&repository.search(64, LEVEL, read).await);
-        assert!(
-            answer.is_none_or(|commit| commit == culprit),
-            "seed {seed} named {answer:?}, not {culprit}"
-        );
+        let answer = named(&search(64, seed, Some(1.1), code).await);
+        assert!(answer.is_none_or(|commit| commit == culprit), "seed {seed} named {answer:?}");
         right += usize::from(answer.is_some());
+        assert!(!search(64, seed, Some(1.1), |_| Code::Takes(1.0)).await.blames_the_code());
     }
     right
 }
 
-async fn names_nothing_when_nothing_changed(seeds: std::ops::Range<u32>) {
-    let repository = Repository::of(64).await;
-    for seed in seeds {
-        let mut random = Mt::new(seed);
-        let outcome = repository.search(64, LEVEL, |_| noisy(100.0, &mut random)).await;
-        assert_eq!(named(&outcome), None, "seed {seed}");
-    }
-}
-
 #[tokio::test]
 async fn a_slowdown_under_noise_is_found_past_a_broken_build() {
-    assert_eq!(right_answers(0..3).await, 3);
-    names_nothing_when_nothing_changed(0..3).await;
+    assert_eq!(right_answers(0..2).await, 2);
 }
 
 #[tokio::test]
@@ -151,80 +79,112 @@ async fn nineteen_of_twenty_seeded_trials_name_the_culprit_and_none_invents_one(
     let right = right_answers(100..120).await;
     println!("{right} of 20");
     assert!(right >= 19);
-    names_nothing_when_nothing_changed(100..120).await;
 }
 
 #[tokio::test]
 async fn a_broken_build_beside_the_culprit_leaves_two_candidates() {
-    let read = |commit| if commit == 4 { broken() } else { verdict(commit >= 5) };
-    let outcome = Repository::of(8).await.search(8, Question::Failure, read).await;
-    let Outcome::CannotTell(Doubt::Among(commits)) = outcome else { panic!("{outcome:?}") };
-    assert_eq!(commits.iter().map(|commit| &commit.subject).collect::<Vec<_>>(), ["5", "4"]);
+    let code =
+        |commit| if commit == 4 { Code::DoesNotBuild } else { Code::Fails(f64::from(commit >= 5)) };
+    let found = search(8, 0, None, code).await;
+    assert_eq!((found.cause, found.range.commits, found.unfinished), (Cause::Range, 2, false));
 }
 
 #[tokio::test]
-async fn a_failure_on_a_third_of_the_runs_is_found_but_one_that_was_always_there_is_not() {
-    let (repository, mut random) = (Repository::of(16).await, Mt::new(1));
-    let read = |commit| verdict(commit >= 11 && uniform(&mut random) < 0.33);
-    assert_eq!(named(&repository.search(16, Question::Failure, read).await), Some(11));
-    let outcome =
-        repository.search(16, Question::Failure, |_| verdict(uniform(&mut random) < 0.33)).await;
-    assert!(matches!(outcome, Outcome::CannotTell(Doubt::EndsAlike { .. })), "{outcome:?}");
+async fn a_failure_on_half_of_the_runs_is_found_but_one_that_was_always_there_is_not() {
+    let found =
+        search(16, 1, None, |commit| Code::Fails(if commit >= 11 { 0.5 } else { 0.0 })).await;
+    assert_eq!(named(&found), Some(11));
+    assert_eq!(search(16, 1, None, |_| Code::Fails(0.5)).await.cause, Cause::Machine);
+    assert_eq!(search(16, 1, None, |_| Code::Fails(0.0)).await.cause, Cause::Unrepeated);
 }
 
 #[tokio::test]
-async fn a_machine_that_slows_down_midway_blames_no_commit() {
-    let mut runs = 0;
-    let read = |_| {
-        runs += 1;
-        Reading::Value(if runs > 6 { 110.0 } else { 100.0 })
+async fn the_ends_must_build_and_differ_the_way_that_the_night_did() {
+    let found = search(2, 0, Some(2.0), |_| Code::DoesNotBuild).await;
+    assert_eq!(
+        found.verdict(),
+        "not known; the last good commit gives no result: it does not build"
+    );
+    let doubles = |commit| Code::Takes(1.0 + commit as f64);
+    assert_eq!(search(2, 0, Some(0.5), doubles).await.cause, Cause::Unrepeated);
+    assert_eq!(named(&search(2, 0, Some(2.0), doubles).await), Some(1));
+}
+
+#[tokio::test]
+async fn one_search_serves_what_moved_together_and_another_what_did_not() {
+    let made = Made::of(17).await;
+    let leads = vec![
+        lead(&made, &["e::a", "e::other", "e::b"], Some(2.0)).await,
+        lead(&made, &["f::c"], Some(2.0)).await,
+    ];
+    let mut machine = Machine::new(0, |commit, key: &str| {
+        Code::Takes(if commit >= if key == "e::other" { 3 } else { 12 } { 2.0 } else { 1.0 })
+    });
+    let found = investigate(&made.open().await, &mut machine, leads, &[]).await;
+    let keys = |it: &Investigation| {
+        it.symptoms.iter().map(|it| it.key.clone()).collect::<Vec<_>>().join(" ")
     };
-    let outcome = Repository::of(8).await.search(8, LEVEL, read).await;
-    assert!(matches!(outcome, Outcome::CannotTell(Doubt::NotConfirmed { .. })), "{outcome:?}");
+    let found: Vec<_> = found.iter().map(|it| (named(it), keys(it))).collect();
+    assert_eq!(found, [(Some(12), "e::a e::b f::c".to_owned()), (Some(3), "e::other".to_owned())]);
+    assert_eq!(machine.steps, 8);
 }
 
 #[tokio::test]
-async fn the_ends_must_build_and_differ_the_expected_way() {
-    let repository = Repository::of(2).await;
-    let outcome = repository.search(2, LEVEL, |_| broken()).await;
-    assert!(matches!(outcome, Outcome::CannotTell(Doubt::Unavailable { .. })), "{outcome:?}");
-    let rising = |commit| Reading::Value(commit as f64);
-    assert_eq!(
-        named(&repository.search(2, Question::Level { rises: Some(false) }, rising).await),
-        None
-    );
-    assert_eq!(
-        named(&repository.search(2, Question::Level { rises: Some(true) }, rising).await),
-        Some(1)
-    );
+async fn each_night_goes_on_where_the_last_ran_out_of_time() {
+    let made = Made::of(65).await;
+    let (mut found, mut left) = (vec![lead(&made, &["e::a", "e::b"], None).await], Vec::new());
+    while found[0].culprit().is_none() {
+        let mut machine = Machine::new(0, |commit, _: &str| Code::Fails(f64::from(commit >= 40)));
+        machine.most_runs = 12;
+        found = investigate(&made.open().await, &mut machine, found, &[]).await;
+        left.push((found[0].range.commits, found[0].unfinished));
+    }
+    assert_eq!(left, [(64, true), (8, true), (1, true), (1, false)]);
+    assert_eq!((named(&found[0]), found[0].symptoms.len()), (Some(40), 2));
+}
+
+#[tokio::test]
+async fn a_shallow_clone_is_deepened_as_far_as_it_takes() {
+    let (source, clone) = (Made::of(100).await, Made(tempfile::tempdir().unwrap()));
+    clone.git(&format!("clone -q --depth 1 file://{} .", source.0.path().display()), "").await;
+    let repository = clone.open().await;
+    assert_eq!(repository.commit("HEAD^").await.unwrap().subject, "98");
+    assert_eq!(clone.git("rev-parse --is-shallow-repository", "").await, "true\n");
+    let range = repository.range(&source.id("main~90").await, "HEAD").await.unwrap();
+    assert_eq!(range.commits, 90);
 }
 
 #[tokio::test]
 async fn the_users_checkout_is_left_as_it_was() {
-    let repository = Repository::of(8).await;
-    std::fs::write(repository.0.path().join("number"), "unsaved work").unwrap();
+    let made = Made::of(8).await;
+    std::fs::write(made.0.path().join("number"), "unsaved work").unwrap();
     let state = async || {
         let mut state = Vec::new();
         for question in ["status --short --branch", "for-each-ref", "worktree list", "diff"] {
-            state.push(repository.git(question, "").await);
+            state.push(made.git(question, "").await);
         }
         state
     };
-    let before = state().await;
-    assert_eq!(
-        named(&repository.search(8, Question::Failure, |commit| verdict(commit >= 3)).await),
-        Some(3)
-    );
+    let (before, repository, scratch) =
+        (state().await, made.open().await, made.0.path().join("scratch"));
+    let mut tree = Tree::add(&repository, &scratch).await.unwrap();
+    tree.check_out(&repository.commit("main~4").await.unwrap()).await.unwrap();
+    assert_eq!(std::fs::read_to_string(tree.start().join("number")).unwrap(), "3");
+    tree.close().await.unwrap();
+    assert_eq!(state().await, before);
+
+    std::mem::forget(Tree::add(&repository, &scratch).await.unwrap());
+    Tree::clear(&repository, &scratch).await;
     assert_eq!(state().await, before);
 }
 
 #[tokio::test]
 async fn a_range_that_is_none_is_refused() {
-    let repository = Repository::of(3).await;
-    assert!(matches!(repository.open("main", "main~1").await, Err(GitError::NotAncestor { .. })));
-    assert!(matches!(repository.open("main", "main").await, Err(GitError::EmptyRange(_))));
-    assert!(matches!(repository.open("--all", "main").await, Err(GitError::UnknownCommit(_))));
-    let nowhere =
-        Tree::open(Path::new("/"), repository.0.path(), ("a", "b"), &Interrupt::never()).await;
+    let made = Made::of(3).await;
+    let repository = made.open().await;
+    assert!(matches!(repository.range("main", "main~1").await, Err(GitError::NotAncestor { .. })));
+    assert!(matches!(repository.range("main", "main").await, Err(GitError::EmptyRange(_))));
+    assert!(matches!(repository.range("--all", "main").await, Err(GitError::UnknownCommit(_))));
+    let nowhere = Repository::of(Path::new("/"), Access::default(), &Interrupt::never()).await;
     assert!(matches!(nowhere, Err(GitError::NoRepository(_))));
 }

@@ -9,6 +9,7 @@ pub mod confirm;
 mod drift;
 mod evidence;
 pub(crate) mod failures;
+pub(crate) mod far_off;
 mod findings;
 mod fit;
 pub(crate) mod nights;
@@ -36,5 +37,11 @@ pub fn analyse(
     thresholds: &Thresholds,
     acknowledged: &[Acknowledgement],
 ) -> Analysis {
-    watch::analyse(&nights::Nights::of(history), thresholds, acknowledged).0
+    watch::analyse(
+        &nights::Nights::of(history),
+        thresholds,
+        acknowledged,
+        &history.carried.regressions,
+    )
+    .0
 }

@@ -14,18 +14,18 @@ use super::shifts::Subject;
 use super::standing::Standing;
 use super::{failures, findings};
 
-/// The analysis, with the regressions that the history carries, and those that it should carry on.
+/// The analysis, with the regressions that were open `earlier`, and those to carry on.
 pub(crate) fn analyse(
     nights: &Nights,
     thresholds: &Thresholds,
     acknowledged: &[Acknowledgement],
+    earlier: &[Regression],
 ) -> (Analysis, Recalled) {
     let standing = &Standing::new(nights, acknowledged);
     let mut analysis = lasting(nights, thresholds, standing);
     analysis.failing = failures::failing(nights);
     analysis.flaky = failures::flaky(nights);
-    let recalled = Recall { nights, thresholds, standing }
-        .add(&nights.history.carried.regressions, &mut analysis.findings);
+    let recalled = Recall { nights, thresholds, standing }.add(earlier, &mut analysis.findings);
     (analysis, recalled)
 }
 

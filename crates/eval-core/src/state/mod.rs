@@ -1,20 +1,25 @@
 //! What a history means: the one answer that the terminal, the issue, reports and the dashboard
 //! read. This module is no public API.
 
+mod causes;
 mod clearing;
 mod excused;
+mod leads;
 mod standing;
 
 use std::collections::HashSet;
 
 pub use clearing::Sighting;
+use eval_model::investigation::Investigation;
 use eval_model::open::{self, Failure, Open};
 use eval_model::suite::Suite;
 use eval_model::{
     Analysis, Comparison, Excused, Finding, History, RunRef, SetAside, Status, Timestamp,
 };
 pub use excused::excused;
+pub use leads::leads;
 
+use self::causes::Causes;
 use crate::compare::what_changed;
 use crate::detect::nights::Nights;
 use crate::detect::watch;
@@ -63,6 +68,8 @@ pub struct SuiteState {
     pub open: Open,
     /// Earlier failures that the newest run neither repeats nor clears.
     pub standing: Vec<Failure>,
+    /// What was found out after the newest run, whether or not it left anything open.
+    pub investigated: Vec<Investigation>,
     /// Known failures, flaky cells and expected skips.
     pub excused: Vec<Excused>,
     /// The run that last showed the schedule to be alive, and when it stops being current.
@@ -80,10 +87,16 @@ impl SuiteState {
     /// To ask about an earlier run, first [end the history with it](History::end_with).
     pub fn of(history: &History, suite: &Suite, now: Timestamp) -> Self {
         let (runs, nights) = (history.runs(), Nights::of(history));
-        let (analysis, recalled) = watch::analyse(&nights, &suite.thresholds, &suite.acknowledged);
+        let causes = Causes::of(history);
+        let (analysis, recalled) =
+            watch::analyse(&nights, &suite.thresholds, &suite.acknowledged, &causes.regressions());
         let regressions = [recalled.open, recalled.dormant].concat();
-        let open =
-            Open { regressions, failures: standing::failures(&nights), file: history.carried.file };
+        let open = Open {
+            regressions,
+            failures: standing::failures(&nights),
+            file: history.carried.file,
+            ..Open::default()
+        };
         let failing: HashSet<_> =
             analysis.failing.iter().map(|since| history.current_key(&since.key)).collect();
         let deciding = runs.iter().rfind(|run| run.is_decisive).into_iter().chain(runs.last());
@@ -99,12 +112,14 @@ impl SuiteState {
             unread: unread(history, &suite.name).cloned(),
             future_run: liveness::from_the_future(runs, now).map(|run| run.run.clone()),
             standing: open.failures.iter().filter(is_standing).cloned().collect(),
+            investigated: Vec::new(),
             excused: excused::of_history(&nights),
             analysis,
             open,
             heartbeat,
             seen: (runs.len(), history.set_aside.len(), runs.last().map(|run| run.run.clone())),
         };
+        causes.explain(&mut state);
         let doubts = [
             // A skip or a broken machine already says why a failure is not known to be fixed.
             (!state.standing.is_empty() && state.health > Health::Partial, Health::Failing),

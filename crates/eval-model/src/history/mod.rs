@@ -15,6 +15,7 @@ use serde::Serialize;
 pub use series::Series;
 
 use crate::aliases::Aliases;
+use crate::investigation::Investigation;
 use crate::open::Open;
 use crate::{FieldChange, IndexMap, Labels, Record, Row, Verdict, names};
 
@@ -99,6 +100,15 @@ impl History {
             self.earlier_measured = previous;
         }
         self.runs.push(summary);
+    }
+
+    /// Adds what was found out about the newest run after it ended.
+    #[doc(hidden)]
+    pub fn note(&mut self, investigations: &[Investigation]) {
+        if let Some((summary, record)) = self.runs.last_mut().zip(self.latest.as_mut()) {
+            investigations.clone_into(&mut summary.investigations);
+            investigations.clone_into(&mut record.investigations);
+        }
     }
 
     /// Where that run is among [`Self::runs`].

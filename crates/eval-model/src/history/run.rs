@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::disturbed::Disturbed;
+use crate::investigation::Investigation;
 use crate::open::failed_by_baseline;
 use crate::order::Place;
 use crate::{Counts, FieldChange, Labels, Record, RunRef, Status, Trigger, Verdict};
@@ -86,6 +87,9 @@ pub struct RunSummary {
     #[doc(hidden)]
     #[serde(skip)]
     pub disturbed: Disturbed,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub investigations: Vec<Investigation>,
 }
 
 impl RunSummary {
@@ -117,6 +121,7 @@ impl RunSummary {
             dirty: record.dirty,
             place: record.place(),
             disturbed: Disturbed::of(record),
+            investigations: record.investigations.clone(),
             is_decisive: record.trial_reasons().is_empty(),
             is_graded: record.rows.iter().any(|row| {
                 (row.verdict == Verdict::Pass && !row.rotating)

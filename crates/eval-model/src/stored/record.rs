@@ -6,6 +6,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{FORMAT, SCHEMA_VERSION, check_versions};
+use crate::investigation::Investigation;
 use crate::record::UnknownRecordFields;
 use crate::time::time_text;
 use crate::{
@@ -67,6 +68,8 @@ struct Additions {
     provenance: Labels,
     stages: Vec<Stage>,
     jobs: Vec<JobReport>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    investigations: Vec<Investigation>,
     #[serde(flatten)]
     unknown: Details,
 }
@@ -105,6 +108,7 @@ impl Serialize for Record {
             provenance: self.provenance.clone(),
             stages: self.stages.clone(),
             jobs: self.jobs.clone(),
+            investigations: self.investigations.clone(),
             unknown: self.unknown.owlet.clone(),
         };
         let stored = StoredRecord {
@@ -179,6 +183,7 @@ impl StoredRecord<'_> {
             build,
             stages: owlet.stages,
             jobs: owlet.jobs,
+            investigations: owlet.investigations,
             unknown: UnknownRecordFields {
                 top: self.unknown,
                 summary: summary.unknown,

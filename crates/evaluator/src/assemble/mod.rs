@@ -112,6 +112,24 @@ impl<'a> Assembly<'a> {
         &self.slots[index].rows
     }
 
+    /// Those of several jobs, and those that sum up whole groups of them.
+    pub(crate) fn rows_and_sums(&self, indices: &[usize]) -> Vec<Row> {
+        let mut rows: Vec<_> =
+            indices.iter().flat_map(|&index| self.rows(index)).cloned().collect();
+        if indices.iter().any(|&index| !self.plan.jobs[index].forms.across.is_empty()) {
+            let mut by_job = vec![&[][..]; self.slots.len()];
+            indices.iter().for_each(|&index| by_job[index] = self.rows(index));
+            let sums = sums::of(self.suite, self.plan, &by_job, &self.nested, self.rerun);
+            rows.extend(sums.into_iter().flat_map(|(_, rows)| rows));
+        }
+        rows
+    }
+
+    /// Whether a job was started, and not skipped.
+    pub(crate) fn has_run(&self, index: usize) -> bool {
+        self.slots[index].report.is_some()
+    }
+
     /// Whether a GPU was disturbed under a job's last attempt.
     pub(crate) fn is_disturbed(&self, index: usize) -> bool {
         let health = self.slots[index].report.as_ref().and_then(|job| Health::read(&job.details));

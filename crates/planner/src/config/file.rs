@@ -84,6 +84,15 @@ pub(super) struct SuiteFile {
     pub(super) retention: Field<RetentionFile>,
     /// How often a job is repeated when tonight's value looks like a step. The default is 0.
     pub(super) confirm: Field<u32>,
+    /// Lets `nightly` look for the commit behind a new failure or a far-off value.
+    pub(super) investigate: Field<InvestigateFile>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct InvestigateFile {
+    /// The most time that it takes each night, builds included. The default is 30; 0 turns it off.
+    pub(super) minutes: Field<f64>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

@@ -1,6 +1,7 @@
 //! From a suite's keys to its settings.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use decode::yaml::{Document, Fault};
 use eval_model::aliases::Aliases;
@@ -8,7 +9,7 @@ use eval_model::plan::Probe;
 use eval_model::suite::{Retention, Suite};
 use eval_model::{Labels, names};
 
-use super::file::{RetentionFile, SuiteFile};
+use super::file::{InvestigateFile, RetentionFile, SuiteFile};
 use super::overrides::{BaselinesFrom, Overrides};
 use crate::error::{is_absent, reading};
 use crate::field::{List, Table};
@@ -80,6 +81,7 @@ pub(super) fn settings(name: &str, file: &SuiteFile, set: &Labels, document: &Do
         tracks: file.tracks.checked(document, |name| is_branch_name(name), tracks_rule).cloned(),
         retention: file.retention.get().map(|file| retention(file, document)).unwrap_or_default(),
         confirm: file.confirm.checked(document, is_few, confirm_rule).copied().unwrap_or(0),
+        investigate: file.investigate.get().and_then(|file| time_to_investigate(file, document)),
         matrix_path: file.matrix.get().map(PathBuf::from).unwrap_or_default(),
         baselines_path: file.baselines.get().map(PathBuf::from),
         thresholds_path: file.thresholds.get().map(PathBuf::from),
@@ -95,6 +97,13 @@ pub(super) fn settings(name: &str, file: &SuiteFile, set: &Labels, document: &Do
         set: set.clone(),
         ..Suite::named(name)
     }
+}
+
+fn time_to_investigate(file: &InvestigateFile, document: &Document) -> Option<Duration> {
+    let rule = "`minutes` must be from 0 to 1440, a day";
+    let is_sound = |minutes: &f64| (0.0..=1440.0).contains(minutes);
+    let minutes = file.minutes.checked(document, is_sound, rule).copied().unwrap_or(30.0);
+    (minutes > 0.0).then(|| Duration::from_secs_f64(minutes * 60.0))
 }
 
 /// Reads the files that a suite names, but not its matrix.

@@ -129,6 +129,13 @@ impl Document {
         }
     }
 
+    /// This, and then `other`.
+    #[must_use]
+    pub fn followed_by(mut self, other: Self) -> Self {
+        self.blocks.extend(other.blocks);
+        Self { rest_url: self.rest_url.or(other.rest_url), ..self }
+    }
+
     /// The Markdown, never longer than `limit`. Each cut says how much is missing and where it is.
     pub fn render(&self, limit: Limit) -> String {
         let record = self.rest_url.as_deref().map(|url| link("the run's record", Some(url)));

@@ -1,32 +1,31 @@
 //! `owlet bisect`.
 
-mod bench;
 mod report;
 mod target;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::Context;
-use bisect::{Doubt, Outcome, Tree};
+use bisect::{Repository, Search};
 use eval_model::aliases::Aliases;
-use eval_model::plan::Job;
-use eval_model::suite::Suite;
-use eval_model::{History, names};
+use eval_model::investigation::Symptom;
+use eval_model::names;
+use paired::{Answer, Effort};
 use process::Interrupt;
 
-use self::bench::SuiteBench;
+use self::report::Found;
 use self::target::Target;
 use super::changes::source::Source;
 use crate::exit::Exit;
 use crate::origin::Kind;
+use crate::pairs::{self, Setting, Sides, SuiteBench};
+use crate::progress;
 use crate::run_flags::PlacementArgs;
 use crate::settings::{MatrixArgs, SuiteArgs};
-use crate::surroundings;
 
 /// Find the commit that broke or slowed a cell
 ///
 /// Each commit is checked out in a separate work tree, built by the suite's `setup` stages, and run
-/// as often as its noise demands. The matrix and baselines are those of your checkout, which is
+/// in turn with a good one as often as their noise demands. The matrix and baselines are those of your checkout, which is
 /// left alone. It exits 0 if it names a commit, and 1 if it cannot tell.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -61,10 +60,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(mut args: Args) -> anyhow::Result<Exit> {
-    let (config, suite) = args.suite.load(&args.matrix.overrides())?;
+    let (config, mut suite) = args.suite.load(&args.matrix.overrides())?;
     args.cell = Aliases::from(suite.aliases.clone()).current(&args.cell).unwrap_or(args.cell);
-    let work_dir = std::path::absolute(&args.work_dir).context("cannot use --work-dir")?;
-    let job = job_of(&suite, &args.cell, &work_dir)?;
     let mut target = match &args.good {
         Some(good) => Target::stated(args.metric.clone(), good),
         None => Target::of_history(
@@ -75,59 +72,62 @@ pub(crate) async fn run(mut args: Args) -> anyhow::Result<Exit> {
     };
     target.bad = args.bad.clone().unwrap_or(target.bad);
 
-    let interrupt = Interrupt::listen()?;
-    let origin = Kind::default().origin(false).await?;
-    let start = std::env::current_dir().context("cannot tell the current folder")?;
-    let tree = Tree::open(&start, &work_dir, (&target.good, &target.bad), &interrupt).await?;
-    report::print_start(&args.cell, &target, &suite);
-    let mut bench = SuiteBench {
+    SuiteBench::follow_aliases(&mut suite, &[&args.cell]);
+    let (interrupt, origin) = (&Interrupt::listen()?, &Kind::default().origin(false).await?);
+    let repository = pairs::repository(interrupt).await?;
+    let setting = Setting {
         suite: &suite,
-        job: job.id(),
-        is_alone: evaluator::can_select(&suite, &job, &args.cell),
-        cell: &args.cell,
-        metric: target.metric.as_deref(),
-        unit: None,
+        only: vec![names::split_key(&args.cell).0.to_owned()],
         placement: args.placement.placement(),
-        origin: &origin,
-        interrupt: &interrupt,
-        folder: tree.start(),
-        work_dir: &work_dir,
+        origin,
+        work_dir: &args.work_dir,
+        interrupt,
+        listener: &progress::print_builds,
     };
-    let (question, max_runs) = (target.question(), args.max_runs.into());
-    let mut outcome = bisect::search(&tree, &mut bench, question, max_runs).await;
-    if bench.is_alone && matches!(outcome, Ok(Outcome::CannotTell(Doubt::EndsAlike { .. }))) {
-        tell!("Alone, the cell is alike at both ends. Trying it within its whole job.");
-        bench.is_alone = false;
-        outcome = bisect::search(&tree, &mut bench, question, max_runs).await;
+    let mut bench = SuiteBench::new(Sides::new(setting, &repository)?, &suite, interrupt);
+    if let Some(job) = bench.job_of(&args.cell)?.filter(|job| job.rotating && suite.set.is_empty())
+    {
+        anyhow::bail!(
+            "the inputs of {} change each night; fix them with the --set of the failure's reproduction command",
+            job.entry
+        );
     }
-    if let Err(error) = tree.close().await {
-        caution!("{error}; `git worktree prune` clears what is left");
-    }
+    let symptom = target.symptom(&args.cell);
+    report::print_start(&symptom, &suite);
+    let found = search(&repository, &mut bench, &target, symptom, args.max_runs.into()).await;
+    bench.sides.close(interrupt).await;
     anyhow::ensure!(!interrupt.is_raised(), "the search was stopped before its end");
-    Ok(report::print_outcome(&outcome?, &bench, &target))
+    Ok(report::print(&found?, &target))
 }
 
-/// The job that gives `cell`. This also finds a faulty matrix before anything is built.
-fn job_of(suite: &Suite, cell: &str, work_dir: &Path) -> anyhow::Result<Job> {
-    let (entry, name) = names::split_key(cell);
-    let options = planner::PlanOptions {
-        work_dir: work_dir.to_owned(),
-        now: surroundings::now()?,
-        only: vec![entry.to_owned()],
-        ..planner::PlanOptions::default()
-    };
-    let plan = planner::plan(suite, &options, &History::default())
-        .with_context(|| format!("cannot run {cell}"))?;
-    let jobs = || plan.jobs.iter().filter(|job| job.entry == entry);
-    let job =
-        jobs().find(|job| name.unwrap_or_default().starts_with(&names::params_prefix(&job.params)));
-    let job = job.with_context(|| {
-        let prefix = jobs().next().map(|job| names::params_prefix(&job.params)).unwrap_or_default();
-        format!("no job gives the cell {cell}; write it in full, like {entry}::{prefix}<cell>")
-    })?;
-    anyhow::ensure!(
-        !job.rotating || !suite.set.is_empty(),
-        "the inputs of {entry} change each night; fix them with the --set of the failure's reproduction command"
-    );
-    Ok(job.clone())
+async fn search(
+    repository: &Repository,
+    bench: &mut SuiteBench<'_>,
+    target: &Target,
+    symptom: Symptom,
+    most_runs: usize,
+) -> anyhow::Result<Found> {
+    let mut range = repository.range(&target.good, &target.bad).await?;
+    let mut search =
+        Search { repository, bench, effort: Effort { most_runs, patience: most_runs, among: 1 } };
+    let (ends, answer) = search.ends(&range, &[symptom]).await?.remove(0);
+    match answer {
+        Answer::Worse => {}
+        Answer::Unavailable(side, why) => {
+            let commit = repository.commit([&range.good[0], &range.bad][side as usize]).await?;
+            return Ok(Found::Unavailable(commit, why));
+        }
+        Answer::Alike | Answer::CannotTell => return Ok(Found::EndsAlike(ends)),
+    }
+    Ok(match search.narrow(&mut range, std::slice::from_ref(&ends), &mut [true]).await? {
+        bisect::Outcome::Skipped => Found::Among(repository.commits(&range).await?),
+        bisect::Outcome::NoGood(commit, why) => Found::Unavailable(commit, why),
+        bisect::Outcome::Checked { commit, mut answers, .. } => match answers.remove(0) {
+            // With no history, only the ends say which way it must move.
+            (shown, Answer::Worse) if shown.share_of(&ends) > 0.0 => {
+                Found::Culprit { commit, share: shown.share_of(&ends), shown }
+            }
+            (shown, _) => Found::NotConfirmed(commit, shown),
+        },
+    })
 }

@@ -1,7 +1,7 @@
 //! What to look for, and between which commits.
 
 use anyhow::{Context, bail};
-use bisect::Question;
+use eval_model::investigation::{Step, Symptom};
 use eval_model::{Excuse, FieldChange, History, RunRef, Shape, ShiftState, Verdict};
 
 use crate::past::Judged;
@@ -13,7 +13,8 @@ pub(super) struct Target {
     pub(super) metric: Option<String>,
     pub(super) good: String,
     pub(super) bad: String,
-    rises: Option<bool>,
+    step: Option<Step>,
+    unit: Option<String>,
     /// What else changed between the two runs.
     pub(super) coincides: Vec<FieldChange>,
 }
@@ -24,7 +25,8 @@ impl Target {
             metric,
             good: good.to_owned(),
             bad: "HEAD".to_owned(),
-            rises: None,
+            step: None,
+            unit: None,
             coincides: Vec::new(),
         }
     }
@@ -85,7 +87,8 @@ impl Target {
         )?;
         Ok(Self {
             metric: Some(shift.metric.clone()),
-            rises: Some(shift.after > shift.before),
+            step: Some(Step { before: shift.before, after: shift.after, noise: shift.noise }),
+            unit: shift.unit.clone(),
             ..range
         })
     }
@@ -100,17 +103,15 @@ impl Target {
             metric: None,
             good: commit(good)?,
             bad: commit(bad)?,
-            rises: None,
+            step: None,
+            unit: None,
             coincides: coincides.to_vec(),
         })
     }
 
-    pub(super) fn question(&self) -> Question {
-        if self.metric.is_some() {
-            Question::Level { rises: self.rises }
-        } else {
-            Question::Failure
-        }
+    pub(super) fn symptom(&self, cell: &str) -> Symptom {
+        let (metric, unit) = (self.metric.clone(), self.unit.clone());
+        Symptom { key: cell.to_owned(), metric, unit, step: self.step, ..Symptom::default() }
     }
 }
 

@@ -12,6 +12,11 @@ pub(super) fn work_dir(out_dir: &Path, suite: &str) -> PathBuf {
     out_dir.join("work").join(suite)
 }
 
+/// For the work trees and logs of its last investigation.
+pub(super) fn investigation_dir(out_dir: &Path, suite: &str) -> PathBuf {
+    out_dir.join("work").join(".investigation").join(suite)
+}
+
 /// Two runs of one suite in one folder would replace each other's record.
 pub(super) fn claim(out_dir: &Path, suite: &str) -> anyhow::Result<File> {
     files::check_folder_writable(&out_dir.join("work"))?;

@@ -2,6 +2,7 @@
 
 mod folder;
 mod handed_over;
+mod investigate;
 mod records;
 
 use std::fs;
@@ -12,15 +13,17 @@ use eval_core::state::SuiteState;
 use eval_model::suite::Retention;
 use eval_model::{FailureKind, History, Record, Row};
 use evaluator::Origin;
+use process::Interrupt;
 use publisher::Keeping;
 
+use self::investigate::Inquiry;
 use self::records::Records;
 use super::{alert, dashboard, publish};
 use crate::conclude::conclude;
 use crate::exit::{Exit, Steps};
 use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs, Store};
 use crate::run_flags::{Chosen, RunFlags};
-use crate::{ci, output};
+use crate::{ci, output, summary, surroundings};
 
 /// Run a suite, publish its record, update its issue and build the dashboard
 #[derive(clap::Args)]
@@ -62,19 +65,38 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         Some(None) => Some(History::default()),
         None => None,
     };
-    let record = match &args.from {
+    let mut record = match &args.from {
         Some(_) => night.left_by_the_gpu_job(history.as_ref())?,
         None => night.evaluate(history.as_ref()).await?,
     };
-    let past = history.map(|history| Judged::with(history, suite, &record)).transpose()?;
+    let mut past = history.map(|history| Judged::with(history, suite, &record)).transpose()?;
     steps.judged(conclude(&record, &night.records.latest(), suite, past.as_ref()));
-    if !night.publishes() || night.was_interrupted(&record) {
+    if night.publishes() && night.was_interrupted(&record) {
         return Ok(steps.exit());
     }
 
+    // The record is safe before the search for its causes starts.
     let store = store.flatten();
-    let is_stored =
-        steps.keep(night.publish(store.as_ref(), &record, past.as_ref()).await).unwrap_or(false);
+    let publish = async |steps: &mut Steps, record: &Record, past: Option<&Judged>| {
+        night.publishes()
+            && steps.keep(night.publish(store.as_ref(), record, past).await).unwrap_or(false)
+    };
+    let mut is_stored = publish(&mut steps, &record, past.as_ref()).await;
+    if let Some(judged) = past.take_if(|_| args.from.is_none() && suite.investigate.is_some()) {
+        let interrupt = Interrupt::listen()?;
+        let past = past.insert(night.investigate(&mut record, judged, &interrupt).await?);
+        if interrupt.is_raised() {
+            night.tell_how_to_go_on("The search was stopped. To publish what it found, and alert");
+            steps.judged(Exit::Broken);
+            return Ok(steps.exit());
+        }
+        if !record.investigations.is_empty() {
+            is_stored = publish(&mut steps, &record, Some(past)).await;
+        }
+    }
+    if !night.publishes() {
+        return Ok(steps.exit());
+    }
     let branch = store.as_ref().map(|store| &store.branch);
     steps.keep(alert::alert(suite, &record, past.as_ref(), branch).await);
     // With no history to show, the old site stays.
@@ -164,10 +186,46 @@ impl<'a> Night<'a> {
         let is_stop = |row: &Row| row.failure == Some(FailureKind::Interrupted);
         let interrupted = self.args.from.is_none() && record.rows.iter().any(is_stop);
         if interrupted {
-            let folder = self.out_dir.display();
-            tell!("Nothing was published. To publish this run as it is, add --from {folder}");
+            self.tell_how_to_go_on("Nothing was published. To publish this run as it is");
         }
         interrupted
+    }
+
+    fn tell_how_to_go_on(&self, purpose: &str) {
+        tell!("{purpose}, add --from {}", self.out_dir.display());
+    }
+
+    /// Adds what it finds to the record, and to its file. No verdict changes.
+    async fn investigate(
+        &self,
+        record: &mut Record,
+        past: Judged,
+        interrupt: &Interrupt,
+    ) -> anyhow::Result<Judged> {
+        let suite = &self.chosen.suite;
+        let inquiry = Inquiry {
+            suite,
+            placement: self.args.run.placement.placement(),
+            origin: &self.origin,
+            work_dir: &folder::investigation_dir(self.out_dir, &suite.name),
+            interrupt,
+        };
+        record.investigations = inquiry.run(record, &past).await;
+        if record.investigations.is_empty() {
+            return Ok(past);
+        }
+        evaluator::conceal::record(
+            record,
+            &evaluator::conceal::with_suite(surroundings::secrets(), suite),
+        );
+        summary::causes(&record.investigations);
+        // That costs the evidence, but must not cost the alert.
+        if let Err(error) = evaluator::files::write_record(&self.records.latest(), record) {
+            caution!("{error:#}");
+        }
+        let mut history = past.history;
+        history.note(&record.investigations);
+        Judged::of(history, suite)
     }
 
     /// Publishes the record, and any that an earlier night could not. Says whether it is now on the

@@ -1,28 +1,25 @@
 //! `owlet ab`.
 
-mod sides;
-mod turns;
-
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
-use bisect::Tree;
 use eval_model::paired::Paired;
 use eval_model::suite::Suite;
 use eval_model::{Better, Metric, Policy};
+use evaluator::{Selection, Turns};
 use paired::{Rules, Trial};
 use process::Interrupt;
-use reports::markdown::{Document, Limit, text};
+use reports::markdown::Limit;
 
-use self::sides::{Checkout, Sides};
-use super::report::comment;
+use super::report::{add_to_summary, comment};
 use crate::exit::{Exit, Steps};
 use crate::origin::Kind;
-use crate::output;
+use crate::pairs::{self, Setting, Sides};
 use crate::run_flags::PlacementArgs;
 use crate::settings::{MatrixArgs, SuiteArgs};
+use crate::{output, progress};
 
 /// Run two commits in turn, until it is known what the second breaks or slows
 ///
@@ -79,36 +76,24 @@ fn positive(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let mut trees = Vec::new();
-    let measured = measure(&args, &mut trees).await;
-    for tree in trees {
-        if let Err(error) = tree.close().await {
-            caution!("{error}; `git worktree prune` clears what is left");
-        }
-    }
     let mut steps = Steps::default();
-    let report = match measured {
-        Ok((paired, names)) => {
-            let report = reports::paired(&paired, names.each_ref().map(String::as_str));
-            output::data(&if args.json {
-                serde_json::to_string_pretty(&paired)? + "\n"
-            } else {
-                report.render(Limit::NONE)
-            });
-            let unless_blamed =
-                if paired.unmeasured.is_empty() { Exit::Success } else { Exit::Broken };
-            steps.judged(if paired.blames_the_head() { Exit::Failed } else { unless_blamed });
-            report
-        }
-        // An earlier push's comment must not stand for this one.
-        Err(error) => {
-            let mut report = Document::new(None);
-            report.text("## This change could not be measured");
-            report.text(text(&format!("{error:#}")));
-            steps.keep::<()>(Err(error));
-            report
-        }
-    };
+    // An earlier push's comment must not stand for this one, so there is always a report.
+    let paired = measure(&args).await.unwrap_or_else(|error| {
+        let why = output::masked(&format!("{error:#}"));
+        steps.keep::<()>(Err(error));
+        Paired { unmeasured: vec![why], ..Paired::default() }
+    });
+    let report = reports::paired(&paired);
+    if args.json {
+        output::data(&(serde_json::to_string_pretty(&paired)? + "\n"));
+    } else if paired.runs > 0 {
+        output::data(&report.render(Limit::NONE));
+    }
+    let unless_blamed = if paired.unmeasured.is_empty() { Exit::Success } else { Exit::Broken };
+    steps.judged(if paired.blames_the_head() { Exit::Failed } else { unless_blamed });
+    if let Err(error) = add_to_summary(&report) {
+        caution!("{error:#}");
+    }
     if let Some(number) = args.pr {
         let commented = comment(number.get(), &report).await;
         steps.keep(commented.with_context(|| format!("cannot comment on pull request #{number}")));
@@ -116,57 +101,56 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     Ok(steps.exit())
 }
 
-/// The result, and what the sides are called. The caller closes `trees`, whatever comes of it.
-async fn measure(args: &Args, trees: &mut Vec<Tree>) -> anyhow::Result<(Paired, [String; 2])> {
-    let suite = for_pairs(args.suite.load(&args.matrix.overrides())?.1);
-    let placement = args.placement.placement();
-    anyhow::ensure!(
-        !placement.on_slurm,
-        "Slurm may give the two sides different nodes; start `owlet ab` within one allocation, as with `srun`"
-    );
-    let work_dir = std::path::absolute(&args.work_dir).context("cannot use --work-dir")?;
-    let units = turns::units(&suite, &args.only, &work_dir)?;
-
-    let interrupt = Interrupt::listen()?;
-    let start = std::env::current_dir().context("cannot tell the current folder")?;
-    let mut checkouts = [0, 1].map(|_| Checkout::new("the checkout".to_owned(), start.clone()));
-    for (checkout, name) in checkouts.iter_mut().zip([Some(&args.base), args.head.as_ref()]) {
-        let Some(name) = name else { continue };
-        let (tree, commit) = Tree::at(&start, &work_dir, name, &interrupt).await?;
-        *checkout = Checkout::new(commit.to_string(), tree.start());
-        trees.push(tree);
+async fn measure(args: &Args) -> anyhow::Result<Paired> {
+    let suite = &for_pairs(args.suite.load(&args.matrix.overrides())?.1);
+    let (interrupt, origin) = (&Interrupt::listen()?, &Kind::default().origin(false).await?);
+    let repository = pairs::repository(interrupt).await?;
+    let mut commits = vec![repository.commit(&args.base).await?];
+    if let Some(head) = &args.head {
+        commits.push(repository.commit(head).await?);
     }
-    let names = checkouts.each_ref().map(|checkout| checkout.name.clone());
-    tell!("Comparing {} with {}", names[1], names[0]);
-
-    if !trees[0].leads_to(args.head.as_deref().unwrap_or("HEAD")).await {
+    if !repository.leads(&commits[0].id, args.head.as_deref().unwrap_or("HEAD")).await {
         caution!(
             "the base has commits that the head lacks, and they count too; for the head's own change, give their `git merge-base`"
         );
     }
-
-    let origin = &Kind::default().origin(false).await?;
-    let mut sides = Sides {
-        suite: &suite,
-        checkouts,
-        placement,
+    let setting = Setting {
+        suite,
+        only: args.only.clone(),
+        placement: args.placement.placement(),
         origin,
-        interrupt: &interrupt,
-        work_dir: &work_dir,
+        work_dir: &args.work_dir,
+        interrupt,
+        listener: &progress::print_rounds,
     };
+    let mut sides = Sides::new(setting, &repository)?;
+    let paired = take_turns(args, suite, &mut sides, &commits.iter().collect::<Vec<_>>()).await;
+    sides.close(interrupt).await;
+    paired
+}
+
+/// With one commit, the head is the checkout.
+async fn take_turns(
+    args: &Args,
+    suite: &Suite,
+    sides: &mut Sides<'_>,
+    commits: &[&bisect::Commit],
+) -> anyhow::Result<Paired> {
+    let checkouts = sides.check_out(commits).await?;
+    let (base, head) = (&checkouts[0], checkouts.get(1).unwrap_or(sides.pairing.home()));
+    tell!("Comparing {} with {}", head.name, base.name);
     let mut trial = Trial::new(Rules {
         most_runs: args.max_runs.into(),
         margin_percent: args.margin,
         thresholds: &suite.thresholds,
     });
-    turns::take(
-        &mut sides,
-        &units,
-        &mut trial,
-        Duration::from_secs_f64(args.budget_minutes * 60.0),
-    )
-    .await?;
-    let paired = trial.conclude();
+    let turns = Turns {
+        selection: Selection { only: args.only.clone(), ..Selection::default() },
+        entry: None,
+        budget: Some(Duration::from_secs_f64(args.budget_minutes * 60.0)),
+    };
+    sides.pairing.run([base, head], &turns, &mut trial).await?;
+    let paired = Paired { base: base.name.clone(), head: head.name.clone(), ..trial.conclude() };
     let why = paired.other_failures.iter().map(|it| format!("{}: {}", it.key, it.reason));
     let why = why.chain(paired.comparison.not_compared.iter().map(|it| it.reason.clone())).next();
     anyhow::ensure!(
@@ -174,12 +158,11 @@ async fn measure(args: &Args, trees: &mut Vec<Tree>) -> anyhow::Result<(Paired, 
         "no cell was checked on both sides; {}",
         why.unwrap_or(format!("see the logs in {}", args.work_dir.display()))
     );
-    Ok((paired, names))
+    Ok(paired)
 }
 
-/// The pairs judge speed, so no bound on it does. What only describes a night is not asked for.
+/// The pairs judge speed, so no bound on it does.
 fn for_pairs(mut suite: Suite) -> Suite {
-    (suite.confirm, suite.toolchain, suite.provenance) = (0, Vec::new(), Vec::new());
     for baseline in suite.baselines.values_mut() {
         for (name, gate) in &mut baseline.metrics {
             let mut like = Metric::new(0);

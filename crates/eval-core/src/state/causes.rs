@@ -1,0 +1,162 @@
+//! What investigations have shown, and which finding or failure each explains.
+
+use std::collections::{HashMap, HashSet};
+
+use eval_model::investigation::{Investigation, Symptom};
+use eval_model::open::Regression;
+use eval_model::{FailingSince, Finding, History, IndexMap, MoveKind, RunSummary, ShiftState};
+
+use super::SuiteState;
+
+/// For this many runs, paired runs alone keep a regression open. By then the detector has seen it,
+/// or the stored findings hold it.
+const RUNS_ON_PROOF: usize = 14;
+
+/// A cell's key, and its metric unless it is a failure.
+type Series<'a> = (&'a str, Option<&'a str>);
+
+/// One symptom's part in an investigation.
+#[derive(Clone, Copy)]
+pub(super) struct Known<'a> {
+    pub(super) found: &'a Investigation,
+    pub(super) symptom: &'a Symptom,
+}
+
+/// The latest word on each onset of each series, oldest first.
+pub(super) struct Causes<'a> {
+    history: &'a History,
+    by_series: IndexMap<Series<'a>, Vec<Known<'a>>>,
+}
+
+impl<'a> Causes<'a> {
+    pub(super) fn of(history: &'a History) -> Self {
+        let recorded = history.runs().iter().flat_map(|run| &run.investigations);
+        let mut by_series = IndexMap::<_, Vec<Known>>::new();
+        for found in history.carried.investigations.iter().chain(recorded) {
+            for symptom in &found.symptoms {
+                let series = (history.current_key(&symptom.key), symptom.metric.as_deref());
+                let all = by_series.entry(series).or_default();
+                match all.iter_mut().find(|known| known.found.first_bad.id == found.first_bad.id) {
+                    Some(known) if known.found.as_of > found.as_of => {}
+                    Some(known) => *known = Known { found, symptom },
+                    None => all.push(Known { found, symptom }),
+                }
+            }
+        }
+        Self { history, by_series }
+    }
+
+    pub(super) fn of_series(
+        &self,
+        key: &str,
+        metric: Option<&str>,
+    ) -> impl DoubleEndedIterator<Item = Known<'a>> {
+        let by_series: &IndexMap<Series<'_>, _> = &self.by_series;
+        let all = by_series.get(&(self.history.current_key(key), metric)).cloned();
+        all.unwrap_or_default().into_iter()
+    }
+
+    /// The regressions that were open, and those that paired runs have proven since.
+    pub(super) fn regressions(&self) -> Vec<Regression> {
+        let (runs, carried) = (self.history.runs(), &self.history.carried.regressions);
+        let recent = &runs[runs.len().saturating_sub(RUNS_ON_PROOF)..];
+        let stored: HashSet<_> = carried
+            .iter()
+            .map(|it| (self.history.current_key(&it.key), &it.metric, &it.runs[1].0))
+            .collect();
+        let proven = self.by_series.iter().filter_map(|(&(key, _), all)| {
+            let Known { found, symptom } = *all.last().filter(|it| it.found.blames_the_code())?;
+            let began = recent.iter().find(|run| run.run.id == found.first_bad.id)?;
+            let is_stored = stored.contains(&(key, symptom.metric.as_ref()?, &found.first_bad.id));
+            regression(found, symptom, began).filter(|_| !is_stored)
+        });
+        carried.iter().cloned().chain(proven).collect()
+    }
+
+    /// That of a finding's series: the first whose runs overlap its own, or else a later proof.
+    pub(super) fn of_shift(&self, finding: &Finding, key: &str, metric: &str) -> Option<Known<'a>> {
+        let all = || self.of_series(key, Some(metric));
+        let later = || all().filter(|it| it.found.as_of > finding.last_good.generated_at);
+        let overlaps =
+            |it: &Known| it.found.last_good.generated_at < finding.first_bad.generated_at;
+        let proof =
+            || later().find(|it| it.found.blames_the_code() && (overlaps(it) || finding.is_open()));
+        proof().or_else(|| later().rfind(overlaps))
+    }
+
+    pub(super) fn of_failure(&self, since: &FailingSince) -> Option<Known<'a>> {
+        let good = since.last_good.as_ref();
+        // Once its first runs are pruned, a streak seems to begin later.
+        let is_its = |it: &Known| good.is_none_or(|good| it.found.last_good.id == good.id);
+        self.of_series(&since.key, None).rfind(is_its)
+    }
+
+    /// Tells each finding and failure its cause, and keeps those of what is open.
+    pub(super) fn explain(&self, state: &mut SuiteState) {
+        if self.by_series.is_empty() {
+            return;
+        }
+        let mut open = Vec::new();
+        for finding in &mut state.analysis.findings {
+            let shifts = finding.shifts.iter().filter(|shift| shift.kind == MoveKind::Regression);
+            let known = |shift: &eval_model::Shift| {
+                let known = self.of_shift(finding, &shift.key, &shift.metric)?;
+                open.extend((shift.state == ShiftState::Open).then_some(known));
+                Some(known)
+            };
+            finding.investigations = gathered(shifts.filter_map(known));
+            let culprit = finding.investigations.iter().find_map(Investigation::culprit);
+            finding.culprit = culprit.map(str::to_owned);
+        }
+        let standing = state.standing.iter_mut().map(|earlier| &mut earlier.since);
+        for since in state.analysis.failing.iter_mut().chain(standing) {
+            let Some(known) = self.of_failure(since) else { continue };
+            since.culprit = known.found.culprit().map(str::to_owned);
+            since.investigation = Some(known.found.about(vec![known.symptom.clone()]).into());
+            open.push(known);
+        }
+        state.open.investigations = gathered(open);
+        let tonight = self.history.runs().last().map(|run| &run.investigations);
+        state.investigated = tonight.cloned().unwrap_or_default();
+    }
+}
+
+fn regression(found: &Investigation, symptom: &Symptom, began: &RunSummary) -> Option<Regression> {
+    let (step, shown) = (symptom.step?, symptom.evidence?);
+    // The pairs know the size better than one night does, unless a commit explains only a part.
+    let size = shown.percent.map_or(shown.after - shown.before, |size| step.before * size / 100.0);
+    let after = if found.culprit().is_some() && found.note.is_some() {
+        step.after
+    } else {
+        step.before + size
+    };
+    let conditions = began.conditions.clone();
+    Some(Regression {
+        key: symptom.key.clone(),
+        metric: symptom.metric.clone()?,
+        unit: symptom.unit.clone(),
+        shape: eval_model::Shape::Step,
+        before: step.before,
+        after,
+        noise: step.noise,
+        evidence: (after - step.before).abs() / step.noise.max(size.abs() / 100.0),
+        conditions: [conditions.device, conditions.power_mode, conditions.measurement],
+        runs: [&found.last_good, &found.first_bad]
+            .map(|run| (run.id.clone(), run.generated_at, run.commit.clone())),
+        coincides: Vec::new(),
+    })
+}
+
+/// Each investigation once, with only these of its symptoms.
+fn gathered<'a>(all: impl IntoIterator<Item = Known<'a>>) -> Vec<Investigation> {
+    let (mut gathered, mut places) = (Vec::<Investigation>::new(), HashMap::new());
+    for Known { found, symptom } in all {
+        let identity = (found.cause, &found.range, &found.note, &found.first_bad.id);
+        let place = *places.entry(identity).or_insert(gathered.len());
+        if place == gathered.len() {
+            gathered.push(found.about(Vec::new()));
+        }
+        gathered[place].symptoms.push(symptom.clone());
+    }
+    gathered
+}
