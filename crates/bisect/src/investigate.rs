@@ -8,6 +8,8 @@ use paired::{Answer, Effort, Side};
 
 use crate::{Bench, Commit, Outcome, Repository, Search};
 
+const SAME_COMMIT: &str = "both runs tested the same commit";
+
 /// Takes each lead, whose symptoms are of one job, as far as it can. What it did not get to is left
 /// out. `settings` are the suite's own files.
 pub async fn investigate<B: Bench>(
@@ -71,6 +73,13 @@ impl<B: Bench> Night<'_, B> {
     async fn compare_ends(&mut self, lead: &mut Investigation) -> Result<(), B::Error> {
         let repository = self.search.repository;
         let is_empty = lead.range.good[0] == lead.range.bad;
+        // A failure is still worth its builds, which tell a flaky cell from a broken machine.
+        if is_empty && lead.symptoms.iter().all(|symptom| symptom.metric.is_some()) {
+            for symptom in lead.symptoms.clone() {
+                self.conclude(lead, Cause::Machine, Some(SAME_COMMIT.to_owned()), symptom);
+            }
+            return Ok(());
+        }
         if !is_empty {
             lead.range = repository.range(&lead.range.good[0], &lead.range.bad).await?;
         }
@@ -80,9 +89,7 @@ impl<B: Bench> Night<'_, B> {
         let (mut proven, mut undecided) = (Vec::new(), Vec::new());
         for (rank, (symptom, answer)) in answers.into_iter().enumerate() {
             let (cause, note) = match answer {
-                Answer::Worse if is_empty => {
-                    (Cause::Unknown, "both runs tested the same commit".to_owned())
-                }
+                Answer::Worse if is_empty => (Cause::Unknown, SAME_COMMIT.to_owned()),
                 Answer::Worse => {
                     proven.push(symptom);
                     continue;

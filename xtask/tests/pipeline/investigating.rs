@@ -95,6 +95,14 @@ fn a_machine_that_is_slow_or_faulty_for_the_old_commit_too_blames_none() {
 }
 
 #[test]
+fn a_slow_night_on_the_same_commit_builds_nothing() {
+    let project = project("investigate: {}");
+    project.write("load", "12").write("hook", "touch $HOME/pid");
+    nightly(&project, 5).exits(0).says("both runs tested the same commit");
+    assert!(!project.path("pid").exists());
+}
+
+#[test]
 fn a_failure_that_does_not_recur_is_still_red() {
     let project = project("investigate: {}");
     change(&project, "harmless", "");
