@@ -147,6 +147,8 @@ pub struct Comparison {
     pub moves: Vec<Move>,
     /// What could not be compared, and why.
     pub not_compared: Vec<NotCompared>,
+    /// How many further moves reached the default threshold, but are usual for their series.
+    pub within_noise: usize,
     /// How many metrics were compared.
     pub compared: usize,
 }

@@ -1,6 +1,7 @@
 //! What differs between a run and the runs before it.
 
 mod rule;
+mod usual;
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,6 +11,7 @@ use eval_model::{
 };
 
 use crate::flaws;
+pub use usual::drop_usual_moves;
 
 /// Compares any two records, whatever their devices and triggers.
 ///
@@ -48,7 +50,8 @@ pub fn compare_with_aliases(
 
 /// Compares the newest run with the past: each cell with the last scheduled run that measured it
 /// on the same device, in the same power mode and by the same method. A night is never compared
-/// with an attempt of itself.
+/// with an attempt of itself. Where a metric has no threshold, a move that is usual for its series
+/// is only counted.
 pub fn what_changed(history: &History, thresholds: &Thresholds) -> Comparison {
     let newest = history.runs().len().checked_sub(1);
     newest.map(|run| what_changed_at(history, run, thresholds)).unwrap_or_default()
@@ -110,6 +113,7 @@ impl Comparer<'_> {
             found.renames = aliases::suggest(&found.lost, &found.gained, &kept);
         }
         self.compare_values(&mut found);
+        usual::drop_usual_before(self.run, &mut found, self.history, self.thresholds);
         found.flips.sort_by_key(|flip| std::cmp::Reverse(flip.after));
         let size = |counted: &Move| counted.percent.map_or(f64::INFINITY, f64::abs);
         found.moves.sort_by(|a, b| {

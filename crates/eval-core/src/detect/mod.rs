@@ -12,7 +12,7 @@ pub(crate) mod failures;
 mod findings;
 mod fit;
 pub(crate) mod nights;
-mod noise;
+pub(crate) mod noise;
 mod remembered;
 mod series;
 mod shifts;

@@ -11,7 +11,7 @@ const BLOCK: usize = 12;
 
 /// Finite values on the working scale: logarithms, or shares of the usual magnitude if any is zero
 /// or the signs differ. The order of values is kept.
-pub(super) fn rescale(values: &[f64]) -> Vec<f64> {
+pub(crate) fn rescale(values: &[f64]) -> Vec<f64> {
     if values.iter().all(|&value| value > 0.0) {
         return values.iter().map(|value| value.ln()).collect();
     }
@@ -30,7 +30,7 @@ pub(super) fn middle(values: &[f64]) -> f64 {
 }
 
 /// The sizes of the moves from each night to the next.
-pub(super) fn moves(values: &[f64]) -> impl Iterator<Item = f64> {
+pub(crate) fn moves(values: &[f64]) -> impl Iterator<Item = f64> {
     values.windows(2).map(|pair| (pair[1] - pair[0]).abs())
 }
 
@@ -52,7 +52,7 @@ pub(super) fn of_moves(moves: &mut [f64]) -> f64 {
 }
 
 /// The noise of one stretch.
-pub(super) fn of(values: &[f64]) -> f64 {
+pub(crate) fn of(values: &[f64]) -> f64 {
     of_moves(&mut moves(values).collect::<Vec<_>>())
 }
 

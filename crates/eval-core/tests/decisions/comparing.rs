@@ -1,4 +1,4 @@
-use owlet_eval_core::compare::compare_with_aliases;
+use owlet_eval_core::compare::{compare_with_aliases, drop_usual_moves};
 use owlet_eval_core::{
     Comparison, FailureKind, Flip, History, Metric, MoveKind, Record, Row, Thresholds, Trigger,
     Verdict, compare, what_changed,
@@ -230,4 +230,37 @@ fn a_new_host_is_a_change_unless_hosts_rotate() {
     for no_news in ["aaaa", "aaa?", "abc", "abcde", "aabbaaaab"] {
         assert!(!is_marked(no_news), "{no_news}");
     }
+}
+
+/// Flips between 10 and 12.
+fn restless(nights: i64) -> impl Iterator<Item = Record> {
+    (0..nights).map(|n| timed(n, if n % 3 == 0 { 12.0 } else { 10.0 } + 0.01 * n as f64))
+}
+
+#[test]
+fn a_move_that_is_usual_for_its_series_is_only_counted() {
+    let after = |nights, value| {
+        let changed = tonight(restless(nights).chain([timed(nights, value)]));
+        (changed.moves.len(), changed.within_noise)
+    };
+    assert_eq!(after(21, 12.2), (0, 1));
+    assert_eq!(after(21, 20.0), (1, 0), "a larger move");
+    assert_eq!(after(22, 14.4), (1, 0), "as large a move, but to a new level");
+    assert_eq!(after(6, 12.2), (1, 0), "too little history");
+    let one_spike = (0..20).map(|n| timed(n, if n == 9 { 12.0 } else { 10.0 }));
+    assert_eq!(tonight(one_spike.chain([timed(20, 12.0)])).moves.len(), 1);
+}
+
+#[test]
+fn a_history_tells_the_noise_of_any_two_records_unless_the_user_set_a_size_or_a_gate() {
+    let mut history = History::default();
+    restless(21).for_each(|record| history.push(record));
+    let listed = |threshold| {
+        let thresholds = serde_json::from_value(json!({"time": threshold})).unwrap();
+        let mut changed = compare(&timed(30, 10.0), &timed(31, 12.0), &thresholds);
+        drop_usual_moves(&mut changed, &history, &thresholds);
+        changed.moves.len()
+    };
+    let thresholds = [json!({"across_parts": true}), json!({"pct": 10}), json!({"gated": true})];
+    assert_eq!(thresholds.map(listed), [0, 1, 1]);
 }
