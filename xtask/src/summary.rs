@@ -115,6 +115,7 @@ fn still_open(state: &SuiteState) {
             );
         }
     }
+    first_few(state.open_findings(), "finding", |it| say!("    {}: {}", it.id, it.title));
 }
 
 /// Prints at most [`MOST_LINES`] items, and counts the rest.
@@ -187,8 +188,10 @@ fn changes(comparison: &Comparison) {
     lines.extend(whole_run.map(|item| format!("not compared: {}", item.reason)));
 
     if lines.is_empty() {
-        return say!("Nothing changed since the run of {}.", against.date());
+        say!("Nothing changed since the run of {}.", against.date());
+    } else {
+        say!("Changed since the run of {}:", against.date());
+        first_few(lines, "change", |line| say!("    {line}"));
     }
-    say!("Changed since the run of {}:", against.date());
-    first_few(lines, "change", |line| say!("    {line}"));
+    comparison.noise_in_words().iter().for_each(|line| say!("    {line}"));
 }

@@ -61,6 +61,63 @@ fn changes_prints_findings_and_failures_and_exits_0() {
     );
 }
 
+/// A folder `results` with 40 nights of `gemm::bf16/0` to `gemm::f32/5`, and of `gemm::restless`.
+fn with_families(level: fn(&str, usize) -> f64) -> Project {
+    let project = Project::new();
+    for night in 0..40 {
+        let cells = (0..12).map(|n| format!("{}/{}", ["bf16", "f32"][n / 6], n % 6));
+        let rows = cells.chain(["restless".to_owned()]).enumerate().map(|(n, cell)| {
+            let wobble = [0.02, -0.03, 0.0, 0.04, -0.01][(night + n * n) % 5];
+            let flip = if cell == "restless" && night % 2 == 1 { 3.0 } else { 0.0 };
+            let time = Metric::new(level(&cell, night) + wobble + flip).with_unit("ms");
+            let mut row = Row::new("gemm", Some(cell), Verdict::Pass);
+            row.metrics.insert("time".into(), time);
+            row
+        });
+        let time = Timestamp::from_second(1_767_247_200 + night as i64 * 86_400).unwrap();
+        let mut record = Record::new("nightly", time, rows.collect());
+        record.machine.host = Some(if night % 4 == 1 { "old" } else { "new" }.into());
+        project.write(&format!("results/{}.json", record.date()), record.to_json());
+    }
+    project
+}
+
+#[test]
+fn a_family_is_named_wherever_it_is_shown_and_accepted_by_its_id() {
+    const TITLE: &str = "all 6 `bf16` cells of `gemm`, +4.0%";
+    let project = with_families(|cell, night| match (cell, night) {
+        ("f32/0", 30..) => 20.0,
+        (_, 20..) if cell.starts_with("bf16") => 10.4,
+        _ => 10.0,
+    });
+    project.owlet("changes --results-dir results").says(&format!("Finding 2026-01-21: {TITLE}"));
+    let alarms = changes(&project, "--results-dir results --replay")["alarms"].take();
+    assert_eq!(alarms.as_array().unwrap().len(), 2);
+    assert_eq!(
+        (&alarms[0]["novelty"], &alarms[0]["scope"]["part"]),
+        (&json!("new"), &json!("bf16"))
+    );
+    project.owlet("dashboard --results-dir results --out-dir site").exits(0);
+    let page = project.read("site/suites/nightly/index.html");
+    assert!(page.contains("all 6 <code>bf16</code> cells of <code>gemm</code>, +4.0%"), "{page}");
+    assert!(page.contains("1 metric moved within its usual noise."), "{page}");
+
+    project.owlet("acknowledge --finding 2026-01-21 --reason known --results-dir results").exits(0);
+    project.owlet("changes --results-dir results").says("2 findings, 1 open").says(TITLE);
+}
+
+#[test]
+fn two_runners_are_one_finding_with_the_field_that_explains_them() {
+    let project = with_families(|_, night| if night % 4 == 1 { 12.0 } else { 10.0 });
+    project
+        .owlet("changes --results-dir results")
+        .says("1 finding, 1 open")
+        .says("alternating between two levels")
+        .says("host is new on the first, and old on the second");
+    project.owlet("acknowledge --all --reason known --results-dir results").exits(0);
+    project.owlet("changes --results-dir results").says("1 finding, 0 open");
+}
+
 #[test]
 fn a_missing_history_is_never_called_unchanged() {
     let project = with_history(&[1.0; 3]);
@@ -119,7 +176,7 @@ fn an_acknowledged_regression_closes_and_a_further_one_opens() {
         project.owlet(&format!("acknowledge {what} --results-dir results --reason 'a: #known'"))
     };
     acknowledge("e::aa").exits(2).says("did you mean `e::a`?");
-    acknowledge("e::a --metric typo").exits(2).says("e::a  time  since 2026-01-21");
+    acknowledge("e::a --metric typo").exits(2).says("finding 2026-01-21: `e::a`, +20.0%");
     let said = acknowledge("e::a").exits(0).says("at 12 ms").stdout;
     let file = said.split_once("Commit ").and_then(|(_, rest)| rest.split_once(';')).unwrap().0;
     assert!(file.starts_with("config/"), "{file}");

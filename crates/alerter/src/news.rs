@@ -1,15 +1,15 @@
 //! What is new in a run, in plain text. The comment, the posts and the feed all say this.
 
+use eval_core::watch::Novelty;
 use eval_model::news::{Item, ItemKind, Kind, News};
 use eval_model::numbers::{count, percent, with_unit};
 use eval_model::suite::Suite;
 use eval_model::words::{self, clip};
-use eval_model::{Finding, Row, RunRef, Shift, Timestamp};
+use eval_model::{Finding, Row, RunRef, Shape, Shift, Timestamp};
 use reports::breakage;
 
 use crate::findings::{open_findings, open_shifts};
 use crate::hashes::hash;
-use crate::memory::Memory;
 use crate::message::Action;
 use crate::night::Night;
 use crate::review::Review;
@@ -19,21 +19,15 @@ const MOST_ITEMS: usize = 10;
 const LONGEST_NAME: usize = 200;
 const LONGEST_DETAIL: usize = 300;
 
-pub(crate) fn of_run(
-    action: Action,
-    night: &Night<'_>,
-    review: &Review<'_>,
-    earlier: &Memory,
-) -> News {
+pub(crate) fn of_run(action: Action, night: &Night<'_>, review: &Review<'_>) -> News {
     let record = night.record;
     let faults = record.problems().into_iter();
     let faults = faults.map(|(kind, why)| item(ItemKind::Fault, words::failure(kind), &why));
     // After a closing, what fails is worth telling whether or not it is new.
     let again = review.still.iter().map(|(row, _)| row).filter(|_| action == Action::Reopen);
-    let shifts = findings(night, review, earlier).into_iter().flat_map(open_shifts);
     let mut all = faults
         .chain(review.new.iter().chain(again).map(|row| failure(row)))
-        .chain(shifts.map(regression))
+        .chain(findings(night, review).flat_map(regressions))
         .chain(review.fixed.iter().map(|key| item(ItemKind::Fixed, key, "")));
     let lasting = review.memory.findings.count;
     News {
@@ -84,23 +78,32 @@ pub(crate) fn summary(action: Action, night: &Night<'_>, review: &Review<'_>) ->
         review
             .overflow_changed
             .then(|| format!("other cells are among the {} that fail", review.failing())),
-        review.new_findings.then(|| "a new lasting regression".to_owned()),
     ];
-    let parts = parts.into_iter().flatten().reduce(|all, next| format!("{all}; {next}"));
+    let mut lasting: Vec<_> = findings(night, review).map(|it| what_is_new(it, review)).collect();
+    lasting.sort_unstable();
+    lasting.dedup();
+    let parts = parts
+        .into_iter()
+        .flatten()
+        .chain(lasting.into_iter().map(str::to_owned))
+        .reduce(|all, next| format!("{all}; {next}"));
     parts.or_else(|| review.troubles()).unwrap_or_default()
 }
 
-/// The findings that are news. Where the memory had no room to tell which, that is every open one.
+/// The findings that are news.
 pub(crate) fn findings<'a>(
     night: &'a Night<'_>,
     review: &Review<'_>,
-    earlier: &Memory,
-) -> Vec<&'a Finding> {
-    let open = || open_findings(&night.analysis).filter(|_| review.new_findings);
-    let is_new =
-        |finding: &&Finding| open_shifts(finding).any(|shift| !earlier.findings.holds(shift));
-    let new: Vec<_> = open().filter(is_new).collect();
-    if new.is_empty() { open().collect() } else { new }
+) -> impl Iterator<Item = &'a Finding> {
+    open_findings(&night.analysis).filter(|it| review.memory.findings.novelty(it).is_some())
+}
+
+fn what_is_new(finding: &Finding, review: &Review<'_>) -> &'static str {
+    match (review.memory.findings.novelty(finding), finding.shape) {
+        (Some(Novelty::Worse), _) => "a lasting regression got worse",
+        (_, Shape::Alternation) => "timings alternate between two levels",
+        _ => "a new lasting regression",
+    }
 }
 
 pub(crate) fn size(shift: &Shift) -> String {
@@ -115,11 +118,23 @@ fn failure(row: &Row) -> Item {
     item(ItemKind::Failure, &row.key(), &why)
 }
 
-fn regression(shift: &Shift) -> Item {
-    let [before, after] =
-        [shift.before, shift.after].map(|level| with_unit(&level.into(), shift.unit.as_deref()));
-    let detail = format!("{} went from {before} to {after} ({})", shift.metric, size(shift));
-    item(ItemKind::Regression, &shift.key, &detail)
+/// One item for a finding, but one for each metric of a lone cell.
+fn regressions(finding: &Finding) -> Vec<Item> {
+    let went = |shift: &Shift| {
+        let [before, after] = [shift.before, shift.after]
+            .map(|level| with_unit(&level.into(), shift.unit.as_deref()));
+        format!("{} went from {before} to {after} ({})", shift.metric, size(shift))
+    };
+    if finding.scope.cell.is_some() && finding.shape != Shape::Alternation {
+        let own = |shift: &Shift| item(ItemKind::Regression, &shift.key, &went(shift));
+        return open_shifts(finding).map(own).collect();
+    }
+    let title = finding.title_with(str::to_owned, str::to_owned).concat();
+    let worst = open_shifts(finding).take(1);
+    let detail = |shift: &Shift| {
+        format!("finding {}; the worst is {}: {}", finding.id, shift.key, went(shift))
+    };
+    worst.map(|shift| item(ItemKind::Regression, &title, &detail(shift))).collect()
 }
 
 /// Each text is one line, so that it cannot pass for another item.

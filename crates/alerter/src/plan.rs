@@ -86,7 +86,7 @@ pub fn plan(
         _ => render::title(night, &review),
     };
     let notifies = action != Action::Update || review.has_news();
-    let news = notifies.then(|| news::of_run(action, night, &review, earlier));
+    let news = notifies.then(|| news::of_run(action, night, &review));
     let comment = news.as_ref().filter(|_| action != Action::Open);
     let comment = comment.map(|news| render::comment(&news.id, action, night, &review, earlier));
     let body = render::body(night, &review, earlier);

@@ -8,7 +8,7 @@ use eval_model::suite::Suite;
 use eval_model::{
     FailingSince, FieldChange, Finding, Row, RunRef, Shape, Shift, ShiftState, Timestamp, Verdict,
 };
-use reports::markdown::{Document, Limit, Table, code, link, text};
+use reports::markdown::{Document, Limit, Table, clip, code, link, text};
 use reports::{breakage, commit_range, problems_table, reasons, run_line, toolchain_table};
 
 use crate::findings::{open_findings, open_shifts, shifts};
@@ -23,6 +23,7 @@ const SILENCE_BYTES: usize = 3000;
 /// A comment arrives as mail, and the body above it has the rest.
 const COMMENT: Limit = Limit { bytes: 20_000, rows: 20 };
 const FINDINGS_SHOWN: usize = 10;
+const LONGEST_NAME: usize = 200;
 const LOST_BASELINE: &str = "it has lost its baseline; restore that, or bless the cell again";
 
 pub(crate) fn title(night: &Night<'_>, review: &Review<'_>) -> String {
@@ -88,7 +89,7 @@ pub(crate) fn comment(
     };
     document.text(format!("**{headline}** {}", run_line(record)));
     add_news(&mut document, night, review);
-    add_findings(&mut document, night, news::findings(night, review, earlier).into_iter());
+    add_findings(&mut document, night, news::findings(night, review));
     add_settled(&mut document, night, review, earlier);
     event_marker(id) + &document.render(COMMENT)
 }
@@ -181,16 +182,13 @@ fn add_findings<'a>(
     let commands: HashMap<_, _> =
         rows.filter_map(|row| Some((row.key(), row.reproduce.as_deref()?))).collect();
     for finding in findings.iter().take(FINDINGS_SHOWN) {
-        let shape = if finding.shape == Shape::Drift { "A slow drift" } else { "A step" };
-        let mut line =
-            format!("{shape} after {}, the last good run.", run_link(&finding.last_good));
-        let range = commits(night, &finding.last_good, &finding.first_bad);
-        line.extend(range.map(|range| format!(" Commits: {range}.")));
-        for FieldChange { name, before, after, .. } in finding.coincides.iter().take(5) {
-            line += &format!(" {} went from {} to {}.", code(name), text(before), text(after));
-        }
+        let heading =
+            if finding.shape == Shape::Alternation { "Two levels" } else { "Lasting regression" };
         let since = run_link(&finding.first_bad);
-        document.text(format!("### Lasting regression since {since}\n\n{line}"));
+        let title =
+            finding.title_with(str::to_owned, |name| code(&clip(name, LONGEST_NAME))).concat();
+        let (id, onset) = (code(&finding.id), onset(night, finding));
+        document.text(format!("### {heading} since {since}\n\nFinding {id}: {title}. {onset}"));
         let rows = open_shifts(finding).map(|shift| {
             let level = |level: f64| text(&with_unit(&level.into(), shift.unit.as_deref()));
             let change = news::size(shift);
@@ -218,7 +216,30 @@ fn add_findings<'a>(
     }
 }
 
-/// Commands for the worst series of a finding, which need no history.
+/// How a finding began, and what else changed then.
+fn onset(night: &Night<'_>, finding: &Finding) -> String {
+    let alternates = finding.shape == Shape::Alternation;
+    let mut line = if alternates {
+        "Nights switch between the levels below, which are told once and not as changes.".to_owned()
+    } else {
+        let shape = if finding.shape == Shape::Drift { "A slow drift" } else { "A step" };
+        let range = commits(night, &finding.last_good, &finding.first_bad);
+        let range = range.map(|range| format!(" Commits: {range}.")).unwrap_or_default();
+        format!("{shape} after {}, the last good run.{range}", run_link(&finding.last_good))
+    };
+    for FieldChange { name, before, after, .. } in finding.coincides.iter().take(5) {
+        let (name, before, after) = (code(name), text(before), text(after));
+        line += &match alternates {
+            true => {
+                format!(" The worse one comes with {name} {after}, and the better with {before}.")
+            }
+            false => format!(" {name} went from {before} to {after}."),
+        };
+    }
+    line
+}
+
+/// Commands for the worst series of a finding, which need no history, and one for all of it.
 fn next_steps(night: &Night<'_>, finding: &Finding, worst: &Shift) -> String {
     let command = |name: &str, flags: &[&str]| {
         let words =
@@ -226,12 +247,19 @@ fn next_steps(night: &Night<'_>, finding: &Finding, worst: &Shift) -> String {
         code(&eval_model::shell::join(words.iter().chain(flags)))
     };
     let range = finding.last_good.commit.as_deref().zip(finding.first_bad.commit.as_deref());
-    let bisect = range.filter(|(good, bad)| good != bad).map(|(good, bad)| {
+    let has_culprit = finding.shape != Shape::Alternation;
+    let bisect = range.filter(|(good, bad)| good != bad && has_culprit).map(|(good, bad)| {
         format!("- To find the commit: {}\n", command("bisect", &["--good", good, "--bad", bad]))
     });
     let accept =
         command("acknowledge", &["--level", &significant(worst.now, 6), "--reason", "WHY"]);
-    format!("{}- To accept the new level: {accept}", bisect.unwrap_or_default())
+    let bisect = bisect.unwrap_or_default();
+    if open_shifts(finding).count() == 1 {
+        return format!("{bisect}- To accept the new level: {accept}");
+    }
+    let all = ["--finding", &finding.id, "--suite", &night.suite.name, "--reason", "WHY"];
+    let all = code(&eval_model::shell::join(["owlet", "acknowledge"].iter().chain(&all)));
+    format!("{bisect}- To accept all of it: {all}\n- To accept the worst alone: {accept}")
 }
 
 /// Earlier failures that did not fail tonight, and are not proven fixed.

@@ -292,9 +292,9 @@ impl<'a> Review<'a> {
     fn follow_findings(&mut self, earlier: &Memory, is_open: bool, night: &Night<'_>) {
         let known = &earlier.findings;
         let Night { history, analysis, .. } = night;
-        let tonight = history.map(|it| OpenFindings::of(it, analysis)).unwrap_or_default();
+        let tonight = history.map(|it| OpenFindings::of(it, analysis, known)).unwrap_or_default();
         let unchecked = history.is_none_or(|history| known.is_lost_in(history, analysis));
-        self.new_findings = tonight.adds_to(known);
+        self.new_findings = tonight.has_news();
         self.findings_held = is_open && known.count > 0 && unchecked;
         (self.memory.findings, self.memory.watch) = if self.findings_held {
             (known.with(&tonight), earlier.watch.clone())

@@ -56,7 +56,7 @@ pub use eval_model::{
     Check, Comparison, Conditions, Counts, Details, Device, Excuse, Expectation, FailingSince,
     FailureKind, FieldChange, Finding, Flaky, Flip, Gate, History, IndexMap, JobReport, Labels,
     Machine, Metric, Metrics, Move, MoveKind, NotCompared, Outcome, Policy, ReadError, Record, Row,
-    RunRef, RunSummary, STEP_TIME, Series, SetAside, Shape, Shard, Shift, ShiftState, Stage,
+    RunRef, RunSummary, STEP_TIME, Scope, Series, SetAside, Shape, Shard, Shift, ShiftState, Stage,
     Status, Threshold, Thresholds, Timestamp, Trials, Trigger, Value, Verdict,
 };
 pub use expect::expire;

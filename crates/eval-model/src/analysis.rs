@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FieldChange, MoveKind, RunRef, Timestamp};
+use crate::{FieldChange, MoveKind, RunRef, Scope, Timestamp};
 
 /// How a series reached its new level.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,6 +14,8 @@ pub enum Shape {
     Step,
     /// Slowly, over many runs.
     Drift,
+    /// Back and forth between two levels, as with two runners.
+    Alternation,
 }
 
 /// Whether a lasting change still needs someone.
@@ -65,6 +67,10 @@ pub struct Shift {
     /// What disturbed the GPU on the first nights at the new level, and on how many of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub disturbed: Option<String>,
+    /// Whether it has no clear first night.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub is_gradual: bool,
 }
 
 impl Shift {
@@ -85,21 +91,30 @@ impl Shift {
             state: ShiftState::Noted,
             confirmed: false,
             disturbed: None,
+            is_gradual: false,
         }
     }
 }
 
-/// The lasting changes that began on one run.
+/// The lasting changes that have one cause.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// A step or a drift.
+    /// The date that it was first blamed on, with `.2` and so on if another finding has that. It
+    /// stays while the finding is open.
+    pub id: String,
+    /// Such as ``all 14 `bf16` cells of `gemm`, +4.0%``.
+    pub title: String,
+    /// What its cells share.
+    pub scope: Scope,
+    /// A step, a drift or two modes.
     pub shape: Shape,
     /// The last run at the old level. Its commit starts the range.
     pub last_good: RunRef,
     /// The first run off the old level. Its commit ends the range.
     pub first_bad: RunRef,
-    /// The changes of toolchain or machine between those two.
+    /// The changes of toolchain or machine between those two. For two modes, the field that tells
+    /// them apart.
     pub coincides: Vec<FieldChange>,
     /// The series that moved, worst first.
     pub shifts: Vec<Shift>,

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::numbers::count;
 use crate::{RunRef, Value, Verdict};
 
 /// Whether a move is for the worse. Ordered worst first.
@@ -154,6 +155,16 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// The one line for the moves that are not listed; none if there are none.
+    #[doc(hidden)]
+    pub fn noise_in_words(&self) -> Option<String> {
+        let (metrics, whose) = (
+            count(self.within_noise, "metric"),
+            if self.within_noise == 1 { "its" } else { "their" },
+        );
+        (self.within_noise > 0).then(|| format!("{metrics} moved within {whose} usual noise."))
+    }
+
     /// Whether nothing differs.
     pub fn is_quiet(&self) -> bool {
         self.toolchain.is_empty()

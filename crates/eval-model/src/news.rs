@@ -38,7 +38,7 @@ pub enum Kind {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Item {
     pub kind: ItemKind,
-    /// A cell's key, or the kind of a fault.
+    /// A cell's key, the title of a finding of several cells, or the kind of a fault.
     pub name: String,
     pub detail: String,
 }

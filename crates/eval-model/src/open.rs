@@ -37,6 +37,9 @@ pub enum File {
 /// One series' lasting regression. Open issues hold these too.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Regression {
+    /// The id of its finding; empty if it has none yet.
+    #[serde(default)]
+    pub finding: String,
     pub key: String,
     pub metric: String,
     pub unit: Option<String>,

@@ -29,8 +29,8 @@ use crate::surroundings;
 pub(crate) struct Args {
     /// The cell, as <entry>::<cell>
     cell: Option<String>,
-    /// Every regression of the finding with this first bad run, given by its date or id
-    #[arg(long, value_name = "RUN")]
+    /// Every regression of this finding, given by its id or by the date or id of its first bad run
+    #[arg(long, value_name = "ID")]
     finding: Option<String>,
     /// Every open regression of the suite
     #[arg(long)]
@@ -131,8 +131,11 @@ impl Args {
                 .flat_map(|finding| finding.shifts.iter().map(move |shift| (finding, shift)));
             shifts.filter(|(_, shift)| shift.kind == MoveKind::Regression)
         };
+        // An id is a date too, and must not take in another finding that began on it.
+        let is_id = |name: &String| regressions().any(|(finding, _)| finding.id == *name);
+        let by_id = self.finding.as_ref().is_some_and(is_id);
         let chosen: Vec<&Shift> = regressions()
-            .filter(|(finding, shift)| self.chooses(history, finding, shift))
+            .filter(|(finding, shift)| self.chooses(history, finding, shift, by_id))
             .map(|(_, shift)| shift)
             .collect();
         // A slight one may grow, and can be accepted by name.
@@ -146,17 +149,15 @@ impl Args {
             standing.map(|shift| watch::acknowledgement(history, shift, &self.reason)).collect();
         if entries.is_empty() && !chosen.iter().any(|shift| shift.state == ShiftState::Acknowledged)
         {
-            let open = regressions().filter(|(_, shift)| shift.state == ShiftState::Open).take(10);
-            let open: String = open
-                .map(|(finding, shift)| {
-                    format!(
-                        "\n  {}  {}  since {}",
-                        shift.key,
-                        shift.metric,
-                        finding.first_bad.date()
-                    )
-                })
-                .collect();
+            let open = analysis.findings.iter().filter(|finding| finding.is_open()).take(10);
+            let line = |finding: &Finding| {
+                let Finding { id, title, shifts, .. } = finding;
+                format!(
+                    "\n  finding {id}: {title}; the worst is {}  {}",
+                    shifts[0].key, shifts[0].metric
+                )
+            };
+            let open: String = open.map(line).collect();
             let open = if open.is_empty() {
                 " None is open.".to_owned()
             } else {
@@ -169,13 +170,14 @@ impl Args {
         Ok(entries)
     }
 
-    fn chooses(&self, history: &History, finding: &Finding, shift: &Shift) -> bool {
+    fn chooses(&self, history: &History, finding: &Finding, shift: &Shift, by_id: bool) -> bool {
+        let is_named = |name: &String| match by_id {
+            true => *name == finding.id,
+            false => *name == finding.first_bad.id || *name == finding.first_bad.date(),
+        };
         self.cell.as_ref().is_none_or(|cell| history.current_key(cell) == shift.key)
             && self.metric.as_ref().is_none_or(|metric| *metric == shift.metric)
-            && self
-                .finding
-                .as_ref()
-                .is_none_or(|run| *run == finding.first_bad.id || *run == finding.first_bad.date())
+            && self.finding.as_ref().is_none_or(is_named)
     }
 }
 

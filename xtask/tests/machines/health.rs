@@ -148,10 +148,12 @@ fn a_disturbed_timing_says_so_wherever_it_is_shown() {
     assert!(workload.contains(r#"class="halo" d="M16 "#) && workload.contains(WHY), "{workload}");
 
     (17..20).for_each(|night| drop(project.owlet_on(night, "nightly")));
-    let finding = format!("on 4 of its first 4 nights, {WHY}");
-    project.owlet_on(19, "changes").says(&finding);
+    project.owlet_on(19, "changes").says("No lasting change");
+    (20..25).for_each(|night| drop(project.owlet_on(night, "nightly")));
+    let finding = format!("on 9 of its first 9 nights, {WHY}");
+    project.owlet_on(24, "changes").says(&finding);
     let flags = "--results .owlet/records/nightly.json --results-dir .owlet/history/results";
-    project.owlet_on(19, &format!("alert {flags} --dry-run")).exits(0).says(&finding);
+    project.owlet_on(24, &format!("alert {flags} --dry-run")).exits(0).says(&finding);
     assert!(project.read(".owlet/site/index.html").contains(&finding));
 }
 

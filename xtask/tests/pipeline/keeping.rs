@@ -65,7 +65,7 @@ fn publish_stores_what_is_open_before_it_prunes() {
             .exits(0);
     }
     assert_eq!((stored_runs(&project), &*state(&project, 22, "")), (2, "regressed"));
-    project.owlet("changes --remote remote.git").exits(0).says("OPEN Step on 2026-01-13");
+    project.owlet("changes --remote remote.git").exits(0).says("OPEN Finding 2026-01-13");
     project.owlet("acknowledge e::c --remote remote.git --reason known").exits(0);
     assert_eq!(state(&project, 22, ""), "passing");
 }

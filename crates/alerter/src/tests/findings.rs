@@ -1,5 +1,7 @@
 //! Lasting regressions, which only a history shows.
 
+use std::ops::Range;
+
 use eval_model::{Acknowledgement, Metric};
 
 use super::*;
@@ -57,7 +59,7 @@ fn the_news_names_a_lasting_regression_with_its_levels() {
     assert_eq!(news.headline, "nightly: a new lasting regression");
     assert_eq!(
         Vec::from_iter(news.lines()),
-        ["Regressed: e::a — time went from 10 ms to 15.01 ms (+50.1%)"]
+        ["Regressed: e::a — time went from 10 ms to 15 ms (+50.0%)"]
     );
 }
 
@@ -126,5 +128,105 @@ fn a_late_red_run_alerts_unless_a_newer_one_passed_everything() {
         history.push(red.clone());
         history.push(record(2, vec![row(newer), row("+e::b")]));
         assert_eq!(Tracker::new().tell(&red, Some(&history)), expected);
+    }
+}
+
+/// Plays nights of twelve cells `e::c0` and so on, and returns those that notified anyone.
+fn play_suite(
+    tracker: &mut Tracker,
+    nights: Range<usize>,
+    level: fn(usize, usize) -> f64,
+) -> Vec<usize> {
+    let mut history = History::default();
+    let mut notified = Vec::new();
+    for night in 0..nights.end {
+        let timed = |cell: usize| {
+            let mut row = row(&format!("+e::c{cell}"));
+            let wobble = [0.02, -0.03, 0.0, 0.04, -0.01][(night + cell * cell) % 5];
+            let time = Metric::new(level(cell, night) + wobble).with_unit("ms");
+            row.metrics.insert("time".to_owned(), time);
+            row
+        };
+        let mut record = record(night as i64, (0..12).map(timed).collect());
+        record.machine.host = Some(if night % 3 == 0 { "old" } else { "new" }.to_owned());
+        history.push(record.clone());
+        if nights.contains(&night)
+            && !matches!(tracker.tell(&record, Some(&history)), "nothing" | "edit")
+        {
+            notified.push(night);
+        }
+    }
+    notified
+}
+
+#[test]
+fn a_step_of_the_whole_suite_is_one_item_with_one_command() {
+    let mut tracker = Tracker::new();
+    assert_eq!(
+        play_suite(&mut tracker, 0..40, |_, night| if night < 20 { 10.0 } else { 11.0 }),
+        [22]
+    );
+    let [line] = Vec::from_iter(tracker.news[0].lines()).try_into().unwrap();
+    assert!(
+        line.starts_with("Regressed: the whole suite (12 cells), +")
+            && line.contains("finding 2026-01-21"),
+        "{line}"
+    );
+    insta::assert_snapshot!(tracker.text());
+}
+
+#[test]
+fn a_cell_that_joins_late_is_listed_without_a_comment() {
+    let mut tracker = Tracker::new();
+    let level = |cell, night| match (cell, night) {
+        (0, 20..) => 15.0,
+        (1, 20..) => 10.25,
+        _ => 10.0,
+    };
+    assert_eq!(play_suite(&mut tracker, 0..45, level), [22]);
+    assert_eq!(tracker.news[0].items[0].name, "e::c0");
+    assert!(tracker.text().contains("| `e::c1` | `time` |"), "{}", tracker.text());
+}
+
+#[test]
+fn a_drift_is_news_again_only_once_it_is_clearly_worse() {
+    let mut tracker = Tracker::new();
+    let level = |cell, night: usize| {
+        10.0 + if cell == 0 { 0.05 * night.saturating_sub(20) as f64 } else { 0.0 }
+    };
+    let notified = play_suite(&mut tracker, 0..75, level);
+    assert!(matches!(notified[..], [first, second] if second > first + 20), "{notified:?}");
+    assert_eq!(tracker.news[1].headline, "nightly: a lasting regression got worse");
+}
+
+#[test]
+fn two_runners_are_told_once_with_their_hosts() {
+    let mut tracker = Tracker::new();
+    assert_eq!(
+        play_suite(&mut tracker, 0..45, |_, night| if night % 3 == 0 { 12.0 } else { 10.0 }).len(),
+        1
+    );
+    assert_eq!(tracker.news[0].headline, "nightly: timings alternate between two levels");
+    let text = tracker.text();
+    assert!(text.contains("comes with `host` old") && !text.contains("bisect"), "{text}");
+}
+
+#[test]
+fn an_issue_whose_marker_has_no_ids_is_not_told_its_findings_again() {
+    let level = |cell, night| match (cell, night) {
+        (0, 30..) => 20.0,
+        (0..3, 20..) => 15.0,
+        _ => 10.0,
+    };
+    for upgrade in [27, 32] {
+        let mut tracker = Tracker::new();
+        assert_eq!(play_suite(&mut tracker, 0..upgrade, level), [22]);
+        // As release 0.1.0 wrote it, which counted shifts.
+        let Told { title, body, .. } = tracker.issue.take().unwrap();
+        let (head, rest) = body.split_once(r#""count":1,"told":{"#).unwrap();
+        let body = format!(r#"{head}"count":3{}"#, rest.split_once('}').unwrap().1);
+        let body = body.replace(r#""finding":"2026-01-21","#, "");
+        tracker.set(Memory::read(&body, "nightly").unwrap(), title, body);
+        assert_eq!(play_suite(&mut tracker, upgrade..40, level), [32], "only the second step");
     }
 }

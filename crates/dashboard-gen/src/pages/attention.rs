@@ -223,30 +223,43 @@ fn late(suite: &At<'_>) -> Option<Item> {
 fn lasting(suite: &At<'_>, finding: &Finding) -> Item {
     let open: Vec<_> =
         finding.shifts.iter().filter(|shift| shift.state == ShiftState::Open).collect();
-    let (worst, drifts) = (open[0], finding.shape == Shape::Drift);
-    let others =
-        (open.len() > 1).then(|| words::quiet(format!("and {} more series", open.len() - 1)));
-    let title = Html::join([suite.cell_link(&worst.key)].into_iter().chain(others), " ");
-    let (label, began) = if drifts {
-        ("Slow drift", "Began about")
-    } else {
-        ("Lasting regression", "First bad run")
+    let (worst, is_step) = (open[0], finding.shape == Shape::Step);
+    let title = match finding.scope.cell {
+        Some(_) => suite.cell_link(&worst.key),
+        None => super::changes::title(finding),
+    };
+    let (label, began) = match finding.shape {
+        Shape::Drift => ("Slow drift", "Began about"),
+        Shape::Alternation => ("Two levels", "First seen"),
+        _ => ("Lasting regression", "First bad run"),
     };
     let mut item = Item::new(State::Regressed, label, title);
     let line = |shift: &&Shift| {
-        let cell =
-            if shift.key == worst.key { Html::default() } else { suite.cell_link(&shift.key) };
+        let cell = if finding.scope.cell.is_some() {
+            Html::default()
+        } else {
+            suite.cell_link(&shift.key)
+        };
         Html::join([cell, super::changes::shift_in_words(shift)], " ")
     };
-    item.reasons = open.iter().take(4).map(line).collect();
+    let more =
+        (open.len() > 4).then(|| words::quiet(format!("and {} more series", open.len() - 4)));
+    item.reasons = open.iter().take(4).map(line).chain(more).collect();
+    item.facts.add("Finding", words::code(&finding.id));
     item.facts.add(began, suite.ref_link(&finding.first_bad));
-    item.facts.add("Last good run", suite.ref_link(&finding.last_good));
-    item.facts.add("Commits", suite.commit_range(Some(&finding.last_good), &finding.first_bad));
-    item.facts.add("Changed then", words::some(&finding.coincides, 4, words::field_change));
+    let fields = words::some(&finding.coincides, 4, words::field_change);
+    if finding.shape == Shape::Alternation {
+        let none = || words::quiet("no recorded field");
+        item.facts.add("Told apart by", if fields.is_empty() { none() } else { fields });
+    } else {
+        item.facts.add("Last good run", suite.ref_link(&finding.last_good));
+        item.facts.add("Commits", suite.commit_range(Some(&finding.last_good), &finding.first_bad));
+        item.facts.add("Changed then", fields);
+    }
     item.facts.add("Evidence", super::changes::evidence(worst));
     let command =
         ["owlet", "bisect", &worst.key, "--metric", &worst.metric, "--suite", suite.name()];
-    item.command = (!drifts)
+    item.command = is_step
         .then(|| eval_model::shell::join(command))
         .filter(|command| command.len() <= COMMAND_CHARS);
     item

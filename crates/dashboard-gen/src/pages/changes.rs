@@ -13,6 +13,8 @@ use crate::view::{Block, Facts, Section, Table};
 use crate::words;
 
 const MONTH: usize = 30;
+/// A finding with more series than this takes one row.
+const SERIES_SHOWN: usize = 3;
 
 /// The newest run against the last measured night, with at most `most` lines of each kind.
 pub(super) fn tonight(suite: &At<'_>, most: usize) -> Vec<Block> {
@@ -46,6 +48,7 @@ pub(super) fn in_one_line(suite: &At<'_>) -> Html {
         (moves(MoveKind::Change), "metric", "changed"),
         (changed.gained.len(), "cell", "new"),
         (changed.lost.len(), "cell", "gone"),
+        (changed.within_noise, "move", "within noise"),
     ];
     let parts = parts.into_iter().filter(|part| part.0 > 0);
     let parts = parts.map(|(number, noun, word)| html!("{} {}", count(number, noun), word));
@@ -63,6 +66,13 @@ pub(super) fn in_one_line(suite: &At<'_>) -> Html {
 fn quiet_line(suite: &At<'_>, changed: &Comparison) -> Html {
     let since = changed.against.as_ref().map(|run| suite.ref_link(run)).unwrap_or_default();
     match changed.compared {
+        _ if changed.within_noise > 0 => {
+            html!(
+                "Nothing unusual since {}. {}",
+                since,
+                changed.noise_in_words().unwrap_or_default()
+            )
+        }
         0 => html!("No verdict changed since {}. No metric was compared.", since),
         compared => html!(
             "Nothing changed since {}: the same verdicts, and {} within threshold.",
@@ -90,7 +100,8 @@ pub(super) fn comparison(suite: &At<'_>, changed: &Comparison, most: usize) -> V
     };
     let columns = [("Cell", ""), ("Verdict", "num")];
     let flips = Table::of("Changed verdicts", &columns, &changed.flips, most, flip);
-    vec![Block::Facts(facts), flips, moves(suite, &changed.moves, most), skipped]
+    let noise = Block::note(changed.noise_in_words().unwrap_or_default());
+    vec![Block::Facts(facts), flips, moves(suite, &changed.moves, most), noise, skipped]
 }
 
 fn moves(suite: &At<'_>, moves: &[Move], most: usize) -> Block {
@@ -144,20 +155,36 @@ pub(super) fn over_a_month(suite: &At<'_>) -> Section {
 
 pub(super) fn lasting(suite: &At<'_>) -> Section {
     let analysis = suite.analysis;
-    let row = |(finding, shift): (&Finding, &Shift)| {
-        let shape = if finding.shape == Shape::Drift { "drift from about" } else { "step on" };
-        let commits = suite.commit_range(Some(&finding.last_good), &finding.first_bad);
+    let row = |(finding, shifts): (&Finding, &[Shift])| {
+        let (shape, commits) = match finding.shape {
+            Shape::Alternation => ("two levels from", Html::default()),
+            shape => (
+                if shape == Shape::Drift { "drift from about" } else { "step on" },
+                suite.commit_range(Some(&finding.last_good), &finding.first_bad),
+            ),
+        };
         let toolchain = words::some(&finding.coincides, 3, words::field_change);
+        let line =
+            |shift: &Shift| html!("{} {}", suite.cell_link(&shift.key), shift_in_words(shift));
+        let heading = (shifts.len() > 1).then(|| html!("<strong>{}</strong>", title(finding)));
+        let more = shifts
+            .len()
+            .checked_sub(SERIES_SHOWN)
+            .map(|more| words::quiet(format!("and {more} more series")));
+        let lines =
+            heading.into_iter().chain(shifts.iter().take(SERIES_SHOWN).map(line)).chain(more);
         [
-            html!("{} {}", suite.cell_link(&shift.key), shift_in_words(shift)),
+            Html::join(lines, "<br>"),
             html!("{} {}", shape, suite.ref_link(&finding.first_bad)),
             Html::join([commits, toolchain], "<br>"),
-            standing(shift.state),
+            // An open shift comes first.
+            standing(shifts[0].state),
         ]
     };
-    let findings = analysis.findings.iter();
-    let shifts =
-        findings.flat_map(|finding| finding.shifts.iter().map(move |shift| (finding, shift)));
+    let shifts = analysis.findings.iter().flat_map(|finding| {
+        let per_row = if finding.shifts.len() > SERIES_SHOWN { finding.shifts.len() } else { 1 };
+        finding.shifts.chunks(per_row).map(move |shifts| (finding, shifts))
+    });
     let columns = [("Series", ""), ("When", "wide"), ("What else changed", "wide"), ("Now", "num")];
     let short = format!(" {} have too little history to judge.", analysis.short_series);
     let note = match (analysis.judged_series, analysis.short_series) {
@@ -171,6 +198,11 @@ pub(super) fn lasting(suite: &At<'_>) -> Section {
     };
     let table = Table::of("Lasting changes", &columns, shifts, 100, row);
     Section::new("lasting", "Lasting changes", [table, Block::note(note)])
+}
+
+/// What a finding's cells share.
+pub(super) fn title(finding: &Finding) -> Html {
+    Html::join(finding.title_with(|own| Html::text(own), words::code), "")
 }
 
 fn standing(state: ShiftState) -> Html {

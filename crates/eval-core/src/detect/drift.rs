@@ -9,6 +9,8 @@ use super::noise;
 const LEAST_NIGHTS: usize = 10;
 /// How much better than a single step a ramp must fit, in squared noise units.
 const RAMP_COST: f64 = 8.0;
+/// How much worse than two steps it may fit, and still join them.
+const JOIN_ALLOWANCE: f64 = 6.0;
 
 /// Level, then a straight line, then level again.
 #[derive(Debug, Clone, Copy)]
@@ -36,23 +38,13 @@ pub(super) fn find(points: &Points, edges: &[usize]) -> Vec<(Range<usize>, Ramp)
     let mut stairs: Vec<_> = alike.map(|stair| stair[0]..stair[0] + stair.len()).collect();
     let mut drifts = Vec::new();
     while let Some(stair) = stairs.pop() {
-        let nights = edges[stair.start - 1]..edges[stair.end];
-        let level_loss = |level: usize| -> f64 {
-            (edges[level]..edges[level + 1]).map(|night| points.loss(night, levels[level])).sum()
-        };
-        let as_steps = (stair.start - 1..stair.end).map(level_loss).sum::<f64>()
-            + STEP_COST * (stair.len() - 1) as f64;
-        let corners = (edges[stair.start] - 1, edges[stair.end - 1]);
-        let outer_levels = (levels[stair.start - 1], levels[stair.end - 1]);
-        let ramp = fit(points, span(points, edges, &stair), corners, outer_levels);
-        let as_ramp =
-            nights.map(|night| points.loss(night, ramp.at(night))).sum::<f64>() + RAMP_COST;
+        let (ramp, gain) = against_steps(points, edges, &levels, &stair);
         let jump = |step: usize| jump(points, edges[step]);
         let sharpest =
             stair.clone().max_by(|&a, &b| jump(a).total_cmp(&jump(b))).unwrap_or(stair.start);
         // A true step amid a drift keeps its own night, and so its own commits.
         let is_gradual = jump(sharpest) < ramp.rise.abs() / 2.0;
-        if ramp.end - ramp.start >= LEAST_NIGHTS && as_ramp < as_steps && is_gradual {
+        if is_clear(&ramp, gain) && is_gradual {
             drifts.push((stair, ramp));
         } else {
             let rests = [stair.start..sharpest, sharpest + 1..stair.end];
@@ -60,6 +52,45 @@ pub(super) fn find(points: &Points, edges: &[usize]) -> Vec<(Range<usize>, Ramp)
         }
     }
     drifts
+}
+
+/// The best ramp across all the steps at `edges`, and how much better than they it fits.
+pub(super) fn across(points: &Points, edges: &[usize]) -> (Ramp, f64) {
+    let levels: Vec<f64> = edges.windows(2).map(|level| points.level(level[0]..level[1])).collect();
+    against_steps(points, edges, &levels, &(1..levels.len()))
+}
+
+/// Whether one ramp explains the steps at `edges` about as well as they do, and none of them is a
+/// jump that deserves its own night.
+pub(super) fn explains(points: &Points, edges: &[usize]) -> bool {
+    let (ramp, gain) = across(points, edges);
+    let inner = &edges[1..edges.len() - 1];
+    gain + JOIN_ALLOWANCE > 0.0
+        && ramp.end - ramp.start >= LEAST_NIGHTS / 2
+        && inner.iter().all(|&edge| jump(points, edge) < 0.75 * ramp.rise.abs())
+}
+
+/// Whether a ramp that fits so much better than steps is a drift.
+pub(super) fn is_clear(ramp: &Ramp, gain: f64) -> bool {
+    ramp.end - ramp.start >= LEAST_NIGHTS && gain > RAMP_COST
+}
+
+fn against_steps(
+    points: &Points,
+    edges: &[usize],
+    levels: &[f64],
+    stair: &Range<usize>,
+) -> (Ramp, f64) {
+    let nights = edges[stair.start - 1]..edges[stair.end];
+    let level_loss = |level: usize| -> f64 {
+        (edges[level]..edges[level + 1]).map(|night| points.loss(night, levels[level])).sum()
+    };
+    let as_steps = (stair.start - 1..stair.end).map(level_loss).sum::<f64>()
+        + STEP_COST * (stair.len() - 1) as f64;
+    let corners = (edges[stair.start] - 1, edges[stair.end - 1]);
+    let outer_levels = (levels[stair.start - 1], levels[stair.end - 1]);
+    let ramp = fit(points, span(points, edges, stair), corners, outer_levels);
+    (ramp, as_steps - nights.map(|night| points.loss(night, ramp.at(night))).sum::<f64>())
 }
 
 /// The nights of a staircase's levels. At either end of the series, that includes those too few to

@@ -4,16 +4,19 @@ use std::sync::LazyLock;
 
 use super::fit::Points;
 use super::noise;
+use super::rarity::{LEAST_SURPRISE, Step};
 
 /// The nights that the first level needs.
 const FIRST_NIGHTS: usize = 6;
 /// The nights that the newest level needs.
 const LAST_NIGHTS: usize = 4;
 /// A level that is left sooner than this was an excursion.
-const LASTING_NIGHTS: usize = 7;
+pub(super) const LASTING_NIGHTS: usize = 7;
 /// A level at least [`LEAP`] away from its neighbours needs only this many nights, first or not.
 pub(super) const LEAP_NIGHTS: usize = 5;
 const LEAP: f64 = 0.15;
+/// A newest step of this size may pass by its rarity, and one of twice that a night early.
+const UNHEARD_OF: f64 = 0.25;
 /// The nights on either side that a test reads.
 const WINDOW: usize = 60;
 /// The nights on either side that give a step's size.
@@ -91,12 +94,22 @@ pub(super) fn lasting_edges(points: &Points) -> Vec<usize> {
             edges.remove(0);
         }
     }
-    if edges.len() > 2 && points.values.len() - edges[edges.len() - 2] < LAST_NIGHTS {
+    let is_plain = |edges: &[usize]| match edges {
+        &[.., start, edge, end] => {
+            is_unheard_of(&points.values[start..edge], &points.values[edge..end])
+        }
+        _ => false,
+    };
+    if edges.len() > 2
+        && points.values.len() - edges[edges.len() - 2] < LAST_NIGHTS
+        && !is_plain(&edges)
+    {
         edges.pop();
     }
     let strength = |edges: &[usize], step: usize| {
         let level = |number: usize| &points.values[edges[number]..edges[number + 1]];
-        Evidence::of(level(step), level(step + 1)).strength()
+        let strength = Evidence::of(level(step), level(step + 1)).strength();
+        if strength < 1.0 && step + 3 == edges.len() && is_plain(edges) { 1.0 } else { strength }
     };
     let mut strengths: Vec<f64> = (0..edges.len() - 2).map(|step| strength(&edges, step)).collect();
     let find_weakest = |strengths: &[f64]| {
@@ -111,6 +124,18 @@ pub(super) fn lasting_edges(points: &Points) -> Vec<usize> {
         }
     }
     edges
+}
+
+/// Whether the newest level is so far beyond what the series has done that a few nights prove it.
+fn is_unheard_of(before: &[f64], after: &[f64]) -> bool {
+    let old = noise::middle(tail(before, NEAR));
+    let size = noise::middle(after) - old;
+    let least_size = if after.len() < LAST_NIGHTS { 2.0 * UNHEARD_OF } else { UNHEARD_OF };
+    let past: Vec<f64> = tail(before, WINDOW).iter().map(|value| value - old).collect();
+    let step = Step { past: &past, noise: noise::of(&past), size };
+    size.abs() >= least_size
+        && after.len() + 1 >= LAST_NIGHTS
+        && step.surprise(after.iter().map(|value| (value - old, 1.0))) >= LEAST_SURPRISE
 }
 
 /// Whether a level's ends are far apart with its middle between them, though no step stands the
@@ -219,6 +244,6 @@ pub(super) fn head(values: &[f64], most: usize) -> &[f64] {
     &values[..most.min(values.len())]
 }
 
-pub(super) fn tail(values: &[f64], most: usize) -> &[f64] {
+pub(super) fn tail<T>(values: &[T], most: usize) -> &[T] {
     &values[values.len().saturating_sub(most)..]
 }

@@ -1,45 +1,115 @@
-//! Groups the shifts that began together, and drops those that chance explains in a suite this
-//! large.
+//! Groups the shifts that began together, across metrics and however late each was raised.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use eval_model::{Finding, Shape, Shift, ShiftState};
+use eval_model::{Finding, IndexMap, Shape, Shift, ShiftState};
 
+use super::families::{Families, LEAST_CELLS};
 use super::nights::Nights;
+use super::series::SAME_CHANGE;
 use super::shifts::Candidate;
 
-/// A shift's surprise must be this many times the logarithm of the number of series. Once would do
-/// for independent nights and a single test; this also pays for the nights that were searched.
+/// A step that only repeats prove needs this many times the logarithm of the number of series.
 const SURPRISE_PER_LOG: f64 = 2.0;
+/// A cell is related to a finding that has a quarter of one of its families, if their sizes are
+/// within this factor.
+const KIN_SHARE: usize = 4;
+const LIKE_SIZE: f64 = 3.0;
 
-/// The findings among `candidates` from a suite with this many series.
-pub(super) fn group(nights: &Nights, candidates: Vec<Candidate>, series: usize) -> Vec<Finding> {
-    let (steps, drifts): (Vec<_>, Vec<_>) =
-        candidates.into_iter().partition(|found| found.shape == Shape::Step);
-    let groups = by_first_night(nights, steps).into_iter().chain(by_first_night(nights, drifts));
-    groups.filter_map(|group| finding(nights, beyond_chance(group, series))).collect()
-}
-
-/// The night that most shifts blame takes all that may have begun on it, and so on with the rest.
-fn by_first_night(nights: &Nights, candidates: Vec<Candidate>) -> Vec<Vec<Candidate>> {
-    let mut votes = vec![0; nights.len()];
-    for candidate in &candidates {
-        votes[candidate.began] += 1;
-    }
-    let mut groups: Vec<Vec<Candidate>> = votes.iter().map(|_| Vec::new()).collect();
+/// The findings among `candidates` from a suite with this many series, in the order of their
+/// raising. Each has the date that it was first blamed on as its id.
+pub(super) fn group(
+    nights: &Nights,
+    families: &Families,
+    candidates: Vec<Candidate>,
+    series: usize,
+) -> Vec<Finding> {
+    // What was raised together stays together.
+    let mut batches = IndexMap::<_, Vec<Candidate>>::new();
     for candidate in candidates {
-        // An earlier night wins a tie: a shift that blames a later one may just have a gap.
-        let night = candidate.plausible.clone().rev().max_by_key(|&night| votes[night]);
-        groups[night.unwrap_or(candidate.began)].push(candidate);
+        let field = candidate.field.as_ref().map(|field| field.name.clone());
+        let raised = (candidate.shape != Shape::Alternation).then_some(candidate.raised);
+        batches.entry((raised, candidate.shape == Shape::Step, field)).or_default().push(candidate);
     }
-    groups
+    batches.sort_by_key(|_, batch| (batch[0].raised.0, Reverse(batch.len()), batch[0].began));
+    let (mut groups, mut by_night) = (Vec::<Group>::new(), BTreeSet::<(usize, usize)>::new());
+    for batch in batches.into_values() {
+        let Candidate { began, plausible, .. } = &batch[0];
+        let from = began.saturating_sub(SAME_CHANGE).min(*plausible.start());
+        let near =
+            by_night.range((from, 0)..=((began + SAME_CHANGE).max(*plausible.end()), usize::MAX));
+        let taker = near.map(|&(_, at)| at).filter(|&at| groups[at].takes(&batch, families)).min();
+        let at = taker.unwrap_or_else(|| {
+            by_night.insert((*began, groups.len()));
+            groups.push(Group::default());
+            groups.len() - 1
+        });
+        groups[at].add(batch, families);
+    }
+    let proven = groups.into_iter().map(|group| beyond_chance(group.members, series));
+    proven.filter_map(|members| finding(nights, members)).collect()
 }
 
-/// Benjamini and Hochberg's rule: the more cells moved on a night, the less each must prove. The
-/// metrics of one cell share their noise, so they count once.
+/// Shifts that may have one cause. The first gives it its night and shape.
+#[derive(Default)]
+struct Group {
+    members: Vec<Candidate>,
+    cells: HashSet<String>,
+    /// How many of those each family has.
+    kin: HashMap<usize, usize>,
+}
+
+impl Group {
+    /// A clear step joins by its night alone. A gradual change could be blamed on many nights, so
+    /// it must also be related to what moved.
+    fn takes(&self, batch: &[Candidate], families: &Families) -> bool {
+        let (first, Candidate { shape, began, plausible, shift, .. }) =
+            (&self.members[0], &batch[0]);
+        let size = |shift: &Shift| (shift.after / shift.before).ln().abs();
+        let has_kin = |family: &usize| {
+            self.kin
+                .get(family)
+                .is_some_and(|moved| moved * KIN_SHARE >= families.get(*family).1.len())
+        };
+        let is_related = || {
+            self.cells.contains(&shift.key)
+                || (batch.len() >= LEAST_CELLS && *began == first.began)
+                || ((size(shift) / size(&first.shift)).ln().abs() <= LIKE_SIZE.ln()
+                    && families.of_cell(&shift.key).iter().any(has_kin))
+        };
+        match (first.shape, *shape) {
+            (Shape::Step, Shape::Step) => {
+                // A shift that blames a later night may just have a gap.
+                let is_then = plausible.contains(&first.began)
+                    || (first.plausible.contains(began) && !first.shift.is_gradual);
+                is_then && (!shift.is_gradual || is_related())
+            }
+            (Shape::Drift, Shape::Step | Shape::Drift) => {
+                shift.is_gradual && began.abs_diff(first.began) <= SAME_CHANGE && is_related()
+            }
+            _ => false,
+        }
+    }
+
+    fn add(&mut self, batch: Vec<Candidate>, families: &Families) {
+        for Candidate { shift, .. } in &batch {
+            if self.cells.insert(shift.key.clone()) {
+                families
+                    .of_cell(&shift.key)
+                    .iter()
+                    .for_each(|&it| *self.kin.entry(it).or_default() += 1);
+            }
+        }
+        self.members.extend(batch);
+    }
+}
+
+/// Benjamini and Hochberg's rule, for steps that only repeats prove: the more cells moved on a
+/// night, the less each must show. The metrics of one cell share their noise, so they count once.
 fn beyond_chance(mut group: Vec<Candidate>, series: usize) -> Vec<Candidate> {
     group.sort_by(|a, b| b.surprise.total_cmp(&a.surprise));
-    let mut cells = std::collections::HashSet::new();
+    let mut cells = HashSet::new();
     let mut kept = 0;
     for (rank, candidate) in group.iter().enumerate() {
         cells.insert(candidate.shift.key.as_str());
@@ -52,16 +122,22 @@ fn beyond_chance(mut group: Vec<Candidate>, series: usize) -> Vec<Candidate> {
 }
 
 fn finding(nights: &Nights, mut group: Vec<Candidate>) -> Option<Finding> {
+    let first = group.iter().min_by_key(|candidate| candidate.raised)?;
+    let (shape, (_, blamed)) = (first.shape, first.raised);
     // The range that most of them give; of two as common, the earlier.
     group.sort_by_key(|candidate| (candidate.first_bad, candidate.last_good));
     let alike = group.chunk_by(|a, b| (a.first_bad, a.last_good) == (b.first_bad, b.last_good));
     let typical = &alike.max_by(|a, b| a.len().cmp(&b.len()).then(b[0].began.cmp(&a[0].began)))?[0];
     let (last_good, first_bad) = (nights.run(typical.last_good), nights.run(typical.first_bad));
     let mut finding = Finding::default();
-    finding.shape = typical.shape;
+    finding.id = nights.run(nights.attempts(blamed)[0]).run.date();
+    finding.shape = shape;
     finding.last_good = last_good.run.clone();
     finding.first_bad = first_bad.run.clone();
-    finding.coincides = nights.coinciding(typical.last_good, typical.first_bad);
+    finding.coincides = match shape {
+        Shape::Alternation => typical.field.iter().cloned().collect(),
+        _ => nights.coinciding(typical.last_good, typical.first_bad),
+    };
     finding.shifts = group.into_iter().map(|candidate| candidate.shift).collect();
     Some(finding)
 }
@@ -72,7 +148,7 @@ pub(super) fn sort(findings: &mut [Finding]) {
         finding.shifts.sort_by(worst_first);
     }
     findings.sort_by_cached_key(|finding| {
-        (!finding.is_open(), std::cmp::Reverse(finding.first_bad.generated_at))
+        (!finding.is_open(), Reverse(finding.first_bad.generated_at))
     });
 }
 

@@ -1,23 +1,37 @@
 //! Change detection: what moved for good, what fails and since when, and what is flaky.
 //!
-//! One series goes through `fit` (propose levels), `evidence` (test each step) and `drift`.
-//! A suite adds `nights` (which runs count), `shifts` and `standing` (one series' part and its
-//! state) and `findings` (control of chance, and grouping).
+//! | Part | Files |
+//! |---|---|
+//! | Which values are compared | `nights`, `shifts`, `families`, `pools`, `modes` |
+//! | Raising steps, night by night | `pass`, over each `line` and `family`, by `rarity`; then `causes` and `course` |
+//! | One series with hindsight | `series`, through `fit`, `evidence` and `drift` |
+//! | Findings | `findings` (grouping), `scope` (titles), `standing` (states), `remembered`, `identity` and `told` |
 
 #[doc(hidden)]
 pub mod confirm;
+mod course;
 mod drift;
 mod evidence;
 pub(crate) mod failures;
+mod families;
+mod family;
 mod findings;
 mod fit;
+mod identity;
+mod line;
+mod modes;
 pub(crate) mod nights;
 pub(crate) mod noise;
+mod pass;
+mod pools;
+mod rarity;
 mod remembered;
+mod scope;
 mod series;
 mod shifts;
 mod standing;
 mod sudden;
+mod told;
 #[doc(hidden)]
 pub mod watch;
 

@@ -10,6 +10,8 @@ pub(crate) struct Nights<'a> {
     pub(crate) history: &'a History,
     /// Each night's runs, newest attempt first.
     attempts: Vec<Vec<usize>>,
+    /// How many of them have happened.
+    len: usize,
     /// The distinct conditions, and which of them each run had.
     tracks: [(Vec<Conditions>, Vec<usize>); 2],
 }
@@ -18,6 +20,8 @@ pub(crate) struct Nights<'a> {
 #[derive(Debug, Default)]
 pub(crate) struct Track {
     pub(crate) conditions: Conditions,
+    /// The same for all tracks under these conditions.
+    pub(super) number: usize,
     pub(crate) values: Vec<f64>,
     /// The night of each value.
     pub(super) nights: Vec<usize>,
@@ -39,20 +43,25 @@ impl<'a> Nights<'a> {
             attempts[night].insert(0, run);
         }
         let tracks = [false, true].map(|across_parts| number_conditions(history, across_parts));
-        Self { history, attempts, tracks }
+        Self { history, len: attempts.len(), attempts, tracks }
     }
 
-    /// Forgets the newest night.
-    pub(super) fn pop(&mut self) {
-        self.attempts.pop();
+    /// Makes it so that only the first `len` nights have happened.
+    pub(super) fn rewind(&mut self, len: usize) {
+        self.len = len;
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.attempts.len()
+        self.len
     }
 
     pub(crate) fn attempts(&self, night: usize) -> &[usize] {
         &self.attempts[night]
+    }
+
+    /// About which night a run was, or came before.
+    pub(super) fn night_of(&self, run: usize) -> usize {
+        self.attempts.partition_point(|attempts| attempts[attempts.len() - 1] < run)
     }
 
     pub(super) fn run(&self, run: usize) -> &'a RunSummary {
@@ -75,12 +84,26 @@ impl<'a> Nights<'a> {
         })
     }
 
+    /// The newest run of each night.
+    pub(super) fn runs(&self) -> impl Iterator<Item = &'a RunSummary> {
+        self.attempts[..self.len].iter().map(|attempts| self.run(attempts[0]))
+    }
+
+    pub(super) fn is_ever_disturbed(&self) -> bool {
+        self.history.runs().iter().any(|run| !run.disturbed.jobs().is_empty())
+    }
+
+    /// Whether any night has a value of it.
+    pub(super) fn is_measured(&self, series: &Series) -> bool {
+        self.attempts[..self.len].iter().rev().flatten().any(|&run| series.number(run).is_some())
+    }
+
     /// A series' values by conditions, the most recently measured last. A night that was measured
     /// again counts as the median of its samples.
     pub(crate) fn tracks(&self, series: &Series, across_parts: bool) -> Vec<Track> {
         let (conditions, track_of) = &self.tracks[usize::from(across_parts)];
         let mut tracks: Vec<Track> = conditions.iter().map(|_| Track::default()).collect();
-        for (night, attempts) in self.attempts.iter().enumerate() {
+        for (night, attempts) in self.attempts[..self.len].iter().enumerate() {
             let newest = attempts.iter().find_map(|&run| Some((run, series.number(run)?)));
             let Some((run, mut value)) = newest else { continue };
             if !series.samples(run).is_empty() {
@@ -89,6 +112,11 @@ impl<'a> Nights<'a> {
             let track = &mut tracks[track_of[run]];
             if track.values.is_empty() {
                 track.conditions.clone_from(&conditions[track_of[run]]);
+                track.number = track_of[run];
+                let room = (self.len - night) / conditions.len();
+                track.values.reserve(room);
+                track.nights.reserve(room);
+                track.runs.reserve(room);
             }
             track.values.push(value);
             track.nights.push(night);

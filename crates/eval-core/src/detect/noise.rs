@@ -1,5 +1,7 @@
 //! How much a series varies from night to night, on a scale where sizes are shares of the level.
 
+use eval_model::numbers::median;
+
 /// No series is taken to be steadier than this share of its level.
 pub(super) const LEAST_NOISE: f64 = 0.002;
 /// Local noise is taken from this many nights on either side.
@@ -26,7 +28,32 @@ pub(crate) fn rescale(values: &[f64]) -> Vec<f64> {
 
 /// The median; NaN if there are no values.
 pub(super) fn middle(values: &[f64]) -> f64 {
-    eval_model::numbers::median(&mut values.to_vec()).unwrap_or(f64::NAN)
+    let count = values.len();
+    let of = |lowest: &[f64]| lowest[(count - 1) / 2].midpoint(lowest[count / 2]);
+    match count {
+        0 => f64::NAN,
+        1..8 => of(&lowest::<4>(values)),
+        8..16 => of(&lowest::<8>(values)),
+        16..32 => of(&lowest::<16>(values)),
+        _ => median(&mut values.to_vec()).unwrap_or(f64::NAN),
+    }
+}
+
+/// The `N` lowest values, in order. For the few that a level has, this insertion without branches
+/// is several times as fast as a selection.
+fn lowest<const N: usize>(values: &[f64]) -> [f64; N] {
+    let mut kept = [f64::INFINITY; N];
+    for &value in values {
+        let earlier = kept;
+        kept[0] = if value < earlier[0] { value } else { earlier[0] };
+        let mut place = 1;
+        while place < N {
+            let lower = if value < earlier[place] { value } else { earlier[place] };
+            kept[place] = if earlier[place - 1] > lower { earlier[place - 1] } else { lower };
+            place += 1;
+        }
+    }
+    kept
 }
 
 /// The sizes of the moves from each night to the next.

@@ -9,11 +9,13 @@ use eval_model::{
 };
 
 use super::evidence::tail;
-use super::findings;
+use super::families::Families;
+use super::modes::LONGEST_STAY;
 use super::nights::Nights;
 use super::noise::middle;
 use super::shifts::Subject;
 use super::standing::{RECOVERY_NIGHTS, Standing, is_within};
+use super::{findings, identity, scope};
 use crate::compare::is_compared;
 
 /// What to remember after tonight.
@@ -27,6 +29,7 @@ pub struct Recalled {
 
 pub(super) struct Recall<'a> {
     pub(super) nights: &'a Nights<'a>,
+    pub(super) families: &'a Families<'a>,
     pub(super) thresholds: &'a Thresholds,
     pub(super) standing: &'a Standing<'a>,
 }
@@ -38,27 +41,19 @@ impl Recall<'_> {
         let runs: HashMap<_, _> =
             history.runs().iter().enumerate().map(|(at, run)| (&*run.run.id, at)).collect();
         let present = earlier.iter().filter_map(|known| Some((known, self.present(known, &runs)?)));
-        let mut present: Vec<_> = present.collect();
+        let present: Vec<_> = present.collect();
         let dormant = present.iter().filter(|(_, shift)| shift.state == ShiftState::Retired);
         let dormant = dormant.map(|(known, _)| (*known).clone()).collect();
 
-        let seen = regressions_by_series(found);
-        present.retain(|(known, shift)| {
-            let mut seen = seen.get(&(&*shift.key, &*shift.metric)).into_iter().flatten();
-            !seen.any(|(finding, seen)| tells_of(finding, seen, known, shift))
-        });
-        let identities = found.iter().map(|finding| identity(finding.shape, &finding.first_bad.id));
-        let mut places: HashMap<_, usize> = identities.zip(0..).collect();
-        let mut conditions = HashMap::new();
-        for (known, shift) in present {
-            conditions.insert(&*known.runs[1].0, &known.conditions);
-            let at = *places.entry(identity(known.shape, &known.runs[1].0)).or_insert(found.len());
-            if at == found.len() {
-                found.push(finding_of(known, history, &runs));
-            }
-            found[at].shifts.push(shift);
-        }
+        let night_of = |id: &str| runs.get(id).map(|&run| self.nights.night_of(run));
+        let conditions = present.iter().map(|(known, _)| (&*known.runs[1].0, &known.conditions));
+        let conditions: HashMap<_, _> = conditions.collect();
+        identity::join(found, present, night_of, |known| finding_of(known, history, &runs));
         findings::sort(found);
+        for finding in found.iter_mut() {
+            finding.scope = scope::of(finding, self.nights, self.families);
+            finding.title = finding.title_with(str::to_owned, |name| format!("`{name}`")).concat();
+        }
 
         let mut open = Vec::new();
         for finding in found.iter().rev() {
@@ -118,33 +113,14 @@ fn level_since(subject: &Subject, known: &Regression, began: Option<usize>) -> O
     let track =
         subject.tracks.iter().rfind(|track| conditions.changes(&track.conditions).is_empty())?;
     let values = &track.values[track.runs.partition_point(|&run| Some(run) < began)..];
-    (values.len() >= RECOVERY_NIGHTS).then(|| middle(tail(values, 2 * RECOVERY_NIGHTS - 1)))
-}
-
-type BySeries<'a> = HashMap<(&'a str, &'a str), Vec<(&'a Finding, &'a Shift)>>;
-
-fn regressions_by_series(found: &[Finding]) -> BySeries<'_> {
-    let mut by_series = BySeries::new();
-    for finding in found {
-        for shift in finding.shifts.iter().filter(|shift| shift.kind == MoveKind::Regression) {
-            by_series.entry((&shift.key, &shift.metric)).or_default().push((finding, shift));
-        }
+    if known.shape == Shape::Alternation {
+        // A night on the better level is part of it; only a long stay there is its end.
+        let worse = |a: f64, b: f64| if known.after > known.before { a.max(b) } else { a.min(b) };
+        return Some(tail(values, LONGEST_STAY).iter().copied().fold(known.before, worse)).filter(
+            |&worst| values.len() >= LONGEST_STAY && worse(worst, known.after) == known.after,
+        );
     }
-    by_series
-}
-
-/// Whether what the detector has `seen` in `finding` is the regression that is `known`, and stands
-/// as `shift`.
-fn tells_of(finding: &Finding, seen: &Shift, known: &Regression, shift: &Shift) -> bool {
-    let halfway = shift.before.midpoint(shift.after);
-    let is_same_move = (seen.before - halfway) * (seen.after - halfway) < 0.0;
-    is_same_move
-        && ([ShiftState::Open, shift.state].contains(&seen.state)
-            || finding.first_bad.id == known.runs[1].0)
-}
-
-fn identity(shape: Shape, first_bad: &str) -> (bool, String) {
-    (shape == Shape::Drift, first_bad.to_owned())
+    (values.len() >= RECOVERY_NIGHTS).then(|| middle(tail(values, 2 * RECOVERY_NIGHTS - 1)))
 }
 
 fn finding_of(known: &Regression, history: &History, runs: &HashMap<&str, usize>) -> Finding {
@@ -156,12 +132,14 @@ fn finding_of(known: &Regression, history: &History, runs: &HashMap<&str, usize>
             (run.id, run.generated_at, run.commit) = (id, generated_at, commit);
             run
         });
+    finding.id = finding.first_bad.date();
     (finding.shape, finding.coincides) = (known.shape, known.coincides.clone());
     finding
 }
 
 fn to_remember(finding: &Finding, shift: &Shift, conditions: [Option<String>; 3]) -> Regression {
     Regression {
+        finding: finding.id.clone(),
         key: shift.key.clone(),
         metric: shift.metric.clone(),
         unit: shift.unit.clone(),

@@ -11,7 +11,7 @@ use super::fit::Points;
 use super::noise::{self, middle};
 
 /// The values that a series needs before it is judged.
-const LEAST_NIGHTS: usize = 2 * LEAP_NIGHTS;
+pub(super) const LEAST_NIGHTS: usize = 2 * LEAP_NIGHTS;
 /// Two answers this close to each other are the same change.
 pub(super) const SAME_CHANGE: usize = 5;
 
@@ -63,6 +63,9 @@ pub struct Change {
     /// How hard it is to get by chance, on a logarithmic scale.
     #[serde(skip)]
     pub(super) surprise: f64,
+    /// In a suite, the night on which it was raised, and the night that was then blamed.
+    #[serde(skip)]
+    pub(super) raised: Option<(usize, usize)>,
     /// Where else it may have begun.
     #[serde(skip)]
     pub(super) plausible: RangeInclusive<usize>,
@@ -73,6 +76,11 @@ impl Change {
     pub(super) fn is_near(&self, position: usize) -> bool {
         (self.first_bad.saturating_sub(SAME_CHANGE)..=self.settled + SAME_CHANGE)
             .contains(&position)
+    }
+
+    /// Whether it has no clear first night.
+    pub(super) fn is_gradual(&self) -> bool {
+        self.shape == Shape::Drift || self.plausible.clone().count() > 2
     }
 
     /// The same change, with each position replaced by its entry in `positions`.
@@ -118,7 +126,9 @@ pub fn detect(values: &[f64]) -> Detection {
         return Detection::TooLittleHistory { have: positions.len(), need: LEAST_NIGHTS };
     }
     let finite: Vec<f64> = positions.iter().map(|&position| values[position]).collect();
-    let placed = changes(&finite).into_iter().map(|change| change.placed(&positions));
+    let placed = changes(&finite, &noise::rescale(&finite))
+        .into_iter()
+        .map(|change| change.placed(&positions));
     Detection::Judged(placed.collect())
 }
 
@@ -135,12 +145,12 @@ pub fn replay(values: &[f64]) -> Vec<Alarm> {
     alarms
 }
 
-fn changes(raw: &[f64]) -> Vec<Change> {
+/// The changes of `values`, which are on the working scale, with their levels as `raw` has them.
+pub(super) fn changes(raw: &[f64], values: &[f64]) -> Vec<Change> {
     if raw.iter().all(|&value| value == raw[0]) {
         return Vec::new();
     }
-    let values = noise::rescale(raw);
-    let points = Points { noise: noise::local(&values), values };
+    let points = Points { noise: noise::local(values), values: values.to_vec() };
     let mut edges = lasting_edges(&points);
     // A level that creeps is split in two, which can make it a drift but never a step.
     let creeping = edges.windows(2).filter(|level| creeps(&points.values[level[0]..level[1]]));
@@ -221,6 +231,7 @@ impl Change {
             noise,
             evidence: (after - before).abs() / standard_error,
             surprise: 0.0,
+            raised: None,
             plausible: first_bad..=first_bad,
         }
     }

@@ -3,10 +3,12 @@
 use std::ops::RangeInclusive;
 
 use eval_model::numbers::count;
-use eval_model::{Better, MoveKind, Series, Shape, Shift, Threshold};
+use eval_model::{Better, FieldChange, MoveKind, Series, Shape, Shift, Threshold};
 
+use super::modes::Alternation;
 use super::nights::{Nights, Track, measurements};
-use super::series::{Change, Detection, detect};
+use super::pools::{Member, Moved};
+use super::series::{Change, LEAST_NIGHTS};
 use super::standing::Standing;
 use super::sudden::Usual;
 use crate::compare::is_compared;
@@ -48,6 +50,8 @@ pub(super) struct Subject<'a> {
     pub(super) series: &'a Series,
     pub(super) reading: Reading,
     pub(super) tracks: Vec<Track>,
+    /// What each track has done, once its pool is judged.
+    moved: Vec<Moved>,
 }
 
 /// A shift that has yet to join a finding.
@@ -59,8 +63,29 @@ pub(super) struct Candidate {
     pub(super) first_bad: usize,
     /// Nights.
     pub(super) began: usize,
+    /// When it was raised, and the night that was then blamed.
+    pub(super) raised: (usize, usize),
     pub(super) plausible: RangeInclusive<usize>,
+    /// For two modes, the field that tells them apart.
+    pub(super) field: Option<FieldChange>,
     pub(super) surprise: f64,
+}
+
+impl Candidate {
+    fn new(shift: Shift, change: &Change, track: &Track) -> Self {
+        let placed = change.clone().placed(&track.nights);
+        Self {
+            shift,
+            shape: change.shape,
+            last_good: track.runs[change.last_good],
+            first_bad: track.runs[change.first_bad],
+            began: placed.first_bad,
+            raised: change.raised.unwrap_or((placed.first_bad, placed.first_bad)),
+            plausible: placed.plausible,
+            field: None,
+            surprise: change.surprise,
+        }
+    }
 }
 
 impl<'a> Subject<'a> {
@@ -73,7 +98,17 @@ impl<'a> Subject<'a> {
     ) -> Option<Self> {
         let reading = Reading::of(series, threshold)?;
         let tracks = nights.tracks(series, reading.across_parts);
-        (!tracks.is_empty()).then_some(Self { key, metric, series, reading, tracks })
+        let moved = tracks.iter().map(|_| Moved::default()).collect();
+        (!tracks.is_empty()).then_some(Self { key, metric, series, reading, tracks, moved })
+    }
+
+    /// Its tracks that are long enough to judge, each with what a pool's must have in common.
+    pub(super) fn members(&mut self) -> impl Iterator<Item = ((usize, bool), Member<'_>)> {
+        let (key, higher_is_worse) = (self.key, self.reading.worse != Some(-1.0));
+        let tracks = self.tracks.iter_mut().zip(&mut self.moved);
+        tracks.filter(|(track, _)| track.values.len() >= LEAST_NIGHTS).map(move |(track, moved)| {
+            ((track.number, higher_is_worse), Member { key, higher_is_worse, track, moved })
+        })
     }
 
     /// Adds its changes to `found`, and tells whether it has enough history under today's
@@ -84,31 +119,27 @@ impl<'a> Subject<'a> {
         standing: &Standing,
         found: &mut Vec<Candidate>,
     ) -> bool {
-        let mut is_judged = false;
-        let mut changes = Vec::new();
-        for track in &self.tracks {
-            let detection = detect(&track.values);
-            is_judged = matches!(detection, Detection::Judged(_));
-            changes.push(self.with_confirmed(track, detection.changes()));
-        }
+        let of_track =
+            |(track, moved): (&Track, &Moved)| self.with_confirmed(track, &moved.changes);
+        let changes: Vec<_> = self.tracks.iter().zip(&self.moved).map(of_track).collect();
         for (number, track) in self.tracks.iter().enumerate() {
             for (position, (change, confirmed)) in changes[number].iter().enumerate() {
                 let mut shift = self.shift(change, *confirmed);
                 shift.disturbed = self.disturbance(nights, &track.runs[change.first_bad..]);
                 standing.settle(&self.tracks, &changes, (number, position), &mut shift);
-                let placed = change.clone().placed(&track.nights);
+                found.push(Candidate::new(shift, change, track));
+            }
+            if let Some(Alternation { change, field, has_ended }) = &self.moved[number].alternation
+            {
+                let mut shift = self.shift(change, false);
+                standing.settle_alternation(*has_ended, &mut shift);
                 found.push(Candidate {
-                    shift,
-                    shape: change.shape,
-                    last_good: track.runs[change.last_good],
-                    first_bad: track.runs[change.first_bad],
-                    began: placed.first_bad,
-                    plausible: placed.plausible,
-                    surprise: change.surprise,
+                    field: field.clone(),
+                    ..Candidate::new(shift, change, track)
                 });
             }
         }
-        is_judged
+        self.tracks.last().is_some_and(|track| track.values.len() >= LEAST_NIGHTS)
     }
 
     /// The detected changes and the steps that only repeats prove so far, each with whether repeats
@@ -158,6 +189,7 @@ impl<'a> Subject<'a> {
         let mut shift = Shift::new(self.key, self.metric, change.before, change.after);
         shift.unit.clone_from(&self.series.unit);
         (shift.noise, shift.evidence, shift.confirmed) = (change.noise, change.evidence, confirmed);
+        shift.is_gradual = change.is_gradual();
         shift.kind = match self.reading.worse {
             Some(worse) if (change.after - change.before) * worse > 0.0 => MoveKind::Regression,
             Some(_) => MoveKind::Improvement,

@@ -66,6 +66,16 @@ impl<'a> Standing<'a> {
         };
     }
 
+    /// Sets `state` for a series' second mode. That has no first night which an acknowledgement
+    /// could come before: its visits go on.
+    pub(super) fn settle_alternation(&self, has_ended: bool, shift: &mut Shift) {
+        shift.state = match shift.kind {
+            MoveKind::Regression if has_ended => ShiftState::Recovered,
+            MoveKind::Regression => self.unrecovered(shift, None, Timestamp::MIN),
+            _ => ShiftState::Noted,
+        };
+    }
+
     /// The state of a regression that has not recovered. It began at `time`, with `run` unless that
     /// is pruned.
     pub(super) fn unrecovered(

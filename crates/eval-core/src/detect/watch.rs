@@ -4,15 +4,18 @@ use std::collections::{HashMap, HashSet};
 
 use eval_model::open::Regression;
 use eval_model::{
-    Acknowledgement, Analysis, Finding, History, RunRef, Shift, ShiftState, Thresholds,
+    Acknowledgement, Analysis, Finding, History, IndexMap, RunRef, Shift, ShiftState, Thresholds,
 };
 
+use super::families::Families;
 use super::nights::Nights;
+use super::pass::Pass;
 use super::remembered::Recall;
 pub use super::remembered::Recalled;
-use super::shifts::Subject;
+use super::shifts::{Reading, Subject};
 use super::standing::Standing;
-use super::{failures, findings};
+pub use super::told::{Novelty, Told};
+use super::{failures, findings, pools};
 
 /// The analysis, with the regressions that the history carries, and those that it should carry on.
 pub(crate) fn analyse(
@@ -20,11 +23,11 @@ pub(crate) fn analyse(
     thresholds: &Thresholds,
     acknowledged: &[Acknowledgement],
 ) -> (Analysis, Recalled) {
-    let standing = &Standing::new(nights, acknowledged);
-    let mut analysis = lasting(nights, thresholds, standing);
+    let (standing, families) = (&Standing::new(nights, acknowledged), &families(nights.history));
+    let mut analysis = lasting(nights, families, thresholds, standing, None);
     analysis.failing = failures::failing(nights);
     analysis.flaky = failures::flaky(nights);
-    let recalled = Recall { nights, thresholds, standing }
+    let recalled = Recall { nights, families, thresholds, standing }
         .add(&nights.history.carried.regressions, &mut analysis.findings);
     (analysis, recalled)
 }
@@ -38,46 +41,45 @@ pub fn recall(
     told: &[Regression],
     findings: &mut Vec<Finding>,
 ) -> Recalled {
-    let nights = &Nights::of(history);
-    Recall { nights, thresholds, standing: &Standing::new(nights, acknowledged) }
+    let (nights, families) = (&Nights::of(history), &families(history));
+    Recall { nights, families, thresholds, standing: &Standing::new(nights, acknowledged) }
         .add(told, findings)
 }
 
-/// Each finding as it stood on the night when it first held an open regression, with that night's
-/// run. A night sees no later one.
+/// A finding on a night when it was news.
+pub struct Raised {
+    pub run: RunRef,
+    pub novelty: Novelty,
+    /// With only its open shifts.
+    pub finding: Finding,
+}
+
+/// What each night would have told, remembering what the earlier ones did. A night sees no later
+/// one.
 pub fn replay(
     history: &History,
     thresholds: &Thresholds,
     acknowledged: &[Acknowledgement],
-) -> Vec<(RunRef, Finding)> {
-    let mut nights = Nights::of(history);
-    let mut open_by_night = Vec::new();
-    while let Some(newest) = nights.len().checked_sub(1) {
-        let standing = Standing::new(&nights, acknowledged);
-        let mut open = lasting(&nights, thresholds, &standing).findings;
-        open.iter_mut()
-            .for_each(|finding| finding.shifts.retain(|shift| shift.state == ShiftState::Open));
-        open.retain(Finding::is_open);
-        findings::sort(&mut open);
-        open_by_night.push((nights.run(nights.attempts(newest)[0]).run.clone(), open));
-        nights.pop();
-    }
-    // A second regression of one series raises its count.
-    let mut alarms = Vec::new();
-    let mut last_night: HashMap<(String, String), usize> = HashMap::new();
-    for (run, open) in open_by_night.into_iter().rev() {
-        let mut tonight: HashMap<_, usize> = HashMap::new();
-        for mut finding in open.into_iter().rev() {
-            finding.shifts.retain(|shift| {
-                let series = (shift.key.clone(), shift.metric.clone());
-                let known = last_night.get(&series).copied().unwrap_or_default();
-                *tonight.entry(series).and_modify(|count| *count += 1).or_insert(1) > known
-            });
-            alarms.extend(finding.is_open().then(|| (run.clone(), finding)));
+) -> Vec<Raised> {
+    let (mut nights, families) = (Nights::of(history), &families(history));
+    let (mut carried, mut told, mut raised) = (Vec::new(), Told::default(), Vec::new());
+    let mut passes = Passes::new();
+    for night in 0..nights.len() {
+        nights.rewind(night + 1);
+        let (nights, standing) = (&nights, &Standing::new(&nights, acknowledged));
+        let mut found = lasting(nights, families, thresholds, standing, Some(&mut passes)).findings;
+        let recalled = Recall { nights, families, thresholds, standing }.add(&carried, &mut found);
+        carried = [recalled.open, recalled.dormant].concat();
+        for finding in found.iter().rev() {
+            let Some(novelty) = told.novelty(finding) else { continue };
+            let mut finding = finding.clone();
+            finding.shifts.retain(|shift| shift.state == ShiftState::Open);
+            let run = nights.run(nights.attempts(night)[0]).run.clone();
+            raised.push(Raised { run, novelty, finding });
         }
-        last_night = tonight;
+        told = told.after(&found);
     }
-    alarms
+    raised
 }
 
 /// The entries that accept every open regression of `analysis` at its present level.
@@ -106,22 +108,50 @@ pub fn acknowledgement(history: &History, shift: &Shift, reason: &str) -> Acknow
     entry
 }
 
-fn lasting(nights: &Nights, thresholds: &Thresholds, standing: &Standing) -> Analysis {
-    let mut analysis = Analysis::default();
-    let mut candidates = Vec::new();
+fn families(history: &History) -> Families<'_> {
+    Families::of(history.cells().keys().map(String::as_str))
+}
+
+/// The pass over each pool, by its metric and kind. With these, a night costs only its own work.
+type Passes = HashMap<(String, (usize, bool)), Pass>;
+
+fn lasting(
+    nights: &Nights,
+    families: &Families,
+    thresholds: &Thresholds,
+    standing: &Standing,
+    mut passes: Option<&mut Passes>,
+) -> Analysis {
+    let mut by_metric = IndexMap::<&str, Vec<_>>::new();
     for (key, cell) in nights.history.cells() {
         for (metric, series) in &cell.series {
             let threshold = eval_model::threshold_of(thresholds, key, metric);
-            let subject = Subject::new(nights, key, metric, series, threshold.as_deref());
-            let Some(subject) = subject else { continue };
-            if subject.examine(nights, standing, &mut candidates) {
-                analysis.judged_series += 1;
-            } else {
-                analysis.short_series += 1;
+            if nights.is_measured(series) && Reading::of(series, threshold.as_deref()).is_some() {
+                by_metric.entry(metric).or_default().push((key, series, threshold));
             }
         }
     }
-    analysis.findings =
-        findings::group(nights, candidates, analysis.judged_series + analysis.short_series);
+    let all = by_metric.values().map(Vec::len).sum();
+    let (mut analysis, mut candidates) = (Analysis::default(), Vec::new());
+    for (metric, cells) in by_metric {
+        let subjects = cells.into_iter().filter_map(|(key, series, threshold)| {
+            Subject::new(nights, key, metric, series, threshold.as_deref())
+        });
+        let mut subjects: Vec<_> = subjects.collect();
+        let mut alike = IndexMap::<_, Vec<_>>::new();
+        for (kind, member) in subjects.iter_mut().flat_map(|subject| subject.members()) {
+            alike.entry(kind).or_default().push(member);
+        }
+        for (kind, mut members) in alike {
+            let kept = passes.as_mut().map(|it| it.entry((metric.to_owned(), kind)).or_default());
+            pools::judge(nights, families, &mut members, all, kept.unwrap_or(&mut Pass::default()));
+        }
+        for subject in &subjects {
+            analysis.judged_series +=
+                usize::from(subject.examine(nights, standing, &mut candidates));
+        }
+    }
+    analysis.short_series = all - analysis.judged_series;
+    analysis.findings = findings::group(nights, families, candidates, all);
     analysis
 }

@@ -135,9 +135,9 @@ fn a_replay_raises_each_regression_once() {
     let alarms = watch::replay(&history, &Thresholds::new(), &[]);
     let alarms: Vec<_> = alarms
         .iter()
-        .map(|(raised, finding)| (raised.id.as_str(), finding.first_bad.id.as_str()))
+        .map(|raised| (raised.run.id.as_str(), raised.finding.first_bad.id.as_str()))
         .collect();
-    assert_eq!(alarms, [("n33", "n30"), ("n63", "n60")]);
+    assert_eq!(alarms, [("n32", "n30"), ("n62", "n60")]);
 }
 
 #[test]

@@ -5,11 +5,14 @@ mod chance;
 mod confirming;
 mod failures;
 mod findings;
+mod modes;
+mod quiet;
 mod series;
 mod standing;
 
 use owlet_eval_core::{
-    Analysis, History, Metric, Record, Row, ShiftState, Thresholds, Timestamp, Verdict, analyse,
+    Analysis, Finding, History, Metric, Record, Row, ShiftState, Thresholds, Timestamp, Verdict,
+    analyse, watch,
 };
 
 /// SplitMix64.
@@ -60,6 +63,35 @@ fn run(night: usize, rows: Vec<Row>) -> Record {
 /// One run a night of the cell `e::a`.
 fn runs(values: &[f64]) -> Vec<Record> {
     values.iter().enumerate().map(|(night, &value)| run(night, vec![timed("a", value)])).collect()
+}
+
+/// One run a night of these cells of the entry `e`, with 1% noise times each cell's factor.
+fn suite(
+    cells: &[(String, f64)],
+    nights: usize,
+    level: impl Fn(&str, usize) -> f64,
+) -> Vec<Record> {
+    let mut random = Random(5);
+    let mut row = |(cell, noise): &(String, f64), night| {
+        timed(cell, 10.0 * level(cell, night) * (1.0 + 0.01 * noise * random.normal()))
+    };
+    (0..nights)
+        .map(|night| run(night, cells.iter().map(|cell| row(cell, night)).collect()))
+        .collect()
+}
+
+/// `gemm/f32/0` to `conv/bf16/6`, some of them noisier than others.
+fn grid() -> Vec<(String, f64)> {
+    let kinds = ["gemm/f32", "gemm/bf16", "conv/f32", "conv/bf16"].into_iter();
+    let sizes =
+        |kind| (0..7).map(move |size| (format!("{kind}/{size}"), 0.6 + 0.2 * f64::from(size)));
+    kinds.flat_map(sizes).collect()
+}
+
+/// The night of each alarm of a replay, with its finding.
+fn alarms(records: Vec<Record>) -> Vec<(usize, Finding)> {
+    let raised = watch::replay(&history(records), &Thresholds::new(), &[]).into_iter();
+    raised.map(|raised| (raised.run.id[1..].parse().unwrap(), raised.finding)).collect()
 }
 
 fn history(records: impl IntoIterator<Item = Record>) -> History {

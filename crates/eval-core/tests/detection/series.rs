@@ -80,6 +80,13 @@ fn a_larger_step_is_raised_sooner() {
 }
 
 #[test]
+fn a_step_beyond_all_that_a_series_has_done_needs_neither_a_long_nor_a_calm_past() {
+    assert_eq!(replay(&noisy(levels(&[(10.0, 40), (20.0, 9)]), 3))[0].raised, 42);
+    assert_eq!(starts(&noisy(levels(&[(10.0, 9), (19.0, 5)]), 3)), [9]);
+    assert_eq!(starts(&noisy(levels(&[(10.0, 8), (14.5, 1), (10.0, 9), (14.0, 4)]), 3)), [18]);
+}
+
+#[test]
 fn a_drift_is_one_change() {
     for (before, after) in [(0, 0), (30, 0), (150, 0), (0, 30), (40, 40)] {
         for seed in 0..8 {

@@ -6,6 +6,7 @@ pub(crate) mod text;
 
 use std::path::PathBuf;
 
+use eval_core::watch::{self, Novelty, Raised};
 use eval_model::{Analysis, FailingSince, Finding, RunRef, SetAside};
 use serde::Serialize;
 
@@ -65,6 +66,7 @@ enum Content<'a> {
 #[derive(Serialize)]
 struct Alarm {
     raised: RunRef,
+    novelty: Novelty,
     #[serde(flatten)]
     finding: Finding,
 }
@@ -79,10 +81,9 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         suite_of_records(&config, &args.source.suite_name(&config, args.suite.suite.as_deref()));
     let Judged { history, state } = args.source.read(&config, &suite).await?;
     let content = if args.replay {
-        let alarms = eval_core::watch::replay(&history, &suite.thresholds, &suite.acknowledged);
-        Content::Replayed {
-            alarms: alarms.into_iter().map(|(raised, finding)| Alarm { raised, finding }).collect(),
-        }
+        let raised = watch::replay(&history, &suite.thresholds, &suite.acknowledged);
+        let alarm = |Raised { run, novelty, finding }| Alarm { raised: run, novelty, finding };
+        Content::Replayed { alarms: raised.into_iter().map(alarm).collect() }
     } else {
         Content::Whole {
             analysis: &state.analysis,
@@ -105,9 +106,9 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         Content::Replayed { alarms } if alarms.is_empty() => {
             output::line("No night would have raised a regression.")
         }
-        Content::Replayed { alarms } => {
-            alarms.iter().for_each(|alarm| text::print_alarm(&alarm.raised, &alarm.finding))
-        }
+        Content::Replayed { alarms } => alarms
+            .iter()
+            .for_each(|alarm| text::print_alarm(&alarm.raised, alarm.novelty, &alarm.finding)),
     }
     Ok(Exit::Success)
 }

@@ -1,6 +1,7 @@
 //! An analysis, for a terminal.
 
 use eval_core::state::SuiteState;
+use eval_core::watch::Novelty;
 use eval_model::numbers::{count, percent, short, with_unit};
 use eval_model::words::Commits;
 use eval_model::{
@@ -58,39 +59,57 @@ pub(super) fn print_state(state: &SuiteState, flags: &[String]) {
             count(cell.nights, "night")
         )
     });
-    if let Some(worst) = state.open_findings().next().and_then(|finding| finding.shifts.first()) {
-        let words = || {
-            [&worst.key, "--metric", &worst.metric]
-                .into_iter()
-                .chain(flags.iter().map(String::as_str))
+    if let Some(finding) = state.open_findings().next() {
+        let (worst, flags) = (&finding.shifts[0], || flags.iter().map(String::as_str));
+        let series = || [&worst.key, "--metric", &worst.metric].into_iter().chain(flags());
+        let accept = match finding.scope.cell {
+            Some(_) => owlet("acknowledge", series()),
+            None => owlet("acknowledge", ["--finding", &finding.id].into_iter().chain(flags())),
         };
-        say!("\nFind the commit:  {}", owlet("bisect", words()));
-        say!("Or accept it:     {} --reason WHY", owlet("acknowledge", words()));
+        if finding.shape == Shape::Alternation {
+            return say!("\nAccept it:  {accept} --reason WHY");
+        }
+        say!("\nFind the commit:  {}", owlet("bisect", series()));
+        say!("Or accept it:     {accept} --reason WHY");
     }
 }
 
-pub(super) fn print_alarm(raised: &RunRef, finding: &Finding) {
-    say!("\nRaised on {}:", raised.date());
+pub(super) fn print_alarm(raised: &RunRef, novelty: Novelty, finding: &Finding) {
+    let again = if novelty == Novelty::Worse { " again, as it got worse," } else { "" };
+    say!("\nRaised{again} on {}:", raised.date());
     print_finding(finding);
 }
 
-fn print_finding(finding: &Finding) {
+/// How a finding began, and what else changed then.
+fn onset(finding: &Finding) -> String {
     let (last_good, first_bad) = (&finding.last_good, &finding.first_bad);
-    let what = match finding.shape {
-        Shape::Drift => format!("Drift since about {}", first_bad.date()),
+    let (date, then) = (first_bad.date(), coinciding(&finding.coincides));
+    match (finding.shape, finding.coincides.first()) {
+        (Shape::Alternation, Some(FieldChange { name, before, after, .. })) => {
+            format!(
+                "Two levels since {date}; {name} is {before} on the first, and {after} on the second"
+            )
+        }
+        (Shape::Alternation, None) => {
+            format!("Two levels since {date}; no recorded field tells them apart")
+        }
+        (Shape::Drift, _) => format!("Drift since about {date}{then}"),
         _ => format!(
-            "Step on {} (last good run {}{})",
-            first_bad.date(),
+            "Step on {date} (last good run {}{}){then}",
             last_good.date(),
             commits(last_good, first_bad)
         ),
-    };
-    let line = format!("{what}{}", coinciding(&finding.coincides));
+    }
+}
+
+fn print_finding(finding: &Finding) {
+    let line = format!("Finding {}: {}", finding.id, finding.title);
     if finding.is_open() {
         output::marked(Tone::Bad, "OPEN", line)
     } else {
         output::line(line)
     }
+    say!("  {}", onset(finding));
     print_lines(&finding.shifts, |shift| {
         let confirmed = if shift.confirmed { ", confirmed by repeats" } else { "" };
         let doubt = shift.disturbed.as_ref().map(|why| format!("; {why}")).unwrap_or_default();

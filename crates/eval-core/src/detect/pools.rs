@@ -1,0 +1,102 @@
+//! The series of one metric under the same conditions, judged together.
+
+use super::evidence::{NEAR, tail};
+use super::families::{Families, LEAST_CELLS, sample};
+use super::modes::{self, Alternation, Modes};
+use super::nights::{Nights, Track};
+use super::noise::{self, middle};
+use super::pass::{self, Pass, Pool};
+use super::series::Change;
+
+/// One of those series, and where its results go.
+pub(super) struct Member<'a> {
+    pub(super) key: &'a str,
+    pub(super) higher_is_worse: bool,
+    pub(super) track: &'a mut Track,
+    pub(super) moved: &'a mut Moved,
+}
+
+/// What one track has done.
+#[derive(Default)]
+pub(super) struct Moved {
+    pub(super) changes: Vec<Change>,
+    pub(super) alternation: Option<Alternation>,
+}
+
+/// Fills in what each member has done, in a suite of so many series. The track of one that has two
+/// modes is brought to its usual one.
+pub(super) fn judge(
+    nights: &Nights,
+    families: &Families,
+    members: &mut [Member],
+    series: usize,
+    pass: &mut Pass,
+) {
+    // Only sizes that are shares of a level can be pooled.
+    let has_shares = |member: &Member| member.track.values.iter().all(|&value| value > 0.0);
+    members.sort_by_cached_key(|member| !has_shares(member));
+    let pooled = members.partition_point(has_shares);
+    let pools = families.among(members[..pooled].iter().map(|member| member.key));
+    let mut values: Vec<_> = members.iter().map(|it| noise::rescale(&it.track.values)).collect();
+
+    let everyone: Vec<usize> = (0..pooled).collect();
+    let has_field = modes::has_recurring_field(nights);
+    let smaller = pools.iter().filter(|family| has_field && family.len() < pooled);
+    for family in [&everyone].into_iter().chain(smaller) {
+        // A metric that only a cell or two of many have is no suite.
+        let is_suite = family.len() == pooled && pooled >= LEAST_CELLS.min(series.div_ceil(4));
+        take_out_modes(nights, family, members, &mut values, is_suite);
+    }
+
+    let is_ever_disturbed = nights.is_ever_disturbed();
+    let disturbed = |member: &Member| -> Vec<bool> {
+        let runs = member.track.runs.iter().take_while(|_| is_ever_disturbed);
+        runs.map(|&run| nights.run(run).disturbed.cell(member.key).is_some()).collect()
+    };
+    let disturbed: Vec<_> = members.iter().map(disturbed).collect();
+    let followed =
+        members.iter().zip(&values).zip(&disturbed).map(|((member, values), disturbed)| {
+            pass::Member {
+                raw: &member.track.values,
+                values,
+                nights: &member.track.nights,
+                disturbed,
+            }
+        });
+    let (followed, higher_is_worse) = (followed.collect::<Vec<_>>(), members[0].higher_is_worse);
+    let changes =
+        pass.changes(&Pool { members: &followed, families: &pools, higher_is_worse, series });
+    members.iter_mut().zip(changes).for_each(|(member, changes)| member.moved.changes = changes);
+}
+
+fn take_out_modes(
+    nights: &Nights,
+    family: &[usize],
+    members: &mut [Member],
+    values: &mut [Vec<f64>],
+    is_suite: bool,
+) {
+    let sample = sample(family);
+    let mut by_night: Vec<_> =
+        (0..nights.len()).map(|_| (0, Vec::with_capacity(sample.len()))).collect();
+    for &member in &sample {
+        let (track, centre) = (&members[member].track, middle(tail(&values[member], NEAR)));
+        for ((&night, &run), value) in track.nights.iter().zip(&track.runs).zip(&values[member]) {
+            by_night[night].0 = run;
+            by_night[night].1.push(value - centre);
+        }
+    }
+    let has_many = |&night: &usize| 4 * by_night[night].1.len() > sample.len();
+    let measured: Vec<_> = (0..nights.len()).filter(has_many).collect();
+    let medians: Vec<_> = measured.iter().map(|&night| middle(&by_night[night].1)).collect();
+    let runs: Vec<_> = measured.iter().map(|&night| nights.run(by_night[night].0)).collect();
+    let Some(modes) = Modes::of(&medians, &runs, is_suite) else { return };
+    for &number in family {
+        let Member { track, moved, higher_is_worse, .. } = &mut members[number];
+        let place = |night| measured.partition_point(|it| it < night).min(measured.len() - 1);
+        let places: Vec<_> = track.nights.iter().map(place).collect();
+        let part =
+            modes.take_out(&mut track.values, &mut values[number], &places, *higher_is_worse);
+        moved.alternation = moved.alternation.take().or(part);
+    }
+}
