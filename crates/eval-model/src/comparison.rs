@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::numbers::count;
 use crate::{RunRef, Value, Verdict, names};
 
 /// Whether a move is for the worse. Ordered worst first.
@@ -161,11 +162,27 @@ pub struct Comparison {
     pub moves: Vec<Move>,
     /// What could not be compared, and why.
     pub not_compared: Vec<NotCompared>,
+    /// How many further moves reached the default threshold, but are usual for their series.
+    pub within_noise: usize,
+    /// Those moves.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub usual: Vec<Move>,
     /// How many metrics were compared.
     pub compared: usize,
 }
 
 impl Comparison {
+    /// The one line for the moves that are not listed; none if there are none.
+    #[doc(hidden)]
+    pub fn noise_in_words(&self) -> Option<String> {
+        let (metrics, whose) = (
+            count(self.within_noise, "metric"),
+            if self.within_noise == 1 { "its" } else { "their" },
+        );
+        (self.within_noise > 0).then(|| format!("{metrics} moved within {whose} usual noise."))
+    }
+
     /// Whether nothing differs.
     pub fn is_quiet(&self) -> bool {
         self.toolchain.is_empty()

@@ -6,6 +6,9 @@ use crate::numbers::{count, percent, short, with_unit};
 use crate::words::{self, Commits};
 use crate::{FailureKind, Row, RunRef, Timestamp};
 
+/// A subject or a build's last words may be of any length.
+const LONGEST_WORDS: usize = 600;
+
 /// Symptoms that have one cause, as far as it is known.
 #[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -135,7 +138,15 @@ impl Investigation {
         };
         let next = self.unfinished.then_some("the next night goes on from there");
         let parts = [Some(verdict.as_str()), self.note.as_deref(), next];
-        parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+        words::clip(&parts.into_iter().flatten().collect::<Vec<_>>().join("; "), LONGEST_WORDS)
+    }
+
+    /// What the runs showed of its worst symptom.
+    pub fn evidence_in_words(&self) -> Option<String> {
+        let (worst, rest) = self.symptoms.split_first()?;
+        let more =
+            if rest.is_empty() { String::new() } else { format!("; and {} more", rest.len()) };
+        Some(format!("{}: {}{more}", worst.name(), worst.shown()?))
     }
 
     /// Its commits and its words, as plain text.

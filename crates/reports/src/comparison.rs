@@ -59,20 +59,21 @@ pub(crate) fn add_sections(document: &mut Document, comparison: &Comparison) {
 
     let not_compared = comparison.not_compared.iter().map(|left| [place(left), text(&left.reason)]);
 
-    document.table(moves_table("Regressed", comparison, MoveKind::Regression));
+    document.table(moves_table("Regressed", moves(comparison, MoveKind::Regression)));
     document.table(Table::new("New verdicts", ["Cell", "Before", "After"], flips));
     document.table(toolchain_table(&comparison.toolchain));
     document.table(cells_table("Lost", &comparison.lost));
     let renames = comparison.renames.iter().map(|(old, new)| [code(&words::alias(old, new))]);
     document.table(Table::new("Renamed?", ["If so, add this under the suite's aliases"], renames));
-    document.table(moves_table("Improved", comparison, MoveKind::Improvement).folded());
-    document.table(moves_table("Changed", comparison, MoveKind::Change).folded());
+    document.table(moves_table("Improved", moves(comparison, MoveKind::Improvement)).folded());
+    document.table(moves_table("Changed", moves(comparison, MoveKind::Change)).folded());
+    document.table(moves_table("Within the usual noise", comparison.usual.iter()).folded());
     document.table(cells_table("Gained", &comparison.gained).folded());
     document.table(Table::new("Not compared", ["What", "Why"], not_compared).folded());
 }
 
-fn moves_table(title: &str, comparison: &Comparison, kind: MoveKind) -> Table {
-    let rows = moves(comparison, kind).map(|moved| {
+fn moves_table<'a>(title: &str, moves: impl Iterator<Item = &'a Move>) -> Table {
+    let rows = moves.map(|moved| {
         let value = |value| text(&with_unit(value, moved.unit.as_deref()));
         [
             code(&names::key(&moved.entry, &moved.cell)),

@@ -68,7 +68,9 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         judge(&args, &records).await.map_err(|error| note(Err(error))).unwrap_or_default();
     let paired = args.paired.as_deref().map(read_paired);
     if paired.as_ref().is_some_and(|paired| paired.runs > 0) {
-        states.iter_mut().for_each(|state| state.changed.moves.clear());
+        for state in &mut states {
+            (state.changed.moves, state.changed.usual) = Default::default();
+        }
     }
     let runs = records.iter().enumerate().map(|(index, record)| (record, states.get(index)));
     let of_runs = report(&runs.collect::<Vec<_>>());
@@ -174,7 +176,11 @@ async fn judge(args: &Args, records: &[Record]) -> anyhow::Result<Vec<SuiteState
             Some(folder) => crate::past::read_folder(folder, &suite)?,
             None => args.remote.read(Some(&config), &suite).await?,
         };
-        states.push(Judged::until(history, &suite, record)?.state);
+        let Judged { history, mut state } = Judged::until(history, &suite, record)?;
+        if args.pr.is_some() {
+            eval_core::compare::drop_usual_moves(&mut state.changed, &history, &suite.thresholds);
+        }
+        states.push(state);
     }
     Ok(states)
 }

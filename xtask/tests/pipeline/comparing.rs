@@ -104,3 +104,22 @@ fn the_time_of_a_cell_that_failed_or_was_skipped_meets_no_gate() {
         compared.exits(1).says("its cell did not pass in the later run");
     }
 }
+
+#[test]
+fn a_pull_requests_report_folds_away_a_move_that_its_series_makes_all_the_time() {
+    let project = crate::cells_project("thresholds: t.yaml");
+    project.write("t.yaml", "time: {pct: 5}");
+    for night in 0..12 {
+        let time = [12.0, 10.5, 11.5, 10.0][night % 4];
+        project.write("cells.jsonl", crate::timed(time)).owlet_on(night as i64, "nightly").exits(0);
+    }
+    for (time, table, other) in
+        [(11.8, "Within the usual noise", "Regressed"), (20.0, "Regressed", "Within")]
+    {
+        project.write("cells.jsonl", crate::timed(time));
+        project.owlet_on(12, "nightly --trial 'a pull request'").exits(0);
+        let flags = ".owlet/records/nightly.json --remote .owlet/history.git --pr 1";
+        let report = project.owlet(&format!("report {flags}")).exits(0).stdout;
+        assert!(report.contains(table) && !report.contains(other), "{report}");
+    }
+}

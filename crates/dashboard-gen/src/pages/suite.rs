@@ -38,6 +38,7 @@ pub(super) fn page<'a>(
             let blocks = [Block::Items(items), Block::Note(more.unwrap_or_default())];
             page.section("attention", "Needs a look", blocks);
             page.section("changes", "What changed", changes::tonight(suite, 40));
+            page.add(changes::investigated(suite));
             kinds::sections(view, all).into_iter().for_each(|section| page.add(section));
             page.add(grid::section(suite, workloads, 40));
             page.add(changes::lasting(suite));

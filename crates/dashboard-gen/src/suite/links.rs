@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 
+use eval_model::investigation::Investigation;
 use eval_model::words::Commits;
 use eval_model::{CellHistory, Row, RunRef, Verdict};
 
@@ -34,6 +35,12 @@ impl<'a> SuiteView<'a> {
             None if bad.is_some() => html!("up to {}", self.commit(bad)),
             None => Html::default(),
         }
+    }
+
+    /// What paired runs put something down to.
+    pub(crate) fn cause(&self, found: &Investigation) -> Html {
+        let commits = found.commits().map(|commits| self.commits(commits));
+        Html::join(commits.into_iter().chain([Html::text(found.in_words())]), " ")
     }
 
     fn commits(&self, commits: Commits<'_>) -> Html {

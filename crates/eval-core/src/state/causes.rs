@@ -132,6 +132,7 @@ fn regression(found: &Investigation, symptom: &Symptom, began: &RunSummary) -> O
     };
     let conditions = began.conditions.clone();
     Some(Regression {
+        finding: String::new(),
         key: symptom.key.clone(),
         metric: symptom.metric.clone()?,
         unit: symptom.unit.clone(),

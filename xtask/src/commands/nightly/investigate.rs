@@ -73,10 +73,14 @@ impl Inquiry<'_> {
         let mut bench = SuiteBench::new(Sides::new(setting, &repository)?, &suite, stop);
         let settings: Vec<_> =
             [suite.matrix_path.clone()].into_iter().chain(suite.baselines_path.clone()).collect();
-        let found = tokio::select! {
+        let mut found = tokio::select! {
             found = bisect::investigate(&repository, &mut bench, leads, &settings) => found,
             never = stop.follow(self.interrupt, budget) => match never {},
         };
+        if self.interrupt.is_raised() {
+            let cut_short = found.iter_mut().filter(|found| found.unfinished);
+            cut_short.for_each(|found| found.note = Some("the search was stopped".to_owned()));
+        }
         bench.sides.close(self.interrupt).await;
         Ok(found)
     }
