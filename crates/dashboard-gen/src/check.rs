@@ -36,18 +36,17 @@ pub(crate) struct Scanned {
 impl Index {
     /// Our pages escape `<` and `>` everywhere but in tags, and put every value in double quotes.
     pub(crate) fn scan(path: &str, html: &str) -> Scanned {
-        let (mut anchors, mut links) = (Vec::new(), HashSet::new());
-        let opening = html.split('<').filter(|tag| !tag.starts_with('/'));
-        for (tag, _) in opening.filter_map(|rest| rest.split_once('>')) {
-            let mut pieces = tag.split('"');
-            while let (Some(name), Some(value)) = (pieces.next(), pieces.next()) {
-                if name.ends_with(" id=") {
-                    anchors.push(format!("{path}#{value}"));
-                } else if name.ends_with(" href=") || name.ends_with(" src=") {
-                    links.insert(value);
-                }
-            }
-        }
+        // Few tags have any of these, so each is sought first, and then seen to stand in a tag.
+        let values = |name: &'static str| {
+            let starts = memchr::memmem::find_iter(html.as_bytes(), name);
+            let in_a_tag =
+                |&at: &usize| html[..at].bytes().rfind(|it| b"<>".contains(it)) == Some(b'<');
+            starts
+                .filter(in_a_tag)
+                .filter_map(move |at| Some(html[at + name.len()..].split_once('"')?.0))
+        };
+        let anchors = values(" id=\"").map(|id| format!("{path}#{id}")).collect();
+        let links: HashSet<_> = values(" href=\"").chain(values(" src=\"")).collect();
         let internal = links.into_iter().filter(|link| !link.contains(':'));
         let resolved = internal.map(|link| resolve(path, link).unwrap_or_else(|| link.to_owned()));
         Scanned { anchors, links: resolved.collect() }

@@ -1,7 +1,6 @@
 //! What the site offers to programs: `data.json`, `status.json` and the badges.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 
 use eval_model::{Counts, IndexMap, Record, Row, Status, Verdict, limits, names};
@@ -9,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use crate::draft::Draft;
 use crate::html::Escaped;
+use crate::site::newest_within;
 use crate::state::State;
 use crate::suite::{SuiteView, overall};
 use crate::{Error, RunFile, Site, SuiteHistory, words};
@@ -57,17 +57,6 @@ pub(crate) fn write_documents(
     Ok(written)
 }
 
-/// The newest run, and as many before it as fit.
-fn newest_within(runs: &[RunFile], limit: u64) -> &[RunFile] {
-    let mut total = 0;
-    let fits = |run: &&RunFile| {
-        // A little is added for the commas, and for each `NaN` that grows into `null`.
-        total += fs::metadata(&run.path).map_or(0, |file| file.len() + file.len() / 200 + 8);
-        total <= limit
-    };
-    &runs[runs.len().saturating_sub(runs.iter().rev().take_while(fits).count().max(1))..]
-}
-
 fn write_array(draft: &Draft, path: &str, runs: &[RunFile]) -> Result<(), Error> {
     let mut unread = Ok(());
     draft.stream(path, |out| {
@@ -81,10 +70,14 @@ fn write_array(draft: &Draft, path: &str, runs: &[RunFile]) -> Result<(), Error>
     unread
 }
 
+pub(crate) fn text_of(path: &Path) -> Result<String, Error> {
+    decode::text::read(path, limits::RESULT_FILE_BYTES)
+        .map_err(|error| Error::read(path, error.kind))
+}
+
 /// A stored file as it is, except that it is valid JSON in UTF-8.
 fn document(path: &Path) -> Result<String, Error> {
-    let text = decode::text::read(path, limits::RESULT_FILE_BYTES)
-        .map_err(|error| Error::read(path, error.kind))?;
+    let text = text_of(path)?;
     let is_valid = serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
     Ok(if is_valid { text } else { decode::json::repair_to_null(&text).into_owned() })
 }

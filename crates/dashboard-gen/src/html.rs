@@ -87,6 +87,9 @@ impl Markup for Html {
 
 impl Markup for str {
     fn write(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.bytes().all(|byte| matches!(byte, b' '..=b'~') && !b"&<>\"".contains(&byte)) {
+            return out.write_str(self);
+        }
         self.chars().try_for_each(|c| match c {
             '&' => out.write_str("&amp;"),
             '<' => out.write_str("&lt;"),

@@ -18,8 +18,10 @@ mod html;
 mod kept;
 mod kinds;
 mod layout;
+mod long_view;
 mod pages;
 mod render;
+mod rows;
 mod sanitizer_runs;
 pub mod scenario;
 mod site;
@@ -68,7 +70,11 @@ pub fn build(site: &Site, out_dir: &Path) -> Result<&'static str, Error> {
     docs::write(site, repo_url, &renderer, &draft)?;
     // Pages differ greatly in size, so they are handed out singly.
     let pages = pages::all(site, &suites).into_par_iter().with_max_len(1);
-    pool.install(|| pages.try_for_each(|page| renderer.write(&page())))?;
+    let (rows, pages) = pool.join(
+        || suites.iter().try_for_each(|suite| rows::write(suite, &draft)),
+        || pages.try_for_each(|page| renderer.write(&page())),
+    );
+    rows.and(pages)?;
     draft.publish()?;
     Ok(suite::overall(&suites).1)
 }

@@ -1,13 +1,18 @@
 //! What a site is built from.
 
+use std::collections::BTreeMap;
+use std::fs;
 use std::path::PathBuf;
 
 use eval_core::state::SuiteState;
 use eval_model::news::News;
 use eval_model::suite::Suite;
+use eval_model::summary::Year;
 use eval_model::{History, SetAside, Timestamp};
 
 use crate::digest::Digest;
+use crate::layout::CHARTED_RUNS;
+use crate::long_view::LongView;
 use crate::snapshots::CiHealth;
 
 /// Everything that a site shows.
@@ -52,20 +57,24 @@ pub struct SuiteHistory {
     pub(crate) history: History,
     /// One for each run of `history`.
     pub(crate) runs: Vec<RunFile>,
+    pub(crate) long_view: LongView,
 }
 
 impl SuiteHistory {
     /// `state` is that of the whole `history`, of which only the newest `shown` runs get pages.
+    /// `summary` holds the stored years.
     pub fn new(
         settings: Suite,
         state: SuiteState,
         mut history: History,
         mut runs: Vec<RunFile>,
         shown: usize,
+        summary: BTreeMap<i16, Year>,
     ) -> Self {
+        let long_view = LongView::of(summary, &history, shown.min(CHARTED_RUNS));
         history.keep_newest(shown);
         runs.drain(..runs.len() - history.runs().len());
-        Self { settings, state, history, runs }
+        Self { settings, state, history, runs, long_view }
     }
 }
 
@@ -73,6 +82,17 @@ impl SuiteHistory {
 pub struct RunFile {
     pub path: PathBuf,
     pub digest: Digest,
+}
+
+/// The newest run, and as many before it as fit in `limit` bytes.
+pub(crate) fn newest_within(runs: &[RunFile], limit: u64) -> &[RunFile] {
+    let mut total = 0;
+    let fits = |run: &&RunFile| {
+        // A little is added for the commas, and for each `NaN` that grows into `null`.
+        total += fs::metadata(&run.path).map_or(0, |file| file.len() + file.len() / 200 + 8);
+        total <= limit
+    };
+    &runs[runs.len().saturating_sub(runs.iter().rev().take_while(fits).count().max(1))..]
 }
 
 /// Where `/docs/` comes from.

@@ -1,7 +1,7 @@
 //! Times, names and figures as the pages spell them.
 
 pub(crate) use eval_model::words::{clip, failure, verdicts};
-use eval_model::{FieldChange, MoveKind, RunRef, RunSummary, Timestamp, numbers};
+use eval_model::{Better, FieldChange, MoveKind, RunRef, RunSummary, Timestamp, numbers};
 
 use crate::html::{Html, html};
 
@@ -42,13 +42,29 @@ pub(crate) fn moment(time: Timestamp) -> Html {
     html!("<time datetime=\"{}\">{}</time>", iso(time), minute(time))
 }
 
+const MONTHS: [&str; 12] =
+    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+
 /// `31 Jan`, from `2026-01-31`.
 pub(crate) fn day(date: &str) -> String {
-    const MONTHS: [&str; 12] =
-        ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
     let mut parts = date.rsplit('-').map(|part| part.parse::<usize>().unwrap_or_default());
     let (day, month) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
     format!("{day} {}", MONTHS.get(month.wrapping_sub(1)).unwrap_or(&""))
+}
+
+/// `Jan 2026`, from `2026-01`.
+pub(crate) fn month(month: &str) -> String {
+    let (year, number) = month.rsplit_once('-').unwrap_or_default();
+    let name = number.parse::<usize>().ok().and_then(|number| MONTHS.get(number.wrapping_sub(1)));
+    format!("{} {year}", name.unwrap_or(&""))
+}
+
+pub(crate) fn direction(better: Option<Better>) -> &'static str {
+    match better {
+        Some(Better::Lower) => "lower is better",
+        Some(Better::Higher) => "higher is better",
+        _ => "",
+    }
 }
 
 /// `40 hours` or `35 days`.

@@ -12,3 +12,5 @@ pub const DATA_JSON_BYTES: u64 = 50_000_000;
 pub const LOG_BYTES: u64 = 16 * MIB;
 pub const JOBS: usize = 100_000;
 pub const CELLS: usize = 100_000;
+/// How many of a suite's runs on the history branch are read, once the others have been judged.
+pub const WINDOW_RUNS: usize = 200;

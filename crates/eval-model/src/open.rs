@@ -20,6 +20,7 @@ pub fn path_of(suite: &str) -> String {
 pub struct Open {
     pub regressions: Vec<Regression>,
     pub failures: Vec<Failure>,
+    pub earlier: crate::Earlier,
     #[serde(skip)]
     pub file: File,
 }

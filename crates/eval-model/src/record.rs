@@ -288,17 +288,22 @@ impl Record {
 }
 
 /// The same time and results always give the same id. Stored records rely on this recipe.
-fn derived_id(time: Timestamp, rows: &[Row]) -> String {
+pub(crate) fn derived_id(time: Timestamp, rows: &[Row]) -> String {
+    id_of(time, rows, |row| sum_of(rows[row].metrics.values().map(|metric| &metric.value)))
+}
+
+pub(crate) fn sum_of<'a>(values: impl Iterator<Item = &'a crate::Value>) -> u64 {
+    values.filter_map(crate::Value::as_f64).fold(0, |sum, it| sum.wrapping_add(it.to_bits()))
+}
+
+pub(crate) fn id_of(time: Timestamp, rows: &[Row], sum_of_row: impl Fn(usize) -> u64) -> String {
     let mut content = time.as_nanosecond().to_le_bytes().to_vec();
-    for row in rows {
+    for (at, row) in rows.iter().enumerate() {
         for text in [&row.entry, row.cell.as_deref().unwrap_or_default(), row.verdict.as_str()] {
             content.extend(text.as_bytes());
             content.push(0);
         }
-        let numbers = row.metrics.values().filter_map(|metric| metric.value.as_f64());
-        content.extend(
-            numbers.fold(0u64, |sum, number| sum.wrapping_add(number.to_bits())).to_le_bytes(),
-        );
+        content.extend(sum_of_row(at).to_le_bytes());
     }
     names::digest(&content)[..12].to_owned()
 }

@@ -1,7 +1,8 @@
 //! The stored form: what is written can be read, and nothing that was read is lost.
 
+use owlet_eval_model::skimmed::Skimmed;
 use owlet_eval_model::{
-    Better, Check, FailureKind, Metric, Policy, ReadError, Record, Row, STEP_TIME, Status,
+    Better, Check, FailureKind, History, Metric, Policy, ReadError, Record, Row, STEP_TIME, Status,
     Timestamp, Trials, Value, Verdict,
 };
 use proptest::prelude::*;
@@ -129,6 +130,8 @@ fn any_metric() -> impl Strategy<Value = Metric> {
     ];
     (value, proptest::option::of("ms|GB/s"), any::<bool>()).prop_map(|(value, unit, directed)| {
         let mut metric = Metric::new(value);
+        (metric.spread, metric.samples) =
+            (directed.then_some(0.5), Vec::from_iter(unit.as_ref().map(|_| 1.5)));
         (metric.unit, metric.better) = (unit, directed.then_some(Better::Higher));
         metric
     })
@@ -156,5 +159,25 @@ proptest! {
     fn what_is_written_reads_back_the_same(rows in proptest::collection::vec(any_row(), 0..5), micros in 0..4_000_000_000_000_000i64) {
         let record = Record::new("suite", Timestamp::from_microsecond(micros).unwrap(), rows);
         prop_assert_eq!(Record::from_json(&record.to_json()).unwrap(), record);
+    }
+
+    #[test]
+    fn skimmed_runs_make_the_history_that_whole_ones_make(runs in proptest::collection::vec((proptest::collection::vec(any_row(), 0..5), any::<bool>()), 1..5)) {
+        let (mut whole, mut skimmed, mut texts) = (History::default(), History::default(), Vec::new());
+        for (day, (rows, is_aortas)) in (0..).zip(runs) {
+            let record = Record::new("nightly", Timestamp::from_second(day * 86_400).unwrap(), rows);
+            let mut document = serde_json::to_value(record).unwrap();
+            if is_aortas {
+                document["owlet"].take();
+            }
+            texts.push(document.to_string());
+            whole.push(read(&document).unwrap());
+            skimmed.push_skimmed(&Skimmed::from_json(&document.to_string()).unwrap());
+        }
+        while let Some(run) = skimmed.incomplete() {
+            skimmed.complete(Record::from_json(&texts[run]).unwrap());
+        }
+        // A gap is NaN, which equals nothing.
+        prop_assert_eq!(format!("{skimmed:?}"), format!("{whole:?}"));
     }
 }

@@ -1,7 +1,7 @@
 //! What a run says about its machine, and whether that machine has lost something.
 
 use eval_model::suite::Suite;
-use eval_model::{FailureKind, History, Labels, Machine, Record, Row, RunSummary, names};
+use eval_model::{FailureKind, History, Labels, Machine, Record, Row, names};
 
 /// Names the measured part and its power mode, which decide what the run is compared with.
 /// Of `sources`, the first that knows is believed.
@@ -33,13 +33,8 @@ pub fn lost_baselines(past: &History, suite: &Suite) -> Option<Row> {
         Some(file) => file.display().to_string(),
         None => "the suite's `baselines` file".to_owned(),
     };
-    // Retention may have pruned every graded run, so a run that missed them counts as one.
     const UNGRADED: &str = "is gone, so nothing was held to the baselines that graded earlier runs";
-    let was_graded = |run: &RunSummary| match &run.problems[..] {
-        [] => run.measured.then_some(run.is_graded),
-        problems => problems.iter().any(|reason| reason.contains(UNGRADED)).then_some(true),
-    };
-    past.runs().iter().rev().filter(|run| run.is_decisive).find_map(was_graded)?.then(|| {
+    past.grading()?.is_graded.then(|| {
         let remedy = "restore it, bless anew with `refresh-baselines`, or write `baselines: {}` in it to go without";
         Row::about_run(FailureKind::Configuration, format!("{file} {UNGRADED}; {remedy}"))
     })

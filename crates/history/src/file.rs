@@ -2,14 +2,40 @@
 
 use std::path::Path;
 
+use eval_model::skimmed::Skimmed;
 use eval_model::{Record, SetAside, limits};
 
+/// A run, as much of it as was asked for.
+pub(crate) enum Read {
+    Whole(Record),
+    Skimmed(Skimmed),
+}
+
+impl Read {
+    pub(crate) fn record(&mut self) -> &mut Record {
+        let (Self::Whole(record) | Self::Skimmed(Skimmed { record, .. })) = self;
+        record
+    }
+}
+
+pub(crate) fn skim_record(path: &Path) -> Result<Read, String> {
+    let text = text_of(path)?;
+    Skimmed::from_json(&text)
+        .map_or_else(|| parse(&text).map(Read::Whole), |it| Ok(Read::Skimmed(it)))
+}
+
 pub(crate) fn read_record(path: &Path) -> Result<Record, String> {
-    let text = decode::text::read(path, limits::RESULT_FILE_BYTES)
-        .map_err(|error| error.kind.to_string())?;
+    parse(&text_of(path)?)
+}
+
+fn text_of(path: &Path) -> Result<String, String> {
+    decode::text::read(path, limits::RESULT_FILE_BYTES).map_err(|error| error.kind.to_string())
+}
+
+fn parse(text: &str) -> Result<Record, String> {
     // Bare NaN is rare, so only a file that fails pays for the search.
-    let repaired = |_| Record::from_json(&decode::json::repair_to_null(&text));
-    Record::from_json(&text).or_else(repaired).map_err(|error| error.to_string())
+    let repaired = |_| Record::from_json(&decode::json::repair_to_null(text));
+    Record::from_json(text).or_else(repaired).map_err(|error| error.to_string())
 }
 
 pub(crate) fn set_aside(file: &str, reason: String) -> SetAside {

@@ -13,12 +13,16 @@ mod head;
 mod listing;
 mod stream;
 
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use eval_model::open::{self, Open};
 use eval_model::suite::Suite;
-use eval_model::{History, Record, limits};
-use file::{read_record, set_aside};
+use eval_model::summary::{self, Year};
+use eval_model::{History, Record, SetAside, Timestamp, limits};
+use file::{Read, set_aside, skim_record};
 pub use head::CANARY;
 pub use listing::{Error, has_records, suites};
 use listing::{Listed, Listing};
@@ -35,7 +39,8 @@ pub fn read(results_dir: &Path, suite: &Suite) -> Result<History, Error> {
     read_with(results_dir, suite, |_| ()).map(|(history, _)| history)
 }
 
-/// Like [`read`], and shows each record in full to `digest` while it is in memory.
+/// Like [`read`], and shows each record to `digest` while it is in memory. Most are
+/// [skimmed](eval_model::skimmed).
 ///
 /// The list that is returned has one item for each of [`History::runs`].
 pub fn read_with<T: Send>(
@@ -60,10 +65,68 @@ pub fn read_own_folder<T: Send>(
     Ok(read_files(listing::of_own_folder(folder, &suite.name)?, suite, &digest))
 }
 
+/// Hands `take` what `make` makes of each whole record that ended at a wanted time, oldest first,
+/// until it breaks off. Returns the files that could not be used.
+pub fn each_record<T: Send>(
+    results_dir: &Path,
+    suite: &Suite,
+    is_wanted: impl Fn(Timestamp) -> bool,
+    make: impl Fn(&Record) -> T + Sync,
+    mut take: impl FnMut(T) -> ControlFlow<()>,
+) -> Result<Vec<SetAside>, Error> {
+    let Listing { mut files, set_aside: mut unusable } =
+        listing::of_suite(results_dir, &suite.name)?;
+    files.retain(|file| is_wanted(file.place.ended));
+    let load = |file: &Listed| file.whole(suite).map(|record| (make(&record), record.run_id));
+    let mut seen = HashSet::new();
+    stream::in_order(
+        &files,
+        |file| file.bytes,
+        load,
+        |file, loaded| match loaded {
+            Ok((made, id)) => {
+                if seen.insert((file.place.order, id)) {
+                    take(made)
+                } else {
+                    ControlFlow::Continue(())
+                }
+            }
+            Err(reason) => {
+                unusable.push(set_aside(&file.name, reason));
+                ControlFlow::Continue(())
+            }
+        },
+    );
+    Ok(unusable)
+}
+
+/// The files of a suite's runs, oldest first, as far as their first bytes tell.
+pub fn files(results_dir: &Path, suite: &str) -> Result<Vec<PathBuf>, Error> {
+    Ok(listing::of_suite(results_dir, suite)?.files.into_iter().map(|file| file.path).collect())
+}
+
+/// Whether the file is that of the newest run of `history`, by its first bytes.
+pub fn is_newest_of(file: &Path, history: &History) -> bool {
+    head::of(file)
+        .is_ok_and(|head| history.runs().last().is_some_and(|run| run.place == head.place))
+}
+
 /// The copy of the history branch that a results folder is part of, if its name says that it is.
 pub fn branch_root(results_dir: &Path) -> Option<PathBuf> {
     let folder = results_dir.canonicalize().ok()?;
     folder.parent().filter(|_| folder.ends_with("results")).map(Path::to_owned)
+}
+
+/// The stored years of a suite's summary, in a copy of the history branch. One that cannot be read
+/// is left out, as the next night rebuilds it.
+pub fn read_summary(branch_root: &Path, suite: &str) -> BTreeMap<i16, Year> {
+    let year = |file: fs::DirEntry| {
+        let number = file.file_name().to_str()?.strip_suffix(".json")?.parse().ok()?;
+        let text = decode::text::read_bytes(&file.path(), limits::PUBLISHED_FILE_BYTES).ok()?;
+        Some((number, Year::from_json(&text).ok()?))
+    };
+    let files = fs::read_dir(branch_root.join(summary::folder_of(suite)));
+    files.into_iter().flatten().flatten().filter_map(year).collect()
 }
 
 fn read_open(root: &Path, suite: &str, history: &mut History) {
@@ -91,19 +154,40 @@ fn read_files<T: Send>(
     let mut history = History::with_aliases(suite.aliases.clone());
     let mut stored = Vec::new();
     let load = |file: &Listed| {
-        let record = file.adopt(read_record(&file.path)?, suite)?;
-        Ok((digest(&record), record))
+        let is_newest = files.last().is_some_and(|newest| std::ptr::eq(newest, file));
+        let mut read = match is_newest {
+            true => Read::Whole(file.whole(suite)?),
+            false => skim_record(&file.path)?,
+        };
+        file.adopt(read.record(), suite)?;
+        Ok((digest(read.record()), read))
     };
     let bytes = |file: &Listed| file.bytes;
-    stream::in_order(&files, bytes, load, |file, loaded| match loaded {
-        Ok((digest, record)) => {
-            history.push(record);
-            if history.runs().len() > stored.len() {
-                stored.push(Stored { path: file.path.clone(), digest });
+    stream::in_order(&files, bytes, load, |file, loaded| {
+        match loaded {
+            Ok((digest, read)) => {
+                match read {
+                    Read::Whole(record) => history.push(record),
+                    Read::Skimmed(skimmed) => history.push_skimmed(&skimmed),
+                }
+                if history.runs().len() > stored.len() {
+                    stored.push(Stored { path: file.path.clone(), digest });
+                }
+            }
+            Err(reason) => history.set_aside.push(set_aside(&file.name, reason)),
+        }
+        ControlFlow::Continue(())
+    });
+    while let Some(run) = history.incomplete() {
+        let Some(file) = files.iter().rfind(|file| file.path == stored[run].path) else { break };
+        match file.whole(suite) {
+            Ok(record) => history.complete(record),
+            Err(reason) => {
+                history.set_aside.push(set_aside(&file.name, reason));
+                break;
             }
         }
-        Err(reason) => history.set_aside.push(set_aside(&file.name, reason)),
-    });
+    }
     history.set_aside.extend(unlisted);
     history.set_aside.sort_by(|a, b| a.file.cmp(&b.file));
     (history, stored)

@@ -8,7 +8,7 @@ use eval_model::order::Place;
 use eval_model::suite::Suite;
 use eval_model::{Record, SetAside, names};
 
-use crate::file::set_aside;
+use crate::file::{read_record, set_aside};
 use crate::head::{self, CANARY};
 
 /// A results folder that cannot be read.
@@ -24,23 +24,28 @@ pub(crate) struct Listed {
     /// Relative to the results folder.
     pub(crate) name: String,
     pub(crate) bytes: u64,
-    place: Place,
+    pub(crate) place: Place,
     in_suite_folder: bool,
 }
 
 impl Listed {
     /// aorta's records name no suite, so the folder of one decides.
-    pub(crate) fn adopt(&self, mut record: Record, suite: &Suite) -> Result<Record, String> {
+    pub(crate) fn adopt(&self, record: &mut Record, suite: &Suite) -> Result<(), String> {
         let own = &record.suite;
         if *own == suite.name {
-            return Ok(record);
+            return Ok(());
         }
         if !self.in_suite_folder || own != names::DEFAULT_SUITE {
             return Err(format!("it is a run of the suite {own}; move it to the subfolder {own}"));
         }
         record.advisory = suite.name == CANARY;
         record.suite.clone_from(&suite.name);
-        Ok(record)
+        Ok(())
+    }
+
+    pub(crate) fn whole(&self, suite: &Suite) -> Result<Record, String> {
+        let mut record = read_record(&self.path)?;
+        self.adopt(&mut record, suite).map(|()| record)
     }
 }
 

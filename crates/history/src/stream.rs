@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::num::NonZero;
+use std::ops::ControlFlow;
 use std::sync::mpsc;
 use std::thread;
 
@@ -14,7 +15,7 @@ pub(crate) fn in_order<File: Sync, T: Send>(
     files: &[File],
     bytes: impl Fn(&File) -> u64,
     load: impl Fn(&File) -> T + Sync,
-    mut take: impl FnMut(&File, T),
+    mut take: impl FnMut(&File, T) -> ControlFlow<()>,
 ) {
     let largest = files.iter().map(bytes).max().unwrap_or_default();
     let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS);
@@ -33,7 +34,9 @@ pub(crate) fn in_order<File: Sync, T: Send>(
             // A task that hung up has panicked, which the scope passes on.
             let Ok(loaded) = receiver.recv() else { break };
             waiting.extend(started.next());
-            take(file, loaded);
+            if take(file, loaded).is_break() {
+                break;
+            }
         }
     });
 }
@@ -60,6 +63,7 @@ mod tests {
             let take = |_: &usize, loaded| {
                 taken.push(loaded);
                 assert!(begun.load(SeqCst) <= taken.len() + ahead);
+                ControlFlow::Continue(())
             };
             in_order(&files, |_| bytes, load, take);
             assert_eq!(taken, files);

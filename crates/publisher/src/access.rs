@@ -91,6 +91,11 @@ impl Access {
         let address = named("url").map_or(remote, |setting| &setting.value);
         let address = access.add_address("url", address, settings, token)?;
         access.shown = without_userinfo(&address);
+        if address.starts_with("file://") {
+            // The server is our own child, which would otherwise send every file.
+            let server = "git -c uploadpack.allowFilter=true upload-pack";
+            access.config.push((format!("remote.{NAME}.uploadpack"), server.to_owned()));
+        }
         access.folder = Some(PathBuf::from(address)).filter(|folder| folder.is_absolute());
         if let Some(setting) = named("pushurl") {
             access.add_address("pushurl", &setting.value, settings, token)?;

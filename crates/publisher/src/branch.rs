@@ -1,6 +1,6 @@
 //! One branch, and how it moves forward among rival writers.
 
-use git2::{Repository, Tree};
+use git2::{Oid, Repository, Tree};
 
 use crate::objects::{self, Change};
 use crate::{Error, Remote, Result};
@@ -55,8 +55,8 @@ impl Branch {
         mut change: impl FnMut(Option<&[u8]>) -> (T, Option<String>),
     ) -> Result<T> {
         self.advance(|repository, tree| {
-            let old = objects::find(tree, path)?.map(|entry| repository.find_blob(entry.id()));
-            let (outcome, content) = change(old.transpose()?.as_ref().map(git2::Blob::content));
+            let old = objects::read(repository, tree, path)?;
+            let (outcome, content) = change(old.as_ref().map(git2::Blob::content));
             let changed = match content {
                 Some(content) => {
                     let files = [(path.to_owned(), repository.blob(content.as_bytes())?)];
@@ -67,6 +67,39 @@ impl Branch {
             Ok((outcome, Change { tree: changed, message: format!("Update {path}"), merges: None }))
         })
         .await
+    }
+
+    /// What `read` makes of the branch's files, which are none if it does not exist.
+    pub(crate) async fn look<T>(
+        &self,
+        read: impl FnMut(&Repository, &Tree) -> Result<T>,
+    ) -> Result<T> {
+        self.with_tree(self.fetched().await?, read).await
+    }
+
+    /// Where the branch is now, with its folders fetched.
+    pub(crate) async fn fetched(&self) -> Result<Option<Oid>> {
+        let Some(tip) = self.remote.tip(&self.name).await? else { return Ok(None) };
+        self.remote.fetch(&self.name, tip).await.map(Some)
+    }
+
+    /// `read` is asked again each time that it has named files which are not fetched yet.
+    pub(crate) async fn with_tree<T>(
+        &self,
+        commit: Option<Oid>,
+        mut read: impl FnMut(&Repository, &Tree) -> Result<T>,
+    ) -> Result<T> {
+        loop {
+            let outcome = {
+                let repository = self.remote.repository()?;
+                let tree = objects::tree_of(&repository, commit)?;
+                read(&repository, &tree)
+            };
+            match outcome {
+                Err(Error::Unfetched(blobs)) => self.remote.fetch_blobs(&self.name, &blobs).await?,
+                other => return other,
+            }
+        }
     }
 
     /// Commits and pushes what `plan` makes of the branch's files, unless that is no change.
@@ -81,15 +114,13 @@ impl Branch {
             if let Some(known) = tip {
                 tip = Some(self.remote.fetch(&self.name, known).await?);
             }
-            let (outcome, commit) = {
-                let repository = self.remote.repository()?;
-                let tree = objects::tree_of(&repository, tip)?;
-                let (outcome, change) = plan(&repository, &tree)?;
-                if change.tree == tree.id() {
-                    return Ok(outcome);
-                }
-                (outcome, change.commit(&repository, tip)?)
-            };
+            let planned = self.with_tree(tip, |repository, tree| {
+                let (outcome, change) = plan(repository, tree)?;
+                let commit = (change.tree != tree.id()).then(|| change.commit(repository, tip));
+                Ok((outcome, commit.transpose()?))
+            });
+            let (outcome, commit) = planned.await?;
+            let Some(commit) = commit else { return Ok(outcome) };
             let Err(refusal) = self.remote.push(&self.name, commit).await else {
                 return Ok(outcome);
             };

@@ -47,6 +47,12 @@ pub enum Error {
     Io { path: PathBuf, error: io::Error },
     #[error("cannot read or write git objects: {0}")]
     Objects(String),
+    #[error("the remote does not have {} of the branch's files; check it with `git fsck`", .0.len())]
+    Unfetched(Vec<git2::Oid>),
+    #[error(
+        "what is open cannot be stored, as {0} is damaged or would be too large; restore it from an earlier commit of the branch"
+    )]
+    Findings(String),
 }
 
 impl Error {

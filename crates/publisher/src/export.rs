@@ -9,24 +9,23 @@ use std::time::SystemTime;
 use git2::{ObjectType, Oid, Repository, Tree};
 use serde::{Deserialize, Serialize};
 
-use crate::{Branch, Error, Result, objects};
+use crate::{Branch, Error, Part, Reading, Result, objects};
 
 /// It marks the folder as ours, and says what was written there.
 const MANIFEST: &str = ".owlet-export";
 /// Whatever lies in these is read as part of the history, so nothing may be added to them.
-const READ_FOLDERS: [&str; 4] = ["results", "files", "ci-health", "news"];
+const READ_FOLDERS: [&str; 6] = ["results", "files", "findings", "summary", "ci-health", "news"];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Exported {
-    /// The remote answered, and has no such branch. The folder is now empty.
-    Absent,
-    /// The folder holds the branch. Only `written` files had to be brought up to date.
-    Present { written: usize },
+/// What an export did. If the remote answered and has no such branch, the folder is now empty.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Exported {
+    /// How many files had to be brought up to date.
+    pub written: usize,
+    pub reading: Reading,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 struct Manifest {
-    commit: Option<String>,
     /// The blob that each file was written from, and how the file then looked.
     files: BTreeMap<String, (String, Stamp)>,
 }
@@ -35,39 +34,34 @@ struct Manifest {
 type Stamp = (u64, SystemTime);
 
 impl Branch {
-    /// Makes `folder` hold the branch's files. It must be absent, empty or an earlier export. What
-    /// someone has added at its top stays.
+    /// Makes `folder` hold a part of the branch's files, and fetches no other. It must be absent,
+    /// empty or an earlier export. What someone has added at its top stays.
     /// If the remote cannot be read, the folder is left as it was.
-    pub async fn export(&self, folder: &Path) -> Result<Exported> {
-        let tip = self.remote.tip(&self.name).await?;
+    pub async fn export(&self, folder: &Path, part: Part<'_>) -> Result<Exported> {
+        let tip = self.fetched().await?;
         let _lock = claim(folder)?;
         let manifest_path = folder.join(MANIFEST);
         // A manifest that a kill cut short only costs a full export.
         let manifest = fs::read(&manifest_path).map_err(Error::at(&manifest_path))?;
         let mut known: Manifest = serde_json::from_slice(&manifest).unwrap_or_default();
-        let listed = known.files.len();
         let mut ours: BTreeSet<String> =
             known.files.keys().map(top_of).chain(READ_FOLDERS.map(str::to_owned)).collect();
         let stamp_of = |path: &str| stamp(&folder.join(path));
         known.files.retain(|path, (_, then)| stamp_of(path).is_ok_and(|now| now == *then));
 
-        let (commit, wanted) = match tip {
-            None => (None, BTreeMap::new()),
-            Some(tip) if known.commit == Some(tip.to_string()) && known.files.len() == listed => {
-                let wanted =
-                    known.files.iter().map(|(path, (blob, _))| Ok((path.clone(), blob.parse()?)));
-                (Some(tip), wanted.collect::<Result<_>>()?)
-            }
-            Some(tip) => {
-                let commit = self.remote.fetch(&self.name, tip).await?;
-                let (repository, mut wanted) = (self.remote.repository()?, BTreeMap::new());
-                list(&repository, &objects::tree_of(&repository, Some(commit))?, "", &mut wanted)?;
-                (Some(commit), wanted)
-            }
-        };
+        let chosen = self.with_tree(tip, |repository, tree| {
+            let mut wanted = BTreeMap::new();
+            list(repository, tree, "", &mut wanted)?;
+            let reading = part.narrow(repository, tree, &mut wanted)?;
+            Ok((wanted, reading))
+        });
+        let (wanted, reading) = chosen.await?;
         known.files.retain(|path, (blob, _)| {
             wanted.get(path).is_some_and(|wanted| wanted.to_string() == *blob)
         });
+        let absent = wanted.iter().filter(|(path, _)| !known.files.contains_key(*path));
+        let absent: Vec<_> = absent.map(|(_, &blob)| blob).collect();
+        self.with_tree(tip, |repository, _| objects::require(repository, absent.clone())).await?;
         ours.extend(wanted.keys().map(top_of));
         sweep(folder, "", &known, &ours).map_err(Error::at(folder))?;
 
@@ -80,13 +74,11 @@ impl Branch {
                 missing.insert((blob.to_string(), stamp));
             }
         }
-        known.commit = commit.map(|commit| commit.to_string());
         let manifest = serde_json::to_vec(&known).map_err(io::Error::other);
         manifest
             .and_then(|manifest| fs::write(&manifest_path, manifest))
             .map_err(Error::at(&manifest_path))?;
-        let written = known.files.len() - current;
-        Ok(commit.map_or(Exported::Absent, |_| Exported::Present { written }))
+        Ok(Exported { written: known.files.len() - current, reading })
     }
 }
 

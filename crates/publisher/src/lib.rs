@@ -7,28 +7,45 @@
 //!
 //! | Call | Does |
 //! |---|---|
-//! | [`Branch::publish`] | adds a record, its kept files and what is open, and prunes |
+//! | [`Branch::publish`] | adds a record, its kept files, what is open and the summary, and prunes |
 //! | [`Branch::add_file`] | adds any one file |
 //! | [`Branch::change_file`] | changes one file, among rival writers |
-//! | [`Branch::export`] | keeps a folder in step with the branch |
+//! | [`Branch::export`] | keeps a folder in step with a part of the branch |
+//! | [`Branch::forget_run`] | removes a run |
 //! | [`Remote::propose`] | puts files on the branch of a pull request |
+//!
+//! A fetch brings the newest commit's folders, and each file only when it is needed. The `index`
+//! of a suite says which records those are.
 
 mod access;
 mod branch;
 mod error;
 mod export;
+mod forget;
+mod header;
+mod index;
+mod judgement;
+mod listing;
 mod objects;
+mod part;
 mod propose;
 mod publish;
 mod remote;
 mod retention;
+mod run;
+mod window;
 
 pub use access::Token;
 pub use branch::Branch;
 pub use error::Error;
 pub use export::Exported;
+pub use header::{date_in, results_dir};
+pub use index::Listed;
+pub use judgement::{Judgement, Reading};
+pub use part::Part;
 pub use propose::{Proposal, Proposed};
-pub use publish::{Keeping, Published, Stored, record_in};
+pub use publish::{Batch, Keeping, Published, Stored};
 pub use remote::{Caller, Remote};
+pub use run::record_in;
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,9 +1,13 @@
 //! Trees and commits, built without a work tree.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use git2::build::TreeUpdateBuilder;
-use git2::{ErrorCode, FileMode, Oid, Repository, Signature, Tree, TreeEntry};
+use git2::{
+    Blob, ErrorCode, FileMode, ObjectType, OdbLookupFlags, Oid, Repository, Signature, Tree,
+    TreeEntry,
+};
 
 use crate::{Error, Result};
 
@@ -51,6 +55,47 @@ pub(crate) fn find(tree: &Tree, path: &str) -> Result<Option<TreeEntry<'static>>
         }
         Err(error) => Err(error.into()),
     }
+}
+
+/// None if there is no folder at `path`.
+pub(crate) fn folder<'r>(
+    repository: &'r Repository,
+    tree: &Tree,
+    path: &str,
+) -> Result<Option<Tree<'r>>> {
+    let entry = find(tree, path)?.filter(|entry| entry.kind() == Some(ObjectType::Tree));
+    Ok(entry.map(|entry| repository.find_tree(entry.id())).transpose()?)
+}
+
+/// The plain files directly in the folder at `path`, by name.
+pub(crate) fn files_in(
+    repository: &Repository,
+    tree: &Tree,
+    path: &str,
+) -> Result<BTreeMap<String, Oid>> {
+    let named = |file: TreeEntry| Some((file.name().ok()?.to_owned(), file.id()));
+    let folder = folder(repository, tree, path)?;
+    Ok(folder.iter().flatten().filter(is_file).filter_map(named).collect())
+}
+
+/// Fails with those of `blobs` that a partial fetch has left out. [`Branch`](crate::Branch) then
+/// fetches them, and asks again.
+pub(crate) fn require(repository: &Repository, blobs: impl IntoIterator<Item = Oid>) -> Result<()> {
+    let store = repository.odb()?;
+    let is_absent = |&blob: &Oid| !store.exists_ext(blob, OdbLookupFlags::NO_REFRESH);
+    let absent: Vec<_> = blobs.into_iter().filter(is_absent).collect();
+    if absent.is_empty() { Ok(()) } else { Err(Error::Unfetched(absent)) }
+}
+
+/// The content of the file at `path`, if there is one.
+pub(crate) fn read<'r>(
+    repository: &'r Repository,
+    tree: &Tree,
+    path: &str,
+) -> Result<Option<Blob<'r>>> {
+    let Some(entry) = find(tree, path)? else { return Ok(None) };
+    require(repository, [entry.id()])?;
+    Ok(Some(repository.find_blob(entry.id())?))
 }
 
 pub(crate) fn is_file(entry: &TreeEntry) -> bool {

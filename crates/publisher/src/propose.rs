@@ -27,11 +27,7 @@ pub enum Proposed {
 impl Remote {
     /// The id of the file at each of `paths` on a branch; none where it has no such file.
     pub async fn file_ids(&self, branch: &str, paths: &[&str]) -> Result<Vec<Option<String>>> {
-        let name = self.branch(branch)?.name;
-        let tip = match self.tip(&name).await? {
-            Some(tip) => Some(self.fetch(&name, tip).await?),
-            None => None,
-        };
+        let tip = self.branch(branch)?.fetched().await?;
         let repository = self.repository()?;
         let tree = objects::tree_of(&repository, tip)?;
         let id_of = |path: &&str| Ok(objects::find(&tree, path)?.map(|it| it.id().to_string()));

@@ -1,18 +1,21 @@
-//! A record and its kept files, onto the branch.
+//! Runs onto the branch, with all that is stored beside them, in one commit.
 
-use std::fs;
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-use eval_model::limits::PUBLISHED_FILE_BYTES;
-use eval_model::open::{self, Open};
-use eval_model::order::Place;
+use eval_model::limits::WINDOW_RUNS;
 use eval_model::suite::Retention;
-use eval_model::{ReadError, Record, Timestamp, Value};
+use eval_model::{Record, Timestamp, open};
 use git2::{Oid, Repository, Tree};
 
+use crate::header::results_dir;
+use crate::index::{self, Index, Listed};
 use crate::objects::{self, Change};
-use crate::retention::{Pruner, results_dir};
-use crate::{Branch, Error, Result};
+use crate::run::Run;
+use crate::{Branch, Judgement, Result, retention, window};
+
+/// With this many runs that no night has judged, whoever publishes the next one does.
+const MOST_UNJUDGED: usize = WINDOW_RUNS / 2;
 
 /// What publishing did.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -39,216 +42,201 @@ pub enum Stored {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Keeping<'a> {
     pub retention: Retention,
-    /// What is open with that record. None leaves the stored file as it is.
-    pub open: Option<&'a Open>,
+    /// What the suite's runs show with that record. None leaves the stored findings as they are.
+    pub judgement: Option<Judgement<'a>>,
+    /// Whether it takes the place of a stored record with its run's id and time, as when the run
+    /// has gained evidence. Otherwise nothing is ever overwritten.
+    pub amends: bool,
+}
+
+impl Keeping<'_> {
+    /// Nothing is pruned or judged.
+    pub const EVERYTHING: Self =
+        Self { retention: Retention::EVERYTHING, judgement: None, amends: false };
+}
+
+/// Records of one suite.
+#[derive(Debug, Clone, Copy)]
+pub struct Batch<'a> {
+    pub files: &'a [PathBuf],
+    pub keeping: Keeping<'a>,
 }
 
 impl Branch {
-    /// Adds the record in `file`, with the files in `<its folder>/<Record::files_dir>`, in one
-    /// commit.
+    /// Adds the record in `file`, with the files in `<its folder>/<Record::files_dir>`.
     pub async fn publish(
         &self,
         file: &Path,
         keeping: Keeping<'_>,
         now: Timestamp,
     ) -> Result<Published> {
-        let repository = self.remote.repository()?;
-        let mut run = Run::read(file, &repository)?;
-        let mut retention = keeping.retention;
-        if let Some(open) = keeping.open {
-            let text = open.to_json();
-            if open.file == open::File::Unreadable || text.len() as u64 > PUBLISHED_FILE_BYTES {
-                // The runs are then all that shows what is open.
-                (retention.runs, retention.weekly_after_days) = (None, None);
-            } else if open.file == open::File::Read || !open.is_empty() {
-                run.open = Some(repository.blob(text.as_bytes())?);
-            }
-        }
-        let mut pruner = Pruner::new(&run.record.suite, retention, now);
-        self.advance(|repository, tree| run.plan(repository, tree, &mut pruner, now)).await
-    }
-}
-
-/// The record in `file`, if [`Branch::publish`] would take it.
-pub fn record_in(file: &Path) -> Result<Record> {
-    Ok(publishable(file)?.0)
-}
-
-fn publishable(file: &Path) -> Result<(Record, String)> {
-    let unusable = |why: String| Error::Record { path: file.to_owned(), why };
-    let text = decode::text::read(file, PUBLISHED_FILE_BYTES)
-        .map_err(|error| unusable(error.kind.to_string()))?;
-    let (record, text) = valid_json(text).map_err(|error| unusable(error.to_string()))?;
-    let reasons = record.trial_reasons();
-    if !reasons.is_empty() {
-        return Err(Error::Trial { path: file.to_owned(), reasons });
-    }
-    Ok((record, text))
-}
-
-/// A run whose content is in the private repository.
-struct Run {
-    record: Record,
-    blob: Oid,
-    open: Option<Oid>,
-    files: Vec<(String, Oid)>,
-    left_out: Vec<String>,
-}
-
-impl Run {
-    fn read(file: &Path, repository: &Repository) -> Result<Self> {
-        let (record, text) = publishable(file)?;
-        let blob = repository.blob(text.as_bytes())?;
-        let kept = record.files_dir();
-        let mut run = Self { record, blob, open: None, files: Vec::new(), left_out: Vec::new() };
-        let folder = file.with_file_name(&kept);
-        if folder.exists() {
-            run.add_folder(repository, &folder, &kept)?;
-        }
-        Ok(run)
+        let batch = Batch { files: &[file.to_owned()], keeping };
+        Ok(self.publish_all(&[batch], now).await?.remove(0))
     }
 
-    /// A file that cannot go along must not cost the record.
-    fn add_folder(
-        &mut self,
-        repository: &Repository,
-        folder: &Path,
-        on_branch: &str,
-    ) -> Result<()> {
-        for entry in fs::read_dir(folder).map_err(Error::at(folder))? {
-            let entry = entry.map_err(Error::at(folder))?;
-            let (path, name) = (entry.path(), entry.file_name());
-            let found = entry.metadata().map_err(Error::at(&path))?;
-            let name = name.to_str().filter(|name| objects::is_plain_name(name));
-            let added = match name.map(|name| format!("{on_branch}/{name}")) {
-                None => Err("git does not take its name".to_owned()),
-                Some(target) if found.is_dir() => {
-                    self.add_folder(repository, &path, &target).map_err(|error| error.to_string())
-                }
-                Some(_) if !found.is_file() => Err("it is not a plain file".to_owned()),
-                Some(_) if found.len() > PUBLISHED_FILE_BYTES => Err(too_large()),
-                Some(target) => repository
-                    .blob_path(&path)
-                    .map(|blob| self.files.push((target, blob)))
-                    .map_err(|error| error.message().to_owned()),
-            };
-            self.left_out.extend(added.err().map(|why| format!("{}: {why}", path.display())));
-        }
-        Ok(())
-    }
-
-    fn plan(
+    /// Like [`Self::publish`], for any number of records. It tells of each, in their order.
+    pub async fn publish_all(
         &self,
-        repository: &Repository,
-        tree: &Tree,
-        pruner: &mut Pruner,
+        batches: &[Batch<'_>],
         now: Timestamp,
-    ) -> Result<(Published, Change)> {
-        let Record { suite, run_id, .. } = &self.record;
-        let message = format!("Add run {run_id} of {suite} ({})", self.record.date());
-        let mut change = Change { tree: tree.id(), message, merges: None };
-        let (stored, path) = self.place(repository, tree)?;
-        let mut published = Published { stored, path, pruned: 0, left_out: Vec::new() };
-        if stored == Stored::Already {
-            return Ok((published, change));
-        }
-        let blob = match pruner.newest(repository, tree)? {
-            Some(newest) => self.placed_among(repository, newest, now)?,
-            None => self.blob,
-        };
-        let mut files = vec![(published.path.clone(), blob)];
-        files.extend(self.open.map(|blob| (open::path_of(suite), blob)));
-        for file in &self.files {
-            if objects::find(tree, &file.0)?.is_none() {
-                files.push(file.clone());
+    ) -> Result<Vec<Published>> {
+        let repository = self.remote.repository()?;
+        let batches = batches.iter().filter(|batch| !batch.files.is_empty());
+        let additions = batches.map(|batch| Addition::read(batch, &repository, now));
+        let additions = additions.collect::<Result<Vec<_>>>()?;
+        let message = message(&additions);
+        self.advance(|repository, tree| {
+            let (mut tree, mut published) = (tree.id(), Vec::new());
+            for addition in &additions {
+                tree = addition.plan(repository, &repository.find_tree(tree)?, &mut published)?;
             }
-        }
-        let added = objects::with_files(repository, tree, &files)?;
-        let outgrown = pruner.outgrown(repository, &added)?;
-        if outgrown.records.contains(&published.path) {
-            published.stored = Stored::TooOld;
-        } else {
-            published.pruned = outgrown.records.len();
-            published.left_out.clone_from(&self.left_out);
-            let paths = [outgrown.records, outgrown.folders].concat();
-            change.tree = objects::without(repository, &added, &paths)?.id();
-        }
-        Ok((published, change))
+            Ok((published, Change { tree, message: message.clone(), merges: None }))
+        })
+        .await
     }
 
-    /// The record as it is, unless a wrong clock would misplace it.
-    fn placed_among(&self, repository: &Repository, newest: Place, now: Timestamp) -> Result<Oid> {
-        if self.record.place().order > newest.order {
-            return Ok(self.blob);
+    /// Whether the suite must be judged for one more run to be published: because a run that a
+    /// night reads would be pruned, or because many wait. The answer needs no record that the index
+    /// lists.
+    pub async fn wants_judgement(
+        &self,
+        record: &Record,
+        retention: Retention,
+        now: Timestamp,
+    ) -> Result<bool> {
+        self.look(|repository, tree| {
+            let index = Index::of(repository, tree, &record.suite)?;
+            let count = index.runs.len() + index.unlisted.len() + 1;
+            let may_prune = retention.weekly_after_days.is_some()
+                || retention.runs.is_some_and(|most| count > most);
+            let runs = index.runs.iter().rev().map(|run| run.generated_at);
+            let times: Vec<_> = [record.generated_at].into_iter().chain(runs).collect();
+            let stays = retention::stays(&times, retention, now).into_iter().rev();
+            let prunes_a_read_run =
+                stays.zip(window::of(&index.runs, 0)).any(|it| it == (false, true));
+            // On a branch that no night has judged, only what Owlet published counts as waiting.
+            let unlisted = if index.seal.is_empty() { 0 } else { index.unlisted.len() };
+            let waiting = index.runs.iter().filter(|run| run.judged.is_none()).count() + unlisted;
+            Ok((may_prune && (prunes_a_read_run || !index.unlisted.is_empty()))
+                || waiting >= MOST_UNJUDGED)
+        })
+        .await
+    }
+}
+
+fn message(additions: &[Addition<'_>]) -> String {
+    let runs: Vec<_> = additions.iter().flat_map(|it| &it.runs).map(|run| &run.record).collect();
+    if let [only] = runs[..] {
+        return format!("Add run {} of {} ({})", only.run_id, only.suite, only.date());
+    }
+    let suites: BTreeSet<_> = runs.iter().map(|run| run.suite.as_str()).collect();
+    format!("Add {} runs of {}", runs.len(), Vec::from_iter(suites).join(", "))
+}
+
+/// A batch whose content is in the private repository.
+struct Addition<'a> {
+    runs: Vec<Run>,
+    keeping: Keeping<'a>,
+    /// With its file of what is open.
+    judgement: Option<(Judgement<'a>, Oid)>,
+    now: Timestamp,
+}
+
+impl<'a> Addition<'a> {
+    fn read(batch: &Batch<'a>, repository: &Repository, now: Timestamp) -> Result<Self> {
+        let runs = batch.files.iter().map(|file| Run::read(file, repository));
+        let (runs, mut keeping) = (runs.collect::<Result<_>>()?, batch.keeping);
+        let findings = keeping.judgement.map(|it| it.findings(repository)).transpose()?;
+        if findings == Some(None) {
+            (keeping.retention.runs, keeping.retention.weekly_after_days) = (None, None);
         }
-        let mut placed = self.record.clone();
-        placed.place_among(newest, now);
-        let is_moved = placed.ordered_at != self.record.ordered_at;
-        Ok(if is_moved { repository.blob(placed.to_json().as_bytes())? } else { self.blob })
+        Ok(Self { runs, keeping, judgement: keeping.judgement.zip(findings.flatten()), now })
     }
 
-    /// Where the record already is, or else the first of its names that is free. Nothing is ever
-    /// overwritten.
-    fn place(&self, repository: &Repository, tree: &Tree) -> Result<(Stored, String)> {
-        let stem = format!("{}/{}", results_dir(&self.record.suite), self.record.date());
-        let id = &self.record.run_id;
-        // The last name is for a second, different run within one attempt of a workflow.
-        let names = [
-            format!("{stem}.json"),
-            format!("{stem}-{id}.json"),
-            format!("{stem}-{id}-{:.12}.json", self.blob.to_string()),
-        ];
-        let mut free = None;
-        for name in names {
-            match objects::find(tree, &name)? {
-                None => free = free.or(Some(name)),
-                Some(entry) if self.is_stored_as(repository, entry.id())? => {
-                    return Ok((Stored::Already, name));
+    /// The suite's index, with as many of its unlisted runs as matter here.
+    fn index(&self, repository: &Repository, tree: &Tree) -> Result<Index> {
+        let (suite, retention) = (&self.runs[0].record.suite, self.keeping.retention);
+        let mut index = Index::of(repository, tree, suite)?;
+        let count = index.runs.len() + index.unlisted.len() + self.runs.len();
+        let has_files = objects::find(tree, &format!("files/{suite}"))?.is_some();
+        let newest = match retention {
+            _ if self.judgement.is_some() => usize::MAX,
+            Retention { weekly_after_days: Some(_), .. } => usize::MAX,
+            Retention { runs: Some(most), .. } if count > most => usize::MAX,
+            Retention { files, .. } if has_files && files < count => files + 1,
+            _ => 1,
+        };
+        index.learn(repository, newest)?;
+        // After a fast clock, names no longer tell which run is the newest.
+        if index.runs.last().is_some_and(|newest| newest.place().order > self.now) {
+            index.learn(repository, usize::MAX)?;
+        }
+        Ok(index)
+    }
+
+    fn plan(&self, repository: &Repository, tree: &Tree, all: &mut Vec<Published>) -> Result<Oid> {
+        let mut index = self.index(repository, tree)?;
+        let mut taken = objects::files_in(repository, tree, &results_dir(&index.suite))?;
+        let (mut files, mut published) = (Vec::new(), Vec::new());
+        for run in &self.runs {
+            let is_same = |it: &&Listed| {
+                it.run_id.as_ref() == Some(&run.record.run_id)
+                    && it.generated_at == run.record.generated_at
+            };
+            let earlier = index.runs.iter().rfind(is_same).filter(|_| self.keeping.amends).cloned();
+            let (name, is_there) = match &earlier {
+                Some(earlier) => (earlier.file.clone(), false),
+                None => run.name(repository, tree, &index, |name| taken.get(name).copied())?,
+            };
+            let stored = if is_there { Stored::Already } else { Stored::Added };
+            let path = index.path(&name);
+            published.push(Published {
+                stored,
+                path: path.clone(),
+                pruned: 0,
+                left_out: Vec::new(),
+            });
+            if is_there {
+                continue;
+            }
+            let newest = index.runs.last().map(Listed::place).filter(|_| earlier.is_none());
+            let (listed, blob) = run.placed(repository, name.clone(), newest, self.now)?;
+            index.add(listed);
+            taken.insert(name, blob);
+            files.push((path, blob));
+            for file in &run.files {
+                if objects::find(tree, &file.0)?.is_none() {
+                    files.push(file.clone());
                 }
-                Some(_) => {}
             }
         }
-        let taken = || Error::Objects(format!("other files hold every name for {stem}-{id}.json"));
-        Ok((Stored::Added, free.ok_or_else(taken)?))
-    }
-
-    /// The same record may have been stored with other spacing, in a later place, or by aorta with
-    /// a bare NaN.
-    fn is_stored_as(&self, repository: &Repository, object: Oid) -> Result<bool> {
-        if object == self.blob {
-            return Ok(true);
+        let is_sealed =
+            self.judgement.is_some_and(|(it, _)| it.mark(&mut index, self.keeping.amends));
+        files.extend(self.judgement.map(|(_, findings)| (open::path_of(&index.suite), findings)));
+        let added = objects::with_files(repository, tree, &files)?;
+        let outgrown =
+            retention::prune(&mut index, repository, &added, self.keeping.retention, self.now)?;
+        for (published, run) in published.iter_mut().zip(&self.runs) {
+            if published.stored == Stored::Added && outgrown.records.contains(&published.path) {
+                published.stored = Stored::TooOld;
+            } else if published.stored == Stored::Added {
+                (published.pruned, published.left_out) =
+                    (outgrown.records.len(), run.left_out.clone());
+            }
         }
-        let object = repository.find_object(object, None)?;
-        let text =
-            object.as_blob().and_then(|blob| decode::text::decode(blob.content().to_vec()).ok());
-        let Some((mut other, _)) = text.and_then(|text| valid_json(text).ok()) else {
-            return Ok(false);
-        };
-        if other.ordered_at > self.record.ordered_at {
-            other.ordered_at = self.record.ordered_at;
+        let is_changed = published.iter().any(|published| published.stored == Stored::Added);
+        all.extend(published);
+        if !is_changed {
+            return Ok(tree.id());
         }
-        Ok(other.run_id == self.record.run_id && other.to_json() == self.record.to_json())
-    }
-}
-
-/// The record and the text to store: `text` itself, unless it holds Python's bare `NaN` or
-/// `Infinity`.
-fn valid_json(text: String) -> Result<(Record, String), ReadError> {
-    if let Ok(record) = Record::from_json(&text) {
-        return Ok((record, text));
-    }
-    let mut record = Record::from_json(&decode::json::repair(&text))?;
-    for metric in record.rows.iter_mut().flat_map(|row| row.metrics.values_mut()) {
-        if let Value::Text(text) = &metric.value
-            && let Some(number) = decode::json::non_finite(text)
-        {
-            metric.value = number.into();
+        let mut changed =
+            objects::without(repository, &added, &[outgrown.records, outgrown.folders].concat())?;
+        if let Some((judgement, _)) = self.judgement.filter(|_| is_sealed) {
+            changed = judgement.summarised(repository, &changed, &index)?;
+            index.seal = index::seal_of(&changed, &index.suite)?;
+        } else if self.judgement.is_some() {
+            index.unseal();
         }
+        Ok(index.written(repository, &changed)?.id())
     }
-    let text = record.to_json();
-    Ok((record, text))
-}
-
-fn too_large() -> String {
-    format!("it is over the {} MiB that a file on the branch may have", PUBLISHED_FILE_BYTES >> 20)
 }

@@ -10,10 +10,12 @@ use process::{Captured, Command, Ending, Interrupt};
 use tempfile::TempDir;
 
 use crate::access::{self, Access, NAME, Token};
-use crate::{Error, Result};
+use crate::{Error, Result, objects};
 
 const TIMEOUT: Duration = Duration::from_secs(900);
 const READ_ATTEMPTS: u32 = 3;
+const FETCH: [&str; 4] = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
+const NO_FILES: &str = "--filter=blob:none";
 /// What git says when asking again would not help.
 const FINAL_ANSWERS: [&str; 4] = [
     "Authentication failed",
@@ -94,10 +96,7 @@ impl Remote {
             access.folder.as_ref().and_then(|folder| Repository::open(folder).ok())
         {
             // A repository on this machine lends its objects, so nothing needs fetching.
-            let alternates = private.path().join("objects/info/alternates");
-            let objects = source.commondir().join("objects");
-            std::fs::write(&alternates, objects.as_os_str().as_encoded_bytes())
-                .map_err(Error::at(&alternates))?;
+            borrow(private.path(), source.commondir())?;
         }
         let (access, private) = (Arc::new(access), Arc::new(private));
         Ok(Self { access, private, interrupt: interrupt.clone() })
@@ -126,17 +125,38 @@ impl Remote {
         Ok(found.map(|(id, _)| id.parse()).transpose()?)
     }
 
-    /// Makes `tip` readable, without its ancestors. If the branch has moved on, the newer commit is
-    /// returned.
+    /// Makes `tip` and its folders readable, without its ancestors, and without its files if the
+    /// remote can leave them out. If the branch has moved on, the newer commit is returned.
     pub(crate) async fn fetch(&self, branch: &str, tip: Oid) -> Result<Oid> {
         if self.repository()?.find_commit(tip).is_ok() {
             return Ok(tip);
         }
         let copy = format!("refs/fetched/{branch}");
         let refspec = format!("+refs/heads/{branch}:{copy}");
-        let fetch = ["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules"];
-        self.read(&[&fetch[..], &[NAME, &refspec]].concat()).await?;
+        let fetch = [&FETCH[..], &["--depth=1", NAME, &refspec]].concat();
+        // A server that knows no filters sends everything, but one may also refuse.
+        if self.git(self.command().args(&fetch).arg(NO_FILES)).await?.is_err() {
+            self.read(&[&fetch[..], &["--no-filter"]].concat()).await?;
+        }
         Ok(self.repository()?.refname_to_id(&copy)?)
+    }
+
+    /// Makes these files of a branch readable.
+    pub(crate) async fn fetch_blobs(&self, branch: &str, blobs: &[Oid]) -> Result<()> {
+        let wanted: String = blobs.iter().map(|blob| format!("{blob}\n")).collect();
+        let by_id = self.command().args(["-c", "fetch.negotiationAlgorithm=noop"]).args(FETCH);
+        let by_id = by_id.args([NO_FILES, "--no-write-fetch-head", "--stdin", NAME]).stdin(wanted);
+        if self.git(by_id).await?.is_err() {
+            // Not every server that leaves files out hands them over singly. git would not fetch a
+            // commit that it has, so the whole one goes to a second repository, which lends it.
+            let whole = self.private.path().join(format!("whole-{}", fastrand::u64(..)));
+            init_bare(&whole)?;
+            let (git_dir, refspec) =
+                (format!("--git-dir={}", whole.display()), format!("refs/heads/{branch}"));
+            self.read(&[&[&*git_dir], &FETCH[..], &["--depth=1", NAME, &refspec]].concat()).await?;
+            borrow(self.private.path(), &whole)?;
+        }
+        objects::require(&self.repository()?, blobs.iter().copied())
     }
 
     /// Moves a branch forward to `commit`. The remote refuses anything else.
@@ -145,7 +165,7 @@ impl Remote {
         let push = ["push", "--quiet", "--no-verify", "--no-follow-tags", NAME, &refspec];
         let refused =
             |said| Error::Push { remote: self.to_string(), branch: branch.to_owned(), said };
-        self.git(&push).await?.map(drop).map_err(refused)
+        self.git(self.command().args(push)).await?.map(drop).map_err(refused)
     }
 
     /// Waits longer after each failure, and for a random time, so that rivals spread out.
@@ -158,7 +178,7 @@ impl Remote {
     async fn read(&self, arguments: &[&str]) -> Result<String> {
         let mut attempt = 1;
         loop {
-            match self.git(arguments).await? {
+            match self.git(self.command().args(arguments)).await? {
                 Ok(output) => return Ok(output),
                 Err(said)
                     if attempt == READ_ATTEMPTS
@@ -173,9 +193,8 @@ impl Remote {
     }
 
     /// git's output, or what it said when it failed.
-    async fn git(&self, arguments: &[&str]) -> Result<Result<String, String>> {
-        let Captured { finished, stdout, stderr, .. } =
-            self.command().args(arguments).capture(&self.interrupt).await;
+    async fn git(&self, command: Command) -> Result<Result<String, String>> {
+        let Captured { finished, stdout, stderr, .. } = command.capture(&self.interrupt).await;
         match finished.ending {
             Ending::Exited(0) => Ok(Ok(stdout)),
             Ending::Interrupted => Err(Error::Interrupted),
@@ -228,6 +247,15 @@ fn init_bare(folder: &Path) -> Result<()> {
     let mut options = git2::RepositoryInitOptions::new();
     Repository::init_opts(folder, options.bare(true).external_template(false))?;
     Ok(())
+}
+
+/// Lets the repository in `folder` read the objects of the one in `lender`.
+fn borrow(folder: &Path, lender: &Path) -> Result<()> {
+    let list = folder.join("objects/info/alternates");
+    let mut lines = std::fs::read(&list).unwrap_or_default();
+    lines.extend(lender.join("objects").as_os_str().as_encoded_bytes());
+    lines.push(b'\n');
+    std::fs::write(&list, lines).map_err(Error::at(&list))
 }
 
 fn said(ending: &Ending, stderr: &str) -> String {

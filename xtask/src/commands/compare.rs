@@ -1,21 +1,25 @@
 //! `owlet compare`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use eval_core::compare::{compare_with_aliases, is_compared};
 use eval_model::{MoveKind, Record, names, numbers, threshold_of};
+use planner::Config;
 use reports::markdown::Limit;
 
 use crate::exit::Exit;
+use crate::past::{self, DEFAULT_OUT_DIR, RemoteArgs};
 use crate::{output, settings, surroundings};
 
 /// Show what moved between two records
 ///
-/// Any two records can be compared, whatever their devices and triggers.
+/// Any two records can be compared, whatever their devices and triggers. In place of a file, name a
+/// run on the history branch: by its id, its date, or a tag or commit that it tested.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   owlet compare last-night.json tonight.json
+  owlet compare v1.2.0 .owlet/records/nightly.json --remote origin
   owlet compare main.json branch.json --thresholds thresholds.json --fail-on-gated")]
 pub(crate) struct Args {
     /// The earlier record
@@ -35,12 +39,33 @@ pub(crate) struct Args {
     /// gated
     #[arg(long)]
     fail_on_gated: bool,
+    /// The suite of a run on the branch [default: the configuration's default_suite]
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    #[command(flatten)]
+    history: RemoteArgs,
+}
+
+impl Args {
+    async fn record(&self, config: &Config, name: &Path) -> anyhow::Result<Record> {
+        let is_a_file = name.exists() || name.extension().is_some_and(|end| end == "json");
+        if !is_a_file
+            && let Some(store) =
+                self.history.existing(Some(config), Path::new(DEFAULT_OUT_DIR)).await?
+        {
+            let suite = self.suite.clone().or_else(|| config.default_suite());
+            let suite = suite.as_deref().unwrap_or(names::DEFAULT_SUITE);
+            return past::stored_run(&store.branch, suite, &name.to_string_lossy()).await;
+        }
+        surroundings::read_record(name)
+    }
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let (old, new) = (surroundings::read_record(&args.old)?, surroundings::read_record(&args.new)?);
-    let suite =
-        settings::suite_of_records(&planner::Config::load(args.config.as_deref())?, &new.suite);
+    let config = Config::load(args.config.as_deref())?;
+    let (old, new) =
+        (args.record(&config, &args.old).await?, args.record(&config, &args.new).await?);
+    let suite = settings::suite_of_records(&config, &new.suite);
     let thresholds =
         args.thresholds.as_deref().map_or(Ok(suite.thresholds), planner::read_thresholds)?;
     let is_gated = |key: &str, metric: &str| {

@@ -11,6 +11,8 @@ pub(crate) mod compare;
 pub(crate) mod completions;
 pub(crate) mod cpu_gemm;
 pub(crate) mod dashboard;
+pub(crate) mod export;
+pub(crate) mod forget;
 pub(crate) mod import;
 pub(crate) mod init;
 pub(crate) mod merge;

@@ -9,7 +9,7 @@ use process::Interrupt;
 use publisher::{Branch, Keeping, Remote, Stored};
 
 use crate::exit::Exit;
-use crate::past::{Judged, Store};
+use crate::past::{self, Judged, Store};
 use crate::{settings, surroundings};
 
 /// Add a record to the history branch
@@ -49,16 +49,23 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let mut retention = suite.retention;
     retention.runs = args.keep.map(NonZeroUsize::get).or(retention.runs);
     let remote = Remote::open(remote, crate::checkout::caller(), &Interrupt::listen()?).await?;
-    let scratch = tempfile::tempdir().context("cannot create a temporary folder; check TMPDIR")?;
     let branch = remote.branch(args.branch.as_ref().unwrap_or(&config.branch))?;
-    let store = Store { branch, folder: scratch.path().to_owned() };
+    let mut keeping = Keeping { retention, ..Keeping::default() };
+    let (reading, past);
+    let unpublished = || format!("{} is not published, and stays on disk", args.results.display());
     // What is open must be stored before the runs that show it go.
-    let past = match retention.prunes_runs() {
-        true => Some(Judged::with(store.read(&suite).await?, &suite, &record)?),
-        false => None,
-    };
-    let open = past.as_ref().map(|past| &past.state.open);
-    publish(&store.branch, &args.results, Keeping { retention, open }).await?;
+    if branch
+        .wants_judgement(&record, retention, surroundings::now()?)
+        .await
+        .with_context(unpublished)?
+    {
+        let (store, _scratch) = Store::apart(branch.clone())?;
+        reading = store.fetch().await?;
+        past = Judged::with(past::read_folder(&store.results(), &suite)?, &suite, &record)?;
+        keeping.judgement = Some(past.judgement(&reading));
+    }
+    drop(record);
+    publish(&branch, &args.results, keeping).await?;
     Ok(Exit::Success)
 }
 

@@ -1,8 +1,10 @@
 //! A history together with what it means. Every command gets its answers from here.
 
 use eval_core::state::SuiteState;
+use eval_model::open::Open;
 use eval_model::suite::Suite;
 use eval_model::{History, Record};
+use publisher::{Judgement, Reading};
 
 use crate::surroundings;
 
@@ -28,6 +30,16 @@ impl Judged {
             history.push(record);
         }
         Self::of(history, suite)
+    }
+
+    /// For the branch, from which `reading` was taken.
+    pub(crate) fn judgement<'a>(&'a self, reading: &'a Reading) -> Judgement<'a> {
+        Judgement { reading, history: &self.history, open: &self.state.open }
+    }
+
+    /// With the newest run's failures, for when that run may go.
+    pub(crate) fn all_that_is_open(self) -> Open {
+        self.state.open_without_its_runs(&self.history)
     }
 
     /// As things stood when `record` ended. Later runs say nothing about it.

@@ -2,19 +2,22 @@
 
 mod judged;
 mod local;
+mod named;
+mod store;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::Context;
 use eval_model::History;
 use eval_model::suite::Suite;
 use planner::Config;
 use process::Interrupt;
-use publisher::{Branch, Remote};
+use publisher::Remote;
 
 pub(crate) use self::judged::{Judged, make_newest};
 pub(crate) use self::local::DEFAULT_OUT_DIR;
 use self::local::Local;
+pub(crate) use self::named::stored_run;
+pub(crate) use self::store::{Store, is_record_of, read_folder, read_folder_with, results_in};
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub(crate) struct RemoteArgs {
@@ -25,12 +28,6 @@ pub(crate) struct RemoteArgs {
     /// The history branch [default: the configuration's, else ci-results]
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
-}
-
-/// The history branch, and the folder that it is exported to.
-pub(crate) struct Store {
-    pub(crate) branch: Branch,
-    pub(crate) folder: PathBuf,
 }
 
 impl RemoteArgs {
@@ -98,36 +95,4 @@ impl RemoteArgs {
             None => Ok(History::with_aliases(suite.aliases.clone())),
         }
     }
-}
-
-impl Store {
-    /// Brings the folder up to date with the branch.
-    pub(crate) async fn fetch(&self) -> anyhow::Result<()> {
-        self.branch.export(&self.folder).await.map(drop).context("cannot read the history")
-    }
-
-    /// Fetches, and reads the suite's stored runs.
-    pub(crate) async fn read(&self, suite: &Suite) -> anyhow::Result<History> {
-        self.fetch().await?;
-        let results = self.folder.join("results");
-        if !results.exists() {
-            return Ok(History::with_aliases(suite.aliases.clone()));
-        }
-        read_folder(&results, suite)
-    }
-}
-
-/// The suite's runs in a folder of records, with a warning for each file that was set aside.
-pub(crate) fn read_folder(results: &Path, suite: &Suite) -> anyhow::Result<History> {
-    let history = history::read(&results_in(results)?, suite)?;
-    for aside in &history.set_aside {
-        caution!("{} was set aside: {}", aside.file, aside.reason);
-    }
-    Ok(history)
-}
-
-/// A checkout of the branch may be named by its root as well as by its `results`.
-pub(crate) fn results_in(folder: &Path) -> anyhow::Result<PathBuf> {
-    let inner = folder.join("results");
-    Ok(if inner.is_dir() && !history::has_records(folder)? { inner } else { folder.to_owned() })
 }

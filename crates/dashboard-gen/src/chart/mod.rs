@@ -21,7 +21,7 @@ const DOTTED_POINTS: usize = 40;
 /// One position on the horizontal axis.
 #[derive(Default)]
 pub(crate) struct Slot {
-    /// `YYYY-MM-DD`.
+    /// `YYYY-MM-DD`, or `YYYY-MM` for a whole month.
     pub(crate) date: String,
     pub(crate) href: Option<String>,
     pub(crate) title: String,
@@ -192,9 +192,10 @@ fn date_labels(slots: &[Slot], width: f64) -> Vec<Html> {
         let date = &slots.get(at)?.date;
         let x = LEFT + width * (at as f64 + 0.5);
         let year = if at == 0 { format!(" {}", date.get(..4)?) } else { String::new() };
-        let text_x = x.clamp(LEFT + 16.0, LEFT + WIDTH - 14.0);
+        let is_month = date.len() == "YYYY-MM".len();
+        let text_x = x.clamp(LEFT + 16.0, LEFT + WIDTH - if is_month { 22.0 } else { 14.0 });
         let tick = html!("<path class=\"rule\" d=\"M{:.0} {}v4\"/>", x, BOTTOM);
-        let day = words::day(date) + &year;
+        let day = if is_month { words::month(date) } else { words::day(date) + &year };
         Some(html!("{}<text class=\"day\" x=\"{:.0}\" y=\"145\">{}</text>", tick, text_x, day))
     };
     chosen.into_iter().filter_map(label).collect()

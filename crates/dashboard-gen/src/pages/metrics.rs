@@ -166,11 +166,7 @@ impl Measured<'_> {
         let unit = series.unit.as_deref().map(|unit| format!(" in {}", words::clip(unit, 30)));
         let label = format!("{name}{} over {} runs", unit.unwrap_or_default(), plot.values.len());
         let svg = self.source.timeline.draw(&plot, &label)?;
-        let direction = match series.better {
-            Some(Better::Lower) => "lower is better",
-            Some(Better::Higher) => "higher is better",
-            _ => "",
-        };
+        let direction = words::direction(series.better);
         let bound = check.map(|check| {
             html!("bound {} {}", cells::bound(check, series.unit.as_deref()), cells::meter(check))
         });

@@ -7,6 +7,7 @@ mod changes;
 mod ci_health;
 mod front;
 mod grid;
+mod long_view;
 mod metrics;
 mod paging;
 mod run;
@@ -66,6 +67,9 @@ pub(crate) fn all<'a>(site: &'a Site, suites: &'a [SuiteView<'a>]) -> Vec<Deferr
         for workload in &view.layout.workloads {
             for number in 0..workload.pages.len() {
                 pages.push(Box::new(move || workload::page(view, suites, workload, number)));
+                if long_view::exists(view, workload) {
+                    pages.push(Box::new(move || long_view::page(&view.inside(), workload, number)));
+                }
             }
         }
     }

@@ -1,17 +1,17 @@
 //! A workload or a kernel: each of its cells, with a chart for each metric.
 
 use eval_model::numbers::count;
-use eval_model::{Row, Shift, ShiftState, Verdict, names};
+use eval_model::{Row, Shift, ShiftState, Verdict, names, shell};
 
 use super::metrics::{self, Source};
 use super::paging::{pager, suite_page};
-use super::{attention, banners};
+use super::{attention, banners, long_view};
 use crate::html::{Html, html};
 use crate::layout::{MOST_PEERS, Shown, Workload};
 use crate::state::{State, row_badge};
 use crate::suite::{At, SuiteView, are_peers};
 use crate::view::{Block, Facts, Page, Section};
-use crate::{kinds, words};
+use crate::{kinds, rows, words};
 
 pub(super) fn page<'a>(
     suite: &'a SuiteView<'a>,
@@ -39,7 +39,9 @@ pub(super) fn page<'a>(
         Html::text(count(suite.runs.len(), "run")),
         about(suite, &workload.name),
     ];
-    page.lede = words::dotted(about.into_iter().chain(beside));
+    let further =
+        long_view::link(suite, workload, number).into_iter().chain([rows_link(suite, workload)]);
+    page.lede = words::dotted(about.into_iter().chain(beside).chain(further));
     page.banners = banners::of(suite);
     page.contents = sheet.cells.len() > 2;
     let pager =
@@ -49,11 +51,38 @@ pub(super) fn page<'a>(
     let has_charts = blocks.any(|block| matches!(block, Block::Charts(_)));
     page.section("key", "", [pager()].into_iter().chain(has_charts.then(metrics::legend)));
     page.sections.extend(sections);
-    page.section("pages", "", [pager()]);
+    page.section("pages", "", [pager(), export_note(suite, workload)]);
     if has_charts {
         page.timelines = sources.into_iter().map(|source| source.timeline.shapes).collect();
     }
     page
+}
+
+fn rows_link(suite: &At<'_>, workload: &Workload) -> Html {
+    let label = match suite.runs_in_rows {
+        all if all == suite.runs.len() => "rows as CSV".to_owned(),
+        1 => "the newest run as CSV".to_owned(),
+        some => format!("the newest {some} runs as CSV"),
+    };
+    html!("<a href=\"{}\" download>{}</a>", suite.href(&rows::file_of(workload)), label)
+}
+
+/// The command for the rows of every stored run.
+fn export_note(suite: &At<'_>, workload: &Workload) -> Block {
+    let mut keys = workload.members.iter().map(|&cell| suite.cell(cell).0);
+    let first = keys.next().unwrap_or_default();
+    let (entry, _) = names::split_key(first);
+    // A kernel is the part of an entry whose cells start alike.
+    let shared = keys.fold(first, |shared, key| {
+        let alike = shared.bytes().zip(key.bytes()).take_while(|(a, b)| a == b).count();
+        &shared[..shared.floor_char_boundary(alike)]
+    });
+    let cells = if entry == workload.name { entry.to_owned() } else { format!("{shared}*") };
+    let command = shell::join(["owlet", "export", "--suite", suite.name(), "--cell", &cells]);
+    Block::Note(html!(
+        "For the rows of every stored run: <code>{}</code>",
+        words::clip(&command, 500)
+    ))
 }
 
 fn cell(sources: &[Source<'_>], shown: &Shown) -> Section {

@@ -16,11 +16,15 @@ pub(crate) use self::links::At;
 use crate::html::Html;
 use crate::kept::Kept;
 use crate::layout::{self, Layout, Names};
+use crate::long_view::LongView;
+use crate::site::newest_within;
 use crate::state::State;
 use crate::{RunFile, Site, SuiteHistory, words};
 
 /// The bytes of charts that a site may hold, which keeps it within GitHub Pages' 1 GB.
 const SITE_CHART_BYTES: usize = 300_000_000;
+/// The bytes of records that are read again for their tidy rows, which are about as large.
+const SITE_ROW_BYTES: u64 = 12_000_000;
 
 pub(crate) struct SuiteView<'a> {
     pub(crate) settings: &'a Suite,
@@ -39,6 +43,9 @@ pub(crate) struct SuiteView<'a> {
     pub(crate) rows: HashMap<String, &'a Row>,
     pub(crate) layout: Layout,
     pub(crate) kept: Kept,
+    pub(crate) long_view: &'a LongView,
+    /// How many of the newest runs the workloads offer as rows.
+    pub(crate) runs_in_rows: usize,
     failing: HashMap<&'a str, &'a FailingSince>,
     standing: HashMap<&'a str, &'a Failure>,
     shifts: HashMap<&'a str, Vec<(&'a Finding, &'a Shift)>>,
@@ -49,7 +56,7 @@ pub(crate) struct SuiteView<'a> {
 
 impl<'a> SuiteView<'a> {
     pub(crate) fn new(site: &'a Site, suite: &'a SuiteHistory, kept: Kept) -> Self {
-        let SuiteHistory { settings, state: judged, history, runs: files } = suite;
+        let SuiteHistory { settings, state: judged, history, runs: files, long_view } = suite;
         let runs = history.runs();
         let analysis = &judged.analysis;
         let measured = newest_results(history);
@@ -97,6 +104,8 @@ impl<'a> SuiteView<'a> {
             rows,
             layout,
             kept,
+            long_view,
+            runs_in_rows: newest_within(files, SITE_ROW_BYTES / site.suites.len() as u64).len(),
             run_pages: runs.iter().map(page_of).collect(),
         }
     }

@@ -22,14 +22,15 @@ fn status() {
 #[test]
 fn documents_are_unchanged_but_valid() {
     let site = Scratch::on(1).with(daily("nightly"), [night(0, Vec::new()), night(1, Vec::new())]);
+    let start = "\u{feff}{\"sum\":   18446744073709551615, \"loss\": NaN, \"name\": \"NaN\",";
     site.write(
         "results/nightly/100-1.json",
-        "\u{feff}{\"sum\":   18446744073709551615, \"loss\": NaN, \"name\": \"NaN\"}",
+        &night(0, Vec::new()).to_json().replacen('{', start, 1),
     );
     let site = site.built();
     assert_has(
         &site.read("data.json"),
-        &["{\"sum\":   18446744073709551615, \"loss\": null, \"name\": \"NaN\"}"],
+        &["{\"sum\":   18446744073709551615, \"loss\": null, \"name\": \"NaN\","],
     );
     assert_eq!(site.json("data.json")[1]["owlet"]["run_id"], "101-1");
     assert_eq!(site.read("ci/data.json"), site.read("data.json"));

@@ -100,6 +100,7 @@ impl Scratch {
             history,
             runs,
             usize::MAX,
+            Default::default(),
         ));
         self
     }

@@ -2,6 +2,7 @@
 //! read. This module is no public API.
 
 mod clearing;
+mod earlier;
 mod excused;
 mod standing;
 
@@ -80,10 +81,17 @@ impl SuiteState {
     /// To ask about an earlier run, first [end the history with it](History::end_with).
     pub fn of(history: &History, suite: &Suite, now: Timestamp) -> Self {
         let (runs, nights) = (history.runs(), Nights::of(history));
-        let (analysis, recalled) = watch::analyse(&nights, &suite.thresholds, &suite.acknowledged);
+        let (mut analysis, recalled) =
+            watch::analyse(&nights, &suite.thresholds, &suite.acknowledged);
         let regressions = [recalled.open, recalled.dormant].concat();
-        let open =
-            Open { regressions, failures: standing::failures(&nights), file: history.carried.file };
+        let mut open = Open {
+            regressions,
+            failures: standing::failures(&nights),
+            file: history.carried.file,
+            ..Open::default()
+        };
+        let mut excused = excused::of_history(&nights);
+        earlier::carry_on(&nights, &mut open, &mut analysis.failing, &mut excused);
         let failing: HashSet<_> =
             analysis.failing.iter().map(|since| history.current_key(&since.key)).collect();
         let deciding = runs.iter().rfind(|run| run.is_decisive).into_iter().chain(runs.last());
@@ -99,7 +107,7 @@ impl SuiteState {
             unread: unread(history, &suite.name).cloned(),
             future_run: liveness::from_the_future(runs, now).map(|run| run.run.clone()),
             standing: open.failures.iter().filter(is_standing).cloned().collect(),
-            excused: excused::of_history(&nights),
+            excused,
             analysis,
             open,
             heartbeat,
@@ -124,6 +132,13 @@ impl SuiteState {
         runs.len() <= *seen
             && history.set_aside.len() == *set_aside
             && runs.last().map(|run| &run.run) == newest.as_ref()
+    }
+
+    /// What is open, in a form that also outlives the newest run of its `history`.
+    pub fn open_without_its_runs(self, history: &History) -> Open {
+        let mut open = self.open;
+        open.failures.splice(..0, earlier::newest_failures(history, &self.analysis.failing));
+        open
     }
 
     pub fn open_findings(&self) -> impl Iterator<Item = &Finding> {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::series::{Series, keep, set};
 use crate::open::{failed_by_baseline, outline};
+use crate::skimmed::Point;
 use crate::{Better, Excuse, IndexMap, Outcome, Row, Verdict, metric_names, units};
 
 /// One row over time: a cell, or a whole job on the nights when it failed or was skipped as one.
@@ -64,7 +65,12 @@ impl CellHistory {
         self.verdicts.iter().any(Option::is_some)
     }
 
-    pub(super) fn push(&mut self, run: usize, row: &Row, is_decisive: bool) {
+    pub(super) fn push<'a>(
+        &mut self,
+        (run, is_decisive): (usize, bool),
+        row: &Row,
+        metrics: impl Iterator<Item = Point<'a>>,
+    ) {
         self.is_job = row.cell.is_none();
         self.rotating = row.rotating;
         let verdict = self
@@ -95,14 +101,18 @@ impl CellHistory {
         }
         // A cell that gave up early is fast, and that is no improvement.
         let is_unsound = row.outcome.is_some_and(|outcome| outcome != Outcome::Passed);
-        for (position, (name, metric)) in row.metrics.iter().enumerate() {
-            if is_unsound && is_speed(name, metric.unit.as_deref()) {
+        if self.series.is_empty() {
+            // Most cells never gain a metric, and room for three more would double their size.
+            self.series.reserve_exact(metrics.size_hint().0);
+        }
+        for (position, metric) in metrics.enumerate() {
+            if is_unsound && is_speed(metric.name, metric.unit) {
                 continue;
             }
             // Metrics nearly always come in last night's order, which saves hashing their names.
             match self.series.get_index_mut(position) {
-                Some((known, series)) if known == name => series.push(run, name, metric),
-                _ => self.series.entry(name.clone()).or_default().push(run, name, metric),
+                Some((known, series)) if known == metric.name => series.push(run, metric),
+                _ => self.series.entry(metric.name.to_owned()).or_default().push(run, metric),
             }
         }
     }

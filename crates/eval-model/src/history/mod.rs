@@ -16,7 +16,8 @@ pub use series::Series;
 
 use crate::aliases::Aliases;
 use crate::open::Open;
-use crate::{FieldChange, IndexMap, Labels, Record, Row, Verdict, names};
+use crate::skimmed::{Point, Skimmed};
+use crate::{FieldChange, Grading, IndexMap, Labels, Record, Row, Verdict, names};
 
 /// A stored file that could not be used.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -79,26 +80,60 @@ impl History {
 
     /// Appends a run. Add runs oldest first; one that is already here is ignored.
     pub fn push(&mut self, record: Record) {
-        if self.position(&record).is_some() {
-            return;
+        if self.file(&record, |row| record.rows[row].metrics.iter().map(Point::of)) {
+            self.latest = Some(record);
         }
-        let mut summary = RunSummary::of(&record);
-        summary.is_decisive = summary.is_decisive && self.note_workflow(&record);
-        let run = self.runs.len();
-        let judged = record.rows.iter().filter(|row| row.failure.is_none() || row.is_regression());
+    }
+
+    /// Like [`Self::push`], for a run that is not expected to be among the newest. If it is,
+    /// [`Self::incomplete`] says so.
+    #[doc(hidden)]
+    pub fn push_skimmed(&mut self, Skimmed { record, values }: &Skimmed) {
+        self.file(record, |row| values.of_row(row));
+    }
+
+    /// A run that should be held in full, and was only skimmed. Give it to [`Self::complete`].
+    #[doc(hidden)]
+    pub fn incomplete(&self) -> Option<usize> {
+        let newest = self.runs.len().checked_sub(1).filter(|_| self.latest.is_none());
+        let measured = || self.runs.iter().rposition(|run| run.scheduled && run.measured);
+        newest.or_else(|| measured().filter(|_| self.last_measured().is_none()))
+    }
+
+    #[doc(hidden)]
+    pub fn complete(&mut self, record: Record) {
+        *if self.latest.is_none() { &mut self.latest } else { &mut self.earlier_measured } =
+            Some(record);
+    }
+
+    /// False if the run is already here. Otherwise it is now the newest, but not held in full.
+    fn file<'a, Points: Iterator<Item = Point<'a>>>(
+        &mut self,
+        record: &Record,
+        metrics_of_row: impl Fn(usize) -> Points,
+    ) -> bool {
+        if self.position(record).is_some() {
+            return false;
+        }
+        let mut summary = RunSummary::of(record);
+        summary.is_decisive = summary.is_decisive && self.note_workflow(record);
+        let run = (self.runs.len(), summary.is_decisive);
+        let is_judged =
+            |row: &Row| (row.failure.is_none() || row.is_regression()) && !row.is_about_run();
         let mut next = 0;
-        for row in judged.filter(|row| !row.is_about_run()) {
+        for (at, row) in record.rows.iter().enumerate().filter(|(_, row)| is_judged(row)) {
             let position = self.position_of(row, next);
-            self.cells[position].push(run, row, summary.is_decisive);
+            self.cells[position].push(run, row, metrics_of_row(at));
             next = position + 1;
         }
-        let previous = self.latest.replace(record);
+        let previous = self.latest.take();
         if summary.scheduled && summary.measured {
             self.earlier_measured = None;
         } else if self.runs.last().is_some_and(|last| last.scheduled && last.measured) {
             self.earlier_measured = previous;
         }
         self.runs.push(summary);
+        true
     }
 
     /// Where that run is among [`Self::runs`].
@@ -125,7 +160,14 @@ impl History {
         if before + usize::from(stored.is_some()) < self.runs.len() {
             self.keep(0..before);
             (self.latest, self.earlier_measured, self.newest_workflow) = (None, None, None);
-            self.carried = Open::default();
+            // What began before all of these runs, and was still open later, was open then too.
+            let first = self.runs.first().map_or(record.place(), |run| run.place);
+            let mut carried = std::mem::take(&mut self.carried);
+            carried.regressions.retain(|regression| regression.runs[0].1 < first.ended);
+            carried.regressions.retain(|regression| regression.runs[1].1 <= record.generated_at);
+            carried.failures.retain(|failure| failure.order < first.order);
+            (self.carried.regressions, self.carried.failures) =
+                (carried.regressions, carried.failures);
         }
         self.push(record);
     }
@@ -203,6 +245,14 @@ impl History {
         &self.runs
     }
 
+    /// Of the last sound run, whether or not that is still here.
+    #[doc(hidden)]
+    pub fn grading(&self) -> Option<Grading> {
+        let sound = self.runs().iter().rfind(|run| run.is_sound());
+        let own = sound.map(|run| Grading { order: run.place.order, is_graded: run.is_graded });
+        self.carried.earlier.grading.into_iter().chain(own).max_by_key(|grading| grading.order)
+    }
+
     /// How toolchain and machine differ between two runs. Where hosts rotate, a new one is left out.
     #[doc(hidden)]
     pub fn changes(&self, before: usize, after: usize) -> Vec<FieldChange> {
@@ -233,6 +283,14 @@ impl History {
     pub fn current_key<'a>(&'a self, key: &'a str) -> &'a str {
         let key = self.aliased.get(key).map_or(key, String::as_str);
         self.renamed.get(key).filter(|_| !self.cells.contains_key(key)).map_or(key, String::as_str)
+    }
+
+    /// Today's name for a key that none of these runs need have, if it has another.
+    #[doc(hidden)]
+    pub fn todays_key(&self, key: &str) -> Option<String> {
+        let aliased = self.aliases.current(key);
+        let current = self.current_key(aliased.as_deref().unwrap_or(key));
+        (current != key).then(|| current.to_owned())
     }
 
     /// Whether that run has a row for the whole job that would give the cell `key`.

@@ -135,6 +135,12 @@ impl RunSummary {
         tools.chain(self.conditions.changes(&later.conditions)).collect()
     }
 
+    /// Whether it counts, measured something, and had no trouble of its own.
+    #[doc(hidden)]
+    pub fn is_sound(&self) -> bool {
+        self.is_decisive && self.measured && self.problems.is_empty()
+    }
+
     /// Whether both are the same run, or attempts of the same workflow run.
     pub fn is_same_night(&self, other: &Self) -> bool {
         self.run.id == other.run.id

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::{Better, Metric, Value, units};
+use crate::skimmed::Point;
+use crate::{Better, Value, metric_names, units};
 
 /// One metric of one cell over time. Runs are indices into [`History::runs`](crate::History::runs).
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -64,14 +65,13 @@ impl Series {
         self.unit_break.as_deref().map(|(run, unit)| (*run, unit.as_str()))
     }
 
-    pub(super) fn push(&mut self, run: usize, name: &str, metric: &Metric) {
+    pub(super) fn push(&mut self, run: usize, metric: Point<'_>) {
         if metric.value.is_non_finite() {
             return;
         }
-        let unit_changed = metric.unit.is_some() && metric.unit != self.unit;
+        let unit_changed = metric.unit.is_some() && metric.unit != self.unit.as_deref();
         if unit_changed {
-            let factor =
-                units::factor(self.unit.as_deref(), metric.unit.as_deref()).unwrap_or(f64::NAN);
+            let factor = units::factor(self.unit.as_deref(), metric.unit).unwrap_or(f64::NAN);
             if factor.is_nan() {
                 self.unit_break = self.unit.take().map(|unit| Box::new((run, unit)));
                 self.samples.clear();
@@ -82,14 +82,16 @@ impl Series {
                 .for_each(|sample| *sample *= factor);
             self.values.iter_mut().for_each(|value| *value *= factor);
             self.spreads.iter_mut().for_each(|spread| *spread *= factor as f32);
-            self.unit.clone_from(&metric.unit);
+            self.unit = metric.unit.map(str::to_owned);
         }
         if unit_changed || metric.better.is_some() || self.values.is_empty() {
-            self.better = metric.direction(name);
+            let by_unit = || units::direction(metric.unit?);
+            self.better =
+                metric.better.or_else(by_unit).or_else(|| metric_names::direction(metric.name));
         }
         let number = metric.value.as_f64();
         if number.is_none() || self.better == Some(Better::Equal) {
-            if !self.exact.last().is_some_and(|(_, last)| last.matches(&metric.value)) {
+            if !self.exact.last().is_some_and(|(_, last)| last.matches(metric.value)) {
                 self.exact.push((run, metric.value.clone()));
             }
         } else if let Some(&(since, _)) = self.exact.first() {
@@ -103,7 +105,7 @@ impl Series {
             set(&mut self.spreads, run, spread as f32, f32::NAN);
         }
         if !metric.samples.is_empty() {
-            self.samples.push((run, metric.samples.clone()));
+            self.samples.push((run, metric.samples.to_vec()));
         }
     }
 

@@ -1,12 +1,10 @@
 //! The stored form of a record's header.
 
-use std::borrow::Cow;
-
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{FORMAT, SCHEMA_VERSION, check_versions};
-use crate::record::UnknownRecordFields;
+use crate::record::{UnknownRecordFields, derived_id};
 use crate::time::time_text;
 use crate::{
     Counts, Details, JobReport, Labels, Machine, Record, Row, Shard, Stage, Timestamp, Trigger,
@@ -15,7 +13,7 @@ use crate::{
 
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "an object with schema_version, generated_at and entries")]
-struct StoredRecord<'a> {
+pub(super) struct StoredRecord<Entries> {
     schema_version: u64,
     generated_at: String,
     #[serde(default)]
@@ -24,7 +22,7 @@ struct StoredRecord<'a> {
     summary: Option<Summary>,
     #[serde(default)]
     owlet: Option<Additions>,
-    entries: Cow<'a, [Row]>,
+    entries: Entries,
     #[serde(flatten)]
     unknown: Details,
 }
@@ -113,7 +111,7 @@ impl Serialize for Record {
             build: Some(self.build.clone()),
             summary: Some(Summary { counts: self.counts(), unknown: self.unknown.summary.clone() }),
             owlet: Some(owlet),
-            entries: Cow::Borrowed(&self.rows),
+            entries: &self.rows,
             unknown: self.unknown.top.clone(),
         };
         stored.serialize(serializer)
@@ -122,12 +120,34 @@ impl Serialize for Record {
 
 impl<'de> Deserialize<'de> for Record {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        StoredRecord::deserialize(deserializer)?.into_record().map_err(D::Error::custom)
+        let (stored, rows) = StoredRecord::deserialize(deserializer)?.without_entries();
+        stored.into_record(rows, derived_id).map_err(D::Error::custom)
     }
 }
 
-impl StoredRecord<'_> {
-    fn into_record(self) -> Result<Record, String> {
+impl<Entries> StoredRecord<Entries> {
+    pub(super) fn without_entries(self) -> (StoredRecord<()>, Entries) {
+        let Self { schema_version, generated_at, build, summary, owlet, entries, unknown } = self;
+        let rest = StoredRecord {
+            schema_version,
+            generated_at,
+            build,
+            summary,
+            owlet,
+            entries: (),
+            unknown,
+        };
+        (rest, entries)
+    }
+}
+
+impl StoredRecord<()> {
+    /// `id` is asked only for a record that has none.
+    pub(super) fn into_record(
+        self,
+        rows: Vec<Row>,
+        id: impl FnOnce(Timestamp, &[Row]) -> String,
+    ) -> Result<Record, String> {
         let owlet = self.owlet.unwrap_or_else(|| Additions::implied_by(self.build.as_ref()));
         check_versions(self.schema_version, owlet.format).map_err(|error| error.to_string())?;
         let time = self.generated_at.parse().map_err(|_| {
@@ -137,11 +157,8 @@ impl StoredRecord<'_> {
             )
         })?;
         let suite = owlet.suite.unwrap_or_else(|| names::DEFAULT_SUITE.to_owned());
-        let rows = self.entries.into_owned();
-        let record = match owlet.run_id {
-            Some(run_id) => Record { run_id, rows, ..Record::new(suite, time, Vec::new()) },
-            None => Record::new(suite, time, rows),
-        };
+        let run_id = owlet.run_id.unwrap_or_else(|| id(time, &rows));
+        let record = Record { run_id, rows, ..Record::new(suite, time, Vec::new()) };
         for (field, name) in [("owlet.suite", &record.suite), ("owlet.run_id", &record.run_id)] {
             if !names::is_safe(name) {
                 return Err(format!(

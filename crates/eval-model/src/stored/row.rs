@@ -1,12 +1,16 @@
 //! The stored form of a row.
 
+use std::borrow::Cow;
+use std::mem::take;
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::pairs::Pairs;
+use super::pairs::{Pairs, Text};
 use crate::row::UnknownRowFields;
+use crate::skimmed::Values;
 use crate::{
-    Better, Check, Details, Expectation, FailureKind, IndexMap, Labels, Metric, Metrics, Outcome,
-    Policy, Row, STEP_TIME, Trials, Value, Verdict, WALL_CLOCK, is_default,
+    Better, Check, Details, Expectation, FailureKind, Labels, Metric, Metrics, Outcome, Policy,
+    Row, STEP_TIME, Trials, Value, Verdict, WALL_CLOCK, is_default,
 };
 
 /// aorta's `step_time_source` beside a step time of 0.0 that was never measured.
@@ -14,16 +18,17 @@ const UNMEASURED: &str = "missing";
 
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "an object with entry and verdict")]
-struct StoredRow {
+pub(super) struct StoredRow<'a> {
     entry: String,
-    recipe: Option<String>,
+    #[serde(borrow)]
+    recipe: Option<Text<'a>>,
     cell: Option<String>,
     verdict: Verdict,
     #[serde(default)]
     reasons: Vec<String>,
     // The large parts are boxed: copying them while parsing took a tenth of a long history's time.
-    metrics: Option<Box<StoredMetrics>>,
-    deltas: Option<Box<Deltas>>,
+    metrics: Option<Box<StoredMetrics<'a>>>,
+    deltas: Option<Box<Deltas<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     passed_count: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -33,32 +38,33 @@ struct StoredRow {
     #[serde(skip_serializing_if = "Option::is_none")]
     trials: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    matrix_path: Option<String>,
+    matrix_path: Option<Text<'a>>,
     duration_sec: Option<f64>,
     error: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
-    owlet: Box<Additions>,
+    owlet: Box<Additions<'a>>,
     #[serde(flatten)]
     unknown: Details,
 }
 
 #[serde_with::skip_serializing_none]
 #[derive(Default, Serialize, Deserialize)]
-struct StoredMetrics {
+struct StoredMetrics<'a> {
     mean_step_time_ms: Option<Value>,
     mean_wall_clock_sec: Option<Value>,
-    step_time_source: Option<String>,
-    summary: Option<Pairs<Value>>,
+    #[serde(borrow)]
+    step_time_source: Option<Text<'a>>,
+    summary: Option<Pairs<'a, Value>>,
     #[serde(flatten)]
     unknown: Details,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Deltas {
+struct Deltas<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     mean_step_time_ms: Option<StepDelta>,
-    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
-    metrics: IndexMap<String, MetricDelta>,
+    #[serde(borrow, default, skip_serializing_if = "is_default")]
+    metrics: Pairs<'a, MetricDelta<'a>>,
     #[serde(flatten)]
     unknown: Details,
 }
@@ -69,11 +75,12 @@ struct StepDelta {
     max: Option<Value>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct MetricDelta {
+#[derive(PartialEq, Serialize, Deserialize)]
+struct MetricDelta<'a> {
     observed: Option<Value>,
     /// Free text, because aorta stores a policy that it rejected.
-    policy: Option<String>,
+    #[serde(borrow)]
+    policy: Option<Text<'a>>,
     value: Option<Value>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     tolerance: Option<f64>,
@@ -82,7 +89,7 @@ struct MetricDelta {
 #[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Additions {
+struct Additions<'a> {
     params: Labels,
     formerly: Vec<String>,
     outcome: Option<Outcome>,
@@ -94,7 +101,8 @@ struct Additions {
     reproduce: Option<String>,
     log: Option<String>,
     files: Vec<String>,
-    metrics: Pairs<MetricNotes>,
+    #[serde(borrow)]
+    metrics: Pairs<'a, MetricNotes<'a>>,
     details: Details,
     #[serde(flatten)]
     unknown: Details,
@@ -103,95 +111,98 @@ struct Additions {
 #[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct MetricNotes {
-    unit: Option<String>,
+struct MetricNotes<'a> {
+    #[serde(borrow)]
+    unit: Option<Text<'a>>,
     better: Option<Better>,
     spread: Option<f64>,
     range: Option<Box<[Value; 2]>>,
     missing_trials: u64,
     samples: Vec<f64>,
-    note: Option<String>,
+    note: Option<Text<'a>>,
     #[serde(flatten)]
     unknown: Details,
 }
 
-impl MetricNotes {
-    fn of(metric: &Metric) -> Self {
+impl<'a> MetricNotes<'a> {
+    fn of(metric: &'a Metric) -> Self {
         Self {
-            unit: metric.unit.clone(),
+            unit: Text::of(&metric.unit),
             better: metric.better,
             spread: metric.spread.filter(|spread| spread.is_finite()),
             range: metric.range.clone(),
             missing_trials: metric.missing_trials,
             samples: metric.samples.iter().copied().filter(|sample| sample.is_finite()).collect(),
-            note: metric.note.clone(),
+            note: Text::of(&metric.note),
             unknown: metric.unknown.as_deref().cloned().unwrap_or_default(),
         }
     }
 
     fn apply(self, metric: &mut Metric) {
-        metric.unit = self.unit;
+        metric.unit = Text::owned(self.unit);
         metric.better = self.better;
         metric.spread = self.spread;
         metric.range = self.range;
         metric.missing_trials = self.missing_trials;
         metric.samples = self.samples;
-        metric.note = self.note;
+        metric.note = Text::owned(self.note);
         metric.unknown = (!self.unknown.is_empty()).then(|| Box::new(self.unknown));
     }
 }
 
-impl StoredMetrics {
-    fn of(row: &Row, unknown: Details) -> Self {
-        let mut summary: IndexMap<_, _> =
-            row.metrics.iter().map(|(name, m)| (name.clone(), m.value.clone())).collect();
+impl<'a> StoredMetrics<'a> {
+    fn of(row: &'a Row, unknown: Details) -> Self {
         // aorta's own times stand beside the summary, where its dashboard looks for them.
-        let mut hoist = |name| {
-            let is_number = summary.get(name).is_some_and(|value| value.as_f64().is_some());
-            is_number.then(|| summary.shift_remove(name)).flatten()
+        let is_hoisted = |name: &str, metric: &Metric| {
+            [STEP_TIME, WALL_CLOCK].contains(&name) && metric.value.as_f64().is_some()
         };
+        let hoisted =
+            |name| Some(row.metrics.get(name).filter(|it| is_hoisted(name, it))?.value.clone());
+        let others = row.metrics.iter().filter(|(name, metric)| !is_hoisted(name, metric));
+        let summary: Pairs<'_, _> =
+            others.map(|(name, metric)| (name, metric.value.clone())).collect();
         let unmeasured = row.step_time_source.as_deref() == Some(UNMEASURED);
         Self {
-            mean_step_time_ms: hoist(STEP_TIME).or(unmeasured.then_some(Value::Float(0.0))),
-            mean_wall_clock_sec: hoist(WALL_CLOCK),
-            step_time_source: row.step_time_source.clone(),
-            summary: (row.cell.is_some() || !summary.is_empty())
-                .then(|| summary.into_iter().collect()),
+            mean_step_time_ms: hoisted(STEP_TIME).or(unmeasured.then_some(Value::Float(0.0))),
+            mean_wall_clock_sec: hoisted(WALL_CLOCK),
+            step_time_source: Text::of(&row.step_time_source),
+            summary: (row.cell.is_some() || !summary.0.is_empty()).then_some(summary),
             unknown,
         }
     }
 
-    fn take_metrics(&mut self) -> Metrics {
-        let Pairs(summary) = self.summary.take().unwrap_or_default();
-        let measured = self.step_time_source.as_deref() != Some(UNMEASURED);
+    /// The times come first. One that the summary has too takes its value from there.
+    fn take_values(&mut self) -> impl Iterator<Item = (Cow<'a, str>, Value)> + use<'a> {
+        let Pairs(mut summary) = self.summary.take().unwrap_or_default();
+        let measured = self.step_time_source.as_ref().is_none_or(|source| source.0 != UNMEASURED);
         let times = [
             (STEP_TIME, self.mean_step_time_ms.take().filter(|_| measured)),
             (WALL_CLOCK, self.mean_wall_clock_sec.take()),
         ];
-        let mut metrics = Metrics::with_capacity(summary.len() + times.len());
-        metrics.extend(
-            times
-                .into_iter()
-                .filter_map(|(name, value)| Some((name.to_owned(), Metric::new(value?)))),
-        );
-        metrics.extend(summary.into_iter().map(|(name, value)| (name, Metric::new(value))));
-        metrics
+        let times = times.map(|(name, value)| {
+            let value = value?;
+            let again = summary.iter().position(|(own, _)| own == name);
+            Some((name.into(), again.map_or(value, |at| summary.remove(at).1)))
+        });
+        times.into_iter().flatten().chain(summary)
+    }
+
+    fn take_metrics(&mut self) -> Metrics {
+        self.take_values().map(|(name, value)| (name.into_owned(), Metric::new(value))).collect()
     }
 }
 
-impl Deltas {
-    fn of(checks: &[Check], unknown: Details) -> Self {
+impl<'a> Deltas<'a> {
+    fn of(checks: &'a [Check], unknown: Details) -> Self {
         let mut deltas = Self { unknown, ..Self::default() };
         for check in checks {
             let (observed, value) = (check.observed.clone(), check.bound.clone());
             if check.metric == STEP_TIME && check.policy == Policy::Max {
                 deltas.mean_step_time_ms = Some(StepDelta { observed, max: value });
             } else {
-                let policy = Some(check.policy.as_str().to_owned());
-                deltas.metrics.insert(
-                    check.metric.clone(),
-                    MetricDelta { observed, policy, value, tolerance: check.tolerance },
-                );
+                let policy = Some(Text(check.policy.as_str().into()));
+                let delta = MetricDelta { observed, policy, value, tolerance: check.tolerance };
+                deltas.metrics.0.push((check.metric.as_str().into(), delta));
             }
         }
         deltas
@@ -202,10 +213,10 @@ impl Deltas {
             .mean_step_time_ms
             .take()
             .map(|step| Check::new(STEP_TIME, Policy::Max, step.max, step.observed));
-        let metrics = self.metrics.drain(..).filter_map(|(name, delta)| {
+        let metrics = self.metrics.0.drain(..).filter_map(|(name, delta)| {
             let policy = Policy::ALL
                 .into_iter()
-                .find(|policy| Some(policy.as_str()) == delta.policy.as_deref())?;
+                .find(|policy| delta.policy.as_ref().is_some_and(|own| own.0 == policy.as_str()))?;
             Some(Check {
                 tolerance: delta.tolerance,
                 ..Check::new(name, policy, delta.value, delta.observed)
@@ -218,8 +229,7 @@ impl Deltas {
 impl Serialize for Row {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let unknown = self.unknown.as_deref().cloned().unwrap_or_default();
-        let notes =
-            self.metrics.iter().map(|(name, metric)| (name.clone(), MetricNotes::of(metric)));
+        let notes = self.metrics.iter().map(|(name, metric)| (name, MetricNotes::of(metric)));
         let owlet = Additions {
             params: self.params.clone(),
             formerly: self.formerly.clone(),
@@ -238,7 +248,7 @@ impl Serialize for Row {
         };
         let stored = StoredRow {
             entry: self.entry.clone(),
-            recipe: self.recipe.clone(),
+            recipe: Text::of(&self.recipe),
             cell: self.cell.clone(),
             verdict: self.verdict,
             reasons: self.reasons.clone(),
@@ -248,7 +258,7 @@ impl Serialize for Row {
             failed_count: self.trials.map(|trials| trials.failed),
             error_count: self.trials.map(|trials| trials.errored),
             trials: self.trials.map(|trials| trials.total),
-            matrix_path: self.source.clone(),
+            matrix_path: Text::of(&self.source),
             duration_sec: Some(self.duration_sec),
             error: self.error.clone(),
             owlet: Box::new(owlet),
@@ -264,7 +274,7 @@ impl<'de> Deserialize<'de> for Row {
     }
 }
 
-impl StoredRow {
+impl StoredRow<'_> {
     /// The kind of a failure that aorta stored, which names none.
     fn implied_failure(&self, checks: &[Check]) -> FailureKind {
         match (self.cell.is_some(), self.error.as_deref()) {
@@ -283,6 +293,31 @@ impl StoredRow {
         counts.iter().any(Option::is_some).then_some(Trials { total, passed, failed, errored })
     }
 
+    /// The row without its metrics, which go to `values`.
+    pub(super) fn skim(mut self, values: &mut Values) -> Row {
+        if let Some(metrics) = &mut self.metrics {
+            metrics.take_values().for_each(|(name, value)| values.add(&name, value));
+        }
+        for (at, (name, notes)) in self.owlet.metrics.0.drain(..).enumerate() {
+            let unit = notes.unit.as_ref().map(|unit| &*unit.0);
+            values.annotate((at, &name), unit, (notes.better, notes.spread, notes.samples));
+        }
+        values.end_row();
+        let owlet = &mut self.owlet;
+        let is_plain = matches!(self.verdict, Verdict::Pass | Verdict::Record)
+            && owlet.expectation.is_none()
+            && owlet.earlier_failures.is_empty()
+            && owlet.log.is_none()
+            && owlet.files.is_empty();
+        if !is_plain {
+            return self.into_row();
+        }
+        let mut row = Row::new(self.entry, self.cell, self.verdict);
+        (row.params, row.formerly) = (take(&mut owlet.params), take(&mut owlet.formerly));
+        (row.outcome, row.rotating) = (owlet.outcome, owlet.rotating);
+        row
+    }
+
     fn into_row(mut self) -> Row {
         let mut stored_metrics = self.metrics.take().unwrap_or_default();
         let mut deltas = self.deltas.take().unwrap_or_default();
@@ -293,7 +328,7 @@ impl StoredRow {
             .then(|| self.owlet.failure.unwrap_or_else(|| self.implied_failure(&checks)));
         let owlet = self.owlet;
         for (name, notes) in owlet.metrics.0 {
-            if let Some(metric) = metrics.get_mut(&name) {
+            if let Some(metric) = metrics.get_mut(&*name) {
                 notes.apply(metric);
             }
         }
@@ -327,9 +362,9 @@ impl StoredRow {
             files: owlet.files,
             details: owlet.details,
             duration_sec: self.duration_sec.unwrap_or_default(),
-            recipe: self.recipe,
-            source: self.matrix_path,
-            step_time_source: stored_metrics.step_time_source,
+            recipe: Text::owned(self.recipe),
+            source: Text::owned(self.matrix_path),
+            step_time_source: Text::owned(stored_metrics.step_time_source),
             error: self.error,
             unknown: any_unknown.then(|| Box::new(unknown)),
         }

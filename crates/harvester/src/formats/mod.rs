@@ -10,7 +10,7 @@ pub(crate) mod go_test;
 mod google_benchmark;
 pub(crate) mod hipblaslt;
 mod hyperfine;
-mod junit;
+pub(crate) mod junit;
 mod last_words;
 pub(crate) mod libtest;
 mod lines;
@@ -25,7 +25,7 @@ pub(crate) mod rocblas;
 mod sanitizer;
 pub(crate) mod speedup_csv;
 pub(crate) mod table;
-mod timing;
+pub(crate) mod timing;
 pub(crate) mod triton;
 pub(crate) mod vllm;
 

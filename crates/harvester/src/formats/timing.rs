@@ -11,7 +11,7 @@ pub(super) fn usable_spread(spread: f64) -> Option<f64> {
     (spread.is_finite() && spread >= 0.0).then_some(spread)
 }
 
-pub(super) fn measured(value: impl Into<Value>, unit: Option<&str>, spread: Option<f64>) -> Metric {
+pub(crate) fn measured(value: impl Into<Value>, unit: Option<&str>, spread: Option<f64>) -> Metric {
     let mut metric = Metric::new(value);
     metric.unit = unit.map(str::to_owned);
     metric.spread = spread.and_then(usable_spread);

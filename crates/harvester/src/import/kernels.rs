@@ -6,7 +6,7 @@ use eval_model::plan::Harvest;
 use eval_model::results::Format;
 use eval_model::{Cell, Outcome, limits};
 
-use super::past_run::{PastRun, timestamp};
+use super::past_run::{Naming, PastRun, timestamp};
 use crate::collect::Collector;
 use crate::formats::benchmark_json::{self, Meta};
 use crate::json::{self, Json, Object};
@@ -35,6 +35,8 @@ pub(super) fn read(json: &Json<'_>, path: &Path) -> Result<PastRun> {
     let is_device = target.starts_with("npu");
     let commit = run.object("commit")?.map(|commit| commit.word("id")).transpose()?.flatten();
     Ok(PastRun {
+        naming: Naming::Known,
+        repo_url: None,
         suite: if is_device { format!("kernels-{target}") } else { target.to_owned() },
         id,
         time: timestamp(run.name("date")?)?,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use eval_model::results::Format;
 use workloads::sanitizers::{REPORT_FILE, RUN_FOLDER};
 
-use super::past_run::{PastRun, timestamp};
+use super::past_run::{Naming, PastRun, timestamp};
 use crate::collect::label;
 use crate::formats::benchmark_json::META_FILE;
 use crate::json::{Json, Object};
@@ -47,6 +47,8 @@ pub(super) fn read(json: &Json<'_>, path: &Path) -> Result<PastRun> {
     label(&mut harvest.provenance, "device", meta.text("gpu")?.unwrap_or_default());
     label(&mut harvest.provenance, RUN_FOLDER, name);
     Ok(PastRun {
+        naming: Naming::Known,
+        repo_url: None,
         suite: "sanitizers".to_owned(),
         id: id.to_owned(),
         time: timestamp(meta.name("date")?)?,

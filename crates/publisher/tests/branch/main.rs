@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use eval_model::suite::Retention;
 use eval_model::{Metric, Record, Row, Timestamp, Verdict};
-use owlet_publisher::{Branch, Error, Keeping, Published, Remote};
+use owlet_publisher::{Branch, Error, Keeping, Part, Published, Remote};
 use process::{Command, Interrupt};
 
 /// A folder with an empty bare repository in it.
@@ -59,7 +59,11 @@ impl Scene {
     async fn publish(&self, record: &Record, retention: Retention) -> Result<Published, Error> {
         self.branch()
             .await
-            .publish(&self.save(record), Keeping { retention, open: None }, record.generated_at)
+            .publish(
+                &self.save(record),
+                Keeping { retention, ..Keeping::default() },
+                record.generated_at,
+            )
             .await
     }
 
@@ -71,10 +75,12 @@ impl Scene {
         ran.stdout.trim().to_owned()
     }
 
+    /// Apart from the indexes.
     async fn files(&self) -> Vec<String> {
         self.shell("git ls-tree -r --name-only ci-results")
             .await
             .lines()
+            .filter(|path| !path.starts_with("index/"))
             .map(str::to_owned)
             .collect()
     }

@@ -69,7 +69,7 @@ async fn an_aorta_branch_gains_our_records_and_only_known_runs_are_pruned() {
     let again = branch
         .publish(
             &scene.write("aorta.json", AORTA),
-            Keeping { retention: keep(2, 1), open: None },
+            Keeping { retention: keep(2, 1), ..Keeping::default() },
             Timestamp::UNIX_EPOCH,
         )
         .await
@@ -80,7 +80,7 @@ async fn an_aorta_branch_gains_our_records_and_only_known_runs_are_pruned() {
     assert_eq!(scene.shell("git show ci-results:results/2026-01-01.json").await, AORTA);
     assert_eq!(scene.publish(&record(1, "b"), keep(2, 1)).await.unwrap().pruned, 1);
     let (old, keeping) =
-        (scene.save(&record(-9, "c")), Keeping { retention: keep(2, 1), open: None });
+        (scene.save(&record(-9, "c")), Keeping { retention: keep(2, 1), ..Keeping::default() });
     assert_eq!(
         branch.publish(&old, keeping, record(2, "d").generated_at).await.unwrap().stored,
         Stored::TooOld
@@ -116,7 +116,7 @@ async fn suites_have_their_own_folders_and_windows() {
 }
 
 #[tokio::test]
-async fn no_file_grows_with_the_history() {
+async fn no_file_grows_beyond_the_runs_that_stay() {
     let scene = Scene::new();
     let branch = Remote::local(&scene.path("remote.git"), &Interrupt::never())
         .unwrap()
@@ -127,7 +127,7 @@ async fn no_file_grows_with_the_history() {
         branch
             .publish(
                 &scene.save(&record),
-                Keeping { retention: keep(18, 3), open: None },
+                Keeping { retention: keep(18, 3), ..Keeping::default() },
                 record.generated_at,
             )
             .await
@@ -136,7 +136,7 @@ async fn no_file_grows_with_the_history() {
     assert_eq!(scene.files().await.len(), 18 + 3);
     let largest =
         scene.shell("git ls-tree -r -l ci-results | awk '{print $4}' | sort -n | tail -1").await;
-    assert!(largest.parse::<u32>().unwrap() < 2000);
+    assert!(largest.parse::<u32>().unwrap() < 3000);
 }
 
 #[tokio::test]
@@ -167,7 +167,7 @@ async fn a_history_that_cannot_be_read_is_not_replaced() {
             .publish(&scene.save(&record(1, "b")), Keeping::default(), Timestamp::UNIX_EPOCH)
             .await
             .unwrap_err();
-        branch.export(&scene.path("history")).await.unwrap_err();
+        branch.export(&scene.path("history"), Part::Recent(0)).await.unwrap_err();
     }
     assert_eq!(scene.shell("git rev-parse ci-results").await, tip);
 }
@@ -186,4 +186,24 @@ async fn a_record_that_follows_a_fast_clock_is_stored_as_the_newest_and_only_onc
             scene.files().await.contains(&format!("results/{}.json", record(night, id).date()))
         );
     }
+}
+
+#[tokio::test]
+async fn a_run_that_gains_evidence_is_amended_in_its_place() {
+    let scene = Scene::new();
+    let (branch, mut run) = (scene.branch().await, record(0, "a"));
+    scene.publish(&run, Retention::default()).await.unwrap();
+    run.rows[0].warnings.push("it was looked into".into());
+    let (file, amending) = (scene.save(&run), Keeping { amends: true, ..Keeping::default() });
+    scene.write("out/files/nightly/a/more.txt", "");
+    branch.publish(&file, amending, run.generated_at).await.unwrap();
+    assert_eq!(
+        scene.files().await,
+        ["files/nightly/a/logs/job.log", "files/nightly/a/more.txt", "results/2026-01-01.json"]
+    );
+    assert_eq!(
+        scene.shell("git show ci-results:results/2026-01-01.json").await,
+        run.to_json().trim()
+    );
+    assert_eq!(branch.runs_of("nightly").await.unwrap().len(), 1);
 }

@@ -8,7 +8,8 @@ use std::path::Path;
 use eval_model::{Metric, Record, Row, STEP_TIME, Timestamp, Trials, Verdict, WALL_CLOCK};
 use serde_json::json;
 
-const FIRST_NIGHT: i64 = 1_735_711_200;
+/// In 2010, so that 4,000 nights end before today.
+const FIRST_NIGHT: i64 = 1_262_325_600;
 const LEVELS: [(&str, f64); 7] = [
     (STEP_TIME, 42.0),
     (WALL_CLOCK, 10.0),
@@ -44,8 +45,12 @@ fn noise(state: &mut u64) -> f64 {
     1.0 + (uniform() + uniform() + uniform()) * 0.016
 }
 
-/// One night in aorta's shape: ten cells an entry, nine metrics a cell.
 pub(super) fn night(path: &Path, night: usize, cells: usize) -> anyhow::Result<()> {
+    write_parts(path, &night_of(night, cells)?.to_json(), std::iter::empty(), "")
+}
+
+/// One night in aorta's shape: ten cells an entry, nine metrics a cell.
+fn night_of(night: usize, cells: usize) -> anyhow::Result<Record> {
     let mut state = (night as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let row = |cell: usize| {
         let mut row = Row::new(
@@ -67,12 +72,8 @@ pub(super) fn night(path: &Path, night: usize, cells: usize) -> anyhow::Result<(
             (Some("per_step".to_owned()), Some(Trials::new(1, 1, 0, 0)));
         row
     };
-    let record = Record::new(
-        "nightly",
-        Timestamp::from_second(FIRST_NIGHT + night as i64 * 86_400)?,
-        (0..cells).map(row).collect(),
-    );
-    write_parts(path, &record.to_json(), std::iter::empty(), "")
+    let time = Timestamp::from_second(FIRST_NIGHT + night as i64 * 86_400)?;
+    Ok(Record::new("nightly", time, (0..cells).map(row).collect()))
 }
 
 pub(super) fn history(folder: &Path, nights: usize, cells: usize) -> anyhow::Result<()> {
@@ -82,8 +83,57 @@ pub(super) fn history(folder: &Path, nights: usize, cells: usize) -> anyhow::Res
     })
 }
 
+/// A suite whose one job hands over `file`.
+fn copying_suite(folder: &Path, file: &str) -> anyhow::Result<()> {
+    let entry =
+        format!("{{name: e, command: [cp, {file}, '{{{{ out }}}}'], results: [{{path: {file}}}]}}");
+    fs::write(folder.join("matrix.yaml"), format!("entries: [{entry}]\n"))?;
+    Ok(fs::write(
+        folder.join("owlet.yaml"),
+        "version: 1\nsuites: {nightly: {matrix: matrix.yaml}}\n",
+    )?)
+}
+
+/// Leaves no copy of the branch on this side, and puts that at `first`, which holds only records,
+/// or at `judged`, which is one night later.
+const RESET: &str = r#"set -e
+night() { "$OWLET" nightly --config owlet.yaml --gpus none --trigger scheduled --remote "file://$PWD/branch"; }
+git() { command git -C branch -c user.name=bench -c user.email=bench@example.invalid "$@"; }
+test -d branch/.git || { git init -qb first; git add .; git commit -qm history; git repack -qad; }
+git branch -f ci-results first
+test "$1" = first || git rev-parse -q --verify judged || { night; git branch judged ci-results; }
+git branch -f ci-results "$1"
+rm -rf .owlet
+"#;
+
+/// A suite with this many nights behind it, all of the cells that it gives tonight.
+pub(super) fn long_history(folder: &Path, cells: usize, nights: usize) -> anyhow::Result<()> {
+    for index in 0..=nights {
+        let mut record = night_of(index, cells)?;
+        for row in &mut record.rows {
+            row.cell = row.cell.take().map(|cell| format!("{}/{cell}", row.entry));
+            (row.entry, row.verdict) = ("e".to_owned(), Verdict::Record);
+        }
+        let line = |row: &Row| {
+            let metrics =
+                row.metrics.iter().map(|(name, metric)| (name.clone(), json!(metric.value)));
+            let metrics: serde_json::Map<_, _> = metrics.collect();
+            format!("{}\n", json!({"cell": row.cell, "passed": true, "metrics": metrics}))
+        };
+        let (file, text) = match index < nights {
+            true => (format!("branch/results/{}.json", record.date()), record.to_json()),
+            false => ("cells.jsonl".to_owned(), record.rows.iter().map(line).collect()),
+        };
+        write_parts(&folder.join(file), &text, std::iter::empty(), "")?;
+    }
+    fs::write(folder.join("reset.sh"), RESET)?;
+    copying_suite(folder, "cells.jsonl")
+}
+
 /// About 1 kB a case.
-pub(super) fn junit(path: &Path, cases: usize) -> anyhow::Result<()> {
+pub(super) fn junit_project(folder: &Path, cases: usize) -> anyhow::Result<()> {
+    copying_suite(folder, "report.xml")?;
+    let path = &folder.join("report.xml");
     let output = "checked one more shape\n".repeat(40);
     let case = |n| {
         format!(

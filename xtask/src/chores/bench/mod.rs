@@ -1,7 +1,9 @@
 //! `cargo xtask bench`: each stage as a whole process, at a usual size and at ten times that.
 
 mod inputs;
+mod targets;
 
+use std::cell::RefCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -47,7 +49,9 @@ struct Load {
     stages: &'static [Stage],
 }
 
-const LOADS: [Load; 5] = [
+const NIGHTLY: &str = "\"$OWLET\" nightly --config owlet.yaml --gpus none --trigger scheduled --remote \"file://$PWD/branch\"";
+
+const LOADS: [Load; 6] = [
     Load {
         sizes: &[(200, 180), (2_000, 180), (200, 1_800)],
         label: |cells, nights| format!("{cells} cells, {nights} nights"),
@@ -79,6 +83,20 @@ const LOADS: [Load; 5] = [
         ],
     },
     Load {
+        sizes: &[(200, 400), (200, 4_000)],
+        label: |cells, nights| format!("{cells} cells, {nights} nights"),
+        write: inputs::long_history,
+        stages: &[
+            Stage {
+                name: "first nightly",
+                reset: "sh reset.sh first",
+                ours: NIGHTLY,
+                aortas: None,
+            },
+            Stage { name: "nightly", reset: "sh reset.sh judged", ours: NIGHTLY, aortas: None },
+        ],
+    },
+    Load {
         sizes: &[(2_000, 0), (20_000, 0)],
         label: |cells, _| format!("{cells} blessed cells"),
         write: |folder, cells, _| inputs::aorta_checkout(folder, cells),
@@ -94,13 +112,27 @@ const LOADS: [Load; 5] = [
     Load {
         sizes: &[(10_000, 0), (100_000, 0)],
         label: |cases, _| format!("{cases} cases, {} MB", cases / 1000),
-        write: |folder, cases, _| inputs::junit(&folder.join("report.xml"), cases),
-        stages: &[Stage {
-            name: "harvest and judge, JUnit",
-            reset: ":",
-            ours: "\"$OWLET\" check report.xml --entry e",
-            aortas: None,
-        }],
+        write: |folder, cases, _| inputs::junit_project(folder, cases),
+        stages: &[
+            Stage {
+                name: "harvest and judge, JUnit",
+                reset: ":",
+                ours: "\"$OWLET\" check report.xml --entry e",
+                aortas: None,
+            },
+            Stage {
+                name: "run before a nightly, JUnit",
+                reset: "rm -rf .owlet .nightly-eval",
+                ours: "\"$OWLET\" run --config owlet.yaml --gpus none",
+                aortas: None,
+            },
+            Stage {
+                name: "fifth nightly, JUnit",
+                reset: "rm -rf .owlet; for night in 1 2 3 4; do \"$OWLET\" nightly --config owlet.yaml --gpus none; done",
+                ours: "\"$OWLET\" nightly --config owlet.yaml --gpus none",
+                aortas: None,
+            },
+        ],
     },
     Load {
         sizes: &[(100_000, 0), (1_000_000, 0)],
@@ -151,6 +183,7 @@ struct Bench {
     aorta: Option<PathBuf>,
     runs: u8,
     interrupt: Interrupt,
+    times: RefCell<targets::Times>,
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
@@ -164,6 +197,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         aorta: args.aorta.map(fs::canonicalize).transpose()?,
         runs: args.runs,
         interrupt,
+        times: RefCell::default(),
     };
     output::line(
         "| Stage | Input | Time | Peak memory | Growth in time, memory | aorta's script |\n|---|---|---|---|---|---|",
@@ -175,6 +209,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
             bench.load(load, &stages).await?.iter().flatten().for_each(output::line);
         }
     }
+    bench.times.borrow().print_ratios();
     Ok(Exit::Success)
 }
 
@@ -193,6 +228,12 @@ impl Bench {
                     Some(line) => Some(self.measure(folder.path(), stage.reset, line, 1).await?),
                     None => None,
                 };
+                self.times.borrow_mut().add(
+                    stage.name,
+                    &label,
+                    ours.seconds,
+                    theirs.map(|it| it.seconds),
+                );
                 let growth = usual[position].map(|usual| {
                     format!(
                         "{:.1}×, {:.1}×",

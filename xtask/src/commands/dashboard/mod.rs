@@ -4,9 +4,8 @@ mod source;
 
 use std::path::{Path, PathBuf};
 
-use eval_core::state::SuiteState;
 use planner::Config;
-pub(crate) use source::{Gathered, SourceArgs};
+pub(crate) use source::{Gathered, Known, SourceArgs};
 
 use crate::exit::Exit;
 use crate::surroundings;
@@ -31,28 +30,27 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let state = dashboard_gen::build(&args.source.read().await?.judged()?, &args.out_dir)?;
+    let state = args.source.read().await?.build(&args.out_dir)?;
     say!("Dashboard: {} ({})", args.out_dir.join("index.html").display(), state.to_lowercase());
     Ok(Exit::Success)
 }
 
 /// Builds the site of an exported branch, with the record in `unpublished` on top. Returns its
 /// front page.
-///
-/// `branch_dir` may be absent if there is no history yet. `judged` is a suite whose state is known.
 pub(crate) fn build(
     config: Option<&Config>,
     branch_dir: &Path,
-    judged: (&str, SuiteState),
+    known: Known,
     unpublished: Option<&Path>,
     out_dir: &Path,
 ) -> anyhow::Result<PathBuf> {
-    let mut site = Gathered::of_branch(config, branch_dir)?;
+    let name = known.settings.name.clone();
+    let mut site = Gathered::of_branch(config, branch_dir, Some(known))?;
     if let Some(file) = unpublished {
         let record = surroundings::read_record(file)?;
         site.suite_of(config, &record.suite).push(record, file.to_owned());
     }
-    site.suite_of(config, judged.0).state = Some(judged.1);
-    dashboard_gen::build(&site.judged()?, out_dir)?;
+    site.suite_of(config, &name);
+    site.build(out_dir)?;
     Ok(out_dir.join("index.html"))
 }

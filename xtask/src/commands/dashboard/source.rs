@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use alerter::Journal;
 use dashboard_gen::{CiHealth, Digest, Docs, RunFile, Site, SuiteHistory};
 use eval_core::state::SuiteState;
+use eval_model::limits::WINDOW_RUNS;
 use eval_model::news::News;
 use eval_model::suite::Suite;
 use eval_model::{History, Record};
 use planner::Config;
+use publisher::Part;
+use tempfile::TempDir;
 
-use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs};
+use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs, Store};
 use crate::{ci, settings, surroundings};
 
 const SHOWN_RUNS: usize = 180;
@@ -24,8 +27,8 @@ pub(crate) struct SourceArgs {
     /// Show the records in this folder as the advisory suite "canary"
     #[arg(long, value_name = "DIR", requires = "results_dir")]
     canary_results_dir: Option<PathBuf>,
-    /// How many of each suite's newest runs are shown; 0 for all. The state comes from all of them
-    /// [default: 180, or a longer retention]
+    /// How many of each suite's newest runs are shown; 0 for all. Fewer do not change its state
+    /// [default: 180; with --results-dir, a longer retention]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     max_builds: Option<isize>,
     /// The configuration file [default: config/owlet.yaml]
@@ -39,7 +42,12 @@ pub(crate) struct SourceArgs {
 pub(crate) struct Gathered {
     pub(crate) site: Site,
     pub(crate) suites: Vec<Stored>,
-    max_builds: Option<isize>,
+    /// How many runs of a suite are shown; none to go by its retention.
+    shown: Option<usize>,
+    /// The copy of the branch, if there is one.
+    branch_dir: Option<PathBuf>,
+    /// Holds that copy, if it has more than the recent runs.
+    scratch: Option<TempDir>,
 }
 
 /// One suite's runs, each with its file.
@@ -48,18 +56,34 @@ pub(crate) struct Stored {
     pub(crate) history: History,
     runs: Vec<RunFile>,
     /// What was made of this history before it was read again.
-    pub(super) state: Option<SuiteState>,
+    state: Option<SuiteState>,
+}
+
+/// A suite that has been read and judged already, which the site then need not do again.
+pub(crate) struct Known {
+    pub(crate) settings: Suite,
+    pub(crate) past: Judged,
+    /// Of the runs that were stored when it was read.
+    pub(crate) files: Vec<history::Stored<Digest>>,
 }
 
 impl SourceArgs {
     pub(crate) async fn read(&self) -> anyhow::Result<Gathered> {
         let config = Config::load(self.config.as_deref())?;
+        let shown = self.max_builds.map(|most| usize::try_from(most).ok().filter(|&most| most > 0));
+        let shown = shown.map(|most| most.unwrap_or(usize::MAX));
         let gathered = match &self.results_dir {
             Some(folder) => self.of_folder(&config, folder)?,
             None => match self.history.existing(Some(&config), Path::new(DEFAULT_OUT_DIR)).await? {
+                Some(store) if shown.is_some_and(|shown| shown > WINDOW_RUNS) => {
+                    let (store, scratch) = Store::apart(store.branch)?;
+                    store.fetch_part(Part::Recent(shown.unwrap_or_default())).await?;
+                    let gathered = Gathered::of_branch(Some(&config), &store.folder, None)?;
+                    Gathered { scratch: Some(scratch), ..gathered }
+                }
                 Some(store) => {
                     store.fetch().await?;
-                    Gathered::of_branch(Some(&config), &store.folder)?
+                    Gathered::of_branch(Some(&config), &store.folder, None)?
                 }
                 None => Gathered::new(Some(&config), with_unrun(Some(&config), Vec::new()), None)?,
             },
@@ -68,12 +92,12 @@ impl SourceArgs {
         for aside in set_aside.chain(&gathered.site.ci_health.set_aside) {
             caution!("{} was set aside: {}", aside.file, aside.reason);
         }
-        Ok(Gathered { max_builds: self.max_builds, ..gathered })
+        Ok(Gathered { shown: shown.or(gathered.shown), ..gathered })
     }
 
     fn of_folder(&self, config: &Config, folder: &Path) -> anyhow::Result<Gathered> {
         let results = &crate::past::results_in(folder)?;
-        let mut suites = stored_suites(Some(config), results)?;
+        let mut suites = stored_suites(Some(config), results, None)?;
         if let Some(folder) = &self.canary_results_dir {
             suites.retain(|suite| suite.settings.name != history::CANARY);
             let settings = Suite { advisory: true, ..settings_of(Some(config), history::CANARY) };
@@ -104,14 +128,25 @@ impl Gathered {
             ci_health: branch_dir.map(CiHealth::read).transpose()?.unwrap_or_default(),
             ..Site::empty(surroundings::now()?)
         };
-        Ok(Self { site, suites, max_builds: None })
+        Ok(Self {
+            site,
+            suites,
+            shown: None,
+            branch_dir: branch_dir.map(Path::to_owned),
+            scratch: None,
+        })
     }
 
-    /// `branch_dir` may be absent if there is no history yet.
-    pub(super) fn of_branch(config: Option<&Config>, branch_dir: &Path) -> anyhow::Result<Self> {
-        let results = branch_dir.join("results");
-        let stored = if results.exists() { stored_suites(config, &results)? } else { Vec::new() };
-        Self::new(config, with_unrun(config, stored), Some(branch_dir))
+    pub(super) fn of_branch(
+        config: Option<&Config>,
+        branch_dir: &Path,
+        known: Option<Known>,
+    ) -> anyhow::Result<Self> {
+        let stored = stored_suites(config, &branch_dir.join("results"), known)?;
+        Ok(Self {
+            shown: Some(SHOWN_RUNS),
+            ..Self::new(config, with_unrun(config, stored), Some(branch_dir))?
+        })
     }
 
     /// The suite with this name, which is added if there is none.
@@ -124,14 +159,11 @@ impl Gathered {
         &mut self.suites[at]
     }
 
-    pub(crate) fn judged(mut self) -> anyhow::Result<Site> {
+    /// Builds the site, and returns its state in words.
+    pub(crate) fn build(mut self, out_dir: &Path) -> anyhow::Result<&'static str> {
         for Stored { settings, history, runs, state } in self.suites {
-            let shown = match self.max_builds {
-                Some(most) => {
-                    usize::try_from(most).ok().filter(|&most| most > 0).unwrap_or(usize::MAX)
-                }
-                None => settings.retention.runs.unwrap_or_default().max(SHOWN_RUNS),
-            };
+            let shown =
+                self.shown.unwrap_or(settings.retention.runs.unwrap_or_default().max(SHOWN_RUNS));
             let Judged { history, state } = match state.filter(|state| state.holds_for(&history)) {
                 Some(state) => Judged { history, state },
                 None => Judged::of(history, &settings)?,
@@ -140,9 +172,21 @@ impl Gathered {
                 let (name, date) = (&settings.name, run.date());
                 caution!("the newest run of {name} is dated {date}; check its machine's clock");
             }
-            self.site.suites.push(SuiteHistory::new(settings, state, history, runs, shown));
+            let summary =
+                self.branch_dir.as_ref().map(|root| history::read_summary(root, &settings.name));
+            let suite = SuiteHistory::new(
+                settings,
+                state,
+                history,
+                runs,
+                shown,
+                summary.unwrap_or_default(),
+            );
+            self.site.suites.push(suite);
         }
-        Ok(self.site)
+        let state = dashboard_gen::build(&self.site, out_dir)?;
+        drop(self.scratch);
+        Ok(state)
     }
 }
 
@@ -151,6 +195,35 @@ impl Stored {
         let runs =
             stored.into_iter().map(|run| RunFile { path: run.path, digest: run.digest }).collect();
         Self { settings, history, runs, state: None }
+    }
+
+    /// The suite as it now is in `results`. It is only read again if that has more than the newest
+    /// of its runs.
+    fn of_known(
+        Known { settings, past, mut files }: Known,
+        results: &Path,
+    ) -> anyhow::Result<Self> {
+        let Judged { mut history, state } = past;
+        let present = history::files(results, &settings.name)?;
+        let added = history.latest().filter(|_| history.runs().len() == files.len() + 1);
+        if let Some((record, newest)) =
+            added.zip(present.last().filter(|it| history::is_newest_of(it, &history)))
+        {
+            files.push(history::Stored { path: newest.clone(), digest: Digest::of(record) });
+        }
+        let paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
+        let read = if files.len() == history.runs().len()
+            && !present.is_empty()
+            && paths.ends_with(&present)
+        {
+            history.keep_newest(present.len());
+            files.drain(..files.len() - present.len());
+            (history, files)
+        } else {
+            drop(history);
+            history::read_with(results, &settings, Digest::of)?
+        };
+        Ok(Self { state: Some(state), ..Self::new(settings, read) })
     }
 
     fn unrun(config: Option<&Config>, name: &str) -> Self {
@@ -169,12 +242,21 @@ impl Stored {
     }
 }
 
-fn stored_suites(config: Option<&Config>, results: &Path) -> anyhow::Result<Vec<Stored>> {
+fn stored_suites(
+    config: Option<&Config>,
+    results: &Path,
+    mut known: Option<Known>,
+) -> anyhow::Result<Vec<Stored>> {
     let configured = config.map(Config::suite_names).unwrap_or_default();
     let read = |name: String| {
         let settings = settings_of(config, &name);
-        let read = history::read_with(results, &settings, Digest::of)?;
-        let mut suite = Stored::new(settings, read);
+        let mut suite = match known.take_if(|known| known.settings.name == name) {
+            Some(known) => Stored::of_known(Known { settings, ..known }, results)?,
+            None => {
+                let read = history::read_with(results, &settings, Digest::of)?;
+                Stored::new(settings, read)
+            }
+        };
         if !configured.contains(&name) {
             suite.settings.advisory = name == history::CANARY
                 || suite.history.latest().is_some_and(|record| record.advisory);

@@ -1,35 +1,40 @@
 //! `owlet import`.
 
+mod names;
+mod old_steps;
 mod record;
+mod target;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use anyhow::Context;
 use eval_model::numbers::count;
-use eval_model::open::Open;
-use eval_model::suite::Suite;
-use eval_model::{History, Record, names};
-use evaluator::{conceal, files};
-use harvester::import::{self, PastRun};
-use planner::{Config, Overrides};
+use harvester::import::{Naming, Past, Sources};
+use planner::Config;
 use process::Interrupt;
-use publisher::{Branch, Keeping};
+use publisher::{Batch, Keeping, Part, Reading, Stored};
 
+use self::target::Target;
 use crate::exit::{self, Exit};
-use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs};
-use crate::{settings, surroundings};
+use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs, Store};
+use crate::surroundings;
 
-/// Turn mlir-aie's and aorta's stored runs into records
+const PROGRESS_EVERY: Duration = Duration::from_secs(2);
+
+/// Turn the runs that another tool has stored into records
 ///
-/// It reads mlir-aie's runs/<id>.json, and the folders of aorta's sanitizer nightly. A run that is
-/// already there is left as it is, so the command can be repeated.
+/// It reads github-action-benchmark's data.js, asv's results folder, the CSV of `owlet export`,
+/// mlir-aie's runs/<id>.json, and the folders of aorta's sanitizer nightly. All go into one commit.
+/// A run that is already there is left as it is, so the command can be repeated. A lasting
+/// regression that began over 30 days ago is written to the suite's acknowledgements.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  owlet import gh-pages/kernel-checks --remote origin
+  owlet import gh-pages/dev/bench/data.js --remote origin
+  owlet import .asv/results --only gpu-node --suite nightly --remote origin
   owlet import dashboard/runs --baselines verdict_baselines.json --results-dir results")]
 pub(crate) struct Args {
-    /// Runs, or folders that hold them at any depth
+    /// Files of runs, or folders that hold them at any depth
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -40,14 +45,17 @@ pub(crate) struct Args {
     /// Write the records to this folder, for `dashboard` and `changes`, in place of the history
     #[arg(long, value_name = "DIR", conflicts_with_all = ["remote", "branch", "out_dir"])]
     results_dir: Option<PathBuf>,
-    /// The suite that gets the runs [default: kernels-<npu>, the component check's name, or
-    /// sanitizers]
+    /// The suite that gets the runs [default: the one that the source names; for a data.js with one
+    /// group, or asv with one machine, the default suite]
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
-    /// The entry that gets the measurements [default: timing, the component check's name, or
-    /// sanitizers]
+    /// The entry that gets the measurements [default: the one that has cells of these names, or the
+    /// one that the source names]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
+    /// Only this group of a data.js, machine of asv, or suite of a CSV file
+    #[arg(long, value_name = "NAME")]
+    only: Option<String>,
     /// What the sanitizer reports had to say [default: the suite's baselines]
     #[arg(long, value_name = "FILE")]
     baselines: Option<PathBuf>,
@@ -58,173 +66,162 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     if let Some(entry) = &args.entry {
-        names::check_entry(entry).map_err(anyhow::Error::msg)?;
+        eval_model::names::check_entry(entry).map_err(anyhow::Error::msg)?;
     }
-    let config = Config::load(args.config.as_deref())?;
-    let sources =
-        args.paths.iter().map(|path| import::find(path)).collect::<Result<Vec<_>, _>>()?.concat();
-    let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
-    let interrupt = Interrupt::listen()?;
-
-    let (stored, drafts, branch) = match &args.results_dir {
-        Some(folder) => (folder.clone(), folder.clone(), None),
+    let (config, interrupt) = (Config::load(args.config.as_deref())?, Interrupt::listen()?);
+    let sources = Sources::find(&args.paths)?;
+    let (results, reading, store) = match &args.results_dir {
+        Some(folder) => (folder.clone(), Reading::default(), None),
         None => {
-            let store = args.history.open(Some(&config), &args.out_dir).await?;
-            store.fetch().await?;
-            (store.folder.join("results"), scratch.path().to_owned(), Some(store.branch))
+            let branch = args.history.open(Some(&config), &args.out_dir).await?.branch;
+            let (store, scratch) = Store::apart(branch)?;
+            let is_judged =
+                |path: &str| path.starts_with("results/") || path.starts_with("findings/");
+            let reading = store.fetch_part(Part::Chosen(&is_judged)).await?;
+            (store.results(), reading, Some((store, scratch)))
         }
     };
-    let mut importer =
-        Importer { args: &args, config, stored, drafts, branch, suites: BTreeMap::new() };
-
-    let mut status = Exit::Success;
-    for source in &sources {
-        anyhow::ensure!(
-            !interrupt.is_raised(),
-            "interrupted; run the command again to import the rest"
+    let mut importer = Importer {
+        args: &args,
+        config: &config,
+        results: &results,
+        targets: BTreeMap::new(),
+        passed_over: BTreeSet::new(),
+    };
+    let status = importer.take_all(&sources, &interrupt)?;
+    let Importer { targets, passed_over, .. } = importer;
+    if let Some(only) = args.only.as_ref().filter(|_| targets.is_empty() && !passed_over.is_empty())
+    {
+        anyhow::bail!(
+            "there is no {only:?} to import; choose one of: {}",
+            Vec::from_iter(passed_over).join(", ")
         );
-        // One damaged run must not keep the others out.
-        match import::read(source) {
-            Ok(run) => importer.take(run, source).await?,
-            Err(error) => status = exit::reported(Err(error.into())),
-        }
     }
-    for (name, Target { added, present, .. }) in &importer.suites {
-        say!("{name}: imported {}, {present} already there", count(*added, "run"));
+
+    let mut judged = Vec::new();
+    for target in targets.values() {
+        tell!("Judging the history of {}", target.suite.name);
+        let past = Judged::of(history::read(&results, &target.suite)?, &target.suite)?;
+        // Before the commit, so that no night can find the runs without them.
+        old_steps::acknowledge(target, &past)?;
+        judged.push(past);
+    }
+    let mut too_old = BTreeSet::new();
+    if let Some((store, _)) = &store {
+        anyhow::ensure!(!interrupt.is_raised(), INTERRUPTED);
+        too_old = publish(store, &reading, targets.values().zip(&judged)).await?;
+    }
+    for (name, target) in &targets {
+        let pruned = target.files.iter().filter(|file| too_old.contains(*file)).count();
+        say!(
+            "{name}: imported {}, {} already there",
+            count(target.files.len() - pruned, "run"),
+            target.present
+        );
+        if pruned > 0 {
+            caution!(
+                "the `retention` of {name} has no room for {}; raise it, and import again",
+                count(pruned, "older run")
+            );
+        }
+        target.advise();
     }
     Ok(status)
 }
 
-struct Importer<'a> {
-    args: &'a Args,
-    config: Config,
-    /// The results folder with the runs that are already there.
-    stored: PathBuf,
-    /// Where new records are written.
-    drafts: PathBuf,
-    branch: Option<Branch>,
-    suites: BTreeMap<String, Target>,
+const INTERRUPTED: &str = "interrupted; run the command again to import the rest";
+
+/// Returns the files that retention had no room for.
+async fn publish<'a>(
+    store: &Store,
+    reading: &'a Reading,
+    suites: impl Iterator<Item = (&'a Target, &'a Judged)>,
+) -> anyhow::Result<BTreeSet<PathBuf>> {
+    let batch = |(target, past): (&'a Target, &'a Judged)| {
+        let (retention, judgement) = (target.suite.retention, Some(past.judgement(reading)));
+        Batch { files: &target.files, keeping: Keeping { retention, judgement, amends: false } }
+    };
+    let batches: Vec<_> = suites.map(batch).collect();
+    let files: Vec<_> = batches.iter().flat_map(|batch| batch.files).collect();
+    if !files.is_empty() {
+        let (name, remote) = (store.branch.name(), store.branch.remote());
+        tell!("Publishing {} on the branch {name} of {remote}", count(files.len(), "run"));
+    }
+    let published = store.branch.publish_all(&batches, surroundings::now()?).await?;
+    published
+        .iter()
+        .flat_map(|it| &it.left_out)
+        .for_each(|why| caution!("a report was not published: {why}"));
+    let too_old = files.into_iter().zip(published).filter(|(_, it)| it.stored == Stored::TooOld);
+    Ok(too_old.map(|(file, _)| file.clone()).collect())
 }
 
-struct Target {
-    suite: Suite,
-    /// The suite that the first run would have had without `--suite`.
-    origin: String,
-    ids: HashSet<String>,
-    /// What was open before the import, which must outlive the runs that it pushes out.
-    open: Open,
-    added: usize,
-    present: usize,
+struct Importer<'a> {
+    args: &'a Args,
+    config: &'a Config,
+    /// It has the runs that are already there, and gets the new ones.
+    results: &'a Path,
+    targets: BTreeMap<String, Target>,
+    /// What `--only` left out.
+    passed_over: BTreeSet<String>,
 }
 
 impl Importer<'_> {
-    async fn take(&mut self, mut run: PastRun, source: &Path) -> anyhow::Result<()> {
-        let name = self.args.suite.clone().unwrap_or_else(|| names::slug(&run.suite));
-        let mut target = match self.suites.remove(&name) {
-            Some(target) => target,
-            None => self.target(&name, &run)?,
-        };
-        // The targets of one workflow run share its id, so the second would be taken for a repeat.
-        anyhow::ensure!(
-            target.origin == run.suite,
-            "{} is a run of {}, but the suite {name} already got those of {}; import each with its own --suite",
-            source.display(),
-            run.suite,
-            target.origin
-        );
-        if let Some((entry, (measured, _))) = self.args.entry.as_ref().zip(run.entries.last_mut()) {
-            measured.clone_from(entry);
-        }
-        if target.ids.insert(names::slug(&run.id)) {
-            let added = self.store(record::of(run, &target.suite), &target).await?;
-            target.added += usize::from(added);
-        } else {
-            target.present += 1;
-        }
-        self.suites.insert(name, target);
-        Ok(())
-    }
-
-    fn target(&self, name: &str, first: &PastRun) -> anyhow::Result<Target> {
-        anyhow::ensure!(
-            names::is_safe(name),
-            "a suite's name holds only letters, digits, `.`, `_` and `-`: {name:?}"
-        );
-        let mut suite = settings::suite_of_records(&self.config, name);
-        // Today's bounds say nothing about past timings, but a positive control must be known as
-        // one.
-        if first.gate.is_some() {
-            suite.baselines = match &self.args.baselines {
-                Some(path) => planner::read_baselines(path)?,
-                None if self.config.suite_names().contains(&suite.name) => {
-                    self.config.suite(Some(name), &Overrides::default())?.baselines
+    fn take_all(&mut self, sources: &Sources, interrupt: &Interrupt) -> anyhow::Result<Exit> {
+        let (mut status, mut runs, mut told) = (Exit::Success, 0, Instant::now());
+        let files = sources.files.len();
+        tell!("Reading {}", count(files, "file"));
+        for (number, source) in (1..).zip(&sources.files) {
+            let mut taken = Ok(());
+            sources.read(source, |past| {
+                match past {
+                    _ if interrupt.is_raised() => taken = Err(anyhow::anyhow!(INTERRUPTED)),
+                    Ok(past) => (taken, runs) = (self.take(past, source), runs + 1),
+                    // One damaged run must not keep the others out.
+                    Err(error) => status = exit::reported(Err(error.into())),
                 }
-                None => Default::default(),
-            };
-            suite.baselines.retain(|_, baseline| baseline.sanitizer.is_some());
-            suite.baselines.values_mut().for_each(|baseline| baseline.metrics.clear());
+                if told.elapsed() > PROGRESS_EVERY {
+                    told = Instant::now();
+                    tell!("Read {} so far, in file {number} of {files}", count(runs, "run"));
+                }
+                taken.is_ok()
+            });
+            taken?;
         }
-        let history = if self.stored.exists() {
-            history::read(&self.stored, &suite)?
-        } else {
-            History::default()
+        tell!("Read {}", count(runs, "run"));
+        Ok(status)
+    }
+
+    fn take(&mut self, past: Past, source: &Path) -> anyhow::Result<()> {
+        let (origin, is_alone) = match &past {
+            Past::Run(run) => (&run.suite, run.naming == Naming::Unknown { is_alone: true }),
+            Past::Judged(record) => (&record.suite, false),
         };
-        let Judged { history, state } = Judged::of(history, &suite)?;
-        let ids = history.runs().iter().map(|run| run.run.id.clone()).collect();
-        Ok(Target {
-            suite,
-            origin: first.suite.clone(),
-            ids,
-            open: state.open,
-            added: 0,
-            present: 0,
-        })
-    }
-
-    /// False if the suite's retention has no room for a run so old.
-    async fn store(
-        &self,
-        mut record: Record,
-        Target { suite, open, .. }: &Target,
-    ) -> anyhow::Result<bool> {
-        let subfolder = if suite.name == names::DEFAULT_SUITE { "" } else { &suite.name };
-        let file =
-            self.drafts.join(subfolder).join(format!("{}-{}.json", record.date(), record.run_id));
-        keep_reports(&mut record, &file)?;
-        files::write_record(&file, &record)?;
-        let Some(branch) = &self.branch else { return Ok(true) };
-        let published = branch
-            .publish(
-                &file,
-                Keeping { retention: suite.retention, open: Some(open) },
-                surroundings::now()?,
-            )
-            .await?;
-        published.left_out.iter().for_each(|why| caution!("a report was not published: {why}"));
-        let added = published.stored != publisher::Stored::TooOld;
-        if added {
-            tell!("Published {}", published.path);
-        } else {
-            let id = &record.run_id;
-            caution!("run {id} is too old for the `retention` of {}; raise it", suite.name);
+        if self.args.only.as_ref().is_some_and(|only| only != origin) {
+            self.passed_over.insert(origin.clone());
+            return Ok(());
         }
-        Ok(added)
-    }
-}
-
-/// Copies each row's files beside the record, as `<cell>/<file name>`.
-fn keep_reports(record: &mut Record, record_file: &Path) -> anyhow::Result<()> {
-    let folder = record_file.with_file_name(record.files_dir());
-    for row in &mut record.rows {
-        for file in &mut row.files {
-            let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
-            let kept = format!("{}/{name}", names::slug(row.cell.as_deref().unwrap_or_default()));
-            files::write_whole(
-                &folder.join(&kept),
-                conceal::content(Path::new(file), &surroundings::secrets())?,
-            )?;
-            *file = kept;
+        let name = match &self.args.suite {
+            Some(name) => name.clone(),
+            None if is_alone => {
+                self.config.default_suite().unwrap_or(eval_model::names::DEFAULT_SUITE.to_owned())
+            }
+            None => names::of_suite(origin),
+        };
+        if !self.targets.contains_key(&name) {
+            let target = Target::open(&name, self.config, self.results)?;
+            self.targets.insert(name.clone(), target);
+        }
+        let target = self.targets.get_mut(&name).expect("it has just been added");
+        target.claim(&past, source)?;
+        match past {
+            Past::Run(run) => {
+                if run.gate.is_some() {
+                    target.expect_verdicts(self.config, self.args.baselines.as_deref())?;
+                }
+                target.add_run(run, self.args.entry.as_deref())
+            }
+            Past::Judged(record) => target.add_record(record, self.args.entry.as_deref()),
         }
     }
-    Ok(())
 }

@@ -1,10 +1,12 @@
 //! A stored run, judged by the same code as a live one.
 
+use std::path::Path;
+
 use eval_model::plan::Job;
 use eval_model::results::ResultSpec;
 use eval_model::suite::Suite;
 use eval_model::{FailureKind, Record, Row, Trigger, names};
-use evaluator::{Rerun, conceal};
+use evaluator::{Rerun, conceal, files};
 use harvester::import::PastRun;
 use workloads::sanitizers;
 
@@ -24,8 +26,8 @@ pub(super) fn of(run: PastRun, suite: &Suite) -> Record {
     record.workflow_run = Some(run.id);
     record.trigger = if run.manual { Trigger::Manual } else { Trigger::Scheduled };
     record.commit = run.commit;
-    record.repo_url =
-        run.run_url.as_deref().and_then(|url| Some(url.split_once("/actions/runs/")?.0.to_owned()));
+    let of_run = |url: &str| Some(url.split_once("/actions/runs/")?.0.to_owned());
+    record.repo_url = run.repo_url.or(run.run_url.as_deref().and_then(of_run));
     record.run_url = run.run_url;
 
     // An old failure is run again with today's configuration of this suite.
@@ -49,4 +51,21 @@ pub(super) fn of(run: PastRun, suite: &Suite) -> Record {
     record.jobs.retain(|job| !job.details.is_empty());
     conceal::record(&mut record, &surroundings::secrets());
     record
+}
+
+/// Copies each row's files beside the record, as `<cell>/<file name>`.
+pub(super) fn keep_reports(record: &mut Record, record_file: &Path) -> anyhow::Result<()> {
+    let folder = record_file.with_file_name(record.files_dir());
+    for row in &mut record.rows {
+        for file in &mut row.files {
+            let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
+            let kept = format!("{}/{name}", names::slug(row.cell.as_deref().unwrap_or_default()));
+            files::write_whole(
+                &folder.join(&kept),
+                conceal::content(Path::new(file), &surroundings::secrets())?,
+            )?;
+            *file = kept;
+        }
+    }
+    Ok(())
 }

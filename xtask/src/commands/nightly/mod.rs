@@ -8,17 +8,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use eval_core::state::SuiteState;
-use eval_model::suite::Retention;
+use dashboard_gen::Digest;
+use eval_model::suite::Suite;
 use eval_model::{FailureKind, History, Record, Row};
 use evaluator::Origin;
-use publisher::Keeping;
+use publisher::{Judgement, Keeping, Reading};
 
 use self::records::Records;
-use super::{alert, dashboard, publish};
+use super::dashboard::{self, Known};
+use super::{alert, publish};
 use crate::conclude::conclude;
 use crate::exit::{Exit, Steps};
-use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs, Store};
+use crate::past::{self, DEFAULT_OUT_DIR, Judged, RemoteArgs, Store};
 use crate::run_flags::{Chosen, RunFlags};
 use crate::{ci, output};
 
@@ -57,11 +58,13 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let mut steps = Steps::default();
 
     let store = steps.keep(night.open_store().await);
-    let history = match &store {
-        Some(Some(store)) => steps.keep(store.read(suite).await),
-        Some(None) => Some(History::default()),
+    let read = match &store {
+        Some(Some(store)) => steps.keep(read(store, suite).await),
+        Some(None) => Some(Default::default()),
         None => None,
     };
+    let (history, read) = read.unzip();
+    let (reading, files) = read.unwrap_or_default();
     let record = match &args.from {
         Some(_) => night.left_by_the_gpu_job(history.as_ref())?,
         None => night.evaluate(history.as_ref()).await?,
@@ -73,15 +76,28 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     }
 
     let store = store.flatten();
+    let judgement = past.as_ref().map(|past| past.judgement(&reading));
     let is_stored =
-        steps.keep(night.publish(store.as_ref(), &record, past.as_ref()).await).unwrap_or(false);
+        steps.keep(night.publish(store.as_ref(), &record, judgement).await).unwrap_or(false);
     let branch = store.as_ref().map(|store| &store.branch);
     steps.keep(alert::alert(suite, &record, past.as_ref(), branch).await);
     // With no history to show, the old site stays.
-    if let Some((store, state)) = store.zip(past.map(|past| past.state)) {
-        steps.keep(night.build_site(&store, state, is_stored).await);
+    if let Some((store, past)) = store.zip(past) {
+        drop(record);
+        let known = Known { settings: suite.clone(), past, files };
+        steps.keep(night.build_site(&store, known, is_stored).await);
     }
     Ok(steps.exit())
+}
+
+/// The suite's recent runs, with what publishing and the site need to know of them.
+async fn read(
+    store: &Store,
+    suite: &Suite,
+) -> anyhow::Result<(History, (Reading, Vec<history::Stored<Digest>>))> {
+    let reading = store.fetch().await?;
+    let (history, files) = past::read_folder_with(&store.results(), suite, Digest::of)?;
+    Ok((history, (reading, files)))
 }
 
 struct Night<'a> {
@@ -176,7 +192,7 @@ impl<'a> Night<'a> {
         &self,
         store: Option<&Store>,
         record: &Record,
-        past: Option<&Judged>,
+        judgement: Option<Judgement<'_>>,
     ) -> anyhow::Result<bool> {
         let trial = record.trial_reasons();
         if !trial.is_empty() {
@@ -187,39 +203,27 @@ impl<'a> Night<'a> {
         let store = store
             .with_context(|| format!("{} is not published, and stays on disk", latest.display()))?;
         // Where the suite's settings or what is open are not known, nothing is pruned.
-        let keeping = match past.filter(|_| self.chosen.fault.is_none()) {
-            Some(past) => {
-                Keeping { retention: self.chosen.suite.retention, open: Some(&past.state.open) }
-            }
-            None => Keeping { retention: Retention::EVERYTHING, open: None },
+        let keeping = match judgement.filter(|_| self.chosen.fault.is_none()) {
+            Some(_) => Keeping { retention: self.chosen.suite.retention, judgement, amends: false },
+            None => Keeping::EVERYTHING,
         };
         publish::publish(&store.branch, &latest, keeping).await?;
         fs::remove_file(held)?;
         for earlier in self.records.held() {
-            publish::publish(
-                &store.branch,
-                &earlier,
-                Keeping { retention: Retention::EVERYTHING, open: None },
-            )
-            .await?;
+            publish::publish(&store.branch, &earlier, Keeping::EVERYTHING).await?;
             fs::remove_file(earlier)?;
         }
         Ok(true)
     }
 
-    async fn build_site(
-        &self,
-        store: &Store,
-        state: SuiteState,
-        is_stored: bool,
-    ) -> anyhow::Result<()> {
+    async fn build_site(&self, store: &Store, known: Known, is_stored: bool) -> anyhow::Result<()> {
         store.fetch().await?;
         let (unpublished, site) =
             ((!is_stored).then(|| self.records.latest()), self.out_dir.join("site"));
         let page = dashboard::build(
             self.chosen.config.as_ref(),
             &store.folder,
-            (&self.chosen.suite.name, state),
+            known,
             unpublished.as_deref(),
             &site,
         )?;

@@ -84,10 +84,7 @@ fn read_rows(json: &Json<'_>, out: &mut Collector) -> Result {
     let mut last_extra = String::new();
     let read = json.each(json.text, out, |row, out| {
         let name = row.name("name")?;
-        let (case, metric_name) = name
-            .rsplit_once('/')
-            .filter(|(case, _)| !case.trim().is_empty())
-            .unwrap_or((name, "value"));
+        let (case, metric_name) = split_name(name);
         let metric = metric(row)?;
         if let Some(extra) =
             row.get("extra").and_then(|extra| extra.as_str()).filter(|&extra| extra != last_extra)
@@ -121,6 +118,11 @@ fn read_rows(json: &Json<'_>, out: &mut Collector) -> Result {
         out.add(cell);
     }
     read
+}
+
+/// A row's case, and its metric.
+pub(crate) fn split_name(name: &str) -> (&str, &str) {
+    name.rsplit_once('/').filter(|(case, _)| !case.trim().is_empty()).unwrap_or((name, "value"))
 }
 
 /// The metric of a row with `value`, `unit` and `range`.
