@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use eval_model::{Better, CellHistory, History, IndexMap, Row, Series, names};
+use eval_model::{Better, CellHistory, History, IndexMap, Row, Series, Verdict, names};
 
 /// Charts show at most this many runs.
 pub(crate) const CHARTED_RUNS: usize = 400;
@@ -13,6 +13,8 @@ pub(crate) const MOST_PEERS: usize = 3;
 /// An estimate, kept at half of the 2 MB that a page may have.
 const PAGE_BYTES: usize = 1_000_000;
 const CHARTS_PER_PAGE: usize = 120;
+/// How many of a workload's cells get a section though they have nothing to show.
+const MOST_PLAIN_CELLS: usize = 1000;
 
 /// An entry, or one kernel of an entry that has a catalogue.
 pub(crate) struct Workload {
@@ -22,6 +24,8 @@ pub(crate) struct Workload {
     /// Whether the newest results hold any of them.
     pub(crate) current: bool,
     pub(crate) pages: Vec<Sheet>,
+    /// How many plain cells are on none of them.
+    pub(crate) left_out: usize,
 }
 
 /// One page of a workload.
@@ -67,8 +71,14 @@ impl Layout {
         let mut layout = Self::default();
         for (name, members) in groups {
             let current = members.iter().any(|&position| inputs.is_current(position));
-            let mut pages = Vec::new();
-            for (number, cells) in inputs.sheets(&members, allowance).into_iter().enumerate() {
+            let (mut pages, mut plain) = (Vec::new(), 0);
+            let mut shown = members.clone();
+            shown.retain(|&position| {
+                let is_plain = inputs.is_plain(position);
+                plain += usize::from(is_plain);
+                !is_plain || plain <= MOST_PLAIN_CELLS
+            });
+            for (number, cells) in inputs.sheets(&shown, allowance).into_iter().enumerate() {
                 let slug = names::slug(&name);
                 let stem = if number == 0 { slug } else { format!("{slug}.{}", number + 1) };
                 let file = format!("w-{}.html", files.claim(stem));
@@ -76,7 +86,13 @@ impl Layout {
                 layout.hrefs.extend(cells.iter().map(href));
                 pages.push(Sheet { file, cells });
             }
-            layout.workloads.push(Workload { name, members, current, pages });
+            layout.workloads.push(Workload {
+                name,
+                left_out: members.len() - shown.len(),
+                members,
+                current,
+                pages,
+            });
         }
         layout
     }
@@ -91,6 +107,24 @@ impl Inputs<'_> {
 
     fn is_current(&self, position: usize) -> bool {
         self.rows.contains_key(self.cell(position).0)
+    }
+
+    /// Whether it is a current cell that only ever passed, with no metric and no remark.
+    fn is_plain(&self, position: usize) -> bool {
+        let (key, cell) = self.cell(position);
+        let passed =
+            |run| cell.verdict(run).is_none_or(|it| matches!(it, Verdict::Pass | Verdict::Record));
+        let is_silent = |row: &&Row| {
+            row.warnings.is_empty()
+                && row.earlier_failures.is_empty()
+                && row.expectation.is_none()
+                && row.files.is_empty()
+                && row.log.is_none()
+                && row.details.is_empty()
+        };
+        cell.series.is_empty()
+            && (0..self.history.runs().len()).all(passed)
+            && self.rows.get(key).is_some_and(is_silent)
     }
 
     fn workload_of(&self, key: &str) -> String {

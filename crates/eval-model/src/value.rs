@@ -22,6 +22,7 @@ pub enum Value {
 
 impl Value {
     /// The nearest float, if this is a finite number.
+    #[inline]
     pub fn as_f64(&self) -> Option<f64> {
         match *self {
             Self::Int(int) => Some(int as f64),
@@ -32,6 +33,7 @@ impl Value {
 
     /// Whether this is NaN or an infinity.
     #[doc(hidden)]
+    #[inline]
     pub fn is_non_finite(&self) -> bool {
         matches!(self, Self::Float(float) if !float.is_finite())
     }
@@ -43,6 +45,7 @@ impl Value {
     }
 
     /// Exact equality: 1 matches 1.0, and a text never matches a number.
+    #[inline]
     pub fn matches(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Text(ours), Self::Text(theirs)) => ours == theirs,
@@ -52,6 +55,7 @@ impl Value {
 
     /// The exact order of two finite numbers.
     #[doc(hidden)]
+    #[inline]
     pub fn order(&self, other: &Self) -> Option<Ordering> {
         let rough = self.as_f64()?.partial_cmp(&other.as_f64()?)?;
         // An integer that rounds to the float may still differ from it.

@@ -152,6 +152,8 @@ fn read_files<T: Send>(
     digest: &(impl Fn(&Record) -> T + Sync),
 ) -> (History, Vec<Stored<T>>) {
     let mut history = History::with_aliases(suite.aliases.clone());
+    // Tonight's may follow.
+    history.reserve(files.len() + 1);
     let mut stored = Vec::new();
     let load = |file: &Listed| {
         let is_newest = files.last().is_some_and(|newest| std::ptr::eq(newest, file));

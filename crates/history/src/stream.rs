@@ -9,7 +9,7 @@ use std::thread;
 /// Beyond this, filing the records is the slower half.
 const MOST_THREADS: usize = 4;
 /// Fewer files are read ahead where they could be larger than this together.
-const BYTES_AHEAD: u64 = 128 << 20;
+const BYTES_AHEAD: u64 = 64 << 20;
 
 pub(crate) fn in_order<File: Sync, T: Send>(
     files: &[File],

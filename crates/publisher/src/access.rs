@@ -97,6 +97,10 @@ impl Access {
             access.config.push((format!("remote.{NAME}.uploadpack"), server.to_owned()));
         }
         access.folder = Some(PathBuf::from(address)).filter(|folder| folder.is_absolute());
+        if access.folder.is_some() {
+            // Nothing crosses a network, and the receiver compresses anew.
+            access.config.push(("pack.compression".to_owned(), "1".to_owned()));
+        }
         if let Some(setting) = named("pushurl") {
             access.add_address("pushurl", &setting.value, settings, token)?;
         }

@@ -13,14 +13,17 @@ use crate::{Error, Result, objects};
 
 /// The record in `file`, if [`Branch::publish`](crate::Branch::publish) would take it.
 pub fn record_in(file: &Path) -> Result<Record> {
-    Ok(publishable(file)?.0)
+    Ok(publishable(file, valid_json)?.0)
 }
 
-fn publishable(file: &Path) -> Result<(Record, String)> {
+fn publishable(
+    file: &Path,
+    read: fn(String) -> Result<(Record, String), ReadError>,
+) -> Result<(Record, String)> {
     let unusable = |why: String| Error::Record { path: file.to_owned(), why };
     let text = decode::text::read(file, PUBLISHED_FILE_BYTES)
         .map_err(|error| unusable(error.kind.to_string()))?;
-    let (record, text) = valid_json(text).map_err(|error| unusable(error.to_string()))?;
+    let (record, text) = read(text).map_err(|error| unusable(error.to_string()))?;
     let reasons = record.trial_reasons();
     if !reasons.is_empty() {
         return Err(Error::Trial { path: file.to_owned(), reasons });
@@ -40,7 +43,11 @@ pub(crate) struct Run {
 
 impl Run {
     pub(crate) fn read(file: &Path, repository: &Repository) -> Result<Self> {
-        let (mut record, text) = publishable(file)?;
+        let head = |text: String| match Record::head_from_json(&text) {
+            Some(record) => Ok((record, text)),
+            None => valid_json(text),
+        };
+        let (mut record, text) = publishable(file, head)?;
         record.rows = Vec::new();
         let blob = repository.blob(text.as_bytes())?;
         let (kept, source) = (record.files_dir(), file.to_owned());

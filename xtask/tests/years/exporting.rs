@@ -70,7 +70,7 @@ fn what_it_wrote_comes_back_the_same_in_any_order_and_only_once() {
 
     let saved = "Value;Metric;Cell;Entry;Date;Run\r\n1,5;t;a;e;2026-01-01;r1\r\n2,25;t;a;e;2026-01-02;r2\r\n3;t;b;e;2026-01-01;r1\r\n";
     project
-        .write("saved.csv", saved)
+        .write("saved.csv", saved.replace('\n', ""))
         .owlet("import saved.csv --results-dir sheet")
         .exits(0)
         .says("imported 2 runs");

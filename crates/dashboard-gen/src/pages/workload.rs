@@ -30,7 +30,8 @@ pub(super) fn page<'a>(
     let suite = &sources[0].suite;
 
     let mut page = suite_page(suite, &sheet.file, words::name(&workload.name));
-    let cells = workload.pages.iter().map(|sheet| sheet.cells.len()).sum();
+    let cells =
+        workload.pages.iter().map(|sheet| sheet.cells.len()).sum::<usize>() + workload.left_out;
     let beside = (sources.len() > 1).then(|| {
         html!("beside {}", words::some(&sources[1..], MOST_PEERS, |peer| peer.suite.home()))
     });
@@ -51,7 +52,11 @@ pub(super) fn page<'a>(
     let has_charts = blocks.any(|block| matches!(block, Block::Charts(_)));
     page.section("key", "", [pager()].into_iter().chain(has_charts.then(metrics::legend)));
     page.sections.extend(sections);
-    page.section("pages", "", [pager(), export_note(suite, workload)]);
+    page.section(
+        "pages",
+        "",
+        [pager(), left_out_note(suite, workload), export_note(suite, workload)],
+    );
     if has_charts {
         page.timelines = sources.into_iter().map(|source| source.timeline.shapes).collect();
     }
@@ -67,17 +72,31 @@ fn rows_link(suite: &At<'_>, workload: &Workload) -> Html {
     html!("<a href=\"{}\" download>{}</a>", suite.href(&rows::file_of(workload)), label)
 }
 
+fn left_out_note(suite: &At<'_>, workload: &Workload) -> Block {
+    let list = suite.link("cells.html", "the list of cells");
+    let note = html!(
+        "{} only ever passed and measured nothing; see {}.",
+        count(workload.left_out, "more cell"),
+        list
+    );
+    Block::Note(if workload.left_out > 0 { note } else { Html::default() })
+}
+
 /// The command for the rows of every stored run.
 fn export_note(suite: &At<'_>, workload: &Workload) -> Block {
     let mut keys = workload.members.iter().map(|&cell| suite.cell(cell).0);
     let first = keys.next().unwrap_or_default();
     let (entry, _) = names::split_key(first);
-    // A kernel is the part of an entry whose cells start alike.
-    let shared = keys.fold(first, |shared, key| {
-        let alike = shared.bytes().zip(key.bytes()).take_while(|(a, b)| a == b).count();
-        &shared[..shared.floor_char_boundary(alike)]
-    });
-    let cells = if entry == workload.name { entry.to_owned() } else { format!("{shared}*") };
+    let alike = |shared: &'_ str, key: &str| {
+        shared.bytes().zip(key.bytes()).take_while(|(a, b)| a == b).count()
+    };
+    let cells = if entry == workload.name {
+        entry.to_owned()
+    } else {
+        // A kernel is the part of an entry whose cells start alike.
+        let length = keys.map(|key| alike(first, key)).min().unwrap_or(first.len());
+        format!("{}*", &first[..first.floor_char_boundary(length)])
+    };
     let command = shell::join(["owlet", "export", "--suite", suite.name(), "--cell", &cells]);
     Block::Note(html!(
         "For the rows of every stored run: <code>{}</code>",

@@ -33,3 +33,23 @@ fn many_cells_are_paged() {
         );
     }
 }
+
+#[test]
+fn past_a_thousand_only_the_cells_with_something_to_show_get_a_section() {
+    use eval_model::{Row, Verdict};
+    let row = |n: usize, verdict| Row::new("tests", Some(format!("case-{n}")), verdict);
+    let rows =
+        |last| (0..1500).map(|n| row(n, if n == 1499 { last } else { Verdict::Pass })).collect();
+    let nights = [night(0, rows(Verdict::Fail)), night(1, rows(Verdict::Pass))];
+    let site = Scratch::on(1).with(daily("nightly"), nights).built();
+    assert_has(
+        &site.read("suites/nightly/w-tests.html"),
+        &["1500 cells", "499 more cells only ever passed"],
+    );
+    let list = site.read("suites/nightly/cells-4.html");
+    assert!(
+        list.contains("#c-case-1499")
+            && list.contains("case-1498")
+            && !list.contains("#c-case-1498")
+    );
+}

@@ -2,6 +2,7 @@
 //! read. This module is no public API.
 
 mod clearing;
+mod cut_off;
 mod earlier;
 mod excused;
 mod standing;
@@ -83,6 +84,7 @@ impl SuiteState {
         let (runs, nights) = (history.runs(), Nights::of(history));
         let (mut analysis, recalled) =
             watch::analyse(&nights, &suite.thresholds, &suite.acknowledged);
+        let recalled = cut_off::restore(history, suite, &mut analysis.findings).unwrap_or(recalled);
         let regressions = [recalled.open, recalled.dormant].concat();
         let mut open = Open {
             regressions,

@@ -170,3 +170,16 @@ fn a_state_holds_for_its_history_when_pruned_but_not_when_it_gains_a_run() {
         .map(|nights| state.holds_for(&runs(nights)));
     assert_eq!(holds, [true, true, false, false, false]);
 }
+
+#[test]
+fn a_drift_whose_start_has_left_the_window_is_not_ended_by_half_a_fix() {
+    let mut branch = Branch::keeping(80);
+    let level = |night: usize| 10.0 + (night.clamp(20, 70) - 20) as f64 / 25.0;
+    for value in noisy((0..170).map(level).collect(), 3) {
+        branch.night(vec![timed("a", value)]);
+    }
+    let stored = Open::from_json(&branch.stored).unwrap().regressions;
+    assert!(stored.len() == 1 && stored[0].before < 10.2, "{stored:?}");
+    assert_eq!(branch.nights(10, &[timed("a", 11.0)]), [Health::Regressed]);
+    assert_eq!(branch.nights(5, &[timed("a", 10.0)]), [Health::Regressed, Health::Passing]);
+}

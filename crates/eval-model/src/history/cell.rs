@@ -25,8 +25,18 @@ pub struct CellHistory {
     last_failure: Option<Box<Row>>,
 }
 
+/// The run that a row belongs to.
+#[derive(Clone, Copy)]
+pub(super) struct Filing {
+    pub(super) run: usize,
+    pub(super) is_decisive: bool,
+    /// How many runs the history is expected to reach.
+    pub(super) room: usize,
+}
+
 impl CellHistory {
     /// Its verdict in that run; none if the run has no such row, or the machine failed under it.
+    #[inline]
     pub fn verdict(&self, run: usize) -> Option<Verdict> {
         self.verdicts.get(run).copied().flatten().map(|(verdict, _)| verdict)
     }
@@ -67,7 +77,7 @@ impl CellHistory {
 
     pub(super) fn push<'a>(
         &mut self,
-        (run, is_decisive): (usize, bool),
+        Filing { run, is_decisive, room }: Filing,
         row: &Row,
         metrics: impl Iterator<Item = Point<'a>>,
     ) {
@@ -111,8 +121,8 @@ impl CellHistory {
             }
             // Metrics nearly always come in last night's order, which saves hashing their names.
             match self.series.get_index_mut(position) {
-                Some((known, series)) if known == metric.name => series.push(run, metric),
-                _ => self.series.entry(metric.name.to_owned()).or_default().push(run, metric),
+                Some((known, series)) if known == metric.name => series.push(run, room, metric),
+                _ => self.series.entry(metric.name.to_owned()).or_default().push(run, room, metric),
             }
         }
     }

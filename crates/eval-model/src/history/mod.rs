@@ -9,6 +9,7 @@ mod series;
 use std::ops::Range;
 
 pub use cell::CellHistory;
+use cell::Filing;
 pub use disturbed::Disturbed;
 pub use run::{Conditions, RunSummary};
 use serde::Serialize;
@@ -58,6 +59,12 @@ impl History {
         let mut history = Self { aliases: aliases.clone().into(), ..Self::default() };
         history.aliased = history.aliases.of_keys(aliases.keys());
         history
+    }
+
+    /// Makes room for this many more runs.
+    #[doc(hidden)]
+    pub fn reserve(&mut self, runs: usize) {
+        self.runs.reserve_exact(runs);
     }
 
     /// Takes in what was open when the branch was last written.
@@ -117,7 +124,11 @@ impl History {
         }
         let mut summary = RunSummary::of(record);
         summary.is_decisive = summary.is_decisive && self.note_workflow(record);
-        let run = (self.runs.len(), summary.is_decisive);
+        let run = Filing {
+            run: self.runs.len(),
+            is_decisive: summary.is_decisive,
+            room: self.runs.capacity(),
+        };
         let is_judged =
             |row: &Row| (row.failure.is_none() || row.is_regression()) && !row.is_about_run();
         let mut next = 0;

@@ -5,6 +5,8 @@ use std::ops::Range;
 use crate::skimmed::Point;
 use crate::{Better, Value, metric_names, units};
 
+const LASTING: usize = 16;
+
 /// One metric of one cell over time. Runs are indices into [`History::runs`](crate::History::runs).
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
@@ -25,11 +27,13 @@ pub struct Series {
 
 impl Series {
     /// The value as a finite number; none for a gap, a checksum or a text.
+    #[inline]
     pub fn number(&self, run: usize) -> Option<f64> {
         self.values.get(run).copied().filter(|value| value.is_finite() && !self.is_exact())
     }
 
     /// The value, exact for checksums and texts; none for a gap.
+    #[inline]
     pub fn value(&self, run: usize) -> Option<Value> {
         let number = self.values.get(run).copied().filter(|value| value.is_finite())?;
         if !self.is_exact() {
@@ -40,11 +44,13 @@ impl Series {
     }
 
     /// The spread within that run.
+    #[inline]
     pub fn spread(&self, run: usize) -> Option<f64> {
         self.spreads.get(run).map(|&spread| f64::from(spread)).filter(|spread| spread.is_finite())
     }
 
     /// The values of that run's confirmation runs.
+    #[inline]
     pub fn samples(&self, run: usize) -> &[f64] {
         self.samples.iter().rfind(|(at, _)| *at == run).map_or(&[], |(_, samples)| samples)
     }
@@ -55,6 +61,7 @@ impl Series {
     }
 
     /// Whether it holds checksums or texts, which have no size and no trend.
+    #[inline]
     pub fn is_exact(&self) -> bool {
         !self.exact.is_empty()
     }
@@ -65,7 +72,8 @@ impl Series {
         self.unit_break.as_deref().map(|(run, unit)| (*run, unit.as_str()))
     }
 
-    pub(super) fn push(&mut self, run: usize, metric: Point<'_>) {
+    /// The history is expected to reach `room` runs.
+    pub(super) fn push(&mut self, run: usize, room: usize, metric: Point<'_>) {
         if metric.value.is_non_finite() {
             return;
         }
@@ -99,6 +107,10 @@ impl Series {
             // value.
             self.values.truncate(since);
             self.exact.clear();
+        }
+        // One that has lasted a while is likely to last, and doubling would waste a third.
+        if self.values.len() == self.values.capacity() && self.values.len() >= LASTING {
+            self.values.reserve_exact(room.saturating_sub(self.values.len()));
         }
         set(&mut self.values, run, number.unwrap_or_default(), f64::NAN);
         if let Some(spread) = metric.spread {

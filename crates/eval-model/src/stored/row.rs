@@ -23,7 +23,7 @@ pub(super) struct StoredRow<'a> {
     #[serde(borrow)]
     recipe: Option<Text<'a>>,
     cell: Option<String>,
-    verdict: Verdict,
+    pub(super) verdict: Verdict,
     #[serde(default)]
     reasons: Vec<String>,
     // The large parts are boxed: copying them while parsing took a tenth of a long history's time.

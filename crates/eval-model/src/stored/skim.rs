@@ -1,4 +1,4 @@
-//! Reads the stored form into a [`Skimmed`] run. It takes and refuses just what a whole read does.
+//! Reads a part of the stored form. It takes and refuses just what a whole read does.
 
 use std::fmt;
 
@@ -7,17 +7,40 @@ use serde::{Deserialize, Deserializer};
 
 use super::record::StoredRecord;
 use super::row::StoredRow;
-use crate::Row;
 use crate::skimmed::{Skimmed, Values};
+use crate::{Record, Row, Verdict};
 
 impl Skimmed {
-    /// None if [`Record::from_json`](crate::Record::from_json) would fail, which then says why.
+    /// None if [`Record::from_json`] would fail, which then says why.
     pub fn from_json(text: &str) -> Option<Self> {
         let stored: StoredRecord<Rows> = serde_json::from_str(text).ok()?;
         let (stored, Rows(rows, values)) = stored.without_entries();
         let sum = |row| crate::record::sum_of(values.of_row(row).map(|point| point.value));
         let id = |time, rows: &[Row]| crate::record::id_of(time, rows, sum);
         Some(Self { record: stored.into_record(rows, id).ok()?, values })
+    }
+}
+
+impl Record {
+    /// Reads the stored form and keeps no rows. None if [`Self::from_json`] would fail, or if the
+    /// record has no id but the one that its rows give it.
+    #[doc(hidden)]
+    pub fn head_from_json(text: &str) -> Option<Self> {
+        let stored: StoredRecord<Vec<HasFailed>> = serde_json::from_str(text).ok()?;
+        let (stored, rows) = stored.without_entries();
+        // The summary is held against it, and an empty id is refused.
+        let failure = rows.iter().any(|row| row.0).then(|| Row::new("", None, Verdict::Fail));
+        let record = stored.into_record(Vec::from_iter(failure), |_, _| String::new()).ok()?;
+        Some(Self { rows: Vec::new(), ..record })
+    }
+}
+
+/// A row that is read, and of which only this is kept.
+struct HasFailed(bool);
+
+impl<'de> Deserialize<'de> for HasFailed {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(StoredRow::deserialize(deserializer)?.verdict == Verdict::Fail))
     }
 }
 

@@ -23,36 +23,35 @@ pub(super) fn table_in(text: &str) -> Option<Table<'_>> {
 /// that came in without some of its rows could never gain them.
 pub(super) fn read(table: &Table<'_>, text: &str, take: &mut dyn FnMut(Record) -> bool) -> Result {
     let reader = Reader::of(table, text)?;
-    let mut last_lines = HashMap::new();
-    for row in table.rows() {
+    let mut last_rows = HashMap::new();
+    for (number, row) in table.rows().enumerate() {
         let row = row?;
-        last_lines
-            .insert(reader.run(&row).map_err(|it| Problem::at(row.line, it.message))?, row.line);
+        last_rows.insert(reader.run(&row).map_err(|it| Problem::at(row.line, it.message))?, number);
     }
-    if last_lines.is_empty() {
+    if last_rows.is_empty() {
         return Err("it has a header, and no rows".into());
     }
-    each_run(table, &reader, &last_lines, &mut |_| true)?;
-    each_run(table, &reader, &last_lines, take)
+    each_run(table, &reader, &last_rows, &mut |_| true)?;
+    each_run(table, &reader, &last_rows, take)
 }
 
 /// A run's suite, id and time.
 type Run = (String, String, Timestamp);
 
-/// Rows may have been sorted in any way, so a run is held until its last line.
+/// Rows may have been sorted in any way, so a run is held until its last.
 fn each_run(
     table: &Table<'_>,
     reader: &Reader,
-    last_lines: &HashMap<Run, usize>,
+    last_rows: &HashMap<Run, usize>,
     take: &mut dyn FnMut(Record) -> bool,
 ) -> Result {
     let mut unfinished = HashMap::new();
-    for row in table.rows() {
+    for (number, row) in table.rows().enumerate() {
         let row = row?;
         let run = reader.run(&row)?;
         let rows = unfinished.entry(run.clone()).or_default();
         reader.add(&row, rows).map_err(|problem| Problem::at(row.line, problem.message))?;
-        if last_lines[&run] == row.line {
+        if last_rows[&run] == number {
             let rows = unfinished.remove(&run).unwrap_or_default().into_values().collect();
             let mut record = Record::new(run.0, run.2, rows);
             record.run_id = run.1;
