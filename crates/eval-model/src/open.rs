@@ -24,6 +24,7 @@ pub struct Open {
     /// What is known of the causes of all that is open.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub investigations: Vec<Investigation>,
+    pub earlier: crate::Earlier,
     #[serde(skip)]
     pub file: File,
 }

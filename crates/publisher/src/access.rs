@@ -98,7 +98,16 @@ impl Access {
         let address = named("url").map_or(remote, |setting| &setting.value);
         let address = access.add_address("url", address, settings, token)?;
         access.shown = without_userinfo(&address);
+        if address.starts_with("file://") {
+            // The server is our own child, which would otherwise send every file.
+            let server = "git -c uploadpack.allowFilter=true upload-pack";
+            access.config.push((format!("remote.{NAME}.uploadpack"), server.to_owned()));
+        }
         access.folder = Some(PathBuf::from(address)).filter(|folder| folder.is_absolute());
+        if access.folder.is_some() {
+            // Nothing crosses a network, and the receiver compresses anew.
+            access.config.push(("pack.compression".to_owned(), "1".to_owned()));
+        }
         if let Some(setting) = named("pushurl") {
             access.add_address("pushurl", &setting.value, settings, token)?;
         }

@@ -136,6 +136,9 @@ fn an_interrupt_leaves_the_record_published_and_no_job_or_work_tree() {
     nightly(&project, 5).exits(2).says("The search was stopped");
     assert!(!is_running(project.read("pid").trim()));
     assert_eq!(changes(&project)["failing"][0]["key"], "e::c");
+    project.owlet_on(5, "nightly --from .owlet").exits(1);
+    project.owlet("changes").says("the search was stopped").says("6 scheduled runs");
+    assert_eq!(std::fs::read_dir(project.path(".owlet/history/results")).unwrap().count(), 6);
 }
 
 #[test]

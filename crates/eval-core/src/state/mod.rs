@@ -3,6 +3,8 @@
 
 mod causes;
 mod clearing;
+mod cut_off;
+mod earlier;
 mod excused;
 mod leads;
 mod standing;
@@ -88,15 +90,18 @@ impl SuiteState {
     pub fn of(history: &History, suite: &Suite, now: Timestamp) -> Self {
         let (runs, nights) = (history.runs(), Nights::of(history));
         let causes = Causes::of(history);
-        let (analysis, recalled) =
+        let (mut analysis, recalled) =
             watch::analyse(&nights, &suite.thresholds, &suite.acknowledged, &causes.regressions());
+        let recalled = cut_off::restore(history, suite, &mut analysis.findings).unwrap_or(recalled);
         let regressions = [recalled.open, recalled.dormant].concat();
-        let open = Open {
+        let mut open = Open {
             regressions,
             failures: standing::failures(&nights),
             file: history.carried.file,
             ..Open::default()
         };
+        let mut excused = excused::of_history(&nights);
+        earlier::carry_on(&nights, &mut open, &mut analysis.failing, &mut excused);
         let failing: HashSet<_> =
             analysis.failing.iter().map(|since| history.current_key(&since.key)).collect();
         let deciding = runs.iter().rfind(|run| run.is_decisive).into_iter().chain(runs.last());
@@ -113,7 +118,7 @@ impl SuiteState {
             future_run: liveness::from_the_future(runs, now).map(|run| run.run.clone()),
             standing: open.failures.iter().filter(is_standing).cloned().collect(),
             investigated: Vec::new(),
-            excused: excused::of_history(&nights),
+            excused,
             analysis,
             open,
             heartbeat,
@@ -139,6 +144,13 @@ impl SuiteState {
         runs.len() <= *seen
             && history.set_aside.len() == *set_aside
             && runs.last().map(|run| &run.run) == newest.as_ref()
+    }
+
+    /// What is open, in a form that also outlives the newest run of its `history`.
+    pub fn open_without_its_runs(self, history: &History) -> Open {
+        let mut open = self.open;
+        open.failures.splice(..0, earlier::newest_failures(history, &self.analysis.failing));
+        open
     }
 
     pub fn open_findings(&self) -> impl Iterator<Item = &Finding> {

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use crate::{Better, Metric, Value, units};
+use crate::skimmed::Point;
+use crate::{Better, Value, metric_names, units};
+
+const LASTING: usize = 16;
 
 /// One metric of one cell over time. Runs are indices into [`History::runs`](crate::History::runs).
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -24,11 +27,13 @@ pub struct Series {
 
 impl Series {
     /// The value as a finite number; none for a gap, a checksum or a text.
+    #[inline]
     pub fn number(&self, run: usize) -> Option<f64> {
         self.values.get(run).copied().filter(|value| value.is_finite() && !self.is_exact())
     }
 
     /// The value, exact for checksums and texts; none for a gap.
+    #[inline]
     pub fn value(&self, run: usize) -> Option<Value> {
         let number = self.values.get(run).copied().filter(|value| value.is_finite())?;
         if !self.is_exact() {
@@ -39,11 +44,13 @@ impl Series {
     }
 
     /// The spread within that run.
+    #[inline]
     pub fn spread(&self, run: usize) -> Option<f64> {
         self.spreads.get(run).map(|&spread| f64::from(spread)).filter(|spread| spread.is_finite())
     }
 
     /// The values of that run's confirmation runs.
+    #[inline]
     pub fn samples(&self, run: usize) -> &[f64] {
         self.samples.iter().rfind(|(at, _)| *at == run).map_or(&[], |(_, samples)| samples)
     }
@@ -54,6 +61,7 @@ impl Series {
     }
 
     /// Whether it holds checksums or texts, which have no size and no trend.
+    #[inline]
     pub fn is_exact(&self) -> bool {
         !self.exact.is_empty()
     }
@@ -64,14 +72,14 @@ impl Series {
         self.unit_break.as_deref().map(|(run, unit)| (*run, unit.as_str()))
     }
 
-    pub(super) fn push(&mut self, run: usize, name: &str, metric: &Metric) {
+    /// The history is expected to reach `room` runs.
+    pub(super) fn push(&mut self, run: usize, room: usize, metric: Point<'_>) {
         if metric.value.is_non_finite() {
             return;
         }
-        let unit_changed = metric.unit.is_some() && metric.unit != self.unit;
+        let unit_changed = metric.unit.is_some() && metric.unit != self.unit.as_deref();
         if unit_changed {
-            let factor =
-                units::factor(self.unit.as_deref(), metric.unit.as_deref()).unwrap_or(f64::NAN);
+            let factor = units::factor(self.unit.as_deref(), metric.unit).unwrap_or(f64::NAN);
             if factor.is_nan() {
                 self.unit_break = self.unit.take().map(|unit| Box::new((run, unit)));
                 self.samples.clear();
@@ -82,14 +90,16 @@ impl Series {
                 .for_each(|sample| *sample *= factor);
             self.values.iter_mut().for_each(|value| *value *= factor);
             self.spreads.iter_mut().for_each(|spread| *spread *= factor as f32);
-            self.unit.clone_from(&metric.unit);
+            self.unit = metric.unit.map(str::to_owned);
         }
         if unit_changed || metric.better.is_some() || self.values.is_empty() {
-            self.better = metric.direction(name);
+            let by_unit = || units::direction(metric.unit?);
+            self.better =
+                metric.better.or_else(by_unit).or_else(|| metric_names::direction(metric.name));
         }
         let number = metric.value.as_f64();
         if number.is_none() || self.better == Some(Better::Equal) {
-            if !self.exact.last().is_some_and(|(_, last)| last.matches(&metric.value)) {
+            if !self.exact.last().is_some_and(|(_, last)| last.matches(metric.value)) {
                 self.exact.push((run, metric.value.clone()));
             }
         } else if let Some(&(since, _)) = self.exact.first() {
@@ -98,12 +108,16 @@ impl Series {
             self.values.truncate(since);
             self.exact.clear();
         }
+        // One that has lasted a while is likely to last, and doubling would waste a third.
+        if self.values.len() == self.values.capacity() && self.values.len() >= LASTING {
+            self.values.reserve_exact(room.saturating_sub(self.values.len()));
+        }
         set(&mut self.values, run, number.unwrap_or_default(), f64::NAN);
         if let Some(spread) = metric.spread {
             set(&mut self.spreads, run, spread as f32, f32::NAN);
         }
         if !metric.samples.is_empty() {
-            self.samples.push((run, metric.samples.clone()));
+            self.samples.push((run, metric.samples.to_vec()));
         }
     }
 
