@@ -46,11 +46,7 @@ pub(super) struct Causes {
 
 impl Causes {
     pub(super) fn among(members: usize, higher_is_worse: bool) -> Self {
-        Self {
-            all: Vec::new(),
-            edges: vec![Vec::new(); members],
-            higher_is_worse,
-        }
+        Self { all: Vec::new(), edges: vec![Vec::new(); members], higher_is_worse }
     }
 
     /// Starts a new level in each of `members` that has values on both sides of the step. Returns
@@ -195,7 +191,8 @@ fn measure(
     let old = start..first_bad;
     let others: f64 =
         edges[first..last].iter().filter(|it| it.cause != cause).map(|it| it.size).sum();
-    let (before, since) = (middle(tail(&line.values[old.clone()], NEAR)), head(&line.values[new.clone()], NEAR));
+    let (before, since) =
+        (middle(tail(&line.values[old.clone()], NEAR)), head(&line.values[new.clone()], NEAR));
     let size = middle(since) - before - others;
     let back = since.iter().filter(|&value| (value - before) / size < 0.25).count();
     if is_alone && since.len() >= HOLDING_NIGHTS && 3 * back > since.len() {

@@ -6,7 +6,7 @@ use eval_model::investigation::{Cause, Investigation, Range, Step, Symptom, mann
 use eval_model::{History, IndexMap, Record, Row, RunRef, Shape, ShiftState, Thresholds};
 
 use super::SuiteState;
-use super::causes::{Causes, Known};
+use super::investigations::{Investigations, Known};
 use crate::detect::far_off::{self, FarOff};
 
 /// Each leaves its evidence in the record.
@@ -20,7 +20,12 @@ const LEAST_NOISE: f64 = 0.03;
 pub fn leads(history: &History, state: &SuiteState, thresholds: &Thresholds) -> Vec<Investigation> {
     let Some(tonight) = history.latest() else { return Vec::new() };
     let rows = tonight.rows.iter().filter(|row| !row.rotating).map(|row| (row.key(), row));
-    let finder = Finder { history, tonight, rows: rows.collect(), causes: Causes::of(history) };
+    let finder = Finder {
+        history,
+        tonight,
+        rows: rows.collect(),
+        investigations: Investigations::of(history),
+    };
     let mut moves = finder.of_findings(state);
     moves.extend(finder.of_values(thresholds));
     let size = |lead: &Investigation| {
@@ -49,7 +54,7 @@ struct Finder<'a> {
     tonight: &'a Record,
     /// Without those whose inputs change each night.
     rows: HashMap<String, &'a Row>,
-    causes: Causes<'a>,
+    investigations: Investigations<'a>,
 }
 
 impl Finder<'_> {
@@ -59,7 +64,7 @@ impl Finder<'_> {
         let lead = |since: &eval_model::FailingSince| {
             let manner = Some(manner(self.rows.get(&since.key)?));
             let symptom = Symptom { key: since.key.clone(), manner, ..Symptom::default() };
-            match self.causes.of_failure(since) {
+            match self.investigations.of_failure(since) {
                 Some(known) if known.found.unfinished => Some(self.resumed(known, symptom)),
                 // Its second night shows that it was no mishap.
                 Some(known) if known.found.cause != Cause::Unrepeated || since.nights > 2 => None,
@@ -79,13 +84,15 @@ impl Finder<'_> {
             for shift in finding.shifts.iter().filter(|shift| shift.state == ShiftState::Open) {
                 let step = Step { before: shift.before, after: shift.after, noise: shift.noise };
                 let symptom = moved(&shift.key, &shift.metric, &shift.unit, step);
-                leads.extend(match self.causes.of_shift(finding, &shift.key, &shift.metric) {
-                    Some(known) => known.found.unfinished.then(|| self.resumed(known, symptom)),
-                    None => self.fresh(
-                        [&finding.last_good, &finding.first_bad, &finding.first_bad],
-                        symptom,
-                    ),
-                });
+                leads.extend(
+                    match self.investigations.of_shift(finding, &shift.key, &shift.metric) {
+                        Some(known) => known.found.unfinished.then(|| self.resumed(known, symptom)),
+                        None => self.fresh(
+                            [&finding.last_good, &finding.first_bad, &finding.first_bad],
+                            symptom,
+                        ),
+                    },
+                );
             }
         }
         leads
@@ -102,7 +109,7 @@ impl Finder<'_> {
                 let is_same_code = !unfinished && Some(&range.bad) == tonight.commit.as_ref();
                 *as_of > good.generated_at && (known.found.blames_the_code() || is_same_code)
             };
-            let is_settled = self.causes.of_series(it.key, Some(it.metric)).any(settles);
+            let is_settled = self.investigations.of_series(it.key, Some(it.metric)).any(settles);
             let symptom = moved(it.key, it.metric, it.unit, it.step);
             self.fresh([good, first_bad, tonight], symptom).filter(|_| !is_settled)
         };

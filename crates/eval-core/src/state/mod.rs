@@ -1,11 +1,11 @@
 //! What a history means: the one answer that the terminal, the issue, reports and the dashboard
 //! read. This module is no public API.
 
-mod causes;
 mod clearing;
 mod cut_off;
 mod earlier;
 mod excused;
+mod investigations;
 mod leads;
 mod standing;
 
@@ -21,7 +21,7 @@ use eval_model::{
 pub use excused::excused;
 pub use leads::leads;
 
-use self::causes::Causes;
+use self::investigations::Investigations;
 use crate::compare::what_changed;
 use crate::detect::nights::Nights;
 use crate::detect::watch;
@@ -89,9 +89,13 @@ impl SuiteState {
     /// To ask about an earlier run, first [end the history with it](History::end_with).
     pub fn of(history: &History, suite: &Suite, now: Timestamp) -> Self {
         let (runs, nights) = (history.runs(), Nights::of(history));
-        let causes = Causes::of(history);
-        let (mut analysis, recalled) =
-            watch::analyse(&nights, &suite.thresholds, &suite.acknowledged, &causes.regressions());
+        let investigations = Investigations::of(history);
+        let (mut analysis, recalled) = watch::analyse(
+            &nights,
+            &suite.thresholds,
+            &suite.acknowledged,
+            &investigations.regressions(),
+        );
         let recalled = cut_off::restore(history, suite, &mut analysis.findings).unwrap_or(recalled);
         let regressions = [recalled.open, recalled.dormant].concat();
         let mut open = Open {
@@ -124,7 +128,7 @@ impl SuiteState {
             heartbeat,
             seen: (runs.len(), history.set_aside.len(), runs.last().map(|run| run.run.clone())),
         };
-        causes.explain(&mut state);
+        investigations.explain(&mut state);
         let doubts = [
             // A skip or a broken machine already says why a failure is not known to be fixed.
             (!state.standing.is_empty() && state.health > Health::Partial, Health::Failing),

@@ -90,6 +90,10 @@ impl History {
     pub fn push(&mut self, record: Record) {
         if self.file(&record, |row| record.rows[row].metrics.iter().map(Point::of)) {
             self.latest = Some(record);
+        } else if !record.investigations.is_empty()
+            && self.position(&record) == Some(self.runs.len() - 1)
+        {
+            self.note(&record.investigations);
         }
     }
 

@@ -23,12 +23,12 @@ pub(super) struct Known<'a> {
 }
 
 /// The latest word on each onset of each series, oldest first.
-pub(super) struct Causes<'a> {
+pub(super) struct Investigations<'a> {
     history: &'a History,
     by_series: IndexMap<Series<'a>, Vec<Known<'a>>>,
 }
 
-impl<'a> Causes<'a> {
+impl<'a> Investigations<'a> {
     pub(super) fn of(history: &'a History) -> Self {
         let recorded = history.runs().iter().flat_map(|run| &run.investigations);
         let mut by_series = IndexMap::<_, Vec<Known>>::new();
