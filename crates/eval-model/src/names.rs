@@ -7,6 +7,10 @@ use crate::Labels;
 /// The suite of a record that names none.
 pub const DEFAULT_SUITE: &str = "nightly";
 
+/// The folder of the history branch that holds what sweeps remember.
+#[doc(hidden)]
+pub const SWEEPS: &str = "sweeps";
+
 /// The entry of a row about the run itself. The name is aorta's.
 pub const RUN_ENTRY: &str = "_nightly_eval";
 

@@ -98,6 +98,8 @@ pub struct Job {
     pub skip: Option<String>,
     /// Whether its inputs change each night.
     pub rotating: bool,
+    /// Files that it finds in its output folder, by name.
+    pub inputs: Vec<(&'static str, std::sync::Arc<[u8]>)>,
     pub forms: Forms,
     /// Stored with the job's report, such as a rotating range or an operator's category.
     pub details: Details,

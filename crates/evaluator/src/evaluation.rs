@@ -118,7 +118,7 @@ impl Evaluation<'_> {
             planner::plan(self.suite, &options, self.past.unwrap_or(&History::default()))?;
         anyhow::ensure!(
             self.past.is_some() || !plan.jobs.iter().any(|job| job.rotating),
-            "a rotating entry cannot run while the history is unreadable, as it would drop the failures that it carries"
+            "a rotating entry or a sweep cannot run while the history is unreadable, as it would drop the failures that it carries"
         );
         if let Some(key) = cell {
             select::only(self.suite, &mut plan, &key)?;
@@ -285,7 +285,9 @@ impl Evaluation<'_> {
         record.toolchain.clone_from(&prepared.toolchain);
         record.provenance.clone_from(&prepared.provenance);
         machine::add_aorta_versions(&mut record, &prepared.aorta_versions);
-        assembled.into_record(record, self.suite, &prepared.preflight)
+        let mut record = assembled.into_record(record, self.suite, &prepared.preflight);
+        workloads::join_parts(&mut record);
+        record
     }
 }
 

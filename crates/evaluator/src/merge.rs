@@ -116,6 +116,7 @@ fn join(mut merged: Record, mut parts: Vec<Record>, faults: Vec<String>) -> Reco
             merged.stages.push(stage);
         }
     }
+    workloads::join_parts(&mut merged);
     merged
 }
 

@@ -94,6 +94,10 @@ impl Observer for Session<'_, '_> {
                 )));
             }
         }
+        for (name, content) in &job.inputs {
+            fs::write(job.out_dir.join(name), content)
+                .map_err(|error| format!("cannot write {name} in its output folder: {error}"))?;
+        }
         self.surroundings
             .folder
             .expect_job(job.timeout.saturating_add(self.surroundings.queue_time));

@@ -47,6 +47,7 @@ pub fn read_with<T: Send>(
         read_files(listing::of_suite(results_dir, &suite.name)?, suite, &digest);
     if let Some(root) = branch_root(results_dir) {
         read_open(&root, &suite.name, &mut history);
+        history.sweeps = Some(root.join(eval_model::names::SWEEPS)).filter(|it| it.is_dir());
     }
     Ok((history, stored))
 }

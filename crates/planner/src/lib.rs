@@ -19,6 +19,7 @@ mod results;
 mod rocjitsu;
 mod schema;
 mod select;
+mod sweep;
 mod templates;
 mod thresholds;
 mod uncommented;

@@ -22,6 +22,7 @@ mod propose;
 mod publish;
 mod remote;
 mod retention;
+mod sweeps;
 
 pub use access::Token;
 pub use branch::Branch;

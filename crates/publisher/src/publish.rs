@@ -12,7 +12,7 @@ use git2::{Oid, Repository, Tree};
 
 use crate::objects::{self, Change};
 use crate::retention::{Pruner, results_dir};
-use crate::{Branch, Error, Result};
+use crate::{Branch, Error, Result, sweeps};
 
 /// What publishing did.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -163,13 +163,14 @@ impl Run {
                 files.push(file.clone());
             }
         }
+        let (files, unapplied) = sweeps::with_updates_applied(repository, tree, suite, files)?;
         let added = objects::with_files(repository, tree, &files)?;
         let outgrown = pruner.outgrown(repository, &added)?;
         if outgrown.records.contains(&published.path) {
             published.stored = Stored::TooOld;
         } else {
             published.pruned = outgrown.records.len();
-            published.left_out.clone_from(&self.left_out);
+            published.left_out = [&self.left_out[..], &unapplied].concat();
             let paths = [outgrown.records, outgrown.folders].concat();
             change.tree = objects::without(repository, &added, &paths)?.id();
         }

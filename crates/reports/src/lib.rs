@@ -24,5 +24,6 @@ pub use parts::{
     run_line, tally, toolchain_table,
 };
 pub use run::{Run, runs};
+pub use summaries::add_part;
 
 pub mod tiers;

@@ -22,11 +22,12 @@ pub(crate) fn add_sections(document: &mut Document, run: Run<'_>) {
         if !parts.is_empty() {
             document.text(format!("### {}", workload.heading().1));
         }
-        parts.into_iter().for_each(|part| add(document, part));
+        parts.into_iter().for_each(|part| add_part(document, part));
     }
 }
 
-fn add(document: &mut Document, part: Part<'_>) {
+/// Adds one part of a workload's summary.
+pub fn add_part(document: &mut Document, part: Part<'_>) {
     let labelled = |label: &str, piece: &Piece<'_>| {
         Some(render(piece)).filter(|it| !it.is_empty()).map(|it| format!("{}: {it}", text(label)))
     };

@@ -11,15 +11,16 @@ const MOST_RACES: usize = 20;
 const MOST_INSTRUCTIONS: usize = 8;
 const MOST_WARNINGS: usize = 5;
 const MOST_NAMES: usize = 1000;
-/// Enough to tell one result from several.
-const MOST_RESULT_LINES: usize = 8;
+/// A result has five lines. This is enough to tell a batch that is answered twice.
+const MOST_RESULT_LINES: usize = 10 * gemm_sweep::BATCH;
+const MOST_PREDICATES: usize = 20;
 /// A kernel's name has about 600 characters.
 const LONGEST_TEXT: usize = 4096;
 const LONGEST_LINE: u64 = 1 << 20;
 
 #[derive(Debug, Default)]
 pub(crate) struct Evidence {
-    /// The first few.
+    /// The first few, and the first of each kernel of a batch.
     pub(crate) races: Vec<Race>,
     /// A line that speaks of a race outside any block, so that the block itself is lost.
     pub(crate) race_remnant: Option<String>,
@@ -29,9 +30,13 @@ pub(crate) struct Evidence {
     pub(crate) dispatched: BTreeSet<String>,
     /// The texts of the `--kernel name:` lines.
     pub(crate) kernel_names: Vec<String>,
-    /// The client's headers, each with its row, and nothing else.
+    /// The client's headers, each with its row and the names under it, and nothing else.
     pub(crate) results: String,
-    pub(crate) no_solution: bool,
+    /// How often the client found no solution.
+    pub(crate) refusals: usize,
+    /// The names of the predicates that caused it, where the log level shows them.
+    pub(crate) unmet: BTreeSet<String>,
+    pub(crate) lacks_mapping: bool,
     pub(crate) saw_mfma: bool,
     /// Whether a row of TensileLite's client says `PASSED`, and whether one says `FAILED`.
     pub(crate) validated: bool,
@@ -74,6 +79,11 @@ impl Evidence {
         }
     }
 
+    /// It changes whenever the client gets further.
+    pub(crate) fn progress(&self) -> usize {
+        self.dispatched.len() + self.result_lines + self.refusals
+    }
+
     fn see_race(&mut self, line: &str, text: &str) -> bool {
         let ends_word = |rest: &&str| rest.is_empty() || rest.starts_with(char::is_whitespace);
         let at_start = line.strip_prefix("RACE").filter(ends_word);
@@ -104,16 +114,18 @@ impl Evidence {
     }
 
     fn open_block(&mut self, header: &str) {
-        self.in_block = self.races.len() < MOST_RACES;
+        let field = |key: &str| {
+            let mut words = header.split_whitespace();
+            let value = words.find_map(|word| word.strip_prefix(key)?.strip_prefix('='))?;
+            (!matches!(value, "" | "?")).then(|| clipped(value))
+        };
+        let kernel = field("kernel").or_else(|| field("symbol")).or(self.last_dispatch.as_deref());
+        let is_first = || self.races.iter().all(|race| race.kernel.as_deref() != kernel);
+        self.in_block = self.races.len() < MOST_RACES
+            || (self.races.len() < MOST_RACES + 2 * gemm_sweep::BATCH && is_first());
         if self.in_block {
-            let field = |key: &str| {
-                let mut words = header.split_whitespace();
-                let value = words.find_map(|word| word.strip_prefix(key)?.strip_prefix('='))?;
-                (!matches!(value, "" | "?")).then(|| clipped(value).to_owned())
-            };
-            let kernel =
-                field("kernel").or_else(|| field("symbol")).or_else(|| self.last_dispatch.clone());
-            let (storage, access) = (field("type"), field("access"));
+            let [kernel, storage, access] =
+                [kernel, field("type"), field("access")].map(|it| it.map(str::to_owned));
             self.races.push(Race { kernel, storage, access, ..Race::default() });
         }
     }
@@ -143,12 +155,20 @@ impl Evidence {
     }
 
     fn see_client(&mut self, text: &str) -> bool {
-        self.no_solution |=
-            find(text, "NO solution found!").is_some_and(|at| text[..at].ends_with("error: "));
-        if let Some(name) =
-            text.strip_prefix("--kernel name:").filter(|_| self.kernel_names.len() < MOST_NAMES)
-        {
-            self.kernel_names.push(clipped(name.trim()).to_owned());
+        if text.starts_with("--") {
+            self.see_name(text);
+            return false;
+        }
+        let refusal =
+            find(text, "NO solution found!").filter(|&at| text[..at].ends_with("error: "));
+        self.refusals += usize::from(refusal.is_some());
+        self.lacks_mapping |= find(text, "Could not initialize Tensile library mapping").is_some();
+        // Newer libraries print a table, with this mark on what is unmet.
+        if let Some(unmet) = text.strip_prefix("0: ").or_else(|| text.strip_prefix("[!!]")) {
+            let name = unmet.trim_start().split(|c: char| !c.is_ascii_alphanumeric()).next();
+            let has_room = self.unmet.len() < MOST_PREDICATES;
+            let name = name.filter(|name| has_room && !matches!(*name, "" | "And"));
+            self.unmet.extend(name.map(|name| clipped(name).to_owned()));
         }
         if !text.contains(',') {
             return false;
@@ -164,6 +184,18 @@ impl Evidence {
             self.results.extend([clipped(text), "\n"]);
         }
         is_result
+    }
+
+    fn see_name(&mut self, text: &str) {
+        if let Some(name) =
+            text.strip_prefix("--kernel name:").filter(|_| self.kernel_names.len() < MOST_NAMES)
+        {
+            self.kernel_names.push(clipped(name.trim()).to_owned());
+        }
+        if (1..MOST_RESULT_LINES).contains(&self.result_lines) {
+            self.result_lines += 1;
+            self.results.extend([clipped(text), "\n"]);
+        }
     }
 }
 

@@ -2,11 +2,17 @@
 //! status alone.
 //!
 //! A [`Workload`] lists its checks. [`run`] makes sure of their prerequisites, runs them on several
-//! workers, and writes the reports as it goes.
+//! workers, and writes the reports as it goes. A [`sweep`] decides what to run as it goes, and has
+//! a schedule and reports of its own.
+
+pub mod sweep;
 
 mod case;
+mod converter;
+mod detector;
 mod error;
 mod evidence;
+mod launch;
 mod options;
 mod outcome;
 mod reports;

@@ -48,6 +48,10 @@ impl Finding {
         Self::new(Outcome::Failed, reason)
     }
 
+    pub(crate) fn explanation(&self) -> String {
+        self.detail.iter().fold(self.reason.clone(), |reason, detail| format!("{reason}: {detail}"))
+    }
+
     pub(crate) fn because(self, detail: impl Into<Option<String>>) -> Self {
         Self { detail: detail.into(), ..self }
     }

@@ -10,12 +10,12 @@ use crate::outcome::{Finding, Outcome};
 
 pub(crate) const UNUSABLE: &str = "missing or failed numerical checks";
 
-pub(crate) struct Row<'a>(BenchRow<'a>);
+pub(crate) struct Row<'a>(pub(crate) BenchRow<'a>);
 
 impl<'a> Row<'a> {
     /// The one result in the log. The client exits 0 without any when it finds no kernel.
     pub(crate) fn only(log: &'a Evidence) -> Result<Self, Finding> {
-        if log.no_solution {
+        if log.refusals > 0 {
             return Err(Finding::new(Outcome::Unsupported, "no heuristic solution"));
         }
         let mut rows = decode::bench::rows(&log.results);

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use process::Interrupt;
 use tokio::task::JoinSet;
 
-use crate::case::{Case, write_inputs};
+use crate::case::{self, write_inputs};
+use crate::launch::Launch;
 use crate::reports::{CellsFile, Reports};
 use crate::tools::Tools;
 use crate::workloads::{Check, Workload};
@@ -73,8 +74,9 @@ async fn run_all(
             running.spawn(async move {
                 let result = match tools.as_deref() {
                     Some(tools) => {
-                        let (check, folder, interrupt) = (&*check, &folder, &interrupt);
-                        Case { check, folder, tools, timeout, interrupt }.run().await
+                        let (folder, interrupt) = (&folder, &interrupt);
+                        let launch = Launch { folder, tools, timeout, problems: 1, interrupt };
+                        case::run(&*check, launch).await
                     }
                     None => Ok(CaseResult::not_run()),
                 };

@@ -36,7 +36,7 @@ pub(crate) struct Tools {
     pub(crate) rocm: PathBuf,
     /// What is added to the inherited environment.
     pub(crate) env: Environment,
-    config: Details,
+    pub(crate) config: Details,
 }
 
 impl Tools {
@@ -200,7 +200,7 @@ fn is_elf(program: &Path) -> bool {
         && magic == *b"\x7fELF"
 }
 
-fn read_config(path: &Path, target: &str, wanted: u64) -> Result<Details, String> {
+pub(crate) fn read_config(path: &Path, target: &str, wanted: u64) -> Result<Details, String> {
     let text = decode::text::read(path, CONFIG_FILE_BYTES).map_err(|error| error.to_string())?;
     let config = decode::json::value(&text)
         .map_err(|error| format!("{} is not valid JSON: {error}", path.display()))?;

@@ -9,6 +9,7 @@ pub mod races;
 pub mod rotating;
 pub mod sanitizers;
 pub mod summary;
+pub mod sweep;
 
 use eval_model::{Baseline, Baselines, Cell, History, Record, Row};
 
@@ -19,14 +20,21 @@ pub enum Workload {
     Sanitizers,
     Kernels,
     Races,
+    Sweep,
     Operators,
     Rotating,
 }
 
 impl Workload {
     /// In the order of their sections.
-    pub const ALL: &[Self] =
-        &[Self::Sanitizers, Self::Kernels, Self::Races, Self::Operators, Self::Rotating];
+    pub const ALL: &[Self] = &[
+        Self::Sanitizers,
+        Self::Kernels,
+        Self::Races,
+        Self::Sweep,
+        Self::Operators,
+        Self::Rotating,
+    ];
 
     /// The anchor and the title of its section.
     pub fn heading(self) -> (&'static str, &'static str) {
@@ -34,6 +42,7 @@ impl Workload {
             Self::Sanitizers => ("sanitizers", "Sanitizer reports"),
             Self::Kernels => ("kernels", "Kernels"),
             Self::Races => ("races", "Race checks"),
+            Self::Sweep => ("sweep", "Solution sweep"),
             Self::Operators => ("operators", "Operators"),
             Self::Rotating => ("rotating", "Rotating seeds"),
         }
@@ -45,6 +54,7 @@ impl Workload {
             Self::Sanitizers => sanitizers::summary(run.record),
             Self::Kernels => kernels::summary(run),
             Self::Races => races::summary(run.record),
+            Self::Sweep => sweep::summary(run.record),
             Self::Operators => operators::summary(run.record),
             Self::Rotating => rotating::summary(run.record),
         }
@@ -54,7 +64,7 @@ impl Workload {
     fn review(self, row: &mut Row) {
         match self {
             Self::Sanitizers => sanitizers::trim_findings(row),
-            Self::Kernels | Self::Races | Self::Operators | Self::Rotating => {}
+            Self::Kernels | Self::Races | Self::Sweep | Self::Operators | Self::Rotating => {}
         }
     }
 
@@ -63,7 +73,7 @@ impl Workload {
         match self {
             Self::Sanitizers => sanitizers::findings(row),
             Self::Races => races::findings(row),
-            Self::Kernels | Self::Operators | Self::Rotating => None,
+            Self::Kernels | Self::Sweep | Self::Operators | Self::Rotating => None,
         }
     }
 }
@@ -79,6 +89,11 @@ pub fn judge(entry: &str, cell: Cell, own: Option<&Baseline>, all: &Baselines) -
     };
     Workload::ALL.iter().for_each(|workload| workload.review(&mut row));
     row
+}
+
+/// Shows as one what was split into jobs only to be spread over machines.
+pub fn join_parts(record: &mut Record) {
+    sweep::join(record);
 }
 
 /// Adds to a finished record what only the runs before it can tell.

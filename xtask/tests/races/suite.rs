@@ -157,7 +157,7 @@ fn mistakes_in_the_entry_are_found_by_validate() {
         ("rocjitsu: {}", "needs `config`"),
         ("rocjitsu: {config: c, worker: 2}", "`workers`"),
         ("rocjitsu: {config: c, count: 0}", "`count` of `rocjitsu` must be a whole number from 1"),
-        ("rocjitsu: {config: c, workload: smok}", "must be `random-gemms` or `smoke`"),
+        ("rocjitsu: {config: c, workload: smok}", "must be `random-gemms`, `smoke` or `sweep`"),
         ("rocjitsu: {config: c, carry: 3}", "need `rotating`"),
         ("rocjitsu: {config: c, seed: 3}\n  rotating: {count: 1}", "`rotating` chooses the seed"),
         (

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::support;
 
-const BASE: [&str; 10] = [
+const BASE: [&str; 11] = [
     "workloads",
     "eval-model",
     "eval-core",
@@ -13,6 +13,7 @@ const BASE: [&str; 10] = [
     "secrets",
     "github-client",
     "gemm-sampler",
+    "gemm-sweep",
     "reports",
     "web",
 ];

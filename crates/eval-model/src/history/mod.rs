@@ -37,6 +37,9 @@ pub struct History {
     /// What was open when the branch was last written. It may go back further than the runs do.
     #[doc(hidden)]
     pub carried: Open,
+    /// The branch's folder of what sweeps remember, if it has one.
+    #[doc(hidden)]
+    pub sweeps: Option<std::path::PathBuf>,
     runs: Vec<RunSummary>,
     cells: IndexMap<String, CellHistory>,
     aliases: Aliases,

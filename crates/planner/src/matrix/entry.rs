@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use decode::yaml::{Document, suggestion};
 use eval_model::forms::{Across, RollUp};
+use workloads::sweep::PART;
 
 use super::file::{Entry, Values};
 use crate::templates;
@@ -12,6 +13,9 @@ pub(super) fn check(line: usize, entry: &Entry, document: &Document) {
     check_kind(line, entry, document);
     for (line, name, values) in entry.for_each.pairs(document) {
         templates::name_fault(name).inspect(|fault| document.fault(line, fault));
+        if name == PART && entry.rocjitsu.get().is_some_and(|it| it.is_sweep()) {
+            document.fault(line, "a sweep names its own `part`; write `parts: N` under `rocjitsu`");
+        }
         values_fault(values)
             .inspect(|fault| document.fault(line, format!("the parameter `{name}` {fault}")));
     }

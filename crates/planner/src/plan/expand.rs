@@ -13,6 +13,7 @@ use super::past;
 use crate::machine::Filler;
 use crate::matrix::{Entry, MatrixFile};
 use crate::registry::{self, Task};
+use crate::sweep;
 use crate::templates::Scope;
 
 pub(super) fn expand(
@@ -33,10 +34,11 @@ pub(super) fn expand(
         root: &options.root,
         variables: &options.variables,
         aorta: job::find_aorta(&options.root, &options.variables),
+        spread: options.shard.map(|it| it.count).or_else(|| sweep::parts_named(&options.only)),
     };
     let durations = past::durations(history);
     let mut folders = Folders::new(&options.root, &options.work_dir, suite);
-    for (line, entry, tasks) in counted(&entries, &shared) {
+    for (line, entry, tasks, parts) in counted(&entries, &shared) {
         let seeds = entry.rotating.get().map(|rotating| {
             let fresh = Seeds::fresh(entry.name(), rotating.count, history, options.now);
             let chosen = fresh.overridden(&suite.set);
@@ -48,7 +50,7 @@ pub(super) fn expand(
             Some(tasks) => tasks.iter().map(|task| (task.params(), Some(task))).collect(),
             None => {
                 let grid = combinations(entry, &suite.set).unwrap_or_default();
-                grid.into_iter().map(|params| (params, None)).collect()
+                sweep::in_parts(grid, parts).into_iter().map(|params| (params, None)).collect()
             }
         };
         let faults_before = document.fault_count();
@@ -72,8 +74,8 @@ pub(super) fn expand(
     plan
 }
 
-/// An entry with its line and, for a registry, its tasks.
-type Counted<'a> = (usize, &'a Entry, Option<Vec<Task<'a>>>);
+/// An entry with its line, a registry's tasks, and the number of a sweep's parts.
+type Counted<'a> = (usize, &'a Entry, Option<Vec<Task<'a>>>, u32);
 
 /// Counts before any grid is expanded, so that a huge one costs nothing. Past the limit there are
 /// no entries.
@@ -87,8 +89,9 @@ fn counted<'a>(entries: &[(usize, &'a Entry)], shared: &Shared<'_>) -> Vec<Count
         let tasks = registry.get().map(|it| it.tasks(registry.line(), shared.root, set, fill));
         let parameters =
             entry.for_each.pairs(document).filter(|(_, name, _)| !set.contains_key(*name));
-        let grid =
-            parameters.map(|(_, _, values)| values.count().max(1)).fold(1, usize::saturating_mul);
+        let parts = parts(entry, shared);
+        let counts = parameters.map(|(_, _, values)| values.count().max(1));
+        let grid = counts.fold(parts as usize, usize::saturating_mul);
         total = total.saturating_add(tasks.as_ref().map_or(grid, Vec::len));
         if total > limits::JOBS {
             let (name, most) = (entry.name(), limits::JOBS);
@@ -98,9 +101,15 @@ fn counted<'a>(entries: &[(usize, &'a Entry)], shared: &Shared<'_>) -> Vec<Count
             document.fault(line, message);
             return Vec::new();
         }
-        counted.push((line, entry, tasks));
+        counted.push((line, entry, tasks, parts));
     }
     counted
+}
+
+fn parts(entry: &Entry, shared: &Shared<'_>) -> u32 {
+    let Some(settings) = entry.rocjitsu.get() else { return 1 };
+    let parts = settings.parts(&shared.scope, shared.spread);
+    parts.inspect_err(|fault| shared.document.fault(entry.rocjitsu.line(), fault)).unwrap_or(1)
 }
 
 /// In the written order, with the last parameter changing fastest. None if a parameter is

@@ -29,6 +29,8 @@ pub(super) struct Shared<'a> {
     pub(super) root: &'a Path,
     pub(super) variables: &'a Labels,
     pub(super) aorta: Option<PathBuf>,
+    /// Over how many machines the run is spread.
+    pub(super) spread: Option<u32>,
 }
 
 /// Completes `job`, which comes with its name and its places.
@@ -62,7 +64,9 @@ pub(super) fn build(
     } else if let Some(recipe) = fill.field(&entry.recipe) {
         launch_recipe(&mut job, recipe, entry.nproc.cloned().unwrap_or(0), shared.aorta.as_deref());
     } else if let Some(settings) = entry.rocjitsu.get() {
-        rocjitsu::fill(settings, &mut job, &scope, seeds, shared.history)
+        let (suite, has_timeout) = (&shared.suite.name, entry.timeout_sec.is_given());
+        let around = rocjitsu::Around { suite, past: shared.history, seeds, has_timeout };
+        rocjitsu::fill(settings, &mut job, &scope, &around)
             .unwrap_or_else(|fault| document.fault(entry.rocjitsu.line(), fault));
     } else if entry.command.is_given() {
         job.command = fill.command(&entry.command);

@@ -15,7 +15,7 @@ use super::select;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct ShardChoice {
     index: u32,
-    count: u32,
+    pub(super) count: u32,
 }
 
 impl FromStr for ShardChoice {

@@ -10,12 +10,20 @@ use serde_json::{Value, json};
 use workloads::races::{Races, Totals};
 
 use super::Summary;
-use crate::workloads::{Check, word};
+use crate::launch::word;
+use crate::workloads::Check;
 use crate::{CaseResult, Error, Options, Outcome, Result};
 
 /// What someone needs who looks into a failure.
 const KEPT_FILES: [&str; 5] =
     ["bench.log", "race.log", "conversion.log", "input.yaml", "command.txt"];
+
+/// What the record says of the emulator and its device.
+pub(crate) fn machine_line(options: &Options, device_id: Option<&str>) -> Value {
+    let id = device_id.map(|id| format!(" ({id})")).unwrap_or_default();
+    let device = format!("emulated {}{id}", options.target);
+    json!({"toolchain": {"rocjitsu": options.revision}, "provenance": {"device": device}})
+}
 
 /// Writes nothing if no file was asked for.
 pub(crate) struct CellsFile {
@@ -31,15 +39,21 @@ impl CellsFile {
         path.map(create).transpose().map(|file| Self { file, lines: Vec::new() })
     }
 
+    /// For one more line in a file that another has written, or has not.
+    pub(crate) fn append_to(path: Option<&Path>) -> Result<Self> {
+        let open = |path: &Path| {
+            let file = File::options().create(true).append(true).open(path);
+            Ok((file.map_err(Error::at(path))?, path.to_owned()))
+        };
+        path.map(open).transpose().map(|file| Self { file, lines: Vec::new() })
+    }
+
     pub(crate) fn setup_error(&mut self, error: &Error) -> Result<()> {
         self.line(None, || json!({"setup_error": error.to_string()}))
     }
 
     pub(crate) fn begin(&mut self, summary: &Summary, options: &Options) -> Result<()> {
-        let id = summary.device_id.as_ref().map(|id| format!(" ({id})")).unwrap_or_default();
-        let device = format!("emulated {}{id}", summary.architecture);
-        let toolchain = json!({"rocjitsu": summary.rocjitsu_revision});
-        self.line(None, || json!({"toolchain": toolchain, "provenance": {"device": device}}))?;
+        self.line(None, || machine_line(options, summary.device_id.as_deref()))?;
         let waiting = options.search.as_ref().map_or(0, |search| search.waiting);
         if waiting == 0 {
             return Ok(());

@@ -12,7 +12,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-pub(crate) use cells::CellsFile;
+pub(crate) use cells::{CellsFile, machine_line};
 use done::Done;
 use serde::Serialize;
 pub use summary::Summary;
@@ -33,16 +33,8 @@ pub(crate) struct Reports {
 
 impl Reports {
     pub(crate) fn create(options: &Options, summary: Summary) -> Result<Self> {
-        let folder = std::path::absolute(&options.reports).map_err(Error::at(&options.reports))?;
-        if let Some(parent) = folder.parent() {
-            fs::create_dir_all(parent).map_err(Error::at(parent))?;
-        }
-        fs::create_dir(&folder).map_err(|error| match error.kind() {
-            io::ErrorKind::AlreadyExists => Error::ReportsExist(options.reports.clone()),
-            _ => Error::at(&folder)(error),
-        })?;
         let mut reports = Self {
-            folder,
+            folder: create_folder(&options.reports)?,
             start: Instant::now(),
             summary,
             done: BTreeMap::new(),
@@ -96,11 +88,33 @@ impl Reports {
 
     fn save_summary(&mut self) -> Result<()> {
         self.summary.elapsed_seconds = seconds(self.start.elapsed());
-        let (draft, path) =
-            (self.folder.join(".summary.json.draft"), self.folder.join("summary.json"));
-        write_json(&draft, &self.summary)?;
-        fs::rename(draft, &path).map_err(Error::at(&path))
+        replace(&self.folder.join("summary.json"), |draft| write_json(draft, &self.summary))
     }
+}
+
+/// Gives its absolute path.
+pub(crate) fn create_folder(reports: &Path) -> Result<PathBuf> {
+    let folder = std::path::absolute(reports).map_err(Error::at(reports))?;
+    if let Some(parent) = folder.parent() {
+        fs::create_dir_all(parent).map_err(Error::at(parent))?;
+    }
+    fs::create_dir(&folder).map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => Error::ReportsExist(reports.to_owned()),
+        _ => Error::at(&folder)(error),
+    })?;
+    Ok(folder)
+}
+
+/// In one step, so that a kill leaves the old file or the new one.
+pub(crate) fn replace(path: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    let draft =
+        path.with_file_name(format!(".{}.draft", path.file_name().unwrap_or_default().display()));
+    fill(&draft)?;
+    fs::rename(draft, path).map_err(Error::at(path))
+}
+
+pub(crate) fn write_text(path: &Path, text: &(impl AsRef<[u8]> + ?Sized)) -> Result<()> {
+    fs::write(path, text).map_err(Error::at(path))
 }
 
 pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
@@ -110,7 +124,10 @@ pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     })
 }
 
-fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
+pub(crate) fn write(
+    path: &Path,
+    fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+) -> Result<()> {
     let mut file = BufWriter::new(File::create(path).map_err(Error::at(path))?);
     fill(&mut file).and_then(|()| file.flush()).map_err(Error::at(path))
 }

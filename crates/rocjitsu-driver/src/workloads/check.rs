@@ -7,8 +7,9 @@ use eval_model::Details;
 use gemm_sampler::Problem;
 
 use crate::evidence::Evidence;
+use crate::launch::Commands;
 use crate::outcome::Finding;
-use crate::tools::{Environment, Need, Tools};
+use crate::tools::{Need, Tools};
 use crate::{Options, Result};
 
 #[derive(Debug)]
@@ -63,18 +64,4 @@ pub(crate) trait Check: Send + Sync {
     /// The rest of the verdict, once the program has exited 0 and no race was reported.
     /// `output` is what it printed, and `race_log` is empty without file sinks.
     fn judge(&self, output: &Evidence, race_log: &Evidence) -> Result<(), Finding>;
-}
-
-#[derive(Default)]
-pub(crate) struct Commands {
-    /// Runs first, outside the emulator.
-    pub(crate) conversion: Option<Vec<String>>,
-    pub(crate) emulated: Vec<String>,
-    pub(crate) env: Environment,
-    /// Whether the emulator also writes `race.log` and `logging.log`.
-    pub(crate) file_sinks: bool,
-}
-
-pub(crate) fn word(path: impl AsRef<Path>) -> String {
-    path.as_ref().to_string_lossy().into_owned()
 }

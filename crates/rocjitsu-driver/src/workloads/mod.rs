@@ -2,12 +2,11 @@
 //! [`Workload::ALL`].
 
 mod check;
-mod detector;
 mod random_gemms;
 mod smoke;
 
 pub use check::Workload;
-pub(crate) use check::{Check, Commands, Plan, word};
+pub(crate) use check::{Check, Plan};
 
 impl Workload {
     /// The first is the default.

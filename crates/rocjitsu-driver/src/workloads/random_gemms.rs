@@ -8,18 +8,17 @@ use eval_model::limits::CONFIG_FILE_BYTES;
 use gemm_sampler::{Problem, Profile, case_id};
 use serde_json::{Value, json};
 
-use super::check::{Check, Commands, Plan, Workload, word};
-use super::detector::{no_diagnostic, no_dispatch, saw_dispatch};
+use super::check::{Check, Plan, Workload};
+use crate::converter::{self, needs};
+use crate::detector::{no_diagnostic, no_dispatch, saw_dispatch};
 use crate::evidence::Evidence;
+use crate::launch::Commands;
 use crate::outcome::Finding;
 use crate::row::Row;
-use crate::tools::{Need, Tools};
+use crate::tools::Tools;
 use crate::{Error, Options, Replay, Result};
 
 pub(super) const WORKLOAD: Workload = Workload { name: "random-gemms", plan, needs };
-
-const CONVERTER: &str = "hipblaslt_gentest.py";
-const TEMPLATE: &str = "hipblaslt_template.yaml";
 
 fn plan(options: &Options) -> Result<Plan> {
     if let Some(number) = options.case.filter(|&number| number > options.count) {
@@ -67,17 +66,6 @@ fn profile(options: &Options) -> Result<Profile, String> {
         ));
     }
     Ok(profile)
-}
-
-fn needs(tools: &Tools) -> Vec<Need> {
-    let files = [CONVERTER, TEMPLATE, "hipblaslt_common.yaml"];
-    let mut needs = Vec::from(files.map(|name| Need::File(tools.bin().join(name))));
-    let converter = std::fs::read_to_string(tools.bin().join(CONVERTER)).unwrap_or_default();
-    if converter.contains("import yaml") || converter.contains("from yaml ") {
-        let remedy = format!("install PyYAML, which {CONVERTER} needs");
-        needs.push(Need::PythonModule { name: "yaml", remedy });
-    }
-    needs
 }
 
 struct Gemm {
@@ -187,25 +175,14 @@ impl Check for Gemm {
     }
 
     fn inputs(&self) -> Vec<(&'static str, String)> {
-        // The converter appends this to a template that ends in `Tests:`.
-        let lines: Vec<_> =
-            self.input_fields().iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
         vec![
-            ("input.yaml", format!("- {}", lines.join("  "))),
+            ("input.yaml", converter::record(&self.input_fields())),
             ("problem.json", format!("{:#}\n", json!(self.problem))),
         ]
     }
 
     fn commands(&self, tools: &Tools, folder: &Path) -> Commands {
-        let [converter, template] = [CONVERTER, TEMPLATE].map(|name| word(tools.bin().join(name)));
-        let [input, data] = ["input.yaml", "input.data"].map(|name| word(folder.join(name)));
-        let conversion = ["python3", &converter, "--template", &template, "-o", &data, &input];
-        Commands {
-            conversion: Some(conversion.map(str::to_owned).to_vec()),
-            emulated: vec![word(&tools.client), "--data".into(), data],
-            file_sinks: true,
-            ..Commands::default()
-        }
+        converter::commands(tools, folder)
     }
 
     fn judge(&self, output: &Evidence, race_log: &Evidence) -> Result<(), Finding> {

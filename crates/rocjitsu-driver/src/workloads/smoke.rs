@@ -4,9 +4,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::check::{Check, Commands, Plan, Workload, word};
-use super::detector::{no_diagnostic, no_dispatch, saw_dispatch};
+use super::check::{Check, Plan, Workload};
+use crate::detector::{no_diagnostic, no_dispatch, saw_dispatch};
 use crate::evidence::Evidence;
+use crate::launch::{Commands, word};
 use crate::outcome::Finding;
 use crate::row::{Row, UNUSABLE};
 use crate::tools::{Environment, Need, Tools, prepended};

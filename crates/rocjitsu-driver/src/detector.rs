@@ -4,7 +4,7 @@ use crate::evidence::Evidence;
 use crate::outcome::Finding;
 
 /// Proof that the detector was on while `kernel` ran.
-pub(super) fn saw_dispatch(kernel: &str, log: &Evidence) -> Result<(), Finding> {
+pub(crate) fn saw_dispatch(kernel: &str, log: &Evidence) -> Result<(), Finding> {
     if log.dispatched.contains(kernel) && !matches!(kernel, "" | "?") {
         return Ok(());
     }
@@ -14,12 +14,12 @@ pub(super) fn saw_dispatch(kernel: &str, log: &Evidence) -> Result<(), Finding> 
     }))
 }
 
-pub(super) fn no_dispatch(detail: String) -> Finding {
+pub(crate) fn no_dispatch(detail: String) -> Finding {
     Finding::failed("missing GEMM dispatch in race-detector output").because(detail)
 }
 
 /// A warning tells of a hazard, or of something that was not emulated.
-pub(super) fn no_diagnostic(output: &Evidence) -> Result<(), Finding> {
+pub(crate) fn no_diagnostic(output: &Evidence) -> Result<(), Finding> {
     let Some(warning) = output.warnings.first() else { return Ok(()) };
     Err(Finding::failed("rocjitsu diagnostic; inspect bench.log").because(warning.clone()))
 }

@@ -1,29 +1,33 @@
 //! `owlet rocjitsu`.
 
-use std::fs::OpenOptions;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+mod progress;
+mod sweep;
+
+use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::PossibleValuesParser;
 use clap::value_parser;
-use eval_model::forms::PROGRESS_FILE;
 use eval_model::shell;
 use gemm_sampler::Seed;
 use process::Interrupt;
 use rocjitsu_driver::{Ended, Options, Outcome, Replay, Search, Workload};
 
+use self::progress::Progress;
+use self::sweep::SweepArgs;
 use crate::exit::Exit;
 use crate::output::{self, Tone};
 use crate::surroundings;
 
 const EXAMPLES: &str = "\
 Exit status: 0 all passed; 1 a case failed or is unsupported; 2 a usage or setup error, or an interrupt.
+A sweep exits 1 while a failure is open, and 0 if it is merely partial.
 
 Examples:
   owlet rocjitsu --dry-run --count 5 --reports sample
   owlet rocjitsu --config gfx950_mi355x_kmd.json --workers 8 --continue-on-failure --reports tonight
-  owlet rocjitsu --config gfx950_mi355x_kmd.json --seed 0 --case 72 --reports replay";
+  owlet rocjitsu --config gfx950_mi355x_kmd.json --seed 0 --case 72 --reports replay
+  owlet rocjitsu --workload sweep --library-dir lib/hipblaslt/library --dry-run --reports plan";
 
 /// Check GEMMs for races under the rocjitsu emulator
 #[derive(clap::Args)]
@@ -34,7 +38,7 @@ pub(crate) struct Args {
     reports: PathBuf,
     /// What to run
     #[arg(long, default_value = Workload::ALL[0].name, value_parser = workload())]
-    workload: &'static Workload,
+    workload: String,
     /// The emulator's configuration for the target; needed unless it is a dry run
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -44,7 +48,7 @@ pub(crate) struct Args {
     /// The client [default: hipblaslt-bench on PATH]
     #[arg(long, value_name = "PROGRAM")]
     client: Option<PathBuf>,
-    /// The library's kernels, as HIPBLASLT_TENSILE_LIBPATH
+    /// The library's kernels, as HIPBLASLT_TENSILE_LIBPATH; a sweep needs it
     #[arg(long, value_name = "DIR")]
     library_dir: Option<PathBuf>,
     /// A ROCm installation whose programs and libraries come first
@@ -62,7 +66,8 @@ pub(crate) struct Args {
     /// How many cases run at once
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..))]
     workers: u16,
-    /// The deadline of each command [default: 180, and 420 for smoke's generated kernel]
+    /// The deadline of each command [default: 180; 420 for smoke's generated kernel; 900 for each
+    /// problem of a sweep]
     #[arg(long, value_name = "SECONDS", value_parser = timeout)]
     timeout: Option<Duration>,
     /// How many GEMMs to sample
@@ -82,6 +87,8 @@ pub(crate) struct Args {
     continue_on_failure: bool,
     #[command(flatten)]
     entry: EntryArgs,
+    #[command(flatten)]
+    sweep: SweepArgs,
 }
 
 /// What only a `rocjitsu` entry of a matrix passes.
@@ -103,11 +110,23 @@ struct EntryArgs {
     replay_in: Option<String>,
 }
 
-pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let (workload, options) = (args.workload, args.into_options());
+pub(crate) async fn run(mut args: Args) -> anyhow::Result<Exit> {
+    let (workload, of_sweep) = (Workload::named(&args.workload), std::mem::take(&mut args.sweep));
+    let options = args.into_options();
     let interrupt = Interrupt::listen()?;
-    let progress = options.cells.as_ref().map(|cells| cells.with_file_name(PROGRESS_FILE));
-    let announce = |case: Ended<'_>| announce(case, progress.as_deref());
+    let Some(workload) = workload else {
+        anyhow::ensure!(
+            options.case.is_none() && options.profile.is_none(),
+            "a sweep samples nothing, so it takes no --case and no --profile; choose with --solution"
+        );
+        return sweep::run(of_sweep, &options, &interrupt).await;
+    };
+    anyhow::ensure!(
+        of_sweep == SweepArgs::default(),
+        "--budget-minutes, --memory, --shard, --known and --solution need --workload sweep"
+    );
+    let progress = Progress::of(&options);
+    let announce = |case: Ended<'_>| announce(case, &progress);
     let summary = rocjitsu_driver::run(workload, &options, &interrupt, announce).await?;
     say!("{}; see {}", summary.counts(), options.reports.join("summary.md").display());
     anyhow::ensure!(
@@ -117,8 +136,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     Ok(if summary.is_bad() { Exit::Failed } else { Exit::Success })
 }
 
-/// `progress` is the file from which a suite's run shows the line too.
-fn announce(Ended { id, result, replay, done: (done, all) }: Ended<'_>, progress: Option<&Path>) {
+fn announce(Ended { id, result, replay, done: (done, all) }: Ended<'_>, progress: &Progress) {
     let (outcome, times) = (result.outcome, result.times());
     let why = replay.and(result.explanation()).map(|why| format!(": {why}")).unwrap_or_default();
     let case = format!("{id} [{done}/{all}] ({times}){why}");
@@ -131,12 +149,7 @@ fn announce(Ended { id, result, replay, done: (done, all) }: Ended<'_>, progress
             format_args!("{case}\n  replay: {replay}"),
         ),
     }
-    // The job's log has the line too, so losing it here is no error.
-    if let Some(Ok(mut file)) =
-        progress.map(|path| OpenOptions::new().append(true).create(true).open(path))
-    {
-        let _ = file.write_all(format!("{outcome} {case}\n").as_bytes());
-    }
+    progress.add(&format!("{outcome} {case}"));
 }
 
 impl Args {
@@ -180,9 +193,9 @@ impl EntryArgs {
     }
 }
 
-fn workload() -> impl TypedValueParser<Value = &'static Workload> {
-    let names = PossibleValuesParser::new(Workload::ALL.iter().map(|workload| workload.name));
-    names.try_map(|name| Workload::named(&name).ok_or("there is no such workload"))
+fn workload() -> PossibleValuesParser {
+    let sampled = Workload::ALL.iter().map(|workload| workload.name);
+    PossibleValuesParser::new(sampled.chain([rocjitsu_driver::sweep::NAME]))
 }
 
 fn timeout(text: &str) -> Result<Duration, &'static str> {

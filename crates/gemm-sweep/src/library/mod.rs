@@ -1,0 +1,10 @@
+//! A build's compiled libraries, for one target.
+
+mod damage;
+mod file;
+mod folder;
+mod shard;
+mod whole;
+
+pub use damage::Damage;
+pub use whole::{Library, skim};
