@@ -2,7 +2,7 @@
 version: 1
 default_suite: races-gfx950
 suites:
-  # Nightly. A further target is a copy of this suite, a sampling profile, and a line in races-nightly.yml.
+  # Nightly. A further target is a copy of this suite and the next, a sampling profile, and a line in races-nightly.yml.
   races-gfx950:
     area: Race checks
     about: |
@@ -33,6 +33,18 @@ suites:
       - name: build rocjitsu
         command: [sh, config/examples/races/setup.sh, build]
         timeout_sec: 3600
+
+  # Nightly too, and a suite of its own so that it gets a machine of its own.
+  sweep-gfx950:
+    area: Race checks
+    about: |
+      Every solution of the build is forced by its index and run on the emulated GPU, including those that the
+      library's heuristic never picks. A night that does not reach them all is partial.
+    advisory: true
+    every_hours: 24
+    matrix: config/examples/races/sweep.yaml
+    vars: *vars
+    setup: *setup
 
   # For pull requests. These runs are reported, and never published.
   smoke-gfx950: &smoke

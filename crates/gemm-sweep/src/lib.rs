@@ -14,7 +14,7 @@ mod sizes;
 mod solution;
 
 pub use hardware::Device;
-pub use library::{Damage, Library, skim};
+pub use library::{Damage, Library};
 pub use night::{
     BATCH, Conclusion, Fault, Known, Night, OpenGroup, Problem, Settings, ShardTally, Verdict,
 };

@@ -5,7 +5,7 @@ on:
   workflow_call:
     inputs:
       workload:
-        description: smoke or random-gemms
+        description: smoke, random-gemms or sweep
         type: string
         required: true
       target:
@@ -47,7 +47,7 @@ jobs:
       contents: read
     env:
       CONFIG: config/examples/races/owlet.yaml
-      SUITE: ${{ inputs.workload == 'smoke' && 'smoke' || 'races' }}-${{ inputs.target }}
+      SUITE: ${{ inputs.workload == 'random-gemms' && 'races' || inputs.workload }}-${{ inputs.target }}
       UPSTREAM_RUN_ID: ${{ inputs.run-id || github.run_id }}
       UPSTREAM_HEAD_SHA: ${{ inputs.head-sha }}
     steps:
@@ -70,7 +70,7 @@ jobs:
       - name: Run the suite
         if: inputs.count == ''
         env:
-          # It only reads the history, for the failures that the search runs again.
+          # It only reads the history, for what the search and the sweep remember.
           GITHUB_TOKEN: ${{ github.token }}
         run: owlet nightly --config "$CONFIG" --suite "$SUITE" --no-publish --remote origin --out-dir owlet-out
       - name: Run a chosen sample

@@ -42,12 +42,14 @@ jobs:
       fail-fast: false
       matrix: &targets
         target: [gfx950]
+        # A trial by hand only samples.
+        workload: ${{ fromJSON(github.event_name == 'workflow_run' && '["random-gemms", "sweep"]' || '["random-gemms"]') }}
     uses: ./.github/workflows/race-check.yml
     permissions:
       actions: read
       contents: read
     with:
-      workload: random-gemms
+      workload: ${{ matrix.workload }}
       target: ${{ matrix.target }}
       run-id: ${{ format('{0}', github.event.workflow_run.id || inputs.run-id) }}
       head-sha: ${{ github.event.workflow_run.head_sha || '' }}
@@ -70,7 +72,7 @@ jobs:
       issues: write
     env:
       CONFIG: config/examples/races/owlet.yaml
-      SUITE: races-${{ matrix.target }}
+      SUITE: ${{ matrix.workload == 'sweep' && 'sweep' || 'races' }}-${{ matrix.target }}
     steps:
       - uses: actions/checkout@v6
       - uses: ./.github/actions/owlet

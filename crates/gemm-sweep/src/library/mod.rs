@@ -7,4 +7,4 @@ mod shard;
 mod whole;
 
 pub use damage::Damage;
-pub use whole::{Library, skim};
+pub use whole::Library;

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use eval_model::numbers::count;
 use eval_model::words::clip;
-use serde::de::IgnoredAny;
 use sha2::{Digest, Sha256};
 use workloads::sweep::{Key, Part};
 
@@ -181,14 +180,4 @@ impl<'a> Reading<'a> {
         }
         Ok(())
     }
-}
-
-/// Merely decodes a target's shards and keeps nothing, which is the least that any reader must do.
-pub fn skim(folder: &Path, target: &str) -> Result<(), Damage> {
-    let (folder, mut bytes) = (Folder::find(folder, target)?, Vec::new());
-    for path in folder.shards().map(|name| &folder.libraries[name]) {
-        file::read(path, &mut bytes)?;
-        file::decode::<IgnoredAny>(&bytes).map_err(|fault| Damage::of(path, fault))?;
-    }
-    Ok(())
 }

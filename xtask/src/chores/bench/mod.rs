@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: each stage as a whole process, at a usual size and at ten times that.
 
 mod inputs;
+mod sweep;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -174,6 +175,9 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         if !stages.is_empty() {
             bench.load(load, &stages).await?.iter().flatten().for_each(output::line);
         }
+    }
+    if sweep::STAGE.contains(&args.stage) {
+        sweep::run(&bench.owlet, bench.runs, &bench.interrupt).await?;
     }
     Ok(Exit::Success)
 }
