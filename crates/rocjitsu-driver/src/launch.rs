@@ -14,6 +14,7 @@ use crate::{Error, Result};
 
 /// What `timeout` exits with.
 const TIMED_OUT: i32 = 124;
+const SIGNAL_DELAY: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub(crate) struct Commands {
@@ -67,13 +68,13 @@ impl Launch<'_> {
         let (mut output, mut race_log) = (Evidence::default(), Evidence::default());
         if let Some(conversion) = &commands.conversion {
             let command = self.command(conversion, commands, "conversion.log", self.timeout);
-            let ran = command.run(self.interrupt).await;
+            let ran = self.unless_stopped(command.run(self.interrupt).await).await;
             spent.conversion = note(&ran, &mut result);
             verdict = self.converted(&ran);
         }
         if verdict.is_ok() {
             let command = self.command(&bench, commands, "bench.log", self.timeout * self.problems);
-            let ran = self.watch(&command, &mut output).await;
+            let ran = self.unless_stopped(self.watch(&command, &mut output).await).await;
             spent.bench = note(&ran, &mut result);
             race_log = self.read_file_sinks().await?;
             verdict = self.verdict(&ran.ending, &output, &race_log);
@@ -88,6 +89,19 @@ impl Launch<'_> {
         }
         result.seconds = Some(Seconds { total: seconds(start.elapsed()), ..spent });
         Ok(Launched { result, verdict, ending, output, race_log })
+    }
+
+    /// Whoever stops a job signals our children too, and may reach them first. That is no crash.
+    async fn unless_stopped(&self, mut ran: Finished) -> Finished {
+        // HUP, INT and TERM, and how a shell reports them.
+        if matches!(ran.ending, Ending::Signalled(1 | 2 | 15) | Ending::Exited(129 | 130 | 143)) {
+            let _ = tokio::time::timeout(SIGNAL_DELAY, self.interrupt.raised()).await;
+        }
+        let has_died = matches!(ran.ending, Ending::Signalled(_) | Ending::Exited(1..));
+        if has_died && self.interrupt.is_raised() {
+            ran.ending = Ending::Interrupted;
+        }
+        ran
     }
 
     /// A batch that hangs is stopped after one problem's time without progress, and not after the

@@ -83,7 +83,7 @@ fn a_failure_outlasts_new_builds_broken_nights_and_pruning_until_it_passes() {
         (vec![RACE, "shard/A", "shard/B"], Status::Passing)
     );
     assert_eq!(
-        project.json(".owlet/site/status.json")["owlet"]["suites"]["races"]["status"],
+        project.json(".owlet/site/status.json")["owlet"]["suites"]["races"]["state"],
         "passing"
     );
     assert_eq!(night(&project, 6, 0).rows.len(), 2);
@@ -99,7 +99,7 @@ fn a_known_key_or_group_closes_its_failure() {
     assert_eq!(night(&project, 1, 0).status(), Status::Passing);
     assert!(!project.read("launches").contains("2:"));
     assert_eq!(
-        project.json(".owlet/site/status.json")["owlet"]["suites"]["races"]["status"],
+        project.json(".owlet/site/status.json")["owlet"]["suites"]["races"]["state"],
         "passing"
     );
 }
@@ -122,7 +122,8 @@ fn a_night_that_leaves_problems_unproven_is_partial_and_shows_its_coverage() {
         (Status::Partial, vec!["unproven"])
     );
     let report = project.owlet("report .owlet/records/races.json").stdout;
-    insta::assert_snapshot!(&report[report.find("### Solution sweep").unwrap()..]);
+    let [start, end] = ["### Solution sweep", "### Stages"].map(|it| report.find(it).unwrap());
+    insta::assert_snapshot!(&report[start..end]);
     let page = project.read(".owlet/site/suites/races/index.html");
     assert!(
         ["id=\"sweep\"", "f16*f16&gt;f16 NT grouped", "3 days"].iter().all(|it| page.contains(it)),

@@ -13,7 +13,7 @@ impl Night {
     pub(super) fn coverage(&self, entries: &BTreeMap<Key, Entry>) -> Coverage {
         let mut coverage = Coverage {
             target: self.settings.device.target.clone(),
-            build: format!("{:012x}", self.settings.build),
+            build: self.settings.build.map(|it| format!("{it:012x}")).unwrap_or_default(),
             at: self.settings.now,
             parts: vec![self.settings.part],
             ran: self.outcomes.iter().flatten().flatten().count(),
@@ -79,7 +79,7 @@ impl Night {
         for shape in Shape::ALL.into_iter().filter(|&shape| solution.size(shape).is_some()) {
             let slot = shape as usize;
             // A key's check waits for all of its solutions, and this one may have run already.
-            let (at, build) = (self.settings.now, self.settings.build);
+            let (at, build) = (self.settings.now, self.settings.build.unwrap_or(0));
             let own = self.outcomes[place][slot].map(|outcome| Check {
                 at,
                 build,

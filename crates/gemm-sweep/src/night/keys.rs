@@ -75,7 +75,7 @@ impl Night {
             true => had_turn && outcome.is_some() && !lap.has_ended_twice,
             false => had_turn || outcome.is_some(),
         };
-        let (at, build) = (self.settings.now, self.settings.build);
+        let (at, build) = (self.settings.now, self.settings.build.unwrap_or(0));
         let fresh = outcome.map(|outcome| Check { at, build, outcome, in_lap });
         fresh.or(earlier.map(|check| Check { in_lap, ..check }))
     }

@@ -18,7 +18,8 @@ pub struct Settings {
     /// Failures that a record shows, by key with their groups. The memory may lack them.
     pub recalled: BTreeMap<Key, String>,
     pub now: i64,
-    pub build: u64,
+    /// A mere plan needs none.
+    pub build: Option<u64>,
 }
 
 /// Failures that are tracked elsewhere.

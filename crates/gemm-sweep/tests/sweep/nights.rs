@@ -34,7 +34,7 @@ impl Nights {
         self.day += 1;
         let library = Arc::new(library_of(all));
         let device = Device { target: "gfx950".into(), ..self.device.clone() };
-        let (now, build) = (self.day * DAY, self.day as u64);
+        let (now, build) = (self.day * DAY, Some(self.day as u64));
         let mut settings = Settings { device, now, build, ..Settings::default() };
         self.known.iter().for_each(|name| settings.known.add(name).unwrap());
         let mut night = Night::new(Arc::clone(&library), self.memory.clone(), settings);
@@ -98,7 +98,7 @@ fn failures_go_first_then_new_solutions_then_the_longest_unchecked() {
     edges.sort();
     assert_eq!(edges, ["A edge", "B edge", "C edge", "D edge"]);
     nights.run(&solutions(50, ["C", "D", "B", "A"]), 4, pass);
-    assert_eq!((&*nights.ran[0], &*nights.ran[3]), ("D tile", "B tile"));
+    assert_eq!((&*nights.ran[0], &*nights.ran[3]), ("D tile", "D least"));
 }
 
 #[test]

@@ -74,7 +74,7 @@ pub(super) fn night(
         known,
         recalled: sweep.recalled.as_deref().map(recalled).transpose()?.unwrap_or_default(),
         now: sweep.now.as_second(),
-        build: is_needed.then(|| library.build()).transpose().map_err(setup)?.unwrap_or(0),
+        build: is_needed.then(|| library.build()).transpose().map_err(setup)?,
     };
     Ok(Night::new(Arc::clone(library), memory, settings))
 }

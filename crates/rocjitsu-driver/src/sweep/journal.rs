@@ -25,7 +25,7 @@ struct Planned<'a> {
     n: u32,
     #[serde(rename = "K")]
     k: u32,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "batch_number", skip_serializing_if = "Option::is_none")]
     batch: Option<usize>,
     #[serde(rename = "type")]
     kind: &'a str,

@@ -29,6 +29,8 @@ pub struct Report {
     pub failures: BTreeMap<String, Failure>,
     #[serde(flatten)]
     pub coverage: Coverage,
+    /// The lines of the plan.
+    pub problems: usize,
     launches: usize,
     elapsed_seconds: f64,
     /// Without its children's.
@@ -47,6 +49,7 @@ pub(super) struct Reports<'a> {
     pub(super) options: &'a Options,
     pub(super) sweep: &'a Sweep,
     pub(super) start: Instant,
+    pub(super) problems: usize,
     /// The first line of the cells.
     pub(super) machine: Value,
 }
@@ -96,6 +99,7 @@ impl Reports<'_> {
             partial: coverage.shortfall().filter(|_| self.sweep.size.is_none()),
             failures: failures.collect(),
             coverage,
+            problems: self.problems,
             launches,
             elapsed_seconds: seconds(self.start.elapsed()),
             driver_cpu_seconds: seconds(cpu),

@@ -65,8 +65,15 @@ async fn begin(
     let batches = inputs::batches(&night, sweep);
 
     let machine = machine_line(options, tools.as_ref().and_then(Tools::device_id).as_deref());
-    let reports =
-        Reports { folder: create_folder(&options.reports)?, options, sweep, start, machine };
+    let problems = batches.iter().map(Vec::len).sum();
+    let reports = Reports {
+        folder: create_folder(&options.reports)?,
+        options,
+        sweep,
+        start,
+        problems,
+        machine,
+    };
     journal::write_plan(&reports.folder, &library, &night, &batches)?;
     let Some(tools) = tools else {
         if sweep.solution.is_some() {
@@ -89,7 +96,7 @@ async fn begin(
     };
     let run = Run {
         results: Results::create(&reports.folder)?,
-        progress: Progress::new(batches.iter().map(Vec::len).sum()),
+        progress: Progress::new(problems),
         bench: Rc::new(bench),
         waiting: batches.into(),
         reports,

@@ -138,7 +138,7 @@ impl Coverage {
     /// What became of the keys since the build before, as one event.
     pub fn turnover(&self) -> Option<String> {
         let Self { remembered, new, vanished, .. } = *self;
-        if vanished > Self::MOST_KEYS && vanished * 4 >= remembered {
+        if vanished >= 4 && vanished * 4 >= remembered {
             let guess = match new * 2 >= vanished {
                 true => "The generator has probably renamed its solutions",
                 false => "The build may be incomplete",

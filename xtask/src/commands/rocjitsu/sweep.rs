@@ -73,10 +73,10 @@ pub(super) async fn run(
     Ok(if report.failures.is_empty() || options.dry_run { Exit::Success } else { Exit::Failed })
 }
 
-fn show(Report { coverage, failures, partial, .. }: &Report, options: &Options) {
+fn show(Report { coverage, failures, partial, problems, .. }: &Report, options: &Options) {
     coverage.notes.iter().chain(&coverage.turnover()).for_each(|note| tell!("{note}"));
     if options.dry_run {
-        let problems = count(coverage.planned.iter().sum(), "problem");
+        let problems = count(*problems, "problem");
         let plan = options.reports.join("plan.jsonl");
         return say!("Planned {problems} for {}; see {}", coverage.counts(), plan.display());
     }
