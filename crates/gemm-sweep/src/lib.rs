@@ -21,4 +21,4 @@ pub use night::{
 pub use problem_type::Kind;
 pub use shrink::Shrinker;
 pub use sizes::Bounds;
-pub use solution::Solution;
+pub use solution::{Name, Solution};

@@ -1,6 +1,7 @@
 //! The sizes that a solution accepts, and the three at which it is checked.
 
-use serde::Deserialize;
+use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use workloads::sweep::Size;
 
 use crate::predicate::Predicate;
@@ -63,36 +64,6 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    pub(crate) fn of(predicate: &Predicate<'_>) -> Self {
-        // Tensile's order: M, N, the batch, K.
-        let mut ranges = [Range { least: 1, most: u32::MAX, multiple: 1 }; 4];
-        predicate.each_conjunct(&mut |&Predicate { kind, index, numbers, .. }| {
-            let Some(value) = numbers[0] else { return };
-            let (dimension, demand, value) = match (kind, numbers[1]) {
-                ("LeadingFree0SizesGreaterOrEqual", _) => (0, Demand::AtLeast, value),
-                ("LeadingFree1SizesGreaterOrEqual", _) => (1, Demand::AtLeast, value),
-                ("Free0SizeMultiple", _) => (0, Demand::Multiple, value),
-                ("Free1SizeMultiple", _) => (1, Demand::Multiple, value),
-                ("BatchSizeMultiple", _) => (2, Demand::Multiple, value),
-                ("BatchSizeEqual", _) => (2, Demand::Equal, value),
-                ("BoundSizeMultiple", _) => (3, Demand::Multiple, value),
-                ("GlobalSplitUCheckMinK", Some(split @ 2..)) => {
-                    (3, Demand::AtLeast, value.saturating_mul(split))
-                }
-                ("SizeEqual", _) => (index, Demand::Equal, value),
-                ("SizeMultiple", _) => (index, Demand::Multiple, value),
-                ("SizeGreaterThan", _) => (index, Demand::AtLeast, value.saturating_add(1)),
-                ("SizeLessThan", _) => (index, Demand::AtMost, value.saturating_sub(1)),
-                _ => return,
-            };
-            if let Some(range) = ranges.get_mut(dimension as usize) {
-                range.demand(demand, value);
-            }
-        });
-        let [m, n, batch, k] = ranges;
-        Self { sides: [m, n, k], batch }
-    }
-
     /// The allowed size nearest to this one. None if the predicates contradict each other.
     pub fn fit(&self, wanted: [u64; 3]) -> Option<Size> {
         let [m, n, k] = std::array::from_fn(|side| self.sides[side].fit(wanted[side]));
@@ -106,6 +77,91 @@ impl Bounds {
 
     pub fn batch_count(&self) -> u32 {
         self.batch.fit(1).unwrap_or(1)
+    }
+}
+
+impl<'de> Deserialize<'de> for Bounds {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut ranges = [Range { least: 1, most: u32::MAX, multiple: 1 }; 4];
+        Demands(&mut ranges).deserialize(deserializer)?;
+        let [m, n, batch, k] = ranges;
+        Ok(Self { sides: [m, n, k], batch })
+    }
+}
+
+/// Applies a predicate, or a list of them, to M, N, the batch and K, which is Tensile's order.
+/// Predicates are half of a library's bytes and few bind a size, so the others are passed over.
+struct Demands<'a>(&'a mut [Range; 4]);
+
+impl Demands<'_> {
+    fn may_bind(kind: &[u8]) -> bool {
+        kind.is_empty() || kind.ends_with(b"MinK") || kind.windows(4).any(|word| word == b"Size")
+    }
+
+    fn apply(&mut self, kind: &[u8], index: i64, value: &Predicate<'_>) {
+        if kind == b"And" {
+            return value
+                .children
+                .iter()
+                .for_each(|it| self.apply(it.kind.as_bytes(), it.index, it));
+        }
+        let [Some(value), second] = value.numbers else { return };
+        let (dimension, demand, value) = match (kind, second) {
+            (b"LeadingFree0SizesGreaterOrEqual", _) => (0, Demand::AtLeast, value),
+            (b"LeadingFree1SizesGreaterOrEqual", _) => (1, Demand::AtLeast, value),
+            (b"Free0SizeMultiple", _) => (0, Demand::Multiple, value),
+            (b"Free1SizeMultiple", _) => (1, Demand::Multiple, value),
+            (b"BatchSizeMultiple", _) => (2, Demand::Multiple, value),
+            (b"BatchSizeEqual", _) => (2, Demand::Equal, value),
+            (b"BoundSizeMultiple", _) => (3, Demand::Multiple, value),
+            (b"GlobalSplitUCheckMinK", Some(split @ 2..)) => {
+                (3, Demand::AtLeast, value.saturating_mul(split))
+            }
+            (b"SizeEqual", _) => (index, Demand::Equal, value),
+            (b"SizeMultiple", _) => (index, Demand::Multiple, value),
+            (b"SizeGreaterThan", _) => (index, Demand::AtLeast, value.saturating_add(1)),
+            (b"SizeLessThan", _) => (index, Demand::AtMost, value.saturating_sub(1)),
+            _ => return,
+        };
+        if let Some(range) = self.0.get_mut(dimension as usize) {
+            range.demand(demand, value);
+        }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Demands<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Demands<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a predicate")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        while items.next_element_seed(Demands(self.0))?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<(), A::Error> {
+        let (mut kind, mut index, mut value): (&[u8], _, _) = (b"", 0, None);
+        while let Some(name) = fields.next_key::<&[u8]>()? {
+            match name {
+                b"type" => kind = fields.next_value()?,
+                b"index" => index = fields.next_value()?,
+                b"value" if kind == b"And" => fields.next_value_seed(Demands(self.0))?,
+                b"value" if Self::may_bind(kind) => value = Some(fields.next_value()?),
+                _ => drop(fields.next_value::<IgnoredAny>()?),
+            }
+        }
+        value.inspect(|value| self.apply(kind, index, value));
+        Ok(())
     }
 }
 

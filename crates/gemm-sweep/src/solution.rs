@@ -15,15 +15,26 @@ use crate::sizes::{Bounds, Tiling};
 /// Real names have up to 600 bytes.
 const LONGEST_NAME: usize = 4000;
 
+/// Enough of a name to know it again. The names themselves would be most of a sweep's memory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Name {
+    checksum: u32,
+    length: u32,
+}
+
+impl Name {
+    pub fn of(name: &str) -> Self {
+        Self { checksum: crc32fast::hash(name.as_bytes()), length: name.len() as u32 }
+    }
+}
+
 #[derive(Debug)]
 pub struct Solution {
     /// It holds for this build only.
     pub index: u32,
     pub key: Key,
-    pub name: Box<str>,
-    pub kernel: Box<str>,
-    /// Quicker to compare than names, which differ only far in. Chance can only make it say "same".
-    pub(crate) kernel_digest: u32,
+    pub name: Name,
+    pub kernel: Name,
     /// Its place in [`Library::shards`](crate::Library::shards).
     pub shard: usize,
     pub kind: Arc<Kind>,
@@ -51,7 +62,7 @@ impl Solution {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Stored<'a> {
     index: u32,
-    name: &'a str,
+    pub(crate) name: &'a str,
     kernel_name: &'a str,
     #[serde(borrow)]
     problem_type: ProblemType<'a>,
@@ -59,8 +70,7 @@ pub(crate) struct Stored<'a> {
     size_mapping: Tiling<'a>,
     #[serde(borrow)]
     hardware_predicate: Predicate<'a>,
-    #[serde(borrow)]
-    problem_predicate: Predicate<'a>,
+    problem_predicate: Bounds,
 }
 
 /// Makes the solutions of one shard, which share their few kinds and devices.
@@ -85,13 +95,12 @@ impl<'a> Maker<'a> {
         reduce(name, &mut self.reduced);
         let key = Key::from_digest(&digest.clone().chain_update(&self.reduced).finalize().into());
         let kind = self.kinds.entry(stored.problem_type).or_insert_with_key(|it| it.kind().into());
-        let bounds = Bounds::of(&stored.problem_predicate);
+        let bounds = stored.problem_predicate;
         Ok(Solution {
             index,
             key,
-            name: name.into(),
-            kernel: kernel_name.into(),
-            kernel_digest: crc32fast::hash(kernel_name.as_bytes()),
+            name: Name::of(name),
+            kernel: Name::of(kernel_name),
             shard: 0,
             kind: Arc::clone(kind),
             bounds,

@@ -11,13 +11,16 @@ use workloads::sweep::{Memory, UPDATE_EXTENSION, Update, memory_file};
 
 use crate::{Result, objects};
 
+/// Each with its path on the branch.
+type Files = Vec<(String, Oid)>;
+
 /// The files to store, and why any update could not be applied. Such an update stays a kept file.
 pub(crate) fn with_updates_applied(
     repository: &Repository,
     tree: &Tree,
     suite: &str,
-    files: Vec<(String, Oid)>,
-) -> Result<(Vec<(String, Oid)>, Vec<String>)> {
+    files: Files,
+) -> Result<(Files, Vec<String>)> {
     let (mut stored, mut faults, mut memories) = (Vec::new(), Vec::new(), BTreeMap::new());
     for (path, blob) in files {
         if Path::new(&path).extension().is_some_and(|extension| extension == UPDATE_EXTENSION) {

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
+use crate::files::{write_json, write_text};
 use crate::launch::{Launch, Launched};
 use crate::outcome::CaseResult;
-use crate::reports::{write_json, write_text};
 use crate::workloads::Check;
 use crate::{Error, Result};
 

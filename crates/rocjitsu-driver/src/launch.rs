@@ -7,8 +7,8 @@ use process::{Command, Ending, Finished, Interrupt};
 use tokio::sync::Notify;
 
 use crate::evidence::Evidence;
+use crate::files::{write_json, write_text};
 use crate::outcome::{CaseResult, Finding, Outcome, Seconds, seconds};
-use crate::reports::{write_json, write_text};
 use crate::tools::{Environment, Tools};
 use crate::{Error, Result};
 

@@ -12,6 +12,7 @@ mod converter;
 mod detector;
 mod error;
 mod evidence;
+mod files;
 mod launch;
 mod options;
 mod outcome;

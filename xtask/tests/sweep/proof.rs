@@ -87,6 +87,7 @@ fn races_are_isolated_shrunk_grouped_and_replayed() {
     let shrunk: BTreeMap<_, _> =
         failed.map(|it| (it["solution_index"].to_string(), it["shrunk"].clone())).collect();
     assert_eq!(json!(shrunk), json!({"1": "9x3x17", "2": "20x1x40", "4": "33x17x2"}));
+    assert!(project.read("out/results.jsonl").contains(r#""name":"Cijk_B_MT32x16x8_SK0_WGM8""#));
     let own = |text: String| text.replace(support::OWLET, "owlet");
     insta::assert_snapshot!(own(project.read("out/summary.md")));
 

@@ -111,7 +111,8 @@ fn a_night_that_leaves_problems_unproven_is_partial_and_shows_its_coverage() {
     grouped.iter_mut().for_each(|it| it["problemType"]["groupedGemm"] = true.into());
     build(&project, &[("A", solutions(0, &["A", "B"])), ("B", grouped.clone())]);
     configure(&project, "budget_minutes: 0.000001");
-    night(&project, 0, 0);
+    let told = "sweep: 4 solutions: 2 proven in this build, 2 never run";
+    project.owlet_on(0, NIGHTLY).exits(0).says(told);
     build(
         &project,
         &[("A", solutions(0, &["A", "B"])), ("B", grouped), ("C", solutions(4, &["E"]))],

@@ -1,5 +1,6 @@
 //! A build's compiled libraries, for one target.
 
+mod content;
 mod damage;
 mod file;
 mod folder;

@@ -7,17 +7,17 @@ use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visito
 use serde::{Deserialize, Deserializer};
 
 use super::file::{decode, decode_with};
-use crate::solution::{Maker, Solution};
+use crate::solution::{Maker, Solution, Stored};
 
 /// Of a target. The largest that is known has 85,000.
 pub(super) const MOST_SOLUTIONS: usize = 1_000_000;
 const MOST_SHARDS: usize = 100_000;
 const NEWEST_FORMAT: u64 = 2;
 
-/// A shard's solutions, each handed to `take` as it is read, so that no tree is ever built.
+/// A shard's solutions, each handed to `take` with its name as it is read, so that no tree is ever built.
 pub(super) fn solutions(
     bytes: &[u8],
-    take: &mut dyn FnMut(Solution) -> Result<(), String>,
+    take: &mut dyn FnMut(Solution, &str) -> Result<(), String>,
 ) -> Result<(), String> {
     let mut maker = Maker::default();
     let indexed = decode_with(Shard { maker: &mut maker, take }, bytes)?;
@@ -34,19 +34,21 @@ pub(super) fn solutions(
         let slice =
             indexed.blob.get(offset as usize..).and_then(|rest| rest.get(..length as usize));
         let slice = slice.ok_or_else(|| format!("places solution {index} beyond its end"))?;
-        let stored = decode(slice).map_err(|fault| format!("{fault}, at solution {index}"))?;
+        let stored: Stored<'_> =
+            decode(slice).map_err(|fault| format!("{fault}, at solution {index}"))?;
+        let name = stored.name;
         let solution = maker.make(stored).map_err(|fault| format!("is damaged: {fault}"))?;
         if solution.index != index {
             return Err(format!("lists solution {index}, but holds {} there", solution.index));
         }
-        take(solution).map_err(|fault| format!("is damaged: {fault}"))?;
+        take(solution, name).map_err(|fault| format!("is damaged: {fault}"))?;
     }
     Ok(())
 }
 
 struct Shard<'s, 'a> {
     maker: &'s mut Maker<'a>,
-    take: &'s mut dyn FnMut(Solution) -> Result<(), String>,
+    take: &'s mut dyn FnMut(Solution, &str) -> Result<(), String>,
 }
 
 /// What format 2 has in place of `solutions`.
@@ -79,8 +81,10 @@ impl<'a> Visitor<'a> for Shard<'_, 'a> {
             match name {
                 "format_version" => indexed.version = fields.next_value()?,
                 _ if indexed.version > NEWEST_FORMAT => drop(fields.next_value::<IgnoredAny>()?),
-                "solutions" => fields
-                    .next_value_seed(Each::new(|stored| (self.take)(self.maker.make(stored)?)))?,
+                "solutions" => fields.next_value_seed(Each::new(|stored: Stored<'a>| {
+                    let name = stored.name;
+                    (self.take)(self.maker.make(stored)?, name)
+                }))?,
                 "solutions_index" => fields.next_value_seed(Each::new(|number| {
                     indexed.places.push(number);
                     within(indexed.places.len() / 3, MOST_SOLUTIONS, "solutions")
@@ -190,7 +194,7 @@ impl<'a> Visitor<'a> for Tree<'_, 'a> {
 
 /// Each shard's first index, by its name.
 pub(super) fn mapping(bytes: &[u8]) -> Result<BTreeMap<&str, u32>, String> {
-    // An entry takes about a hundred bytes, and its node in a map far more than the least would.
+    // A real entry has about a hundred bytes.
     within(bytes.len() / 200, MOST_SHARDS, "shards")
         .map_err(|fault| format!("is damaged: {fault}"))?;
     let by_index: BTreeMap<u32, &str> = decode(bytes)?;

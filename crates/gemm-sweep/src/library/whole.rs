@@ -9,6 +9,7 @@ use eval_model::words::clip;
 use sha2::{Digest, Sha256};
 use workloads::sweep::{Key, Part};
 
+use super::content::{self, Content};
 use super::damage::Damage;
 use super::folder::Folder;
 use super::{file, shard};
@@ -24,6 +25,8 @@ pub struct Library {
     pub solutions: Vec<Solution>,
     /// What a reader should know, though it is no damage.
     pub notes: Vec<String>,
+    /// By shard.
+    paths: Vec<PathBuf>,
     /// Of the library files.
     digest: Sha256,
     code: BTreeSet<PathBuf>,
@@ -33,30 +36,58 @@ impl Library {
     /// Every file is checked, whichever part is kept.
     pub fn read(folder: &Path, target: &str, part: Part) -> Result<Self, Damage> {
         let folder = Folder::find(folder, target)?;
-        let mut reading = Reading::new(&folder, part);
-        let named = reading.named_shards()?;
+        let named = named_shards(&folder)?;
         let present = folder.shards().map(str::to_owned);
-        let names: BTreeSet<_> = named.iter().flatten().cloned().chain(present).collect();
-        for name in &names {
-            reading.add(name, &folder.libraries[name])?;
+        let shards: BTreeSet<_> = named.iter().flatten().cloned().chain(present).collect();
+        // A build that loads nothing lazily has its solutions in the master.
+        let master = named.as_ref().map(|_| folder.master_name());
+        let names: Vec<_> = shards.iter().chain(&master).collect();
+        let paths: Vec<_> = names.iter().map(|name| folder.libraries[*name].as_path()).collect();
+        let contents = content::of_all(&paths, part)?;
+
+        check_indices(&folder, &paths, &contents, shards.len())?;
+        if named.is_some() {
+            check_mapping(&folder, &names, &contents)?;
         }
-        reading.check_mapping(named.is_some())?;
-        let mut library = reading.library;
-        match named {
-            None => library.notes.push(format!(
-                "There is no {}.dat, so the {} here are swept as they are, and a missing one would go unnoticed.",
+        let note = match &named {
+            Some(named) => {
+                shards.difference(named).next().map(|it| format!("The master does not name {it}."))
+            }
+            None => Some(format!(
+                "There is no {}.dat, so the files here ({}) are swept as they are, and a missing one would go unnoticed.",
                 folder.master_name(),
-                count(names.len(), "shard"),
+                count(shards.len(), "shard"),
             )),
-            Some(named) => library.notes.extend(
-                names.difference(&named).next().map(|name| format!("The master does not name {name}.")),
-            ),
+        };
+        let mut digest = Sha256::new();
+        let mut solutions = Vec::with_capacity(contents.iter().map(|it| it.solutions.len()).sum());
+        for content in contents {
+            digest.update(content.checksum.to_le_bytes());
+            solutions.extend(content.solutions);
         }
-        if reading.owners.is_empty() {
-            return Err(Damage::of(&folder.path, format!("has no solutions for {target}")));
-        }
-        library.solutions.sort_unstable_by_key(|solution| (solution.key, solution.index));
-        Ok(library)
+        solutions.sort_unstable_by_key(|solution| (solution.key, solution.index));
+        Ok(Self {
+            shards: names.iter().map(|name| folder.short_name(name)).collect(),
+            paths: paths.into_iter().map(Path::to_owned).collect(),
+            solutions,
+            notes: note.into_iter().collect(),
+            digest,
+            folder: folder.path,
+            code: folder.code,
+        })
+    }
+
+    /// It reads the solution's shard again.
+    pub fn name_of(&self, solution: &Solution) -> Option<String> {
+        let (mut bytes, mut found) = (Vec::new(), None);
+        file::read(&self.paths[solution.shard], &mut bytes).ok()?;
+        let mut look = |other: Solution, name: &str| {
+            if other.name == solution.name {
+                found = Some(name.to_owned());
+            }
+            Ok(())
+        };
+        shard::solutions(&bytes, &mut look).ok().and(found)
     }
 
     pub(crate) fn places_of(&self, key: Key) -> Range<usize> {
@@ -74,110 +105,72 @@ impl Library {
     }
 }
 
-struct Reading<'a> {
-    folder: &'a Folder,
-    part: Part,
-    library: Library,
-    /// The file of each index.
-    owners: HashMap<u32, &'a Path>,
-    /// The lowest index of each shard, by its name.
-    firsts: HashMap<String, u32>,
-    bytes: Vec<u8>,
+/// None if there is no master.
+fn named_shards(folder: &Folder) -> Result<Option<BTreeSet<String>>, Damage> {
+    let (Some(master), mut bytes) = (folder.master(), Vec::new()) else { return Ok(None) };
+    file::read(master, &mut bytes)?;
+    let names = shard::placeholders(&bytes).map_err(|fault| Damage::of(master, fault))?;
+    let mut absent = names.iter().filter(|name| !folder.libraries.contains_key(**name));
+    let Some(name) = absent.next() else {
+        return Ok(Some(names.iter().map(|&name| name.to_owned()).collect()));
+    };
+    let others = match absent.count() {
+        0 => String::new(),
+        more => format!(", like {}", count(more, "other shard")),
+    };
+    let path = folder.path.join(format!("{}.dat", clip(name, 300)));
+    Err(Damage::of(&path, format!("is missing{others}, though {} names it", master.display())))
 }
 
-impl<'a> Reading<'a> {
-    fn new(folder: &'a Folder, part: Part) -> Self {
-        let library = Library {
-            folder: folder.path.clone(),
-            shards: Vec::new(),
-            solutions: Vec::new(),
-            notes: Vec::new(),
-            digest: Sha256::new(),
-            code: folder.code.clone(),
-        };
-        let (owners, firsts, bytes) = Default::default();
-        Self { folder, part, library, owners, firsts, bytes }
-    }
-
-    /// None if there is no master.
-    fn named_shards(&mut self) -> Result<Option<BTreeSet<String>>, Damage> {
-        let Some(master) = self.folder.master() else { return Ok(None) };
-        // A build that loads nothing lazily has its solutions there.
-        self.read_solutions(&self.folder.master_name(), master)?;
-        let names = shard::placeholders(&self.bytes).map_err(|fault| Damage::of(master, fault))?;
-        self.check_present(master, names.iter().copied())?;
-        Ok(Some(names.into_iter().map(str::to_owned).collect()))
-    }
-
-    fn check_present<'n>(
-        &self,
-        lister: &Path,
-        names: impl Iterator<Item = &'n str>,
-    ) -> Result<(), Damage> {
-        let mut absent = names.filter(|name| !self.folder.libraries.contains_key(*name));
-        let Some(name) = absent.next() else { return Ok(()) };
-        let others = match absent.count() {
-            0 => String::new(),
-            more => format!(", like {} of its shards", count(more, "other")),
-        };
-        let path = self.folder.path.join(format!("{}.dat", clip(name, 300)));
-        Err(Damage::of(&path, format!("is missing{others}, though {} names it", lister.display())))
-    }
-
-    fn add(&mut self, name: &str, path: &'a Path) -> Result<(), Damage> {
-        let first = self.read_solutions(name, path)?;
-        let first = first.ok_or_else(|| Damage::of(path, "holds no solutions"))?;
-        self.firsts.insert(name.to_owned(), first);
-        Ok(())
-    }
-
-    /// Gives the lowest index, whichever part that is in.
-    fn read_solutions(&mut self, name: &str, path: &'a Path) -> Result<Option<u32>, Damage> {
-        file::read(path, &mut self.bytes)?;
-        let Self { library, owners, part, .. } = self;
-        library.digest.update(crc32fast::hash(&self.bytes).to_le_bytes());
-        let (shard, mut first) = (library.shards.len(), None);
-        library.shards.push(self.folder.short_name(name));
-        let mut twin = None;
-        let read = shard::solutions(&self.bytes, &mut |mut solution| {
-            solution.shard = shard;
-            if let Some(other) = owners.insert(solution.index, path) {
-                twin = Some((solution.index, other));
-                return Err(String::new());
-            }
-            first = Some(solution.index.min(first.unwrap_or(u32::MAX)));
-            if part.holds(solution.key) {
-                library.solutions.push(solution);
-            }
-            shard::within(owners.len(), shard::MOST_SOLUTIONS, "solutions")
-        });
-        match (twin, read) {
-            (Some((index, other)), _) if other == path => {
-                Err(Damage::of(path, format!("holds solution {index} twice")))
-            }
-            (Some((index, other)), _) => Err(Damage(format!(
-                "{} and {} both hold solution {index}; remove the one that is a copy, or of another build",
-                other.display(),
-                path.display()
-            ))),
-            (None, read) => read.map(|()| first).map_err(|fault| Damage::of(path, fault)),
+/// The first `shards` of the files are shards, and any other is the master.
+fn check_indices(
+    folder: &Folder,
+    paths: &[&Path],
+    contents: &[Content],
+    shards: usize,
+) -> Result<(), Damage> {
+    let mut owners = HashMap::with_capacity(contents.iter().map(|it| it.indices.len()).sum());
+    for (place, (path, Content { indices, .. })) in paths.iter().zip(contents).enumerate() {
+        if indices.is_empty() && place < shards {
+            return Err(Damage::of(path, "holds no solutions"));
         }
-    }
-
-    /// The client finds a solution's shard by the mapping. Loose shards need not match one.
-    fn check_mapping(&mut self, has_master: bool) -> Result<(), Damage> {
-        let Some(path) = self.folder.mapping().filter(|_| has_master) else { return Ok(()) };
-        file::read(path, &mut self.bytes)?;
-        let mapping = shard::mapping(&self.bytes).map_err(|fault| Damage::of(path, fault))?;
-        for (name, mapped) in mapping {
-            if let Some(first) = self.firsts.get(name).filter(|&&first| first != mapped) {
-                let fault = format!(
-                    "starts at solution {first}, and not at {mapped} as {} says, so one is of another build",
+        match indices.iter().find_map(|&index| Some((index, owners.insert(index, place)?))) {
+            Some((index, other)) if other == place => {
+                return Err(Damage::of(path, format!("holds solution {index} twice")));
+            }
+            Some((index, other)) => {
+                return Err(Damage(format!(
+                    "{} and {} both hold solution {index}; remove the one that is a copy, or of another build",
+                    paths[other].display(),
                     path.display()
-                );
-                return Err(Damage::of(&self.folder.libraries[name], fault));
+                )));
             }
+            None => {}
         }
-        Ok(())
     }
+    match owners.is_empty() {
+        true => Err(Damage::of(
+            paths.first().unwrap_or(&&*folder.path),
+            "holds no solutions, and names no shard",
+        )),
+        false => Ok(()),
+    }
+}
+
+/// The client finds a solution's shard by the mapping.
+fn check_mapping(folder: &Folder, names: &[&String], contents: &[Content]) -> Result<(), Damage> {
+    let (Some(path), mut bytes) = (folder.mapping(), Vec::new()) else { return Ok(()) };
+    file::read(path, &mut bytes)?;
+    let mapping = shard::mapping(&bytes).map_err(|fault| Damage::of(path, fault))?;
+    for (&name, content) in names.iter().zip(contents) {
+        let both = content.indices.iter().min().zip(mapping.get(name.as_str()));
+        if let Some((first, mapped)) = both.filter(|(first, mapped)| first != mapped) {
+            let fault = format!(
+                "starts at solution {first}, and not at {mapped} as {} says, so one is of another build",
+                path.display()
+            );
+            return Err(Damage::of(&folder.libraries[name], fault));
+        }
+    }
+    Ok(())
 }

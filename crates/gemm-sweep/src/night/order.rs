@@ -35,8 +35,8 @@ impl Night {
             let owed =
                 failure.map(|failure| self.owed(places.clone(), failure)).unwrap_or_default();
             let pressing = failure.filter(|_| !self.settings.known.excuses(key, failure));
-            for slot in 0..Problem::SLOTS {
-                let urgency = match pressing.filter(|_| owed[slot]) {
+            for (slot, is_owed) in owed.into_iter().enumerate() {
+                let urgency = match pressing.filter(|_| is_owed) {
                     Some(failure) => Urgency::Failure {
                         last_failed: failure.last_failed,
                         slot_after_shrunk: (slot + 1) % Problem::SLOTS,
@@ -62,7 +62,7 @@ impl Night {
 
     /// No kernel comes twice in a batch, so that each dispatch and each race is one problem's.
     fn dealt(&self, mut problems: Vec<Problem>) -> Vec<Vec<Problem>> {
-        let kernel = |problem: &Problem| self.library.solutions[problem.solution].kernel_digest;
+        let kernel = |problem: &Problem| self.library.solutions[problem.solution].kernel;
         problems.sort_by_key(kernel);
         let sharing = problems.chunk_by(|a, b| kernel(a) == kernel(b)).map(<[_]>::len);
         let count = sharing.max().unwrap_or(0).max(problems.len().div_ceil(BATCH));

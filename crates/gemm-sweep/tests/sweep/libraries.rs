@@ -124,7 +124,7 @@ fn a_missing_doubled_empty_or_foreign_shard_is_named() {
     fs::remove_file(path(folder, "A")).unwrap();
     fs::remove_file(path(folder, "B")).unwrap();
     write_master(folder, &[]);
-    is_refused(folder, &["has no solutions for gfx950"]);
+    is_refused(folder, &["lazy_gfx950.dat holds no solutions"]);
 }
 
 #[test]

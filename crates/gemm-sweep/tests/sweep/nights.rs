@@ -41,7 +41,7 @@ impl Nights {
         self.ran.clear();
         for problem in night.batches().concat() {
             if self.ran.len() < budget && night.is_needed(&problem) {
-                let label = label(&library, &problem);
+                let label = label(all, &library, &problem);
                 night.note(problem, answer(&label));
                 self.ran.push(label);
             }
@@ -59,8 +59,9 @@ impl Nights {
     }
 }
 
-fn label(library: &Library, problem: &Problem) -> String {
-    let name = library.solutions[problem.solution].name.split('_').nth(1).unwrap();
+fn label(all: &[Value], library: &Library, problem: &Problem) -> String {
+    let made = all.iter().find(|it| it["index"] == library.solutions[problem.solution].index);
+    let name = made.unwrap()["name"].as_str().unwrap().split('_').nth(1).unwrap();
     let shape = problem.shape.map_or("shrunk".into(), |it: Shape| format!("{it:?}").to_lowercase());
     format!("{name} {shape}")
 }

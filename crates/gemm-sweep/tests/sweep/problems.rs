@@ -86,7 +86,8 @@ fn each_shape_meets_the_size_predicates() {
 
 #[test]
 fn what_cannot_be_planned_says_why() {
-    let cases: [(fn(&mut Value), &str); 7] = [
+    type Edit = fn(&mut Value);
+    let cases: [(Edit, &str); 7] = [
         (|it| it["problemType"]["mxBlockA"] = 32.into(), "MX block scaling"),
         (|it| it["problemType"]["swizzleTensorB"] = true.into(), "a swizzled tensor"),
         (|it| it["problemType"]["sparse"] = 2.into(), "a sparse tensor"),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use owlet_gemm_sweep::Solution;
+use owlet_gemm_sweep::{Name, Solution};
 use serde_json::json;
 use workloads::sweep::{Key, Shape};
 
@@ -70,8 +70,7 @@ fn every_real_file_gives_its_solutions_and_accepted_arguments() {
         for sample in file["samples"].as_array().into_iter().flatten() {
             let solution = by_index[&(sample["index"].as_u64().unwrap() as u32)];
             let found = json!({
-                "name": solution.name,
-                "kernel_name": solution.kernel,
+                "name": library.name_of(solution),
                 "least_mnk": solution.size(Shape::Least).unwrap().0,
                 "multiple_mnk": solution.bounds.multiples(),
                 "accepted_arguments": flags(solution),
@@ -81,6 +80,7 @@ fn every_real_file_gives_its_solutions_and_accepted_arguments() {
                 .unwrap()
                 .iter()
                 .for_each(|(key, it)| assert_eq!(it, &sample[key], "{path}"));
+            assert_eq!(solution.kernel, Name::of(sample["kernel_name"].as_str().unwrap()));
             let units = sample["cu_count"].as_u64().map(|count| format!(", {count} CUs"));
             let identity = format!(
                 "{target}{}\n{}",

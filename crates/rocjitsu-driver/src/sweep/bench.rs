@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use gemm_sweep::{Library, Problem};
+use gemm_sweep::{Library, Name, Problem};
 use process::{Ending, Interrupt};
 use serde_json::{Value, json};
 
+use crate::files::write_text;
 use crate::launch::{Launch, Launched};
 use crate::outcome::Outcome;
-use crate::reports::write_text;
 use crate::tools::Tools;
 use crate::{Error, Result, converter};
 
@@ -129,7 +129,8 @@ impl Bench {
         let launched = launch.run(&commands).await?;
         self.check_machine(&launched, &folder)?;
         let was_seen = |problem: &Problem| {
-            launched.race_log.dispatched.contains(&*self.library.solutions[problem.solution].kernel)
+            let mut seen = launched.race_log.dispatched.iter().map(|symbol| Name::of(symbol));
+            seen.any(|kernel| kernel == self.library.solutions[problem.solution].kernel)
         };
         self.tallies.has_reached.update(|has| has || problems.iter().any(was_seen));
         Ok(Trial { launched, folder, is_kept: Cell::new(false) })

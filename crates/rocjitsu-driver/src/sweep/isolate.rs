@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use gemm_sweep::{Fault, Problem, Shrinker, Solution, Verdict};
+use gemm_sweep::{Fault, Name, Problem, Shrinker, Solution, Verdict};
 
 use super::bench::{Bench, Trial};
 use super::judge::{Hearing, WRONG_NUMBERS};
@@ -70,8 +70,8 @@ impl Bench {
         }
         let mut suspects = Vec::new();
         for fault in faults {
-            let kernel = fault.race.as_ref().and_then(|race| race.kernel.as_deref());
-            let owner = members().find(|(_, solution)| Some(&*solution.kernel) == kernel);
+            let kernel = fault.race.as_ref().and_then(|race| race.kernel.as_deref()).map(Name::of);
+            let owner = members().find(|(_, solution)| Some(solution.kernel) == kernel);
             let mut alone = verdicts.iter().flatten().filter_map(Verdict::fault);
             if owner.is_none() && alone.any(|other| other.group == fault.group) {
                 continue;

@@ -10,7 +10,7 @@ use serde_json::json;
 use workloads::sweep::{Example, Key, Outcome, Shape, Size};
 
 use super::options::replay;
-use crate::reports::write;
+use crate::files::write;
 use crate::{Error, Options, Result};
 
 #[derive(Serialize)]
@@ -113,7 +113,7 @@ impl Results {
                         "group": fault.group,
                         "reason": fault.cause,
                         "shrunk": fault.shrunk,
-                        "name": solution.name,
+                        "name": fault.folder.as_ref().and_then(|_| library.name_of(solution)),
                         "logs": fault.folder.as_deref().map(Path::to_string_lossy),
                         "replay": replay(options, example),
                     }))

@@ -2,7 +2,7 @@
 
 use decode::bench::BenchRow;
 use eval_model::words::clip;
-use gemm_sweep::{Fault, Solution, Verdict};
+use gemm_sweep::{Fault, Name, Solution, Verdict};
 use process::Ending;
 use workloads::races::Race;
 use workloads::sweep::Size;
@@ -100,8 +100,8 @@ impl<'a> Hearing<'a> {
     }
 
     fn proof(&self, row: &Row<'_>, solution: &Solution, size: Size) -> Result<(), Box<Fault>> {
-        for (note, own) in [("Solution name", &solution.name), ("kernel name", &solution.kernel)] {
-            if row.0.note(note) != Some(own) {
+        for (note, own) in [("Solution name", solution.name), ("kernel name", solution.kernel)] {
+            if row.0.note(note).map(Name::of) != Some(own) {
                 let printed = row.0.note(note).unwrap_or("absent");
                 return Err(no_proof(&format!(
                     "the client's {note} is not the library's, but {printed}"
@@ -121,7 +121,8 @@ impl<'a> Hearing<'a> {
         let is_checked = row.0.get("norm_error").is_some();
         let numbers = if is_checked { WRONG_NUMBERS } else { NO_PROOF };
         row.verified_norm().map_err(|finding| fault(numbers, &finding))?;
-        saw_dispatch(&solution.kernel, &self.launched.race_log).map_err(unproven)
+        saw_dispatch(row.0.note("kernel name").unwrap_or_default(), &self.launched.race_log)
+            .map_err(unproven)
     }
 }
 

@@ -15,8 +15,8 @@ use workloads::sweep::{Coverage, Ending, Group, Tally, UPDATE_EXTENSION, Update,
 
 use super::options::{Sweep, replay};
 use super::{cells, inputs};
+use crate::files::{replace, write_json, write_text};
 use crate::outcome::seconds;
-use crate::reports::{replace, write_json, write_text};
 use crate::{Error, Options, Result};
 
 /// The content of `summary.json`.

@@ -16,7 +16,8 @@ use super::journal::{self, Results};
 use super::options::Sweep;
 use super::progress::Progress;
 use super::reports::{Report, Reports};
-use crate::reports::{CellsFile, create_folder, machine_line, write_text};
+use crate::files::{create_folder, write_text};
+use crate::reports::{CellsFile, machine_line};
 use crate::tools::{Tools, read_config};
 use crate::{Error, Options, Result, converter};
 

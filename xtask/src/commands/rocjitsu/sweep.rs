@@ -66,6 +66,8 @@ pub(super) async fn run(
     };
     let report = rocjitsu_driver::sweep::run(options, &sweep, interrupt, tell).await?;
     show(&report, options);
+    let coverage = &report.coverage;
+    coverage.turnover().into_iter().chain([coverage.counts()]).for_each(|it| progress.add(&it));
     anyhow::ensure!(
         report.coverage.ending != Ending::Unfinished,
         "interrupted; the reports hold what was proved so far"
