@@ -55,7 +55,7 @@ pub(crate) struct Settings {
     #[schemars(extend("type" = ["number", "string"]))]
     timeout_sec: Option<String>,
     /// For a sweep: no batch starts after this long. The entry's `timeout_sec` is then an hour more
-    /// by default. Without it, everything runs, within 24 hours by default.
+    /// by default. Without it, everything runs, within 23 hours by default.
     #[schemars(extend("type" = ["number", "string"]))]
     budget_minutes: Option<String>,
     /// For a sweep: how many jobs share it, each with the whole budget. The default is the N of

@@ -10,8 +10,8 @@ use workloads::sweep::{
 
 pub(crate) const WORKLOAD: &str = "sweep";
 pub(crate) const MOST_PARTS: usize = 256;
-/// Three shapes of the largest build take about nine hours on eight workers.
-const UNBUDGETED: Duration = Duration::from_secs(24 * 3600);
+/// The largest build takes about nine hours on eight workers, and many clusters allow a day.
+const UNBUDGETED: Duration = Duration::from_secs(23 * 3600);
 const MEMORY: &str = "sweep.memory";
 const RECALLED: &str = "recalled.json";
 

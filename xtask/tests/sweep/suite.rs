@@ -246,7 +246,7 @@ fn a_damaged_memory_or_an_unreadable_history_stops_the_sweep() {
 #[test]
 fn the_deadline_follows_the_budget_and_mistakes_are_found_by_validate() {
     let project = machine_with(&["A"]);
-    for (settings, seconds) in [("budget_minutes: 120", 10_800), ("", 86_400)] {
+    for (settings, seconds) in [("budget_minutes: 120", 10_800), ("", 82_800)] {
         configure(&project, settings);
         assert_eq!(night(&project, seconds, 0).jobs[0].timeout_sec, seconds as u64);
     }
