@@ -14,7 +14,8 @@ use crate::{Branch, Error, Part, Reading, Result, objects};
 /// It marks the folder as ours, and says what was written there.
 const MANIFEST: &str = ".owlet-export";
 /// Whatever lies in these is read as part of the history, so nothing may be added to them.
-const READ_FOLDERS: [&str; 6] = ["results", "files", "findings", "summary", "ci-health", "news"];
+const READ_FOLDERS: [&str; 7] =
+    ["results", "files", "findings", "summary", "ci-health", "news", "sweeps"];
 
 /// What an export did. If the remote answered and has no such branch, the folder is now empty.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -33,6 +33,7 @@ mod publish;
 mod remote;
 mod retention;
 mod run;
+mod sweeps;
 mod window;
 
 pub use access::Token;

@@ -12,7 +12,7 @@ use crate::header::results_dir;
 use crate::index::{self, Index, Listed};
 use crate::objects::{self, Change};
 use crate::run::Run;
-use crate::{Branch, Judgement, Result, retention, window};
+use crate::{Branch, Judgement, Result, retention, sweeps, window};
 
 /// With this many runs that no night has judged, whoever publishes the next one does.
 const MOST_UNJUDGED: usize = WINDOW_RUNS / 2;
@@ -213,6 +213,8 @@ impl<'a> Addition<'a> {
         let is_sealed =
             self.judgement.is_some_and(|(it, _)| it.mark(&mut index, self.keeping.amends));
         files.extend(self.judgement.map(|(_, findings)| (open::path_of(&index.suite), findings)));
+        let (files, unapplied) =
+            sweeps::with_updates_applied(repository, tree, &index.suite, files)?;
         let added = objects::with_files(repository, tree, &files)?;
         let outgrown =
             retention::prune(&mut index, repository, &added, self.keeping.retention, self.now)?;
@@ -221,7 +223,7 @@ impl<'a> Addition<'a> {
                 published.stored = Stored::TooOld;
             } else if published.stored == Stored::Added {
                 (published.pruned, published.left_out) =
-                    (outgrown.records.len(), run.left_out.clone());
+                    (outgrown.records.len(), [&run.left_out[..], &unapplied].concat());
             }
         }
         let is_changed = published.iter().any(|published| published.stored == Stored::Added);

@@ -57,7 +57,7 @@ fn play(project: &Project, job: &str, number: u64, source: &str) -> Finished {
     let script: Vec<_> = lines.map(|line| line.as_str().unwrap()).collect();
     let mut bash = project.program("bash");
     in_pipeline(&mut bash, number, source);
-    bash.env("OWLET_RELEASES", project.path(""));
+    bash.env("CI_MERGE_REQUEST_DIFF_BASE_SHA", "HEAD").env("OWLET_RELEASES", project.path(""));
     bash.args(["-eo", "pipefail", "-c", &script.join("\n")]).finish()
 }
 
@@ -69,9 +69,17 @@ fn the_pipeline_publishes_nights_and_only_reports_a_merge_request() {
     let record = project.record(".owlet/records/nightly.json");
     assert_eq!((record.trigger, &*record.run_id), (Trigger::Scheduled, "1-12000000001"));
 
+    project.git("add --all -- . :!origin.git");
+    project.git("commit --quiet --allow-empty --message base");
     project.write("checksum", "1, broken");
     let check = play(&project, "owlet-check", 2, "merge_request_event").exits(1);
-    assert!(!check.says("it checks a merge request").stdout.contains("::error"));
+    assert!(
+        !check
+            .says("it checks a merge request")
+            .says("This change breaks")
+            .stdout
+            .contains("::error")
+    );
     assert!(project.read(".owlet/junit.xml").contains("message="));
     let seen = project.read("job-env") + &project.read(".git/config");
     assert!(seen.contains("CI_JOB_ID") && !seen.contains(JOB_TOKEN) && !seen.contains(PUSH_TOKEN));

@@ -13,6 +13,7 @@ const BASE: [&str; 11] = [
     "secrets",
     "github-client",
     "gemm-sampler",
+    "gemm-sweep",
     "reports",
     "paired",
     "web",

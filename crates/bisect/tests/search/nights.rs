@@ -38,7 +38,7 @@ async fn night(
     });
     add(30, tonight.run(16, keys.iter()).unwrap(), &bad);
     let state = |history: &History| SuiteState::of(history, &suite, Timestamp::UNIX_EPOCH);
-    let leads = leads(&history, &state(&history), &suite.thresholds);
+    let leads = leads(&history, &state(&history).analysis, &suite.thresholds);
     history.note(&investigate(&made.open().await, &mut tonight, leads, &[]).await);
     (state(&history), tonight.runs - 1)
 }

@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use eval_model::investigation::{Investigation, Symptom};
-use eval_model::open::Regression;
-use eval_model::{FailingSince, Finding, History, IndexMap, MoveKind, RunSummary, ShiftState};
-
-use super::SuiteState;
+use eval_model::open::{Failure, Regression};
+use eval_model::{
+    Analysis, FailingSince, Finding, History, IndexMap, MoveKind, RunSummary, ShiftState,
+};
 
 /// For this many runs, paired runs alone keep a regression open. By then the detector has seen it,
 /// or the stored findings hold it.
@@ -91,13 +91,17 @@ impl<'a> Investigations<'a> {
         self.of_series(&since.key, None).rfind(is_its)
     }
 
-    /// Tells each finding and failure its cause, and keeps those of what is open.
-    pub(super) fn explain(&self, state: &mut SuiteState) {
+    /// Tells each finding and failure its cause, and gives those of what is open.
+    pub(super) fn explain(
+        &self,
+        analysis: &mut Analysis,
+        standing: &mut [Failure],
+    ) -> Vec<Investigation> {
         if self.by_series.is_empty() {
-            return;
+            return Vec::new();
         }
         let mut open = Vec::new();
-        for finding in &mut state.analysis.findings {
+        for finding in &mut analysis.findings {
             let shifts = finding.shifts.iter().filter(|shift| shift.kind == MoveKind::Regression);
             let known = |shift: &eval_model::Shift| {
                 let known = self.of_shift(finding, &shift.key, &shift.metric)?;
@@ -108,16 +112,14 @@ impl<'a> Investigations<'a> {
             let culprit = finding.investigations.iter().find_map(Investigation::culprit);
             finding.culprit = culprit.map(str::to_owned);
         }
-        let standing = state.standing.iter_mut().map(|earlier| &mut earlier.since);
-        for since in state.analysis.failing.iter_mut().chain(standing) {
+        let standing = standing.iter_mut().map(|earlier| &mut earlier.since);
+        for since in analysis.failing.iter_mut().chain(standing) {
             let Some(known) = self.of_failure(since) else { continue };
             since.culprit = known.found.culprit().map(str::to_owned);
             since.investigation = Some(known.found.about(vec![known.symptom.clone()]).into());
             open.push(known);
         }
-        state.open.investigations = gathered(open);
-        let tonight = self.history.runs().last().map(|run| &run.investigations);
-        state.investigated = tonight.cloned().unwrap_or_default();
+        gathered(open)
     }
 }
 

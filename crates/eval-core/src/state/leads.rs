@@ -3,9 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use eval_model::investigation::{Cause, Investigation, Range, Step, Symptom, manner};
-use eval_model::{History, IndexMap, Record, Row, RunRef, Shape, ShiftState, Thresholds};
+use eval_model::{Analysis, History, IndexMap, Record, Row, RunRef, Shape, ShiftState, Thresholds};
 
-use super::SuiteState;
 use super::investigations::{Investigations, Known};
 use crate::detect::far_off::{self, FarOff};
 
@@ -16,8 +15,12 @@ const MOST_SYMPTOMS: usize = 1000;
 const LEAST_NOISE: f64 = 0.03;
 
 /// One for each job and range, worst first: failures, the newest first, and then the largest
-/// moves. `state` is that of `history`.
-pub fn leads(history: &History, state: &SuiteState, thresholds: &Thresholds) -> Vec<Investigation> {
+/// moves. `analysis` is that of `history`.
+pub fn leads(
+    history: &History,
+    analysis: &Analysis,
+    thresholds: &Thresholds,
+) -> Vec<Investigation> {
     let Some(tonight) = history.latest() else { return Vec::new() };
     let rows = tonight.rows.iter().filter(|row| !row.rotating).map(|row| (row.key(), row));
     let finder = Finder {
@@ -26,7 +29,7 @@ pub fn leads(history: &History, state: &SuiteState, thresholds: &Thresholds) -> 
         rows: rows.collect(),
         investigations: Investigations::of(history),
     };
-    let mut moves = finder.of_findings(state);
+    let mut moves = finder.of_findings(analysis);
     moves.extend(finder.of_values(thresholds));
     let size = |lead: &Investigation| {
         let Step { before, after, noise } = lead.symptoms[0].step.unwrap_or_default();
@@ -35,7 +38,7 @@ pub fn leads(history: &History, state: &SuiteState, thresholds: &Thresholds) -> 
     moves.sort_by(|a, b| size(b).total_cmp(&size(a)));
 
     let (mut by_job, mut seen) = (IndexMap::<_, Investigation>::new(), HashSet::new());
-    for mut lead in finder.of_failures(state).into_iter().chain(moves).take(MOST_SYMPTOMS) {
+    for mut lead in finder.of_failures(analysis).into_iter().chain(moves).take(MOST_SYMPTOMS) {
         let Symptom { key, metric, .. } = &lead.symptoms[0];
         let Some(row) = finder.rows.get(key) else { continue };
         if !seen.insert((key.clone(), metric.clone())) {
@@ -58,8 +61,8 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    fn of_failures(&self, state: &SuiteState) -> Vec<Investigation> {
-        let mut failing: Vec<_> = state.analysis.failing.iter().collect();
+    fn of_failures(&self, analysis: &Analysis) -> Vec<Investigation> {
+        let mut failing: Vec<_> = analysis.failing.iter().collect();
         failing.sort_by_key(|since| since.nights);
         let lead = |since: &eval_model::FailingSince| {
             let manner = Some(manner(self.rows.get(&since.key)?));
@@ -77,10 +80,10 @@ impl Finder<'_> {
         failing.into_iter().filter_map(lead).collect()
     }
 
-    fn of_findings(&self, state: &SuiteState) -> Vec<Investigation> {
+    fn of_findings(&self, analysis: &Analysis) -> Vec<Investigation> {
         let mut leads = Vec::new();
         // No one night holds a drift.
-        for finding in state.open_findings().filter(|finding| finding.shape == Shape::Step) {
+        for finding in analysis.findings.iter().filter(|finding| finding.shape == Shape::Step) {
             for shift in finding.shifts.iter().filter(|shift| shift.state == ShiftState::Open) {
                 let step = Step { before: shift.before, after: shift.after, noise: shift.noise };
                 let symptom = moved(&shift.key, &shift.metric, &shift.unit, step);

@@ -121,14 +121,15 @@ impl SuiteState {
             unread: unread(history, &suite.name).cloned(),
             future_run: liveness::from_the_future(runs, now).map(|run| run.run.clone()),
             standing: open.failures.iter().filter(is_standing).cloned().collect(),
-            investigated: Vec::new(),
+            investigated: runs.last().map(|run| run.investigations.clone()).unwrap_or_default(),
             excused,
             analysis,
             open,
             heartbeat,
             seen: (runs.len(), history.set_aside.len(), runs.last().map(|run| run.run.clone())),
         };
-        investigations.explain(&mut state);
+        state.open.investigations =
+            investigations.explain(&mut state.analysis, &mut state.standing);
         let doubts = [
             // A skip or a broken machine already says why a failure is not known to be fixed.
             (!state.standing.is_empty() && state.health > Health::Partial, Health::Failing),

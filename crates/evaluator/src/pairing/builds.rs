@@ -1,15 +1,16 @@
 //! Builds a side when it must be: once, unless `setup` installs every side to one place.
 
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use paired::Side;
-use process::Interrupt;
 
 use super::installs::Installs;
-use super::{Checkout, Pairing};
-use crate::Event;
+use super::setting::{Checkout, Setting};
+use super::side::Ready;
+use crate::event::Event;
 use crate::options::Selection;
 
 /// The error for a side that does not build.
@@ -32,67 +33,57 @@ impl std::error::Error for Unbuilt {}
 #[derive(Default)]
 pub(super) struct Builds {
     /// The name under which each folder was built.
-    names: HashMap<PathBuf, String>,
-    last: Option<PathBuf>,
-    /// Whether each build replaces what the one before it installed.
-    are_shared: bool,
+    names: RefCell<HashMap<PathBuf, String>>,
+    last: RefCell<PathBuf>,
+    are_shared: Cell<bool>,
 }
 
 impl Builds {
-    fn is_in_place(&self, checkout: &Checkout) -> bool {
-        self.names.get(&checkout.folder) == Some(&checkout.name)
-            && (!self.are_shared || self.last.as_ref() == Some(&checkout.folder))
-    }
-}
-
-impl Pairing<'_> {
-    /// Installs the user's checkout again, if another side's build has replaced it.
-    pub async fn restore(&mut self, interrupt: Interrupt) -> anyhow::Result<()> {
-        if !self.builds.borrow().are_shared {
-            return Ok(());
-        }
-        self.environment.interrupt = interrupt;
-        let built = self.build(Side::Head, &self.home).await;
-        built.map_err(|error| error.context("another commit is still installed; run `setup` again"))
+    /// Whether each build replaces what the one before it installed.
+    pub(super) fn are_shared(&self) -> bool {
+        self.are_shared.get()
     }
 
-    pub(super) async fn build(&self, side: Side, checkout: &Checkout) -> anyhow::Result<()> {
-        if self.builds.borrow().is_in_place(checkout) {
-            return Ok(());
-        }
+    pub(super) async fn ensure(
+        &self,
+        setting: &Setting<'_>,
+        side: Side,
+        checkout: &Checkout,
+    ) -> anyhow::Result<()> {
         let Checkout { name, folder, logs } = checkout;
-        let unbuilt = |why| Unbuilt { side, name: name.clone(), why }.into();
-        self.ensure_not_stopped()?;
+        let was_built = self.names.borrow().get(folder) == Some(name);
+        if was_built && (!self.are_shared() || *self.last.borrow() == *folder) {
+            return Ok(());
+        }
+        self.names.borrow_mut().remove(folder);
+        let unbuilt = |why| Err(Unbuilt { side, name: name.clone(), why }.into());
+        setting.ensure_not_stopped()?;
         if !folder.is_dir() {
-            return Err(unbuilt(format!("it has no folder {}", folder.display())));
+            return unbuilt(format!("it has no folder {}", folder.display()));
         }
-        let mut ready = self.ready(checkout, &Selection::default());
+        let mut ready = Ready::of(setting, checkout, &Selection::default());
         ready.suite.setup = std::mem::take(&mut ready.setup);
-        let mut built = Ok(());
         if !ready.suite.setup.is_empty() {
-            let is_again = self.builds.borrow_mut().names.remove(folder).as_ref() == Some(name);
-            if !is_again {
-                (self.listener)(Event::Building(name));
+            if !was_built {
+                (setting.listener)(Event::Building(name));
             }
-            let before = Installs::outside(folder, &self.plan);
-            built = ready.evaluation().build().await?;
+            let before = Installs::outside(folder, &setting.plan);
+            let built = ready.evaluation().build().await?;
             crate::owned::hide_whole(logs);
-            self.note_build(checkout, before.changed());
+            self.last.replace(folder.clone());
+            before.changed().inspect(|place| self.share(setting, place));
+            setting.ensure_not_stopped()?;
+            if let Err(row) = built {
+                return unbuilt(format!("{} (logs: {})", row.reasons.join("; "), logs.display()));
+            }
         }
-        self.ensure_not_stopped()?;
-        built.map_err(|row| {
-            unbuilt(format!("{} (logs: {})", row.reasons.join("; "), logs.display()))
-        })?;
-        self.builds.borrow_mut().names.insert(folder.clone(), name.clone());
+        self.names.borrow_mut().insert(folder.clone(), name.clone());
         Ok(())
     }
 
-    fn note_build(&self, checkout: &Checkout, installed: Option<PathBuf>) {
-        let mut builds = self.builds.borrow_mut();
-        builds.last = Some(checkout.folder.clone());
-        if let Some(place) = installed.filter(|_| !builds.are_shared) {
-            builds.are_shared = true;
-            (self.listener)(Event::Warning(format!(
+    fn share(&self, setting: &Setting<'_>, place: &Path) {
+        if !self.are_shared.replace(true) {
+            (setting.listener)(Event::Warning(format!(
                 "`setup` wrote {}, which both sides use, so it runs again whenever they change places; to save that time, install within the folder that it starts in",
                 place.display()
             )));

@@ -5,12 +5,14 @@ use std::time::{Duration, Instant};
 use eval_model::Row;
 use paired::{Referee, Side};
 
+use super::builds::Builds;
+use super::setting::{Checkout, Setting, Turns};
 use super::side::Running;
-use super::{Checkout, Pairing, Turns};
-use crate::Event;
+use crate::event::Event;
 
 pub(super) struct Rounds<'a> {
-    pub(super) pairing: &'a Pairing<'a>,
+    pub(super) setting: &'a Setting<'a>,
+    pub(super) builds: &'a Builds,
     pub(super) checkouts: [&'a Checkout; 2],
     pub(super) turns: &'a Turns,
 }
@@ -54,11 +56,11 @@ impl Rounds<'_> {
                 (unit.last_pair, jobs) = (started.elapsed(), jobs + 1);
             }
             if jobs == 0 {
-                (self.pairing.listener)(Event::OutOfTime(open.len()));
+                (self.setting.listener)(Event::OutOfTime(open.len()));
                 break;
             }
             round += 1;
-            (self.pairing.listener)(Event::Paired { round, jobs });
+            (self.setting.listener)(Event::Paired { round, jobs });
             open.retain(|unit| referee.wants(&unit.name));
         }
         Ok(())
@@ -73,12 +75,12 @@ impl Rounds<'_> {
         round: usize,
     ) -> anyhow::Result<[Vec<Row>; 2]> {
         for side in Side::order(round).into_iter().filter(|_| round > 0) {
-            self.pairing.build(side, self.checkouts[side as usize]).await?;
+            self.builds.ensure(self.setting, side, self.checkouts[side as usize]).await?;
             match side {
                 Side::Base => base.run(&unit.positions[0]).await,
                 Side::Head => head.run(&unit.positions[1]).await,
             }
-            self.pairing.ensure_not_stopped()?;
+            self.setting.ensure_not_stopped()?;
         }
         Ok([base.rows(&unit.positions[0])?, head.rows(&unit.positions[1])?])
     }

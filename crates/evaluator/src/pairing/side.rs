@@ -10,20 +10,21 @@ use eval_model::plan::Probe;
 use eval_model::suite::Suite;
 use eval_model::{FailureKind, History, IndexMap, Row, names};
 
-use super::{Checkout, Pairing};
+use super::search_paths;
+use super::setting::{Checkout, Setting};
 use crate::evaluation::Evaluation;
 use crate::options::{Environment, Placement, Selection};
 use crate::repeater::Repeater;
 
 /// All that an evaluation of one checkout borrows.
 pub(super) struct Ready<'a> {
-    pairing: &'a Pairing<'a>,
+    setting: &'a Setting<'a>,
     checkout: Checkout,
     /// Without its `setup`.
     pub(super) suite: Suite,
     pub(super) setup: Vec<Probe>,
     selection: Selection,
-    pub(super) environment: Environment,
+    environment: Environment,
     past: History,
     work_dir: PathBuf,
     out: PathBuf,
@@ -37,20 +38,26 @@ pub(super) struct Running<'a> {
 }
 
 impl<'a> Ready<'a> {
-    pub(super) fn new(
-        pairing: &'a Pairing<'a>,
-        checkout: Checkout,
-        mut suite: Suite,
-        selection: Selection,
-        environment: Environment,
-    ) -> Self {
+    pub(super) fn of(setting: &'a Setting<'a>, checkout: &Checkout, selection: &Selection) -> Self {
+        let (mut suite, mut environment) = (setting.suite.clone(), setting.environment.clone());
+        // What only describes a night is not asked for.
+        (suite.confirm, suite.toolchain, suite.provenance) = (0, Vec::new(), Vec::new());
+        suite.slurm.nodelist = setting.node.borrow().clone().or(suite.slurm.nodelist);
+        (setting.adapt)(&mut suite, &setting.plan, &checkout.folder);
+        if suite.container.is_none() && setting.plan.jobs.iter().all(|job| job.container.is_none())
+        {
+            let own =
+                search_paths::of(&checkout.folder, &setting.home.folder, &suite, &setting.plan);
+            environment.variables.extend(own);
+        }
+        let (checkout, selection) = (checkout.clone(), selection.clone());
         let (work_dir, out) = (checkout.logs.join("work"), checkout.logs.join("record.json"));
         let (setup, past) = (std::mem::take(&mut suite.setup), History::default());
-        Self { pairing, checkout, suite, setup, selection, environment, past, work_dir, out }
+        Self { setting, checkout, suite, setup, selection, environment, past, work_dir, out }
     }
 
     pub(super) fn evaluation(&self) -> Evaluation<'_> {
-        let Pairing { placement, origin, rerun, listener, .. } = self.pairing;
+        let Setting { placement, origin, rerun, listener, .. } = self.setting;
         Evaluation {
             root: &self.checkout.folder,
             suite: &self.suite,
@@ -75,7 +82,7 @@ impl<'a> Ready<'a> {
         let evaluation = self.evaluation();
         let run = evaluation.run_then(true, async |record, repeater| {
             crate::owned::hide_whole(&self.checkout.logs);
-            self.pairing.ensure_not_stopped()?;
+            self.setting.ensure_not_stopped()?;
             ensure_sound(name, &record.rows)?;
             let Some(repeater) = repeater else { bail!("cannot measure {name}: nothing ran") };
             then(Running { name, repeater, aliases: self.suite.aliases.clone().into() }).await

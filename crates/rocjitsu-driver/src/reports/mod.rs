@@ -7,19 +7,17 @@ mod markdown;
 mod summary;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
-pub(crate) use cells::CellsFile;
+pub(crate) use cells::{CellsFile, machine_line};
 use done::Done;
-use serde::Serialize;
 pub use summary::Summary;
 
+use crate::files::{create_folder, replace, write, write_json};
 use crate::outcome::seconds;
 use crate::workloads::Check;
-use crate::{CaseResult, Error, Options, Result};
+use crate::{CaseResult, Options, Result};
 
 pub(crate) struct Reports {
     folder: PathBuf,
@@ -33,16 +31,8 @@ pub(crate) struct Reports {
 
 impl Reports {
     pub(crate) fn create(options: &Options, summary: Summary) -> Result<Self> {
-        let folder = std::path::absolute(&options.reports).map_err(Error::at(&options.reports))?;
-        if let Some(parent) = folder.parent() {
-            fs::create_dir_all(parent).map_err(Error::at(parent))?;
-        }
-        fs::create_dir(&folder).map_err(|error| match error.kind() {
-            io::ErrorKind::AlreadyExists => Error::ReportsExist(options.reports.clone()),
-            _ => Error::at(&folder)(error),
-        })?;
         let mut reports = Self {
-            folder,
+            folder: create_folder(&options.reports)?,
             start: Instant::now(),
             summary,
             done: BTreeMap::new(),
@@ -96,21 +86,6 @@ impl Reports {
 
     fn save_summary(&mut self) -> Result<()> {
         self.summary.elapsed_seconds = seconds(self.start.elapsed());
-        let (draft, path) =
-            (self.folder.join(".summary.json.draft"), self.folder.join("summary.json"));
-        write_json(&draft, &self.summary)?;
-        fs::rename(draft, &path).map_err(Error::at(&path))
+        replace(&self.folder.join("summary.json"), |draft| write_json(draft, &self.summary))
     }
-}
-
-pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    write(path, |file| {
-        serde_json::to_writer_pretty(&mut *file, value)?;
-        file.write_all(b"\n")
-    })
-}
-
-fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
-    let mut file = BufWriter::new(File::create(path).map_err(Error::at(path))?);
-    fill(&mut file).and_then(|()| file.flush()).map_err(Error::at(path))
 }

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: each stage as a whole process, at a usual size and at ten times that.
 
 mod inputs;
+mod sweep;
 mod targets;
 
 use std::cell::RefCell;
@@ -210,6 +211,9 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         }
     }
     bench.times.borrow().print_ratios();
+    if sweep::STAGE.contains(&args.stage) {
+        sweep::run(&bench.owlet, bench.runs, &bench.interrupt).await?;
+    }
     Ok(Exit::Success)
 }
 

@@ -28,7 +28,7 @@ impl Inquiry<'_> {
         let counts = past.history.runs().last().is_some_and(|run| run.is_decisive);
         let state = past.state_of(record).filter(|_| counts);
         let Some((budget, state)) = self.suite.investigate.zip(state) else { return Vec::new() };
-        let leads = eval_core::state::leads(&past.history, state, &self.suite.thresholds);
+        let leads = eval_core::state::leads(&past.history, &state.analysis, &self.suite.thresholds);
         if leads.is_empty() {
             return leads;
         }
