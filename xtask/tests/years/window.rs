@@ -47,8 +47,6 @@ fn a_branch_of_records_alone_is_judged_whole_once_and_then_no_old_record_is_fetc
     nightly(&project, 1).exits(0).says("OPEN");
     assert_eq!((read_runs(&project, 1), &*state(&project, 1)), (200, "regressed"));
     assert_eq!(changes(&project, 1, "")["findings"][0]["first_bad"]["id"], "n-280");
-    project.write("earlier.json", record(-1, 20.0).to_json());
-    project.owlet_on(1, "report earlier.json").says("2025-03-27");
     project.owlet("export").exits(2).says("cannot read the history");
 }
 

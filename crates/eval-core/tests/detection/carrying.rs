@@ -175,7 +175,7 @@ fn a_state_holds_for_its_history_when_pruned_but_not_when_it_gains_a_run() {
 fn a_drift_whose_start_has_left_the_window_is_not_ended_by_half_a_fix() {
     let mut branch = Branch::keeping(80);
     let level = |night: usize| 10.0 + (night.clamp(20, 70) - 20) as f64 / 25.0;
-    for value in noisy((0..170).map(level).collect(), 3) {
+    for value in noisy((0..170).map(level), 3) {
         branch.night(vec![timed("a", value)]);
     }
     let stored = Open::from_json(&branch.stored).unwrap().regressions;

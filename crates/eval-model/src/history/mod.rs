@@ -171,14 +171,7 @@ impl History {
         if before + usize::from(stored.is_some()) < self.runs.len() {
             self.keep(0..before);
             (self.latest, self.earlier_measured, self.newest_workflow) = (None, None, None);
-            // What began before all of these runs, and was still open later, was open then too.
-            let first = self.runs.first().map_or(record.place(), |run| run.place);
-            let mut carried = std::mem::take(&mut self.carried);
-            carried.regressions.retain(|regression| regression.runs[0].1 < first.ended);
-            carried.regressions.retain(|regression| regression.runs[1].1 <= record.generated_at);
-            carried.failures.retain(|failure| failure.order < first.order);
-            (self.carried.regressions, self.carried.failures) =
-                (carried.regressions, carried.failures);
+            self.carried = Open::default();
         }
         self.push(record);
     }

@@ -31,6 +31,7 @@ pub struct Error(String);
 
 /// What a file holds.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "there is only ever one at a time")]
 pub enum Past {
     /// Results that are still to be judged.
     Run(PastRun),
