@@ -92,8 +92,9 @@ impl Access {
         let address = access.add_address("url", address, settings, token)?;
         access.shown = without_userinfo(&address);
         if address.starts_with("file://") {
-            // The server is our own child, which would otherwise send every file.
-            let server = "git -c uploadpack.allowFilter=true upload-pack";
+            // The server is our own child. It would otherwise send every file, and spend seconds on
+            // making them small for a pipe.
+            let server = "git -c uploadpack.allowFilter=true -c pack.window=0 -c pack.compression=0 upload-pack";
             access.config.push((format!("remote.{NAME}.uploadpack"), server.to_owned()));
         }
         access.folder = Some(PathBuf::from(address)).filter(|folder| folder.is_absolute());
