@@ -317,6 +317,33 @@ fn the_scorer_gives_the_targets_on_the_labelled_series() {
 }
 
 #[test]
+#[ignore = "needs Python and the reference data"]
+fn whole_suites_have_quiet_mornings() {
+    let project = Project::new();
+    // The wide suites take minutes without optimisation.
+    for file in std::fs::read_dir(reference("suites/dev")).unwrap().map(Result::unwrap) {
+        let name = file.file_name().into_string().unwrap();
+        if !name.starts_with("wide") {
+            project.write(&format!("suites/{name}"), std::fs::read(file.path()).unwrap());
+        }
+    }
+    let mut scorer = project.program("python3");
+    scorer.arg(reference("suites/suite-score")).args(["--owlet", support::OWLET, "suites"]);
+    let scores: Value = serde_json::from_str(&scorer.finish().exits(0).stdout).unwrap();
+    let figure = |path: &str| scores["ordinary"].pointer(path).unwrap().as_f64().unwrap();
+    assert!(
+        scores["causal"] == true
+            && figure("/false_mornings_per_100") <= 1.0
+            && figure("/all/recall") >= 0.95
+            && figure("/all/mornings_per_event") <= 1.25
+            && figure("/all/findings_per_event") <= 1.1
+            && figure("/kinds/step_2x/median_nights") <= 2.0
+            && figure("/kinds/family/series_named") >= 0.85,
+        "{scores}"
+    );
+}
+
+#[test]
 #[ignore = "needs the reference data"]
 fn the_real_step_in_npu_cycles_is_found_and_the_dip_is_not() {
     let text =

@@ -164,7 +164,7 @@ fn a_step_of_the_whole_suite_is_one_item_with_one_command() {
     let mut tracker = Tracker::new();
     assert_eq!(
         play_suite(&mut tracker, 0..40, |_, night| if night < 20 { 10.0 } else { 11.0 }),
-        [22]
+        [23]
     );
     let [line] = Vec::from_iter(tracker.news[0].lines()).try_into().unwrap();
     assert!(

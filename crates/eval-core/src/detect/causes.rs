@@ -5,9 +5,8 @@ use eval_model::Shape;
 use super::course::{Course, Outline};
 use super::evidence::{LASTING_NIGHTS, NEAR, head, tail};
 use super::families::sample;
-use super::line::{Line, Onset};
+use super::line::{Line, Member, Onset};
 use super::noise::middle;
-use super::pass::Member;
 use super::series::Change;
 
 /// A gain that is lost sooner than this was luck, and its loss is no regression.
@@ -46,11 +45,7 @@ pub(super) struct Causes {
 
 impl Causes {
     pub(super) fn among(members: usize, higher_is_worse: bool) -> Self {
-        Self {
-            all: Vec::new(),
-            edges: vec![Vec::new(); members],
-            higher_is_worse,
-        }
+        Self { all: Vec::new(), edges: vec![Vec::new(); members], higher_is_worse }
     }
 
     /// Starts a new level in each of `members` that has values on both sides of the step. Returns
@@ -195,7 +190,8 @@ fn measure(
     let old = start..first_bad;
     let others: f64 =
         edges[first..last].iter().filter(|it| it.cause != cause).map(|it| it.size).sum();
-    let (before, since) = (middle(tail(&line.values[old.clone()], NEAR)), head(&line.values[new.clone()], NEAR));
+    let (before, since) =
+        (middle(tail(&line.values[old.clone()], NEAR)), head(&line.values[new.clone()], NEAR));
     let size = middle(since) - before - others;
     let back = since.iter().filter(|&value| (value - before) / size < 0.25).count();
     if is_alone && since.len() >= HOLDING_NIGHTS && 3 * back > since.len() {

@@ -72,7 +72,7 @@ impl Family {
         for line in self.sample.iter().map(|&it| &lines[it]).filter(|it| it.len() >= FIRST_NIGHTS) {
             let Some(at) = line.position(night) else { continue };
             (offs[count], count) = (line.offs[at], count + 1);
-            disturbed += usize::from(line.disturbed[at]);
+            disturbed += usize::from(line.is_disturbed(at));
         }
         (count >= LEAST_CELLS).then(|| (middle(&offs[..count]), 2 * disturbed > count))
     }

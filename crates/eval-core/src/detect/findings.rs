@@ -34,17 +34,25 @@ pub(super) fn group(
     }
     batches.sort_by_key(|_, batch| (batch[0].raised.0, Reverse(batch.len()), batch[0].began));
     let (mut groups, mut by_night) = (Vec::<Group>::new(), BTreeSet::<(usize, usize)>::new());
+    let mut drifts = Vec::new();
     for batch in batches.into_values() {
         let Candidate { began, plausible, .. } = &batch[0];
         let from = began.saturating_sub(SAME_CHANGE).min(*plausible.start());
         let near =
             by_night.range((from, 0)..=((began + SAME_CHANGE).max(*plausible.end()), usize::MAX));
-        let taker = near.map(|&(_, at)| at).filter(|&at| groups[at].takes(&batch, families)).min();
+        let taker = near
+            .map(|&(_, at)| at)
+            .chain(drifts.iter().copied())
+            .filter(|&at| groups[at].takes(&batch, families))
+            .min();
         let at = taker.unwrap_or_else(|| {
             by_night.insert((*began, groups.len()));
             groups.push(Group::default());
             groups.len() - 1
         });
+        if is_family_drift(&batch) {
+            drifts.push(at);
+        }
         groups[at].add(batch, families);
     }
     let proven = groups.into_iter().map(|group| beyond_chance(group.members, series));
@@ -66,7 +74,9 @@ impl Group {
     fn takes(&self, batch: &[Candidate], families: &Families) -> bool {
         let (first, Candidate { shape, began, plausible, shift, .. }) =
             (&self.members[0], &batch[0]);
-        let size = |shift: &Shift| (shift.after / shift.before).ln().abs();
+        if is_part_of(batch, &self.members) || is_part_of(&self.members, batch) {
+            return true;
+        }
         let has_kin = |family: &usize| {
             self.kin
                 .get(family)
@@ -101,13 +111,35 @@ impl Group {
                     .for_each(|&it| *self.kin.entry(it).or_default() += 1);
             }
         }
-        self.members.extend(batch);
+        let leads = is_part_of(&self.members, &batch);
+        let at = if leads { 0 } else { self.members.len() };
+        self.members.splice(at..at, batch);
     }
+}
+
+fn is_family_drift(shifts: &[Candidate]) -> bool {
+    shifts.len() >= LEAST_CELLS && shifts[0].shape == Shape::Drift
+}
+
+/// Whether `steps` are only some series of a family's `drift` getting a little ahead of the rest.
+fn is_part_of(steps: &[Candidate], drift: &[Candidate]) -> bool {
+    let is_within = |step: &Candidate, own: &Candidate| {
+        (&own.shift.key, &own.shift.metric, own.shift.kind)
+            == (&step.shift.key, &step.shift.metric, step.shift.kind)
+            && (own.began.saturating_sub(SAME_CHANGE)..=own.settled).contains(&step.began)
+            && size(&step.shift) * LIKE_SIZE <= size(&own.shift)
+    };
+    is_family_drift(drift) && steps.iter().all(|step| drift.iter().any(|own| is_within(step, own)))
+}
+
+fn size(shift: &Shift) -> f64 {
+    (shift.after / shift.before).ln().abs()
 }
 
 /// Benjamini and Hochberg's rule, for steps that only repeats prove: the more cells moved on a
 /// night, the less each must show. The metrics of one cell share their noise, so they count once.
 fn beyond_chance(mut group: Vec<Candidate>, series: usize) -> Vec<Candidate> {
+    // The sort is stable, so what the pass has raised keeps its order.
     group.sort_by(|a, b| b.surprise.total_cmp(&a.surprise));
     let mut cells = HashSet::new();
     let mut kept = 0;
@@ -122,8 +154,8 @@ fn beyond_chance(mut group: Vec<Candidate>, series: usize) -> Vec<Candidate> {
 }
 
 fn finding(nights: &Nights, mut group: Vec<Candidate>) -> Option<Finding> {
-    let first = group.iter().min_by_key(|candidate| candidate.raised)?;
-    let (shape, (_, blamed)) = (first.shape, first.raised);
+    let (_, blamed) = group.iter().map(|candidate| candidate.raised).min()?;
+    let shape = group[0].shape;
     // The range that most of them give; of two as common, the earlier.
     group.sort_by_key(|candidate| (candidate.first_bad, candidate.last_good));
     let alike = group.chunk_by(|a, b| (a.first_bad, a.last_good) == (b.first_bad, b.last_good));

@@ -24,6 +24,16 @@ const LOOK_NOISE: f64 = 1.2;
 /// What a change that is found so must prove, and more for each e-fold of series in the suite.
 const LOOK_SURPRISE: [f64; 2] = [6.0, 2.0];
 
+/// One cell's values of a metric, under one device, power mode and method.
+pub(super) struct Member<'a> {
+    pub(super) raw: &'a [f64],
+    /// On the working scale.
+    pub(super) values: &'a [f64],
+    pub(super) nights: &'a [usize],
+    /// Whether the GPU was disturbed under each value; empty if it never was.
+    pub(super) disturbed: &'a [bool],
+}
+
 /// Positions count its values, which are on the working scale.
 #[derive(Default)]
 pub(super) struct Line {
@@ -31,7 +41,10 @@ pub(super) struct Line {
     pub(super) nights: Vec<usize>,
     /// How far each value was from its level.
     pub(super) offs: Vec<f64>,
-    pub(super) disturbed: Vec<bool>,
+    /// The positions at which the GPU was disturbed.
+    disturbed: Vec<usize>,
+    /// The night of the newest value, if it and the two before it lean off the level.
+    leaning: Option<usize>,
     /// Where the present level began.
     pub(super) start: usize,
     level: f64,
@@ -53,8 +66,7 @@ pub(super) struct Onset {
 impl Line {
     pub(super) fn with_room(nights: usize) -> Self {
         let (values, offs) = (Vec::with_capacity(nights), Vec::with_capacity(nights));
-        let (nights, disturbed) = (Vec::with_capacity(nights), Vec::with_capacity(nights));
-        Self { values, offs, nights, disturbed, ..Self::default() }
+        Self { values, offs, nights: Vec::with_capacity(nights), ..Self::default() }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -75,21 +87,34 @@ impl Line {
     }
 
     pub(super) fn push(&mut self, night: usize, value: f64, is_disturbed: bool) {
+        if is_disturbed {
+            self.disturbed.push(self.len());
+        }
         self.values.push(value);
         self.nights.push(night);
-        self.disturbed.push(is_disturbed);
         self.offs.push(value - self.level);
         // Medians are most of the work, and settled ones hardly move.
         let len = self.len();
-        if matches!(len, LEAST_NIGHTS | 16 | 20 | 26) || len.is_multiple_of(16) {
+        if matches!(len, LEAST_NIGHTS | 16 | 20 | 26 | 48) || len.is_multiple_of(32) {
             self.noise = noise::of(tail(&self.values, NOISE_NIGHTS));
         }
+        self.note_lean();
+    }
+
+    pub(super) fn is_disturbed(&self, at: usize) -> bool {
+        self.disturbed.binary_search(&at).is_ok()
+    }
+
+    fn note_lean(&mut self) {
+        let noise = self.noise.max(LEAST_NOISE);
+        let leans = matches!(self.offs[..], [.., a, b, newest] if (a + b + newest).abs() >= 3.0 * noise && newest.abs() >= noise);
+        self.leaning = self.nights.last().copied().filter(|_| leans && self.len() >= LEAST_NIGHTS);
     }
 
     /// Lets the level follow the newest nights, less often as it gets older.
     pub(super) fn follow_level(&mut self) {
         let age = self.len() - self.start;
-        let every = ((age + 1).next_power_of_two() / 4).clamp(2, 8);
+        let every = ((age + 1).next_power_of_two() / 4).clamp(2, 16);
         if self.len() == FIRST_NIGHTS {
             self.begin_level(0);
         } else if self.len() > LEAST_NIGHTS && age & (every - 1) == 0 {
@@ -115,13 +140,12 @@ impl Line {
         for at in from..self.len() {
             self.offs[at] = self.values[at] - self.level;
         }
+        self.note_lean();
     }
 
-    /// Whether it can be judged, and its value of that night is a noise unit off its level.
+    /// Whether it can be judged, and is a noise unit off its level around that night.
     pub(super) fn leans_on(&self, night: usize) -> bool {
-        self.len() >= LEAST_NIGHTS
-            && self.nights[self.len() - 1] == night
-            && self.offs[self.len() - 1].abs() >= self.noise.max(LEAST_NOISE)
+        self.leaning == Some(night)
     }
 
     /// The step that best explains its newest values, if that proves at least `least`.
@@ -187,12 +211,13 @@ impl Line {
             return None;
         }
         // Where the old level was as disturbed, that explains nothing.
-        let earlier = tail(&self.disturbed[..at], NEAR);
-        let was_calm = 2 * earlier.iter().filter(|&&it| it).count() <= earlier.len();
+        let earlier = at.saturating_sub(NEAR)..at;
+        let was_calm =
+            2 * earlier.clone().filter(|&it| self.is_disturbed(it)).count() <= earlier.len();
         let night = |at: usize| {
             (
                 self.values[at] - old,
-                if self.disturbed[at] && was_calm { DISTURBED_WEIGHT } else { 1.0 },
+                if self.is_disturbed(at) && was_calm { DISTURBED_WEIGHT } else { 1.0 },
             )
         };
         let step = Step { past: tail(&self.offs[..at], PAST_NIGHTS), noise: self.noise, size };
@@ -203,11 +228,14 @@ impl Line {
     /// Now and then, fits the whole level to find what is too slow or too faint for a few nights
     /// to show, in a suite of so many series.
     pub(super) fn look_back(&mut self, series: usize) -> Option<Onset> {
+        let is_due = self.len() >= self.next_look.max(self.start + LOOK_NIGHTS);
+        is_due.then(|| self.fit_level(series))?
+    }
+
+    #[cold]
+    fn fit_level(&mut self, series: usize) -> Option<Onset> {
         let level = &self.values[self.start..];
-        if level.len() < LOOK_NIGHTS || self.len() < self.next_look {
-            return None;
-        }
-        self.next_look = self.len() + level.len() / 6;
+        self.next_look = self.len() + level.len() / 4;
         let [first, last] =
             [head(level, NEAR.min(level.len() / 2)), tail(level, NEAR / 2)].map(middle);
         if (last - first).abs() < (self.noise * LOOK_NOISE).max(LOOK_SIZE) {

@@ -7,6 +7,7 @@
 //! | One series with hindsight | `series`, through `fit`, `evidence` and `drift` |
 //! | Findings | `findings` (grouping), `scope` (titles), `standing` (states), `remembered`, `identity` and `told` |
 
+mod causes;
 #[doc(hidden)]
 pub mod confirm;
 mod course;

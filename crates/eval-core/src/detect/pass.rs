@@ -3,7 +3,7 @@
 
 use super::causes::Causes;
 use super::family::Family;
-use super::line::{Line, Onset};
+use super::line::{Line, Member, Onset};
 use super::rarity::LEAST_SURPRISE;
 use super::series::Change;
 
@@ -17,16 +17,6 @@ const RELIEF_PER_CELL: f64 = 1.5;
 const FAMILY_SURPRISE: f64 = 4.0;
 const FAMILY_NIGHTS: usize = 2;
 const FAMILY_SIZE: f64 = 1.0 / 3.0;
-
-/// One cell's values of a metric, under one device, power mode and method.
-pub(super) struct Member<'a> {
-    pub(super) raw: &'a [f64],
-    /// On the working scale.
-    pub(super) values: &'a [f64],
-    pub(super) nights: &'a [usize],
-    /// Whether the GPU was disturbed under each value; empty if it never was.
-    pub(super) disturbed: &'a [bool],
-}
 
 /// What is to be judged together.
 pub(super) struct Pool<'a> {
@@ -142,7 +132,7 @@ impl Pass {
             (is_alike && family.shares(&own, &self.lines)).then(|| (family.members.clone(), own))
         };
         let wider = self.families_of[members[0]].iter().find_map(own_step);
-        let (members, step) = wider.as_ref().map_or((members, step), |(all, own)| (all, *own));
+        let (members, step) = wider.as_ref().map_or((members, step), |(all, own)| (&all[..], *own));
 
         let (moved, since) = self.causes.add(members, step, night, &mut self.lines);
         let mut touched: Vec<_> =

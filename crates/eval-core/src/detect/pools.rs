@@ -2,10 +2,11 @@
 
 use super::evidence::{NEAR, tail};
 use super::families::{Families, LEAST_CELLS, sample};
+use super::line;
 use super::modes::{self, Alternation, Modes};
 use super::nights::{Nights, Track};
 use super::noise::{self, middle};
-use super::pass::{self, Pass, Pool};
+use super::pass::{Pass, Pool};
 use super::series::Change;
 
 /// One of those series, and where its results go.
@@ -56,7 +57,7 @@ pub(super) fn judge(
     let disturbed: Vec<_> = members.iter().map(disturbed).collect();
     let followed =
         members.iter().zip(&values).zip(&disturbed).map(|((member, values), disturbed)| {
-            pass::Member {
+            line::Member {
                 raw: &member.track.values,
                 values,
                 nights: &member.track.nights,

@@ -1,6 +1,6 @@
 //! Weighs each night of a step by how rarely its series has gone so far.
 
-use super::noise::LEAST_NOISE;
+use super::noise::{self, LEAST_NOISE};
 
 /// What any step must prove, even in a suite of one series.
 pub(super) const LEAST_SURPRISE: f64 = 10.0;
@@ -46,7 +46,10 @@ impl Step<'_> {
     }
 
     fn most_per_night(&self) -> f64 {
-        let seen = match self.past.iter().filter(|&off| off / self.size > AS_FAR).count() {
+        let visits = self.past.iter().filter(|&off| off / self.size > AS_FAR).count();
+        // A level that has followed a second mode hides its visits, but not the jumps to and fro.
+        let is_alike = |jump: &f64| (0.75..1.33).contains(&(jump / self.size.abs()));
+        let seen = match visits.max(noise::moves(self.past).filter(is_alike).count() / 2) {
             1 => LONE_SPIKE,
             visits => visits as f64,
         };

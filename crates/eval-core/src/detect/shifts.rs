@@ -63,6 +63,7 @@ pub(super) struct Candidate {
     pub(super) first_bad: usize,
     /// Nights.
     pub(super) began: usize,
+    pub(super) settled: usize,
     /// When it was raised, and the night that was then blamed.
     pub(super) raised: (usize, usize),
     pub(super) plausible: RangeInclusive<usize>,
@@ -80,6 +81,7 @@ impl Candidate {
             last_good: track.runs[change.last_good],
             first_bad: track.runs[change.first_bad],
             began: placed.first_bad,
+            settled: placed.settled,
             raised: change.raised.unwrap_or((placed.first_bad, placed.first_bad)),
             plausible: placed.plausible,
             field: None,

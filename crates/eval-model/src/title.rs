@@ -1,33 +1,7 @@
-//! What the cells of a finding share, and how that is said.
-
-use serde::Serialize;
+//! A finding in a few words.
 
 use crate::numbers::{count, percent};
-use crate::{Finding, Shape};
-
-/// What separates a finding's cells from the rest of the suite. While the finding is open, this
-/// speaks of its open regressions.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Scope {
-    /// How many cells moved; with a family, how many of that.
-    pub cells: usize,
-    /// The key, if only one cell moved.
-    pub cell: Option<String>,
-    /// The size of the family that they make up, if there is one. Without `entry` and `part`, it is
-    /// the whole suite.
-    pub family: Option<usize>,
-    /// The family's entry.
-    pub entry: Option<String>,
-    /// A word of the family's names, such as `bf16` or `batch=4`, or their start and a `*`.
-    pub part: Option<String>,
-    /// How many cells outside the family moved too.
-    pub others: usize,
-    /// The device, if the suite has run on several.
-    pub device: Option<String>,
-    /// The median move.
-    pub percent: Option<f64>,
-}
+use crate::{Finding, Scope, Shape};
 
 impl Finding {
     /// The title in pieces: Owlet's own words, and the names that a workload or a machine chose.
