@@ -162,7 +162,11 @@ impl Args {
         let is_configured =
             config.path().is_some() && config.suite_names().iter().any(|it| it == name);
         self.ask(&format!("the suite {name} ({})", count(runs, "run")), branch)?;
-        let mut memory = vec![open::path_of(name), Journal::path_of(name)];
+        let mut memory = vec![
+            open::path_of(name),
+            Journal::path_of(name),
+            format!("{}/{name}", eval_model::names::SWEEPS),
+        ];
         if is_configured {
             // It will run again, and must not then be green for having lost its past.
             let suite = settings::suite_of_records(config, name);

@@ -40,6 +40,10 @@ impl<'a> SuiteBench<'a> {
         let jobs = || self.sides.pairing.plan().jobs.iter().filter(|job| job.entry == entry);
         let prefix = |job: &Job| names::params_prefix(&job.params);
         let job = jobs().find(|job| name.unwrap_or_default().starts_with(&prefix(job)));
+        anyhow::ensure!(
+            !jobs().any(|job| job.rotating) || !self.suite.set.is_empty(),
+            "the inputs of {entry} change each night; fix them with the --set of the failure's reproduction command"
+        );
         let is_sum = jobs().any(|job| !job.forms.across.is_empty());
         (job.is_some() || is_sum).then_some(job).with_context(|| {
             let prefix = jobs().next().map(prefix).unwrap_or_default();

@@ -5,9 +5,8 @@ use eval_model::Shape;
 use super::course::{Course, Outline};
 use super::evidence::{LASTING_NIGHTS, NEAR, head, tail};
 use super::families::sample;
-use super::line::{Line, Onset};
+use super::line::{Line, Member, Onset};
 use super::noise::middle;
-use super::pass::Member;
 use super::series::Change;
 
 /// A gain that is lost sooner than this was luck, and its loss is no regression.

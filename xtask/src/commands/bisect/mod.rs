@@ -85,13 +85,7 @@ pub(crate) async fn run(mut args: Args) -> anyhow::Result<Exit> {
         listener: &progress::print_builds,
     };
     let mut bench = SuiteBench::new(Sides::new(setting, &repository)?, &suite, interrupt);
-    if let Some(job) = bench.job_of(&args.cell)?.filter(|job| job.rotating && suite.set.is_empty())
-    {
-        anyhow::bail!(
-            "the inputs of {} change each night; fix them with the --set of the failure's reproduction command",
-            job.entry
-        );
-    }
+    bench.job_of(&args.cell)?;
     let symptom = target.symptom(&args.cell);
     report::print_start(&symptom, &suite);
     let found = search(&repository, &mut bench, &target, symptom, args.max_runs.into()).await;
