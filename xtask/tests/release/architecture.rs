@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::support;
 
-const BASE: [&str; 11] = [
+const BASE: [&str; 12] = [
     "workloads",
     "eval-model",
     "eval-core",
