@@ -15,8 +15,6 @@ const LASTING_GAIN_NIGHTS: usize = 10;
 const OWN_SHARE: f64 = 1.0 / 3.0;
 /// The standard errors that a series' move against its family needs.
 const CONTRARY_EVIDENCE: f64 = 8.0;
-/// A step of so many nights was a second mode, if on over a third of them its series was back.
-const HOLDING_NIGHTS: usize = 15;
 
 /// One step of some series, or the steps of one drift.
 struct Cause {
@@ -157,9 +155,9 @@ impl Causes {
                 .filter(|&it| edges[..it].iter().all(|earlier| earlier.cause != edges[it].cause));
             let change = |first: usize| {
                 let cause = edges[first].cause;
-                let Cause { members, steps, raised } = &self.all[cause];
+                let Cause { steps, raised, .. } = &self.all[cause];
                 let outline = outlines[cause].as_ref();
-                let change = measure(edges, first, outline, line, member.raw, members.len() == 1)?;
+                let change = measure(edges, first, outline, line, member.raw)?;
                 Some(Change { raised: Some((*raised, steps[0].night)), ..change })
             };
             firsts.filter_map(change).collect()
@@ -175,7 +173,6 @@ fn measure(
     outline: Option<&Outline>,
     line: &Line,
     raw: &[f64],
-    is_alone: bool,
 ) -> Option<Change> {
     let cause = edges[first].cause;
     let last = edges.iter().rposition(|edge| edge.cause == cause)?;
@@ -190,13 +187,8 @@ fn measure(
     let old = start..first_bad;
     let others: f64 =
         edges[first..last].iter().filter(|it| it.cause != cause).map(|it| it.size).sum();
-    let (before, since) =
-        (middle(tail(&line.values[old.clone()], NEAR)), head(&line.values[new.clone()], NEAR));
-    let size = middle(since) - before - others;
-    let back = since.iter().filter(|&value| (value - before) / size < 0.25).count();
-    if is_alone && since.len() >= HOLDING_NIGHTS && 3 * back > since.len() {
-        return None;
-    }
+    let before = middle(tail(&line.values[old.clone()], NEAR));
+    let size = middle(head(&line.values[new.clone()], NEAR)) - before - others;
     let mut change = Change::step(first_bad, tail(&raw[old], NEAR), head(&raw[new], NEAR));
     change.after /= others.exp();
     if let Some(outline) = outline {

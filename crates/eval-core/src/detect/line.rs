@@ -95,7 +95,7 @@ impl Line {
         self.offs.push(value - self.level);
         // Medians are most of the work, and settled ones hardly move.
         let len = self.len();
-        if matches!(len, LEAST_NIGHTS | 16 | 20 | 26 | 48) || len.is_multiple_of(32) {
+        if matches!(len, LEAST_NIGHTS | 20 | 26) || len.is_multiple_of(16) {
             self.noise = noise::of(tail(&self.values, NOISE_NIGHTS));
         }
         self.note_lean();

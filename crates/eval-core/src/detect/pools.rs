@@ -9,6 +9,9 @@ use super::noise::{self, middle};
 use super::pass::{Pass, Pool};
 use super::series::Change;
 
+/// Two modes are a finding if at least one in so many of the family's series has them.
+const LEAST_SHARE: usize = 4;
+
 /// One of those series, and where its results go.
 pub(super) struct Member<'a> {
     pub(super) key: &'a str,
@@ -92,12 +95,19 @@ fn take_out_modes(
     let medians: Vec<_> = measured.iter().map(|&night| middle(&by_night[night].1)).collect();
     let runs: Vec<_> = measured.iter().map(|&night| nights.run(by_night[night].0)).collect();
     let Some(modes) = Modes::of(&medians, &runs, is_suite) else { return };
+    let mut parts = Vec::new();
     for &number in family {
-        let Member { track, moved, higher_is_worse, .. } = &mut members[number];
+        let Member { track, higher_is_worse, .. } = &mut members[number];
         let place = |night| measured.partition_point(|it| it < night).min(measured.len() - 1);
         let places: Vec<_> = track.nights.iter().map(place).collect();
         let part =
             modes.take_out(&mut track.values, &mut values[number], &places, *higher_is_worse);
-        moved.alternation = moved.alternation.take().or(part);
+        parts.extend(part.map(|part| (number, part)));
+    }
+    // The median of cells that each have a second mode of their own can flip by chance.
+    if parts.len() * LEAST_SHARE >= family.len() {
+        for (number, part) in parts {
+            members[number].moved.alternation.get_or_insert(part);
+        }
     }
 }

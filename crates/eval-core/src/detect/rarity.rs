@@ -7,7 +7,7 @@ pub(super) const LEAST_SURPRISE: f64 = 10.0;
 /// The noise is taken to be Student's t with so many degrees of freedom.
 const FREEDOM: f64 = 4.0;
 /// An earlier night that went this share of a step counts against it.
-const AS_FAR: f64 = 0.6;
+const AS_FAR: f64 = 0.55;
 /// One spike says little of whether such a level would last.
 const LONE_SPIKE: f64 = 0.25;
 /// A move up to this size may just not have come up yet. A larger one is rare in any series.
@@ -34,14 +34,17 @@ impl Step<'_> {
         let (count, most) = (nights.len() as f64, self.most_per_night());
         let noise = self.noise.max(LEAST_NOISE);
         let spread = |off: f64| FREEDOM + (off / noise).powi(2);
+        // The old level is itself in doubt after a short past.
+        let past = self.past.len() as f64;
+        let trust = past / (past + count / 2.0);
         let gain = |(off, weight): (f64, f64)| {
             // A night beyond either level speaks for it no less than one on it.
             let off = (off / self.size).clamp(0.0, 1.0) * self.size;
             let better_fit = (FREEDOM + 1.0) / 2.0 * (spread(off) / spread(off - self.size)).ln();
-            weight * better_fit.clamp(-DISSENT * most, most)
+            weight * (trust * better_fit).clamp(-DISSENT * most, most)
         };
         // More nights than the past has say no more about what the past would have done.
-        let known = (self.past.len() as f64 / count).min(1.0);
+        let known = (past / count).min(1.0);
         known * (nights.map(gain).sum::<f64>() - NIGHT_COST * (count - 2.0))
     }
 

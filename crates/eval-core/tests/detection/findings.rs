@@ -50,7 +50,7 @@ fn a_drift_of_many_series_is_one_finding() {
     };
     let analysis = analysed((0..70).map(|night| run(night, rows(night))));
     let [finding] = analysis.findings.as_slice() else { panic!("{:?}", states(&analysis)) };
-    assert_eq!((finding.shape, finding.shifts.len(), finding.is_open()), (Shape::Drift, 20, true));
+    assert_eq!((finding.shape, finding.scope.cells, finding.is_open()), (Shape::Drift, 20, true));
 }
 
 #[test]

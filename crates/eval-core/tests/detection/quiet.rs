@@ -50,7 +50,8 @@ fn a_family_that_moves_by_three_percent_is_seen_together_and_named() {
 fn a_parameter_names_cells_across_entries_and_a_device_is_named_among_several() {
     let cells = ["gemm", "conv", "norm", "scan"]
         .map(|op| ["true", "false"].map(|it| (format!("causal_mask={it}/{op}"), 0.5)));
-    let rises = |cell: &str, night: usize| night >= 50 && night % 2 == 0 && cell.contains("true");
+    let rises =
+        |cell: &str, night: usize| night >= 50 && night.is_multiple_of(2) && cell.contains("true");
     let mut records =
         suite(cells.as_flattened(), 80, |cell, night| if rises(cell, night) { 1.1 } else { 1.0 });
     for (night, record) in records.iter_mut().enumerate() {
