@@ -259,7 +259,7 @@ fn next_steps(night: &Night<'_>, finding: &Finding, worst: &Shift) -> String {
         code(&eval_model::shell::join(words.iter().chain(flags)))
     };
     let range = finding.last_good.commit.as_deref().zip(finding.first_bad.commit.as_deref());
-    let needs_a_search = finding.shape != Shape::Alternation && finding.culprit.is_none();
+    let needs_a_search = finding.shape != Shape::Alternation && !finding.is_explained();
     let bisect = range.filter(|(good, bad)| good != bad && needs_a_search).map(|(good, bad)| {
         format!("- To find the commit: {}\n", command("bisect", &["--good", good, "--bad", bad]))
     });

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use eval_model::investigation::{Cause, Investigation, Range, Symptom};
 use paired::{Answer, Effort, Side};
 
-use crate::{Bench, Commit, Outcome, Repository, Search};
+use crate::{Bench, Commit, GitError, Outcome, Repository, Search};
 
 const SAME_COMMIT: &str = "both runs tested the same commit";
 
@@ -32,8 +32,14 @@ pub async fn investigate<B: Bench>(
         };
         if let Err(error) = taken {
             let is_over = night.search.bench.is_over();
-            lead.note =
-                Some(if is_over { "the time ran out".to_owned() } else { format!("{error:#}") });
+            lead.note = Some(match (is_over, lead.blames_the_code()) {
+                (true, true) => "the time ran out".to_owned(),
+                (true, false) => {
+                    "the time ran out before anything was known, so `minutes` may be too few"
+                        .to_owned()
+                }
+                (false, _) => format!("{error:#}"),
+            });
             lead.unfinished = is_over || lead.blames_the_code();
             night.done.push(lead);
         }
@@ -81,7 +87,17 @@ impl<B: Bench> Night<'_, B> {
             return Ok(());
         }
         if !is_empty {
-            lead.range = repository.range(&lead.range.good[0], &lead.range.bad).await?;
+            lead.range = match repository.range(&lead.range.good[0], &lead.range.bad).await {
+                Err(GitError::NotAncestor { .. }) => {
+                    let note = Some(
+                        "the branch was rewritten or rolled back since the last good run"
+                            .to_owned(),
+                    );
+                    self.done.push(Investigation { note, unfinished: false, ..lead.clone() });
+                    return Ok(());
+                }
+                range => range?,
+            };
         }
         let ends = [lead.range.good[0].as_str(), &lead.range.bad];
         let edited = repository.changed(ends, self.settings).await.join(" and ");

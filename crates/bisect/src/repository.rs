@@ -1,5 +1,6 @@
 //! The user's repository: its commits, and what lies between them.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -116,6 +117,13 @@ impl Repository {
             ["rev-list", "--bisect-all"].into_iter().chain(selection(range)).chain(["--"]);
         let listing = self.git.run(question).await?;
         Ok(listing.lines().filter_map(|line| line.split(' ').next()).map(str::to_owned).collect())
+    }
+
+    /// Those of the range that descend from its good end. Any other may still have a fault that was
+    /// fixed before that.
+    pub(crate) async fn descendants(&self, range: &Range) -> Result<HashSet<String>, GitError> {
+        let question = ["--ancestry-path", &range.bad, "--not", &range.good[0]];
+        Ok(self.git.list(question).await?.into_iter().map(|commit| commit.id).collect())
     }
 
     /// The range's commits, newest first.

@@ -67,13 +67,16 @@ impl<B: Bench> Search<'_, B> {
         follows: &mut [bool],
     ) -> Result<Outcome, B::Error> {
         let good = self.repository.commit(&range.good[0]).await?;
-        let mut skips = 0;
+        let (descendants, mut skips) = (self.repository.descendants(range).await?, 0);
         loop {
             let mut left = self.repository.candidates(range).await?;
             range.commits = left.len();
             left.retain(|commit| *commit != range.bad && !range.skipped.contains(commit));
             if left.is_empty() {
                 break;
+            }
+            if left.iter().any(|commit| descendants.contains(commit)) {
+                left.retain(|commit| descendants.contains(commit));
             }
             // A broken build seldom comes alone, so each skip in a row moves further away.
             let commit = self.repository.commit(&left[skips * skips * 2 % left.len()]).await?;

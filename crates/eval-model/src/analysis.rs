@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::investigation::Investigation;
+use crate::investigation::{Cause, Investigation};
 use crate::{FieldChange, MoveKind, RunRef, Timestamp};
 
 /// How a series reached its new level.
@@ -153,6 +153,14 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Whether paired runs have left nothing to bisect.
+    #[doc(hidden)]
+    pub fn is_explained(&self) -> bool {
+        let is_settled =
+            |found: &Investigation| matches!(found.cause, Cause::Commit | Cause::Machine);
+        !self.investigations.is_empty() && self.investigations.iter().all(is_settled)
+    }
+
     /// Whether any of its regressions stands, and so belongs in the suite's issue.
     pub fn is_open(&self) -> bool {
         self.shifts.iter().any(|shift| shift.state == ShiftState::Open)

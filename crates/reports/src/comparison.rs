@@ -28,6 +28,7 @@ fn headline(comparison: &Comparison) -> String {
     match tally(&counts) {
         Some(tally) => tally,
         None if comparison.compared == 0 => "No metric was compared".to_owned(),
+        None if comparison.within_noise > 0 => "Nothing unusual moved".to_owned(),
         None => "Nothing moved".to_owned(),
     }
 }

@@ -175,3 +175,55 @@ fn what_is_not_a_commit_of_this_repository_is_said_not_to_be_bisected() {
 fn minutes_are_checked() {
     cells_project("investigate: {minutes: -1}").owlet("validate").exits(2).says("from 0 to 1440");
 }
+
+/// Each open finding's culprit and levels, oldest first.
+fn open(project: &Project) -> Vec<Value> {
+    let findings = changes(project)["findings"].as_array().unwrap().clone();
+    let open = findings.iter().rev().filter(|finding| finding["shifts"][0]["state"] == "open");
+    let level = |it: &Value, name: &str| it["shifts"][0][name].as_f64().unwrap().round();
+    open.map(|it| json!([it["culprit"], level(it, "before"), level(it, "after")])).collect()
+}
+
+#[test]
+fn a_second_step_has_a_culprit_and_levels_of_its_own() {
+    let project = project("investigate: {}");
+    let first = change(&project, "cost", "12");
+    (5..7).for_each(|night| drop(nightly(&project, night)));
+    let second = change(&project, "cost", "15");
+    nightly(&project, 7);
+    assert_eq!(open(&project), [json!([first, 100.0, 120.0]), json!([second, 120.0, 150.0])]);
+}
+
+#[test]
+fn a_regression_outlives_its_forgotten_first_run() {
+    let project = project("investigate: {}");
+    let culprit = change(&project, "cost", "12");
+    (5..7).for_each(|night| drop(nightly(&project, night)));
+    project.owlet("forget --run 2026-01-06 --yes").exits(0);
+    assert_eq!(open(&project), [json!([culprit, 100.0, 120.0])]);
+}
+
+#[test]
+fn a_commit_that_takes_over_from_a_faulty_machine_is_named() {
+    let project = project("investigate: {}");
+    nightly(project.write("fault", ""), 5).exits(1).says("CAUSE the machine");
+    std::fs::remove_file(project.path("fault")).unwrap();
+    let culprit = change(&project, "broken", "");
+    nightly(&project, 6).exits(1);
+    assert_eq!(changes(&project)["failing"][0]["culprit"], json!(culprit));
+}
+
+#[test]
+fn a_merged_branch_with_a_fault_that_was_fixed_since_does_not_mislead() {
+    let project = project("investigate: {}");
+    commit(project.write("broken", ""), "old fault");
+    project.git("switch --quiet --create side");
+    (0..6).for_each(|number| drop(commit(&project, &format!("side {number}"))));
+    project.git("switch --quiet -");
+    std::fs::remove_file(project.path("broken")).unwrap();
+    commit(&project, "fix");
+    nightly(&project, 5).exits(0);
+    project.git("merge --quiet --no-edit side");
+    let culprit = commit(project.write("broken", ""), "new fault");
+    nightly(&project, 6).exits(1).says(&format!("CAUSE {culprit:.10}"));
+}

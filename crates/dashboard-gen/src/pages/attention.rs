@@ -274,7 +274,7 @@ fn lasting(suite: &At<'_>, finding: &Finding) -> Item {
     item.facts.add("Evidence", super::changes::evidence(worst));
     let command =
         ["owlet", "bisect", &worst.key, "--metric", &worst.metric, "--suite", suite.name()];
-    item.command = (is_step && finding.culprit.is_none())
+    item.command = (is_step && !finding.is_explained())
         .then(|| eval_model::shell::join(command))
         .filter(|command| command.len() <= COMMAND_CHARS);
     item

@@ -172,7 +172,11 @@ impl Measured<'_> {
         });
         let shifts = self.shifts.get(metric).into_iter().flatten();
         let shifts = shifts.take(2).map(|(finding, shift)| {
-            let shape = if finding.shape == Shape::Drift { "drift from" } else { "step on" };
+            let shape = match finding.shape {
+                Shape::Drift => "drift from",
+                Shape::Alternation => "two levels from",
+                _ => "step on",
+            };
             let movement = words::movement(shift.percent, shift.kind);
             html!("{} {} {}", shape, suite.ref_link(&finding.first_bad), movement)
         });
@@ -193,6 +197,7 @@ impl Measured<'_> {
         let has_spread = self.runs().any(|run| series.spread(run).is_some());
         let bound = self.check(metric).filter(|check| check.policy != Policy::Equal);
         let step = |&(finding, shift): &(&Finding, &Shift)| {
+            (finding.shape != Shape::Alternation).then_some(())?;
             let slot = |run| self.source.suite.position_of(run)?.checked_sub(first);
             let reached = if finding.shape == Shape::Drift {
                 self.runs().len() - 1

@@ -2,7 +2,7 @@
 //! an alarm does.
 
 use eval_model::investigation::Step;
-use eval_model::{History, Thresholds};
+use eval_model::{History, Thresholds, Timestamp};
 
 use super::nights::Nights;
 use super::noise::{self, middle};
@@ -41,8 +41,13 @@ struct Newest<'a> {
     recent: Vec<(usize, f64)>,
 }
 
-/// For the worse, as it stands or against the move that the whole suite made.
-pub(crate) fn in_newest<'a>(history: &'a History, thresholds: &Thresholds) -> Vec<FarOff<'a>> {
+/// For the worse, as it stands or against the move that the whole suite made. `proven` gives the
+/// time of a series' newest proven step, before which its level was another.
+pub(crate) fn in_newest<'a>(
+    history: &'a History,
+    thresholds: &Thresholds,
+    proven: impl Fn(&str, &str) -> Option<Timestamp>,
+) -> Vec<FarOff<'a>> {
     let (nights, newest) = (Nights::of(history), history.runs().len().saturating_sub(1));
     let mut all = Vec::new();
     for (key, cell) in history.cells().iter().filter(|(_, cell)| !cell.rotating) {
@@ -55,9 +60,12 @@ pub(crate) fn in_newest<'a>(history: &'a History, thresholds: &Thresholds) -> Ve
             let since = |nights| earlier.len().saturating_sub(nights);
             let has_noise = earlier.len() >= FEWEST;
             let noise = if has_noise { noise::of(&earlier[since(NOISE_NIGHTS)..]) } else { 0.0 };
-            let step = Step { before: middle(&earlier[since(LEVEL_NIGHTS)..]), after, noise };
+            let stepped = proven(key, metric);
+            let is_older = |&run: &usize| Some(history.runs()[run].run.generated_at) < stepped;
+            let from = track.runs.partition_point(is_older).clamp(since(LEVEL_NIGHTS), since(1));
+            let step = Step { before: middle(&earlier[from..]), after, noise };
             let recent = track.runs.iter().copied().zip(track.values.iter().copied());
-            let recent = recent.skip(since(LEVEL_NIGHTS)).collect();
+            let recent = recent.skip(from).collect();
             Some(Newest {
                 key,
                 metric,
@@ -90,10 +98,19 @@ impl<'a> Newest<'a> {
         let apart = common.map(|share| after - self.worse * share * before.abs());
         let after = if is_far { after } else { apart.filter(|&value| passes(value, APART))? };
         let earlier = &self.recent[..self.recent.len() - 1];
-        let good =
-            earlier.iter().rposition(|&(_, it)| self.excess(it) <= self.excess(after) / 2.0)?;
+        let is_good = |&(_, it): &(usize, f64)| self.excess(it) <= self.excess(after) / 2.0;
+        let good = earlier.iter().rposition(is_good)?;
+        let before =
+            middle(&earlier.iter().filter(|it| is_good(it)).map(|it| it.1).collect::<Vec<_>>());
         let [last_good, first_bad] = [good, good + 1].map(|night| self.recent[night].0);
         let Self { key, metric, unit, .. } = *self;
-        Some(FarOff { key, metric, unit, step: Step { after, ..self.step }, last_good, first_bad })
+        Some(FarOff {
+            key,
+            metric,
+            unit,
+            step: Step { before, after, noise },
+            last_good,
+            first_bad,
+        })
     }
 }

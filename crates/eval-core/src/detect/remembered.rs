@@ -5,7 +5,8 @@ use std::collections::HashMap;
 
 use eval_model::open::Regression;
 use eval_model::{
-    Conditions, Finding, History, MoveKind, RunRef, Shape, Shift, ShiftState, Thresholds, units,
+    Conditions, Finding, History, MoveKind, RunRef, RunSummary, Shape, Shift, ShiftState,
+    Thresholds, units,
 };
 
 use super::evidence::tail;
@@ -94,8 +95,11 @@ impl Recall<'_> {
         (shift.unit, shift.noise, shift.evidence) =
             (unit.clone(), known.noise * factor, known.evidence);
         shift.kind = MoveKind::Regression;
+        // Its first run may have been forgotten, while earlier ones are still here.
+        let is_earlier = |run: &RunSummary| run.run.generated_at < known.runs[1].1;
+        let from = began.unwrap_or_else(|| history.runs().partition_point(is_earlier));
         shift.now = comparable
-            .and_then(|(subject, _)| level_since(&subject, known, began))
+            .and_then(|(subject, _)| level_since(&subject, known, from))
             .unwrap_or(shift.after);
         shift.state = match is_within(&shift, shift.now, shift.before) {
             true => ShiftState::Recovered,
@@ -107,12 +111,12 @@ impl Recall<'_> {
 
 /// The present level under the conditions of `known`, once there are enough nights to tell it from
 /// a dip.
-fn level_since(subject: &Subject, known: &Regression, began: Option<usize>) -> Option<f64> {
+fn level_since(subject: &Subject, known: &Regression, began: usize) -> Option<f64> {
     let mut conditions = Conditions::default();
     [conditions.device, conditions.power_mode, conditions.measurement] = known.conditions.clone();
     let track =
         subject.tracks.iter().rfind(|track| conditions.changes(&track.conditions).is_empty())?;
-    let values = &track.values[track.runs.partition_point(|&run| Some(run) < began)..];
+    let values = &track.values[track.runs.partition_point(|&run| run < began)..];
     if known.shape == Shape::Alternation {
         // A night on the better level is part of it; only a long stay there is its end.
         let worse = |a: f64, b: f64| if known.after > known.before { a.max(b) } else { a.min(b) };

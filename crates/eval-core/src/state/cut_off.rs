@@ -19,7 +19,9 @@ pub(super) fn restore(
     findings: &mut Vec<Finding>,
 ) -> Option<Recalled> {
     let runs = history.runs();
-    let (first, edge) = (&runs.first()?.run, &runs[EDGE_RUNS.min(runs.len() / 4)].run);
+    let edge = &runs.get(EDGE_RUNS.min(runs.len() / 4))?.run;
+    // The old level wears away before its last run has gone, as ever fewer nights show it.
+    let first = &runs[if runs.len() < 2 * EDGE_RUNS { 0 } else { EDGE_RUNS / 2 }].run;
     let mut stored = history.carried.regressions.clone();
     let mut cut_off = HashMap::<_, Vec<_>>::new();
     for known in stored.iter_mut().filter(|known| known.runs[0].1 < first.generated_at) {
@@ -27,7 +29,7 @@ pub(super) fn restore(
         cut_off.entry(series).or_default().push(known);
     }
     let mut has_rest = false;
-    let mut is_rest = |seen: &Shift| {
+    let mut is_rest = |seen: &Shift, is_at_the_edge: bool| {
         let alike = cut_off.get_mut(&(seen.key.clone(), seen.metric.clone()));
         let found = alike.into_iter().flatten().any(|known| {
             let Some(factor) = units::factor(seen.unit.as_deref(), known.unit.as_deref()) else {
@@ -37,8 +39,8 @@ pub(super) fn restore(
             let share = |level: f64| (level * factor - known.before) / (known.after - known.before);
             let (from, to) = (share(seen.before), share(seen.after));
             // A second step starts about where the first ended, and is a regression of its own.
-            let was_under_way =
-                from > 0.0 && (from < 0.5 || known.shape == Shape::Drift && from < 1.0);
+            let was_under_way = from > 0.0
+                && (from < 0.5 || is_at_the_edge && known.shape == Shape::Drift && from < 1.0);
             let is_rest = seen.kind == MoveKind::Regression && was_under_way && to > from;
             if is_rest && to > 1.0 {
                 known.after = seen.after * factor;
@@ -48,8 +50,9 @@ pub(super) fn restore(
         has_rest |= found;
         found
     };
-    for finding in findings.iter_mut().filter(|it| it.first_bad.generated_at <= edge.generated_at) {
-        finding.shifts.retain(|seen| !is_rest(seen));
+    for finding in findings.iter_mut() {
+        let is_at_the_edge = finding.first_bad.generated_at <= edge.generated_at;
+        finding.shifts.retain(|seen| !is_rest(seen, is_at_the_edge));
     }
     findings.retain(|finding| !finding.shifts.is_empty());
     has_rest

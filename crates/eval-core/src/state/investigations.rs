@@ -11,6 +11,8 @@ use eval_model::{
 /// For this many runs, paired runs alone keep a regression open. By then the detector has seen it,
 /// or the stored findings hold it.
 const RUNS_ON_PROOF: usize = 14;
+const RECOVERY_NIGHTS: usize = 3;
+const NEAR_NIGHTS: i64 = 3;
 
 /// A cell's key, and its metric unless it is a failure.
 type Series<'a> = (&'a str, Option<&'a str>);
@@ -64,24 +66,69 @@ impl<'a> Investigations<'a> {
             .iter()
             .map(|it| (self.history.current_key(&it.key), &it.metric, &it.runs[1].0))
             .collect();
-        let proven = self.by_series.iter().filter_map(|(&(key, _), all)| {
-            let Known { found, symptom } = *all.last().filter(|it| it.found.blames_the_code())?;
+        let proof = |key: &str, Known { found, symptom }: Known| {
             let began = recent.iter().find(|run| run.run.id == found.first_bad.id)?;
             let is_stored = stored.contains(&(key, symptom.metric.as_ref()?, &found.first_bad.id));
-            regression(found, symptom, began).filter(|_| !is_stored)
-        });
+            (found.blames_the_code() && !is_stored).then_some(())?;
+            regression(found, symptom, began).filter(|it| !self.has_recovered(it))
+        };
+        let proven = self
+            .by_series
+            .iter()
+            .flat_map(|(&(key, _), all)| all.iter().filter_map(move |&it| proof(key, it)));
         carried.iter().cloned().chain(proven).collect()
     }
 
-    /// That of a finding's series: the first whose runs overlap its own, or else a later proof.
-    pub(super) fn of_shift(&self, finding: &Finding, key: &str, metric: &str) -> Option<Known<'a>> {
-        let all = || self.of_series(key, Some(metric));
-        let later = || all().filter(|it| it.found.as_of > finding.last_good.generated_at);
-        let overlaps =
-            |it: &Known| it.found.last_good.generated_at < finding.first_bad.generated_at;
-        let proof =
-            || later().find(|it| it.found.blames_the_code() && (overlaps(it) || finding.is_open()));
-        proof().or_else(|| later().rfind(overlaps))
+    /// Whether the series has been back since, so that a later rise is another regression.
+    fn has_recovered(&self, known: &Regression) -> bool {
+        let cell = self.history.cells().get(self.history.current_key(&known.key));
+        let Some(series) = cell.and_then(|cell| cell.series.get(&known.metric)) else {
+            return false;
+        };
+        let runs = self.history.runs().iter().enumerate();
+        let since = runs.filter(|(_, it)| it.scheduled && it.run.generated_at >= known.runs[1].1);
+        let is_back =
+            |value: f64| (value - known.before) / (known.after - known.before) < 1.0 / 3.0;
+        let back: Vec<_> = since.filter_map(|(run, _)| series.number(run)).map(is_back).collect();
+        back.windows(RECOVERY_NIGHTS).any(|nights| nights.iter().all(|back| *back))
+    }
+
+    /// For each finding and series, what explains its regression. Later nights may move a finding's
+    /// blame a little, so each investigation goes to the nearest finding, if that is near.
+    pub(super) fn of_shifts(
+        &self,
+        findings: &[Finding],
+    ) -> HashMap<(usize, usize), Vec<Known<'a>>> {
+        let mut places = HashMap::<_, Vec<_>>::new();
+        for (at, finding) in findings.iter().enumerate() {
+            let shifts = finding.shifts.iter().enumerate();
+            for (place, shift) in shifts.filter(|(_, shift)| shift.kind == MoveKind::Regression) {
+                places.entry((&shift.key, &shift.metric)).or_default().push((at, place));
+            }
+        }
+        let mut explained = HashMap::<_, Vec<Known>>::new();
+        for ((key, metric), places) in places {
+            for known in self.of_series(key, Some(metric)) {
+                let [good, bad] = [&known.found.last_good, &known.found.first_bad]
+                    .map(|run| run.generated_at.as_second());
+                let later_by = |&(at, _): &(usize, usize)| {
+                    findings[at].first_bad.generated_at.as_second() - bad
+                };
+                let reach = (bad - good) * NEAR_NIGHTS;
+                // That no commit was at fault on one night says nothing of a later one.
+                let near = -reach..=if known.found.blames_the_code() { reach } else { 0 };
+                let nearest = places.iter().min_by_key(|it| later_by(it).abs());
+                if let Some(&place) = nearest.filter(|it| near.contains(&later_by(it))) {
+                    explained.entry(place).or_default().push(known);
+                }
+            }
+        }
+        for all in
+            explained.values_mut().filter(|all| all.iter().any(|it| it.found.blames_the_code()))
+        {
+            all.retain(|it| it.found.blames_the_code());
+        }
+        explained
     }
 
     pub(super) fn of_failure(&self, since: &FailingSince) -> Option<Known<'a>> {
@@ -101,14 +148,15 @@ impl<'a> Investigations<'a> {
             return Vec::new();
         }
         let mut open = Vec::new();
-        for finding in &mut analysis.findings {
-            let shifts = finding.shifts.iter().filter(|shift| shift.kind == MoveKind::Regression);
-            let known = |shift: &eval_model::Shift| {
-                let known = self.of_shift(finding, &shift.key, &shift.metric)?;
-                open.extend((shift.state == ShiftState::Open).then_some(known));
-                Some(known)
-            };
-            finding.investigations = gathered(shifts.filter_map(known));
+        let mut explained = self.of_shifts(&analysis.findings);
+        for (at, finding) in analysis.findings.iter_mut().enumerate() {
+            let mut own = Vec::new();
+            for (place, shift) in finding.shifts.iter().enumerate() {
+                let known = explained.remove(&(at, place)).unwrap_or_default();
+                open.extend(known.iter().filter(|_| shift.state == ShiftState::Open));
+                own.extend(known);
+            }
+            finding.investigations = gathered(own);
             let culprit = finding.investigations.iter().find_map(Investigation::culprit);
             finding.culprit = culprit.map(str::to_owned);
         }

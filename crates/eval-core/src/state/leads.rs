@@ -41,7 +41,7 @@ pub fn leads(
     for mut lead in finder.of_failures(analysis).into_iter().chain(moves).take(MOST_SYMPTOMS) {
         let Symptom { key, metric, .. } = &lead.symptoms[0];
         let Some(row) = finder.rows.get(key) else { continue };
-        if !seen.insert((key.clone(), metric.clone())) {
+        if !seen.insert((key.clone(), metric.clone(), lead.first_bad.id.clone())) {
             continue;
         }
         let job =
@@ -69,9 +69,18 @@ impl Finder<'_> {
             let symptom = Symptom { key: since.key.clone(), manner, ..Symptom::default() };
             match self.investigations.of_failure(since) {
                 Some(known) if known.found.unfinished => Some(self.resumed(known, symptom)),
-                // Its second night shows that it was no mishap.
-                Some(known) if known.found.cause != Cause::Unrepeated || since.nights > 2 => None,
-                _ => self.fresh(
+                // What was no commit's fault then may be that of one which came since.
+                Some(Known { found, .. })
+                    if matches!(found.cause, Cause::Machine | Cause::Unrepeated) =>
+                {
+                    let tonight = &self.history.runs().last()?.run;
+                    // Its second night shows that it was no mishap.
+                    let recurs = found.cause == Cause::Unrepeated && since.nights == 2;
+                    (recurs || tonight.commit.as_ref() != Some(&found.range.bad)).then_some(())?;
+                    self.fresh([&found.last_good, &found.first_bad, tonight], symptom)
+                }
+                Some(_) => None,
+                None => self.fresh(
                     [since.last_good.as_ref()?, &since.first_bad, &since.first_bad],
                     symptom,
                 ),
@@ -81,21 +90,25 @@ impl Finder<'_> {
     }
 
     fn of_findings(&self, analysis: &Analysis) -> Vec<Investigation> {
-        let mut leads = Vec::new();
+        let (mut leads, explained) =
+            (Vec::new(), self.investigations.of_shifts(&analysis.findings));
         // No one night holds a drift.
-        for finding in analysis.findings.iter().filter(|finding| finding.shape == Shape::Step) {
-            for shift in finding.shifts.iter().filter(|shift| shift.state == ShiftState::Open) {
+        let steps = analysis.findings.iter().enumerate().filter(|(_, it)| it.shape == Shape::Step);
+        for (at, finding) in steps {
+            let shifts = finding.shifts.iter().enumerate();
+            for (place, shift) in shifts.filter(|(_, shift)| shift.state == ShiftState::Open) {
                 let step = Step { before: shift.before, after: shift.after, noise: shift.noise };
                 let symptom = moved(&shift.key, &shift.metric, &shift.unit, step);
-                leads.extend(
-                    match self.investigations.of_shift(finding, &shift.key, &shift.metric) {
-                        Some(known) => known.found.unfinished.then(|| self.resumed(known, symptom)),
-                        None => self.fresh(
-                            [&finding.last_good, &finding.first_bad, &finding.first_bad],
-                            symptom,
-                        ),
-                    },
-                );
+                leads.extend(match explained.get(&(at, place)) {
+                    Some(all) => all
+                        .iter()
+                        .find(|it| it.found.unfinished)
+                        .map(|&it| self.resumed(it, symptom)),
+                    None => self.fresh(
+                        [&finding.last_good, &finding.first_bad, &finding.first_bad],
+                        symptom,
+                    ),
+                });
             }
         }
         leads
@@ -110,13 +123,21 @@ impl Finder<'_> {
             let settles = |known: Known| {
                 let Investigation { as_of, unfinished, range, .. } = known.found;
                 let is_same_code = !unfinished && Some(&range.bad) == tonight.commit.as_ref();
-                *as_of > good.generated_at && (known.found.blames_the_code() || is_same_code)
+                *as_of > good.generated_at
+                    && known.found.first_bad.generated_at > good.generated_at
+                    && (known.found.blames_the_code() || is_same_code)
             };
             let is_settled = self.investigations.of_series(it.key, Some(it.metric)).any(settles);
             let symptom = moved(it.key, it.metric, it.unit, it.step);
             self.fresh([good, first_bad, tonight], symptom).filter(|_| !is_settled)
         };
-        far_off::in_newest(self.history, thresholds).into_iter().filter_map(lead).collect()
+        let proven = |key: &str, metric: &str| {
+            let all = self.investigations.of_series(key, Some(metric));
+            all.filter(|it| it.found.blames_the_code())
+                .map(|it| it.found.first_bad.generated_at)
+                .max()
+        };
+        far_off::in_newest(self.history, thresholds, proven).into_iter().filter_map(lead).collect()
     }
 
     /// `tested` is a run that has the symptom.

@@ -59,12 +59,10 @@ fn one_true_step_among_noisy_series_is_the_only_finding() {
 
 #[test]
 #[ignore = "takes a minute without optimisation"]
-fn ten_thousand_noisy_series_leave_most_nights_quiet() {
+fn ten_thousand_noisy_series_raise_at_most_two_findings_in_75_nights() {
     for (name, noise) in NOISES {
         let found = open_findings(noise, 10_000, usize::MAX, &[15, 30, 45, 60, 75]);
-        assert!(
-            found.iter().filter(|findings| findings.is_empty()).count() >= 3,
-            "{name}: {found:?}"
-        );
+        let distinct: std::collections::BTreeSet<_> = found.iter().flatten().collect();
+        assert!(distinct.len() <= 2, "{name}: {found:?}");
     }
 }

@@ -61,6 +61,7 @@ impl Target {
         let shifts = analysis
             .findings
             .iter()
+            .filter(|finding| finding.shape != Shape::Alternation)
             .flat_map(|finding| finding.shifts.iter().map(move |shift| (finding, shift)));
         let own = shifts.filter(|(_, shift)| {
             shift.key == history.current_key(cell)
