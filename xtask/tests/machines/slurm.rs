@@ -442,3 +442,19 @@ fn standard_output_is_a_result() {
     let cluster = OnCluster::new("", &crate::printing_entry());
     crate::assert_printed_result(&cluster.record(cluster.owlet().finish(), 0));
 }
+
+#[test]
+#[ignore = "needs Slurm"]
+fn both_sides_of_a_pair_get_one_node() {
+    let nodes = tempfile::tempdir().unwrap();
+    let script =
+        format!("echo $SLURMD_NODENAME >> {}/seen; test ! -e broken", nodes.path().display());
+    let cluster = OnCluster::new("", &entry("e", "min_gpus: 1", &script));
+    cluster.project.git("init --quiet");
+    cluster.project.git("commit --quiet --allow-empty --message base");
+    let ab = cluster.project.write("broken", "").command("ab --base HEAD --executor slurm");
+    cluster.pointed(ab).finish().exits(1).says("This change breaks 1 cell");
+    let seen = std::fs::read_to_string(nodes.path().join("seen")).unwrap();
+    let seen: Vec<_> = seen.lines().collect();
+    assert!(seen.len() > 10 && seen.iter().all(|node| *node == seen[0]), "{seen:?}");
+}

@@ -227,3 +227,16 @@ fn a_merged_branch_with_a_fault_that_was_fixed_since_does_not_mislead() {
     let culprit = commit(project.write("broken", ""), "new fault");
     nightly(&project, 6).exits(1).says(&format!("CAUSE {culprit:.10}"));
 }
+
+#[test]
+fn of_two_steps_on_successive_nights_the_one_that_is_reverted_ends() {
+    let project = project("investigate: {}");
+    (5..9).for_each(|night| drop(nightly(&project, night)));
+    let first = change(&project, "cost", "12");
+    nightly(&project, 9);
+    change(&project, "cost", "15");
+    (10..14).for_each(|night| drop(nightly(&project, night)));
+    change(&project, "cost", "12");
+    (14..20).for_each(|night| drop(nightly(&project, night)));
+    assert_eq!(open(&project), [json!([first, 100.0, 120.0])]);
+}

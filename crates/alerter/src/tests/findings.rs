@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use eval_model::investigation::{Cause, Evidence, Investigation, Step, Symptom};
 use eval_model::{Acknowledgement, Metric};
 
 use super::*;
@@ -229,4 +230,40 @@ fn an_issue_whose_marker_has_no_ids_is_not_told_its_findings_again() {
         tracker.set(Memory::read(&body, "nightly").unwrap(), title, body);
         assert_eq!(play_suite(&mut tracker, upgrade..40, level), [32], "only the second step");
     }
+}
+
+#[test]
+fn a_proven_step_opens_the_issue_on_its_first_night_with_its_commit() {
+    let mut project = Project { tracker: Tracker::new(), history: History::default() };
+    project.nights(20, 10.0);
+    let mut record = project.next_record(12.0);
+    let symptom = Symptom {
+        key: "e::a".to_owned(),
+        metric: Some("time".to_owned()),
+        unit: Some("ms".to_owned()),
+        step: Some(Step { before: 10.0, after: 12.0, noise: 0.03 }),
+        evidence: Some(Evidence {
+            before: 10.0,
+            after: 12.0,
+            runs: 4,
+            percent: Some(20.0),
+            ..Evidence::default()
+        }),
+        ..Symptom::default()
+    };
+    let mut found = Investigation {
+        cause: Cause::Commit,
+        subject: Some("Tile <by> 8 for @someone".to_owned()),
+        last_good: project.history.runs()[19].run.clone(),
+        first_bad: eval_model::RunSummary::of(&record).run,
+        symptoms: vec![symptom],
+        ..Investigation::default()
+    };
+    found.range.bad = "ab".repeat(20);
+    record.investigations.push(found);
+    project.history.push(record.clone());
+    assert_eq!(project.tracker.tell(&record, Some(&project.history)), "open");
+    insta::assert_snapshot!(project.tracker.text());
+    assert!(project.tracker.news[0].lines().any(|line| line.contains("Cause: ababababab Tile")));
+    assert_eq!(project.nights(10, 12.0), [""; 0]);
 }

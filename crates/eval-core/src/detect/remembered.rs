@@ -50,6 +50,7 @@ impl Recall<'_> {
         let conditions = present.iter().map(|(known, _)| (&*known.runs[1].0, &known.conditions));
         let conditions: HashMap<_, _> = conditions.collect();
         identity::join(found, present, night_of, |known| finding_of(known, history, &runs));
+        end_the_undone(found);
         findings::sort(found);
         for finding in found.iter_mut() {
             finding.scope = scope::of(finding, self.nights, self.families);
@@ -106,6 +107,29 @@ impl Recall<'_> {
             false => self.standing.unrecovered(&shift, began, known.runs[1].1),
         };
         Some(shift)
+    }
+}
+
+/// Two steps in quick succession may be seen as one. Once the series is back where the first of
+/// them ended, which stays open, the larger has been undone.
+fn end_the_undone(found: &mut [Finding]) {
+    let mut open = HashMap::<_, Vec<_>>::new();
+    for shift in found.iter_mut().flat_map(|finding| &mut finding.shifts) {
+        if shift.state == ShiftState::Open {
+            open.entry((shift.key.clone(), shift.metric.clone())).or_default().push(shift);
+        }
+    }
+    for mut shifts in open.into_values().filter(|shifts| shifts.len() > 1) {
+        let size = |shift: &Shift| (shift.after - shift.before).abs();
+        shifts.sort_by(|a, b| size(a).total_cmp(&size(b)));
+        let (least, before) = (shifts[0].after, shifts[0].before);
+        for larger in &mut shifts[1..] {
+            let holds_it =
+                is_within(larger, larger.before, before) && !is_within(larger, larger.after, least);
+            if holds_it && is_within(larger, larger.now, least) {
+                larger.state = ShiftState::Recovered;
+            }
+        }
     }
 }
 
