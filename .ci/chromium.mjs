@@ -31,7 +31,7 @@ const TYPES = { ".html": "text/html", ".css": "text/css", ".js": "text/javascrip
 const BUILT = new Date("2026-02-14T08:00:00Z");
 
 /** @param {string} folder @param {string} start @returns {string[]} */
-const pagesOf = (folder, start) => readdirSync(join(sites, folder)).filter((name) => name.startsWith(start)).map((name) => `${folder}/${name}`);
+const pagesOf = (folder, start) => readdirSync(join(sites, folder)).filter((name) => name.startsWith(start) && name.endsWith(".html")).map((name) => `${folder}/${name}`);
 
 const PAGES = [
   ...["index.html", "guide.html", "sanitizers/index.html", "ci-health/index.html"].map((page) => `showcase/${page}`),
