@@ -263,3 +263,15 @@ fn a_report_takes_the_json_whatever_came_of_the_runs() {
     project.write("p", ab(&project, "--json --head nowhere").exits(2).stdout);
     assert!(report().contains("nowhere is no commit"));
 }
+
+#[test]
+fn an_editable_install_of_the_checkout_gives_way_to_each_sides_sources() {
+    let project = committed("", &[]);
+    let job = r#"sources=${PYTHONPATH:-$HOME/src}; cp "${sources%%:*}/cells" "$OWLET_OUT/c.jsonl""#;
+    project.script("job", job).write("src/cells", timed("t", 1.0).to_string()).git("add --all");
+    project.git("commit --quiet --message sources");
+    let url = format!("file://{}", project.path("").canonicalize().unwrap().display());
+    let origin = json!({"url": url, "dir_info": {"editable": true}}).to_string();
+    project.write(".local/lib/python3.12/site-packages/p-1.dist-info/direct_url.json", origin);
+    ab(project.write("src/cells", timed("t", 2.0).to_string()), "").exits(1).says("1 metric worse");
+}
