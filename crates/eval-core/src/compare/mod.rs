@@ -96,7 +96,7 @@ impl Comparer<'_> {
         found.toolchain = self.history.changes(previous, self.run);
         if !runs[self.run].measured {
             let reason = "the later run measured nothing".to_owned();
-            found.not_compared.push(not_compared(None, None, reason));
+            found.not_compared.push(NotCompared::of(None, None, reason));
         }
         self.compare_verdicts(previous, &mut found);
         if !found.lost.is_empty() && !found.gained.is_empty() {
@@ -223,7 +223,7 @@ impl Comparer<'_> {
                     continue;
                 }
                 if let Some(reason) = self.obstacle(cell, metric, series, threshold.gated) {
-                    found.not_compared.push(not_compared(Some(key), Some(metric), reason));
+                    found.not_compared.push(NotCompared::of(Some(key), Some(metric), reason));
                     continue;
                 }
                 if series.value(self.run).is_none() {
@@ -249,7 +249,7 @@ impl Comparer<'_> {
         }
         if let Some(FieldChange { name, before, after, .. }) = unlike {
             let reason = format!("the {name} changed from {before} to {after}");
-            found.not_compared.push(not_compared(None, None, reason));
+            found.not_compared.push(NotCompared::of(None, None, reason));
         }
     }
 
@@ -308,14 +308,4 @@ impl Comparer<'_> {
 /// Whether a metric with this threshold is compared at all.
 pub fn is_compared(threshold: &Threshold) -> bool {
     !threshold.neutral && threshold.derived.is_none()
-}
-
-fn not_compared(key: Option<&str>, metric: Option<&str>, reason: String) -> NotCompared {
-    let mut item = NotCompared::default();
-    let (entry, cell) = key.map(names::split_key).unzip();
-    item.entry = entry.map(str::to_owned);
-    item.cell = cell.flatten().map(str::to_owned);
-    item.metric = metric.map(str::to_owned);
-    item.reason = reason;
-    item
 }

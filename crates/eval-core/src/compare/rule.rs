@@ -25,13 +25,9 @@ pub(super) fn counted_move(
             return None;
         }
         percent = (before != 0.0).then(|| (after - before) / before.abs() * 100.0);
-        let inferred = series.better.map(|better| better == Better::Higher);
-        kind = match threshold.higher_is_better.or(inferred) {
-            Some(higher_is_better) if higher_is_better == (after > before) => MoveKind::Improvement,
+        kind = match threshold.direction(series.better) {
+            Some(better) if (better == Better::Higher) == (after > before) => MoveKind::Improvement,
             Some(_) => MoveKind::Regression,
-            // In mlir-aie's files a gated metric that states no direction should fall.
-            None if threshold.gated && after > before => MoveKind::Regression,
-            None if threshold.gated => MoveKind::Improvement,
             None => MoveKind::Change,
         };
     }

@@ -31,7 +31,7 @@ mod remembered;
 mod scope;
 mod series;
 mod shifts;
-mod standing;
+pub(crate) mod standing;
 mod sudden;
 mod told;
 #[doc(hidden)]

@@ -12,7 +12,7 @@ use super::series::Change;
 /// A regression under this share of its old level is only noted, however certain it is.
 const LEAST_REGRESSION: f64 = 0.01;
 /// This many nights in a row at the old level are a recovery.
-pub(super) const RECOVERY_NIGHTS: usize = 3;
+pub(crate) const RECOVERY_NIGHTS: usize = 3;
 
 /// What decides a regression's state, beside its own series.
 pub(super) struct Standing<'a> {

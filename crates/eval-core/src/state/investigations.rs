@@ -8,10 +8,11 @@ use eval_model::{
     Analysis, FailingSince, Finding, History, IndexMap, MoveKind, RunSummary, ShiftState,
 };
 
+use crate::detect::standing::RECOVERY_NIGHTS;
+
 /// For this many runs, paired runs alone keep a regression open. By then the detector has seen it,
 /// or the stored findings hold it.
 const RUNS_ON_PROOF: usize = 14;
-const RECOVERY_NIGHTS: usize = 3;
 const NEAR_NIGHTS: i64 = 3;
 
 /// A cell's key, and its metric unless it is a failure.
