@@ -194,6 +194,11 @@ fn changes(comparison: &Comparison) {
             moved.entry, moved.cell, moved.metric
         )
     }));
+    let not_run = Some(comparison.not_run.len()).filter(|cells| *cells > 0);
+    lines.splice(
+        0..0,
+        not_run.map(|cells| format!("{} did not run", numbers::count(cells, "cell"))),
+    );
     lines.extend(comparison.lost.iter().map(|key| format!("{key} is gone")));
     lines.extend(comparison.gained.iter().map(|key| format!("{key} is new")));
     let renames = comparison.renames.iter().map(|(old, new)| words::alias(old, new));

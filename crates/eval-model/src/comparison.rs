@@ -155,6 +155,9 @@ pub struct Comparison {
     pub gained: Vec<String>,
     /// Keys of cells that are gone.
     pub lost: Vec<String>,
+    /// Keys of cells that the earlier run had, and that a failed job or machine kept from running.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_run: Vec<String>,
     /// The aliases, old and new, that would explain cells that are gone by cells that are new.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub renames: Vec<(String, String)>,
@@ -189,6 +192,7 @@ impl Comparison {
             && self.flips.is_empty()
             && self.gained.is_empty()
             && self.lost.is_empty()
+            && self.not_run.is_empty()
             && self.moves.is_empty()
     }
 }

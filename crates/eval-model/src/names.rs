@@ -58,6 +58,16 @@ pub fn prefixes(cell: &str) -> impl Iterator<Item = &str> {
     std::iter::once("").chain(cell.match_indices('/').map(|(end, _)| &cell[..=end]))
 }
 
+/// Every key that the row of a whole job could have, if that job gives the cell `key`.
+#[doc(hidden)]
+pub fn jobs_of(key: &str) -> impl Iterator<Item = String> {
+    let (entry, cell) = split_key(key);
+    prefixes(cell.unwrap_or_default()).map(move |params| match params {
+        "" => entry.to_owned(),
+        _ => format!("{entry}::{params}*"),
+    })
+}
+
 /// Whether `name` can be one component of a path, a URL and a git tree as it is.
 pub fn is_safe(name: &str) -> bool {
     (1..=100).contains(&name.len())

@@ -23,6 +23,7 @@ fn headline(comparison: &Comparison) -> String {
         (comparison.flips.len(), "with a new verdict"),
         (comparison.gained.len(), "gained"),
         (comparison.lost.len(), "lost"),
+        (comparison.not_run.len(), "not run"),
         (comparison.not_compared.len(), "not compared"),
     ];
     match tally(&counts) {
@@ -64,6 +65,7 @@ pub(crate) fn add_sections(document: &mut Document, comparison: &Comparison) {
     document.table(Table::new("New verdicts", ["Cell", "Before", "After"], flips));
     document.table(toolchain_table(&comparison.toolchain));
     document.table(cells_table("Lost", &comparison.lost));
+    document.table(cells_table("Not run", &comparison.not_run).folded());
     let renames = comparison.renames.iter().map(|(old, new)| [code(&words::alias(old, new))]);
     document.table(Table::new("Renamed?", ["If so, add this under the suite's aliases"], renames));
     document.table(moves_table("Improved", moves(comparison, MoveKind::Improvement)).folded());

@@ -3,15 +3,16 @@
 mod rule;
 mod usual;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use eval_model::{
     Better, CellHistory, Comparison, FieldChange, Flip, History, Labels, Move, NotCompared, Record,
     Series, Threshold, Thresholds, Value, Verdict, aliases, names, threshold_of,
 };
 
+use crate::detect::failures::Members;
 use crate::flaws;
-pub use usual::drop_usual_moves;
+pub use usual::{USUAL_MOVE, drop_usual_moves, relative_noise};
 
 /// Compares any two records, whatever their devices and triggers.
 ///
@@ -146,12 +147,10 @@ impl Comparer<'_> {
                 names::prefixes(cell.unwrap_or_default()).map(|prefix| (entry, prefix.to_owned()));
             selected.as_ref().is_none_or(|selected| jobs.any(|job| selected.contains(&job)))
         };
-        let (entries_before, entries_now) =
-            (self.worst_by_entry(previous), self.worst_by_entry(self.run));
+        let members = Members::of(self.history);
 
         for (key, cell) in self.history.cells().iter().filter(|(key, _)| is_selected(key.as_str()))
         {
-            let entry = names::split_key(key).0;
             let (before, now) = if cell.is_job {
                 // A job has a row only when it fails or is skipped as a whole. Otherwise its cells
                 // speak for it.
@@ -159,8 +158,12 @@ impl Comparer<'_> {
                 if before.is_none() && now.is_none() {
                     continue;
                 }
-                let before = before.or(entries_before.get(entry).copied());
-                (before, now.or(entries_now.get(entry).copied()))
+                let members = members.of_job(key);
+                let by_cells = |run, other| verdict_by_cells(&members, run, other);
+                (
+                    before.or_else(|| by_cells(previous, now)),
+                    now.or_else(|| by_cells(self.run, before)),
+                )
             } else {
                 (self.verdict_before(key, cell), cell.verdict(self.run))
             };
@@ -184,19 +187,14 @@ impl Comparer<'_> {
                 && self.history.proves_absence(key, self.run)
             {
                 found.lost.push(key.clone());
+            } else if now.is_none()
+                && self.history.runs()[self.run].measured
+                && self.history.job_verdict(key, self.run) != Some(Verdict::Skip)
+                && cell.verdict(previous).is_some()
+            {
+                found.not_run.push(key.clone());
             }
         }
-    }
-
-    fn worst_by_entry(&self, run: usize) -> HashMap<&str, Verdict> {
-        let mut worst = HashMap::new();
-        for (key, cell) in self.history.cells().iter().filter(|(_, cell)| !cell.is_job) {
-            if let Some(verdict) = cell.verdict(run) {
-                let known = worst.entry(names::split_key(key).0).or_insert(verdict);
-                *known = verdict.max(*known);
-            }
-        }
-        worst
     }
 
     fn compare_values(&self, found: &mut Comparison) {
@@ -302,6 +300,15 @@ impl Comparer<'_> {
         let fell_to_zero = series.number(previous)? > 0.0 && series.number(self.run)? <= 0.0;
         (fell_to_zero && flaws::is_time(metric, series.unit.as_deref()))
             .then(|| "the later run's time is not above zero".to_owned())
+    }
+}
+
+/// Beside a run in which the job itself failed, a job whose cells failed still ran to its end.
+fn verdict_by_cells(cells: &[&CellHistory], run: usize, other: Option<Verdict>) -> Option<Verdict> {
+    let verdicts = cells.iter().filter_map(|cell| cell.verdict(run));
+    match verdicts.max_by_key(|&verdict| (verdict != Verdict::Skip, verdict))? {
+        Verdict::Fail if other == Some(Verdict::Fail) => Some(Verdict::Pass),
+        worst => Some(worst),
     }
 }
 

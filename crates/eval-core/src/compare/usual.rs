@@ -9,7 +9,8 @@ use crate::detect::noise;
 const NIGHTS: usize = 60;
 const LEAST_NIGHTS: usize = 10;
 /// Two nights differ by 1.4 noise units, so this is about 3.5 standard deviations of a move.
-const USUAL_MOVE: f64 = 5.0;
+#[doc(hidden)]
+pub const USUAL_MOVE: f64 = 5.0;
 /// A move about as large as this many earlier ones is a habit. One spike makes two.
 const HABIT: usize = 4;
 const ABOUT: f64 = 0.8;
@@ -65,6 +66,14 @@ fn drop_usual(
     let usual = comparison.moves.extract_if(.., |moved| is_noise(moved) == Some(true));
     comparison.usual.extend(usual);
     comparison.within_noise = comparison.usual.len();
+}
+
+/// How far a night strays from the level of these values, as a share of it. None if they are too
+/// few to tell.
+#[doc(hidden)]
+pub fn relative_noise(nights: &[f64]) -> Option<f64> {
+    let recent = &nights[nights.len().saturating_sub(NIGHTS)..];
+    (recent.len() >= LEAST_NIGHTS).then(|| noise::of(&noise::rescale(recent)))
 }
 
 /// Whether the series often moves so far, and has been where the move ends.

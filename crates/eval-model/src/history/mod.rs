@@ -317,12 +317,7 @@ impl History {
     /// Whether that run has a row for the whole job that would give the cell `key`.
     /// The cell's absence is then explained, and does not mean that it is gone.
     pub fn job_verdict(&self, key: &str, run: usize) -> Option<Verdict> {
-        let (entry, cell) = names::split_key(key);
-        let mut jobs = names::prefixes(cell.unwrap_or_default()).map(|params| match params {
-            "" => entry.to_owned(),
-            _ => format!("{entry}::{params}*"),
-        });
-        jobs.find_map(|job| self.cells.get(&job)?.verdict(run))
+        names::jobs_of(key).find_map(|job| self.cells.get(&job)?.verdict(run))
     }
 
     /// Whether a run without a row for `key` shows that it is gone, rather than that it did not get

@@ -137,7 +137,14 @@ impl RunSummary {
             .toolchain
             .iter()
             .filter_map(|(name, after)| change(name, self.toolchain.get(name), Some(after)));
-        tools.chain(self.conditions.changes(&later.conditions)).collect()
+        let mut changes: Vec<_> = tools.collect();
+        for change in self.conditions.changes(&later.conditions) {
+            // A toolchain may name the device too.
+            if !changes.contains(&change) {
+                changes.push(change);
+            }
+        }
+        changes
     }
 
     /// Whether it counts, measured something, and had no trouble of its own.
