@@ -253,24 +253,20 @@ fn onset(night: &Night<'_>, finding: &Finding) -> String {
 
 /// Commands for the worst series of a finding, which need no history, and one for all of it.
 fn next_steps(night: &Night<'_>, finding: &Finding, worst: &Shift) -> String {
-    let command = |name: &str, flags: &[&str]| {
-        let words =
-            ["owlet", name, &worst.key, "--metric", &worst.metric, "--suite", &night.suite.name];
-        code(&eval_model::shell::join(words.iter().chain(flags)))
-    };
+    let suite = night.suite;
     let range = finding.last_good.commit.as_deref().zip(finding.first_bad.commit.as_deref());
     let needs_a_search = finding.shape != Shape::Alternation && !finding.is_explained();
     let bisect = range.filter(|(good, bad)| good != bad && needs_a_search).map(|(good, bad)| {
-        format!("- To find the commit: {}\n", command("bisect", &["--good", good, "--bad", bad]))
+        let command = suite.bisect_command(&worst.key, Some(&worst.metric), [good, bad]);
+        format!("- To find the commit: {}\n", code(&command))
     });
-    let accept =
-        command("acknowledge", &["--level", &significant(worst.now, 6), "--reason", "WHY"]);
+    let level = [&worst.key, "--metric", &worst.metric, "--level", &significant(worst.now, 6)];
+    let accept = code(&suite.acknowledge_command(&level));
     let bisect = bisect.unwrap_or_default();
     if open_shifts(finding).count() == 1 {
         return format!("{bisect}- To accept the new level: {accept}");
     }
-    let all = ["--finding", &finding.id, "--suite", &night.suite.name, "--reason", "WHY"];
-    let all = code(&eval_model::shell::join(["owlet", "acknowledge"].iter().chain(&all)));
+    let all = code(&suite.acknowledge_command(&["--finding", &finding.id]));
     format!("{bisect}- To accept all of it: {all}\n- To accept the worst alone: {accept}")
 }
 

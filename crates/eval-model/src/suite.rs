@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::plan::{Container, Probe, SlurmRequest};
-use crate::{Acknowledgement, Baselines, IndexMap, Labels, Thresholds};
+use crate::{Acknowledgement, Baselines, IndexMap, Labels, Thresholds, shell};
 
 /// Which stored runs of a suite stay on the branch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,6 +55,9 @@ pub struct Suite {
     /// How long a nightly may look for the causes of what it sees.
     pub investigate: Option<Duration>,
 
+    /// What `--config` and `--matrix` named, which a command for this suite must repeat.
+    pub given_config: Option<String>,
+    pub given_matrix: Option<String>,
     pub matrix_path: PathBuf,
     pub baselines_path: Option<PathBuf>,
     pub thresholds_path: Option<PathBuf>,
@@ -83,5 +86,29 @@ impl Suite {
     /// A suite that is known only by name, as when a record is read without configuration.
     pub fn named(name: impl Into<String>) -> Self {
         Self { name: name.into(), issue: true, ..Self::default() }
+    }
+
+    /// The shell line that seeks the commit behind a cell's failure, or behind its metric's move.
+    pub fn bisect_command(&self, key: &str, metric: Option<&str>, range: [&str; 2]) -> String {
+        let flags = [("--metric", metric), ("--matrix", self.given_matrix.as_deref())];
+        let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag, value?])).flatten();
+        let range = ["--good", range[0], "--bad", range[1]];
+        self.command(["bisect", key].into_iter().chain(flags), range)
+    }
+
+    /// The shell line that accepts what these arguments choose.
+    pub fn acknowledge_command(&self, what: &[&str]) -> String {
+        self.command(["acknowledge"].iter().chain(what).copied(), ["--reason", "WHY"])
+    }
+
+    /// A shell line for this suite, with the flags that lead to it between `start` and `end`.
+    pub fn command<'a>(
+        &'a self,
+        start: impl IntoIterator<Item = &'a str>,
+        end: impl IntoIterator<Item = &'a str>,
+    ) -> String {
+        let config = self.given_config.iter().flat_map(|path| ["--config", path]);
+        let suite = config.chain(["--suite", &self.name]);
+        shell::join(["owlet"].into_iter().chain(start).chain(suite).chain(end))
     }
 }

@@ -172,6 +172,8 @@ impl Config {
         if let Some(matrix) = &overrides.matrix {
             suite.matrix_path.clone_from(matrix);
         }
+        suite.given_matrix = overrides.matrix.as_deref().map(from_here);
+        suite.given_config = self.path().map(from_here).filter(|path| path != CONFIG_PATH);
         if let BaselinesFrom::File(path) = &overrides.baselines {
             suite.baselines_path = Some(path.clone());
         }
@@ -220,4 +222,11 @@ impl Config {
             (None, None) => self.default_suite().map(Some).ok_or_else(|| ask(&names)),
         }
     }
+}
+
+/// A path as it reads in another checkout: one on a CI runner means nothing there.
+fn from_here(path: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    let inside = path.strip_prefix(here).or_else(|_| path.strip_prefix("."));
+    inside.unwrap_or(path).display().to_string()
 }
