@@ -5,11 +5,12 @@ use std::collections::{HashMap, HashSet};
 use crate::Error;
 
 /// Addresses that others rely on.
-const ROUTES: [&str; 8] = [
+const ROUTES: [&str; 9] = [
     "index.html",
     "data.json",
     "status.json",
     "badge.svg",
+    "compare/index.html",
     "docs/index.html",
     "ci/index.html",
     "ci/data.json",
@@ -29,7 +30,7 @@ pub(crate) struct Index {
 
 #[derive(Default)]
 pub(crate) struct Scanned {
-    anchors: Vec<String>,
+    pub(crate) anchors: Vec<String>,
     links: Vec<String>,
 }
 
@@ -48,6 +49,7 @@ impl Index {
         let anchors = values(" id=\"").map(|id| format!("{path}#{id}")).collect();
         let links: HashSet<_> = values(" href=\"").chain(values(" src=\"")).collect();
         let internal = links.into_iter().filter(|link| !link.contains(':'));
+        let internal = internal.map(|link| link.split_once('?').map_or(link, |(file, _)| file));
         let resolved = internal.map(|link| resolve(path, link).unwrap_or_else(|| link.to_owned()));
         Scanned { anchors, links: resolved.collect() }
     }

@@ -199,7 +199,7 @@ fn badge(name: &str, state: State, label: &str) -> String {
         }
         State::Recording => "#2a62c9",
         State::Passing => "#1d7a46",
-        State::Skipped | State::Unknown => "#68707c",
+        State::Old | State::Skipped | State::Unknown => "#68707c",
     };
     let label = label.to_lowercase();
     let [left, right] = [name, &label].map(|text| text.chars().count() * 13 / 2 + 14);

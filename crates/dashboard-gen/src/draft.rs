@@ -5,12 +5,13 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use crate::Error;
+use crate::chart::Timeline;
 use crate::check::Index;
 
 /// Marks a folder as a site of ours, and lists what we put at its top.
@@ -46,11 +47,21 @@ impl Draft {
         Ok(Self { folder, target, index: Mutex::default() })
     }
 
-    /// Writes a page of ours, whose links must all lead somewhere.
-    pub(crate) fn page(&self, path: &str, html: &str) -> Result<(), Error> {
-        let scanned = Index::scan(path, html);
+    /// Ends and writes a page of ours, whose links must all lead somewhere.
+    pub(crate) fn page(
+        &self,
+        path: &str,
+        html: &str,
+        timelines: &[Arc<Timeline>],
+    ) -> Result<(), Error> {
+        let mut scanned = Index::scan(path, html);
+        // Thousands of pages share a timeline, whose links are not worth checking on each.
+        scanned.anchors.extend(timelines.iter().map(|it| format!("{path}#{}", it.id)));
         self.index().add_page(path, scanned);
-        self.write(path, html)
+        let shapes = timelines.iter().map(|it| it.shapes.source());
+        let parts: Vec<_> =
+            [html].into_iter().chain(shapes).chain(["\n</body>\n</html>\n"]).collect();
+        self.write(path, &parts.concat())
     }
 
     pub(crate) fn write(&self, path: &str, content: &str) -> Result<(), Error> {

@@ -47,6 +47,11 @@ impl Html {
         Self(pieces.join(separator))
     }
 
+    /// Its markup as text, which a page would escape again.
+    pub(crate) fn source(&self) -> &str {
+        &self.0
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -1,5 +1,5 @@
-//! Which page shows each cell. Pages are cut here, before any is drawn, so that links to them are
-//! known.
+//! Which pages a suite's cells and workloads get. They are settled here, before any is drawn, so
+//! that links to them are known.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,45 +7,44 @@ use eval_model::{Better, CellHistory, History, IndexMap, Row, Series, Verdict, n
 
 /// Charts show at most this many runs.
 pub(crate) const CHARTED_RUNS: usize = 400;
-pub(crate) const CHARTS_PER_CELL: usize = 40;
+const CHARTS_PER_CELL: usize = 40;
 /// How many other suites of an area are shown beside a cell.
 pub(crate) const MOST_PEERS: usize = 3;
-/// An estimate, kept at half of the 2 MB that a page may have.
-const PAGE_BYTES: usize = 1_000_000;
-const CHARTS_PER_PAGE: usize = 120;
-/// How many of a workload's cells get a section though they have nothing to show.
+pub(crate) const CELLS_PER_PAGE: usize = 120;
+/// How many of a suite's cells get a page though they have nothing to show.
 const MOST_PLAIN_CELLS: usize = 1000;
+
+/// What the newest results say of a cell that the history has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Presence {
+    Current,
+    /// Its job crashed, its machine broke, or the run left it out.
+    NotRun,
+    /// It has left the suite. A job is gone whenever it does not fail as a whole.
+    Gone,
+}
 
 /// An entry, or one kernel of an entry that has a catalogue.
 pub(crate) struct Workload {
     pub(crate) name: String,
     /// Positions in [`History::cells`], of every row that it ever had.
     pub(crate) members: Vec<usize>,
-    /// Whether the newest results hold any of them.
+    /// Those that have a page.
+    pub(crate) shown: Vec<usize>,
+    /// Whether any of them is still in the suite.
     pub(crate) current: bool,
-    pub(crate) pages: Vec<Sheet>,
-    /// How many plain cells are on none of them.
-    pub(crate) left_out: usize,
+    pub(crate) files: Vec<String>,
 }
 
-/// One page of a workload.
-pub(crate) struct Sheet {
-    pub(crate) file: String,
-    pub(crate) cells: Vec<Shown>,
-}
-
-pub(crate) struct Shown {
-    pub(crate) position: usize,
-    pub(crate) anchor: String,
-    /// How many of its metrics may be charted.
-    pub(crate) charts: usize,
-}
-
-#[derive(Default)]
+/// Cells are given by their positions.
 pub(crate) struct Layout {
     pub(crate) workloads: Vec<Workload>,
-    /// A cell's page and anchor, by its position.
-    pub(crate) hrefs: HashMap<usize, String>,
+    pub(crate) presence: Vec<Presence>,
+    pub(crate) workload_of: Vec<usize>,
+    pub(crate) files: Vec<Option<String>>,
+    urgent: HashSet<usize>,
+    charts_per_cell: usize,
+    can_link_every_chart: bool,
 }
 
 pub(crate) struct Inputs<'a> {
@@ -62,60 +61,86 @@ pub(crate) struct Inputs<'a> {
 
 impl Layout {
     pub(crate) fn of(inputs: &Inputs<'_>) -> Self {
+        let cells = inputs.history.cells();
+        let presence: Vec<_> = cells.iter().map(|(key, cell)| inputs.presence(key, cell)).collect();
         let mut groups: IndexMap<String, Vec<usize>> = IndexMap::new();
-        for (position, key) in inputs.history.cells().keys().enumerate() {
-            groups.entry(inputs.workload_of(key)).or_default().push(position);
+        let (mut workload_of, mut files, mut plain) = (Vec::new(), Vec::new(), 0);
+        for (position, (key, cell)) in cells.iter().enumerate() {
+            let group = groups.entry(inputs.workload_of(key));
+            workload_of.push(group.index());
+            group.or_default().push(position);
+            let has_page = !inputs.is_plain(key, cell)
+                || (presence[position] != Presence::Gone && {
+                    plain += 1;
+                    plain <= MOST_PLAIN_CELLS
+                });
+            files.push(has_page.then(|| cell_file(key)));
         }
-        let mut files = Names::default();
-        let allowance = inputs.charts_per_cell(groups.len());
-        let mut layout = Self::default();
-        for (name, members) in groups {
-            let current = members.iter().any(|&position| inputs.is_current(position));
-            let (mut pages, mut plain) = (Vec::new(), 0);
-            let mut shown = members.clone();
-            shown.retain(|&position| {
-                let is_plain = inputs.is_plain(position);
-                plain += usize::from(is_plain);
-                !is_plain || plain <= MOST_PLAIN_CELLS
-            });
-            for (number, cells) in inputs.sheets(&shown, allowance).into_iter().enumerate() {
-                let slug = names::slug(&name);
-                let stem = if number == 0 { slug } else { format!("{slug}.{}", number + 1) };
-                let file = format!("w-{}.html", files.claim(stem));
-                let href = |cell: &Shown| (cell.position, format!("{file}#{}", cell.anchor));
-                layout.hrefs.extend(cells.iter().map(href));
-                pages.push(Sheet { file, cells });
-            }
-            layout.workloads.push(Workload {
-                name,
-                left_out: members.len() - shown.len(),
-                members,
-                current,
-                pages,
-            });
+        let mut names = Names::default();
+        let workload = |(name, members): (String, Vec<usize>)| {
+            let shown: Vec<_> = members.iter().copied().filter(|&it| files[it].is_some()).collect();
+            let (slug, pages) = (names::slug(&name), shown.len().div_ceil(CELLS_PER_PAGE).max(1));
+            let stem = |page| if page == 1 { slug.clone() } else { format!("{slug}.{page}") };
+            let files = (1..=pages).map(|page| format!("w-{}.html", names.claim(stem(page))));
+            let current = members.iter().any(|&it| presence[it] != Presence::Gone);
+            Workload { files: files.collect(), name, members, shown, current }
+        };
+        let workloads = groups.into_iter().map(workload).collect();
+        let (charts_per_cell, can_link_every_chart) = inputs.allowance();
+        let urgent = inputs.urgent.iter().filter_map(|key| cells.get_index_of(*key)).collect();
+        Self {
+            workloads,
+            presence,
+            workload_of,
+            files,
+            urgent,
+            charts_per_cell,
+            can_link_every_chart,
         }
-        layout
+    }
+
+    /// How many of a cell's metrics may be charted.
+    pub(crate) fn charts(&self, cell: usize) -> usize {
+        if self.urgent.contains(&cell) { CHARTS_PER_CELL } else { self.charts_per_cell }
+    }
+
+    /// Whether each point of a cell's charts may be a link to its run.
+    pub(crate) fn links_runs(&self, cell: usize) -> bool {
+        self.can_link_every_chart || self.urgent.contains(&cell)
     }
 }
 
+/// It depends on nothing but the key, so that a link to it lasts.
+pub(crate) fn cell_file(key: &str) -> String {
+    let words = key.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut readable = words.collect::<Vec<_>>().join("-");
+    readable.truncate(60);
+    format!("c-{readable}-{}.html", &names::digest(key.as_bytes())[..10])
+}
+
 impl Inputs<'_> {
-    fn cell(&self, position: usize) -> (&str, &CellHistory) {
-        let (key, cell) =
-            self.history.cells().get_index(position).expect("positions come from this history");
-        (key, cell)
+    fn presence(&self, key: &str, cell: &CellHistory) -> Presence {
+        if self.rows.contains_key(key) {
+            return Presence::Current;
+        }
+        let runs = self.history.runs();
+        let mut since = (0..runs.len()).rev().take_while(|&run| cell.verdict(run).is_none());
+        let shows_it_gone =
+            |run: usize| runs[run].is_decisive && self.history.proves_absence(key, run);
+        if cell.is_job || cell.rotating || since.any(shows_it_gone) {
+            Presence::Gone
+        } else {
+            Presence::NotRun
+        }
     }
 
-    fn is_current(&self, position: usize) -> bool {
-        self.rows.contains_key(self.cell(position).0)
-    }
-
-    /// Whether it is a current cell that only ever passed, with no metric and no remark.
-    fn is_plain(&self, position: usize) -> bool {
-        let (key, cell) = self.cell(position);
+    /// Whether it only ever passed, with no metric and no remark.
+    fn is_plain(&self, key: &str, cell: &CellHistory) -> bool {
         let passed =
             |run| cell.verdict(run).is_none_or(|it| matches!(it, Verdict::Pass | Verdict::Record));
         let is_silent = |row: &&Row| {
-            row.warnings.is_empty()
+            row.failure.is_none()
+                && row.warnings.is_empty()
                 && row.earlier_failures.is_empty()
                 && row.expectation.is_none()
                 && row.files.is_empty()
@@ -124,7 +149,7 @@ impl Inputs<'_> {
         };
         cell.series.is_empty()
             && (0..self.history.runs().len()).all(passed)
-            && self.rows.get(key).is_some_and(is_silent)
+            && self.rows.get(key).is_none_or(is_silent)
     }
 
     fn workload_of(&self, key: &str) -> String {
@@ -136,57 +161,19 @@ impl Inputs<'_> {
         }
     }
 
-    fn chart_weight(&self) -> usize {
-        (1500 + 10 * self.history.runs().len().min(CHARTED_RUNS)) * (1 + self.peers)
-    }
-
-    fn charts_per_cell(&self, workloads: usize) -> usize {
-        let timelines =
-            workloads * 150 * self.history.runs().len().min(CHARTED_RUNS) * (1 + self.peers);
-        let affordable = self.chart_bytes.saturating_sub(timelines) / self.chart_weight();
-        let wanted: Vec<_> = self.history.cells().values().map(|cell| cell.series.len()).collect();
+    /// How many charts each cell can have, and whether all can link to their runs.
+    fn allowance(&self) -> (usize, bool) {
+        let (runs, devices) = (self.history.runs().len().min(CHARTED_RUNS), 1 + self.peers);
+        let wanted = self.history.cells().values().map(|cell| cell.series.len());
+        let wanted: Vec<_> = wanted.filter(|count| *count > 0).collect();
+        let links =
+            Some(wanted.len() * 110 * runs * devices).filter(|it| it * 2 <= self.chart_bytes);
+        let affordable = (self.chart_bytes - links.unwrap_or(0)) / ((1500 + 10 * runs) * devices);
+        // A cell's first chart is on its workload's page too.
         let fits = |&each: &usize| {
-            wanted.iter().map(|&count| count.min(each)).sum::<usize>() <= affordable
+            wanted.iter().map(|&count| count.min(each) + 1).sum::<usize>() <= affordable
         };
-        (0..=CHARTS_PER_CELL).rev().find(fits).unwrap_or_default()
-    }
-
-    /// Current cells come first. Of those that are gone, only the ones that left a series are
-    /// shown.
-    fn sheets(&self, members: &[usize], allowance: usize) -> Vec<Vec<Shown>> {
-        let (current, gone): (Vec<usize>, Vec<usize>) =
-            members.iter().partition(|&&cell| self.is_current(cell));
-        let gone = gone.into_iter().filter(|&position| !self.cell(position).1.series.is_empty());
-        let (mut sheets, mut sheet) = (Vec::new(), Vec::new());
-        let (mut bytes, mut drawn, mut anchors) = (0, 0, Names::default());
-        for position in current.into_iter().chain(gone) {
-            let (key, cell) = self.cell(position);
-            let most = if self.urgent.contains(key) { CHARTS_PER_CELL } else { allowance };
-            let charts = cell.series.len().min(most);
-            let weight = charts * self.chart_weight() + self.text_weight(key, cell);
-            if !sheet.is_empty()
-                && (bytes + weight > PAGE_BYTES || drawn + charts > CHARTS_PER_PAGE)
-            {
-                sheets.push(std::mem::take(&mut sheet));
-                (bytes, drawn) = (0, 0);
-            }
-            (bytes, drawn) = (bytes + weight, drawn + charts);
-            let slug = names::slug(names::split_key(key).1.unwrap_or("job"));
-            let anchor = format!("c-{}", anchors.claim(slug));
-            sheet.push(Shown { position, anchor, charts });
-        }
-        sheets.push(sheet);
-        sheets
-    }
-
-    fn text_weight(&self, key: &str, cell: &CellHistory) -> usize {
-        let row = self.rows.get(key);
-        let said = row
-            .map_or(0, |row| row.reasons.len() + row.warnings.len() + row.earlier_failures.len());
-        let has_findings = row.is_some_and(|row| workloads::findings(row).next().is_some());
-        4000 + 300 * cell.series.len().min(200)
-            + 2000 * said.min(20)
-            + if has_findings { 50_000 } else { 0 }
+        ((1..=CHARTS_PER_CELL).rev().find(fits).unwrap_or_default(), links.is_some())
     }
 }
 

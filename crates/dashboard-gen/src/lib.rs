@@ -4,7 +4,7 @@
 //! them on every core into a draft folder, checks the links, and only then replaces the old site.
 //!
 //! Imports run one way. Each of these uses only what comes before it: `html` and `words`; `view`
-//! and `chart`; `layout` and `suite`; `kinds`; `pages`.
+//! and `chart`; `layout` and `suite`; `kinds`; `pages`; `lookup`, which holds the scripts' data.
 
 mod chart;
 mod check;
@@ -19,6 +19,7 @@ mod kept;
 mod kinds;
 mod layout;
 mod long_view;
+mod lookup;
 mod pages;
 mod render;
 mod rows;
@@ -26,8 +27,10 @@ mod sanitizer_runs;
 pub mod scenario;
 mod site;
 mod snapshots;
+mod speed;
 mod state;
 mod suite;
+mod tags;
 mod view;
 mod words;
 
@@ -44,9 +47,12 @@ use crate::render::Renderer;
 pub use crate::site::{Docs, RunFile, Site, SuiteHistory};
 pub use crate::snapshots::CiHealth;
 use crate::suite::SuiteView;
+pub use crate::tags::Tag;
 
 /// Each thread holds one page in memory.
 const MOST_THREADS: usize = 8;
+
+type Work<'a> = Box<dyn FnOnce() -> Result<(), Error> + Send + 'a>;
 
 /// Writes the site to `out_dir`, which must be absent, empty, or an earlier site. Returns the
 /// overall state in words.
@@ -68,13 +74,17 @@ pub fn build(site: &Site, out_dir: &Path) -> Result<&'static str, Error> {
     let repo_url = suites.iter().find_map(|suite| suite.repo_url).or(site.repo_url.as_deref());
     draft.write(feed::PATH, &feed::atom(site, &suites, repo_url))?;
     docs::write(site, repo_url, &renderer, &draft)?;
-    // Pages differ greatly in size, so they are handed out singly.
-    let pages = pages::all(site, &suites).into_par_iter().with_max_len(1);
-    let (rows, pages) = pool.join(
-        || suites.iter().try_for_each(|suite| rows::write(suite, &draft)),
-        || pages.try_for_each(|page| renderer.write(&page())),
-    );
-    rows.and(pages)?;
+    let mut work: Vec<Work<'_>> = Vec::new();
+    for suite in &suites {
+        work.push(Box::new(|| rows::write(suite, &draft)));
+        work.push(Box::new(|| lookup::write_suite(site, suite, &draft)));
+    }
+    work.push(Box::new(|| lookup::write_site(site, &suites, &draft)));
+    let pages = pages::all(site, &suites).into_iter();
+    let renderer = &renderer;
+    work.extend(pages.map(|page| -> Work<'_> { Box::new(move || renderer.write(&page())) }));
+    // Its pieces differ greatly in size, so they are handed out singly.
+    pool.install(|| work.into_par_iter().with_max_len(1).try_for_each(|piece| piece()))?;
     draft.publish()?;
     Ok(suite::overall(&suites).1)
 }

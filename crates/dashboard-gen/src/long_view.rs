@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use eval_model::summary::{self, Basis, Month, Year};
-use eval_model::{History, Series};
+use eval_model::{Conditions, History, Series};
 
 /// Empty where the charts of single runs already show everything.
 #[derive(Default)]
@@ -38,6 +38,15 @@ impl LongView {
     /// The months that have runs, oldest first.
     pub(crate) fn months(&self) -> impl Iterator<Item = (Month, &Basis)> {
         Self::months_in(&self.0)
+    }
+
+    /// One for each of [`Self::months`].
+    pub(crate) fn conditions(&self) -> impl Iterator<Item = Conditions> {
+        self.months().map(|(_, basis)| {
+            let mut known = Conditions::default();
+            [known.device, known.power_mode, known.measurement] = basis.conditions.clone();
+            known
+        })
     }
 
     fn months_in(years: &BTreeMap<i16, Year>) -> impl Iterator<Item = (Month, &Basis)> {

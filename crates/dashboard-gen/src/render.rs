@@ -9,9 +9,22 @@ use crate::html::Escaped;
 use crate::view::Page;
 use crate::{Error, Site, words};
 
+/// One classic script, as a page on disk can load no module.
+const SCRIPT: &str = concat!(
+    include_str!("../assets/scripts/shared.js"),
+    include_str!("../assets/scripts/frame.js"),
+    include_str!("../assets/scripts/search.js"),
+    include_str!("../assets/scripts/filter.js"),
+    include_str!("../assets/scripts/plot.js"),
+    include_str!("../assets/scripts/lines.js"),
+    include_str!("../assets/scripts/zoom.js"),
+    include_str!("../assets/scripts/difference.js"),
+    include_str!("../assets/scripts/compare.js"),
+);
+
 const ASSETS: [(&str, &str); 4] = [
     ("site.css", include_str!("../assets/site.css")),
-    ("site.js", include_str!("../assets/site.js")),
+    ("site.js", SCRIPT),
     ("icon.svg", include_str!("../assets/icon.svg")),
     ("ci/index.html", include_str!("../assets/moved.html")),
 ];
@@ -53,7 +66,8 @@ impl<'a> Renderer<'a> {
             notice => Serde(&self.site.notice),
             navigation => Serde(&self.navigation),
             built => Serde(words::moment(self.site.now)),
+            build => self.site.now.as_second(),
         })?;
-        self.draft.page(&page.path, &html)
+        self.draft.page(&page.path, &html, &page.timelines)
     }
 }

@@ -10,15 +10,12 @@ use crate::suite::SuiteView;
 
 /// Beside the workload's first page.
 pub(crate) fn file_of(workload: &Workload) -> String {
-    format!("{}csv", workload.pages[0].file.trim_end_matches("html"))
+    format!("{}csv", workload.files[0].trim_end_matches("html"))
 }
 
 pub(crate) fn write(suite: &SuiteView<'_>, draft: &Draft) -> Result<(), Error> {
     let (workloads, history) = (&suite.layout.workloads, suite.history);
-    let mut workload_of = vec![0; history.cells().len()];
-    for (number, workload) in workloads.iter().enumerate() {
-        workload.members.iter().for_each(|&cell| workload_of[cell] = number);
-    }
+    let workload_of = &suite.layout.workload_of;
     let mut files = vec![tidy::Rows::default(); workloads.len()];
     let mut add = |record: &Record| {
         let run = tidy::Run::of(suite.name(), record);

@@ -14,6 +14,7 @@ use crate::digest::Digest;
 use crate::layout::CHARTED_RUNS;
 use crate::long_view::LongView;
 use crate::snapshots::CiHealth;
+use crate::tags::Tag;
 
 /// Everything that a site shows.
 pub struct Site {
@@ -27,6 +28,8 @@ pub struct Site {
     pub suites: Vec<SuiteHistory>,
     /// For the feed. Each suite's is oldest first.
     pub news: Vec<News>,
+    /// The project's tags.
+    pub tags: Vec<Tag>,
     pub ci_health: CiHealth,
     pub docs: Docs,
 }
@@ -35,8 +38,8 @@ impl Site {
     /// A site without suites, CI health or the project's own docs.
     pub fn empty(now: Timestamp) -> Self {
         let (ci_health, docs) = (CiHealth::default(), Docs::BuiltIn);
-        let (suites, news) = (Vec::new(), Vec::new());
-        Self { title: None, now, repo_url: None, notice: None, suites, news, ci_health, docs }
+        let (suites, news, tags) = (Vec::new(), Vec::new(), Vec::new());
+        Self { title: None, now, repo_url: None, notice: None, suites, news, tags, ci_health, docs }
     }
 
     /// Every stored file that could not be used.

@@ -1,7 +1,7 @@
 //! How a suite, a run or a row is shown: a word, a glyph and a colour, so that none stands alone.
 
 use eval_core::state::Health;
-use eval_model::{Counts, Excuse, Row, Status, Verdict};
+use eval_model::{Counts, Excuse, Row, Status, Timestamp, Verdict};
 use serde::Serialize;
 
 use crate::html::{Html, html};
@@ -21,6 +21,8 @@ pub(crate) enum State {
     Regressed,
     Flaky,
     Partial,
+    /// It did not fail when it last ran, but that is too long ago to count.
+    Old,
     Recording,
     /// It did not pass, and its baseline allows for that.
     Excused,
@@ -88,12 +90,18 @@ impl State {
             Self::Regressed => ("regressed", "↘", "Lasting regression"),
             Self::Flaky => ("flaky", "~", "Flaky"),
             Self::Partial => ("partial", "◐", "Partial"),
+            Self::Old => ("old", "◷", "Old"),
             Self::Recording => ("recording", "◆", "Recording"),
             Self::Excused => ("excused", "≈", "As expected"),
             Self::Passing => ("passing", "✓", "Passing"),
             Self::Skipped => ("skipped", "○", "Skipped"),
             Self::Unknown => ("unknown", "·", "No runs yet"),
         }
+    }
+
+    /// Whether it reassures, which a result may only do while it is current.
+    pub(crate) fn is_good(self) -> bool {
+        matches!(self, Self::Recording | Self::Excused | Self::Passing)
     }
 
     pub(crate) fn label(self) -> &'static str {
@@ -114,6 +122,18 @@ impl State {
         html!("<span class=\"{} {}\">{} {}</span>", style, class, glyph, label)
     }
 
+    /// A badge that the script turns to [`Self::Old`] once the reader's clock is past `due`.
+    pub(crate) fn badge_until(self, label: &str, due: Timestamp) -> Html {
+        let (class, glyph, _) = self.look();
+        html!(
+            "<span class=\"badge {}\" data-due=\"{}\"><i aria-hidden=\"true\">{}</i> {}</span>",
+            class,
+            words::iso(due),
+            glyph,
+            label
+        )
+    }
+
     /// A small square for a strip or a grid. These are too many to be stops for the Tab key.
     pub(crate) fn mark(self, href: Option<&str>, title: &str) -> Html {
         let (class, glyph, _) = self.look();
@@ -129,16 +149,19 @@ pub(crate) fn verdict_badge(verdict: Verdict) -> Html {
     State::of_verdict(verdict).badge_saying(verdict.as_str())
 }
 
-pub(crate) fn row_badge(row: &Row) -> Html {
-    match State::of_row(row) {
-        State::Broken => State::Broken.badge_saying("broken"),
-        State::Flaky => State::Flaky.badge_saying("on retry"),
-        State::Excused => State::Excused.badge_saying(row.excuse().map_or("", Excuse::noun)),
-        _ => verdict_badge(row.verdict),
-    }
+pub(crate) fn row_look(row: &Row) -> (State, &'static str) {
+    let state = State::of_row(row);
+    let word = match state {
+        State::Broken => "broken",
+        State::Flaky => "on retry",
+        State::Excused => row.excuse().map_or("", Excuse::noun),
+        _ => row.verdict.as_str(),
+    };
+    (state, word)
 }
 
-pub(crate) fn counts_mark(counts: Counts, href: Option<&str>, about: &str) -> Html {
-    State::of_counts(counts)
-        .mark(href.filter(|_| counts.total > 0), &format!("{about}: {}", words::verdicts(counts)))
+/// For a row that is shown with its run.
+pub(crate) fn row_badge(row: &Row) -> Html {
+    let (state, word) = row_look(row);
+    state.badge_saying(word)
 }

@@ -1,15 +1,25 @@
 //! What pages are made of. The templates know only these types.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
+use crate::chart::Timeline;
 use crate::html::{Html, Markup, html};
 use crate::state::State;
+
+/// A longer command is not shown: a part of one would mislead.
+pub(crate) const COMMAND_CHARS: usize = 4000;
 
 #[derive(Default, Serialize)]
 pub(crate) struct Page {
     /// From the site's root.
     pub(crate) path: String,
     pub(crate) title: String,
+    /// When the reader's clock makes its title another, and which.
+    pub(crate) later_title: Option<(String, String)>,
+    /// The file that the browser goes on to at once.
+    pub(crate) moved_to: Option<String>,
     /// The pages above this one, after the overview.
     pub(crate) crumbs: Vec<Html>,
     /// Empty where the content brings its own.
@@ -20,7 +30,8 @@ pub(crate) struct Page {
     pub(crate) contents: bool,
     pub(crate) sections: Vec<Section>,
     /// The shapes that its charts share.
-    pub(crate) timelines: Vec<Html>,
+    #[serde(skip)]
+    pub(crate) timelines: Vec<Arc<Timeline>>,
 }
 
 impl Page {
@@ -67,6 +78,23 @@ pub(crate) struct Section {
     /// Beside the title.
     pub(crate) aside: Html,
     pub(crate) blocks: Vec<Block>,
+    pub(crate) part_of: Option<Listing>,
+}
+
+/// A list that a page has only a part of. Its filter reads the search's index.
+#[derive(Serialize)]
+pub(crate) struct Listing {
+    /// `cell` or `workload`.
+    pub(crate) kind: &'static str,
+    pub(crate) suite: String,
+    /// The place of the workload to which the cells must belong.
+    pub(crate) workload: Option<usize>,
+}
+
+impl Listing {
+    pub(crate) fn of(kind: &'static str, suite: &str) -> Self {
+        Self { kind, suite: suite.to_owned(), workload: None }
+    }
 }
 
 impl Section {
@@ -76,11 +104,15 @@ impl Section {
         blocks: impl IntoIterator<Item = Block>,
     ) -> Self {
         let blocks = blocks.into_iter().filter(|block| !block.is_empty()).collect();
-        Self { id: id.into(), title: title.into(), aside: Html::default(), blocks }
+        Self { id: id.into(), title: title.into(), blocks, ..Self::default() }
     }
 
     pub(crate) fn with_aside(self, aside: Html) -> Self {
         Self { aside, ..self }
+    }
+
+    pub(crate) fn part_of(self, listing: Option<Listing>) -> Self {
+        Self { part_of: listing, ..self }
     }
 }
 
@@ -100,6 +132,8 @@ pub(crate) enum Block {
     Cards(Vec<Card>),
     Grid(Grid),
     Charts(Vec<Chart>),
+    /// What each is for, and the line to copy.
+    Commands(Vec<(&'static str, String)>),
     /// Closed until it is asked for.
     Fold(String, Vec<Block>),
 }
@@ -113,7 +147,11 @@ impl Block {
         Self::Fold(summary, blocks.into_iter().filter(|block| !block.is_empty()).collect())
     }
 
-    fn is_empty(&self) -> bool {
+    pub(crate) fn commands(all: impl IntoIterator<Item = (&'static str, String)>) -> Self {
+        Self::Commands(all.into_iter().filter(|(_, it)| it.len() <= COMMAND_CHARS).collect())
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
         match self {
             Self::Note(html) | Self::Subheading(html) | Self::Prose(html) => html.is_empty(),
             Self::List(lines) => lines.is_empty(),
@@ -123,6 +161,7 @@ impl Block {
             Self::Cards(cards) => cards.is_empty(),
             Self::Grid(grid) => grid.runs.is_empty(),
             Self::Charts(charts) => charts.is_empty(),
+            Self::Commands(commands) => commands.is_empty(),
             Self::Fold(_, blocks) => blocks.is_empty(),
         }
     }
@@ -142,7 +181,8 @@ impl Facts {
     }
 }
 
-/// A column's heading and its classes: `num` aligns right, and `wide` is left out on a phone.
+/// A column's heading and its classes: `num` aligns right. A table with a `wide` column has no
+/// room on a phone, and there stacks each row's cells under their headings.
 pub(crate) type Column<'a> = (&'a str, &'static str);
 
 #[derive(Serialize)]
@@ -150,6 +190,7 @@ pub(crate) struct Table {
     label: String,
     columns: Vec<(String, &'static str)>,
     rows: Vec<Vec<Html>>,
+    stacks: bool,
     /// How many rows were left out.
     more: usize,
 }
@@ -173,7 +214,8 @@ impl Table {
                 rows.iter_mut().for_each(|row| drop(row.remove(column)));
             }
         }
-        Block::Table(Self { label: label.to_owned(), columns, rows, more: items.count() })
+        let stacks = columns.iter().any(|(_, class)| class.contains("wide"));
+        Block::Table(Self { label: label.to_owned(), columns, rows, stacks, more: items.count() })
     }
 }
 
@@ -187,6 +229,8 @@ pub(crate) struct Item {
     pub(crate) place: Html,
     pub(crate) reasons: Vec<Html>,
     pub(crate) facts: Facts,
+    /// A chart in small.
+    pub(crate) chart: Html,
     pub(crate) command: Option<String>,
     pub(crate) advisory: bool,
 }
@@ -200,6 +244,7 @@ impl Item {
             place: Html::default(),
             reasons: Vec::new(),
             facts: Facts::default(),
+            chart: Html::default(),
             command: None,
             advisory: false,
         }
@@ -207,7 +252,7 @@ impl Item {
 
     /// About how many bytes it adds to a page.
     pub(crate) fn weight(&self) -> usize {
-        let pieces = [&self.title, &self.place].into_iter().chain(&self.reasons);
+        let pieces = [&self.title, &self.place, &self.chart].into_iter().chain(&self.reasons);
         let markup: usize =
             pieces.chain(self.facts.0.iter().map(|fact| &fact.1)).map(Html::len).sum();
         500 + markup + self.command.as_ref().map_or(0, |command| Html::text(command).len())
@@ -227,6 +272,7 @@ pub(crate) struct CardEntry {
     pub(crate) name: Html,
     pub(crate) badge: Html,
     pub(crate) lines: Vec<Html>,
+    pub(crate) is_old: bool,
 }
 
 /// Workloads down, runs across.
@@ -235,12 +281,22 @@ pub(crate) struct Grid {
     pub(crate) runs: Vec<Html>,
     /// A name, and its marks as table cells.
     pub(crate) rows: Vec<(Html, Html)>,
+    pub(crate) is_old: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(crate) struct Chart {
+    /// The attributes by which the script can zoom it.
+    pub(crate) source: Html,
     pub(crate) title: Html,
     pub(crate) value: Html,
     pub(crate) svg: Html,
     pub(crate) note: Html,
+}
+
+impl Chart {
+    /// Its [`Self::source`]. An empty `cell` stands for the suite's speed.
+    pub(crate) fn source(suite: &str, cell: &str, metric: &str) -> Html {
+        html!(" data-suite=\"{}\" data-cell=\"{}\" data-metric=\"{}\"", suite, cell, metric)
+    }
 }

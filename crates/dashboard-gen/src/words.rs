@@ -1,7 +1,10 @@
 //! Times, names and figures as the pages spell them.
 
 pub(crate) use eval_model::words::{clip, failure, verdicts};
-use eval_model::{Better, FieldChange, MoveKind, RunRef, RunSummary, Timestamp, numbers};
+use eval_model::{
+    Better, FieldChange, Finding, MoveKind, RunRef, RunSummary, Shape, Timestamp, numbers,
+};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::html::{Html, html};
 
@@ -42,6 +45,29 @@ pub(crate) fn moment(time: Timestamp) -> Html {
     html!("<time datetime=\"{}\">{}</time>", iso(time), minute(time))
 }
 
+/// Shows `then` in place of `now` once the reader's clock is past `due`.
+pub(crate) fn until(due: Option<Timestamp>, now: Html, then: &Html) -> Html {
+    match due {
+        Some(due) => {
+            html!("<span data-due=\"{}\" data-then=\"{}\">{}</span>", iso(due), then.source(), now)
+        }
+        None => now,
+    }
+}
+
+/// Without scripts a page cannot tell that it is late, so it says how old its state is.
+pub(crate) fn as_of(built: Timestamp) -> Html {
+    html!("<noscript><span class=\"as-of\"> as of {}</span></noscript>", minute(built))
+}
+
+/// A page's address with these parameters.
+pub(crate) fn with_query(page: &str, parameters: &[(&str, &str)]) -> String {
+    const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'@');
+    let pair =
+        |(name, value): &(&str, &str)| format!("{name}={}", utf8_percent_encode(value, UNSAFE));
+    format!("{page}?{}", parameters.iter().map(pair).collect::<Vec<_>>().join("&"))
+}
+
 const MONTHS: [&str; 12] =
     ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 
@@ -52,11 +78,26 @@ pub(crate) fn day(date: &str) -> String {
     format!("{day} {}", MONTHS.get(month.wrapping_sub(1)).unwrap_or(&""))
 }
 
+/// `on 31 Jan`, for a value that is not tonight's.
+pub(crate) fn on_day(run: &RunRef) -> Html {
+    quiet(format!("on {}", day(&run.date())))
+}
+
 /// `Jan 2026`, from `2026-01`.
 pub(crate) fn month(month: &str) -> String {
     let (year, number) = month.rsplit_once('-').unwrap_or_default();
     let name = number.parse::<usize>().ok().and_then(|number| MONTHS.get(number.wrapping_sub(1)));
     format!("{} {year}", name.unwrap_or(&""))
+}
+
+/// `step on 2026-01-31`.
+pub(crate) fn onset(finding: &Finding) -> Html {
+    let shape = match finding.shape {
+        Shape::Drift => "drift from about",
+        Shape::Alternation => "two levels from",
+        _ => "step on",
+    };
+    html!("{} <span class=\"date\">{}</span>", shape, finding.first_bad.date())
 }
 
 pub(crate) fn direction(better: Option<Better>) -> &'static str {
@@ -121,4 +162,9 @@ pub(crate) fn tag(text: &str) -> Html {
 
 pub(crate) fn dotted(pieces: impl IntoIterator<Item = Html>) -> Html {
     Html::join(pieces, " · ")
+}
+
+/// What disturbed the GPU under a timing.
+pub(crate) fn disturbed(why: &str) -> Html {
+    html!("<span class=\"near\">Disturbed:</span> {}", clip(why, 200))
 }

@@ -18,6 +18,7 @@ mod running;
 mod secrets;
 mod selecting;
 mod shards;
+mod site;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -202,16 +202,18 @@ fn the_long_view_shows_the_months_that_the_window_has_left() {
     lose_records(&project, -300..-201);
     nightly(&project, 1).exits(0);
     let page = |name: &str| project.read(&format!(".owlet/site/suites/nightly/{name}.html"));
-    assert!(page("w-e").contains(r#"<a href="long-w-e.html">long view, since Mar 2025</a>"#));
-    assert!(
-        page("long-w-e").contains("time over 11 months")
-            && page("long-w-e").contains("Mar 2025, 25 runs")
-    );
+    let workload = page("w-e");
+    let cell = workload.split("href=\"").find(|link| link.starts_with("c-e-")).unwrap();
+    let cell = cell.split_once(".html").unwrap().0;
+    assert!(page(cell).contains("time over 11 months") && page(cell).contains("Mar 2025, 25 runs"));
     // The site of the night is the one that a build from the branch gives.
     project.owlet_on(1, "dashboard --out-dir site").exits(0);
-    for file in
-        ["index.html", "suites/nightly/w-e.html", "suites/nightly/long-w-e.html", "data.json"]
-    {
+    for file in [
+        "index.html",
+        "suites/nightly/w-e.html",
+        &format!("suites/nightly/{cell}.html"),
+        "data.json",
+    ] {
         assert_eq!(
             project.read(&format!("site/{file}")),
             project.read(&format!(".owlet/site/{file}"))

@@ -1,16 +1,16 @@
-//! SVG charts. What the charts of a page have in common (dates, toolchain lines, a link for each
-//! run) is drawn once, as a [`Timeline`], so that a point costs about five bytes.
+//! SVG charts. What the charts of a page have in common (dates, tags, toolchain lines, a link
+//! for each run) is drawn once, as a [`Timeline`], so that a point costs about five bytes.
 
 mod scale;
 
 use std::fmt::Write;
 
-use scale::{LEVELS, Scale};
+use scale::{LEAST_SPAN, LEAST_SPAN_OF_MEAN, LEVELS, Scale};
 
 use crate::html::{Html, html};
 use crate::words;
 
-/// The plot's edges in a 400 by 150 picture. `site.js` knows the first two.
+/// The plot's edges in a 400 by 150 picture. The script knows the first two.
 const LEFT: f64 = 46.0;
 const WIDTH: f64 = 348.0;
 const BOTTOM: f64 = 128.0;
@@ -27,11 +27,13 @@ pub(crate) struct Slot {
     pub(crate) title: String,
     pub(crate) manual: bool,
     pub(crate) toolchain_changed: bool,
+    pub(crate) tag: Option<String>,
 }
 
 pub(crate) struct Timeline {
-    id: String,
+    pub(crate) id: String,
     manual: Vec<bool>,
+    tagged: Vec<usize>,
     /// To be put on the page once.
     pub(crate) shapes: Html,
 }
@@ -49,6 +51,8 @@ pub(crate) struct Plot {
     pub(crate) bound: Option<(&'static str, f64)>,
     pub(crate) steps: Vec<Step>,
     pub(crate) is_percentage: bool,
+    /// Whether it is a mean of many series.
+    pub(crate) is_mean: bool,
 }
 
 /// A lasting change, from its level at one slot to its level at another.
@@ -59,24 +63,58 @@ pub(crate) struct Step {
 
 impl Timeline {
     pub(crate) fn new(id: String, slots: &[Slot]) -> Self {
-        let width = WIDTH / slots.len().max(1) as f64;
-        let mut shapes = date_labels(slots, width);
-        for (at, slot) in slots.iter().enumerate() {
-            let x = LEFT + width * at as f64;
-            if slot.toolchain_changed {
-                shapes.push(html!("<path class=\"tool\" d=\"M{:.1} 4V{}\"/>", x, BOTTOM));
+        let area = |(at, slot): (usize, &Slot)| {
+            let area = html!("<title>{}</title><path d=\"M{} 0h1v1h-1\"/>", slot.title, at);
+            match &slot.href {
+                Some(href) => html!("<a href=\"{}\" tabindex=\"-1\">{}</a>", href, area),
+                None => html!("<g>{}</g>", area),
             }
-            let rect = html!("<rect x=\"{:.1}\" width=\"{:.2}\" height=\"{}\"/>", x, width, BOTTOM);
-            let area = html!("<title>{}</title>{}", slot.title, rect);
-            shapes.push(match &slot.href {
-                Some(href) => {
-                    html!("<a class=\"slot\" href=\"{}\" tabindex=\"-1\">{}</a>", href, area)
-                }
-                None => html!("<g class=\"slot\">{}</g>", area),
-            });
-        }
-        let shapes = html!("<g id=\"{}\">{}</g>", id, Html::join(shapes, ""));
-        Self { id, manual: slots.iter().map(|slot| slot.manual).collect(), shapes }
+        };
+        let areas = Html::join(slots.iter().enumerate().map(area), "");
+        Self::with_areas(id, slots, areas)
+    }
+
+    /// A small one, whose slots have no titles and no links.
+    pub(crate) fn bare(id: String, slots: &[Slot]) -> Self {
+        Self::with_areas(id, slots, Html::default())
+    }
+
+    fn with_areas(id: String, slots: &[Slot], areas: Html) -> Self {
+        let width = WIDTH / slots.len().max(1) as f64;
+        let changed = slots.iter().enumerate().filter(|(_, slot)| slot.toolchain_changed);
+        let changed = changed.map(|(at, _)| {
+            html!("<path class=\"tool\" d=\"M{:.1} 4V{}\"/>", LEFT + width * at as f64, BOTTOM)
+        });
+        let marks = date_labels(slots, width).into_iter().chain(changed).chain(tags(slots, width));
+        let shapes = html!(
+            "<svg class=\"shared\" aria-hidden=\"true\"><defs><g id=\"{}\">{}<g class=\"slots\" transform=\"matrix({:.4} 0 0 {} {} 0)\">{}</g></g></defs></svg>",
+            id,
+            Html::join(marks, ""),
+            width,
+            BOTTOM,
+            LEFT,
+            areas,
+        );
+        let tagged = (0..slots.len()).filter(|&at| slots[at].tag.is_some()).collect();
+        Self { id, tagged, manual: slots.iter().map(|slot| slot.manual).collect(), shapes }
+    }
+
+    /// The plot from the slot `first` on, with no axes.
+    pub(crate) fn draw_small(&self, plot: &Plot, first: usize, label: &str) -> Option<Html> {
+        let shown = plot.points().filter(|(slot, _)| *slot >= first);
+        let scale = Scale::around(shown.map(|(_, value)| value), None, LEAST_SPAN)?;
+        let width = 232.0 / (self.manual.len() - first).max(2) as f64;
+        let mut svg = String::new();
+        let tagged = self.tagged.iter().filter(|&&slot| slot >= first);
+        strokes(&mut svg, "tagged", tagged.map(|&slot| ((slot as i32, 0), LEVELS as i32)));
+        self.series(&mut svg, plot, &scale);
+        Some(html!(
+            "<svg class=\"small\" viewBox=\"0 0 240 72\" role=\"img\" aria-label=\"{}\"><g transform=\"matrix({:.4} 0 0 -0.066 {:.2} 69)\">{}</g></svg>",
+            label,
+            width,
+            -width * first as f64,
+            Html::trusted(svg),
+        ))
     }
 
     /// None if there is nothing to draw. `label` is what a screen reader says.
@@ -85,7 +123,8 @@ impl Timeline {
         let scale = if plot.is_percentage {
             Scale::PERCENT
         } else {
-            Scale::around(plot.points().map(|(_, value)| value), bound)?
+            let least_span = if plot.is_mean { LEAST_SPAN_OF_MEAN } else { LEAST_SPAN };
+            Scale::around(plot.points().map(|(_, value)| value), bound, least_span)?
         };
         let width = WIDTH / self.manual.len() as f64;
         let mut svg = axis(&scale, plot.bound);
@@ -182,6 +221,29 @@ fn axis(scale: &Scale, bound: Option<(&str, f64)>) -> String {
         );
     }
     svg
+}
+
+/// A line for each tag, and its name where a newer one leaves room.
+fn tags(slots: &[Slot], width: f64) -> Vec<Html> {
+    const LETTER: f64 = 6.0;
+    let mut free = LEFT + WIDTH + 6.0;
+    let mark = |(at, slot): (usize, &Slot)| {
+        let (name, x) = (words::clip(slot.tag.as_ref()?, 16), LEFT + width * (at as f64 + 0.5));
+        let length = LETTER * name.chars().count() as f64;
+        let end = (x + length / 2.0).min(LEFT + WIDTH + 6.0);
+        let label = (end <= free).then(|| {
+            free = end - length - LETTER;
+            html!(
+                "<text class=\"tag-name\" x=\"{:.0}\" y=\"8\">{}</text>",
+                end - length / 2.0,
+                name
+            )
+        });
+        // Without its name a tag is only a tick, so that a tag a night hides nothing.
+        let end = if label.is_some() { BOTTOM } else { 15.0 };
+        Some(html!("<path class=\"tagged\" d=\"M{:.1} 11V{}\"/>{}", x, end, label))
+    };
+    slots.iter().enumerate().rev().filter_map(mark).collect()
 }
 
 fn date_labels(slots: &[Slot], width: f64) -> Vec<Html> {

@@ -5,7 +5,9 @@ use eval_model::numbers;
 /// Heights are whole numbers from 0 to this, which keeps paths short.
 pub(super) const LEVELS: f64 = 1000.0;
 /// The axis spans at least this share of the values' size, so that noise looks like noise.
-const LEAST_SPAN: f64 = 0.2;
+pub(super) const LEAST_SPAN: f64 = 0.2;
+/// The same for a mean of many series, which has little noise.
+pub(super) const LEAST_SPAN_OF_MEAN: f64 = 0.05;
 /// A bound that would stretch the axis more than this many times is left off it.
 const MOST_STRETCH: f64 = 6.0;
 
@@ -18,11 +20,15 @@ pub(super) struct Scale {
 
 impl Scale {
     /// Round limits around these values. None if there are none, or they are beyond arithmetic.
-    pub(super) fn around(values: impl Iterator<Item = f64>, bound: Option<f64>) -> Option<Self> {
+    pub(super) fn around(
+        values: impl Iterator<Item = f64>,
+        bound: Option<f64>,
+        least_span: f64,
+    ) -> Option<Self> {
         let (least, most) = values
             .fold((f64::INFINITY, f64::NEG_INFINITY), |(a, b), value| (a.min(value), b.max(value)));
         let size = least.abs().max(most.abs());
-        let span = if size == 0.0 { 1.0 } else { (most - least).max(size * LEAST_SPAN) };
+        let span = if size == 0.0 { 1.0 } else { (most - least).max(size * least_span) };
         let bound =
             bound.filter(|&bound| most.max(bound) - least.min(bound) <= span * MOST_STRETCH);
         let (least, most) =
@@ -76,7 +82,7 @@ mod tests {
     use super::*;
 
     fn labels(values: &[f64], bound: Option<f64>) -> Vec<String> {
-        Scale::around(values.iter().copied(), bound)
+        Scale::around(values.iter().copied(), bound, LEAST_SPAN)
             .unwrap()
             .ticks()
             .map(|(_, label)| label)
@@ -85,7 +91,7 @@ mod tests {
 
     #[test]
     fn noise_takes_a_small_part_of_the_height() {
-        let scale = Scale::around([99.0, 101.0].into_iter(), None).unwrap();
+        let scale = Scale::around([99.0, 101.0].into_iter(), None, LEAST_SPAN).unwrap();
         assert!(scale.level(101.0) - scale.level(99.0) <= 125, "{scale:?}");
     }
 
@@ -99,7 +105,7 @@ mod tests {
 
     #[test]
     fn values_beyond_arithmetic_get_no_axis() {
-        assert!(Scale::around([f64::MAX, f64::MIN].into_iter(), None).is_none());
-        assert!(Scale::around([].into_iter(), None).is_none());
+        assert!(Scale::around([f64::MAX, f64::MIN].into_iter(), None, LEAST_SPAN).is_none());
+        assert!(Scale::around([].into_iter(), None, LEAST_SPAN).is_none());
     }
 }

@@ -48,7 +48,12 @@ fn table(devices: &[Device<'_>]) -> Block {
     Table::of("Kernels", &columns, kernels, MOST_KERNELS, |(name, (first, _))| {
         let mut row = vec![show(&first.suite, &first.lines[name].kernel)];
         row.extend(devices.iter().flat_map(|Device { suite, lines }| match lines.get(name) {
-            Some(line) => [&line.standing, &line.cycles].map(|piece| show(suite, piece)),
+            Some(line) => {
+                let [standing, cycles] = [&line.standing, &line.cycles].map(|it| show(suite, it));
+                let run = suite.measured.filter(|_| suite.is_old() && !cycles.is_empty());
+                let date = run.map(|(run, _)| words::on_day(&suite.runs[run].run));
+                [standing, Html::join([cycles].into_iter().chain(date), " ")]
+            }
             None => [words::quiet("not listed"), Html::default()],
         }));
         row.push(show(&first.suite, &first.lines[name].family));

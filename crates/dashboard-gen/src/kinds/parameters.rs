@@ -4,7 +4,7 @@ use eval_model::{IndexMap, Record, Row, Verdict};
 use workloads::operators;
 
 use crate::html::{Html, html};
-use crate::state::{State, counts_mark};
+use crate::state::State;
 use crate::suite::At;
 use crate::view::{Block, Table};
 use crate::words;
@@ -101,5 +101,5 @@ fn mark(suite: &At<'_>, label: &str, rows: &[&Row]) -> Html {
     let worst =
         rows.iter().rev().max_by_key(|row| row.verdict).and_then(|row| suite.cell_href(&row.key()));
     let counts = rows.iter().copied().collect();
-    counts_mark(counts, worst.as_deref(), &words::clip(label, 80))
+    suite.counts_mark(counts, worst.as_deref(), &words::clip(label, 80))
 }

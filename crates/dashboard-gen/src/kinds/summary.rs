@@ -5,7 +5,7 @@ use workloads::Workload;
 use workloads::summary::{Column, Part, Piece, Run, Tone};
 
 use crate::html::{Html, html};
-use crate::state::{State, row_badge};
+use crate::state::State;
 use crate::suite::At;
 use crate::view::{Block, Facts, Table};
 use crate::words;
@@ -62,10 +62,13 @@ pub(crate) fn show(suite: &At<'_>, piece: &Piece<'_>) -> Html {
         Piece::Code(name) if name.is_empty() => Html::default(),
         Piece::Code(name) => html!("<code>{}</code>", name),
         Piece::Quiet(text) => words::quiet(text),
-        Piece::Badge(tone, text) => state(*tone).badge_saying(text),
+        Piece::Badge(tone, text) => suite.badge(state(*tone), text),
         Piece::Link(key, label) => Html::link(suite.cell_href(key), show(suite, label)),
-        Piece::Verdict(row) => row_badge(row),
-        Piece::Verdicts(counts) => State::of_counts(*counts).badge(),
+        Piece::Verdict(row) => suite.row_badge(row),
+        Piece::Verdicts(counts) => {
+            let state = State::of_counts(*counts);
+            suite.badge(state, state.label())
+        }
         Piece::Files(row) => {
             suite.measured.map(|(run, _)| suite.file_links(run, row)).unwrap_or_default()
         }

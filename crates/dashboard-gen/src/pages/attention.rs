@@ -1,42 +1,44 @@
 //! What needs a look in one suite, worst first: what broke, since when, whether it is real, and how
 //! to reproduce it.
 
-use eval_model::investigation::Investigation;
+use std::collections::{BTreeSet, HashMap};
+
 use eval_model::numbers::count;
 use eval_model::open::Failure;
-use eval_model::{
-    Excused, FailingSince, FailureKind, Finding, Row, SetAside, Shape, Shift, ShiftState, Verdict,
-};
+use eval_model::{Excused, FailingSince, FailureKind, IndexMap, Row, SetAside, Verdict};
 
+use super::lasting;
 use crate::html::{Html, html};
 use crate::state::State;
 use crate::suite::At;
-use crate::view::{Facts, Item, Section, Table};
+use crate::view::{COMMAND_CHARS, Facts, Item, Section, Table};
 use crate::words;
 
-/// A longer command is not shown: a part of one would mislead.
-const COMMAND_CHARS: usize = 4000;
 const PROBLEMS: usize = 3;
+const NAMED_WORKLOADS: usize = 20;
 
-/// At most `most` failures and as many findings, and how many were left out.
-pub(super) fn items(suite: &At<'_>, most: usize) -> (Vec<Item>, usize) {
+/// At most `most` each of failures, earlier failures and findings; and what that leaves out.
+pub(super) fn items(suite: &At<'_>, most: usize) -> (Vec<Item>, Html) {
     let problems: Vec<_> = newest_rows(suite).filter(|row| is_problem(row)).collect();
-    let failures = failures(suite);
+    let failures = in_turns(failures(suite), |row| &row.entry);
+    let standing = in_turns(suite.judged.standing.iter().collect(), |it| &it.row.entry);
     let findings: Vec<_> = suite.judged.open_findings().collect();
-    let standing = &suite.judged.standing;
-    let more = problems.len().saturating_sub(PROBLEMS)
-        + (failures.len() + standing.len()).saturating_sub(most)
-        + findings.len().saturating_sub(most);
+    let unlisted = failures.iter().copied().chain(standing.iter().skip(most).map(|it| &it.row));
+    let more = [
+        more_failures(suite, unlisted.skip(most.min(failures.len()))),
+        more(suite, "cells.html", problems.len().saturating_sub(PROBLEMS), "more problem"),
+        more(suite, "index.html#lasting", findings.len().saturating_sub(most), "more finding"),
+    ];
 
     let tonight = |row: &&Row| failure(suite, suite.runs.len() - 1, row);
-    let earlier = standing.iter().map(|earlier| uncleared(suite, earlier));
-    let mut items: Vec<_> = failures.iter().map(tonight).chain(earlier).take(most).collect();
+    let mut items: Vec<_> = failures.iter().take(most).map(tonight).collect();
+    items.extend(standing.iter().take(most).map(|earlier| uncleared(suite, earlier)));
     items.extend(problems.iter().take(PROBLEMS).map(tonight));
     items.extend(problems.is_empty().then(|| empty_run(suite)).flatten());
     items.extend(unread(suite));
     items.extend(future(suite));
     items.extend(late(suite));
-    items.extend(findings.iter().take(most).map(|finding| lasting(suite, finding)));
+    items.extend(findings.iter().take(most).map(|finding| lasting::item(suite, finding)));
     items.extend(
         suite
             .judged
@@ -49,7 +51,30 @@ pub(super) fn items(suite: &At<'_>, most: usize) -> (Vec<Item>, usize) {
     items.extend(flaky(suite));
     items.iter_mut().for_each(|item| item.advisory = suite.advisory);
     items.sort_by_key(|item| item.state);
-    (items, more)
+    (items, words::dotted(more))
+}
+
+/// One of each workload, then another of each, so that no workload hides the next.
+fn in_turns<'a, T>(all: Vec<&'a T>, workload: impl Fn(&'a T) -> &'a String) -> Vec<&'a T> {
+    let mut seen: HashMap<_, usize> = HashMap::new();
+    let turn = |it: &'a T| (*seen.entry(workload(it)).and_modify(|n| *n += 1).or_default(), it);
+    let mut turns: Vec<_> = all.into_iter().map(turn).collect();
+    turns.sort_by_key(|(turn, _)| *turn);
+    turns.into_iter().map(|(_, it)| it).collect()
+}
+
+/// How many of each workload.
+fn more_failures<'a>(suite: &At<'_>, rows: impl Iterator<Item = &'a Row>) -> Html {
+    let mut by_workload: IndexMap<_, usize> = IndexMap::new();
+    rows.for_each(|row| *by_workload.entry(&row.entry).or_default() += 1);
+    let all = more(suite, "cells.html", by_workload.values().sum(), "more failure");
+    let share =
+        |(name, failures): (&&String, &usize)| html!("{} of {}", failures, words::code(name));
+    Html::join([all, words::some(&by_workload, NAMED_WORKLOADS, share)], ": ")
+}
+
+fn more(suite: &At<'_>, file: &str, number: usize, noun: &str) -> Html {
+    if number > 0 { suite.link(file, count(number, noun)) } else { Html::default() }
 }
 
 pub(super) fn set_aside<'a>(
@@ -70,11 +95,12 @@ fn is_problem(row: &Row) -> bool {
     row.failure.is_some() && !row.is_regression()
 }
 
-/// Those of the newest run, the newest first.
+/// Those of the newest run, the newest first, and a whole job before a cell.
 fn failures<'a>(suite: &At<'a>) -> Vec<&'a Row> {
     let mut failed: Vec<_> = newest_rows(suite).filter(|row| row.is_regression()).collect();
     failed.sort_by_cached_key(|row| {
-        suite.failing_since(&row.key()).map_or(usize::MAX, |since| since.nights)
+        let nights = suite.failing_since(&row.key()).map_or(usize::MAX, |since| since.nights);
+        (nights, suite.members_of(&row.key()).is_empty())
     });
     failed
 }
@@ -99,7 +125,7 @@ pub(super) fn failure(suite: &At<'_>, run: usize, row: &Row) -> Item {
 }
 
 /// An earlier failure that no run has cleared.
-fn uncleared(suite: &At<'_>, earlier: &Failure) -> Item {
+pub(super) fn uncleared(suite: &At<'_>, earlier: &Failure) -> Item {
     let Failure { row, since, .. } = earlier;
     let mut item = row_item(suite, row);
     item.facts.add("Last failed", suite.ref_link(&earlier.run));
@@ -110,6 +136,9 @@ fn uncleared(suite: &At<'_>, earlier: &Failure) -> Item {
             "a trial, or a re-run of older code, clears nothing"
         }
         Some(Verdict::Record) => "it has lost its baseline; restore that, or bless the cell again",
+        None if suite.history.job_verdict(&since.key, suite.runs.len() - 1).is_some() => {
+            "its job did not get to it"
+        }
         _ => "it has not been judged since",
     };
     item.facts.add("Not cleared", why);
@@ -123,28 +152,27 @@ fn onset(suite: &At<'_>, since: &FailingSince, age: &str, facts: &mut Facts) {
     let (good, bad) = (since.last_good.as_ref(), &since.first_bad);
     facts.add("First bad run", words::dotted([suite.ref_link(bad), words::quiet(age)]));
     let last_good = good.map_or_else(|| words::quiet("none stored"), |run| suite.ref_link(run));
-    facts.add("Last good run", last_good);
+    let members = suite.members_of(&since.key);
+    let verdicts = |run| members.iter().filter_map(move |cell| cell.verdict(run));
+    let whole = good.and_then(|run| suite.position_of(run));
+    // A job that ran to its end need not have been good.
+    match whole.map_or(0, |run| verdicts(run).filter(|it| *it == Verdict::Fail).count()) {
+        0 => facts.add("Last good run", last_good),
+        failed => {
+            let doubt = words::quiet(format!("{} failed", count(failed, "cell")));
+            facts.add("Last ran to its end", words::dotted([last_good, doubt]));
+        }
+    }
+    let lost = whole.map_or(0, |run| verdicts(run).count());
+    let lost = lost.saturating_sub(verdicts(suite.runs.len() - 1).count());
+    facts.add("Not run", (lost > 0).then(|| count(lost, "cell")));
     facts.add("Commits", suite.commit_range(good, bad));
     facts.add("Changed then", words::some(&since.coincides, 4, words::field_change));
-    add_causes(suite, since.investigation.as_deref(), facts);
-}
-
-fn add_causes<'a>(
-    suite: &At<'_>,
-    found: impl IntoIterator<Item = &'a Investigation>,
-    facts: &mut Facts,
-) {
-    for found in found.into_iter().take(4) {
-        let evidence = found.evidence_in_words().map(|it| words::quiet(words::clip(&it, 400)));
-        let label = if found.culprit().is_some() { "Culprit" } else { "Cause" };
-        facts.add(label, Html::join([suite.cause(found)].into_iter().chain(evidence), "<br>"));
-    }
+    suite.add_causes(since.investigation.as_deref(), facts);
 }
 
 fn add_past(suite: &At<'_>, key: &str, facts: &mut Facts) {
-    let cell = suite.history.cells().get(suite.history.current_key(key));
-    let cell = cell.filter(|_| suite.runs.len() > 1);
-    facts.add("Recent runs", cell.map(|cell| suite.cell_strip(cell, 14)));
+    facts.add("Recent runs", (suite.runs.len() > 1).then(|| suite.cell_strip(key, 14)));
     if let Some(flaky) = suite.flaky(key) {
         let nights = count(flaky.nights, "night");
         facts.add("Flaky", format!("failed {} separate times in {nights}", flaky.episodes));
@@ -234,52 +262,6 @@ fn late(suite: &At<'_>) -> Option<Item> {
     Some(item)
 }
 
-fn lasting(suite: &At<'_>, finding: &Finding) -> Item {
-    let open: Vec<_> =
-        finding.shifts.iter().filter(|shift| shift.state == ShiftState::Open).collect();
-    let (worst, is_step) = (open[0], finding.shape == Shape::Step);
-    let title = match finding.scope.cell {
-        Some(_) => suite.cell_link(&worst.key),
-        None => super::changes::title(finding),
-    };
-    let (label, began) = match finding.shape {
-        Shape::Drift => ("Slow drift", "Began about"),
-        Shape::Alternation => ("Two levels", "First seen"),
-        _ => ("Lasting regression", "First bad run"),
-    };
-    let mut item = Item::new(State::Regressed, label, title);
-    let line = |shift: &&Shift| {
-        let cell = if finding.scope.cell.is_some() {
-            Html::default()
-        } else {
-            suite.cell_link(&shift.key)
-        };
-        Html::join([cell, super::changes::shift_in_words(shift)], " ")
-    };
-    let more =
-        (open.len() > 4).then(|| words::quiet(format!("and {} more series", open.len() - 4)));
-    item.reasons = open.iter().take(4).map(line).chain(more).collect();
-    item.facts.add("Finding", words::code(&finding.id));
-    item.facts.add(began, suite.ref_link(&finding.first_bad));
-    let fields = words::some(&finding.coincides, 4, words::field_change);
-    if finding.shape == Shape::Alternation {
-        let none = || words::quiet("no recorded field");
-        item.facts.add("Told apart by", if fields.is_empty() { none() } else { fields });
-    } else {
-        item.facts.add("Last good run", suite.ref_link(&finding.last_good));
-        item.facts.add("Commits", suite.commit_range(Some(&finding.last_good), &finding.first_bad));
-        item.facts.add("Changed then", fields);
-    }
-    add_causes(suite, &finding.investigations, &mut item.facts);
-    item.facts.add("Evidence", super::changes::evidence(worst));
-    let command =
-        ["owlet", "bisect", &worst.key, "--metric", &worst.metric, "--suite", suite.name()];
-    item.command = (is_step && !finding.is_explained())
-        .then(|| eval_model::shell::join(command))
-        .filter(|command| command.len() <= COMMAND_CHARS);
-    item
-}
-
 /// A flaky cell that has stopped passing.
 fn stuck(suite: &At<'_>, cell: &Excused) -> Item {
     let mut item = Item::new(State::Failing, "No longer flaky", suite.cell_link(&cell.key));
@@ -296,8 +278,7 @@ fn flaky(suite: &At<'_>) -> Option<Item> {
     let flipping =
         suite.analysis.flaky.iter().filter(|flaky| suite.failing_since(&flaky.key).is_none());
     let retried = newest_rows(suite).filter(|row| row.is_flaky()).map(Row::key);
-    let keys: std::collections::BTreeSet<_> =
-        flipping.map(|flaky| flaky.key.clone()).chain(retried).collect();
+    let keys: BTreeSet<_> = flipping.map(|flaky| flaky.key.clone()).chain(retried).collect();
     let label = format!("{} with unsteady results", count(keys.len(), "cell"));
     let title = suite.link("index.html#flaky", label);
     let reasons = vec![words::some(&keys, 4, |key| suite.cell_link(key))];

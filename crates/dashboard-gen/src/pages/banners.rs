@@ -23,25 +23,25 @@ fn stale(suite: &At<'_>) -> Option<Banner> {
             words::workflow_link(&suite.runs[newest].run).map(|link| html!(" ({})", link));
         let (failed, shown) = (suite.run_link(newest), suite.run_link(measured));
         let run = html!("The run of {}{}", failed, workflow);
-        html!("{} measured nothing. The results below are from {}.", run, shown)
+        html!("{} measured nothing. The newest results are from {}.", run, shown)
     } else if suite.is_late() {
         let shown = words::moment(suite.runs[newest].run.generated_at);
-        html!("A run is overdue. The results below are from {}.", shown)
+        html!("A run is overdue. The newest results are from {}.", shown)
+    } else if let Some(unread) = &suite.judged.unread {
+        html!("{} cannot be read, and may hold a newer run.", words::code(&unread.file))
     } else {
         return None;
     };
-    Some(Banner::new("bad", html!("<b>Stale.</b> {}", text)))
+    Some(Banner::new("stale", html!("<b>Stale.</b> {}", text)))
 }
 
 /// Shows itself if the page is read after the next run was due, as when nothing rebuilds the site.
 pub(super) fn ageing<'a, 'b: 'a>(suites: impl Iterator<Item = &'a At<'b>>) -> Option<Banner> {
-    let current = suites.filter(|suite| !suite.is_late());
-    let (due, name) =
-        current.filter_map(|suite| Some((suite.stale_after()?, suite.name()))).min()?;
+    let (due, name) = suites.filter_map(|suite| Some((suite.due()?, suite.name()))).min()?;
     let text = html!(
         "<b>Stale.</b> A newer run of {} was due by {}, and this page does not have it.",
         name,
         words::moment(due)
     );
-    Some(Banner { after: Some(words::iso(due)), ..Banner::new("bad", text) })
+    Some(Banner { after: Some(words::iso(due)), ..Banner::new("stale", text) })
 }

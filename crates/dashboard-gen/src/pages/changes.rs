@@ -1,21 +1,14 @@
-//! What moved: since the last measured night, over the last 30, and for good.
+//! What moved: between two runs, and what was found out about it.
 
-use eval_core::compare;
 use eval_model::investigation::{Investigation, Symptom};
 use eval_model::numbers::{self, count};
-use eval_model::{
-    Comparison, Finding, Flip, Move, MoveKind, NotCompared, Shape, Shift, ShiftState, Value, names,
-};
+use eval_model::{Comparison, Flip, Move, MoveKind, NotCompared, Value, names};
 
 use crate::html::{Html, html};
-use crate::state::{State, verdict_badge};
+use crate::state::verdict_badge;
 use crate::suite::At;
 use crate::view::{Block, Facts, Section, Table};
 use crate::words;
-
-const MONTH: usize = 30;
-/// A finding with more series than this takes one row.
-const SERIES_SHOWN: usize = 3;
 
 /// The newest run against the last measured night, with at most `most` lines of each kind.
 pub(super) fn tonight(suite: &At<'_>, most: usize) -> Vec<Block> {
@@ -47,6 +40,7 @@ pub(super) fn in_one_line(suite: &At<'_>) -> Html {
         (moves(MoveKind::Regression), "metric", "worse"),
         (moves(MoveKind::Improvement), "metric", "better"),
         (moves(MoveKind::Change), "metric", "changed"),
+        (changed.not_run.len(), "cell", "not run"),
         (changed.gained.len(), "cell", "new"),
         (changed.lost.len(), "cell", "gone"),
         (changed.within_noise, "move", "within noise"),
@@ -57,7 +51,7 @@ pub(super) fn in_one_line(suite: &At<'_>) -> Html {
         let cell = suite.cell_link(&names::key(&moved.entry, &moved.cell));
         let movement = words::movement(moved.percent, moved.kind);
         let line = html!("{} {} {}", cell, words::clip(&moved.metric, 60), movement);
-        Html::join([line].into_iter().chain(moved.disturbed.as_deref().map(disturbed)), " ")
+        Html::join([line].into_iter().chain(moved.disturbed.as_deref().map(words::disturbed)), " ")
     });
     let summary =
         words::dotted(parts.chain([words::some(&changed.toolchain, 2, words::field_change)]));
@@ -91,6 +85,8 @@ pub(super) fn comparison(suite: &At<'_>, changed: &Comparison, most: usize) -> V
     let mut facts = Facts::default();
     facts.add("Compared with", changed.against.as_ref().map(|run| suite.ref_link(run)));
     facts.add("Toolchain and machine", words::some(&changed.toolchain, most, words::field_change));
+    let not_run = words::some(&changed.not_run, most.min(8), |key| suite.cell_link(key));
+    facts.add(format!("{} not run", count(changed.not_run.len(), "cell")), not_run);
     facts.add("New cells", words::some(&changed.gained, most, |key| suite.cell_link(key)));
     facts.add("Cells gone", words::some(&changed.lost, most, |key| suite.cell_link(key)));
     let alias = |(old, new): &(String, String)| words::code(&eval_model::words::alias(old, new));
@@ -116,14 +112,14 @@ fn moves(suite: &At<'_>, moves: &[Move], most: usize) -> Block {
         let cell = suite.cell_link(&names::key(&moved.entry, &moved.cell));
         let metric = html!("{} {}", cell, words::name(&moved.metric));
         let metric = Html::join(
-            [metric].into_iter().chain(moved.disturbed.as_deref().map(disturbed)),
+            [metric].into_iter().chain(moved.disturbed.as_deref().map(words::disturbed)),
             "<br>",
         );
         [metric, before, after, words::movement(moved.percent, moved.kind)]
     };
     let columns =
         [("Metric", ""), ("Before", "num wide"), ("After", "num wide"), ("Change", "num")];
-    Table::of("Metrics past their thresholds", &columns, moves, most, row)
+    Table::of("Metrics that moved", &columns, moves, most, row)
 }
 
 fn not_compared(skipped: &[NotCompared], most: usize) -> Block {
@@ -141,19 +137,6 @@ fn not_compared(skipped: &[NotCompared], most: usize) -> Block {
     Block::fold(format!("{} not compared", skipped.len()), [table])
 }
 
-/// The first against the latest of the last 30 measured nights.
-pub(super) fn over_a_month(suite: &At<'_>) -> Section {
-    let measured = (0..suite.runs.len())
-        .rev()
-        .filter(|&run| suite.runs[run].scheduled && suite.runs[run].measured);
-    let nights: Vec<_> = measured.take(MONTH).collect();
-    // With two nights this would repeat what changed tonight.
-    let [last, _, .., first] = nights[..] else { return Section::default() };
-    let changed = compare::between(suite.history, first, last, &suite.settings.thresholds);
-    let title = format!("Over the last {} nights", nights.len());
-    Section::new("month", title, comparison(suite, &changed, 20))
-}
-
 pub(super) fn investigated(suite: &At<'_>) -> Section {
     let row = |found: &Investigation| {
         let cells = words::some(&found.symptoms, 3, |symptom| suite.cell_link(&symptom.key));
@@ -163,90 +146,4 @@ pub(super) fn investigated(suite: &At<'_>) -> Section {
     let columns = [("Cells", ""), ("Cause", ""), ("Paired runs", "wide")];
     let table = Table::of("Causes", &columns, &suite.judged.investigated, 40, row);
     Section::new("investigated", "Investigated after the newest run", [table])
-}
-
-pub(super) fn lasting(suite: &At<'_>) -> Section {
-    let analysis = suite.analysis;
-    let row = |(finding, shifts): (&Finding, &[Shift])| {
-        let (shape, commits) = match finding.shape {
-            Shape::Alternation => ("two levels from", Html::default()),
-            shape => (
-                if shape == Shape::Drift { "drift from about" } else { "step on" },
-                suite.commit_range(Some(&finding.last_good), &finding.first_bad),
-            ),
-        };
-        let toolchain = words::some(&finding.coincides, 3, words::field_change);
-        let line =
-            |shift: &Shift| html!("{} {}", suite.cell_link(&shift.key), shift_in_words(shift));
-        let heading = (shifts.len() > 1).then(|| html!("<strong>{}</strong>", title(finding)));
-        let more = shifts
-            .len()
-            .checked_sub(SERIES_SHOWN)
-            .map(|more| words::quiet(format!("and {more} more series")));
-        let lines =
-            heading.into_iter().chain(shifts.iter().take(SERIES_SHOWN).map(line)).chain(more);
-        [
-            Html::join(lines, "<br>"),
-            html!("{} {}", shape, suite.ref_link(&finding.first_bad)),
-            Html::join([commits, toolchain], "<br>"),
-            // An open shift comes first.
-            standing(shifts[0].state),
-        ]
-    };
-    let shifts = analysis.findings.iter().flat_map(|finding| {
-        let per_row = if finding.shifts.len() > SERIES_SHOWN { finding.shifts.len() } else { 1 };
-        finding.shifts.chunks(per_row).map(move |shifts| (finding, shifts))
-    });
-    let columns = [("Series", ""), ("When", "wide"), ("What else changed", "wide"), ("Now", "num")];
-    let short = format!(" {} have too little history to judge.", analysis.short_series);
-    let note = match (analysis.judged_series, analysis.short_series) {
-        (0, 0) => String::new(),
-        (0, _) => "There is too little history to tell a lasting change from noise.".to_owned(),
-        (judged, unjudged) => {
-            let found =
-                if analysis.findings.is_empty() { "No step or drift in" } else { "Found among" };
-            format!("{found} {judged} series.{}", if unjudged > 0 { &short } else { "" })
-        }
-    };
-    let table = Table::of("Lasting changes", &columns, shifts, 100, row);
-    Section::new("lasting", "Lasting changes", [table, Block::note(note)])
-}
-
-/// What a finding's cells share.
-pub(super) fn title(finding: &Finding) -> Html {
-    Html::join(finding.title_with(|own| Html::text(own), words::code), "")
-}
-
-fn standing(state: ShiftState) -> Html {
-    match state {
-        ShiftState::Open => State::Regressed.badge_saying("open"),
-        ShiftState::Recovered => State::Passing.badge_saying("recovered"),
-        ShiftState::Acknowledged => words::tag("acknowledged"),
-        ShiftState::Retired => words::tag("retired"),
-        _ => words::tag("noted"),
-    }
-}
-
-/// `latency 4.0 ms → 4.3 ms, +7.0% worse`.
-pub(super) fn shift_in_words(shift: &Shift) -> Html {
-    let [before, after] =
-        [shift.before, shift.after].map(|level| words::amount(level, shift.unit.as_deref()));
-    let movement = words::movement(shift.percent, shift.kind);
-    let line = html!("{} {} → {}, {}", words::name(&shift.metric), before, after, movement);
-    Html::join([line].into_iter().chain(shift.disturbed.as_deref().map(disturbed)), "<br>")
-}
-
-/// What disturbed the GPU under a timing.
-pub(super) fn disturbed(why: &str) -> Html {
-    html!("<span class=\"near\">Disturbed:</span> {}", words::clip(why, 200))
-}
-
-pub(super) fn evidence(shift: &Shift) -> String {
-    let ratio = (shift.after - shift.before).abs() / shift.noise;
-    let digits = if ratio < 100.0 { 2 } else { 3 };
-    let size = match ratio < 1000.0 {
-        true => format!("{} times the nightly noise", numbers::significant(ratio, digits)),
-        false => "the series has no noise".to_owned(),
-    };
-    if shift.confirmed { format!("{size}; repeat runs agreed") } else { size }
 }

@@ -47,6 +47,12 @@ fn standing(snapshot: &Snapshot, now: Timestamp) -> (State, &'static str) {
     looks.chain(stale).min().unwrap_or((State::Unknown, "No workflows"))
 }
 
+fn ageing_badge(snapshot: &Snapshot, now: Timestamp) -> Html {
+    let due = liveness::late_after(snapshot.generated_at, EVERY_HOURS);
+    let then = badge(standing(snapshot, Timestamp::MAX));
+    words::until((now <= due).then_some(due), badge(standing(snapshot, now)), &then)
+}
+
 pub(super) fn card(site: &Site) -> Option<Card> {
     let snapshot = Snapshot::newest(&site.ci_health.snapshots)?;
     let standing = standing(snapshot, site.now);
@@ -59,8 +65,9 @@ pub(super) fn card(site: &Site) -> Option<Card> {
         html!("<span class=\"strip\">{}</span>", Html::join(marks, "")),
         words::moment(snapshot.generated_at),
     ];
-    let entry =
-        CardEntry { name: Html::link(Some(PAGE), "CI health"), badge: badge(standing), lines };
+    let badge = ageing_badge(snapshot, site.now);
+    let is_old = liveness::is_late(snapshot.generated_at, EVERY_HOURS, site.now);
+    let entry = CardEntry { name: Html::link(Some(PAGE), "CI health"), badge, lines, is_old };
     Some(Card { title: String::new(), state: standing.0, entries: vec![entry] })
 }
 
@@ -90,7 +97,7 @@ pub(super) fn page(site: &Site) -> Page {
         page.lede = html!("No figures are stored. <code>owlet ci-health</code> collects them.");
         return page;
     };
-    page.heading = html!("CI health {}", badge(standing(snapshot, site.now)));
+    page.heading = html!("CI health {}", ageing_badge(snapshot, site.now));
     page.lede = words::dotted([
         Html::text(words::name(&snapshot.repo)),
         html!("the {} days to {}", snapshot.window_days, words::moment(snapshot.generated_at)),
@@ -100,7 +107,7 @@ pub(super) fn page(site: &Site) -> Page {
     ]);
     let due = liveness::late_after(snapshot.generated_at, EVERY_HOURS);
     let text = html!("<b>Stale.</b> Newer figures were due by {}.", words::moment(due));
-    let stale = Banner::new("bad", text);
+    let stale = Banner::new("stale", text);
     page.banners.push(Banner { after: (site.now <= due).then(|| words::iso(due)), ..stale });
     page.contents = true;
 
@@ -130,7 +137,7 @@ pub(super) fn page(site: &Site) -> Page {
     });
     page.section("runs", "Each scheduled workflow", scheduled.flatten());
     page.timelines = runs.timelines;
-    page.timelines.push(charts.timeline.shapes);
+    page.timelines.push(charts.timeline.into());
     page
 }
 
@@ -218,7 +225,7 @@ impl Charts {
         let plot = Plot { values, is_percentage: unit == "%", ..Plot::default() };
         let svg = self.timeline.draw(&plot, &format!("{title} by day"))?;
         let value = Html::text(words::amount((newest * 10.0).round() / 10.0, Some(unit)));
-        Some(Chart { title: Html::text(title), value, svg, note: Html::default() })
+        Some(Chart { title: Html::text(title), value, svg, ..Chart::default() })
     }
 }
 

@@ -3,8 +3,9 @@
 use eval_model::numbers::count;
 use eval_model::{Counts, IndexMap};
 
-use super::{attention, banners, changes, ci_health, grid};
+use super::{attention, banners, changes, ci_health, grid, speed};
 use crate::html::{Html, html};
+use crate::layout::Presence;
 use crate::state::State;
 use crate::suite::{At, SuiteView, overall};
 use crate::view::{Block, Card, CardEntry, Item, Page, Section, Table};
@@ -13,15 +14,22 @@ use crate::{Site, words};
 const ITEMS_PER_SUITE: usize = 8;
 /// The list's share of the 200 KB that the page may have.
 const ITEM_BYTES: usize = 60_000;
+const NOTE_BYTES: usize = 15_000;
 /// With more suites than this, each gets less room.
 const MANY_SUITES: usize = 24;
 
 pub(super) fn page(site: &Site, suites: &[SuiteView<'_>]) -> Page {
-    let (state, label) = overall(suites);
     let seen: Vec<_> = suites.iter().map(|suite| suite.seen_from("")).collect();
-    let mut page = Page::new("index.html", label);
-    page.heading = state.with_glyph("overall", label);
-    page.lede = lede(&seen);
+    let gating = || suites.iter().filter(|suite| !suite.advisory);
+    let due = gating().filter_map(SuiteView::due).min();
+    let [(state, label), (later_state, later_label)] =
+        [gating().any(SuiteView::is_late), true].map(|is_late| headline(suites, is_late));
+    let mut page = Page::new("index.html", &label);
+    let later = later_state.with_glyph("overall", &later_label);
+    let heading = words::until(due, state.with_glyph("overall", &label), &later);
+    page.heading = html!("{}{}", heading, words::as_of(site.now));
+    page.later_title = due.map(|due| (words::iso(due), later_label));
+    page.lede = words::until(due, lede(&seen, false), &lede(&seen, true));
     page.banners =
         seen.iter().filter(|suite| !suite.advisory).flat_map(banners::trial).take(3).collect();
     page.banners.extend(banners::ageing(seen.iter().filter(|suite| !suite.advisory)));
@@ -39,7 +47,16 @@ pub(super) fn page(site: &Site, suites: &[SuiteView<'_>]) -> Page {
     page
 }
 
-fn lede(suites: &[At<'_>]) -> Html {
+fn headline(suites: &[SuiteView<'_>], is_late: bool) -> (State, String) {
+    match overall(suites) {
+        (state, label) if !is_late => (state, label.to_owned()),
+        (state, label) if state < State::Late => (state, format!("{label}, and late")),
+        _ => (State::Late, State::Late.label().to_owned()),
+    }
+}
+
+/// Once a run `is_overdue` by the reader's clock, nothing is said to be passing.
+fn lede(suites: &[At<'_>], is_overdue: bool) -> Html {
     let Some(newest) =
         suites.iter().filter_map(|suite| Some(suite.runs.last()?.run.generated_at)).max()
     else {
@@ -51,15 +68,23 @@ fn lede(suites: &[At<'_>]) -> Html {
         latest().flat_map(|record| &record.rows).filter(|row| row.is_regression()).count();
     let open = gating().flat_map(|suite| suite.judged.open_findings()).count();
     let standing = gating().map(|suite| suite.judged.standing.len()).sum();
-    let total = |pick: fn(Counts) -> usize| latest().map(|it| pick(it.counts())).sum::<usize>();
-    let (pass, record, skip) =
-        (total(Counts::true_passes), total(|it| it.record), total(Counts::true_skips));
+    let (old, current): (Vec<_>, Vec<_>) = gating().partition(|it| is_overdue || it.is_old());
+    let total = |suites: &[&At<'_>], pick: fn(Counts) -> usize| -> usize {
+        let results = suites.iter().filter_map(|suite| Some(suite.runs[suite.measured?.0].counts));
+        results.map(pick).sum()
+    };
+    let (pass, record) = (total(&current, Counts::true_passes), total(&current, |it| it.record));
+    let skip = total(&current, Counts::true_skips);
+    let old = total(&old, |it| it.true_passes() + it.record + it.true_skips());
+    let not_run: usize = gating().map(not_run).sum();
     let excused = eval_model::words::excused(latest().flat_map(|record| &record.rows).collect());
     let idle = gating().filter(|suite| suite.runs.is_empty()).count();
     let parts = [
         (failing, format!("{} failing", count(failing, "cell"))),
         (standing, format!("{} not cleared", count(standing, "earlier failure"))),
         (open, count(open, "lasting regression")),
+        (not_run, format!("{not_run} not run")),
+        (old, count(old, "old result")),
         (pass, format!("{pass} passing")),
         (record, format!("{record} without a baseline")),
         (skip, format!("{skip} skipped")),
@@ -69,6 +94,10 @@ fn lede(suites: &[At<'_>]) -> Html {
     words::dotted(
         parts.chain(excused.map(Html::text)).chain([html!("newest run {}", words::moment(newest))]),
     )
+}
+
+fn not_run(suite: &At<'_>) -> usize {
+    suite.layout.presence.iter().filter(|it| **it == Presence::NotRun).count()
 }
 
 fn cards(site: &Site, suites: &[At<'_>]) -> Vec<Card> {
@@ -93,13 +122,17 @@ fn card_entry(suite: &At<'_>, with_strip: bool) -> CardEntry {
     let mut lines = Vec::new();
     if let Some(newest) = suite.runs.last() {
         let commit = suite.commit(newest.run.commit.as_deref());
-        lines.push(words::dotted([words::results(newest), commit]));
+        let lost = Some(not_run(suite)).filter(|lost| *lost > 0).map(|it| html!("{} not run", it));
+        lines.push(words::dotted([words::results(newest)].into_iter().chain(lost).chain([commit])));
+        let proven = suite.measured.and_then(|(_, it)| workloads::sweep::proven_in_words(it));
+        lines.extend(proven.map(Html::text));
         lines.extend(with_strip.then(|| {
             suite.strip(14, |run| (State::of_run(suite.runs[run].status), suite.run_label(run)))
         }));
         lines.push(words::moment(newest.run.generated_at));
+        lines.extend(speed::in_one_line(suite).filter(|_| with_strip));
     }
-    CardEntry { name: suite.home(), badge: suite.badges(), lines }
+    CardEntry { name: suite.home(), badge: suite.badges(), lines, is_old: suite.is_old() }
 }
 
 fn getting_started() -> Section {
@@ -114,26 +147,42 @@ fn getting_started() -> Section {
 }
 
 fn needs_a_look(site: &Site, suites: &[At<'_>]) -> Section {
-    let (mut items, mut notes) = (ci_health::items(site, ""), Vec::new());
+    let mut ranked: Vec<_> = ci_health::items(site, "").into_iter().enumerate().collect();
+    let mut notes = Vec::new();
     for suite in suites {
         let (own, more) = attention::items(suite, ITEMS_PER_SUITE);
-        items.extend(own.into_iter().map(|item| Item { place: place(suite, &item), ..item }));
-        let label = format!("{more} more in {}", suite.name());
-        notes.extend((more > 0).then(|| suite.link("index.html", label)));
+        let own = own.into_iter().map(|item| Item { place: place(suite, &item), ..item });
+        ranked.extend(own.enumerate());
+        notes.extend((!more.is_empty()).then(|| html!("In {}, {}", suite.home(), more)));
     }
-    items.sort_by_key(|item| (item.advisory, item.state));
-    let (all, mut bytes) = (items.len(), 0);
-    items.retain(|item| {
+    // Where room is short, each suite's worst stays before any suite's second worst.
+    let mut by_turn: Vec<_> = ranked.into_iter().enumerate().collect();
+    by_turn.sort_by_key(|(_, (turn, item))| (item.advisory, *turn, item.state));
+    let (all, mut bytes) = (by_turn.len(), 0);
+    by_turn.retain(|(_, (_, item))| {
         bytes += item.weight();
         bytes <= ITEM_BYTES
+    });
+    by_turn.sort_by_key(|(at, (_, item))| (item.advisory, item.state, *at));
+    let items: Vec<_> = by_turn.into_iter().map(|(_, (_, item))| item).collect();
+    let mut bytes = 0;
+    notes.retain(|note| {
+        bytes += note.len();
+        bytes <= NOTE_BYTES
     });
     notes.extend(
         (items.len() < all).then(|| html!("{} more on the suites' own pages", all - items.len())),
     );
     if all == 0 && suites.iter().any(|suite| !suite.runs.is_empty()) {
-        notes.push(Html::text("Nothing fails, nothing is late, and no lasting regression stands."));
+        let as_of = words::as_of(site.now);
+        let now =
+            html!("Nothing fails, nothing is late, and no lasting regression stands{}.", as_of);
+        let then =
+            Html::text("A run is late. Check the schedule, the runner and the publish step.");
+        let due = suites.iter().filter_map(|suite| suite.due()).min();
+        notes.push(words::until(due, now, &then));
     }
-    let blocks = [Block::Items(items), Block::Note(words::dotted(notes))];
+    let blocks = [Block::Items(items), Block::Note(Html::join(notes, "<br>"))];
     Section::new("attention", "Needs a look", blocks)
 }
 

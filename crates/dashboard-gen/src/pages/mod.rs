@@ -2,16 +2,22 @@
 
 mod attention;
 mod banners;
+mod cell;
 mod cells;
 mod changes;
 mod ci_health;
+mod compare;
+mod finding;
 mod front;
 mod grid;
-mod long_view;
+mod lasting;
+mod measured;
 mod metrics;
+mod month;
 mod paging;
 mod run;
 mod sanitizers;
+mod speed;
 mod suite;
 mod workflow_runs;
 mod workload;
@@ -29,6 +35,7 @@ pub(crate) fn navigation(
 ) -> Vec<(&'static str, &'static str)> {
     let links = [
         (true, "Overview", "index.html"),
+        (suites.iter().any(|suite| !suite.runs.is_empty()), "Compare", compare::PAGE),
         (suites.iter().any(sanitizer_runs::applies), "Sanitizers", sanitizers::PAGE),
         (!site.ci_health.snapshots.is_empty(), "CI health", ci_health::PAGE),
         (true, "Docs", "docs/index.html"),
@@ -43,6 +50,7 @@ type Deferred<'a> = Box<dyn FnOnce() -> Page + Send + 'a>;
 pub(crate) fn all<'a>(site: &'a Site, suites: &'a [SuiteView<'a>]) -> Vec<Deferred<'a>> {
     let mut pages: Vec<Deferred<'a>> = vec![
         Box::new(|| front::page(site, suites)),
+        Box::new(|| compare::page(suites)),
         Box::new(|| sanitizers::page(suites)),
         Box::new(|| ci_health::page(site)),
     ];
@@ -51,7 +59,7 @@ pub(crate) fn all<'a>(site: &'a Site, suites: &'a [SuiteView<'a>]) -> Vec<Deferr
     }
     for view in suites {
         let (cells, grid) = (Arc::new(cells::ordered(view)), Arc::new(grid::ordered(view)));
-        for number in 0..cells.len().div_ceil(cells::PER_PAGE) {
+        for number in 0..cells.len().div_ceil(cells::PER_PAGE).max(1) {
             let cells = Arc::clone(&cells);
             pages.push(Box::new(move || cells::page(&view.inside(), &cells, number)));
         }
@@ -64,12 +72,23 @@ pub(crate) fn all<'a>(site: &'a Site, suites: &'a [SuiteView<'a>]) -> Vec<Deferr
         for run in 0..view.runs.len() {
             pages.push(Box::new(move || run::page(&view.inside(), run)));
         }
-        for workload in &view.layout.workloads {
-            for number in 0..workload.pages.len() {
-                pages.push(Box::new(move || workload::page(view, suites, workload, number)));
-                if long_view::exists(view, workload) {
-                    pages.push(Box::new(move || long_view::page(&view.inside(), workload, number)));
-                }
+        for finding in &view.analysis.findings {
+            pages.push(Box::new(move || finding::page(&view.inside(), finding)));
+        }
+        for (place, workload) in view.layout.workloads.iter().enumerate() {
+            let cells = Arc::new(workload::ordered(view, workload));
+            for number in 0..workload.files.len() {
+                let cells = Arc::clone(&cells);
+                pages.push(Box::new(move || workload::page(view, suites, place, &cells, number)));
+            }
+            for &position in &workload.shown {
+                pages.push(Box::new(move || cell::page(view, suites, position)));
+            }
+        }
+        for old in view.history.aliased().keys() {
+            let file = view.position_of_cell(old).and_then(|cell| view.layout.files[cell].as_ref());
+            if let Some(file) = file.filter(|_| !view.history.cells().contains_key(old)) {
+                pages.push(Box::new(move || cell::forwarding(&view.inside(), old, file)));
             }
         }
     }

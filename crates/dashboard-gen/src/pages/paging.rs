@@ -1,12 +1,13 @@
 //! The pages in a suite's folder: their names, and the links between the parts of a long list.
 
+use super::banners;
 use crate::html::{Html, html};
-use crate::suite::SuiteView;
+use crate::suite::At;
 use crate::view::{Block, Page};
 
-pub(super) fn suite_page(suite: &SuiteView<'_>, file: &str, title: impl Into<String>) -> Page {
+pub(super) fn suite_page(suite: &At<'_>, file: &str, title: impl Into<String>) -> Page {
     let crumbs = vec![Html::link(Some("index.html"), suite.name())];
-    Page { crumbs, ..Page::new(suite.dir() + file, title) }
+    Page { crumbs, banners: banners::of(suite), ..Page::new(suite.dir() + file, title) }
 }
 
 /// `cells.html`, then `cells-2.html`.

@@ -1,7 +1,7 @@
 //! A page for each run, and the list of them all.
 
 use eval_core::compare;
-use eval_model::{CellHistory, JobReport, Row, RunSummary, Stage, Verdict, names, numbers};
+use eval_model::{CellHistory, JobReport, Labels, Row, RunSummary, Stage, Verdict, names, numbers};
 
 use super::paging::suite_page;
 use super::{attention, cells, changes};
@@ -28,7 +28,8 @@ pub(super) fn page(suite: &At<'_>, run: usize) -> Page {
         (run < suite.runs.len()).then(|| Html::link(Some(suite.run_href(run)), label))
     };
     let neighbours = [neighbour(run.wrapping_sub(1), "← Earlier"), neighbour(run + 1, "Later →")];
-    let neighbours = words::dotted(neighbours.into_iter().flatten());
+    let compare = (summary.measured && suite.runs.len() > 1).then(|| compare_link(suite, run));
+    let neighbours = words::dotted(neighbours.into_iter().flatten().chain(compare));
     page.section("facts", "", [Block::Note(neighbours), Block::Facts(facts(suite, run))]);
     page.section("attention", "Needs a look", notable(suite, run));
     page.section("disturbed", "Timings in doubt", [disturbed(summary)]);
@@ -39,6 +40,17 @@ pub(super) fn page(suite: &At<'_>, run: usize) -> Page {
     page
 }
 
+/// With the newest results, or with the night before if it holds those.
+fn compare_link(suite: &At<'_>, run: usize) -> Html {
+    let id = &*suite.runs[run].run.id;
+    match suite.runs[..run].iter().rfind(|earlier| earlier.scheduled && earlier.measured) {
+        Some(earlier) if suite.measured.is_some_and(|(newest, _)| newest == run) => {
+            suite.compare_link([&earlier.run.id, id], "Compare with the night before")
+        }
+        _ => suite.compare_link([id, "latest"], "Compare with the newest run"),
+    }
+}
+
 pub(super) fn list(suite: &At<'_>) -> Page {
     let row = |run: usize| {
         let summary = &suite.runs[run];
@@ -47,7 +59,7 @@ pub(super) fn list(suite: &At<'_>) -> Page {
             suite.run_link(run),
             badge(suite, run),
             Html::text(words::verdicts(summary.counts)),
-            suite.commit(summary.run.commit.as_deref()),
+            Html::join([suite.commit(summary.run.commit.as_deref()), tags(suite, run)], " "),
             changes,
         ]
     };
@@ -66,9 +78,20 @@ pub(super) fn list(suite: &At<'_>) -> Page {
 
 fn badge(suite: &At<'_>, run: usize) -> Html {
     let kind = if suite.files[run].digest.trial.is_empty() { "manual" } else { "trial" };
-    let badge = State::of_run(suite.runs[run].status).badge_saying(suite.run_label(run));
-    let tag = (!suite.runs[run].scheduled).then(|| words::tag(kind));
-    Html::join([badge].into_iter().chain(tag), " ")
+    let summary = &suite.runs[run];
+    let (state, label) = (State::of_run(summary.status), suite.run_label(run));
+    let is_newest = suite.measured.is_some_and(|(newest, _)| newest == run);
+    let badge = if is_newest { suite.badge(state, label) } else { state.badge_saying(label) };
+    let remarks = [(!summary.scheduled, kind), (!summary.disturbed.jobs().is_empty(), "disturbed")];
+    let remarks = remarks.into_iter().filter(|(holds, _)| *holds).map(|(_, it)| words::tag(it));
+    Html::join([badge].into_iter().chain(remarks), " ")
+}
+
+fn tags(suite: &At<'_>, run: usize) -> Html {
+    words::some(suite.tags_of(run).rev(), 3, |tag| {
+        let name = words::clip(tag.name, 60);
+        words::tag(&if tag.is_exact { name } else { format!("after {name}") })
+    })
 }
 
 pub(super) fn summary_line(suite: &At<'_>, run: usize) -> Html {
@@ -77,6 +100,7 @@ pub(super) fn summary_line(suite: &At<'_>, run: usize) -> Html {
         words::results(summary),
         Html::link(Some(suite.run_href(run)), words::moment(named.generated_at)),
         suite.commit(named.commit.as_deref()),
+        tags(suite, run),
         if *dirty { words::tag("uncommitted changes") } else { Html::default() },
         words::workflow_link(named).unwrap_or_default(),
     ])
@@ -91,18 +115,23 @@ pub(super) fn toolchain(run: &RunSummary) -> Facts {
     if run.gpu_count > 0 {
         facts.add("GPUs", run.gpu_count);
     }
-    for (tool, version) in run.toolchain.iter().take(30) {
-        facts.add(words::name(tool), words::code(version));
-    }
+    add_versions(&mut facts, run, &run.toolchain);
     facts
+}
+
+/// A harness may report the machine among its versions, which is not said twice.
+fn add_versions(facts: &mut Facts, run: &RunSummary, versions: &Labels) {
+    let machine = [&run.conditions.device, &run.conditions.power_mode, &run.host];
+    let is_new = |version: &String| machine.iter().all(|known| known.as_ref() != Some(version));
+    for (name, version) in versions.iter().filter(|(_, version)| is_new(version)).take(30) {
+        facts.add(words::name(name), words::code(version));
+    }
 }
 
 fn facts(suite: &At<'_>, run: usize) -> Facts {
     let summary = &suite.runs[run];
     let mut facts = toolchain(summary);
-    for (what, version) in summary.provenance.iter().take(30) {
-        facts.add(words::name(what), words::code(version));
-    }
+    add_versions(&mut facts, summary, &summary.provenance);
     facts.add("Run id", words::code(&summary.run.id));
     facts.add("Changed", words::some(suite.toolchain_changes(run), 10, words::field_change));
     facts.add("A trial, because", words::clip(&suite.files[run].digest.trial.join("; "), 400));
@@ -162,7 +191,7 @@ fn all_cells(suite: &At<'_>, run: usize) -> Block {
     if total > LISTED_CELLS {
         let listed = suite.measured.is_some_and(|(measured, _)| measured == run);
         let others = html!(
-            "Only cells that need a look are listed. The values of the others are on their workloads' charts."
+            "Only cells that need a look are listed. The values of the others are on their charts."
         );
         let all = Html::link(Some("cells.html"), format!("All {total} cells"));
         return Block::Note(if listed { all } else { others });

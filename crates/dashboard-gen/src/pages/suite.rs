@@ -3,7 +3,7 @@
 use eval_model::numbers::count;
 use eval_model::{Excused, Flaky, Row};
 
-use super::{attention, banners, cells, changes, grid, run};
+use super::{attention, banners, cells, changes, grid, lasting, month, run, speed};
 use crate::html::{Html, html, is_web};
 use crate::layout::Workload;
 use crate::suite::{At, SuiteView};
@@ -13,12 +13,12 @@ use crate::{docs, kinds, words};
 pub(super) fn page<'a>(
     view: &'a SuiteView<'a>,
     all: &'a [SuiteView<'a>],
-    rows: &[&Row],
+    rows: &[cells::Listed<'_>],
     workloads: &[&Workload],
 ) -> Page {
     let suite = &view.inside();
     let mut page = Page::new(suite.dir() + "index.html", suite.name());
-    page.heading = html!("{} {}", suite.name(), suite.badges());
+    page.heading = html!("{} {}{}", suite.name(), suite.badges(), words::as_of(suite.now));
     page.banners = banners::of(suite);
     page.contents = true;
     match suite.runs.len().checked_sub(1) {
@@ -32,17 +32,14 @@ pub(super) fn page<'a>(
             page.lede = run::summary_line(suite, newest);
             page.section("facts", "", [Block::Facts(run::toolchain(&suite.runs[newest]))]);
             let (items, more) = attention::items(suite, 25);
-            let more = (more > 0).then(|| {
-                Html::link((!rows.is_empty()).then_some("cells.html"), format!("{more} more"))
-            });
-            let blocks = [Block::Items(items), Block::Note(more.unwrap_or_default())];
-            page.section("attention", "Needs a look", blocks);
+            page.section("attention", "Needs a look", [Block::Items(items), Block::Note(more)]);
             page.section("changes", "What changed", changes::tonight(suite, 40));
             page.add(changes::investigated(suite));
             kinds::sections(view, all).into_iter().for_each(|section| page.add(section));
             page.add(grid::section(suite, workloads, 40));
-            page.add(changes::lasting(suite));
-            page.add(changes::over_a_month(suite));
+            page.add(lasting::section(suite));
+            speed::add_section(&mut page, suite);
+            page.add(month::section(suite));
             page.add(excused(suite));
             page.add(flaky(suite, rows));
             page.add(cells::section(suite, rows));
@@ -56,13 +53,12 @@ pub(super) fn page<'a>(
 fn excused(suite: &At<'_>) -> Section {
     let row = |it: &Excused| {
         let reason = words::clipped(it.expectation.reason.as_deref().unwrap_or_default(), 200);
-        let strip = suite.history.cells().get(&it.key).map(|cell| suite.cell_strip(cell, 14));
         [
             suite.cell_link(&it.key),
             Html::text(it.state()),
             reason,
             Html::text(it.age()),
-            strip.unwrap_or_default(),
+            suite.cell_strip(&it.key, 14),
         ]
     };
     let columns =
@@ -72,16 +68,15 @@ fn excused(suite: &At<'_>) -> Section {
     Section::new("excused", "Known failures, flaky cells and expected skips", [table])
 }
 
-fn flaky(suite: &At<'_>, rows: &[&Row]) -> Section {
+fn flaky(suite: &At<'_>, rows: &[cells::Listed<'_>]) -> Section {
     let flipping = |flaky: &Flaky| {
-        let strip = suite.history.cells().get(&flaky.key).map(|cell| suite.cell_strip(cell, 30));
         let times = html!("{} times in {}", flaky.episodes, count(flaky.nights, "night"));
-        [suite.cell_link(&flaky.key), times, strip.unwrap_or_default()]
+        [suite.cell_link(&flaky.key), times, suite.cell_strip(&flaky.key, 30)]
     };
     let columns = [("Cell", ""), ("Began to fail", ""), ("Recent runs", "num wide")];
     let retried =
-        |row: &&Row| [suite.cell_link(&row.key()), words::clipped(&row.earlier_failures[0], 300)];
-    let tonight = rows.iter().filter(|row| row.is_flaky());
+        |row: &Row| [suite.cell_link(&row.key()), words::clipped(&row.earlier_failures[0], 300)];
+    let tonight = rows.iter().filter_map(cells::Listed::row).filter(|row| row.is_flaky());
     let retry_columns = [("Passed only on retry", ""), ("First failure", "")];
     let blocks = [
         Table::of("Cells that keep flipping", &columns, &suite.analysis.flaky, 50, flipping),

@@ -49,7 +49,7 @@ pub(super) struct RunCharts<'a> {
     /// Oldest first.
     snapshots: Vec<&'a Snapshot>,
     /// Of the charts that were drawn.
-    pub(super) timelines: Vec<Html>,
+    pub(super) timelines: Vec<std::sync::Arc<Timeline>>,
 }
 
 impl<'a> RunCharts<'a> {
@@ -75,12 +75,13 @@ impl<'a> RunCharts<'a> {
                 value: Html::text(in_minutes(newest)),
                 svg,
                 note,
+                ..Chart::default()
             })
         };
         let charts =
             [chart("Duration of each run", took), chart("Wait of each run", |run| run.waited)];
         let charts: Vec<_> = charts.into_iter().flatten().collect();
-        self.timelines.extend((!charts.is_empty()).then_some(timeline.shapes));
+        self.timelines.extend((!charts.is_empty()).then(|| timeline.into()));
         charts
     }
 

@@ -1,66 +1,127 @@
-//! A workload or a kernel: each of its cells, with a chart for each metric.
+//! A workload or a kernel: how each of its cells stands, and their most telling charts.
 
 use eval_model::numbers::count;
-use eval_model::{Row, Shift, ShiftState, Verdict, names, shell};
+use eval_model::{Verdict, names};
 
-use super::metrics::{self, Source};
+use super::measured::Measured;
 use super::paging::{pager, suite_page};
-use super::{attention, banners, long_view};
+use super::{attention, metrics};
 use crate::html::{Html, html};
-use crate::layout::{MOST_PEERS, Shown, Workload};
-use crate::state::{State, row_badge};
-use crate::suite::{At, SuiteView, are_peers};
-use crate::view::{Block, Facts, Page, Section};
+use crate::layout::{CELLS_PER_PAGE, MOST_PEERS, Presence, Workload};
+use crate::state::State;
+use crate::suite::{At, SuiteView};
+use crate::view::{Block, Listing, Page, Section, Table};
 use crate::{kinds, rows, words};
 
+/// A workload of few cells shows more of each one's metrics, up to about this many charts.
+const CHARTS: usize = 24;
+/// With more cells than this, other devices' charts are on the cells' own pages only.
+const CELLS_WITH_PEERS: usize = 30;
+const FAILURES: usize = 3;
+
+/// Its cells that have a page: those that need a look first, and those that are gone last.
+pub(super) fn ordered(suite: &SuiteView<'_>, workload: &Workload) -> Vec<usize> {
+    let mut cells = workload.shown.clone();
+    cells.sort_by_cached_key(|&cell| {
+        let worst = suite.looks(cell).map(|(state, _)| state).min();
+        let is_gone = suite.layout.presence[cell] == Presence::Gone;
+        (worst.filter(|state| *state <= State::Old).unwrap_or(State::Passing), is_gone)
+    });
+    cells
+}
+
+/// `place` is the workload's among the suite's, and `cells` are [`ordered`].
 pub(super) fn page<'a>(
-    suite: &'a SuiteView<'a>,
+    view: &'a SuiteView<'a>,
     all: &'a [SuiteView<'a>],
-    workload: &Workload,
+    place: usize,
+    cells: &[usize],
     number: usize,
 ) -> Page {
-    let sheet = &workload.pages[number];
-    let shares_cells = |peer: &&SuiteView<'_>| {
-        let theirs = peer.history.cells();
-        sheet.cells.iter().any(|shown| theirs.contains_key(suite.cell(shown.position).0))
-    };
-    let peers = all.iter().filter(|other| are_peers(suite.settings, other.settings));
-    let peers = peers.filter(shares_cells).take(MOST_PEERS).map(|peer| peer.seen_from("../../"));
-    let sources: Vec<_> = [suite.inside()].into_iter().chain(peers).map(Source::new).collect();
-    let suite = &sources[0].suite;
+    let workload = &view.layout.workloads[place];
+    let cells = cells.chunks(CELLS_PER_PAGE).nth(number).unwrap_or_default();
+    let suites = metrics::with_peers(view, all, cells);
+    let suite = &suites[0];
+    let cells: Vec<_> = cells.iter().map(|&cell| Measured::at(suite, cell)).collect();
 
-    let mut page = suite_page(suite, &sheet.file, words::name(&workload.name));
-    let cells =
-        workload.pages.iter().map(|sheet| sheet.cells.len()).sum::<usize>() + workload.left_out;
-    let beside = (sources.len() > 1).then(|| {
-        html!("beside {}", words::some(&sources[1..], MOST_PEERS, |peer| peer.suite.home()))
-    });
+    let mut page = suite_page(suite, &workload.files[number], words::name(&workload.name));
+    let beside = (suites.len() > 1)
+        .then(|| html!("beside {}", words::some(&suites[1..], MOST_PEERS, At::home)));
     let about = [
-        Html::text(count(cells, "cell")),
+        Html::text(count(workload.members.len(), "cell")),
         Html::text(count(suite.runs.len(), "run")),
         about(suite, &workload.name),
     ];
-    let further =
-        long_view::link(suite, workload, number).into_iter().chain([rows_link(suite, workload)]);
-    page.lede = words::dotted(about.into_iter().chain(beside).chain(further));
-    page.banners = banners::of(suite);
-    page.contents = sheet.cells.len() > 2;
-    let pager =
-        || pager(number, workload.pages.len(), |number| workload.pages[number].file.clone());
-    let sections: Vec<_> = sheet.cells.iter().map(|shown| cell(&sources, shown)).collect();
-    let mut blocks = sections.iter().flat_map(|section| &section.blocks);
-    let has_charts = blocks.any(|block| matches!(block, Block::Charts(_)));
-    page.section("key", "", [pager()].into_iter().chain(has_charts.then(metrics::legend)));
-    page.sections.extend(sections);
-    page.section(
-        "pages",
-        "",
-        [pager(), left_out_note(suite, workload), export_note(suite, workload)],
-    );
-    if has_charts {
-        page.timelines = sources.into_iter().map(|source| source.timeline.shapes).collect();
-    }
+    page.lede = words::dotted(about.into_iter().chain(beside).chain([rows_link(suite, workload)]));
+    page.section("attention", "Needs a look", [failures(&cells)]);
+
+    let pager = || pager(number, workload.files.len(), |number| workload.files[number].clone());
+    let mut blocks = vec![pager(), table(&suites, &cells)];
+    blocks.extend(charts(&mut page, &suites, &cells));
+    blocks.extend([pager(), left_out_note(suite, workload), export_note(suite, workload)]);
+    let listing = (cells.len() < workload.members.len())
+        .then(|| Listing { workload: Some(place), ..Listing::of("cell", suite.name()) });
+    page.add(Section::new("cells", "", blocks).part_of(listing));
     page
+}
+
+fn failures(cells: &[Measured<'_>]) -> Block {
+    let item = |cell: &Measured<'_>| {
+        let row = cell.row.filter(|row| row.verdict == Verdict::Fail)?;
+        Some(attention::failure(cell.suite, cell.suite.last_run_of(cell.past)?, row))
+    };
+    Block::Items(cells.iter().filter_map(item).take(FAILURES).collect())
+}
+
+fn link(cell: &Measured<'_>) -> Html {
+    let name = names::split_key(cell.key).1.unwrap_or("The whole job");
+    Html::link(cell.suite.cell_href(cell.key), words::name(name))
+}
+
+fn table(suites: &[At<'_>], cells: &[Measured<'_>]) -> Block {
+    let title =
+        |suite: &At<'_>| words::clip(if suites.len() > 1 { suite.name() } else { "State" }, 60);
+    let titles: Vec<_> = suites.iter().map(title).collect();
+    let mut columns = vec![("Cell", "")];
+    columns.extend(titles.iter().map(|title| (title.as_str(), "")));
+    columns.push(("Recent runs", "num wide"));
+    Table::of("Cells", &columns, cells, CELLS_PER_PAGE, |cell| {
+        let lead = cell.metrics().first().map(|&(name, _)| name);
+        let standing = |there: &Measured<'_>| {
+            let value = lead.map(|metric| (metric, there.newest(metric)));
+            let value = value.filter(|(_, value)| !value.is_empty());
+            let value =
+                value.map(|(name, it)| html!(" {} {}", words::quiet(words::clip(name, 40)), it));
+            html!("{}{}", there.suite.cell_badges(there.position), value)
+        };
+        let peers = suites[1..].iter().map(|peer| {
+            Measured::named(peer, cell.key)
+                .map_or_else(|| words::quiet("absent"), |it| standing(&it))
+        });
+        let row = [link(cell), standing(cell)].into_iter().chain(peers);
+        row.chain([cell.suite.cell_strip(cell.key, 10)]).collect::<Vec<_>>()
+    })
+}
+
+fn charts(page: &mut Page, suites: &[At<'_>], cells: &[Measured<'_>]) -> Vec<Block> {
+    let suites = if cells.len() <= CELLS_WITH_PEERS { suites } else { &suites[..1] };
+    let suites: Vec<_> = suites.iter().map(|suite| (suite, suite.timeline())).collect();
+    let each = (CHARTS / cells.len().max(1) / suites.len()).max(1);
+    let rows = cells.iter().flat_map(|cell| {
+        let (name, suites) = (link(cell), &suites);
+        cell.trends().take(each).map(move |it| metrics::side_by_side(cell, it, suites, &name))
+    });
+    let rows: Vec<_> = rows.filter(|row| !row.is_empty()).collect();
+    if rows.is_empty() {
+        return Vec::new();
+    }
+    let mut blocks = match suites.len() {
+        1 => vec![Block::Charts(rows.into_iter().flatten().collect())],
+        _ => rows.into_iter().map(Block::Charts).collect(),
+    };
+    blocks.push(metrics::legend());
+    page.timelines = suites.into_iter().map(|(_, timeline)| timeline).collect();
+    blocks
 }
 
 fn rows_link(suite: &At<'_>, workload: &Workload) -> Html {
@@ -73,13 +134,14 @@ fn rows_link(suite: &At<'_>, workload: &Workload) -> Html {
 }
 
 fn left_out_note(suite: &At<'_>, workload: &Workload) -> Block {
+    let left_out = workload.members.len() - workload.shown.len();
     let list = suite.link("cells.html", "the list of cells");
     let note = html!(
         "{} only ever passed and measured nothing; see {}.",
-        count(workload.left_out, "more cell"),
+        count(left_out, "more cell"),
         list
     );
-    Block::Note(if workload.left_out > 0 { note } else { Html::default() })
+    Block::Note(if left_out > 0 { note } else { Html::default() })
 }
 
 /// The command for the rows of every stored run.
@@ -97,65 +159,11 @@ fn export_note(suite: &At<'_>, workload: &Workload) -> Block {
         let length = keys.map(|key| alike(first, key)).min().unwrap_or(first.len());
         format!("{}*", &first[..first.floor_char_boundary(length)])
     };
-    let command = shell::join(["owlet", "export", "--suite", suite.name(), "--cell", &cells]);
+    let command = suite.settings.command(["export"], ["--cell", &cells]);
     Block::Note(html!(
         "For the rows of every stored run: <code>{}</code>",
         words::clip(&command, 500)
     ))
-}
-
-fn cell(sources: &[Source<'_>], shown: &Shown) -> Section {
-    let suite = &sources[0].suite;
-    let (key, past) = suite.cell(shown.position);
-    let row = suite.rows.get(key).copied();
-    let run = (0..suite.runs.len())
-        .rfind(|&run| past.verdict(run).is_some())
-        .unwrap_or(suite.runs.len() - 1);
-    let gone = || words::quiet(format!("gone since {}", suite.runs[run].run.date()));
-    let standing = row.map_or_else(gone, row_badge);
-    let is_failing = row.is_some_and(Row::is_regression);
-    let is_open = |(_, shift): &(_, &Shift)| shift.state == ShiftState::Open;
-    let doubts = [
-        (suite.standing(key).is_some() && !is_failing, State::Failing),
-        (suite.shifts_of(key).iter().any(is_open), State::Regressed),
-        (suite.flaky(key).is_some(), State::Flaky),
-    ];
-    let doubts = doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, state)| state.badge());
-    let standing = Html::join([standing].into_iter().chain(doubts), " ");
-    let mut blocks = row.map(|row| tonight(suite, run, row)).unwrap_or_default();
-    blocks.extend(metrics::blocks(sources, key, shown.charts));
-    let title = words::name(names::split_key(key).1.unwrap_or("The whole job"));
-    Section::new(&shown.anchor, title, blocks).with_aside(html!(
-        "{} {}",
-        suite.cell_strip(past, 10),
-        standing
-    ))
-}
-
-fn tonight(suite: &At<'_>, run: usize, row: &Row) -> Vec<Block> {
-    let mut facts = Facts::default();
-    let mut blocks = Vec::new();
-    if row.verdict == Verdict::Fail {
-        blocks.push(Block::Items(vec![attention::failure(suite, run, row)]));
-    } else {
-        if let Some(excused) =
-            suite.judged.excused.iter().find(|it| row.expectation.is_some() && it.key == row.key())
-        {
-            let reason = excused.expectation.reason.as_deref().map(words::name);
-            let about = [Some(excused.state()), reason, Some(excused.age())].into_iter().flatten();
-            facts.add("Allowed for", words::dotted(about.map(Html::text)));
-        }
-        facts.add("Why", Html::join(attention::reasons(&row.reasons), "<br>"));
-        facts.add("Output", suite.file_links(run, row));
-    }
-    facts.add("Earlier attempts", Html::join(attention::reasons(&row.earlier_failures), "<br>"));
-    facts.add("Warnings", Html::join(attention::reasons(&row.warnings), "<br>"));
-    if let Some(trials) = row.trials.filter(|trials| trials.total > 1) {
-        facts.add("Trials", format!("{} of {} passed", trials.passed, trials.total));
-    }
-    blocks.push(Block::Facts(facts));
-    blocks.extend(kinds::summary::findings(suite, row));
-    blocks
 }
 
 /// What the catalogue says of a workload, if it is a kernel.

@@ -4,11 +4,12 @@ use std::ops::Deref;
 
 use eval_model::investigation::Investigation;
 use eval_model::words::Commits;
-use eval_model::{CellHistory, Row, RunRef, Verdict};
+use eval_model::{Finding, Row, RunRef, names};
 
 use super::SuiteView;
 use crate::html::{Html, Markup, html};
 use crate::state::State;
+use crate::view::Facts;
 use crate::{layout, words};
 
 impl<'a> SuiteView<'a> {
@@ -43,8 +44,23 @@ impl<'a> SuiteView<'a> {
         Html::join(commits.into_iter().chain([Html::text(found.in_words())]), " ")
     }
 
+    pub(crate) fn add_causes<'f>(
+        &self,
+        found: impl IntoIterator<Item = &'f Investigation>,
+        facts: &mut Facts,
+    ) {
+        for found in found.into_iter().take(4) {
+            let evidence = found.evidence_in_words().map(|it| words::quiet(words::clip(&it, 400)));
+            let label = if found.culprit().is_some() { "Culprit" } else { "Cause" };
+            facts.add(label, Html::join([self.cause(found)].into_iter().chain(evidence), "<br>"));
+        }
+    }
+
     fn commits(&self, commits: Commits<'_>) -> Html {
-        Html::web_link(commits.url(self.repo_url).as_deref(), words::code(&commits.label()))
+        Html::web_link(
+            commits.url(self.repo_url).as_deref(),
+            html!("<code class=\"commits\">{}</code>", words::name(&commits.label())),
+        )
     }
 }
 
@@ -100,8 +116,7 @@ impl At<'_> {
     }
 
     pub(crate) fn cell_href(&self, key: &str) -> Option<String> {
-        let position = self.history.cells().get_index_of(self.history.current_key(key))?;
-        Some(self.href(self.layout.hrefs.get(&position)?))
+        Some(self.href(self.layout.files[self.position_of_cell(key)?].as_ref()?))
     }
 
     pub(crate) fn cell_link(&self, key: &str) -> Html {
@@ -109,7 +124,18 @@ impl At<'_> {
     }
 
     pub(crate) fn workload_link(&self, workload: &layout::Workload) -> Html {
-        self.link(&workload.pages[0].file, words::name(&workload.name))
+        self.link(&workload.files[0], words::name(&workload.name))
+    }
+
+    pub(crate) fn finding_link(&self, finding: &Finding, label: impl Markup) -> Html {
+        self.link(&finding_file(finding), label)
+    }
+
+    /// A link that compares two of its runs, each given by its id, a tag or `latest`.
+    pub(crate) fn compare_link(&self, [a, b]: [&str; 2], label: impl Markup) -> Html {
+        let [a, b] = [a, b].map(|run| format!("{}@{run}", self.name()));
+        let page = format!("{}compare/index.html", self.root);
+        Html::link(Some(words::with_query(&page, &[("a", &a), ("b", &b)])), label)
     }
 
     /// A row's log and other files in one run, or that they are gone.
@@ -134,14 +160,20 @@ impl At<'_> {
             let (state, word) = state(run);
             state.mark(Some(&self.run_href(run)), &format!("{}: {word}", self.runs[run].run.date()))
         });
-        html!("<span class=\"strip\">{}</span>", Html::join(marks, ""))
+        let late = State::Late.mark(None, "a run is overdue");
+        let late =
+            if self.is_late() { late } else { words::until(self.due(), Html::default(), &late) };
+        html!("<span class=\"strip\">{}{}</span>", Html::join(marks, ""), late)
     }
 
-    pub(crate) fn cell_strip(&self, cell: &CellHistory, count: usize) -> Html {
-        let look = |verdict: Verdict| (State::of_verdict(verdict), verdict.as_str());
-        self.strip(count, |run| match cell.excuse(run) {
-            Some(excuse) => (State::Excused, excuse.noun()),
-            None => cell.verdict(run).map_or((State::Unknown, "no result"), look),
-        })
+    /// Empty for a cell that was never judged.
+    pub(crate) fn cell_strip(&self, key: &str, count: usize) -> Html {
+        let Some(position) = self.position_of_cell(key) else { return Html::default() };
+        let (key, cell) = self.cell(position);
+        self.strip(count, |run| self.look_in(key, cell, run))
     }
+}
+
+pub(crate) fn finding_file(finding: &Finding) -> String {
+    format!("finding-{}.html", names::slug(&finding.id))
 }

@@ -1,24 +1,31 @@
 //! One suite with everything that its pages share: its analysis, its layout and its links.
 
 mod links;
+mod standing;
+mod timelines;
 
 use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
 
 use eval_core::state::SuiteState;
 use eval_model::open::Failure;
 use eval_model::suite::Suite;
 use eval_model::{
-    Analysis, CellHistory, Comparison, FailingSince, FailureKind, FieldChange, Finding, Flaky,
-    History, Record, Row, RunRef, RunSummary, Shift, ShiftState, Timestamp, names,
+    Acknowledgement, Analysis, CellHistory, Comparison, Excused, FailingSince, FailureKind,
+    FieldChange, Finding, Flaky, History, Record, Row, RunRef, RunSummary, Shift, ShiftState,
+    Timestamp, names,
 };
 
-pub(crate) use self::links::At;
+pub(crate) use self::links::{At, finding_file};
+use crate::chart::Timeline;
 use crate::html::Html;
 use crate::kept::Kept;
 use crate::layout::{self, Layout, Names};
 use crate::long_view::LongView;
 use crate::site::newest_within;
+use crate::speed::Speed;
 use crate::state::State;
+use crate::tags::{self, Placed};
 use crate::{RunFile, Site, SuiteHistory, words};
 
 /// The bytes of charts that a site may hold, which keeps it within GitHub Pages' 1 GB.
@@ -44,14 +51,32 @@ pub(crate) struct SuiteView<'a> {
     pub(crate) layout: Layout,
     pub(crate) kept: Kept,
     pub(crate) long_view: &'a LongView,
+    pub(crate) speed: Speed,
+    /// Oldest first.
+    pub(crate) tags: Vec<Placed<'a>>,
     /// How many of the newest runs the workloads offer as rows.
     pub(crate) runs_in_rows: usize,
     failing: HashMap<&'a str, &'a FailingSince>,
     standing: HashMap<&'a str, &'a Failure>,
     shifts: HashMap<&'a str, Vec<(&'a Finding, &'a Shift)>>,
     flaky: HashMap<&'a str, &'a Flaky>,
+    excused: HashMap<&'a str, &'a Excused>,
+    /// By cell and metric.
+    accepted: HashMap<(&'a str, &'a str), Vec<&'a Acknowledgement>>,
     toolchain_changes: Vec<Vec<FieldChange>>,
     run_pages: Vec<String>,
+    /// The cells of each job that has a row of its own.
+    members: HashMap<&'a str, Vec<&'a CellHistory>>,
+    timelines: Timelines,
+}
+
+#[derive(Default)]
+struct Timelines {
+    inside: OnceLock<Arc<Timeline>>,
+    /// For the pages of other suites.
+    beside: OnceLock<Arc<Timeline>>,
+    bare: OnceLock<Arc<Timeline>>,
+    months: OnceLock<Arc<Timeline>>,
 }
 
 impl<'a> SuiteView<'a> {
@@ -84,7 +109,12 @@ impl<'a> SuiteView<'a> {
         let page_of =
             |run: &RunSummary| format!("run-{}.html", pages.claim(names::slug(&run.run.id)));
         let repo_url = history.latest().and_then(|record| record.repo_url.as_deref());
+        let months: Vec<_> = long_view.months().map(|(month, _)| month).collect();
         Self {
+            speed: Speed::of(history, long_view, &settings.thresholds),
+            tags: tags::place(&site.tags, runs, &months),
+            members: members_by_job(history),
+            timelines: Timelines::default(),
             settings,
             history,
             runs,
@@ -97,6 +127,8 @@ impl<'a> SuiteView<'a> {
             failing: analysis.failing.iter().map(|since| (&*since.key, since)).collect(),
             standing: judged.standing.iter().map(|it| (&*it.since.key, it)).collect(),
             flaky: analysis.flaky.iter().map(|flaky| (&*flaky.key, flaky)).collect(),
+            excused: judged.excused.iter().map(|it| (&*it.key, it)).collect(),
+            accepted: accepted_by_series(settings, history),
             toolchain_changes: toolchain_changes(history),
             shifts: shifts_by_cell(analysis),
             analysis,
@@ -135,6 +167,10 @@ impl<'a> SuiteView<'a> {
         (key, cell)
     }
 
+    pub(crate) fn position_of_cell(&self, key: &str) -> Option<usize> {
+        self.history.cells().get_index_of(self.history.current_key(key))
+    }
+
     pub(crate) fn failing_since(&self, key: &str) -> Option<&FailingSince> {
         self.failing.get(key).or_else(|| self.failing.get(self.history.current_key(key))).copied()
     }
@@ -145,6 +181,19 @@ impl<'a> SuiteView<'a> {
 
     pub(crate) fn shifts_of(&self, key: &str) -> &[(&'a Finding, &'a Shift)] {
         self.shifts.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn excused(&self, key: &str) -> Option<&Excused> {
+        self.excused.get(self.history.current_key(key)).copied()
+    }
+
+    /// Why a series' part in a finding was accepted: the first reason that was given after it.
+    pub(crate) fn accepted_for(&self, finding: &Finding, shift: &'a Shift) -> Option<&'a str> {
+        (shift.state == ShiftState::Acknowledged).then_some(())?;
+        let entries = self.accepted.get(&(&*shift.key, &*shift.metric))?.iter();
+        let is_too_early = |at| at < finding.first_bad.generated_at;
+        let entry = entries.min_by_key(|it| (it.as_of.is_some_and(is_too_early), it.as_of))?;
+        Some(&entry.reason)
     }
 
     /// When its data stops being current.
@@ -178,11 +227,24 @@ impl<'a> SuiteView<'a> {
         }
     }
 
+    /// When the reader's clock makes it late, unless it is already.
+    pub(crate) fn due(&self) -> Option<Timestamp> {
+        self.stale_after().filter(|_| !self.is_late())
+    }
+
     pub(crate) fn badges(&self) -> Html {
-        let late = (self.is_late() && self.state() != State::Late).then(|| State::Late.badge());
-        let advisory = self.advisory.then(|| words::tag("advisory"));
-        let state = self.state().badge_saying(self.label());
-        Html::join([state].into_iter().chain(late).chain(advisory), " ")
+        let shown = |is_late: bool| {
+            let own = (!is_late || self.state() < State::Late)
+                .then(|| self.state().badge_saying(self.label()));
+            Html::join(own.into_iter().chain(is_late.then(|| State::Late.badge())), " ")
+        };
+        let state = words::until(self.due(), shown(self.is_late()), &shown(true));
+        Html::join([state].into_iter().chain(self.advisory.then(|| words::tag("advisory"))), " ")
+    }
+
+    pub(crate) fn tags_of(&self, run: usize) -> impl DoubleEndedIterator<Item = &Placed<'a>> {
+        let from = self.tags.partition_point(|tag| tag.run < Some(run));
+        self.tags[from..self.tags.partition_point(|tag| tag.run <= Some(run))].iter()
     }
 
     /// How the toolchain and machine of a run differ from those of the last measured night.
@@ -216,14 +278,46 @@ pub(crate) fn are_peers(one: &Suite, other: &Suite) -> bool {
     one.area.is_some() && one.area == other.area && one.name != other.name
 }
 
+/// A change is told once: on the night that measured it, or else on the first run that had it.
 fn toolchain_changes(history: &History) -> Vec<Vec<FieldChange>> {
-    let mut last_measured = None;
-    let mut changes = Vec::new();
+    let mut last_night = None;
+    let mut all: Vec<Vec<FieldChange>> = Vec::new();
     for (at, run) in history.runs().iter().enumerate() {
-        changes.push(last_measured.map(|earlier| history.changes(earlier, at)).unwrap_or_default());
-        last_measured = (run.scheduled && run.measured).then_some(at).or(last_measured);
+        let mut changes = last_night.map(|night| history.changes(night, at)).unwrap_or_default();
+        let since = &mut all[last_night.map_or(0, |night| night + 1)..];
+        if run.scheduled && run.measured {
+            since.iter_mut().for_each(|told| told.retain(|change| !changes.contains(change)));
+            last_night = Some(at);
+        } else {
+            changes.retain(|change| !since.iter().any(|told| told.contains(change)));
+        }
+        all.push(changes);
     }
-    changes
+    all
+}
+
+fn accepted_by_series<'a>(
+    settings: &'a Suite,
+    history: &'a History,
+) -> HashMap<(&'a str, &'a str), Vec<&'a Acknowledgement>> {
+    let mut by_series: HashMap<_, Vec<_>> = HashMap::new();
+    for entry in &settings.acknowledged {
+        let series = (history.current_key(&entry.cell), entry.metric.as_str());
+        by_series.entry(series).or_default().push(entry);
+    }
+    by_series
+}
+
+fn members_by_job(history: &History) -> HashMap<&str, Vec<&CellHistory>> {
+    let (jobs, cells): (Vec<_>, Vec<_>) = history.cells().iter().partition(|(_, it)| it.is_job);
+    let mut members: HashMap<_, _> =
+        jobs.iter().map(|(key, _)| (key.as_str(), Vec::new())).collect();
+    for (key, cell) in cells.into_iter().filter(|_| !jobs.is_empty()) {
+        for job in names::jobs_of(key) {
+            members.get_mut(&*job).into_iter().for_each(|members| members.push(cell));
+        }
+    }
+    members
 }
 
 fn shifts_by_cell(analysis: &Analysis) -> HashMap<&str, Vec<(&Finding, &Shift)>> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::support::{Scratch, dashboard};
-use crate::{docs, safety, showcase};
+use crate::{docs, safety, showcase, size, trends, troubles};
 
 #[test]
 #[ignore = "needs Chromium; run it through .ci/run"]
@@ -19,11 +19,21 @@ fn every_kind_of_page_works_in_chromium() {
         ("awkward", safety::awkward_site()),
         ("docs", docs::documented_site()),
         ("empty", Scratch::on(0)),
+        ("trends", trends::site()),
+        ("large", size::twenty_thousand_cells()),
+        ("calm", troubles::calm()),
+        ("late", troubles::late()),
+        ("broken", troubles::broken()),
+        ("crashed", troubles::crashed()),
+        ("area", troubles::area()),
+        ("crowded", troubles::crowded()),
+        ("linked", troubles::linked(false)),
+        ("grown", troubles::linked(true)),
     ];
     for (name, source) in all {
         dashboard::build(&source.site, &sites.join(name)).unwrap();
     }
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../.ci/chromium.mjs");
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser/main.mjs");
     assert!(
         std::process::Command::new("node")
             .arg(script)

@@ -33,13 +33,16 @@ fn each_kind_reads_well() {
     assert_snapshot!("sanitizers", site.text("sanitizers/index.html"));
     assert_snapshot!("ci_health", site.text("ci-health/index.html"));
     assert_snapshot!("workload", site.text("suites/nightly/w-inference.html"));
+    assert_snapshot!("cell", site.text(&site.cell_page("nightly", "inference::bf16")));
+    let cells = site.text("suites/nightly/cells.html");
+    assert_has(&cells, &["≈ known failure | training::pipeline", "✓ pass ~ flaky | collectives"]);
 
     assert_has(
         &site.read("sanitizers/index.html"),
         &["actions/runs/144\"", "../files/sanitizers/143-1/racy-sanitizer_report.json.txt"],
     );
     assert_has(
-        &site.text("suites/races/w-gemms.html"),
+        &site.text(&site.cell_page("races", "gemms::case-0072")),
         &["Race on LDS byte 508 | ds_write_b32 v0, v1 / ds_read_b32 v2, v0"],
     );
     assert_has(
@@ -53,7 +56,7 @@ fn each_kind_reads_well() {
         .unwrap();
     assert_has(
         &site.text(exp.to_str().unwrap()),
-        &["cycles kernels-npu1 npu1 1250 cycles", "cycles kernels-npu2 npu2 534 cycles"],
+        &["kernels-npu1 cycles 1250 cycles", "kernels-npu2 cycles 534 cycles"],
     );
     assert_eq!(site.json("ci-health/status.json")["critical"][0]["file"], "test.yml");
     assert_eq!(site.json("ci-health/history.json")["points"].as_array().unwrap().len(), 14);

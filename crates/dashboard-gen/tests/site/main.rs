@@ -9,3 +9,5 @@ mod safety;
 mod showcase;
 mod size;
 mod support;
+mod trends;
+mod troubles;

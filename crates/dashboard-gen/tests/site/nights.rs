@@ -90,7 +90,10 @@ fn a_gap_in_a_series() {
         site(6, [ordinary(0), ordinary(1), refused(2), bad(3), ordinary(4), manual, ordinary(6)])
             .built();
     let page = site.read("suites/nightly/w-gemm.html");
-    let pictures: Vec<_> = page.lines().filter(|line| line.starts_with("<svg")).collect();
+    let pictures: Vec<_> = page
+        .lines()
+        .filter(|line| line.contains("<svg class=\"shared") || line.starts_with("<svg"))
+        .collect();
     assert_snapshot!(pictures.join("\n").replace("><", ">\n<"));
 }
 
@@ -123,9 +126,9 @@ fn a_damaged_file_is_named_and_a_newer_one_is_never_green() {
 fn an_advisory_suite_leaves_the_overall_state_alone_and_an_idle_one_does_not() {
     let canary = Suite { advisory: true, ..daily("canary") };
     let site = site(0, [ordinary(0)]).with(canary, [bad(0)]).built();
-    assert!(site.text("index.html").starts_with("✓ Passing\n"));
+    assert!(site.text("index.html").starts_with("✓ Passing as of"));
     assert_has(&site.text("index.html"), &["conv::3x3 canary advisory"]);
-    assert!(site.with(daily("idle"), []).built().text("index.html").starts_with("◐ Partial\n"));
+    assert!(site.with(daily("idle"), []).built().text("index.html").starts_with("◐ Partial as of"));
 }
 
 #[test]
@@ -146,7 +149,7 @@ fn a_skip_or_a_trial_clears_no_failure() {
     skipping.rows.push(Row::new("conv", None, Verdict::Skip));
     trial.trial.push("it ran only gemm".into());
     let front = |last| site(3, [ordinary(0), bad(1), bad(2), last]).built().text("index.html");
-    for (last, heading) in [(skipping, "◐ Partial\n"), (trial, "✕ Failing\n")] {
+    for (last, heading) in [(skipping, "◐ Partial as of"), (trial, "✕ Failing as of")] {
         let text = front(last);
         assert!(text.starts_with(heading), "{text}");
         assert_has(&text, &["Last failed: 2026-01-03\n", "First bad run: 2026-01-02\n"]);
@@ -183,11 +186,11 @@ fn slow_drift_and_flakiness_are_pointed_out() {
         night(day, vec![timed("gemm::f32", slowing, 9.0), flipping])
     });
     let site = site(69, records).built();
-    assert!(site.text("index.html").starts_with("↘ Lasting regression\n"));
+    assert!(site.text("index.html").starts_with("↘ Lasting regression as of"));
     assert_has(&site.text("index.html"), &["Slow drift gemm::f32", "1 cell with unsteady results"]);
     assert_has(&site.text(SUITE), &["Over the last 30 nights", "drift from about", "Flaky cells"]);
-    assert_has(&site.text("suites/nightly/w-gemm.html"), &["✓ pass ↘ Lasting regression"]);
-    assert_has(&site.text("suites/nightly/w-conv.html"), &["✓ pass ~ Flaky"]);
+    assert_has(&site.text("suites/nightly/w-gemm.html"), &["✓ pass ↘ regressed"]);
+    assert_has(&site.text("suites/nightly/w-conv.html"), &["✓ pass ~ flaky"]);
     assert_has(&site.read("suites/nightly/w-gemm.html"), &["<path class=\"step\" d=\"M3"]);
 }
 
@@ -217,7 +220,7 @@ fn a_new_host_is_marked_like_a_toolchain_change_unless_hosts_rotate() {
             record
         });
         let site = site(3, nights).built();
-        let lines = site.read("suites/nightly/w-gemm.html").matches("V128\"/><a").count();
+        let lines = site.read("suites/nightly/w-gemm.html").matches("4V128\"/><g").count();
         let flags = site.read(SUITE).matches("▲</small>").count();
         (lines, flags, [SUITE, "index.html"].map(|page| site.text(page).contains("host c → d")))
     };

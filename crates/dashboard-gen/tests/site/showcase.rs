@@ -7,7 +7,7 @@ use eval_model::{
 };
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, daily, failed, morning, night, refused, timed};
+use crate::support::{Scratch, daily, failed, morning, night, noise, refused, tag, timed};
 
 pub(crate) const TODAY: i64 = 44;
 
@@ -29,16 +29,11 @@ pub(crate) fn site() -> Scratch {
         .with(Suite { advisory: true, ..within("Correctness", "races") }, recent().map(races))
         .with(daily("placer"), (TODAY - 16..TODAY - 2).map(seeds));
     scratch.site.title = Some("Example library".into());
+    scratch.site.tags = vec![tag("v2.3", 8), tag("v2.4", 27)];
     scratch.site.ci_health.snapshots = recent().map(ci_health).collect();
     scratch.write("files/nightly/144-1/inference.log", "logits differ\n");
     scratch.write("files/sanitizers/143-1/racy/sanitizer_report.json", "{}");
     scratch
-}
-
-/// Within 1% of 1, and the same each time.
-fn noise(day: i64, series: &str) -> f64 {
-    let digest = names::digest(format!("{day} {series}").as_bytes());
-    0.99 + f64::from(u8::from_str_radix(&digest[..2], 16).unwrap()) / 255.0 * 0.02
 }
 
 fn job(entry: &str, key: &str, details: Value) -> JobReport {
@@ -76,6 +71,7 @@ fn workloads(day: i64) -> Record {
         inference,
         timed("training::ddp", 41.0 * step * noise(day, "ddp"), 46.0),
         timed("training::fsdp", 63.0 * noise(day, "fsdp"), 80.0),
+        known_failure(),
         if [20, 29, 36].contains(&day) {
             failed("collectives::ring", "hung")
         } else {
@@ -86,8 +82,19 @@ fn workloads(day: i64) -> Record {
     record.trigger = if day == 22 { Trigger::Manual } else { Trigger::Scheduled };
     record.toolchain.insert("rocm".into(), if bumped { "7.2" } else { "7.1" }.into());
     record.toolchain.insert("torch".into(), "2.9.1".into());
+    if day == TODAY - 1 {
+        let health = json!([{"id": "GPU-0", "disturbances": ["a thermal slowdown"]}]);
+        record.jobs.push(job("gpu_smoke", "gpu_health", health));
+    }
     (record.machine.device, record.machine.host) = (Some("gfx950".into()), Some("node-3".into()));
     record
+}
+
+fn known_failure() -> Row {
+    let mut row = Row::new("training", Some("pipeline".into()), Verdict::Pass);
+    let expectation = json!({"excuse": "known_failure", "reason": "hangs with four stages, #812"});
+    row.expectation = Some(serde_json::from_value(expectation).unwrap());
+    row
 }
 
 pub(crate) fn kernels(day: i64, device: &str) -> Record {

@@ -2,7 +2,24 @@
 
 use std::fs;
 
+use eval_model::{Row, Verdict};
+
+use crate::showcase::TODAY;
 use crate::support::{Scratch, assert_has, daily, failed, night, timed};
+
+/// For the browser's test.
+pub(crate) fn twenty_thousand_cells() -> Scratch {
+    let row = |number: usize| match number % 40 {
+        0 => timed(&format!("bench::size-{number}"), 1.0, 2.0),
+        _ => Row::new(
+            format!("tests-{}", number % 250),
+            Some(format!("case-{number}")),
+            Verdict::Pass,
+        ),
+    };
+    let nights = (43..=TODAY).map(|day| night(day, (0..20_000).map(row).collect()));
+    Scratch::on(TODAY).with(daily("nightly"), nights)
+}
 
 #[test]
 fn many_cells_are_paged() {
@@ -21,7 +38,7 @@ fn many_cells_are_paged() {
     {
         assert!(fs::metadata(page).unwrap().len() < 2_000_000, "{}", page.display());
     }
-    assert_has(&site.text("index.html"), &[&format!("{} more in nightly", cells / 3 - 8)]);
+    assert_has(&site.text("index.html"), &[&format!("{} more failures", cells / 3 - 8)]);
     for (first, second) in [
         ("cells.html", "cells-2.html"),
         ("grid.html", "grid-2.html"),
@@ -35,8 +52,7 @@ fn many_cells_are_paged() {
 }
 
 #[test]
-fn past_a_thousand_only_the_cells_with_something_to_show_get_a_section() {
-    use eval_model::{Row, Verdict};
+fn past_a_thousand_only_the_cells_with_something_to_show_get_a_page() {
     let row = |n: usize, verdict| Row::new("tests", Some(format!("case-{n}")), verdict);
     let rows =
         |last| (0..1500).map(|n| row(n, if n == 1499 { last } else { Verdict::Pass })).collect();
@@ -48,8 +64,8 @@ fn past_a_thousand_only_the_cells_with_something_to_show_get_a_section() {
     );
     let list = site.read("suites/nightly/cells-4.html");
     assert!(
-        list.contains("#c-case-1499")
+        list.contains("c-tests-case-1499")
             && list.contains("case-1498")
-            && !list.contains("#c-case-1498")
+            && !list.contains("c-tests-case-1498")
     );
 }

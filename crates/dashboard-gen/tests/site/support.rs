@@ -57,6 +57,18 @@ pub(crate) fn refused(day: i64) -> Record {
     )
 }
 
+/// Within 1% of 1, and the same each time.
+pub(crate) fn noise(day: i64, series: &str) -> f64 {
+    let digest = names::digest(format!("{day} {series}").as_bytes());
+    0.99 + f64::from(u8::from_str_radix(&digest[..2], 16).unwrap()) / 255.0 * 0.02
+}
+
+/// Of the commit that `day` tested.
+pub(crate) fn tag(name: &str, day: i64) -> dashboard::Tag {
+    let commit = night(day, Vec::new()).commit.unwrap();
+    dashboard::Tag { name: name.to_owned(), commit, committed: morning(day) }
+}
+
 pub(crate) fn daily(name: &str) -> Suite {
     Suite { every_hours: Some(24.0), ..Suite::named(name) }
 }
@@ -64,13 +76,15 @@ pub(crate) fn daily(name: &str) -> Suite {
 pub(crate) struct Scratch {
     dir: tempfile::TempDir,
     pub(crate) site: Site,
+    /// How many of a suite's newest runs get pages.
+    pub(crate) shown: usize,
 }
 
 impl Scratch {
     /// A site that is built two hours after the run of `day`.
     pub(crate) fn on(day: i64) -> Self {
         let now = Timestamp::from_second(morning(day).as_second() + 7200).unwrap();
-        Self { dir: tempfile::tempdir().unwrap(), site: Site::empty(now) }
+        Self { dir: tempfile::tempdir().unwrap(), site: Site::empty(now), shown: usize::MAX }
     }
 
     pub(crate) fn with(self, settings: Suite, records: impl IntoIterator<Item = Record>) -> Self {
@@ -99,7 +113,7 @@ impl Scratch {
             state,
             history,
             runs,
-            usize::MAX,
+            self.shown,
             Default::default(),
         ));
         self
@@ -125,6 +139,15 @@ impl Scratch {
     pub(crate) fn read(&self, file: &str) -> String {
         fs::read_to_string(self.path("site").join(file))
             .unwrap_or_else(|error| panic!("{file}: {error}"))
+    }
+
+    /// The path of a cell's page.
+    #[track_caller]
+    pub(crate) fn cell_page(&self, suite: &str, key: &str) -> String {
+        let end = format!("-{}.html", &names::digest(key.as_bytes())[..10]);
+        let names = fs::read_dir(self.path(&format!("site/suites/{suite}"))).unwrap();
+        let mut names = names.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        format!("suites/{suite}/{}", names.find(|name| name.ends_with(&end)).unwrap())
     }
 
     pub(crate) fn json(&self, file: &str) -> serde_json::Value {

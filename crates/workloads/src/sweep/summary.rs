@@ -33,6 +33,17 @@ pub(crate) fn summary(record: &Record) -> Vec<Part<'_>> {
     parts
 }
 
+/// How much of what a run's sweeps cover is proven; none without a sweep.
+pub fn proven_in_words(record: &Record) -> Option<String> {
+    let totals = record.jobs.iter().filter_map(|job| Some(Coverage::read(&job.details)?.total()));
+    let total = totals.reduce(|mut sum, more| {
+        sum.add(&more);
+        sum
+    })?;
+    let all = count(total.solutions(), "solution");
+    Some(format!("{} of {all} proven in this build", total.proven_in_build))
+}
+
 /// Each group comes with its name.
 pub fn describe<'a>(
     coverage: &Coverage,

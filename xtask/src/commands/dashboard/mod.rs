@@ -1,6 +1,7 @@
 //! `owlet dashboard`.
 
 mod source;
+mod tags;
 
 use std::path::{Path, PathBuf};
 
@@ -30,14 +31,14 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let state = args.source.read().await?.build(&args.out_dir)?;
+    let state = args.source.read().await?.build(&args.out_dir).await?;
     say!("Dashboard: {} ({})", args.out_dir.join("index.html").display(), state.to_lowercase());
     Ok(Exit::Success)
 }
 
 /// Builds the site of an exported branch, with the record in `unpublished` on top. Returns its
 /// front page.
-pub(crate) fn build(
+pub(crate) async fn build(
     config: Option<&Config>,
     branch_dir: &Path,
     known: Known,
@@ -51,6 +52,6 @@ pub(crate) fn build(
         site.suite_of(config, &record.suite).push(record, file.to_owned());
     }
     site.suite_of(config, &name);
-    site.build(out_dir)?;
+    site.build(out_dir).await?;
     Ok(out_dir.join("index.html"))
 }

@@ -160,7 +160,11 @@ impl Gathered {
     }
 
     /// Builds the site, and returns its state in words.
-    pub(crate) fn build(mut self, out_dir: &Path) -> anyhow::Result<&'static str> {
+    pub(crate) async fn build(mut self, out_dir: &Path) -> anyhow::Result<&'static str> {
+        let newest =
+            self.suites.iter().flat_map(|suite| suite.history.runs().iter().rev().take(10));
+        let tested: Vec<_> = newest.filter_map(|run| run.run.commit.as_deref()).take(200).collect();
+        self.site.tags = super::tags::of_checkout(&tested).await;
         for Stored { settings, history, runs, state } in self.suites {
             let shown =
                 self.shown.unwrap_or(settings.retention.runs.unwrap_or_default().max(SHOWN_RUNS));

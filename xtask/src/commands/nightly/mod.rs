@@ -291,7 +291,8 @@ impl<'a> Night<'a> {
             known,
             unpublished.as_deref(),
             &site,
-        )?;
+        )
+        .await?;
         say!("Dashboard: {}", page.display());
         Ok(())
     }

@@ -55,7 +55,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         Night::Refused => add(Scenario::RefusedNight, &mut site, scratch.path())?,
     }
     let root = scratch.path().join("site");
-    site.build(&root)?;
+    site.build(&root).await?;
     say!("Serving http://{}/ until Ctrl-C", server.server_addr());
     std::thread::spawn(move || serve::files(&server, &root));
     interrupt.raised().await;

@@ -1,0 +1,161 @@
+//! A suite's values as 32-bit floats in Base64: by run for a comparison, by series for a chart.
+
+use std::ops::Range;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use eval_core::compare::relative_noise;
+use eval_model::{CellHistory, Value, Verdict, names};
+use serde::Serialize;
+
+use crate::speed::sign_of;
+use crate::suite::SuiteView;
+
+pub(super) const SERIES_PER_FILE: usize = 200;
+/// Each value is written twice.
+const VALUE_BYTES: usize = 11;
+
+pub(super) struct Series<'a> {
+    cell: &'a CellHistory,
+    pub(super) metric: &'a str,
+    pub(super) past: &'a eval_model::Series,
+    /// 1 where more is better, -1 where less is, and otherwise 0.
+    pub(super) sign: i8,
+    /// For each run that is kept, and then for each month. NaN is a gap.
+    values: Vec<f32>,
+}
+
+pub(super) struct Table<'a> {
+    suite: &'a SuiteView<'a>,
+    pub(super) series: Vec<Series<'a>>,
+    /// The oldest run that there is room for.
+    pub(super) first: usize,
+}
+
+/// One run or month.
+#[derive(Serialize)]
+pub(super) struct Column {
+    values: String,
+    /// A [`letter`] for each cell. A month has none.
+    verdicts: Option<String>,
+}
+
+/// Some series, one after another.
+#[derive(Serialize)]
+pub(super) struct Rows {
+    values: String,
+    /// For each, the runs in which its cell failed.
+    failed: Vec<Vec<usize>>,
+}
+
+impl<'a> Table<'a> {
+    pub(super) fn of(suite: &'a SuiteView<'a>, most_bytes: usize) -> Self {
+        let cells = suite.history.cells();
+        let count: usize = cells.values().map(|cell| cell.series.len()).sum();
+        let room = (most_bytes / (1 + cells.len() + count * VALUE_BYTES)).max(2);
+        let first = suite.runs.len().saturating_sub(room);
+        let series = cells.iter().flat_map(|(key, cell)| {
+            cell.series.iter().map(move |(metric, past)| {
+                let mut values = by_run(past, first..suite.runs.len());
+                values
+                    .extend(suite.long_view.medians(key, metric, past).iter().map(|&it| it as f32));
+                let sign = sign_of(&suite.settings.thresholds, key, metric, past).unwrap_or(0.0);
+                Series { cell, metric, past, sign: sign as i8, values }
+            })
+        });
+        Self { suite, series: series.collect(), first }
+    }
+
+    fn kept(&self) -> Range<usize> {
+        self.first..self.suite.runs.len()
+    }
+
+    fn column(&self, at: usize) -> String {
+        encode(self.series.iter().map(|series| series.values[at]))
+    }
+
+    pub(super) fn runs(&self) -> impl Iterator<Item = (usize, Column)> {
+        let (history, runs) = (self.suite.history, self.suite.runs);
+        let jobs: Vec<_> = history.cells().values().filter(|cell| cell.is_job).collect();
+        self.kept().map(move |run| {
+            let is_whole =
+                runs[run].is_sound() && jobs.iter().all(|job| job.verdict(run).is_none());
+            let is_absent =
+                |key| is_whole || (runs[run].is_decisive && history.proves_absence(key, run));
+            let letters =
+                history.cells().iter().map(|(key, cell)| letter(cell, run, || is_absent(key)));
+            (
+                run,
+                Column { values: self.column(run - self.first), verdicts: Some(letters.collect()) },
+            )
+        })
+    }
+
+    pub(super) fn months(&self) -> impl Iterator<Item = Column> {
+        let months = 0..self.suite.long_view.months().count();
+        months
+            .map(|month| Column { values: self.column(self.kept().len() + month), verdicts: None })
+    }
+
+    pub(super) fn rows(&self) -> impl Iterator<Item = Rows> {
+        let failed = |series: &Series<'_>| {
+            self.kept().filter(|&run| series.cell.verdict(run) == Some(Verdict::Fail)).collect()
+        };
+        self.series.chunks(SERIES_PER_FILE).map(move |some| Rows {
+            values: encode(some.iter().flat_map(|series| series.values.iter().copied())),
+            failed: some.iter().map(failed).collect(),
+        })
+    }
+
+    /// For each series, how far a night strays on today's device, as a share of its level.
+    pub(super) fn noise(&self) -> String {
+        let runs = self.suite.runs;
+        let today = runs.iter().rfind(|run| run.scheduled && run.measured).map(|it| &it.conditions);
+        let is_alike = |&run: &usize| {
+            runs[run].scheduled
+                && today.is_some_and(|it| it.changes(&runs[run].conditions).is_empty())
+        };
+        let nights: Vec<_> = (0..runs.len()).filter(is_alike).collect();
+        encode(self.series.iter().map(|series| {
+            let values: Vec<_> = nights.iter().filter_map(|&run| series.past.number(run)).collect();
+            relative_noise(&values).map_or(f32::NAN, |noise| noise as f32)
+        }))
+    }
+}
+
+/// A checksum or a text stands as a number that is the same wherever it is the same.
+fn by_run(series: &eval_model::Series, runs: Range<usize>) -> Vec<f32> {
+    if !series.is_exact() {
+        return runs.map(|run| series.number(run).map_or(f32::NAN, |it| it as f32)).collect();
+    }
+    let mut known: Option<(Value, f32)> = None;
+    let mut stand_in = |value: Value| {
+        known.take_if(|(last, _)| !last.matches(&value));
+        let digest = |value: Value| {
+            let digest = names::digest(value.to_string().as_bytes());
+            (value, u32::from_str_radix(&digest[..6], 16).unwrap_or_default() as f32)
+        };
+        known.get_or_insert_with(|| digest(value)).1
+    };
+    runs.map(|run| series.value(run).map_or(f32::NAN, &mut stand_in)).collect()
+}
+
+/// Passed, failed, skipped, recorded, excused, not run; `j` for a job that has no row of its own,
+/// and `-` for a cell that the run lacks.
+fn letter(cell: &CellHistory, run: usize, is_absent: impl Fn() -> bool) -> char {
+    match cell.verdict(run) {
+        Some(_) if cell.excuse(run).is_some() => 'e',
+        Some(Verdict::Pass) => 'p',
+        Some(Verdict::Fail) => 'f',
+        Some(Verdict::Skip) => 's',
+        Some(Verdict::Record) => 'r',
+        None if !is_absent() => 'n',
+        None if cell.is_job => 'j',
+        None => '-',
+    }
+}
+
+fn encode(values: impl Iterator<Item = f32>) -> String {
+    let values: Vec<_> = values.map(f32::to_le_bytes).collect();
+    STANDARD.encode(values.as_flattened())
+}
