@@ -1,5 +1,8 @@
 //! What a metric's name says about it, for the metrics that come without a unit.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use crate::Better;
 use crate::units::{self, Pair, TIMES, is_among};
 
@@ -30,7 +33,21 @@ const DERIVED: &str = "count num version ratio fraction pct percent share saved 
 
 /// Times should fall, and rates should rise.
 pub fn direction(name: &str) -> Option<Better> {
-    aortas_direction(name).or_else(|| of_words(&words(name)))
+    const MOST_KEPT: usize = 1024;
+    thread_local! {
+        // Thousands of cells share a few names, and reading one takes microseconds.
+        static KNOWN: RefCell<HashMap<String, Option<Better>>> = RefCell::default();
+    }
+    KNOWN.with_borrow_mut(|known| {
+        if let Some(&direction) = known.get(name) {
+            return direction;
+        }
+        let direction = aortas_direction(name).or_else(|| of_words(&words(name)));
+        if known.len() < MOST_KEPT {
+            known.insert(name.to_owned(), direction);
+        }
+        direction
+    })
 }
 
 /// The names that aorta knows. Only these give a gate its policy, so that a guess never bounds the

@@ -14,7 +14,7 @@ pub struct Skimmed {
 }
 
 /// A metric, wherever it is held.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Point<'a> {
     pub(crate) name: &'a str,
     pub(crate) value: &'a Value,
@@ -53,6 +53,23 @@ struct Notes {
     samples: Box<[f64]>,
 }
 
+/// The metrics of the last row, counted from its first.
+pub(crate) struct NewRow<'a> {
+    points: &'a mut [(Span, Value)],
+    notes: &'a mut [Notes],
+}
+
+impl NewRow<'_> {
+    pub(crate) fn set_value(&mut self, metric: usize, value: Value) {
+        self.points[metric].1 = value;
+    }
+
+    /// For a metric that has one.
+    pub(crate) fn set_spread(&mut self, metric: usize, spread: f64) {
+        self.notes[metric].spread = Some(spread);
+    }
+}
+
 impl Values {
     pub(crate) fn add(&mut self, name: &str, value: Value) {
         let name = self.word(name);
@@ -80,9 +97,32 @@ impl Values {
         self.ends.push(self.points.len());
     }
 
+    /// Adds a row with the metrics of an earlier one, and returns it to be changed.
+    pub(crate) fn repeat_row(&mut self, row: usize) -> NewRow<'_> {
+        let (first, places) = (self.points.len(), self.places(row));
+        if self.notes.len() > places.start {
+            self.notes.resize(first, Notes::default());
+            self.notes.extend_from_within(places.clone());
+        }
+        self.points.extend_from_within(places);
+        self.end_row();
+        let notes = self.notes.get_mut(first..).unwrap_or_default();
+        NewRow { points: &mut self.points[first..], notes }
+    }
+
+    pub(crate) fn drop_row(&mut self) {
+        self.ends.pop();
+        let end = self.ends.last().copied().unwrap_or_default();
+        self.points.truncate(end);
+        self.notes.truncate(end);
+    }
+
+    fn places(&self, row: usize) -> Range<usize> {
+        row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]
+    }
+
     pub(crate) fn of_row(&self, row: usize) -> impl Iterator<Item = Point<'_>> {
-        let start = row.checked_sub(1).map_or(0, |before| self.ends[before]);
-        (start..self.ends[row]).map(|at| {
+        self.places(row).map(|at| {
             let ((name, value), notes) = (&self.points[at], self.notes.get(at));
             Point {
                 name: self.text(name),

@@ -4,6 +4,7 @@ mod pairs;
 mod record;
 mod row;
 mod skim;
+mod stencil;
 
 use serde::Deserialize;
 

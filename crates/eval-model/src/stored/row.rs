@@ -293,6 +293,16 @@ impl StoredRow<'_> {
         counts.iter().any(Option::is_some).then_some(Trials { total, passed, failed, errored })
     }
 
+    /// Whether a history needs little of it but its name and metrics.
+    pub(super) fn is_plain(&self) -> bool {
+        let owlet = &self.owlet;
+        matches!(self.verdict, Verdict::Pass | Verdict::Record)
+            && owlet.expectation.is_none()
+            && owlet.earlier_failures.is_empty()
+            && owlet.log.is_none()
+            && owlet.files.is_empty()
+    }
+
     /// The row without its metrics, which go to `values`.
     pub(super) fn skim(mut self, values: &mut Values) -> Row {
         if let Some(metrics) = &mut self.metrics {
@@ -303,15 +313,10 @@ impl StoredRow<'_> {
             values.annotate((at, &name), unit, (notes.better, notes.spread, notes.samples));
         }
         values.end_row();
-        let owlet = &mut self.owlet;
-        let is_plain = matches!(self.verdict, Verdict::Pass | Verdict::Record)
-            && owlet.expectation.is_none()
-            && owlet.earlier_failures.is_empty()
-            && owlet.log.is_none()
-            && owlet.files.is_empty();
-        if !is_plain {
+        if !self.is_plain() {
             return self.into_row();
         }
+        let owlet = &mut self.owlet;
         let mut row = Row::new(self.entry, self.cell, self.verdict);
         (row.params, row.formerly) = (take(&mut owlet.params), take(&mut owlet.formerly));
         (row.outcome, row.rotating) = (owlet.outcome, owlet.rotating);
