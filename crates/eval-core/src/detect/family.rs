@@ -1,6 +1,6 @@
 //! A family as one series: the median of how far its members are from their levels.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::families::{LEAST_CELLS, MOST_SAMPLED, sample};
 use super::line::{FIRST_NIGHTS, Line, Onset};
@@ -11,7 +11,7 @@ const FOLLOWING: f64 = 0.75;
 
 pub(super) struct Family {
     /// Places among the lines, in order.
-    pub(super) members: Rc<[usize]>,
+    pub(super) members: Arc<[usize]>,
     sample: Vec<usize>,
     /// Its members follow their own levels, so its own stays at zero.
     pub(super) line: Line,

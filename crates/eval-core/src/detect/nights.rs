@@ -1,6 +1,7 @@
 //! Which runs count as nights, and which nights may be compared with each other.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use eval_model::numbers::median;
 use eval_model::{CellHistory, Conditions, FieldChange, History, RunSummary, Series, Verdict};
@@ -14,19 +15,21 @@ pub(crate) struct Nights<'a> {
     len: usize,
     /// The distinct conditions, and which of them each run had.
     tracks: [(Vec<Conditions>, Vec<usize>); 2],
+    /// The tracks of a series with no gap, whose nights and runs all such series share.
+    unbroken: [Vec<Track>; 2],
 }
 
 /// The values of one series under one device, power mode and method.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub(crate) struct Track {
     pub(crate) conditions: Conditions,
     /// The same for all tracks under these conditions.
     pub(super) number: usize,
     pub(crate) values: Vec<f64>,
     /// The night of each value.
-    pub(super) nights: Vec<usize>,
+    pub(super) nights: Arc<Vec<usize>>,
     /// The run of each value.
-    pub(crate) runs: Vec<usize>,
+    pub(crate) runs: Arc<Vec<usize>>,
 }
 
 impl<'a> Nights<'a> {
@@ -43,12 +46,15 @@ impl<'a> Nights<'a> {
             attempts[night].insert(0, run);
         }
         let tracks = [false, true].map(|across_parts| number_conditions(history, across_parts));
-        Self { history, len: attempts.len(), attempts, tracks }
+        let mut nights = Self { history, len: 0, attempts, tracks, unbroken: Default::default() };
+        nights.rewind(nights.attempts.len());
+        nights
     }
 
     /// Makes it so that only the first `len` nights have happened.
     pub(super) fn rewind(&mut self, len: usize) {
         self.len = len;
+        self.unbroken = [false, true].map(|across_parts| self.split(across_parts, |_| Some(0.0)));
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -101,28 +107,61 @@ impl<'a> Nights<'a> {
     /// A series' values by conditions, the most recently measured last. A night that was measured
     /// again counts as the median of its samples.
     pub(crate) fn tracks(&self, series: &Series, across_parts: bool) -> Vec<Track> {
+        let value = |run| match series.samples(run) {
+            [] => series.number(run),
+            _ => series.number(run).and_then(|_| median(&mut measurements(series, run))),
+        };
+        self.unbroken(across_parts, value).unwrap_or_else(|| self.split(across_parts, value))
+    }
+
+    /// What [`Self::split`] gives, in a third of the memory. None if the series has a gap.
+    fn unbroken(
+        &self,
+        across_parts: bool,
+        value: impl Fn(usize) -> Option<f64>,
+    ) -> Option<Vec<Track>> {
+        let with_values = |all: &Track| {
+            let mut values = Vec::with_capacity(all.runs.len());
+            for &run in all.runs.iter() {
+                values.push(value(run)?);
+            }
+            let (nights, runs) = (all.nights.clone(), all.runs.clone());
+            Some(Track {
+                conditions: all.conditions.clone(),
+                number: all.number,
+                values,
+                nights,
+                runs,
+            })
+        };
+        self.unbroken[usize::from(across_parts)].iter().map(with_values).collect()
+    }
+
+    fn split(&self, across_parts: bool, value: impl Fn(usize) -> Option<f64>) -> Vec<Track> {
         let (conditions, track_of) = &self.tracks[usize::from(across_parts)];
-        let mut tracks: Vec<Track> = conditions.iter().map(|_| Track::default()).collect();
+        let mut columns = vec![(Vec::new(), Vec::new(), Vec::new()); conditions.len()];
         for (night, attempts) in self.attempts[..self.len].iter().enumerate() {
-            let newest = attempts.iter().find_map(|&run| Some((run, series.number(run)?)));
-            let Some((run, mut value)) = newest else { continue };
-            if !series.samples(run).is_empty() {
-                value = median(&mut measurements(series, run)).unwrap_or(value);
-            }
-            let track = &mut tracks[track_of[run]];
-            if track.values.is_empty() {
-                track.conditions.clone_from(&conditions[track_of[run]]);
-                track.number = track_of[run];
+            let newest = attempts.iter().find_map(|&run| Some((run, value(run)?)));
+            let Some((run, value)) = newest else { continue };
+            let (values, nights, runs) = &mut columns[track_of[run]];
+            if values.is_empty() {
                 let room = (self.len - night) / conditions.len();
-                track.values.reserve(room);
-                track.nights.reserve(room);
-                track.runs.reserve(room);
+                values.reserve(room);
+                nights.reserve(room);
+                runs.reserve(room);
             }
-            track.values.push(value);
-            track.nights.push(night);
-            track.runs.push(run);
+            values.push(value);
+            nights.push(night);
+            runs.push(run);
         }
-        tracks.retain(|track| !track.values.is_empty());
+        let used = columns.into_iter().enumerate().filter(|(_, (values, ..))| !values.is_empty());
+        let mut tracks = Vec::from_iter(used.map(|(number, (values, nights, runs))| Track {
+            conditions: conditions[number].clone(),
+            number,
+            values,
+            nights: nights.into(),
+            runs: runs.into(),
+        }));
         tracks.sort_by_key(|track| track.nights.last().copied());
         tracks
     }
@@ -156,4 +195,39 @@ fn number_conditions(history: &History, across_parts: bool) -> (Vec<Conditions>,
     });
     let numbers = numbers.collect();
     (distinct, numbers)
+}
+
+#[cfg(test)]
+mod tests {
+    use eval_model::{Record, Timestamp};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn shared_tracks_are_those_that_a_series_would_have_had(
+            runs in prop::collection::vec((0..3u8, 0..12u8, prop::option::weighted(0.9, 0.0..9.0)), 0..12),
+            len in 0..12usize,
+        ) {
+            let mut history = History::default();
+            for (day, (device, workflow, _)) in (0..).zip(&runs) {
+                let mut record = Record::new("s", Timestamp::from_second(day * 86_400).unwrap(), Vec::new());
+                (record.machine.device, record.workflow_run) = (Some(device.to_string()), Some(workflow.to_string()));
+                history.push(record);
+            }
+            let mut nights = Nights::of(&history);
+            nights.rewind(len.min(nights.len()));
+            let value = |run: usize| runs[run].2;
+            for across_parts in [false, true] {
+                match nights.unbroken(across_parts, value) {
+                    Some(shared) => prop_assert_eq!(shared, nights.split(across_parts, value)),
+                    None => prop_assert!(runs.iter().any(|run| run.2.is_none())),
+                }
+            }
+        }
+    }
 }

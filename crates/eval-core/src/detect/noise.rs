@@ -68,9 +68,10 @@ pub(super) fn of_moves(moves: &mut [f64]) -> f64 {
         return 0.0;
     }
     let last = moves.len() - 1;
-    let (below, &mut high, _) = moves.select_nth_unstable_by(last * 4 / 5, f64::total_cmp);
+    // No move is negative, so their bits are in their order.
+    let (below, &mut high, _) = moves.select_nth_unstable_by_key(last * 4 / 5, |it| it.to_bits());
     let usual = if last / 2 < below.len() {
-        *below.select_nth_unstable_by(last / 2, f64::total_cmp).1
+        *below.select_nth_unstable_by_key(last / 2, |it| it.to_bits()).1
     } else {
         high
     };

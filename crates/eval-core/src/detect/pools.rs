@@ -85,7 +85,7 @@ fn take_out_modes(
         (0..nights.len()).map(|_| (0, Vec::with_capacity(sample.len()))).collect();
     for &member in &sample {
         let (track, centre) = (&members[member].track, middle(tail(&values[member], NEAR)));
-        for ((&night, &run), value) in track.nights.iter().zip(&track.runs).zip(&values[member]) {
+        for ((&night, &run), value) in track.nights.iter().zip(&*track.runs).zip(&values[member]) {
             by_night[night].0 = run;
             by_night[night].1.push(value - centre);
         }

@@ -1,10 +1,13 @@
 //! A whole suite's analysis: tonight's, and that of each past night. This module is no public API.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::thread;
 
 use eval_model::open::Regression;
 use eval_model::{
-    Acknowledgement, Analysis, Finding, History, IndexMap, RunRef, Shift, ShiftState, Thresholds,
+    Acknowledgement, Analysis, Finding, History, IndexMap, RunRef, Series, Shift, ShiftState,
+    Threshold, Thresholds,
 };
 
 use super::families::Families;
@@ -12,10 +15,13 @@ use super::nights::Nights;
 use super::pass::Pass;
 use super::remembered::Recall;
 pub use super::remembered::Recalled;
-use super::shifts::{Reading, Subject};
+use super::shifts::{Candidate, Reading, Subject};
 use super::standing::Standing;
 pub use super::told::{Novelty, Told};
 use super::{failures, findings, pools};
+
+/// Fewer values than this are judged sooner than a second thread would pay.
+const VALUES_FOR_TWO_THREADS: usize = 5_000;
 
 /// The analysis, with the regressions that were open `earlier`, and those to carry on.
 pub(crate) fn analyse(
@@ -114,7 +120,7 @@ fn families(history: &History) -> Families<'_> {
 }
 
 /// The pass over each pool, by its metric and kind. With these, a night costs only its own work.
-type Passes = HashMap<(String, (usize, bool)), Pass>;
+type Passes = HashMap<String, HashMap<(usize, bool), Pass>>;
 
 fn lasting(
     nights: &Nights,
@@ -128,15 +134,67 @@ fn lasting(
         for (metric, series) in &cell.series {
             let threshold = eval_model::threshold_of(thresholds, key, metric);
             if nights.is_measured(series) && Reading::of(series, threshold.as_deref()).is_some() {
-                by_metric.entry(metric).or_default().push((key, series, threshold));
+                by_metric.entry(metric).or_default().push((&**key, series, threshold));
             }
         }
     }
     let all = by_metric.values().map(Vec::len).sum();
+    let mut metrics = Vec::from_iter(by_metric.into_iter().map(|(name, cells)| {
+        let passes = passes.as_mut().map(|it| it.remove(name).unwrap_or_default());
+        Metric { name, cells, passes, judged: 0, found: Vec::new() }
+    }));
+    let judge = |metrics: &mut [Metric]| {
+        metrics.iter_mut().for_each(|metric| metric.judge(nights, families, standing, all));
+    };
+    if metrics.len() > 1 && all * nights.len() >= VALUES_FOR_TWO_THREADS {
+        // Each thread holds a whole metric, so more of them would cost memory.
+        let middle = middle_by_series(&metrics, all);
+        let (first, second) = metrics.split_at_mut(middle);
+        thread::scope(|scope| {
+            scope.spawn(|| judge(second));
+            judge(first);
+        });
+    } else {
+        judge(&mut metrics);
+    }
     let (mut analysis, mut candidates) = (Analysis::default(), Vec::new());
-    for (metric, cells) in by_metric {
-        let subjects = cells.into_iter().filter_map(|(key, series, threshold)| {
-            Subject::new(nights, key, metric, series, threshold.as_deref())
+    for metric in metrics {
+        if let Some((passes, own)) = passes.as_mut().zip(metric.passes) {
+            passes.insert(metric.name.to_owned(), own);
+        }
+        analysis.judged_series += metric.judged;
+        candidates.extend(metric.found);
+    }
+    analysis.short_series = all - analysis.judged_series;
+    analysis.findings = findings::group(nights, families, candidates, all);
+    analysis
+}
+
+/// How many of the first metrics come nearest to half of `all` series.
+fn middle_by_series(metrics: &[Metric], all: usize) -> usize {
+    let mut series = 0;
+    let is_needed = |metric: &&Metric| {
+        series += metric.cells.len();
+        2 * series <= all + metric.cells.len()
+    };
+    metrics.iter().take_while(is_needed).count()
+}
+
+/// The series of one name, which are judged apart from all others.
+struct Metric<'a> {
+    name: &'a str,
+    cells: Vec<(&'a str, &'a Series, Option<Cow<'a, Threshold>>)>,
+    passes: Option<HashMap<(usize, bool), Pass>>,
+    /// How many were long enough.
+    judged: usize,
+    found: Vec<Candidate>,
+}
+
+impl Metric<'_> {
+    /// The suite has `all` series.
+    fn judge(&mut self, nights: &Nights, families: &Families, standing: &Standing, all: usize) {
+        let subjects = self.cells.iter().filter_map(|(key, series, threshold)| {
+            Subject::new(nights, key, self.name, series, threshold.as_deref())
         });
         let mut subjects: Vec<_> = subjects.collect();
         let mut alike = IndexMap::<_, Vec<_>>::new();
@@ -144,15 +202,11 @@ fn lasting(
             alike.entry(kind).or_default().push(member);
         }
         for (kind, mut members) in alike {
-            let kept = passes.as_mut().map(|it| it.entry((metric.to_owned(), kind)).or_default());
+            let kept = self.passes.as_mut().map(|it| it.entry(kind).or_default());
             pools::judge(nights, families, &mut members, all, kept.unwrap_or(&mut Pass::default()));
         }
         for subject in &subjects {
-            analysis.judged_series +=
-                usize::from(subject.examine(nights, standing, &mut candidates));
+            self.judged += usize::from(subject.examine(nights, standing, &mut self.found));
         }
     }
-    analysis.short_series = all - analysis.judged_series;
-    analysis.findings = findings::group(nights, families, candidates, all);
-    analysis
 }
