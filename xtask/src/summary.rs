@@ -199,6 +199,8 @@ fn changes(comparison: &Comparison) {
         0..0,
         not_run.map(|cells| format!("{} did not run", numbers::count(cells, "cell"))),
     );
+    let known = comparison.known_failures.iter();
+    lines.extend(known.map(|key| format!("{key} is now a known failure")));
     lines.extend(comparison.lost.iter().map(|key| format!("{key} is gone")));
     lines.extend(comparison.gained.iter().map(|key| format!("{key} is new")));
     let renames = comparison.renames.iter().map(|(old, new)| words::alias(old, new));

@@ -228,6 +228,10 @@ fn add_findings<'a>(
     }
 }
 
+fn end_of<'a>(night: &Night<'a>, finding: &'a Finding) -> &'a RunRef {
+    night.history.map_or(&finding.first_bad, |history| history.end_of(finding))
+}
+
 /// How a finding began, and what else changed then.
 fn onset(night: &Night<'_>, finding: &Finding) -> String {
     let alternates = finding.shape == Shape::Alternation;
@@ -235,7 +239,7 @@ fn onset(night: &Night<'_>, finding: &Finding) -> String {
         "Nights switch between the levels below, which are told once and not as changes.".to_owned()
     } else {
         let shape = if finding.shape == Shape::Drift { "A slow drift" } else { "A step" };
-        let range = commits(night, &finding.last_good, &finding.first_bad);
+        let range = commits(night, &finding.last_good, end_of(night, finding));
         let range = range.map(|range| format!(" Commits: {range}.")).unwrap_or_default();
         format!("{shape} after {}, the last good run.{range}", run_link(&finding.last_good))
     };
@@ -254,7 +258,7 @@ fn onset(night: &Night<'_>, finding: &Finding) -> String {
 /// Commands for the worst series of a finding, which need no history, and one for all of it.
 fn next_steps(night: &Night<'_>, finding: &Finding, worst: &Shift) -> String {
     let suite = night.suite;
-    let range = finding.last_good.commit.as_deref().zip(finding.first_bad.commit.as_deref());
+    let range = finding.last_good.commit.as_deref().zip(end_of(night, finding).commit.as_deref());
     let needs_a_search = finding.shape != Shape::Alternation && !finding.is_explained();
     let bisect = range.filter(|(good, bad)| good != bad && needs_a_search).map(|(good, bad)| {
         let command = suite.bisect_command(&worst.key, Some(&worst.metric), [good, bad]);

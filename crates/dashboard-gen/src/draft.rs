@@ -59,9 +59,8 @@ impl Draft {
         scanned.anchors.extend(timelines.iter().map(|it| format!("{path}#{}", it.id)));
         self.index().add_page(path, scanned);
         let shapes = timelines.iter().map(|it| it.shapes.source());
-        let parts: Vec<_> =
-            [html].into_iter().chain(shapes).chain(["\n</body>\n</html>\n"]).collect();
-        self.write(path, &parts.concat())
+        let parts = [html].into_iter().chain(shapes).chain(["\n</body>\n</html>\n"]);
+        self.stream(path, |out| parts.into_iter().try_for_each(|it| out.write_all(it.as_bytes())))
     }
 
     pub(crate) fn write(&self, path: &str, content: &str) -> Result<(), Error> {
@@ -98,7 +97,9 @@ impl Draft {
     fn create(&self, path: &str, fill: impl FnOnce(&Path) -> io::Result<()>) -> Result<(), Error> {
         let file = self.folder.path().join(path);
         self.index().add_file(path);
-        let created = fs::create_dir_all(file.parent().unwrap_or(&file)).and_then(|()| fill(&file));
+        let folder = file.parent().unwrap_or(&file);
+        let made = if folder.is_dir() { Ok(()) } else { fs::create_dir_all(folder) };
+        let created = made.and_then(|()| fill(&file));
         created.map_err(|source| Error::Write { path: self.target.join(path), source })
     }
 

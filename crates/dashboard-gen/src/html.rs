@@ -42,9 +42,10 @@ impl Html {
 
     /// The pieces that are not empty, with `separator` between them.
     pub(crate) fn join(pieces: impl IntoIterator<Item = Self>, separator: &'static str) -> Self {
-        let pieces: Vec<_> =
-            pieces.into_iter().map(|piece| piece.0).filter(|piece| !piece.is_empty()).collect();
-        Self(pieces.join(separator))
+        let mut pieces = pieces.into_iter().filter(|piece| !piece.is_empty());
+        let mut joined = pieces.next().unwrap_or_default();
+        pieces.for_each(|piece| joined.0.extend([separator, &piece.0]));
+        joined
     }
 
     /// Its markup as text, which a page would escape again.
@@ -92,7 +93,10 @@ impl Markup for Html {
 
 impl Markup for str {
     fn write(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.bytes().all(|byte| matches!(byte, b' '..=b'~') && !b"&<>\"".contains(&byte)) {
+        let is_plain =
+            |byte| matches!(byte, b' '..=b'~') & !matches!(byte, b'&' | b'<' | b'>' | b'"');
+        // With no early exit, the check is vectorised.
+        if self.bytes().fold(true, |all, byte| all & is_plain(byte)) {
             return out.write_str(self);
         }
         self.chars().try_for_each(|c| match c {

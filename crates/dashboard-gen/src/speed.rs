@@ -1,14 +1,16 @@
 //! A suite's speed as one line: a chained geometric mean of its times and rates.
 //!
-//! Each point moves the line by the mean change of the series that it shares with earlier points.
-//! So a series that starts or ends moves nothing, and neither does another device.
+//! Each point moves the line by the mean change of its series since they were last measured on that
+//! device. So a series that starts or ends moves nothing, and neither does another device.
 
-use eval_core::compare::is_compared;
+use eval_core::compare::{is_compared, relative_noise};
 use eval_model::summary::Month;
 use eval_model::{
-    Better, Conditions, History, Series, Thresholds, metric_names, numbers, threshold_of, units,
+    Better, Conditions, History, Series, Thresholds, Verdict, metric_names, numbers, threshold_of,
+    units,
 };
 
+use crate::layout::Presence;
 use crate::long_view::LongView;
 
 const START: f64 = 100.0;
@@ -21,28 +23,37 @@ pub(crate) struct Speed {
     pub(crate) by_month: Vec<f64>,
     /// How many series its newest point has.
     pub(crate) series: usize,
+    /// How far a night strays from the line's level, as a share of it, once that can be told.
+    pub(crate) noise: Option<f64>,
 }
 
 impl Speed {
-    pub(crate) fn of(history: &History, long_view: &LongView, thresholds: &Thresholds) -> Self {
-        let (mut members, mut medians) = (Vec::new(), Vec::new());
-        for (key, cell) in history.cells() {
+    /// `presence` is that of each cell.
+    pub(crate) fn of(
+        history: &History,
+        presence: &[Presence],
+        long_view: &LongView,
+        thresholds: &Thresholds,
+    ) -> Self {
+        let runs = history.runs();
+        let nights = runs.iter().map(|it| (it.scheduled && it.measured).then_some(&it.conditions));
+        let last_night = nights.clone().rposition(|night| night.is_some()).unwrap_or_default();
+        let conditions: Vec<_> = long_view.conditions().collect();
+        let (mut nights, mut months) =
+            (Chain::over(nights), Chain::over(conditions.iter().map(Some)));
+        for ((key, cell), presence) in history.cells().iter().zip(presence) {
+            let has_passed =
+                matches!(cell.verdict(last_night), Some(Verdict::Pass | Verdict::Record));
+            let is_paused = *presence != Presence::Gone && !has_passed;
             for (metric, series) in cell.series.iter().filter(|(name, it)| is_speed(name, it)) {
                 let Some(sign) = sign_of(thresholds, key, metric, series) else { continue };
-                members.push((sign, series));
-                medians.push(long_view.medians(key, metric, series));
+                let score = |run| series.number(run).map_or(f64::NAN, |value| sign * value.ln());
+                nights.add(is_paused, score, |run| cell.verdict(run) == Some(Verdict::Fail));
+                let medians = long_view.medians(key, metric, series);
+                months.add(false, |month| sign * medians[month].ln(), |_| false);
             }
         }
-        let score = |at: usize, value: f64| members[at].0 * value.ln();
-        let nights = history.runs().iter();
-        let nights = nights.map(|run| (run.scheduled && run.measured).then_some(&run.conditions));
-        let (mut by_run, series) = chain(nights, members.len(), |at, run| {
-            members[at].1.number(run).map_or(f64::NAN, |value| score(at, value))
-        });
-        let months: Vec<_> = long_view.conditions().collect();
-        let (by_month, _) = chain(months.iter().map(Some), members.len(), |at, month| {
-            score(at, medians[at][month])
-        });
+        let (mut by_run, by_month) = (nights.line(), months.line());
         // The line of the runs goes on where that of the months ends.
         let month = |run: usize| Month::of(history.runs()[run].run.generated_at);
         let points = (0..by_run.len()).rev().filter(|&run| !by_run[run].is_nan());
@@ -52,7 +63,14 @@ impl Speed {
         let scale = by_month.last().zip(level).map(|(long, level)| long / level);
         let scale = scale.filter(|scale| scale.is_finite()).unwrap_or(1.0);
         by_run.iter_mut().for_each(|point| *point *= scale);
-        Self { by_run, by_month, series }
+        let points: Vec<_> = by_run.iter().copied().filter(|point| !point.is_nan()).collect();
+        let series = nights.points.iter().map(|point| point.measured).rfind(|series| *series > 0);
+        Self {
+            by_run,
+            by_month,
+            series: series.unwrap_or_default(),
+            noise: relative_noise(&points),
+        }
     }
 }
 
@@ -84,36 +102,72 @@ fn is_speed(metric: &str, series: &Series) -> bool {
     }
 }
 
-/// The line, and how many series its last point has. `score` is a series' logarithm at a point.
-fn chain<'a>(
-    points: impl Iterator<Item = Option<&'a Conditions>>,
-    series: usize,
-    score: impl Fn(usize, usize) -> f64,
-) -> (Vec<f64>, usize) {
-    // For each device, how far each series was from the line when it was last seen.
-    let mut tracks: Vec<(&Conditions, Vec<f64>)> = Vec::new();
-    let (mut line, mut level, mut newest) = (Vec::new(), 0.0, 0);
-    let mut scores = vec![f64::NAN; series];
-    for (point, conditions) in points.enumerate() {
-        line.push(f64::NAN);
-        let Some(conditions) = conditions else { continue };
-        let known = tracks.iter().rposition(|(known, _)| known.changes(conditions).is_empty());
-        let mut offsets = known.map_or_else(|| vec![f64::NAN; series], |at| tracks.remove(at).1);
-        scores.iter_mut().enumerate().for_each(|(at, it)| *it = score(at, point));
-        let levels = scores.iter().zip(&offsets).map(|(score, offset)| score - offset);
-        let levels = levels.filter(|level| level.is_finite());
-        let (sum, shared) = levels.fold((0.0, 0.0), |(sum, count), it| (sum + it, count + 1.0));
-        if shared > 0.0 {
-            level = sum / shared;
-        }
-        let present = scores.iter().zip(&mut offsets).filter(|(score, _)| score.is_finite());
-        let present = present.map(|(score, offset)| *offset = score - level).count();
-        if present > 0 {
-            (line[point], newest) = (START * level.exp(), present);
-        }
-        tracks.push((conditions, offsets));
+/// The sums from which a line is drawn.
+struct Chain {
+    points: Vec<Point>,
+    devices: usize,
+}
+
+#[derive(Default)]
+struct Point {
+    /// With its power mode and method. None for a run that does not count.
+    device: Option<usize>,
+    measured: usize,
+    /// The series that the device had before, and has not lost for good.
+    known: usize,
+    /// The sum of their changes.
+    change: f64,
+}
+
+impl Chain {
+    fn over<'a>(points: impl Iterator<Item = Option<&'a Conditions>>) -> Self {
+        let mut devices: Vec<&Conditions> = Vec::new();
+        let mut device = |conditions: &'a Conditions| {
+            let known = devices.iter().rposition(|known| known.changes(conditions).is_empty());
+            let at = known.unwrap_or(devices.len());
+            devices.splice(at..devices.len().min(at + 1), [conditions]);
+            at
+        };
+        let point = |it: Option<_>| Point { device: it.map(&mut device), ..Point::default() };
+        Self { points: points.map(point).collect(), devices: devices.len() }
     }
-    (line, newest)
+
+    /// `score` is a series' logarithm, with higher for faster. Where it has none it keeps its level,
+    /// so that a crash does not leave a few series to speak for all. `is_paused` says that it will
+    /// be back.
+    fn add(
+        &mut self,
+        is_paused: bool,
+        score: impl Fn(usize) -> f64,
+        has_failed: impl Fn(usize) -> bool,
+    ) {
+        let end = (0..self.points.len()).rfind(|&at| is_paused || score(at).is_finite());
+        let mut levels = vec![f64::NAN; self.devices];
+        for (at, point) in self.points.iter_mut().enumerate().take(end.map_or(0, |end| end + 1)) {
+            let Some(level) = point.device.map(|device| &mut levels[device]) else { continue };
+            point.known += usize::from(level.is_finite());
+            let score = score(at);
+            // A wrong answer that comes sooner is no gain.
+            if !score.is_finite() || (score > *level && has_failed(at)) {
+                continue;
+            }
+            point.change += if level.is_finite() { score - *level } else { 0.0 };
+            (point.measured, *level) = (point.measured + 1, score);
+        }
+    }
+
+    fn line(&self) -> Vec<f64> {
+        let (mut level, mut levels) = (0.0, vec![0.0; self.devices]);
+        let mut next = |point: &Point| {
+            let device = point.device.filter(|_| point.measured > 0)?;
+            if point.known > 0 {
+                level = levels[device] + point.change / point.known as f64;
+            }
+            levels[device] = level;
+            Some(START * f64::exp(level))
+        };
+        self.points.iter().map(|point| next(point).unwrap_or(f64::NAN)).collect()
+    }
 }
 
 #[cfg(test)]
@@ -139,11 +193,26 @@ mod tests {
             let ((level, measured), device) = (&series[at], devices[night].len() as f64);
             if measured[night] { (level * device * gain(night)).ln() } else { f64::NAN }
         };
-        chain(nights.iter().map(Some), series.len(), score).0
+        let mut chain = Chain::over(nights.iter().map(Some));
+        (0..series.len()).for_each(|at| chain.add(false, |night| score(at, night), |_| false));
+        chain.line()
     }
 
     fn series() -> impl Strategy<Value = Vec<(f64, Vec<bool>)>> {
         prop::collection::vec((0.01..1e6, prop::collection::vec(any::<bool>(), 12)), 1..8)
+    }
+
+    #[test]
+    fn neither_a_crash_nor_a_quick_wrong_answer_is_a_gain() {
+        let conditions = Conditions::default();
+        let mut chain = Chain::over([Some(&conditions); 3].into_iter());
+        let mut add =
+            |scores: [f64; 3], failed| chain.add(false, |at| scores[at], |at| at == failed);
+        add([0.0, 0.3, 0.3], 9);
+        add([0.0, f64::NAN, 0.0], 9);
+        add([0.0, 2.0, 0.0], 1);
+        let logarithms = chain.line().into_iter().map(|it| format!("{:.3}", (it / START).ln()));
+        assert_eq!(logarithms.collect::<Vec<_>>(), ["0.000", "0.100", "0.100"]);
     }
 
     proptest! {
@@ -163,9 +232,9 @@ mod tests {
 
         #[test]
         fn a_change_of_every_cell_moves_it_by_as_much(mut series in series(), gain in 0.2..5.0f64) {
-            series.push((1.0, vec![true; 12]));
+            series.iter_mut().for_each(|(_, measured)| measured[5..=6].fill(true));
             let line = line(&["a"; 12], &series, |night| if night < 6 { 1.0 } else { gain });
-            prop_assert!((line[11] / line[0] - gain).abs() < 1e-6, "{line:?}");
+            prop_assert!((line[6] / line[5] - gain).abs() < 1e-6, "{line:?}");
         }
     }
 }

@@ -75,7 +75,7 @@ impl State {
             _ if counts.true_skips() == counts.total => Self::Skipped,
             _ if counts.true_skips() > 0 => Self::Partial,
             Counts { record: 1.., .. } => Self::Recording,
-            _ if counts.true_passes() == 0 => Self::Excused,
+            _ if counts.true_passes() < counts.total => Self::Excused,
             _ => Self::Passing,
         }
     }

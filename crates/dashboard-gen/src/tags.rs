@@ -13,6 +13,8 @@ pub struct Tag {
     pub commit: String,
     /// When that commit was made.
     pub committed: Timestamp,
+    /// Whether it is known to be off the tested branch, so that only a run of its commit tells of it.
+    pub is_aside: bool,
 }
 
 pub(crate) struct Placed<'a> {
@@ -35,6 +37,9 @@ pub(crate) fn place<'a>(tags: &'a [Tag], runs: &[RunSummary], months: &[Month]) 
         };
         let exact = runs.iter().position(|run| run.scheduled && tested(run));
         let exact = exact.or_else(|| runs.iter().rposition(|run| run.is_decisive && tested(run)));
+        if tag.is_aside {
+            exact?;
+        }
         let follows = |run: &RunSummary| {
             run.scheduled && run.measured && run.run.generated_at >= tag.committed
         };

@@ -79,8 +79,8 @@ pub(crate) fn day(date: &str) -> String {
 }
 
 /// `on 31 Jan`, for a value that is not tonight's.
-pub(crate) fn on_day(run: &RunRef) -> Html {
-    quiet(format!("on {}", day(&run.date())))
+pub(crate) fn on_day(date: &str) -> Html {
+    quiet(format!("on {}", day(date)))
 }
 
 /// `Jan 2026`, from `2026-01`.

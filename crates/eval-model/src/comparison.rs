@@ -158,6 +158,9 @@ pub struct Comparison {
     /// Keys of cells that the earlier run had, and that a failed job or machine kept from running.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub not_run: Vec<String>,
+    /// Keys of cells that passed, and now fail as their baseline expects.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub known_failures: Vec<String>,
     /// The aliases, old and new, that would explain cells that are gone by cells that are new.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub renames: Vec<(String, String)>,
@@ -193,6 +196,7 @@ impl Comparison {
             && self.gained.is_empty()
             && self.lost.is_empty()
             && self.not_run.is_empty()
+            && self.known_failures.is_empty()
             && self.moves.is_empty()
     }
 }

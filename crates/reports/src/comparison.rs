@@ -21,6 +21,7 @@ fn headline(comparison: &Comparison) -> String {
         (moves(comparison, MoveKind::Improvement).count(), "improved"),
         (moves(comparison, MoveKind::Change).count(), "changed"),
         (comparison.flips.len(), "with a new verdict"),
+        (comparison.known_failures.len(), "now a known failure"),
         (comparison.gained.len(), "gained"),
         (comparison.lost.len(), "lost"),
         (comparison.not_run.len(), "not run"),
@@ -64,6 +65,7 @@ pub(crate) fn add_sections(document: &mut Document, comparison: &Comparison) {
     document.table(moves_table("Regressed", moves(comparison, MoveKind::Regression)));
     document.table(Table::new("New verdicts", ["Cell", "Before", "After"], flips));
     document.table(toolchain_table(&comparison.toolchain));
+    document.table(cells_table("Now a known failure", &comparison.known_failures));
     document.table(cells_table("Lost", &comparison.lost));
     document.table(cells_table("Not run", &comparison.not_run).folded());
     let renames = comparison.renames.iter().map(|(old, new)| [code(&words::alias(old, new))]);

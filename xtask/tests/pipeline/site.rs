@@ -25,6 +25,11 @@ fn a_findings_commands_run_as_copied_and_its_charts_mark_tags() {
     project.script("job", JOB).write("cost", "10").git("init --quiet");
     commit(&project, "start");
     project.git("tag --annotate --message release v1.0");
+    let mut backport = project.program("git");
+    backport.env("GIT_COMMITTER_DATE", "2026-01-04T00:00:00Z");
+    let backport =
+        backport.args(["commit-tree", "-p", "HEAD", "-m", "fix", "HEAD^{tree}"]).finish();
+    project.git(&format!("tag v1.0.1 {}", backport.exits(0).stdout.trim()));
     let nightly = |night| {
         project.owlet_on(night, "nightly --gpus none --config 'our ci/owlet.yaml' --suite perf")
     };
@@ -38,6 +43,7 @@ fn a_findings_commands_run_as_copied_and_its_charts_mark_tags() {
     let finding = front.split('"').find(|it| it.starts_with("suites/perf/finding-")).unwrap();
     let page = || project.read(&format!(".owlet/site/{finding}"));
     assert!(front.contains("20.0% slower") && page().contains(">v1.0</text>"), "{front}");
+    assert!(!project.read(".owlet/site/suites/perf/lookup/catalogue.js").contains("v1.0.1"));
     run_copied(&project, &page(), "bisect").exits(0).says("Tile by 8");
     run_copied(&project, &page(), "acknowledge").exits(0);
     commit(&project, "Accept it");

@@ -50,8 +50,10 @@ function sideInWords({ suite, run: at, month = 0, remark }) {
   const run = suite.runs[at];
   const isNewest = at === choose(suite, "latest").run;
   const doubts = [!run.isScheduled && "manual", run.isDisturbed && "a GPU was disturbed"].filter(Boolean).map((doubt) => make("span", { class: "near" }, ` · ${doubt}`));
+  const last = suite.runs[suite.runs.length - 1];
+  const later = isNewest && last !== run && make("p", {}, make("a", { href: ROOT + suite.dir + last.page }, "A later run"), " ", badge(last.state, last.word));
   const name = make("a", { href: ROOT + suite.dir + run.page }, `${suite.name}, ${run.time.slice(0, 10)}`);
-  return make("dd", {}, name, run.commit && make("code", {}, ` ${run.commit.slice(0, 9)}`), " ", isNewest ? agedBadge(suite, run.state, run.word) : badge(run.state, run.word), ...doubts, note);
+  return make("dd", {}, name, run.commit && make("code", {}, ` ${run.commit.slice(0, 9)}`), " ", isNewest ? agedBadge(suite, run.state, run.word) : badge(run.state, run.word), ...doubts, note, later);
 }
 
 /** "7% worse" is a time that is 7% longer. @param {number} gain @param {boolean} [isColoured] @returns {HTMLElement} */
@@ -61,18 +63,30 @@ function gainInWords(gain, isColoured = true) {
   return make("span", { class: isColoured && times >= 1.01 ? word : "moved" }, size);
 }
 
-/** @param {Difference} found @param {boolean} isNoise @returns {Child[]} */
-function headline({ pairs, flips, notRun, lost }, isNoise) {
+/** @param {Site} site @param {Difference} found @param {Side} a @param {Side} b @returns {Child[]} */
+function headline(site, { pairs, flips, stillFailing, notRun, notRunBefore, lost, wrongGains }, a, b) {
   const weighed = pairs.filter(isWeighed);
   const failing = flips.filter(({ after }) => after === "f");
   const newly = failing.some(({ before }) => "?u".includes(before)) ? "" : "newly ";
-  const troubles = [failing.length && `${count(failing.length, "cell")} ${newly}failing`, notRun.length && `${count(notRun.length, "cell")} not run`].filter(Boolean);
+  const excused = flips.filter(({ before, after }) => "pr".includes(before) && "se".includes(after));
+  /** @param {[unknown[], string, string][]} counted @returns {string} */
+  const listOf = (counted) => new Intl.ListFormat("en").format(counted.filter(([some]) => some.length).map(([some, noun, rest]) => `${count(some.length, noun)} ${rest}`));
+  const troubles = listOf([[failing, "cell", `${newly}failing`], [stillFailing, "cell", "failing in both"], [excused, "cell", "no longer passing"], [notRun, "cell", "not run"]]);
+  const leftOut = listOf([[lost, "cell", "that B lacks"], [notRunBefore, "cell", "that A did not run"], [wrongGains, "metric", "in which a failing cell is ahead"]]);
   const gain = meanGain(weighed);
-  const overall = weighed.length ? ["Overall, B is ", gainInWords(gain, !isNoise && (gain < 1 || !troubles.length))] : ["No metric to weigh"];
+  const isNoise = pairs.length > 0 && pairs.every((pair) => pair.noises <= site.usualMove);
+  const strays = a.suite === b.suite && Math.abs(Math.log(gain)) <= site.usualMove * (b.suite.speedNoise ?? NaN);
+  const stale = [a, b].find(({ suite, run }) => run === choose(suite, "latest").run && isOld(suite));
+  const overall = weighed.length ? ["Overall, B is ", gainInWords(gain, !isNoise && !strays && (gain < 1 || !(troubles || stale)))] : ["No metric to weigh"];
   const basis = weighed.length ? `The geometric mean of ${count(weighed.length, "metric")} that both have, in ${count(new Set(weighed.map(({ cell }) => cell)).size, "cell")}.` : "A and B share no metric that is better when higher or lower.";
+  const [before, after] = [a, b].map(({ labels }) => new Map(labels));
+  const unlike = ["device", "power mode", "measurement"].filter((name) => before.has(name) && after.has(name) && before.get(name) !== after.get(name));
   return [
-    make("h2", { class: "headline" }, ...overall, troubles.length > 0 && make("span", { class: "trouble" }, `, with ${troubles.join(" and ")}`)),
-    make("p", { class: "lede" }, basis, lost.length > 0 && ` It leaves out the ${count(lost.length, "cell")} that B lacks.`, isNoise && " No single move is beyond its noise."),
+    make("h2", { class: "headline" }, ...overall, troubles && make("span", { class: "trouble" }, `, with ${troubles}`)),
+    make("p", { class: "lede" }, basis, leftOut && ` It leaves out ${leftOut}.`,
+      isNoise ? " No single move is beyond its noise." : strays && " The whole suite strays as far from night to night.",
+      ...unlike.map((name) => make("b", {}, ` The ${name} differs: ${before.get(name)} against ${after.get(name)}.`))),
+    stale && make("p", { class: "banner stale" }, make("b", {}, "Stale."), ` The newest results of ${stale.suite.name} are old.`),
   ];
 }
 
@@ -86,7 +100,7 @@ function movesPart(title, suite, pairs, isOpen) {
     const word = isExact || !sign || !size ? "" : size * sign > 0 ? "better" : "worse";
     const percent = ((after - before) / Math.abs(before)) * 100;
     const change = isExact || !Number.isFinite(percent) ? (size ? "differs" : "the same") : `${percent >= 0 ? "+" : ""}${percent.toFixed(1)}%`;
-    const weight = !size || isExact || Number.isNaN(noises) ? "" : noises < 1000 ? `${Number(noises.toPrecision(2))} ×` : "it has none";
+    const weight = !size || isExact || Number.isNaN(noises) ? "" : noises < 1000 ? `${Number(noises.toPrecision(2))} ×` : "no noise";
     return [make("span", {}, cellLink(suite, cell), ` ${metric}`), !isExact && amount(before, unit), !isExact && amount(after, unit), make("span", { class: (isOpen && word) || "moved" }, `${change} ${word}`), weight];
   };
   return part(`${title} (${pairs.length})`, isOpen, pairs.length > 0 && table(title, [["Metric", ""], ["A", "num wide"], ["B", "num wide"], ["Change", "num"], ["Against its noise", "num wide"]], pairs, row));
@@ -95,7 +109,7 @@ function movesPart(title, suite, pairs, isOpen) {
 /** @param {Site} site @param {Side} a @param {Side} b @returns {Child[]} */
 function comparisonOf(site, a, b) {
   const found = differenceOf(site, a, b);
-  const { pairs, flips, gained, lost, notRun, unmatched } = found;
+  const { pairs, flips, stillFailing, gained, lost, notRun, notRunBefore, wrongGains, unmatched } = found;
   /** @type {Map<string, Pair[]>} */
   const byMetric = new Map();
   for (const pair of pairs.filter(isWeighed)) byMetric.get(pair.metric)?.push(pair) ?? byMetric.set(pair.metric, [pair]);
@@ -107,19 +121,28 @@ function comparisonOf(site, a, b) {
   const cellsPart = (title, suite, cells) => part(`${title} (${cells.length})`, cells.length <= 10, cells.length > 0 && table(title, [["Cell", ""]], cells, (cell) => [cellLink(suite, cell)]));
   const verdicts = (/** @type {Flip} */ flip) => make("span", {}, badge(...VERDICTS[flip.before]), " → ", badge(...VERDICTS[flip.after]));
   return [
-    ...headline(found, pairs.length > 0 && pairs.every((pair) => pair.noises <= site.usualMove)),
+    ...headline(site, found, a, b),
     make("dl", { class: "facts" }, make("div", {}, make("dt", {}, "A"), sideInWords(a)), make("div", {}, make("dt", {}, "B"), sideInWords(b))),
     part(`Changed verdicts (${flips.length})`, true, flips.length > 0 && table("Changed verdicts", [["Cell", ""], ["Verdict", "num"]], flips, (flip) => [cellLink(b.suite, flip.cell), verdicts(flip)])),
+    cellsPart("Failing in both", b.suite, stillFailing),
     part("Toolchain and machine", true, changed.length > 0 && table("Toolchain and machine", [["What", ""], ["A", ""], ["B", ""]], changed, (name) => [name, ...[before, after].map((labels) => make("code", {}, labels.get(name) ?? "none"))])),
     movesPart("Moves beyond their noise", b.suite, pairs.filter(isBeyond), true),
     movesPart("Moves with too short a past to tell from noise", b.suite, pairs.filter((pair) => !isBeyond(pair) && Number.isNaN(pair.noises)), true),
     movesPart("Within their noise", b.suite, pairs.filter((pair) => !isBeyond(pair) && !Number.isNaN(pair.noises)), false),
+    movesPart("Not counted, as the failing cell is ahead", b.suite, wrongGains, false),
     part("By metric", byMetric.size <= 10, byMetric.size > 1 && table("By metric", [["Metric", ""], ["Cells", "num"], ["B is", "num"]], [...byMetric], ([metric, some]) => [metric, String(some.length), gainInWords(meanGain(some))])),
     cellsPart("Not run in B", b.suite, notRun),
+    cellsPart("Not run in A", b.suite, notRunBefore),
     cellsPart("Only in B", b.suite, gained),
     cellsPart("Only in A", a.suite, lost),
     part(`Metrics that B lacks, or has in an unlike unit (${unmatched.length})`, false, unmatched.length > 0 && table("Metrics not compared", [["Cell", ""], ["Metric", ""]], unmatched, ([cell, metric]) => [cellLink(b.suite, cell), metric])),
   ];
+}
+
+/** A device that is named alone gets the first suite that ran on it. @param {[string, string]} side @returns {Promise<[string, string]>} */
+async function placeDevice([suite, name]) {
+  const owner = suite || !name ? undefined : (await loadCatalogues()).find(({ runs }) => runs.some(({ device }) => device === name));
+  return [owner?.name ?? suite, name];
 }
 
 function offerComparison() {
@@ -135,6 +158,7 @@ function offerComparison() {
     const parse = (text) => (site.suites.some(({ name }) => name === text) ? [text, "latest"] : splitSuite(text));
     let [a, b] = ["a", "b"].map((side) => parse(query().get(side) ?? ""));
     const compare = () => show(async () => {
+      [a, b] = await Promise.all([a, b].map(placeDevice));
       b = [b[0] || a[0] || main, b[1] || "latest"];
       a = [a[0] || b[0], a[1] || usualBase(await loadCatalogue(a[0] || b[0]))];
       remember({ a: a.join("@"), b: b.join("@") });

@@ -6,7 +6,8 @@
  * @typedef {{cell: Cell, metric: string, unit: string?, before: number, after: number, sign: number, isExact: boolean, size: number, noises: number}} Pair
  *   `size` is the logarithm of the ratio, or infinite without one. `noises` is that in nightly noises, or NaN.
  * @typedef {{cell: Cell, before: string, after: string}} Flip
- * @typedef {{pairs: Pair[], flips: Flip[], gained: Cell[], lost: Cell[], notRun: Cell[], unmatched: [Cell, string][]}} Difference
+ * @typedef {{pairs: Pair[], flips: Flip[], stillFailing: Cell[], gained: Cell[], lost: Cell[], notRun: Cell[], notRunBefore: Cell[], wrongGains: Pair[],
+ *   unmatched: [Cell, string][]}} Difference
  */
 
 /** `latest`, a tag, a run's id, a date, a month, a commit or a device. @param {Catalogue} suite @param {string} name @returns {Choice} */
@@ -50,7 +51,7 @@ function verdictIn({ verdicts, values }, cell) {
 /** Cells are those of `b`, but for the ones that only `a` has. @param {Site} site @param {Side} a @param {Side} b @returns {Difference} */
 function differenceOf(site, a, b) {
   /** @type {Difference} */
-  const found = { pairs: [], flips: [], gained: [], lost: [], notRun: [], unmatched: [] };
+  const found = { pairs: [], flips: [], stillFailing: [], gained: [], lost: [], notRun: [], notRunBefore: [], wrongGains: [], unmatched: [] };
   const noise = [floats(a.suite.noise), floats(b.suite.noise)];
   for (const key of new Set([...b.suite.byKey.keys(), ...a.suite.byKey.keys()])) {
     const [old, now] = [a.suite.byKey.get(key), b.suite.byKey.get(key)];
@@ -58,9 +59,13 @@ function differenceOf(site, a, b) {
     const [ran, runs] = [before, after].map((letter) => !"-nju".includes(letter));
     // A job has a row only while it fails, and a month has no verdicts.
     if (now && before !== after && (after === "f" || (ran && (runs || after === "j") && !(before + after).includes("?")))) found.flips.push({ cell: now, before, after });
-    if (now && runs && before === "-") found.gained.push(now);
-    if (old && ran && after === "-") found.lost.push(old);
-    if (now && ran && after === "n") found.notRun.push(now);
+    if (now && before + after === "ff") found.stillFailing.push(now);
+    const isJob = !key.includes("::") || key.endsWith("*");
+    if (now && !isJob && runs && before === "-") found.gained.push(now);
+    if (old && !isJob && ran && after === "-") found.lost.push(old);
+    if (now && !isJob && ran && after === "n") found.notRun.push(now);
+    if (now && !isJob && runs && before === "n") found.notRunBefore.push(now);
+    const failed = { a: before === "f", b: after === "f" };
     if (!old || !now || !ran || !runs) continue;
     const places = new Map(now.metrics.map(([metric], at) => [metric, at]));
     for (const [at, [metric, oldUnit, , wasExact]] of old.metrics.entries()) {
@@ -75,7 +80,9 @@ function differenceOf(site, a, b) {
       const size = before === after ? 0 : !isExact && after / before > 0 ? Math.log(after / before) * Math.sign(before) : Infinity * Math.sign(after - before);
       const known = [noise[0][old.series + at], noise[1][now.series + place]].filter((it) => !Number.isNaN(it));
       const noises = size === 0 ? 0 : Math.abs(size) / (Math.hypot(...known) / Math.sqrt(known.length));
-      found.pairs.push({ cell: now, metric, unit, before, after, sign, isExact, size, noises });
+      // A wrong answer that comes sooner is no gain.
+      const isWrongGain = size * sign > 0 ? failed.b : size * sign < 0 && failed.a && !failed.b;
+      (isWrongGain ? found.wrongGains : found.pairs).push({ cell: now, metric, unit, before, after, sign, isExact, size, noises });
     }
   }
   found.pairs.sort((one, other) => Math.abs(other.size) - Math.abs(one.size) || 0);

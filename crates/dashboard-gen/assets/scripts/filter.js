@@ -14,7 +14,7 @@ async function elsewhere(section, matches) {
   }
   /** @param {Cell} cell @returns {boolean} */
   const belongs = (cell) => (workload === undefined || cell.workload === Number(workload)) && !here.has(cell.file ?? cell.key);
-  const found = suite.cells.filter((cell) => belongs(cell) && matches(`${cell.lower} ${cell.word}`));
+  const found = suite.cells.filter((cell) => belongs(cell) && matches(`${cell.key} ${cell.word} ${cell.metrics.map(([name]) => name).join(" ")}`.toLowerCase()));
   return found.map((cell) => () => [cell.file ? cellLink(suite, cell) : make("code", {}, cell.key), agedBadge(suite, cell.state, cell.word)]);
 }
 
@@ -24,6 +24,7 @@ function offerFilter(section, panel, name) {
   const rows = all("tbody tr", panel).map((row) => ({ row, lower: [...row.children].map((it) => it.textContent).join(" ").toLowerCase() }));
   const isPart = "list" in section.dataset;
   const input = make("input", { type: "search", "aria-label": `Filter: ${label}`, placeholder: isPart ? "Filter all pages" : `Filter these ${rows.length} rows` });
+  const isCut = !isPart && Boolean(panel.nextElementSibling?.matches(".cut"));
   const others = make("div", { class: "others" });
   const show = outlet(others);
   const filter = () => {
@@ -41,7 +42,7 @@ function offerFilter(section, panel, name) {
       const said = here.length + found.length ? `${count(here.length, "row")} here${found.length ? `, and ${found.length.toLocaleString("en")} more:` : "."}` : `Nothing matches “${typed}”.`;
       /** @type {[string, string][]} */
       const columns = section.dataset.list === "cell" ? [["Cell", ""], ["State", "num"]] : [["Workload", ""]];
-      return [make("p", { class: "note", role: "status" }, said), found.length > 0 && table(`${label}, on other pages`, columns, found, (row) => row())];
+      return [make("p", { class: "note", role: "status" }, said, isCut && " The rows that this list leaves out were not searched."), found.length > 0 && table(`${label}, on other pages`, columns, found, (row) => row())];
     });
   };
   input.addEventListener("input", () => {

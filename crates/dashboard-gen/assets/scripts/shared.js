@@ -13,7 +13,7 @@
  * @typedef {[name: string, unit: string | null, sign: number, isExact: boolean]} Metric
  * @typedef {[key: string, file: string | null, state: string, word: string, workload: number, metrics: number[]]} StoredCell
  * @typedef {{runs: Run[], latest: number?, first: number, months: Month[], tags: Tag[], workloads: [string, string][], findings: [string, string][],
- *   metrics: Metric[], cells: StoredCell[], noise: string, seriesPerFile: number, speed: (number | null)[][]}} StoredCatalogue
+ *   metrics: Metric[], cells: StoredCell[], noise: string, seriesPerFile: number, speed: (number | null)[][], speedNoise: number?}} StoredCatalogue
  * @typedef {{key: string, file: string?, state: string, word: string, workload: number, metrics: Metric[], place: number, series: number, lower: string}} Cell
  * @typedef {Omit<StoredCatalogue, "cells"> & Suite & {cells: Cell[], byKey: Map<string, Cell>}} Catalogue
  * @typedef {Node | string | false | null | undefined} Child
@@ -57,7 +57,7 @@ const quiet = (...children) => make("span", { class: "quiet" }, ...children);
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 /** As the pages spell a measurement. @param {number} value @param {string?} [unit] @returns {string} */
-const amount = (value, unit) => `${Math.abs(value) >= 1000 && Math.abs(value) < 1e15 ? value.toFixed(0) : Number(value.toPrecision(4))}${unit ? ` ${unit}` : ""}`;
+const amount = (value, unit) => `${Math.abs(value) >= 1000 && Math.abs(value) < 1e15 ? Number(value.toPrecision(7)).toFixed(0) : Number(value.toPrecision(4))}${unit ? ` ${unit}` : ""}`;
 
 /** @param {string?} [time] @returns {boolean} */
 const isPast = (time) => Date.now() > Date.parse(time ?? "");

@@ -30,7 +30,7 @@ function readChart(figure) {
   });
 }
 
-/** The first is the chart's own. @param {string[]} names `suite@cell` @param {string} metric @param {boolean} byMonth @returns {Promise<{lines: Line[], unit: string?}>} */
+/** The first `own` are the chart's own. @param {string[]} names `suite@cell` @param {string} metric @param {boolean} byMonth @returns {Promise<{lines: Line[], own: number, unit: string?}>} */
 async function linesOf(names, metric, byMonth) {
   const site = await loadSite();
   const sources = await Promise.all(names.map(splitSuite).map(async ([name, key]) => {
@@ -44,7 +44,8 @@ async function linesOf(names, metric, byMonth) {
     if (Number.isNaN(factor)) throw new Error(`${key} of ${suite.name} is in ${series.unit}, which cannot share an axis with ${unit}.`);
     return pointsByDevice(suite, series, factor, byMonth).map(([device, points]) => ({ name: [suitesDiffer && suite.name, cellsDiffer && key, device].filter(Boolean).join(" ") || metric, points }));
   });
-  return { lines: lines.map((line, at) => ({ ...line, style: at % STYLES })), unit };
+  const own = pointsByDevice(sources[0].suite, sources[0].series, 1, byMonth).length;
+  return { lines: lines.map((line, at) => ({ ...line, style: at % STYLES })), own, unit };
 }
 
 /** A search among the series that could share the axis: the same cell on other devices first.
@@ -90,7 +91,7 @@ async function zoomIn(figure, view) {
     remember({ zoom: own, metric, from: view.from, to: view.to, by: view.byMonth ? "month" : "", with: view.others });
     const suite = await loadCatalogue(name);
     const byMonth = view.byMonth && suite.months.length > 0;
-    const { lines, unit } = await linesOf([own, ...view.others], metric, byMonth);
+    const { lines, own: devices, unit } = await linesOf([own, ...view.others], metric, byMonth);
     const times = lines.flatMap(({ points }) => points.map(({ time }) => time));
     const [from, to] = [view.from || dateOf(Math.min(...times)), view.to || dateOf(Math.max(...times))].sort();
     // A date that is being typed is left alone.
@@ -100,7 +101,9 @@ async function zoomIn(figure, view) {
       markers: markersOf(suite, byMonth), span: [Date.parse(from), Date.parse(to) + DAY - 1], width: drawn.clientWidth,
       onSelect: (start, end) => draw({ from: dateOf(start), to: dateOf(end) }),
     };
-    const ratios = lines.slice(1).map((line) => ratioOf(line, lines[0])).filter(({ points }) => points.some(({ value }) => !Number.isNaN(value)));
+    // An overlay is set against the chart's own series, on whichever device that ran.
+    const whole = devices > 1 ? { ...lines[0], name, points: lines.slice(0, devices).flatMap(({ points }) => points) } : lines[0];
+    const ratios = lines.slice(1).map((line, at) => ratioOf(line, at + 1 < devices ? lines[0] : whole)).filter(({ points }) => points.some(({ value }) => !Number.isNaN(value)));
     return [
       ...plot({ ...frame, label: metric, lines, unit, height: 280 }),
       ...(ratios.length ? plot({ ...frame, label: "Ratio", lines: ratios, unit: "×", level: 1, height: 150 }) : []),

@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use scale::{LEAST_SPAN, LEAST_SPAN_OF_MEAN, LEVELS, Scale};
 
-use crate::html::{Html, html};
+use crate::html::{Escaped, Html, html};
 use crate::words;
 
 /// The plot's edges in a 400 by 150 picture. The script knows the first two.
@@ -34,6 +34,8 @@ pub(crate) struct Timeline {
     pub(crate) id: String,
     manual: Vec<bool>,
     tagged: Vec<usize>,
+    /// Opens the group in which a point is its slot and its level.
+    group: String,
     /// To be put on the page once.
     pub(crate) shapes: Html,
 }
@@ -96,7 +98,9 @@ impl Timeline {
             areas,
         );
         let tagged = (0..slots.len()).filter(|&at| slots[at].tag.is_some()).collect();
-        Self { id, tagged, manual: slots.iter().map(|slot| slot.manual).collect(), shapes }
+        let (x, height) = (LEFT + width / 2.0, HEIGHT / LEVELS);
+        let group = format!("<g transform=\"matrix({width:.4} 0 0 -{height} {x:.2} {BOTTOM})\">");
+        Self { id, tagged, group, manual: slots.iter().map(|slot| slot.manual).collect(), shapes }
     }
 
     /// The plot from the slot `first` on, with no axes.
@@ -126,19 +130,19 @@ impl Timeline {
             let least_span = if plot.is_mean { LEAST_SPAN_OF_MEAN } else { LEAST_SPAN };
             Scale::around(plot.points().map(|(_, value)| value), bound, least_span)?
         };
-        let width = WIDTH / self.manual.len() as f64;
-        let mut svg = axis(&scale, plot.bound);
-        let (x, height) = (LEFT + width / 2.0, HEIGHT / LEVELS);
-        let _ = write!(svg, "<g transform=\"matrix({width:.4} 0 0 -{height} {x:.2} {BOTTOM})\">");
+        let mut svg = String::with_capacity(1000 + 6 * plot.values.len());
+        let _ = write!(
+            svg,
+            "<svg viewBox=\"0 0 400 150\" role=\"img\" aria-label=\"{}\" data-range=\"{:e} {:e}\">",
+            Escaped(label),
+            scale.low as f32,
+            scale.high as f32,
+        );
+        axis(&mut svg, &scale, plot.bound);
+        svg.push_str(&self.group);
         self.series(&mut svg, plot, &scale);
-        Some(html!(
-            "<svg viewBox=\"0 0 400 150\" role=\"img\" aria-label=\"{}\" data-range=\"{} {}\">{}</g><use href=\"#{}\"/></svg>",
-            label,
-            format!("{:.6e}", scale.low),
-            format!("{:.6e}", scale.high),
-            Html::trusted(svg),
-            self.id,
-        ))
+        let _ = write!(svg, "</g><use href=\"#{}\"/></svg>", Escaped(&self.id));
+        Some(Html::trusted(svg))
     }
 
     fn series(&self, svg: &mut String, plot: &Plot, scale: &Scale) {
@@ -203,14 +207,19 @@ impl Plot {
     }
 }
 
-fn axis(scale: &Scale, bound: Option<(&str, f64)>) -> String {
+fn axis(svg: &mut String, scale: &Scale, bound: Option<(&str, f64)>) {
     let y = |level: i32| (BOTTOM - f64::from(level) * HEIGHT / LEVELS).round() as i32;
-    let (mut lines, mut labels) = (String::new(), String::new());
-    for (level, label) in scale.ticks() {
-        let _ = write!(lines, "M46 {}h348", y(level));
-        let _ = write!(labels, "<text x=\"41\" y=\"{}\">{label}</text>", y(level) + 4);
+    svg.push_str("<path class=\"rule\" d=\"");
+    for tick in scale.ticks() {
+        push_pair(svg, 'M', 46, y(scale.level(tick)));
+        svg.push_str("h348");
     }
-    let mut svg = format!("<path class=\"rule\" d=\"{lines}\"/><g class=\"ticks\">{labels}</g>");
+    svg.push_str("\"/><g class=\"ticks\">");
+    for tick in scale.ticks() {
+        let (at, label) = (y(scale.level(tick)) + 4, scale.label(tick));
+        let _ = write!(svg, "<text x=\"41\" y=\"{at}\">{label}</text>");
+    }
+    svg.push_str("</g>");
     if let Some((policy, value)) = bound.filter(|(_, value)| scale.holds(*value)) {
         let (at, amount) = (y(scale.level(value)), words::amount(value, None));
         // The label goes on the side where passing values are not.
@@ -220,7 +229,6 @@ fn axis(scale: &Scale, bound: Option<(&str, f64)>) -> String {
             "<path class=\"bound\" d=\"M46 {at}h348\"/><text class=\"limit\" x=\"50\" y=\"{label_at}\">{policy} {amount}</text>"
         );
     }
-    svg
 }
 
 /// A line for each tag, and its name where a newer one leaves room.

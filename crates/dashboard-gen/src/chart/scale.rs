@@ -54,19 +54,21 @@ impl Scale {
         ((value - self.low) / (self.high - self.low) * LEVELS + 0.5).clamp(0.0, LEVELS) as i32
     }
 
-    pub(super) fn ticks(&self) -> impl Iterator<Item = (i32, String)> {
-        let (first, last) =
-            ((self.low / self.step).round() as i64, (self.high / self.step).round() as i64);
+    pub(super) fn ticks(&self) -> impl Iterator<Item = f64> {
+        let [first, last] = [self.low, self.high].map(|end| (end / self.step).round() as i64);
+        (first..=last).map(|tick| tick as f64 * self.step)
+    }
+
+    pub(super) fn label(&self, tick: f64) -> String {
         let size = self.low.abs().max(self.high.abs());
-        let prefixes =
-            [(1e15, 1.0, ""), (1e12, 1e12, "T"), (1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")];
-        let (_, divisor, prefix) =
-            prefixes.into_iter().find(|(from, ..)| size >= *from).unwrap_or((0.0, 1.0, ""));
-        (first..=last).map(move |tick| {
-            let value = tick as f64 * self.step;
-            let prefix = if tick == 0 { "" } else { prefix };
-            (self.level(value), format!("{}{prefix}", numbers::significant(value / divisor, 4)))
-        })
+        let prefixes = [(1e12, 1e12, "T"), (1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")];
+        match prefixes.into_iter().find(|(from, ..)| size >= *from) {
+            _ if tick == 0.0 => "0".to_owned(),
+            _ if !(1e-3..1e15).contains(&size) => numbers::significant(tick, 4),
+            // A tick is round, so its shortest form is too.
+            Some((_, divisor, prefix)) => format!("{}{prefix}", (tick / divisor) as f32),
+            None => (tick as f32).to_string(),
+        }
     }
 }
 
@@ -82,11 +84,8 @@ mod tests {
     use super::*;
 
     fn labels(values: &[f64], bound: Option<f64>) -> Vec<String> {
-        Scale::around(values.iter().copied(), bound, LEAST_SPAN)
-            .unwrap()
-            .ticks()
-            .map(|(_, label)| label)
-            .collect()
+        let scale = Scale::around(values.iter().copied(), bound, LEAST_SPAN).unwrap();
+        scale.ticks().map(|tick| scale.label(tick)).collect()
     }
 
     #[test]

@@ -51,7 +51,7 @@ fn table(devices: &[Device<'_>]) -> Block {
             Some(line) => {
                 let [standing, cycles] = [&line.standing, &line.cycles].map(|it| show(suite, it));
                 let run = suite.measured.filter(|_| suite.is_old() && !cycles.is_empty());
-                let date = run.map(|(run, _)| words::on_day(&suite.runs[run].run));
+                let date = run.map(|(run, _)| words::on_day(suite.date(run)));
                 [standing, Html::join([cycles].into_iter().chain(date), " ")]
             }
             None => [words::quiet("not listed"), Html::default()],

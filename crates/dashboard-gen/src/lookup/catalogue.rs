@@ -34,6 +34,7 @@ pub(super) struct Catalogue<'a> {
     series_per_file: usize,
     /// By run, and by month.
     speed: [&'a [f64]; 2],
+    speed_noise: Option<f64>,
 }
 
 pub(super) fn of<'a>(suite: &'a SuiteView<'a>, table: &Table<'a>) -> Catalogue<'a> {
@@ -74,6 +75,7 @@ pub(super) fn of<'a>(suite: &'a SuiteView<'a>, table: &Table<'a>) -> Catalogue<'
         noise: table.noise(),
         series_per_file: values::SERIES_PER_FILE,
         speed: [&suite.speed.by_run, &suite.speed.by_month],
+        speed_noise: suite.speed.noise,
     }
 }
 

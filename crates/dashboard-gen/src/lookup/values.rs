@@ -14,6 +14,8 @@ use crate::suite::SuiteView;
 pub(super) const SERIES_PER_FILE: usize = 200;
 /// Each value is written twice.
 const VALUE_BYTES: usize = 11;
+/// A series' neighbouring runs share a cache line, and all runs at once would double the memory.
+const RUNS_AT_ONCE: usize = 16;
 
 pub(super) struct Series<'a> {
     cell: &'a CellHistory,
@@ -21,8 +23,8 @@ pub(super) struct Series<'a> {
     pub(super) past: &'a eval_model::Series,
     /// 1 where more is better, -1 where less is, and otherwise 0.
     pub(super) sign: i8,
-    /// For each run that is kept, and then for each month. NaN is a gap.
-    values: Vec<f32>,
+    /// NaN is a gap.
+    by_month: Vec<f32>,
 }
 
 pub(super) struct Table<'a> {
@@ -56,11 +58,10 @@ impl<'a> Table<'a> {
         let first = suite.runs.len().saturating_sub(room);
         let series = cells.iter().flat_map(|(key, cell)| {
             cell.series.iter().map(move |(metric, past)| {
-                let mut values = by_run(past, first..suite.runs.len());
-                values
-                    .extend(suite.long_view.medians(key, metric, past).iter().map(|&it| it as f32));
+                let medians = suite.long_view.medians(key, metric, past);
+                let by_month = medians.into_iter().map(|median| median as f32).collect();
                 let sign = sign_of(&suite.settings.thresholds, key, metric, past).unwrap_or(0.0);
-                Series { cell, metric, past, sign: sign as i8, values }
+                Series { cell, metric, past, sign: sign as i8, by_month }
             })
         });
         Self { suite, series: series.collect(), first }
@@ -70,31 +71,34 @@ impl<'a> Table<'a> {
         self.first..self.suite.runs.len()
     }
 
-    fn column(&self, at: usize) -> String {
-        encode(self.series.iter().map(|series| series.values[at]))
-    }
-
     pub(super) fn runs(&self) -> impl Iterator<Item = (usize, Column)> {
-        let (history, runs) = (self.suite.history, self.suite.runs);
-        let jobs: Vec<_> = history.cells().values().filter(|cell| cell.is_job).collect();
-        self.kept().map(move |run| {
-            let is_whole =
-                runs[run].is_sound() && jobs.iter().all(|job| job.verdict(run).is_none());
-            let is_absent =
-                |key| is_whole || (runs[run].is_decisive && history.proves_absence(key, run));
-            let letters =
-                history.cells().iter().map(|(key, cell)| letter(cell, run, || is_absent(key)));
-            (
-                run,
-                Column { values: self.column(run - self.first), verdicts: Some(letters.collect()) },
-            )
+        let jobs: Vec<_> = self.suite.history.cells().values().filter(|cell| cell.is_job).collect();
+        let columns = self.kept().step_by(RUNS_AT_ONCE).flat_map(|start| {
+            let runs = start..self.kept().end.min(start + RUNS_AT_ONCE);
+            let mut columns = vec![Vec::new(); runs.len()];
+            for series in &self.series {
+                let values = columns.iter_mut().zip(by_run(series.past, runs.clone()));
+                values.for_each(|(column, value)| column.push(value));
+            }
+            runs.zip(columns)
+        });
+        columns.map(move |(run, values)| {
+            let verdicts = Some(self.verdicts(run, &jobs));
+            (run, Column { values: encode(values.into_iter()), verdicts })
         })
     }
 
+    fn verdicts(&self, run: usize, jobs: &[&CellHistory]) -> String {
+        let (history, summary) = (self.suite.history, &self.suite.runs[run]);
+        let is_whole = summary.is_sound() && jobs.iter().all(|job| job.verdict(run).is_none());
+        let is_absent = |key| is_whole || (summary.is_decisive && history.proves_absence(key, run));
+        history.cells().iter().map(|(key, cell)| letter(cell, run, || is_absent(key))).collect()
+    }
+
     pub(super) fn months(&self) -> impl Iterator<Item = Column> {
+        let values = |month: usize| encode(self.series.iter().map(|series| series.by_month[month]));
         let months = 0..self.suite.long_view.months().count();
-        months
-            .map(|month| Column { values: self.column(self.kept().len() + month), verdicts: None })
+        months.map(move |month| Column { values: values(month), verdicts: None })
     }
 
     pub(super) fn rows(&self) -> impl Iterator<Item = Rows> {
@@ -102,7 +106,10 @@ impl<'a> Table<'a> {
             self.kept().filter(|&run| series.cell.verdict(run) == Some(Verdict::Fail)).collect()
         };
         self.series.chunks(SERIES_PER_FILE).map(move |some| Rows {
-            values: encode(some.iter().flat_map(|series| series.values.iter().copied())),
+            values: encode(
+                some.iter()
+                    .flat_map(|it| by_run(it.past, self.kept()).chain(it.by_month.iter().copied())),
+            ),
             failed: some.iter().map(failed).collect(),
         })
     }
@@ -124,12 +131,9 @@ impl<'a> Table<'a> {
 }
 
 /// A checksum or a text stands as a number that is the same wherever it is the same.
-fn by_run(series: &eval_model::Series, runs: Range<usize>) -> Vec<f32> {
-    if !series.is_exact() {
-        return runs.map(|run| series.number(run).map_or(f32::NAN, |it| it as f32)).collect();
-    }
+fn by_run(series: &eval_model::Series, runs: Range<usize>) -> impl Iterator<Item = f32> {
     let mut known: Option<(Value, f32)> = None;
-    let mut stand_in = |value: Value| {
+    let mut stand_in = move |value: Value| {
         known.take_if(|(last, _)| !last.matches(&value));
         let digest = |value: Value| {
             let digest = names::digest(value.to_string().as_bytes());
@@ -137,7 +141,10 @@ fn by_run(series: &eval_model::Series, runs: Range<usize>) -> Vec<f32> {
         };
         known.get_or_insert_with(|| digest(value)).1
     };
-    runs.map(|run| series.value(run).map_or(f32::NAN, &mut stand_in)).collect()
+    runs.map(move |run| match series.is_exact() {
+        true => series.value(run).map_or(f32::NAN, &mut stand_in),
+        false => series.number(run).map_or(f32::NAN, |number| number as f32),
+    })
 }
 
 /// Passed, failed, skipped, recorded, excused, not run; `j` for a job that has no row of its own,
@@ -156,6 +163,7 @@ fn letter(cell: &CellHistory, run: usize, is_absent: impl Fn() -> bool) -> char 
 }
 
 fn encode(values: impl Iterator<Item = f32>) -> String {
-    let values: Vec<_> = values.map(f32::to_le_bytes).collect();
-    STANDARD.encode(values.as_flattened())
+    let mut bytes = Vec::new();
+    values.for_each(|value| bytes.push(value.to_le_bytes()));
+    STANDARD.encode(bytes.as_flattened())
 }

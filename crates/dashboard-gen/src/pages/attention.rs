@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use eval_model::numbers::count;
 use eval_model::open::Failure;
-use eval_model::{Excused, FailingSince, FailureKind, IndexMap, Row, SetAside, Verdict};
+use eval_model::{Excused, FailingSince, FailureKind, Finding, IndexMap, Row, SetAside, Verdict};
 
 use super::lasting;
 use crate::html::{Html, html};
@@ -22,7 +22,12 @@ pub(super) fn items(suite: &At<'_>, most: usize) -> (Vec<Item>, Html) {
     let problems: Vec<_> = newest_rows(suite).filter(|row| is_problem(row)).collect();
     let failures = in_turns(failures(suite), |row| &row.entry);
     let standing = in_turns(suite.judged.standing.iter().collect(), |it| &it.row.entry);
-    let findings: Vec<_> = suite.judged.open_findings().collect();
+    let mut findings: Vec<_> = suite.judged.open_findings().collect();
+    // The newest must be listed whatever their size; then come the largest.
+    let size = |it: &Finding| it.shifts[0].percent.map_or(f64::INFINITY, f64::abs);
+    for range in [findings.len().min(most / 2)..findings.len(), 0..findings.len().min(most)] {
+        findings[range].sort_by(|a, b| size(b).total_cmp(&size(a)));
+    }
     let unlisted = failures.iter().copied().chain(standing.iter().skip(most).map(|it| &it.row));
     let more = [
         more_failures(suite, unlisted.skip(most.min(failures.len()))),

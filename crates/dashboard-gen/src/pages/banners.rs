@@ -26,7 +26,7 @@ fn stale(suite: &At<'_>) -> Option<Banner> {
         html!("{} measured nothing. The newest results are from {}.", run, shown)
     } else if suite.is_late() {
         let shown = words::moment(suite.runs[newest].run.generated_at);
-        html!("A run is overdue. The newest results are from {}.", shown)
+        html!("A scheduled run is overdue. The newest results are from {}.", shown)
     } else if let Some(unread) = &suite.judged.unread {
         html!("{} cannot be read, and may hold a newer run.", words::code(&unread.file))
     } else {

@@ -46,7 +46,9 @@ pub(super) fn ordered<'a>(suite: &SuiteView<'a>) -> Vec<Listed<'a>> {
     let mut listed: Vec<_> = rows.into_iter().map(|(row, ..)| Listed::Ran(row)).collect();
     let not_run = suite.layout.presence.iter().enumerate();
     let not_run = not_run.filter(|(_, it)| **it == Presence::NotRun);
-    listed.splice(failed..failed, not_run.map(|(position, _)| Listed::NotRun(position)));
+    let mut not_run: Vec<_> = not_run.map(|(position, _)| position).collect();
+    not_run.sort_by_key(|&position| suite.standing(suite.cell(position).0).is_none());
+    listed.splice(failed..failed, not_run.into_iter().map(Listed::NotRun));
     listed
 }
 

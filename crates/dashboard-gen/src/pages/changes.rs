@@ -2,10 +2,10 @@
 
 use eval_model::investigation::{Investigation, Symptom};
 use eval_model::numbers::{self, count};
-use eval_model::{Comparison, Flip, Move, MoveKind, NotCompared, Value, names};
+use eval_model::{Comparison, Flip, Move, MoveKind, NotCompared, Value, Verdict, names};
 
 use crate::html::{Html, html};
-use crate::state::verdict_badge;
+use crate::state::{State, verdict_badge};
 use crate::suite::At;
 use crate::view::{Block, Facts, Section, Table};
 use crate::words;
@@ -40,6 +40,7 @@ pub(super) fn in_one_line(suite: &At<'_>) -> Html {
         (moves(MoveKind::Regression), "metric", "worse"),
         (moves(MoveKind::Improvement), "metric", "better"),
         (moves(MoveKind::Change), "metric", "changed"),
+        (changed.known_failures.len(), "known failure", "new"),
         (changed.not_run.len(), "cell", "not run"),
         (changed.gained.len(), "cell", "new"),
         (changed.lost.len(), "cell", "gone"),
@@ -87,12 +88,20 @@ pub(super) fn comparison(suite: &At<'_>, changed: &Comparison, most: usize) -> V
     facts.add("Toolchain and machine", words::some(&changed.toolchain, most, words::field_change));
     let not_run = words::some(&changed.not_run, most.min(8), |key| suite.cell_link(key));
     facts.add(format!("{} not run", count(changed.not_run.len(), "cell")), not_run);
+    let known = words::some(&changed.known_failures, most, |key| suite.cell_link(key));
+    facts.add("Now a known failure", known);
     facts.add("New cells", words::some(&changed.gained, most, |key| suite.cell_link(key)));
     facts.add("Cells gone", words::some(&changed.lost, most, |key| suite.cell_link(key)));
     let alias = |(old, new): &(String, String)| words::code(&eval_model::words::alias(old, new));
     facts.add("If renamed, add to aliases", words::some(&changed.renames, most, alias));
     let flip = |flip: &Flip| {
-        let verdicts = html!("{} → {}", verdict_badge(flip.before), verdict_badge(flip.after));
+        // A job that ran to its end has not passed: its cells may have failed.
+        let is_job = !suite.members_of(&flip.key).is_empty();
+        let [before, after] = [flip.before, flip.after].map(|verdict| match verdict {
+            Verdict::Pass | Verdict::Record if is_job => State::Unknown.badge_saying("ran"),
+            _ => verdict_badge(verdict),
+        });
+        let verdicts = html!("{} → {}", before, after);
         [suite.cell_link(&flip.key), verdicts]
     };
     let columns = [("Cell", ""), ("Verdict", "num")];
@@ -133,8 +142,13 @@ fn not_compared(skipped: &[NotCompared], most: usize) -> Block {
         };
         [place, words::clipped(&skipped.reason, 300)]
     };
-    let table = Table::of("Not compared", &[("What", ""), ("Why", "")], skipped, most, row);
-    Block::fold(format!("{} not compared", skipped.len()), [table])
+    let table = Table::of("Not compared", &[("Not compared", ""), ("Why", "")], skipped, most, row);
+    let is_whole_run = skipped.iter().any(|it| it.entry.is_none());
+    if is_whole_run {
+        table
+    } else {
+        Block::fold(format!("{} not compared", skipped.len()), [table])
+    }
 }
 
 pub(super) fn investigated(suite: &At<'_>) -> Section {

@@ -16,10 +16,8 @@ pub(super) fn page(suites: &[SuiteView<'_>]) -> Page {
     page.section("comparison", "", [Block::Note(note)]);
     let suites: Vec<_> = suites.iter().map(|suite| suite.seen_from("../")).collect();
     let rows = suites.iter().flat_map(|suite| {
-        let name = move |at| {
-            if at == 0 { html!("{} {}", suite.home(), suite.badges()) } else { suite.home() }
-        };
-        speed::rows(suite).enumerate().map(move |(at, row)| [&[name(at)][..], &row].concat())
+        let name = html!("{} {}", suite.home(), suite.badges());
+        speed::rows(suite).map(move |row| [std::slice::from_ref(&name), &row].concat())
     });
     let columns = [&[("Suite", "")][..], &speed::COLUMNS].concat();
     let table = Table::of("Speed of each suite", &columns, rows, ROWS, |row| row);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use eval_model::numbers::count;
-use eval_model::{Finding, Scope, Shift, ShiftState};
+use eval_model::{Finding, Scope, Shift};
 
 use super::measured::Measured;
 use super::paging::suite_page;
@@ -20,9 +20,9 @@ const LISTED_SERIES: usize = 400;
 pub(super) fn page(suite: &At<'_>, finding: &Finding) -> Page {
     let mut page = suite_page(suite, &finding_file(finding), format!("Finding {}", finding.id));
     page.crumbs.push(suite.link("index.html#lasting", "lasting changes"));
-    let badge = match finding.shifts.first().map(|shift| shift.state) {
-        Some(ShiftState::Open) => State::Regressed.badge_saying(lasting::kind(finding)),
-        state => state.map(lasting::standing).unwrap_or_default(),
+    let badge = match finding.is_open() {
+        true => State::Regressed.badge_saying(lasting::kind(finding)),
+        false => finding.shifts.first().map(lasting::standing).unwrap_or_default(),
     };
     page.heading = html!("{} {}", lasting::title(finding), badge);
     let runs = [&finding.last_good, &finding.first_bad];
@@ -111,7 +111,7 @@ fn table(suite: &At<'_>, finding: &Finding) -> Block {
             level(shift.after),
             words::movement(shift.percent, shift.kind),
             words::quiet(lasting::evidence(shift)),
-            lasting::standing(shift.state),
+            lasting::standing(shift),
         ]
     };
     let columns = [

@@ -155,16 +155,15 @@ fn needs_a_look(site: &Site, suites: &[At<'_>]) -> Section {
         ranked.extend(own.enumerate());
         notes.extend((!more.is_empty()).then(|| html!("In {}, {}", suite.home(), more)));
     }
-    // Where room is short, each suite's worst stays before any suite's second worst.
-    let mut by_turn: Vec<_> = ranked.into_iter().enumerate().collect();
-    by_turn.sort_by_key(|(_, (turn, item))| (item.advisory, *turn, item.state));
-    let (all, mut bytes) = (by_turn.len(), 0);
-    by_turn.retain(|(_, (_, item))| {
+    // Each suite's worst comes before any suite's second worst, and stays where room is short.
+    ranked.sort_by_key(|(turn, item)| (item.advisory, *turn, item.state));
+    let (all, mut bytes) = (ranked.len(), 0);
+    let mut items: Vec<_> = ranked.into_iter().map(|(_, item)| item).collect();
+    items.retain(|item| {
         bytes += item.weight();
         bytes <= ITEM_BYTES
     });
-    by_turn.sort_by_key(|(at, (_, item))| (item.advisory, item.state, *at));
-    let items: Vec<_> = by_turn.into_iter().map(|(_, (_, item))| item).collect();
+    items.sort_by_key(|item| (item.advisory, item.state));
     let mut bytes = 0;
     notes.retain(|note| {
         bytes += note.len();

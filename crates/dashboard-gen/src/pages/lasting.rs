@@ -1,7 +1,7 @@
 //! Lasting changes, as the lists of a suite, a cell and the front page tell them.
 
 use eval_model::numbers;
-use eval_model::{Finding, RunRef, Shape, Shift, ShiftState};
+use eval_model::{Finding, MoveKind, RunRef, Shape, Shift, ShiftState};
 
 use super::measured::Measured;
 use crate::html::{Html, html};
@@ -40,7 +40,7 @@ pub(super) fn table<'a>(
 ) -> Block {
     let row = |(finding, shifts): (&Finding, &[Shift])| {
         let commits = (finding.shape != Shape::Alternation)
-            .then(|| suite.commit_range(Some(&finding.last_good), &finding.first_bad));
+            .then(|| suite.commit_range(Some(&finding.last_good), suite.history.end_of(finding)));
         let toolchain = words::some(&finding.coincides, 3, words::field_change);
         let line =
             |shift: &Shift| html!("{} {}", suite.cell_link(&shift.key), shift_in_words(shift));
@@ -54,7 +54,7 @@ pub(super) fn table<'a>(
             suite.finding_link(finding, words::onset(finding)),
             Html::join(commits.into_iter().chain([toolchain]), "<br>"),
             // An open shift comes first.
-            standing(shifts[0].state),
+            standing(&shifts[0]),
         ]
     };
     let columns = [("Series", ""), ("When", "wide"), ("What else changed", "wide"), ("Now", "num")];
@@ -110,7 +110,10 @@ pub(super) fn facts(suite: &At<'_>, finding: &Finding) -> Facts {
     } else {
         let before = if finding.is_open() { "Last good run" } else { "Last run before" };
         facts.add(before, suite.ref_link(&finding.last_good));
-        facts.add("Commits", suite.commit_range(Some(&finding.last_good), &finding.first_bad));
+        facts.add(
+            "Commits",
+            suite.commit_range(Some(&finding.last_good), suite.history.end_of(finding)),
+        );
         facts.add("Changed then", fields);
     }
     suite.add_causes(&finding.investigations, &mut facts);
@@ -122,7 +125,7 @@ pub(super) fn facts(suite: &At<'_>, finding: &Finding) -> Facts {
 pub(super) fn bisect_command(suite: &At<'_>, finding: &Finding) -> Option<String> {
     let needs_a_search = finding.shape != Shape::Alternation && !finding.is_explained();
     let worst = finding.shifts.first().filter(|_| needs_a_search)?;
-    let range = range(&finding.last_good, &finding.first_bad)?;
+    let range = range(&finding.last_good, suite.history.end_of(finding))?;
     Some(suite.settings.bisect_command(&worst.key, Some(&worst.metric), range))
 }
 
@@ -136,12 +139,13 @@ pub(super) fn title(finding: &Finding) -> Html {
     Html::join(finding.title_with(|own| Html::text(own), words::code), "")
 }
 
-pub(super) fn standing(state: ShiftState) -> Html {
-    match state {
+pub(super) fn standing(shift: &Shift) -> Html {
+    match shift.state {
         ShiftState::Open => State::Regressed.badge_saying("open"),
         ShiftState::Recovered => State::Passing.badge_saying("recovered"),
         ShiftState::Acknowledged => words::tag("accepted"),
         ShiftState::Retired => words::tag("retired"),
+        _ if shift.kind == MoveKind::Improvement => words::tag("a gain"),
         _ => words::tag("noted"),
     }
 }

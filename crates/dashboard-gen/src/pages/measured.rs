@@ -74,9 +74,8 @@ impl<'a> Measured<'a> {
     /// The newest value, with its date unless it is current.
     pub(super) fn newest(&self, metric: &str) -> Html {
         let Some(series) = self.past.series.get(metric) else { return Html::default() };
-        let dated = |value: Html, run: usize| {
-            html!("{} {}", value, words::on_day(&self.suite.runs[run].run))
-        };
+        let dated =
+            |value: Html, run: usize| html!("{} {}", value, words::on_day(self.suite.date(run)));
         let tonight = self.row.and_then(|row| row.metrics.get(metric)).zip(self.suite.measured);
         if let Some((tonight, (run, _))) = tonight {
             let unit = tonight.unit.as_deref().or(series.unit.as_deref());
@@ -174,11 +173,11 @@ impl<'a> Measured<'a> {
         let spread_runs = self.runs().take_while(|_| has_spread);
         let failed = self.runs().filter(|&run| self.past.verdict(run) == Some(Verdict::Fail));
         // A busy GPU explains a time or a rate, but not a loss or a checksum.
-        let is_disturbed = |&run: &usize| {
-            is_directed(series) && self.suite.runs[run].disturbed.cell(self.key).is_some()
-        };
+        let disturbed = self.suite.disturbed.iter().filter(|_| is_directed(series));
+        let disturbed =
+            disturbed.filter(|&&run| self.suite.runs[run].disturbed.cell(self.key).is_some());
         Plot {
-            disturbed: self.runs().filter(is_disturbed).map(|run| run - first).collect(),
+            disturbed: disturbed.filter_map(|run| run.checked_sub(first)).collect(),
             values: self.runs().map(|run| series.number(run).unwrap_or(f64::NAN)).collect(),
             spreads: spread_runs.map(|run| series.spread(run).unwrap_or_default()).collect(),
             failed: failed.map(|run| run - first).collect(),

@@ -1,6 +1,6 @@
 //! Are we getting faster? A suite's one line, and how far it has come since each tag.
 
-use eval_core::compare::{USUAL_MOVE, relative_noise};
+use eval_core::compare::USUAL_MOVE;
 use eval_model::numbers;
 
 use crate::chart::{Plot, Timeline};
@@ -42,13 +42,13 @@ pub(super) fn add_section(page: &mut Page, suite: &At<'_>) {
     }
     let about = html!("the geometric mean of {} series of times and rates", speed.series);
     let table = Table::of("Speed", &COLUMNS, rows(suite), TAGS + 1, |row| row);
-    let note = "The line counts each cell while it ran. A comparison has only those of both ends.";
+    let note = "The line counts each cell while it ran, and no change of device. A comparison sets the two ends side by side.";
     let blocks = [Block::Charts(charts), table, Block::note(note)];
     page.add(Section::new("speed", "Are we getting faster?", blocks).with_aside(about));
 }
 
 pub(super) fn rows(suite: &At<'_>) -> impl Iterator<Item = [Html; 3]> {
-    let noise = noise(suite);
+    let noise = suite.speed.noise;
     earlier(suite).into_iter().map(move |since| {
         let link = link(suite, &since, Html::text("Compare"));
         [Html::text(&since.label), in_words(since.ratio, noise), link]
@@ -57,14 +57,9 @@ pub(super) fn rows(suite: &At<'_>) -> impl Iterator<Item = [Html; 3]> {
 
 /// Since the newest tag, or else over the last month. Nothing while the line is too short to weigh.
 pub(super) fn in_one_line(suite: &At<'_>) -> Option<Html> {
-    let (since, noise) = (earlier(suite).into_iter().next()?, noise(suite)?);
+    let (since, noise) = (earlier(suite).into_iter().next()?, suite.speed.noise?);
     let link = link(suite, &since, Html::text(&since.label));
     Some(html!("since {}: {}", link, in_words(since.ratio, Some(noise))))
-}
-
-fn noise(suite: &At<'_>) -> Option<f64> {
-    let points: Vec<_> = suite.speed.by_run.iter().copied().filter(|it| !it.is_nan()).collect();
-    relative_noise(&points)
 }
 
 fn link(suite: &At<'_>, since: &Since, label: Html) -> Html {
@@ -94,9 +89,14 @@ fn earlier(suite: &At<'_>) -> Vec<Since> {
     let tags = suite.tags.iter().rev().filter_map(|tag| {
         let ratio = match (tag.run, tag.month) {
             (Some(run), _) => by_run[last] / by_run[*before.iter().find(|&&night| night >= run)?],
-            (None, month) => by_month.last()? / by_month[month?],
+            (None, month) => by_run[last] / by_month[month.filter(|it| it + 1 < by_month.len())?],
         };
-        let (label, name) = (words::clip(tag.name, 60), tag.name.to_owned());
+        let stand_in = match tag.run {
+            _ if tag.is_exact => "",
+            Some(_) => "the run after ",
+            None => "the month of ",
+        };
+        let (label, name) = (stand_in.to_owned() + &words::clip(tag.name, 60), tag.name.to_owned());
         ratio.is_finite().then_some(Since { label, name, ratio })
     });
     let month = before.get(nights.len().saturating_sub(MONTH)).map(|&first| {

@@ -33,7 +33,11 @@ pub(super) fn page<'a>(
             page.section("facts", "", [Block::Facts(run::toolchain(&suite.runs[newest]))]);
             let (items, more) = attention::items(suite, 25);
             page.section("attention", "Needs a look", [Block::Items(items), Block::Note(more)]);
-            page.section("changes", "What changed", changes::tonight(suite, 40));
+            let earlier = suite.changed.against.as_ref().filter(|_| suite.runs[newest].measured);
+            let ids = earlier.map(|earlier| [&*earlier.id, &*suite.runs[newest].run.id]);
+            let link = ids.map(|ids| suite.compare_link(ids, "Compare every metric"));
+            let changed = Section::new("changes", "What changed", changes::tonight(suite, 40));
+            page.add(changed.with_aside(link.unwrap_or_default()));
             page.add(changes::investigated(suite));
             kinds::sections(view, all).into_iter().for_each(|section| page.add(section));
             page.add(grid::section(suite, workloads, 40));

@@ -81,7 +81,7 @@ impl<'a> Deref for At<'a> {
 
 impl At<'_> {
     pub(crate) fn href(&self, file: &str) -> String {
-        format!("{}{file}", self.dir)
+        [&self.dir, file].concat()
     }
 
     /// A link to a page in the suite's folder.
@@ -99,12 +99,10 @@ impl At<'_> {
 
     /// A run's date, with its time where the day had several.
     pub(crate) fn run_link(&self, run: usize) -> Html {
-        let own = &self.runs[run].run;
-        let date = own.date();
-        let shares_day =
-            |other: usize| self.runs.get(other).is_some_and(|other| other.run.date() == date);
+        let date = self.date(run);
+        let shares_day = |other: usize| self.dates.get(other).is_some_and(|other| other == date);
         let label = if shares_day(run.wrapping_sub(1)) || shares_day(run + 1) {
-            words::minute(own.generated_at)
+            &words::minute(self.runs[run].run.generated_at)
         } else {
             date
         };
@@ -158,7 +156,7 @@ impl At<'_> {
     ) -> Html {
         let marks = (self.runs.len().saturating_sub(count)..self.runs.len()).map(|run| {
             let (state, word) = state(run);
-            state.mark(Some(&self.run_href(run)), &format!("{}: {word}", self.runs[run].run.date()))
+            state.mark(Some(&self.run_href(run)), &format!("{}: {word}", self.date(run)))
         });
         let late = State::Late.mark(None, "a run is overdue");
         let late =

@@ -65,6 +65,9 @@ pub(crate) struct SuiteView<'a> {
     accepted: HashMap<(&'a str, &'a str), Vec<&'a Acknowledgement>>,
     toolchain_changes: Vec<Vec<FieldChange>>,
     run_pages: Vec<String>,
+    dates: Vec<String>,
+    /// The runs in which any GPU was disturbed.
+    pub(crate) disturbed: Vec<usize>,
     /// The cells of each job that has a row of its own.
     members: HashMap<&'a str, Vec<&'a CellHistory>>,
     timelines: Timelines,
@@ -111,7 +114,7 @@ impl<'a> SuiteView<'a> {
         let repo_url = history.latest().and_then(|record| record.repo_url.as_deref());
         let months: Vec<_> = long_view.months().map(|(month, _)| month).collect();
         Self {
-            speed: Speed::of(history, long_view, &settings.thresholds),
+            speed: Speed::of(history, &layout.presence, long_view, &settings.thresholds),
             tags: tags::place(&site.tags, runs, &months),
             members: members_by_job(history),
             timelines: Timelines::default(),
@@ -139,6 +142,10 @@ impl<'a> SuiteView<'a> {
             long_view,
             runs_in_rows: newest_within(files, SITE_ROW_BYTES / site.suites.len() as u64).len(),
             run_pages: runs.iter().map(page_of).collect(),
+            dates: runs.iter().map(|run| run.run.date()).collect(),
+            disturbed: (0..runs.len())
+                .filter(|&it| !runs[it].disturbed.jobs().is_empty())
+                .collect(),
         }
     }
 
@@ -153,6 +160,10 @@ impl<'a> SuiteView<'a> {
 
     pub(crate) fn run_page(&self, run: usize) -> &str {
         &self.run_pages[run]
+    }
+
+    pub(crate) fn date(&self, run: usize) -> &str {
+        &self.dates[run]
     }
 
     pub(crate) fn position_of(&self, run: &RunRef) -> Option<usize> {

@@ -59,8 +59,8 @@ export async function anyTwoAreCompared() {
     await page.getByRole("button", { name: "Swap" }).click();
     await sees(page, ".headline", /% better$/);
     assert.match(page.url(), /a=nightly@latest&b=nightly@v1\.0|b=nightly@v1\.0&a=nightly@latest/);
-    await compare("?a=nightly&b=mi300");
-    await sees(page, ".result", /^Overall, B is (2\.00 times|100\.0%) better.*device gfx950 gfx942/);
+    await compare("?a=gfx950&b=gfx942");
+    await sees(page, ".result", /^Overall, B is (2\.00 times|100\.0%) better.*The device differs: gfx950 against gfx942/);
     await compare("?a=nightly@v0.9&b=nightly@2026-01-11");
     await sees(page, ".result", /medians of 29 runs in 2025-11.*Moves beyond their noise \(1\).*conv::3x3/);
     await compare("?a=nightly@v7");

@@ -51,12 +51,22 @@ export async function aSiteThatIsNotRebuiltSaysLate() {
 export async function aCrashIsTheChange() {
   const page = await tab();
   await page.goto(`${served}crashed/index.html`);
-  await sees(page, "#changes", /50 cells not run.*gemm . pass → . fail/);
+  await sees(page, "#changes", /50 cells not run.*gemm . ran → . fail/);
   await sees(page, "#attention", /SIGSEGV.*Last ran to its end 2026-02-13 · 1 cell failed.*gemm::case-7.*Last good run 2026-02-11/);
   await page.goto(`${served}crashed/suites/nightly/w-gemm.html`);
   assert.equal(await page.getByRole("cell", { name: /^not run/ }).count(), 50);
   await page.goto(`${served}crashed/compare/index.html`);
   await sees(page, ".headline", /1 cell newly failing and 50 cells not run/);
+  await page.goto(`${served}crashed/compare/index.html?a=2026-02-12&b=2026-02-13`);
+  await sees(page, ".result", /with 1 cell failing in both.*Failing in both \(1\).*gemm::case-7/);
+}
+
+export async function aWrongAnswerIsNoGain() {
+  const page = await tab();
+  await page.goto(`${served}hasty/compare/index.html`);
+  await sees(page, ".result", /^Overall, B is the same, with 1 cell newly failing and 1 cell no longer passing .* leaves out 1 metric in which a failing cell is ahead/);
+  await page.goto(`${served}late/compare/index.html`);
+  await sees(page, ".result", /Stale\. The newest results of nightly are old/);
 }
 
 export async function anotherDeviceThatFailsOrIsStaleShows() {

@@ -25,6 +25,7 @@ fn every_kind_of_page_works_in_chromium() {
         ("late", troubles::late()),
         ("broken", troubles::broken()),
         ("crashed", troubles::crashed()),
+        ("hasty", troubles::hasty()),
         ("area", troubles::area()),
         ("crowded", troubles::crowded()),
         ("linked", troubles::linked(false)),

@@ -188,6 +188,8 @@ fn slow_drift_and_flakiness_are_pointed_out() {
     let site = site(69, records).built();
     assert!(site.text("index.html").starts_with("↘ Lasting regression as of"));
     assert_has(&site.text("index.html"), &["Slow drift gemm::f32", "1 cell with unsteady results"]);
+    let newest = ordinary(69).commit.unwrap();
+    assert_has(&site.text("index.html"), &[&format!("--bad {newest}")]);
     assert_has(&site.text(SUITE), &["Over the last 30 nights", "drift from about", "Flaky cells"]);
     assert_has(&site.text("suites/nightly/w-gemm.html"), &["✓ pass ↘ regressed"]);
     assert_has(&site.text("suites/nightly/w-conv.html"), &["✓ pass ~ flaky"]);

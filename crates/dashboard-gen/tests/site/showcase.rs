@@ -90,7 +90,7 @@ fn workloads(day: i64) -> Record {
     record
 }
 
-fn known_failure() -> Row {
+pub(crate) fn known_failure() -> Row {
     let mut row = Row::new("training", Some("pipeline".into()), Verdict::Pass);
     let expectation = json!({"excuse": "known_failure", "reason": "hangs with four stages, #812"});
     row.expectation = Some(serde_json::from_value(expectation).unwrap());

@@ -66,7 +66,7 @@ pub(crate) fn noise(day: i64, series: &str) -> f64 {
 /// Of the commit that `day` tested.
 pub(crate) fn tag(name: &str, day: i64) -> dashboard::Tag {
     let commit = night(day, Vec::new()).commit.unwrap();
-    dashboard::Tag { name: name.to_owned(), commit, committed: morning(day) }
+    dashboard::Tag { name: name.to_owned(), commit, committed: morning(day), is_aside: false }
 }
 
 pub(crate) fn daily(name: &str) -> Suite {

@@ -68,7 +68,7 @@ fn a_finding_has_a_page_and_the_suite_tells_its_speed() {
     assert_snapshot!("compare", site.text("compare/index.html"));
     let suite = site.text("suites/nightly/index.html");
     let month = suite.split_once("Over the last 30 nightsCompare").unwrap().1;
-    assert_has(month.split("\nCells2026").next().unwrap(), &["gemm::bf16/256 latency | "]);
+    assert_has(month.split("\nCells2026").next().unwrap(), &["gemm::bf16/256 latency ", "↘ open"]);
 
     let cell = site.read(&site.cell_page("nightly", "conv::3x3"));
     assert_has(&cell, &["latency over 4 months", ">v0.9</text>", ">v1.0</text>", ">v1.1</text>"]);

@@ -78,6 +78,21 @@ pub(crate) fn linked(grown: bool) -> Scratch {
     Scratch::on(TODAY).adding_to(history, daily("nightly"), (43..=TODAY).map(record))
 }
 
+/// A wrong answer comes ten times as fast, and another cell becomes a known failure.
+pub(crate) fn hasty() -> Scratch {
+    let mut last = night(TODAY, vec![timed("gemm::f32", 0.4, 5.0), timed("conv::3x3", 9.0, 10.0)]);
+    last.rows[0].fail(FailureKind::Bound, "the checksum differs");
+    last.rows[1].expectation = crate::showcase::known_failure().expectation;
+    nightly((30..TODAY).map(ordinary).chain([last]))
+}
+
+#[test]
+fn a_wrong_answer_is_no_gain_and_a_new_known_failure_is_a_change() {
+    let front = hasty().built().text("index.html");
+    assert_has(&front, &["no change in speed", "Now a known failure: conv::3x3", "✓ | ≈\n"]);
+    assert!(!front.contains("better"), "{front}");
+}
+
 #[test]
 fn old_results_are_marked_on_every_page_and_not_counted_as_passing() {
     for site in [late().built(), broken().built()] {

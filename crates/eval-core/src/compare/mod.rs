@@ -6,8 +6,9 @@ mod usual;
 use std::collections::HashSet;
 
 use eval_model::{
-    Better, CellHistory, Comparison, FieldChange, Flip, History, Labels, Move, NotCompared, Record,
-    Series, Threshold, Thresholds, Value, Verdict, aliases, names, threshold_of,
+    Better, CellHistory, Comparison, Excuse, FieldChange, Flip, History, Labels, Move, MoveKind,
+    NotCompared, Record, Series, Threshold, Thresholds, Value, Verdict, aliases, names,
+    threshold_of,
 };
 
 use crate::detect::failures::Members;
@@ -174,6 +175,10 @@ impl Comparer<'_> {
             {
                 found.flips.push(Flip::new(key, before, now));
             }
+            let is_known = |run| cell.excuse(run) == Some(Excuse::KnownFailure);
+            if is_known(self.run) && cell.verdict(previous) == now && !is_known(previous) {
+                found.known_failures.push(key.clone());
+            }
             if cell.is_job || cell.rotating {
                 continue;
             }
@@ -233,8 +238,11 @@ impl Comparer<'_> {
                 match measured.clone().find(|(_, changes)| changes.iter().all(tolerated)) {
                     Some(&(before, _)) => {
                         found.compared += 1;
-                        let moved =
+                        let mut moved =
                             rule::counted_move(key, metric, series, [before, self.run], threshold);
+                        // A wrong answer that comes sooner is no gain.
+                        let has_failed = cell.verdict(self.run) == Some(Verdict::Fail);
+                        moved.take_if(|moved| has_failed && moved.kind == MoveKind::Improvement);
                         found
                             .moves
                             .extend(moved.map(|moved| self.with_disturbance(moved, key, before)));

@@ -314,6 +314,14 @@ impl History {
         (current != key).then(|| current.to_owned())
     }
 
+    /// The last run of the range that holds a finding's cause. No one night holds a drift.
+    #[doc(hidden)]
+    pub fn end_of<'a>(&'a self, finding: &'a crate::Finding) -> &'a crate::RunRef {
+        let newest = self.runs.iter().rfind(|run| run.scheduled && run.measured);
+        let newest = newest.filter(|_| finding.shape == crate::Shape::Drift);
+        newest.map_or(&finding.first_bad, |newest| &newest.run)
+    }
+
     /// Whether that run has a row for the whole job that would give the cell `key`.
     /// The cell's absence is then explained, and does not mean that it is gone.
     pub fn job_verdict(&self, key: &str, run: usize) -> Option<Verdict> {

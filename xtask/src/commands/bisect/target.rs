@@ -75,17 +75,7 @@ impl Target {
             });
             bail!("the history shows {what} for {cell}; see `owlet changes`, or {BY_HAND}");
         };
-        // No one night holds a drift.
-        let newest = history
-            .runs()
-            .iter()
-            .rfind(|run| run.scheduled && run.measured)
-            .filter(|_| finding.shape == Shape::Drift);
-        let range = Self::between(
-            &finding.last_good,
-            newest.map_or(&finding.first_bad, |newest| &newest.run),
-            &finding.coincides,
-        )?;
+        let range = Self::between(&finding.last_good, history.end_of(finding), &finding.coincides)?;
         Ok(Self {
             metric: Some(shift.metric.clone()),
             step: Some(Step { before: shift.before, after: shift.after, noise: shift.noise }),
