@@ -29,7 +29,7 @@ pub(crate) struct Args {
     /// How the rows are written
     #[arg(long, value_enum, default_value = "csv")]
     format: Format,
-    /// Only this cell, as <entry>::<cell>; `*` stands for any text (repeatable)
+    /// Only this entry, or this cell as <entry>::<cell>; `*` stands for any text (repeatable)
     #[arg(long, value_name = "KEY")]
     cell: Vec<String>,
     /// Only this metric; `*` stands for any text (repeatable)
@@ -66,6 +66,9 @@ fn date(text: &str) -> Result<String, &'static str> {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
+    if let Some((since, until)) = args.since.as_ref().zip(args.until.as_ref()) {
+        anyhow::ensure!(since <= until, "--since {since} is after --until {until}; swap them");
+    }
     let config = Config::load(args.config.as_deref())?;
     if let Some(folder) = &args.results_dir {
         let results = past::results_in(folder)?;
@@ -131,7 +134,9 @@ impl Args {
             }
         }
         if !out.finish()? {
-            caution!("no row matches; check --cell, --metric, --since and --until");
+            caution!(
+                "no row matches; check --cell (as <entry>::<cell>), --metric, --since and --until"
+            );
         }
         Ok(exit)
     }

@@ -196,6 +196,9 @@ impl Args {
         let _ = write!(std::io::stderr(), "Go on? [y/N] ");
         let mut answer = String::new();
         std::io::stdin().lock().read_line(&mut answer).context("cannot read the answer")?;
+        if !answer.ends_with('\n') {
+            tell!("");
+        }
         let agrees = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
         ensure!(agrees, "nothing was forgotten; answer y, or add --yes");
         Ok(())
@@ -220,14 +223,14 @@ fn print_purge(branch: &Branch, paths: &[String]) {
         0..=3 => shell::join(records),
         _ => shell::quote(":(glob)results/*.json"),
     };
-    let remove =
-        format!("git rm -r -q --cached --ignore-unmatch -- {records} {}", shell::join(others));
+    let paths = format!("{records} {}", shell::join(others));
+    let remove = format!("git rm -r -q --cached --ignore-unmatch -- {}", paths.trim());
     say!(
         "Earlier commits of the branch still hold it. To purge those too, while no nightly runs:
   git clone --bare --single-branch --branch {name} {remote} purge.git
   git -C purge.git filter-branch --index-filter {} {name}
   git -C purge.git push --force origin {name}
 Clones, forks and the server's caches keep their copies, so change any secret that it held.",
-        shell::quote(remove.trim_end())
+        shell::quote(&remove)
     );
 }

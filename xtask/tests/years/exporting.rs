@@ -114,6 +114,7 @@ fn it_filters_by_suite_cell_metric_and_date_under_todays_names() {
     }
     project.owlet("export --cell e::was").exits(0).says("no row matches");
     project.owlet("export --suite nigtly").exits(2).says("choose one of: nightly");
+    project.owlet("export --since 2026-01-02 --until 2026-01-01").exits(2).says("swap them");
     project.owlet("export --since 1/2/2026").exits(2).says("like 2026-01-31");
     by_hand(&project, || _ = project.write("hand/results/2026-01-03.json", "{"));
     let damaged = project.owlet("export").exits(2).says("2026-01-03.json is left out");
