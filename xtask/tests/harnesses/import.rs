@@ -20,6 +20,21 @@ fn kernel_run(id: u32, changes: Value) -> String {
     run.to_string()
 }
 
+/// `history/<metric>.json` of the runs 10 to 12, of which the first was manual.
+fn kernel_table(metric: &str, unit: &str, series: Value) -> String {
+    let run = |id: u32| {
+        json!({
+            "id": id.to_string(), "date": format!("2025-12-{id}T06:00:00+00:00"), "pmode": "turbo", "device": "Part",
+            "commit": {"id": "abc", "url": "https://example.invalid/o/r/commit/abc"},
+            "event": if id == 10 { "workflow_dispatch" } else { "schedule" },
+            "provenance": {"peano": "0.9", "device": "Ryzen-npu1"},
+        })
+    };
+    let runs = [10, 11, 12].map(run);
+    let table = json!({"schema": 1, "target": "npu1", "metric": metric, "unit": unit, "runs": runs, "series": series});
+    format!("{table:#}")
+}
+
 fn sanitizer_run(project: &Project, day: u32, gate: bool) -> String {
     let id = format!("2025-12-{day}-{day}00");
     let meta = json!({"run": id, "date": format!("2025-12-{day}"), "commit": "abc", "gpu": "gfx950", "gate": gate});
@@ -75,6 +90,57 @@ fn imported_kernel_runs_carry_on_into_a_live_night() {
     );
     project.write("old.json", old.to_json());
     project.owlet("compare old.json .owlet/records/kernels-npu1.json").exits(0).says("+100.0%");
+}
+
+#[test]
+fn a_kernel_run_is_put_together_from_every_table_and_its_own_file() {
+    let project = Project::new();
+    let cycles =
+        json!({COPY: {"values": [100, 110, 300]}, "add/64/int8": {"values": [40, null, 40]}});
+    let times = json!({COPY: {"values": [null, 2.5, 3.5], "ranges": [null, "± 0.25; n=50", null]}});
+    let wrong = json!({"failed": ["e2e::test_kernel_extensive[mul/64/int8/random/s1]"]});
+    project
+        .write("npu1/history/cycles.json", kernel_table("cycles", "cycles", cycles))
+        .write("npu1/history/npu_us.JSON", kernel_table("npu_us", "us", times))
+        .write("npu1/runs/12.json", kernel_run(12, wrong));
+    let import = |path: &str| project.owlet(&format!("import {path} --results-dir r")).exits(0);
+    import("npu1/history/cycles.json").says("kernels-npu1: imported 3 runs, 0 already there");
+    import("npu1").says("imported 0 runs, 3 already there");
+
+    let [first, second, third] =
+        [10, 11, 12].map(|id| project.record(&format!("r/kernels-npu1/2025-12-{id}-{id}.json")));
+    let copy = format!("timing::{COPY}");
+    assert_eq!((first.trigger, first.status()), (Trigger::Manual, Status::Recording));
+    assert_eq!(Vec::from_iter(row(&first, &copy).metrics.keys()), ["cycles"]);
+    assert_eq!((keys(&second), value(&second, &copy, "cycles")), (vec![copy.clone()], 110.0));
+    let time = &row(&second, &copy).metrics["npu_us"];
+    assert_eq!(
+        (&time.value, time.unit.as_deref(), time.spread),
+        (&2.5.into(), Some("us"), Some(0.25))
+    );
+    assert_eq!(second.run_url.as_deref(), Some("https://example.invalid/o/r/actions/runs/11"));
+    assert_eq!((&second.machine, &second.toolchain), (&third.machine, &third.toolchain));
+    assert_eq!(failing(&third), ["correctness::mul/64/int8"]);
+    assert_eq!(value(&third, &copy, "npu_us"), 3.5);
+}
+
+#[test]
+fn one_damaged_table_keeps_out_the_runs_that_would_lack_its_metric() {
+    let table = |values: Value| kernel_table("npu_us", "us", json!({"add": {"values": values}}));
+    let sound = table(json!([1, 2, 3]));
+    for (damaged, said) in [
+        (table(json!([1, 2])), "in add, `values` has 2 and `runs` 3 items"),
+        (table(json!([1, "fast", 3])), "in add, a value must be a number"),
+        (sound.replace("\"11\"", "\"10\""), "the run 10 is listed twice"),
+        (sound.replace("2025-12-11T", "11.12.2025 "), "`date` is"),
+        (sound[..100].to_owned(), "the JSON is cut off"),
+    ] {
+        let project = Project::new();
+        project.write("history/cycles.json", sound.replace("npu_us", "cycles"));
+        project.write("history/npu_us.json", damaged);
+        let finished = project.owlet("import history --results-dir r").exits(2);
+        finished.says("npu_us.json, line ").says(said).says("Read 0 runs");
+    }
 }
 
 #[test]
@@ -150,6 +216,15 @@ fn a_run_that_cannot_be_imported_is_named_and_keeps_no_other_out() {
         .says("10.json, line 1: the JSON is cut off")
         .says("11.json: its schema is 2")
         .says("imported 1 run");
+    let record = project.read("results/kernels-npu1/2025-12-12-12.json");
+    let rows = project.owlet("export --results-dir results --format jsonl").exits(0).stdout;
+    for (text, remedy) in [
+        (&*record, "add it with `owlet publish --results`"),
+        (&rows, "export them with `--format csv`"),
+        (r#"{"points": []}"#, "nor any of github-action-benchmark's data.js"),
+    ] {
+        project.write("other.json", text).owlet("import other.json").exits(2).says(remedy);
+    }
     project.owlet("import empty").exits(2).says("there is no run under empty");
     project.write("npu2.json", kernel_run(12, json!({"target": "npu2"})));
     project
@@ -170,8 +245,10 @@ fn the_real_runs_are_imported() {
     let kernels = project.record("r/kernels-npu1/2026-11-24-45338718222.json");
     assert_eq!(
         (kernels.rows.len(), value(&kernels, "timing::add/1024x16/bfloat16", "cycles")),
-        (9, 78.0)
+        (22, 78.0)
     );
+    let from_tables = project.record("r/kernels-npu1/2026-10-22-39733084488.json");
+    assert_eq!(value(&from_tables, "timing::add/1024x16/bfloat16", "npu_us"), 64.23);
     assert_eq!(row(&kernels, &format!("timing::{COPY}")).metrics["npu_us"].spread, Some(0.9));
     let router = project.record("r/router/2026-10-16-38845819156.json");
     assert_eq!(keys(&router), ["router::npu1", "router::npu2", "router::xcvc1902"]);
@@ -182,13 +259,13 @@ fn the_real_runs_are_imported() {
     project
         .write("runs/refused.json", index["runs"][0].to_string())
         .write("runs/red.json", index["runs"][2].to_string());
-    project.owlet("import runs --results-dir r").exits(0);
+    project.owlet("import runs --results-dir red").exits(0);
     assert_eq!(
-        project.record("r/kernels-npu1/2026-09-29-36637985636.json").status(),
+        project.record("red/kernels-npu1/2026-09-29-36637985636.json").status(),
         Status::Broken
     );
     assert_eq!(
-        failing(&project.record("r/kernels-npu1/2026-11-02-41398818376.json"))
+        failing(&project.record("red/kernels-npu1/2026-11-02-41398818376.json"))
             .iter()
             .filter(|key| key.starts_with("correctness::"))
             .count(),

@@ -239,3 +239,21 @@ fn asvs_parameters_versions_failures_and_machines_carry_over() {
         .exits(2)
         .says("2-py.json: m.time_a has 1 results for 2 combinations");
 }
+
+#[test]
+fn a_run_is_known_again_after_a_spreadsheet_took_its_id_for_a_number() {
+    let project = Project::new();
+    let import = |id: &str| {
+        let rows = format!("run,date,entry,cell,metric,value\n\"{id}\",2026-01-01,e,c,ms,1.5\n");
+        project.write("rows.csv", rows).owlet("import rows.csv --results-dir r")
+    };
+    import("45123030824").exits(0).says("imported 1 run");
+    for id in ["45123030824.0", "45,123,030,824", "45 123 030 824"] {
+        import(id).exits(0).says("imported 0 runs, 1 already there");
+    }
+    import("4.5123E+10").exits(2).says("line 2: `run` is 4.5123E+10, which may have lost digits");
+    for id in ["1.0", "123456789e01"] {
+        import(id).exits(0);
+        assert_eq!(project.record(&format!("r/2026-01-01-{id}.json")).run_id, id);
+    }
+}

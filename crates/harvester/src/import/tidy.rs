@@ -1,6 +1,7 @@
 //! The CSV file that `export` writes, also after a spreadsheet or a notebook has saved it.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use decode::rows::{self, Numbers, Table};
 use eval_model::{
@@ -8,6 +9,7 @@ use eval_model::{
 };
 
 use super::past_run::timestamp;
+use crate::json::Json;
 use crate::problem::{Problem, Result};
 
 /// The columns without which a row says nothing.
@@ -17,6 +19,12 @@ pub(super) fn table_in(text: &str) -> Option<Table<'_>> {
     Table::find(text, |columns| {
         NEEDED.iter().filter(|it| columns.iter().any(|own| own == *it)).count() >= 4
     })
+}
+
+/// Whether it is what `export --format jsonl` writes.
+pub(super) fn is_json_lines(text: &str) -> bool {
+    let line = text.lines().next().unwrap_or_default();
+    Json::new(line).fields(line).is_ok_and(|row| NEEDED.iter().all(|column| row.has(column)))
 }
 
 /// Hands over each run, until `take` returns false. The whole file is checked first, since a run
@@ -102,7 +110,24 @@ impl Reader {
 
     fn run(&self, row: &rows::Row) -> Result<Run> {
         let suite = names::slug(self.text(row, "suite").unwrap_or(names::DEFAULT_SUITE));
-        Ok((suite, names::slug(self.needed(row, "run")?), timestamp(self.needed(row, "date")?)?))
+        Ok((suite, self.id(self.needed(row, "run")?)?, timestamp(self.needed(row, "date")?)?))
+    }
+
+    /// A spreadsheet takes a workflow's id for a number, and under another id the run would come in
+    /// twice.
+    fn id(&self, field: &str) -> Result<String> {
+        const WORKFLOW_IDS: Range<f64> = 1e6..1e15;
+        let is_spelt_anew = tidy::is_numeral(field)
+            && field.contains(|c: char| c.is_whitespace() || ".,+".contains(c));
+        let number = self.numbers.parse(field).ok().filter(|_| is_spelt_anew);
+        match number.filter(|number| WORKFLOW_IDS.contains(number) && number.fract() == 0.0) {
+            Some(_) if field.contains(['e', 'E']) => Err(format!(
+                "`run` is {field}, which may have lost digits; format the column as text"
+            )
+            .into()),
+            Some(number) => Ok(number.to_string()),
+            None => Ok(names::slug(field)),
+        }
     }
 
     fn value(&self, field: &str) -> Result<Value> {

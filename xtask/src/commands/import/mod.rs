@@ -25,9 +25,10 @@ const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 /// Turn the runs that another tool has stored into records
 ///
 /// It reads github-action-benchmark's data.js, asv's results folder, the CSV of `owlet export`,
-/// mlir-aie's runs/<id>.json, and the folders of aorta's sanitizer nightly. All go into one commit.
-/// A run that is already there is left as it is, so the command can be repeated. A lasting
-/// regression that began over 30 days ago is written to the suite's acknowledgements.
+/// mlir-aie's runs/<id>.json and history/<metric>.json, and the folders of aorta's sanitizer
+/// nightly. All go into one commit. A run that is already there is left as it is, so the command
+/// can be repeated. A lasting regression that began over 30 days ago is written to the suite's
+/// acknowledgements.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   owlet import gh-pages/dev/bench/data.js --remote origin
@@ -169,25 +170,22 @@ struct Importer<'a> {
 impl Importer<'_> {
     fn take_all(&mut self, sources: &Sources, interrupt: &Interrupt) -> anyhow::Result<Exit> {
         let (mut status, mut runs, mut told) = (Exit::Success, 0, Instant::now());
-        let files = sources.files.len();
-        tell!("Reading {}", count(files, "file"));
-        for (number, source) in (1..).zip(&sources.files) {
-            let mut taken = Ok(());
-            sources.read(source, |past| {
-                match past {
-                    _ if interrupt.is_raised() => taken = Err(anyhow::anyhow!(INTERRUPTED)),
-                    Ok(past) => (taken, runs) = (self.take(past, source), runs + 1),
-                    // One damaged run must not keep the others out.
-                    Err(error) => status = exit::reported(Err(error.into())),
-                }
-                if told.elapsed() > PROGRESS_EVERY {
-                    told = Instant::now();
-                    tell!("Read {} so far, in file {number} of {files}", count(runs, "run"));
-                }
-                taken.is_ok()
-            });
-            taken?;
-        }
+        tell!("Reading {}", count(sources.count(), "file"));
+        let mut taken = Ok(());
+        sources.read(|past, source| {
+            match past {
+                _ if interrupt.is_raised() => taken = Err(anyhow::anyhow!(INTERRUPTED)),
+                Ok(past) => (taken, runs) = (self.take(past, source), runs + 1),
+                // One damaged run must not keep the others out.
+                Err(error) => status = exit::reported(Err(error.into())),
+            }
+            if told.elapsed() > PROGRESS_EVERY {
+                told = Instant::now();
+                tell!("Read {} so far, now in {}", count(runs, "run"), source.display());
+            }
+            taken.is_ok()
+        });
+        taken?;
         tell!("Read {}", count(runs, "run"));
         Ok(status)
     }

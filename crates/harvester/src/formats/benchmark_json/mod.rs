@@ -6,7 +6,7 @@ mod meta;
 use std::path::{Path, PathBuf};
 
 use eval_model::details::Detail;
-use eval_model::{Cell, IndexMap, Metric, Outcome};
+use eval_model::{Cell, IndexMap, Metric, Outcome, Value};
 use workloads::kernels::Catalogue;
 
 pub(crate) use self::meta::Meta;
@@ -129,12 +129,15 @@ pub(crate) fn split_name(name: &str) -> (&str, &str) {
 pub(crate) fn metric(row: Object<'_>) -> Result<Metric> {
     let value = row.number("value")?.or_else(|| row.has("value").then(|| f64::NAN.into()));
     let value = value.ok_or_else(|| json::missing("value"))?;
-    let range = row.word("range")?;
-    let spread = range.as_deref().and_then(|range| spread(range, value.as_f64()?));
-    let unit = row.text("unit")?.map(str::trim).filter(|unit| !unit.is_empty());
+    Ok(metric_of(value, row.text("unit")?, row.word("range")?.as_deref()))
+}
+
+pub(crate) fn metric_of(value: Value, unit: Option<&str>, range: Option<&str>) -> Metric {
+    let spread = range.and_then(|range| spread(range, value.as_f64()?));
+    let unit = unit.map(str::trim).filter(|unit| !unit.is_empty());
     let mut metric = timing::measured(value, unit, spread);
-    metric.note = range.as_deref().map(clip).filter(|note| !note.is_empty());
-    Ok(metric)
+    metric.note = range.map(clip).filter(|note| !note.is_empty());
+    metric
 }
 
 pub(crate) fn add_metric(cell: &mut Cell, name: &str, metric: Metric) {
