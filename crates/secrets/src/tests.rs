@@ -134,11 +134,15 @@ fn a_query_or_a_password_with_a_slash_is_masked() {
     for url in [
         "https://me:*@host/a@b",
         "redis://:*@host",
+        "https://first.last:*@git.example.org/x",
+        "postgres://first.last:*@db:5432",
+        "https://me:*@10.0.0.1/x",
         "https://host/x?token=*&a=1",
         "url: /x?a=1&amp;X-Amz-Signature=* failed",
         r#""https://host?a=1\u0026api_key=*""#,
     ] {
-        for secret in ["madeUp/0123", "/madeUp/0123", r"1madeUp\/0123"] {
+        for secret in ["madeUp/0123", "/madeUp/0123", r"1madeUp\/0123", "123/madeUp", "1+2/madeUp"]
+        {
             let masked = Secrets::default().masked(url.replace('*', secret));
             assert_eq!(masked, url.replace('*', "REDACTED"));
         }
@@ -147,6 +151,12 @@ fn a_query_or_a_password_with_a_slash_is_masked() {
         "https://host:8080/@scope/a",
         r"https:\/\/host:8080\/@scope",
         "http://[::1]/a@b",
+        "http://localhost:8080/users/me@example.org",
+        "git+https://git.example.org:8443/kern.git@main",
+        "https://mirror:8443/kern@v1.2.0",
+        "https://mirror:8443/logo@2x.png",
+        "https://host:8443/mail?to=me@example.org",
+        "docker://registry:5000/kern@sha256:2",
         "http://host:${PORT}/a@b",
         "file://C:/a@b",
         "https://host?max_tokens=12345678&token=short&key=${A_LONG_NAME}",

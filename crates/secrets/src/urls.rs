@@ -1,5 +1,6 @@
 //! The credentials of URLs within any text.
 
+use std::net::Ipv4Addr;
 use std::ops::Range;
 
 use crate::names;
@@ -55,8 +56,12 @@ fn login(rest: &[u8]) -> Option<&[u8]> {
         &rest[..length.map_or(rest.len(), |length| from + length)]
     };
     let mut authority = up_to_slash(0);
-    if ends_within_a_password(authority) {
-        authority = up_to_slash(rest.split(is_end).next()?.iter().position(|&byte| byte == b'@')?);
+    let word = rest.split(is_end).next()?;
+    let first_at = word.iter().position(|&byte| byte == b'@')?;
+    let beyond = up_to_slash(first_at);
+    if ends_within_a_password(authority, || is_a_login(&word[..first_at], &beyond[first_at + 1..]))
+    {
+        authority = beyond;
     }
     let at = authority.iter().rposition(|&byte| byte == b'@')?;
     // An image's digest follows an `@` too.
@@ -64,7 +69,8 @@ fn login(rest: &[u8]) -> Option<&[u8]> {
 }
 
 /// Whether what follows the colon is no port, so that the next slash is a password's own.
-fn ends_within_a_password(authority: &[u8]) -> bool {
+/// `is_a_login` decides for what reads as a port.
+fn ends_within_a_password(authority: &[u8], is_a_login: impl Fn() -> bool) -> bool {
     let Some(colon) = authority.iter().position(|&byte| byte == b':') else { return false };
     let after = &authority[colon + 1..];
     let digits = after.iter().take_while(|byte| byte.is_ascii_digit()).count();
@@ -72,9 +78,27 @@ fn ends_within_a_password(authority: &[u8]) -> bool {
         Some(next) if digits == 0 => b"${".contains(next),
         // `C:` is a drive.
         None if digits == 0 => colon == 1,
-        next => digits <= 5 && !next.is_some_and(u8::is_ascii_alphabetic),
+        next => digits <= 5 && !next.is_some_and(u8::is_ascii_alphabetic) && !is_a_login(),
     };
     !is_port && !authority.contains(&b'@') && !authority.starts_with(b"[")
+}
+
+/// `me:123/abc@host` and `host:123/pkg@main` have one form, so each side of the `@` is asked
+/// whether it looks like a host. In doubt it is a login.
+fn is_a_login(before: &[u8], after: &[u8]) -> bool {
+    let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after));
+    let user = before.split(':').next().unwrap_or_default();
+    let mut parts = after.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c));
+    let name = parts.next().unwrap_or_default().trim_end_matches('.');
+    let is_address = |name: &str| name == "localhost" || name.parse::<Ipv4Addr>().is_ok();
+    let is_version = name.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
+    let has_port = after[name.len()..].starts_with(':')
+        && parts.next().is_some_and(|port| port.parse::<u16>().is_ok());
+    let is_host = is_address(name) || has_port || (name.contains('.') && !is_version);
+    let is_query = before.split_once('?').is_some_and(|(_, query)| query.contains('='));
+    // A package's scope follows a slash.
+    let is_scope = before.ends_with('/') && !is_host;
+    !(is_query || is_scope || is_address(user)) && (is_host || !(is_version || user.contains('.')))
 }
 
 fn secret_of(login: &[u8], is_ssh: bool) -> Option<Range<usize>> {
