@@ -20,6 +20,9 @@ pub(crate) fn no_dispatch(detail: String) -> Finding {
 
 /// A warning tells of a hazard, or of something that was not emulated.
 pub(crate) fn no_diagnostic(output: &Evidence) -> Result<(), Finding> {
-    let Some(warning) = output.warnings.first() else { return Ok(()) };
-    Err(Finding::failed("rocjitsu diagnostic; inspect bench.log").because(warning.clone()))
+    output.warnings.first().map_or(Ok(()), |warning| Err(diagnostic(warning)))
+}
+
+pub(crate) fn diagnostic(warning: &str) -> Finding {
+    Finding::failed("rocjitsu diagnostic; inspect bench.log").because(warning.to_owned())
 }

@@ -20,11 +20,11 @@ const LONGEST_LINE: u64 = 1 << 20;
 
 #[derive(Debug, Default)]
 pub(crate) struct Evidence {
-    /// The first few, and the first of each kernel of a batch.
+    /// The first few, and the first of each kind in each kernel of a batch.
     pub(crate) races: Vec<Race>,
     /// A line that speaks of a race outside any block, so that the block itself is lost.
     pub(crate) race_remnant: Option<String>,
-    /// The first few `[rj warn]` and `[rj error]` lines.
+    /// The first few `[rj warn]` and `[rj error]` lines, and the first of some more kinds.
     pub(crate) warnings: Vec<String>,
     /// The symbols that the race detector saw.
     pub(crate) dispatched: BTreeSet<String>,
@@ -103,6 +103,7 @@ impl Evidence {
         };
         if is_end {
             (race.complete, self.in_block) = (true, false);
+            self.drop_repeat();
         } else if is_summary {
             race.summary = Some(clipped(text).to_owned());
         } else if let Some(access) =
@@ -113,16 +114,25 @@ impl Evidence {
         true
     }
 
+    /// Past the first few, the newest race stays only if it tells something new.
+    fn drop_repeat(&mut self) {
+        let Some((newest, earlier)) = self.races.split_last() else { return };
+        if earlier.len() >= MOST_RACES && earlier.iter().any(|race| is_same_bug(race, newest)) {
+            self.races.pop();
+        }
+    }
+
     fn open_block(&mut self, header: &str) {
+        if self.in_block {
+            self.drop_repeat();
+        }
         let field = |key: &str| {
             let mut words = header.split_whitespace();
             let value = words.find_map(|word| word.strip_prefix(key)?.strip_prefix('='))?;
             (!matches!(value, "" | "?")).then(|| clipped(value))
         };
         let kernel = field("kernel").or_else(|| field("symbol")).or(self.last_dispatch.as_deref());
-        let is_first = || self.races.iter().all(|race| race.kernel.as_deref() != kernel);
-        self.in_block = self.races.len() < MOST_RACES
-            || (self.races.len() < MOST_RACES + 2 * gemm_sweep::BATCH && is_first());
+        self.in_block = self.races.len() < MOST_RACES + 8 * gemm_sweep::BATCH;
         if self.in_block {
             let [kernel, storage, access] =
                 [kernel, field("type"), field("access")].map(|it| it.map(str::to_owned));
@@ -134,7 +144,10 @@ impl Evidence {
         if let Some(start) = find(text, "[rj warn]").or_else(|| find(text, "[rj error]")) {
             let warning = clipped(&text[start..]);
             let is_known = self.warnings.iter().any(|known| known == warning);
-            if !is_known && self.warnings.len() < MOST_WARNINGS {
+            let is_new_kind = || self.warnings.iter().all(|known| gist(known) != gist(warning));
+            let count = self.warnings.len();
+            if !is_known && (count < MOST_WARNINGS || (count < 4 * MOST_WARNINGS && is_new_kind()))
+            {
                 self.warnings.push(warning.to_owned());
             }
             return true;
@@ -197,6 +210,23 @@ impl Evidence {
             self.results.extend([clipped(text), "\n"]);
         }
     }
+}
+
+/// One bug of the generator has other registers each time.
+pub(crate) fn opcodes(race: &Race) -> impl Iterator<Item = &str> {
+    race.instructions.iter().take(2).filter_map(|it| it.split_whitespace().next())
+}
+
+pub(crate) fn is_same_bug(a: &Race, b: &Race) -> bool {
+    a.kernel == b.kernel && opcodes(a).eq(opcodes(b))
+}
+
+/// A warning's first words, without those that hold a number, such as an address.
+pub(crate) fn gist(warning: &str) -> String {
+    let text = warning.split_once(']').map_or(warning, |(_, text)| text);
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let is_plain = |word: &&str| (1..30).contains(&word.len()) && !word.contains(char::is_numeric);
+    words.filter(is_plain).take(4).collect::<Vec<_>>().join("-").to_lowercase()
 }
 
 /// Looking for one character first is much quicker, which counts in a log of a gigabyte.

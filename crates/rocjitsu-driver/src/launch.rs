@@ -45,6 +45,8 @@ pub(crate) struct Launched {
     pub(crate) result: CaseResult,
     /// Not yet a pass: it says only that the program exited 0, and that no race was reported.
     pub(crate) verdict: Result<(), Finding>,
+    /// The same, races aside.
+    pub(crate) ended: Result<(), Finding>,
     /// None if the conversion failed.
     pub(crate) ending: Option<Ending>,
     pub(crate) output: Evidence,
@@ -64,20 +66,20 @@ impl Launch<'_> {
         write_text(&self.folder.join("command.txt"), &script.collect::<String>())?;
 
         let (mut result, mut spent) = (CaseResult::not_run(), Seconds::default());
-        let (mut verdict, mut ending) = (Ok(()), None);
+        let (mut ended, mut ending) = (Ok(()), None);
         let (mut output, mut race_log) = (Evidence::default(), Evidence::default());
         if let Some(conversion) = &commands.conversion {
             let command = self.command(conversion, commands, "conversion.log", self.timeout);
             let ran = self.unless_stopped(command.run(self.interrupt).await).await;
             spent.conversion = note(&ran, &mut result);
-            verdict = self.converted(&ran);
+            ended = self.converted(&ran);
         }
-        if verdict.is_ok() {
+        if ended.is_ok() {
             let command = self.command(&bench, commands, "bench.log", self.timeout * self.problems);
             let ran = self.unless_stopped(self.watch(&command, &mut output).await).await;
             spent.bench = note(&ran, &mut result);
             race_log = self.read_file_sinks().await?;
-            verdict = self.verdict(&ran.ending, &output, &race_log);
+            ended = self.ended(&ran.ending, &output);
             result.kernels = spent.bench.map(|_| output.kernel_names.iter().cloned().collect());
             result.races.clone_from(if race_log.races.is_empty() {
                 &output.races
@@ -88,7 +90,10 @@ impl Launch<'_> {
             ending = Some(ran.ending);
         }
         result.seconds = Some(Seconds { total: seconds(start.elapsed()), ..spent });
-        Ok(Launched { result, verdict, ending, output, race_log })
+        // A race outranks however the program ended: it is the finding, and the rest may follow from
+        // it.
+        let verdict = no_race(&output, &race_log).and(ended.clone());
+        Ok(Launched { result, verdict, ended, ending, output, race_log })
     }
 
     /// Whoever stops a job signals our children too, and may reach them first. That is no crash.
@@ -175,20 +180,7 @@ impl Launch<'_> {
         }
     }
 
-    /// A race outranks however the program ended: it is the finding, and the rest may follow from
-    /// it.
-    fn verdict(
-        &self,
-        ending: &Ending,
-        output: &Evidence,
-        race_log: &Evidence,
-    ) -> Result<(), Finding> {
-        let race = race_log.races.first().or(output.races.first()).map(|race| race.describe());
-        let remnant = race_log.race_remnant.as_ref().or(output.race_remnant.as_ref());
-        let lost = || Some(format!("its block is missing, but the log says `{}`", remnant?));
-        if let Some(detail) = race.or_else(lost) {
-            return Err(Finding::failed("race reported").because(detail));
-        }
+    fn ended(&self, ending: &Ending, output: &Evidence) -> Result<(), Finding> {
         let warning = output.warnings.first().cloned();
         match ending {
             Ending::Exited(0) => Ok(()),
@@ -206,6 +198,14 @@ impl Launch<'_> {
     fn timed_out(&self, step: &str) -> Finding {
         Finding::failed(format!("{step} timed out after {} s", self.timeout.as_secs_f64()))
     }
+}
+
+fn no_race(output: &Evidence, race_log: &Evidence) -> Result<(), Finding> {
+    let race = race_log.races.first().or(output.races.first()).map(|race| race.describe());
+    let remnant = race_log.race_remnant.as_ref().or(output.race_remnant.as_ref());
+    let lost = || Some(format!("its block is missing, but the log says `{}`", remnant?));
+    race.or_else(lost)
+        .map_or(Ok(()), |detail| Err(Finding::failed("race reported").because(detail)))
 }
 
 /// The client ends so when the norm of the error is over its limit.

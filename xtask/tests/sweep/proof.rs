@@ -165,3 +165,25 @@ fn a_client_that_runs_no_kernel_is_a_broken_machine_and_opens_no_failure() {
     project.script("bin/python3", "echo no such type; exit 1");
     sweep(&project, "").exits(2).says("input conversion failed: no such type");
 }
+
+#[test]
+fn a_known_group_hides_no_other_fault_of_the_same_problem() {
+    let (project, known) = (machine(), "race/ds_write_b32+ds_read_b32");
+    for (does, group) in [
+        ("pass", known),
+        ("race", "race/ds_write_b64+ds_read_b64"),
+        ("race-in-batch", "race/ds_write_b64+ds_read_b64"),
+        ("crash", "crash/signal-11"),
+        ("warn", "diagnostic/unimplemented-instruction-at"),
+        ("allclose", "wrong-numbers"),
+        ("norm", "wrong-numbers"),
+        ("other-kernel", "no-proof"),
+    ] {
+        build(&project, &[("A", solutions(0, &["A", &format!("B racing-{does}"), "C"]))]);
+        let flags = format!("--known {known} --known diagnostic/slow-path-at");
+        sweep(&project, &flags).exits(i32::from(does != "pass"));
+        assert_eq!(outcomes(&project), ["passed", group, "passed"], "{does}");
+    }
+    sweep(&project, "").exits(1);
+    assert_eq!(outcomes(&project), ["passed", known, "passed"]);
+}

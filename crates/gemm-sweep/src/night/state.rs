@@ -97,6 +97,10 @@ impl Night {
         Self { library, settings, memory, standings, outcomes, faults, refusals }
     }
 
+    pub fn known(&self) -> &Known {
+        &self.settings.known
+    }
+
     pub fn note(&mut self, problem: Problem, verdict: Verdict) {
         let outcome = &mut self.outcomes[problem.solution][problem.slot()];
         *outcome = (*outcome).max(Some(verdict.outcome()));

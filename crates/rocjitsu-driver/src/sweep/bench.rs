@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use gemm_sweep::{Library, Name, Problem};
+use gemm_sweep::{Known, Library, Name, Problem};
 use process::{Ending, Interrupt};
 use serde_json::{Value, json};
 
@@ -54,6 +54,7 @@ pub(super) fn input(library: &Library, problems: &[Problem]) -> String {
 /// What all workers share.
 pub(super) struct Bench {
     pub(super) library: Arc<Library>,
+    pub(super) known: Known,
     pub(super) tools: Tools,
     pub(super) reports: PathBuf,
     pub(super) timeout: Duration,

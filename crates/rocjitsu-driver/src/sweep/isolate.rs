@@ -28,9 +28,8 @@ impl Bench {
 
     async fn together(&self, batch: &[Problem]) -> Result<Vec<Option<Verdict>>> {
         let trial = self.run(batch, false).await?;
-        let hearing = Hearing::of(&trial.launched);
-        let taint = hearing.taint();
-        let is_sound = taint.is_none() && trial.launched.verdict.is_ok();
+        let hearing = Hearing::of(&trial.launched, &self.known);
+        let is_sound = hearing.taints().is_empty() && trial.launched.verdict.is_ok();
         let (mut firsts, mut verdicts) = (Vec::new(), Vec::new());
         for problem in batch {
             let first = hearing.verdict(self.solution(problem), problem.size);
@@ -43,7 +42,8 @@ impl Bench {
         }
         // What went wrong in the batch stands, even if it does not happen again.
         for (member, mut fault) in self.unexplained(batch, &hearing, &firsts, &verdicts) {
-            if verdicts[member].as_ref().is_none_or(|verdict| verdict.fault().is_none()) {
+            let own = verdicts[member].as_ref().and_then(Verdict::fault);
+            if own.is_none_or(|own| hearing.is_excused(own) && !hearing.is_excused(&fault)) {
                 let how = if verdicts[member].is_some() { "but not alone" } else { "not isolated" };
                 fault.cause = format!("in a batch, {how}: {}", fault.cause);
                 fault.folder = self.keep(&trial, self.tallies.count_failure(&fault.group) == 0);
@@ -64,16 +64,19 @@ impl Bench {
     ) -> Vec<(usize, Fault)> {
         let members = || (0..batch.len()).map(|member| (member, self.solution(&batch[member])));
         let is_refused = |member: usize| matches!(verdicts[member], Some(Verdict::Refused(_)));
-        let mut faults = hearing.races();
-        if faults.is_empty() {
-            faults.extend(hearing.taint());
-        }
-        let mut suspects = Vec::new();
-        for fault in faults {
+        let (taints, mut suspects) = (hearing.taints(), Vec::new());
+        for fault in &taints {
             let kernel = fault.race.as_ref().and_then(|race| race.kernel.as_deref()).map(Name::of);
             let owner = members().find(|(_, solution)| Some(solution.kernel) == kernel);
             let mut alone = verdicts.iter().flatten().filter_map(Verdict::fault);
-            if owner.is_none() && alone.any(|other| other.group == fault.group) {
+            // One problem may have several faults, of which its verdict names one.
+            let explains = |other: &Fault| {
+                other.group == fault.group
+                    || hearing.is_excused(fault)
+                    || (!hearing.is_excused(other)
+                        && taints.iter().any(|it| it.group == other.group))
+            };
+            if owner.is_none() && alone.any(explains) {
                 continue;
             }
             // The client takes its records in order, so a crash is that of the first without a row.
@@ -114,11 +117,17 @@ impl Bench {
 
     async fn try_once(&self, problem: Problem, explain: bool) -> Result<(Trial, Option<Verdict>)> {
         let trial = self.run(&[problem], explain).await?;
-        let hearing = Hearing::of(&trial.launched);
-        let verdict = match hearing.taint() {
+        let hearing = Hearing::of(&trial.launched, &self.known);
+        let own = || hearing.verdict(self.solution(&problem), problem.size);
+        let verdict = match hearing.taints().into_iter().next() {
+            // A process that ran to its end still owes its numbers and its proof.
+            Some(fault) if hearing.is_excused(&fault) && trial.launched.ended.is_ok() => {
+                let more = Some(own()).filter(|it| it.fault().is_some());
+                more.or(Some(Verdict::Failed(fault.into())))
+            }
             Some(fault) => Some(Verdict::Failed(fault.into())),
             None if trial.was_interrupted() => None,
-            None => match hearing.verdict(self.solution(&problem), problem.size) {
+            None => match own() {
                 Verdict::Passed if trial.launched.verdict.is_err() => None,
                 verdict => Some(verdict),
             },

@@ -2,37 +2,64 @@
 
 use decode::bench::BenchRow;
 use eval_model::words::clip;
-use gemm_sweep::{Fault, Name, Solution, Verdict};
+use gemm_sweep::{Fault, Known, Name, Solution, Verdict};
 use process::Ending;
 use workloads::races::Race;
 use workloads::sweep::Size;
 
-use crate::detector::{no_diagnostic, saw_dispatch};
+use crate::detector::{diagnostic, saw_dispatch};
+use crate::evidence::{gist, is_same_bug, opcodes};
 use crate::launch::{Launched, gave_up_silently};
 use crate::outcome::Finding;
 use crate::row::Row;
 
 pub(super) const WRONG_NUMBERS: &str = "wrong-numbers";
 const NO_PROOF: &str = "no-proof";
+const UNREPORTED: &str = "race/unreported";
 
 pub(super) struct Hearing<'a> {
     launched: &'a Launched,
+    known: &'a Known,
     rows: Vec<BenchRow<'a>>,
 }
 
 impl<'a> Hearing<'a> {
-    pub(super) fn of(launched: &'a Launched) -> Self {
-        Self { launched, rows: decode::bench::rows(&launched.output.results).collect() }
+    pub(super) fn of(launched: &'a Launched, known: &'a Known) -> Self {
+        Self { launched, known, rows: decode::bench::rows(&launched.output.results).collect() }
     }
 
-    /// The first race of each kernel, from either log.
-    pub(super) fn races(&self) -> Vec<Fault> {
-        let Launched { output, race_log, .. } = self.launched;
+    pub(super) fn is_excused(&self, fault: &Fault) -> bool {
+        self.known.has_group(&fault.group)
+    }
+
+    /// What spoils every result of the process: its races, or else a crash or a hang, or else its
+    /// warnings. Each may follow from the one before, but an excused one hides nothing.
+    pub(super) fn taints(&self) -> Vec<Fault> {
+        let mut taints = Vec::new();
+        for more in [self.races(), Vec::from_iter(self.bad_end()), self.warnings()] {
+            if taints.iter().all(|fault| self.is_excused(fault)) {
+                taints.extend(more);
+            }
+        }
+        taints.sort_by_key(|fault| self.is_excused(fault));
+        taints
+    }
+
+    /// The first of each kind in each kernel, from either log.
+    fn races(&self) -> Vec<Fault> {
+        let Launched { verdict, output, race_log, .. } = self.launched;
         let mut firsts: Vec<&Race> = Vec::new();
         for race in race_log.races.iter().chain(&output.races) {
-            if firsts.iter().all(|first| first.kernel != race.kernel) {
+            // A report that is cut off may be of any race of its kernel.
+            let is_like = |first: &&Race| {
+                is_same_bug(first, race) || (!race.complete && first.kernel == race.kernel)
+            };
+            if !firsts.iter().any(is_like) {
                 firsts.push(race);
             }
+        }
+        if firsts.is_empty() && (output.race_remnant.is_some() || race_log.race_remnant.is_some()) {
+            return Vec::from_iter(verdict.as_ref().err().map(|it| fault(UNREPORTED, it)));
         }
         let as_fault = |race: &Race| Fault {
             group: group_of(race),
@@ -43,20 +70,10 @@ impl<'a> Hearing<'a> {
         firsts.into_iter().map(as_fault).collect()
     }
 
-    /// What spoils every result of the process: a race, a crash, a hang or a warning.
-    pub(super) fn taint(&self) -> Option<Fault> {
-        if let Some(race) = self.races().into_iter().next() {
-            return Some(race);
-        }
-        let Launched { verdict, ending, output, race_log, .. } = self.launched;
-        let Err(finding) = verdict else {
-            let warned = no_diagnostic(output).err()?;
-            return Some(fault(&format!("diagnostic/{}", gist(&output.warnings[0])), &warned));
-        };
+    fn bad_end(&self) -> Option<Fault> {
+        let Launched { ended, ending, output, .. } = self.launched;
+        let finding = ended.as_ref().err()?;
         let group = match ending.as_ref()? {
-            _ if output.race_remnant.is_some() || race_log.race_remnant.is_some() => {
-                "race/unreported".to_owned()
-            }
             Ending::TimedOut => "hang".to_owned(),
             // Clients of before October 2024 exit so after a refusal.
             Ending::Exited(1) if output.refusals > 0 && self.rows.is_empty() => return None,
@@ -66,6 +83,11 @@ impl<'a> Hearing<'a> {
             Ending::Interrupted | Ending::NotStarted(_) => return None,
         };
         Some(fault(&group, finding))
+    }
+
+    fn warnings(&self) -> Vec<Fault> {
+        let as_fault = |it: &String| fault(&format!("diagnostic/{}", gist(it)), &diagnostic(it));
+        self.launched.output.warnings.iter().map(as_fault).collect()
     }
 
     /// Whether the client printed a row for this solution.
@@ -134,20 +156,10 @@ fn no_proof(cause: &str) -> Box<Fault> {
     fault(NO_PROOF, &Finding::failed(cause)).into()
 }
 
-/// By the two opcodes alone: one bug of the generator has other registers in each kernel.
 fn group_of(race: &Race) -> String {
-    let opcodes = race.instructions.iter().take(2).filter_map(|it| it.split_whitespace().next());
     let safe = |opcode: &str| opcode.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-    match opcodes.map(|opcode| clip(&safe(opcode), 60)).collect::<Vec<_>>().join("+") {
-        opcodes if opcodes.is_empty() => "race/unreported".to_owned(),
+    match opcodes(race).map(|opcode| clip(&safe(opcode), 60)).collect::<Vec<_>>().join("+") {
+        opcodes if opcodes.is_empty() => UNREPORTED.to_owned(),
         opcodes => format!("race/{opcodes}"),
     }
-}
-
-/// A warning's first words, without those that hold a number, such as an address.
-fn gist(warning: &str) -> String {
-    let text = warning.split_once(']').map_or(warning, |(_, text)| text);
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let is_plain = |word: &&str| (1..30).contains(&word.len()) && !word.contains(char::is_numeric);
-    words.filter(is_plain).take(4).collect::<Vec<_>>().join("-").to_lowercase()
 }

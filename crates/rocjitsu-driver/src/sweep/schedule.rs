@@ -88,6 +88,7 @@ async fn begin(
     let deadline = sweep.budget.map(|budget| Instant::now() + budget);
     let bench = Bench {
         library,
+        known: night.known().clone(),
         tools,
         reports: reports.folder.clone(),
         timeout: options.timeout.unwrap_or(TIMEOUT),
