@@ -6,17 +6,17 @@
 
 use std::error::Error;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::time::Duration;
 
 use owlet_rocjitsu_driver::{Options, Workload};
-use process::Interrupt;
+use process::{Command, Interrupt};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn Error>> {
     for count in std::env::args().skip(1) {
         let (count, root) = (count.parse()?, tempfile::tempdir()?);
-        let options = stand_ins(root.path(), count)?;
+        let options = stand_ins(root.path(), count).await?;
         let before = own_cpu_ms()?;
         let summary =
             owlet_rocjitsu_driver::run(&Workload::ALL[0], &options, &Interrupt::never(), |_| ())
@@ -36,29 +36,17 @@ fn own_cpu_ms() -> Result<f64, Box<dyn Error>> {
     Ok(10.0 * stat.split(' ').skip(13).take(2).map(str::parse::<f64>).sum::<Result<f64, _>>()?)
 }
 
-fn stand_ins(root: &Path, count: u32) -> Result<Options, Box<dyn Error>> {
+async fn stand_ins(root: &Path, count: u32) -> Result<Options, Box<dyn Error>> {
     let client = fs::read_to_string("fixtures/rocjitsu/client.sh")? + "pass";
-    let files = [
-        ("python3", r#"cp "$6" "$5""#),
-        ("rocjitsu", r#"dir=${2%/*}; export dir; shift 3; exec "$@""#),
-        ("hipblaslt-bench", &client),
-        ("hipblaslt_gentest.py", ""),
-        ("hipblaslt_template.yaml", ""),
-        ("hipblaslt_common.yaml", ""),
-    ];
-    fs::create_dir(root.join("bin"))?;
-    for (name, body) in files {
-        fs::write(root.join("bin").join(name), format!("#!/bin/sh\n{body}\n"))?;
-        fs::set_permissions(root.join("bin").join(name), fs::Permissions::from_mode(0o755))?;
+    let script = Command::new(["sh", "fixtures/rocjitsu/stand-ins.sh"], Duration::from_secs(60));
+    let written = script.args([root]).args([client]).run(&Interrupt::never()).await;
+    if !written.succeeded() {
+        return Err(written.tail.into());
     }
-    fs::write(
-        root.join("config.json"),
-        r#"{"vm": {"gpu": {"device": {"gfx_target_version": 90500}}}}"#,
-    )?;
     Ok(Options {
         rocjitsu: None,
         client: None,
-        config: Some(root.join("config.json")),
+        config: Some(root.join("gfx950.json")),
         library_dir: None,
         rocm_path: Some(root.to_owned()),
         revision: None,

@@ -2,8 +2,8 @@
 
 mod library;
 
+use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use eval_model::numbers::median;
@@ -20,12 +20,15 @@ const SWEEP: &str = "rocjitsu --workload sweep --library-dir library --reports r
 pub(super) async fn run(owlet: &Path, runs: u8, interrupt: &Interrupt) -> anyhow::Result<()> {
     let build = "cargo build --release --locked --package owlet-gemm-sweep --example decode";
     output_of(build.split(' '), interrupt).await?;
-    let decoder = Workspace::find(interrupt).await?.target.join("release/examples/decode");
+    let workspace = Workspace::find(interrupt).await?;
+    let decoder = workspace.target.join("release/examples/decode");
     let folder = tempfile::tempdir()?;
     let root = folder.path();
     tell!("{STAGE}: {SOLUTIONS} solutions");
     let megabytes = library::write(&root.join("library"))? / 1_000_000;
-    write_stand_ins(root)?;
+    let stand_ins = workspace.root.join("fixtures/rocjitsu/stand-ins.sh");
+    output_of([OsStr::new("sh"), stand_ins.as_ref(), root.as_ref(), client().as_ref()], interrupt)
+        .await?;
     let run = async |program: &Path, words: &str| {
         let _ = fs::remove_dir_all(root.join("reports"));
         let command = Command::new([program], PATIENCE).args(words.split(' ')).cwd(root);
@@ -71,26 +74,7 @@ fn figures(runs: &[Finished]) -> (f64, u64) {
 }
 
 /// The client prints about as much as the real one does, and passes everything.
-fn write_stand_ins(root: &Path) -> anyhow::Result<()> {
-    let client = format!(
-        "exec awk -v dir=\"$dir\" -v tail={} '{}' \"$2\"",
-        library::name_tail(),
-        include_str!("client.awk")
-    );
-    let programs = [
-        ("python3", r#"exec cp "$6" "$5""#),
-        ("rocjitsu", r#"dir=${2%/*}; export dir; shift 3; exec "$@""#),
-        ("hipblaslt-bench", &client),
-        ("hipblaslt_gentest.py", ""),
-        ("hipblaslt_template.yaml", ""),
-        ("hipblaslt_common.yaml", ""),
-    ];
-    fs::create_dir(root.join("bin"))?;
-    for (name, body) in programs {
-        let path = root.join("bin").join(name);
-        fs::write(&path, format!("#!/bin/sh\n{body}\n"))?;
-        fs::set_permissions(path, fs::Permissions::from_mode(0o755))?;
-    }
-    let config = r#"{"vm": {"gpu": {"device": {"gfx_target_version": 90500}}}}"#;
-    Ok(fs::write(root.join("gfx950.json"), config)?)
+fn client() -> String {
+    let (tail, program) = (library::name_tail(), include_str!("client.awk"));
+    format!("exec awk -v dir=\"$dir\" -v tail={tail} '{program}' \"$2\"")
 }
