@@ -23,6 +23,7 @@ pub(crate) struct Collector {
     files: Vec<(PathBuf, Format)>,
     faults_in_file: usize,
     file_gave: Gave,
+    last_row: Option<usize>,
     limit: usize,
     is_full: bool,
     out_dir: Option<PathBuf>,
@@ -56,6 +57,7 @@ impl Collector {
             files: Vec::new(),
             faults_in_file: 0,
             file_gave: Gave::Nothing,
+            last_row: None,
             limit,
             is_full: false,
             out_dir: job.map(|job| job.out_dir.clone()),
@@ -67,6 +69,7 @@ impl Collector {
     pub(crate) fn begin(&mut self, path: &Path, format: Format) {
         self.files.push((path.to_owned(), format));
         (self.line, self.faults_in_file, self.file_gave) = (None, 0, Gave::Nothing);
+        self.last_row = None;
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -108,6 +111,11 @@ impl Collector {
 
     pub(crate) fn file_gave(&self) -> Gave {
         self.file_gave
+    }
+
+    /// The last line of the current file that gave a cell.
+    pub(crate) fn last_row(&self) -> Option<usize> {
+        self.last_row
     }
 
     /// Counts the current file as having done its part without a new cell.
@@ -155,7 +163,7 @@ impl Collector {
     }
 
     pub(crate) fn add(&mut self, cell: Cell) {
-        self.file_gave = Gave::Results;
+        (self.file_gave, self.last_row) = (Gave::Results, self.last_row.max(self.line));
         let added = self.try_add(cell);
         self.report(added);
     }

@@ -113,6 +113,31 @@ fn a_known_failure_explains_only_its_own_harnesss_status() {
 }
 
 #[test]
+fn a_known_failure_explains_no_status_of_a_harness_that_exits_0_after_one() {
+    let project = Project::new();
+    let failed = r#"{"results": [{"command": "c", "mean": 1, "exit_codes": [3]}]}"#;
+    project.write("results", failed).write("b.yaml", "baselines: {'e::c': {flaky: true}}");
+    run(&project, 0, "", "--baselines b.yaml").exits(0);
+    run(&project, 1, "", "--baselines b.yaml").exits(1).says("expected failures alone give 0");
+}
+
+#[test]
+fn an_old_ctests_file_alone_meets_only_a_known_failure_that_names_its_output() {
+    let file = |output: &str| {
+        format!(
+            "<testsuite><testcase classname='t' name='t' status='fail'><failure message=''/><system-out>{output}</system-out></testcase></testsuite>"
+        )
+    };
+    let project = Project::new();
+    project.write("b.yaml", "baselines: {'e::t::t': {passed: false}}");
+    check(&project, &file(""), "--baselines b.yaml").exits(1).says("failed or crashed");
+    check(&project, &file("sum is off"), "--baselines b.yaml").exits(1);
+    project.owlet(&format!("{BLESS} --accept-failures --reason K")).exits(0);
+    check(&project, &file("sum is off"), "--baselines b.yaml").exits(0);
+    check(&project, &file("starting"), "--baselines b.yaml").exits(1);
+}
+
+#[test]
 fn a_rolled_up_cell_must_run_as_many_inputs_as_were_blessed() {
     let project = Project::new();
     let night = |ran: usize, skipped: usize| {

@@ -198,3 +198,32 @@ fn a_cell_that_is_no_longer_flaky_is_bisected_from_its_last_pass() {
     }
     project.owlet("bisect e::t::a --gpus none").exits(0).says("culprit");
 }
+
+#[test]
+fn an_excuse_does_not_cover_a_check_that_fails_after_the_tests() {
+    let leak = "SUMMARY: AddressSanitizer: 40 byte(s) leaked in 1 allocation(s).";
+    let totals = "FAILED t.py::a\n".repeat(30);
+    for excuse in ["passed: false", "flaky: true"] {
+        let project = tests_project("", &format!("'e::t::a': {{{excuse}}}"));
+        for (said, exit) in [
+            (format!("1 FAILED TEST\n{leak}\n"), 1),
+            ("==7== ERROR SUMMARY: 2 errors from 1 contexts\n".to_owned(), 1),
+            ("========= ERROR SUMMARY: 1 error\n".to_owned(), 1),
+            (
+                format!("\x1b[31m\x1b[1mFAIL Required test coverage of 90% not reached.\n{totals}"),
+                1,
+            ),
+            (
+                "  File \"conftest.py\", line 2, in pytest_sessionfinish\nOSError: leak\n"
+                    .to_owned(),
+                1,
+            ),
+            ("========= ERROR SUMMARY: 0 errors\n".to_owned(), 0),
+            (format!("{leak}\n1 test failed out of 2\n"), 0),
+        ] {
+            let ran = run(project.write("said", said), &[("a", &["failure:x"])]).exits(exit);
+            assert_eq!(ran.stdout.contains("a check of the whole run failed"), exit == 1);
+        }
+        run(project.write("said", leak), &[("a", &[&format!("failure:{leak}")])]).exits(0);
+    }
+}

@@ -122,30 +122,28 @@ fn finished(
     Some(failed(job, kind, &reason, code))
 }
 
-/// Failures that are all expected explain the status 1, and the harness's `own` for a failed test.
-/// Any other says that the harness gave up, as pytest's 2 does.
+/// Failures that are all expected explain the harness's `own` status for a failed test, and the 1
+/// that a wrapper may make of it. Any other says that the harness gave up, as pytest's 2 does.
 pub(super) fn beyond_expected_failures(
     job: &Job,
     attempt: &Attempt,
     own: Option<i32>,
     rows: &[Row],
 ) -> Option<Row> {
-    let Ending::Exited(status @ 2..) = attempt.ending else { return None };
-    (!job.results.is_empty()
-        && own != Some(status)
-        && rows.iter().all(|row| row.verdict != Verdict::Fail))
-    .then(|| {
-        let reason = format!(
-            "exited with status {status}, where expected failures alone give 0 or {}",
-            own.unwrap_or(1)
-        );
-        failed(
-            job,
-            FailureKind::Crash,
-            &with_last_words(reason, attempt),
-            &format!("exit {status}"),
-        )
-    })
+    let Ending::Exited(status @ 1..) = attempt.ending else { return None };
+    if job.results.is_empty() || rows.iter().any(|row| row.verdict == Verdict::Fail) {
+        return None;
+    }
+    let reason = if own == Some(status) || (status == 1 && own != Some(0)) {
+        let words = unreported::after_the_tests(job, attempt, rows)?;
+        format!("a check of the whole run failed, beside the expected failures: {words}")
+    } else {
+        let or = if own == Some(0) { String::new() } else { format!(" or {}", own.unwrap_or(1)) };
+        let reason =
+            format!("exited with status {status}, where expected failures alone give 0{or}");
+        with_last_words(reason, attempt)
+    };
+    Some(failed(job, FailureKind::Crash, &reason, &format!("exit {status}")))
 }
 
 /// With no results, the exit status is the one cell.

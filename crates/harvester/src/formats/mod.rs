@@ -4,6 +4,7 @@ mod aorta;
 pub(crate) mod benchmark_json;
 pub(crate) mod cargo_bench;
 mod cells;
+mod cut_off;
 pub(crate) mod cutlass;
 pub(crate) mod go_bench;
 pub(crate) mod go_test;
@@ -41,6 +42,10 @@ use crate::json::Json;
 use crate::problem::{Problem, Result};
 use crate::recognise;
 use crate::text::{printed, text_of};
+
+/// Their harnesses write a failure into the results, and then exit 0.
+const EXIT_0_ON_FAILURE: [Format; 4] =
+    [Format::HipblasltBench, Format::GoogleBenchmark, Format::Hyperfine, Format::Triton];
 
 /// A file to read, with what the user says of it.
 pub(crate) struct ResultFile {
@@ -104,6 +109,10 @@ pub(crate) fn read_all(
     {
         out.fault(HarvestFaultKind::Empty, why);
     }
+    let formats = &pending.formats_with_results;
+    if !formats.is_empty() && formats.iter().all(|format| EXIT_0_ON_FAILURE.contains(format)) {
+        out.harvest.failure_status.get_or_insert(0);
+    }
     pytest_benchmark::join_tests(pending.benchmarked_tests, out);
     pending.promotions.apply(out);
     pending.kernel_runs.metas.into_iter().for_each(|meta| meta.apply(out));
@@ -150,6 +159,9 @@ fn read_file(file: &ResultFile, writer: Writer<'_>, pending: &mut Pending, out: 
     let read = read_as(format, &text, file, writer, pending, out);
     out.line = None;
     out.report(read.map_err(|problem| with_hint(problem, format, &text)));
+    if matches!(writer, Writer::Unknown) && out.harvest.faults.len() == faults {
+        out.report(cut_off::check(format, &text, out));
+    }
     match out.file_gave() {
         Gave::Results if !pending.formats_with_results.contains(&format) => {
             pending.formats_with_results.push(format)

@@ -166,6 +166,42 @@ fn no_file_is_sound_when_doubled_or_cut_short() {
 }
 
 #[test]
+fn a_table_that_is_cut_before_the_last_field_of_a_row_is_refused() {
+    let llama = "model_type,n_prompt,n_gen,avg_ts\nowl,512,0,9.5\n\"owl 1B\",0,128,1234.25\nelk,8,0,1.5e3\n";
+    let files =
+        ["speedups.csv", "cutlass.csv", "llama-bench.md", "rocblas-bench.txt", "hipblaslt.txt"];
+    let triton = "N,Triton,Torch\n8.000000,1.500000,2.500000\n16.000000,31.500000,12.500000\n";
+    let mut passed = Vec::new();
+    for (text, format) in files.map(|name| (fixture(name), None)).into_iter().chain([
+        (llama.to_owned(), None),
+        ("shape,latency\n8,1.25\n16,125\n32,2.125\n".to_owned(), None),
+        (triton.to_owned(), Some(Format::Triton)),
+    ]) {
+        let read = |text: &str| read_some(&[("results", text.as_bytes())], 1, format);
+        let lines: Vec<_> = text.split_inclusive('\n').collect();
+        let cells = |count: usize| read(&lines[..count].concat()).cells.len();
+        let last = (0..lines.len()).rfind(|&at| cells(at + 1) > cells(at)).unwrap();
+        let (above, row) = (lines[..last].concat(), lines[last].trim_end());
+        let last_field = row.trim_end_matches('|').rfind([',', '|']).unwrap() + 1;
+        let starts = (1..=last_field).filter_map(|end| row.get(..end));
+        let is_read = |start: &&str| read(&format!("{above}{start}")).faults.is_empty();
+        passed.extend(starts.filter(|it| !it.trim().is_empty()).filter(is_read).map(str::to_owned));
+    }
+    assert_eq!(passed, [""; 0]);
+}
+
+#[test]
+fn a_last_number_without_a_line_end_is_refused_if_it_is_shorter_than_its_column() {
+    let table = |rows: &str| format!("shape,latency\n8,1.25\n{rows}");
+    for rows in ["16,2.5", "16,\"2\"", "16,2 ms", "16,2.5\n32,4.5", "16,2\n32,4", "16,2\n"] {
+        assert_eq!(sound(table(rows)).cells.len(), 1 + rows.lines().count());
+    }
+    for rows in ["16,2", "16,2.", "16,2.75\n32,4.5"] {
+        read(table(rows)).assert_fault("the file stops in this row");
+    }
+}
+
+#[test]
 fn input_past_the_limits_is_refused() {
     let huge = tempfile::NamedTempFile::new().unwrap();
     huge.as_file().set_len(limits::RESULT_FILE_BYTES + 1).unwrap();

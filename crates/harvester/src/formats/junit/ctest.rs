@@ -10,6 +10,9 @@ use eval_model::plan::Job;
 use super::xml::Case;
 use crate::text::{pattern, printed};
 
+/// This counts as a crash, so that no crash can meet an expected failure.
+const UNTOLD: &str = "failed or crashed";
+
 pub(super) struct Endings<'a> {
     log: Option<&'a Path>,
     by_test: OnceCell<HashMap<String, String>>,
@@ -28,7 +31,7 @@ impl<'a> Endings<'a> {
         {
             let by_test =
                 self.by_test.get_or_init(|| self.log.and_then(summary).unwrap_or_default());
-            remark.message = by_test.get(name).map_or("Failed", String::as_str).to_owned();
+            remark.message = by_test.get(name).map_or(UNTOLD, String::as_str).to_owned();
         }
     }
 }
