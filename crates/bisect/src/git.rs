@@ -103,6 +103,16 @@ impl Git {
         Ok(pairs.filter(|(id, _)| *id != "commit").map(commit).collect())
     }
 
+    /// The files that differ between two commits, or one and the work tree, from the top folder.
+    pub(crate) async fn differing(
+        &self,
+        commits: impl IntoIterator<Item = &str>,
+    ) -> Result<Vec<String>, GitError> {
+        let diff = ["-c", "diff.relative=false", "diff", "--name-only", "--no-renames", "-z"];
+        let names = self.run(diff.into_iter().chain(commits).chain(["--"])).await?;
+        Ok(names.split_terminator('\0').map(str::to_owned).collect())
+    }
+
     pub(crate) async fn commit(&self, name: &str) -> Result<Commit, GitError> {
         let unknown = || GitError::UnknownCommit(name.to_owned());
         let found =

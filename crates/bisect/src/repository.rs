@@ -111,6 +111,21 @@ impl Repository {
         changed
     }
 
+    /// The files in which a commit, or else the work tree, differs from `from`. Their paths start
+    /// at the folder that the repository was opened from.
+    pub async fn differing(
+        &self,
+        from: &Commit,
+        to: Option<&Commit>,
+    ) -> Result<Vec<PathBuf>, GitError> {
+        if Some(from) == to {
+            return Ok(Vec::new());
+        }
+        let top = PathBuf::from(self.git.run(["rev-parse", "--show-cdup"]).await?);
+        let commits = [from].into_iter().chain(to).map(|commit| commit.id.as_str());
+        Ok(self.git.differing(commits).await?.iter().map(|file| top.join(file)).collect())
+    }
+
     /// The range's commits. Those that would halve it best come first.
     pub(crate) async fn candidates(&self, range: &Range) -> Result<Vec<String>, GitError> {
         let question =

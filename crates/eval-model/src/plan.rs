@@ -16,6 +16,8 @@ pub struct Probe {
     /// A text that its output must hold, beside exiting 0.
     pub expect: Option<String>,
     pub timeout: Duration,
+    /// Whether it is a `setup` stage that is said to leave each checkout a build of its own.
+    pub is_local: bool,
 }
 
 /// What a job runs in.
@@ -242,7 +244,7 @@ pub struct Harvest {
     pub cells: Vec<Cell>,
     pub faults: Vec<HarvestFault>,
     /// The exit status, other than 1, by which the harness that wrote them says only that a test
-    /// failed.
+    /// failed. It is 0 if that harness's status says nothing of its results.
     pub failure_status: Option<i32>,
     /// The workload's own word that the machine is not fit: a setup error or a refusal to time.
     pub setup_error: Option<String>,

@@ -126,8 +126,8 @@ impl Preparation<'_> {
         let probe = Probe {
             name: "versions".to_owned(),
             command,
-            expect: None,
             timeout: Duration::from_secs(300),
+            ..Probe::default()
         };
         let probed = self.executor.probe(&probe, None).await;
         if let Some(fault) = &probed.fault {

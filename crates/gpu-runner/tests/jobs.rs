@@ -95,8 +95,8 @@ fn probe(name: &str, words: &[&str]) -> Probe {
     Probe {
         name: name.into(),
         command: words.iter().map(|word| (*word).into()).collect(),
-        expect: None,
         timeout: AMPLE,
+        ..Probe::default()
     }
 }
 

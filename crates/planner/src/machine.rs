@@ -16,7 +16,7 @@ pub(crate) const PROBE_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// A probe that only has to exit 0 within [`PROBE_TIMEOUT`].
 pub(crate) fn question(name: &str, command: Vec<String>) -> Probe {
-    Probe { name: name.to_owned(), command, expect: None, timeout: PROBE_TIMEOUT }
+    Probe { name: name.to_owned(), command, timeout: PROBE_TIMEOUT, ..Probe::default() }
 }
 
 /// Fills in templates, and turns each failure into a fault on its line.
@@ -56,12 +56,20 @@ impl Filler<'_> {
     }
 
     pub(crate) fn probes(self, list: &List<ProbeFile>, default_timeout: Duration) -> Vec<Probe> {
+        for file in list.get().into_iter().flatten().filter_map(Field::get) {
+            file.local.checked(self.document, |_| false, "`local` is only for `setup`; remove it");
+        }
+        self.stages(list, default_timeout)
+    }
+
+    pub(crate) fn stages(self, list: &List<ProbeFile>, default_timeout: Duration) -> Vec<Probe> {
         let probe = |(_, file): (usize, &ProbeFile)| {
             let command = self.command(&file.command);
             let name = self.field(&file.name).unwrap_or_else(|| eval_model::shell::join(&command));
             let expect = self.field(&file.expect);
             let timeout = file.timeout_sec.seconds(self.document, "timeout_sec");
-            Probe { name, command, expect, timeout: timeout.unwrap_or(default_timeout) }
+            let is_local = file.local.or(false, self.document, "local");
+            Probe { name, command, expect, timeout: timeout.unwrap_or(default_timeout), is_local }
         };
         list.items(self.document).map(probe).collect()
     }
@@ -133,6 +141,10 @@ pub(crate) struct ProbeFile {
     /// How long it may take. The default is 1800 in `setup`, and 120 elsewhere.
     #[serde(default)]
     timeout_sec: Field<f64>,
+    /// Only in `setup`: whether all that it makes of your code stays in the folder that it starts
+    /// in, so that paired runs need it once for each commit. The default is false.
+    #[serde(default)]
+    local: Field<bool>,
 }
 
 /// What jobs run in: a new container of `image`, or the running container `exec`.

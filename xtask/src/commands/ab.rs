@@ -23,7 +23,7 @@ use crate::{output, progress};
 
 /// Run two commits in turn, until it is known what the second breaks or slows
 ///
-/// Each side is built once by the suite's `setup` stages. The matrix and baselines are those of
+/// Each side is built by the suite's `setup` stages. The matrix and baselines are those of
 /// your checkout, which is never moved. It exits 1 on a proven regression or a new failure, and 2
 /// if it could not measure. "Cannot tell" exits 0.
 #[derive(clap::Args)]

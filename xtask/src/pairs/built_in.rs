@@ -19,6 +19,7 @@ pub(super) fn adapt(suite: &mut Suite, plan: &Plan, folder: &Path) {
         command: command.map(str::to_owned).into(),
         expect: None,
         timeout: Duration::from_secs(3600),
+        is_local: true,
     });
     suite.vars.insert("owlet".to_owned(), folder.join("target/debug/owlet").display().to_string());
 }

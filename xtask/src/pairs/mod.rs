@@ -42,6 +42,8 @@ pub(crate) struct Sides<'a> {
     pub(crate) pairing: Pairing<'a>,
     repository: &'a Repository,
     trees: Vec<Tree>,
+    /// The commit from which every side's changes are counted.
+    first: Option<Commit>,
     work_dir: PathBuf,
 }
 
@@ -63,7 +65,7 @@ impl<'a> Sides<'a> {
             listener,
         };
         let pairing = Pairing::new(&like, (suite, origin, listener), built_in::adapt)?;
-        Ok(Self { pairing, repository, trees: Vec::new(), work_dir })
+        Ok(Self { pairing, repository, trees: Vec::new(), first: None, work_dir })
     }
 
     /// Checks out one or two commits, each in a tree of its own. One that is there already stays.
@@ -77,12 +79,22 @@ impl<'a> Sides<'a> {
         if self.trees.len() == 2 && commits.iter().enumerate().any(is_crossed) {
             self.trees.swap(0, 1);
         }
+        if self.first.is_none() {
+            self.pairing.home_differs_in(self.repository.differing(commits[0], None).await?);
+        }
+        let first = self.first.get_or_insert_with(|| commits[0].clone());
         let mut checkouts: Vec<Checkout> = Vec::new();
         for (tree, commit) in self.trees.iter_mut().zip(commits) {
             tree.check_out(commit).await?;
             let again = if checkouts.is_empty() || commits[0] != *commit { "" } else { "-again" };
             let logs = self.work_dir.join(format!("{:.10}{again}", commit.id));
-            checkouts.push(Checkout { name: commit.to_string(), folder: tree.start(), logs });
+            let changed = self.repository.differing(first, Some(commit)).await?;
+            checkouts.push(Checkout {
+                name: commit.to_string(),
+                folder: tree.start(),
+                logs,
+                changed,
+            });
         }
         Ok(checkouts)
     }

@@ -7,8 +7,7 @@ use crate::support::{Finish, Finished, Project};
 
 /// The build copies `source` to `built`, which the job `e` reports. `same` never changes.
 fn committed(suite: &str, cells: &[Value]) -> Project {
-    let setup =
-        "setup: [{name: build, command: [sh, -c, 'echo >> $HOME/builds; cp source built']}]";
+    let setup = "setup: [{name: build, local: true, command: [sh, -c, 'echo >> $HOME/builds; cp source built']}]";
     let project = cells_project(&format!("{setup}\n    {suite}"));
     let entry = |name, command| {
         format!("{{name: {name}, command: {command}, results: [{{path: c.jsonl}}]}}")
@@ -274,4 +273,67 @@ fn an_editable_install_of_the_checkout_gives_way_to_each_sides_sources() {
     let origin = json!({"url": url, "dir_info": {"editable": true}}).to_string();
     project.write(".local/lib/python3.12/site-packages/p-1.dist-info/direct_url.json", origin);
     ab(project.write("src/cells", timed("t", 2.0).to_string()), "").exits(1).says("1 metric worse");
+}
+
+/// Only scripts know that the build goes to `$HOME/hidden`. Like make, it skips what looks current.
+fn installing_unseen() -> Project {
+    let project = committed("", &[timed("t", 1.0)]);
+    let config =
+        project.read("config/owlet.yaml").replace("built']}]", "built']}, {command: [./install]}]");
+    project
+        .write("config/owlet.yaml", config)
+        .write(".gitignore", "/built\n/hidden\n/builds\n/order\n");
+    project.script("install", r#"[ "$HOME/hidden" -nt source ] || cp built "$HOME/hidden""#);
+    project.script("job", r#"cp "$HOME/hidden" "$OWLET_OUT/c.jsonl""#).git("add --all");
+    project.git("commit --quiet --message install");
+    project
+}
+
+#[test]
+fn a_place_that_only_a_script_knows_holds_each_side_in_its_turn() {
+    let project = installing_unseen();
+    edit(&project, &[timed("t", 2.0)]);
+    ab(&project, "").exits(1).says("makes 1 metric worse").says("`local: true`");
+    assert_eq!(project.read("builds"), "\n\n");
+    ab(edit(&project, &[checked("t", false, 1)]), "").exits(1).says("breaks 1 cell");
+    ab(&project, "--head HEAD").exits(0);
+    assert_eq!(project.read("hidden"), project.read("source"));
+}
+
+#[test]
+fn a_search_is_not_misled_by_such_a_place() {
+    let project = installing_unseen();
+    for (subject, time) in [("before", 1.0), ("culprit", 2.0), ("after", 2.0), ("last", 2.0)] {
+        edit(&project, &[timed("t", time)]);
+        project.git(&format!("commit --quiet --all --allow-empty --message {subject}"));
+    }
+    let found = project.owlet("bisect e::t --metric time_ms --good HEAD~4 --gpus none").exits(0);
+    assert!(found.stdout.contains("culprit"));
+}
+
+#[test]
+fn a_folder_that_cargo_shares_between_checkouts_is_noticed_without_any_setup() {
+    let project = cells_project("");
+    let cargo = r#"mkdir -p "$TARGET"; touch "$TARGET/.rustc_info.json"
+[ "$TARGET/built" -nt source ] || cp source "$TARGET/built"; cp "$TARGET/built" "$OWLET_OUT/c.jsonl""#;
+    project.write(
+        "matrix.yaml",
+        "entries: [{name: e, command: [./cargo], results: [{path: c.jsonl}]}]",
+    );
+    edit(project.script("cargo", cargo).write("Cargo.toml", ""), &[timed("t", 1.0)])
+        .git("init --quiet");
+    project.git("add --all");
+    project.git("commit --quiet --message base");
+    edit(&project, &[timed("t", 2.0)]);
+    for (target, is_shared) in [(project.path("shared"), true), ("target".into(), false)] {
+        let ran =
+            project.command("ab --base HEAD --gpus none").env("TARGET", target).finish().exits(1);
+        assert_eq!(ran.stderr.contains("which both sides use"), is_shared);
+    }
+}
+
+#[test]
+fn only_a_setup_stage_can_be_local() {
+    let project = cells_project("preflight: [{command: ['true'], local: true}]");
+    project.owlet("validate").exits(2).says("`local` is only for `setup`");
 }

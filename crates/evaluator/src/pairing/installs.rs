@@ -2,10 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
+use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
+use anyhow::Context;
 use eval_model::plan::Plan;
+
+use super::setting::Setting;
 
 pub(super) const SEARCH_PATHS: [&str; 4] =
     ["PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONPATH"];
@@ -56,6 +61,34 @@ impl Installs {
             .filter_map(timed)
             .collect()
     }
+}
+
+/// Whether cargo, which has had its turn in `folder`, left nothing there, as under a shared
+/// `CARGO_TARGET_DIR`. It would then take one side's build for the other's.
+pub(super) fn cargo_builds_outside(folder: &Path, setting: &Setting<'_>) -> bool {
+    let stages = setting.suite.setup.iter().map(|stage| &stage.command);
+    let commands = stages.chain(setting.plan.jobs.iter().map(|job| &job.command));
+    let is_cargo = |word: &str| Path::new(word).ends_with("cargo");
+    commands.flatten().flat_map(|text| text.split([' ', ';', '&', '(', '\n'])).any(is_cargo)
+        && folder.join("Cargo.toml").is_file()
+        && matches(folder, "*/.rustc_info.json").is_empty()
+}
+
+/// Dates these files now. make, cargo and `cp -u` would otherwise keep the other side's newer copy.
+pub(super) fn touch<'a>(
+    folder: &Path,
+    files: impl Iterator<Item = &'a PathBuf>,
+) -> anyhow::Result<()> {
+    let now = SystemTime::now();
+    // A submodule differs as a whole.
+    let within = |path: PathBuf| if path.is_dir() { matches(&path, "**/*") } else { vec![path] };
+    let is_file = |path: &PathBuf| path.symlink_metadata().is_ok_and(|it| it.is_file());
+    for path in files.flat_map(|file| within(folder.join(file))).filter(is_file) {
+        File::open(&path).and_then(|file| file.set_modified(now)).with_context(|| {
+            format!("cannot mark {} as changed; if `setup` builds only within its folder, give its stages `local: true`", path.display())
+        })?;
+    }
+    Ok(())
 }
 
 /// Python's folders of packages, for every interpreter that a job might start.

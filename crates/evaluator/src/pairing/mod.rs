@@ -8,6 +8,7 @@ mod setting;
 mod side;
 
 use std::cell::RefCell;
+use std::path::PathBuf;
 
 use eval_model::plan::Plan;
 use eval_model::suite::Suite;
@@ -15,10 +16,9 @@ use paired::{Referee, Side};
 use process::Interrupt;
 
 use self::builds::Builds;
-pub use self::builds::Unbuilt;
 use self::rounds::Rounds;
 use self::setting::{Adapt, Setting};
-pub use self::setting::{Checkout, Turns};
+pub use self::setting::{Checkout, Turns, Unbuilt};
 use self::side::Ready;
 use crate::evaluation::Evaluation;
 use crate::event::Listener;
@@ -43,7 +43,12 @@ impl<'a> Pairing<'a> {
         let (name, folder) = ("the checkout".to_owned(), like.root.to_owned());
         let setting = Setting {
             plan: like.plan()?,
-            home: Checkout { name, folder, logs: like.work_dir.join("checkout") },
+            home: Checkout {
+                name,
+                folder,
+                logs: like.work_dir.join("checkout"),
+                changed: Vec::new(),
+            },
             placement: like.placement.clone(),
             environment: like.environment.clone(),
             rerun: like.rerun.clone(),
@@ -58,6 +63,11 @@ impl<'a> Pairing<'a> {
 
     pub fn home(&self) -> &Checkout {
         &self.setting.home
+    }
+
+    /// Says in which files the user's checkout differs, as [`Checkout::changed`] does.
+    pub fn home_differs_in(&mut self, changed: Vec<PathBuf>) {
+        self.setting.home.changed = changed;
     }
 
     pub fn plan(&self) -> &Plan {
@@ -82,18 +92,20 @@ impl<'a> Pairing<'a> {
         let rounds = Rounds { setting, builds, checkouts, turns };
         let with_base = async |base: side::Running<'_>| {
             builds.ensure(setting, Side::Head, checkouts[1]).await?;
-            ready(Side::Head).warm_up(async |head| rounds.take(base, head, referee).await).await
+            ready(Side::Head).warm_up(async |head| rounds.take([base, head], referee).await).await
         };
         ready(Side::Base).warm_up(with_base).await
     }
 
-    /// Installs the user's checkout again, if another side's build has replaced it.
+    /// Installs the user's checkout again, if another side's build may have replaced it.
     pub async fn restore(&mut self, interrupt: Interrupt) -> anyhow::Result<()> {
-        if !self.builds.are_shared() {
+        if !self.builds.are_shared(&self.setting) {
             return Ok(());
         }
         self.setting.environment.interrupt = interrupt;
         let built = self.builds.ensure(&self.setting, Side::Head, &self.setting.home).await;
-        built.map_err(|error| error.context("another commit is still installed; run `setup` again"))
+        built.map_err(|error| {
+            error.context("another commit may still be installed; run `setup` again")
+        })
     }
 }

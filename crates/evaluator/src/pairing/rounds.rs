@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use eval_model::Row;
 use paired::{Referee, Side};
 
 use super::builds::Builds;
@@ -27,12 +26,11 @@ struct Unit {
 impl Rounds<'_> {
     pub(super) async fn take(
         &self,
-        mut base: Running<'_>,
-        mut head: Running<'_>,
+        mut sides: [Running<'_>; 2],
         referee: &mut dyn Referee,
     ) -> anyhow::Result<()> {
         let [mut of_base, of_head] =
-            [base.units(self.turns.entry.as_deref()), head.units(self.turns.entry.as_deref())];
+            sides.each_ref().map(|side| side.units(self.turns.entry.as_deref()));
         let mut units = Vec::new();
         for (name, positions) in of_head {
             units.push((of_base.shift_remove(&name).unwrap_or_default(), positions, name));
@@ -45,15 +43,19 @@ impl Rounds<'_> {
         let deadline = self.turns.budget.map(|budget| Instant::now() + budget);
         let mut round = 0;
         while !open.is_empty() {
-            let mut jobs = 0;
-            for unit in &mut open {
-                let started = Instant::now();
-                if round > 1 && deadline.is_some_and(|end| started + unit.last_pair > end) {
-                    continue;
+            let deadline = deadline.filter(|_| round > 1);
+            let (mut jobs, mut waiting) = (0, open.iter_mut());
+            while waiting.len() > 0 {
+                let ran = match round {
+                    // The first pair has run already.
+                    0 => waiting.by_ref().collect(),
+                    _ => self.pairs(&mut sides, &mut waiting, round, deadline).await?,
+                };
+                for unit in ran {
+                    let rows = |side: usize| sides[side].rows(&unit.positions[side]);
+                    referee.add(&unit.name, [&rows(0)?, &rows(1)?]);
+                    jobs += 1;
                 }
-                let rows = self.pair(&mut base, &mut head, unit, round).await?;
-                referee.add(&unit.name, [&rows[0], &rows[1]]);
-                (unit.last_pair, jobs) = (started.elapsed(), jobs + 1);
             }
             if jobs == 0 {
                 (self.setting.listener)(Event::OutOfTime(open.len()));
@@ -66,22 +68,45 @@ impl Rounds<'_> {
         Ok(())
     }
 
-    /// The first pair has run already.
-    async fn pair(
+    /// Runs the next unit that there is time for on both sides, and gives it. Where a change of
+    /// side needs a build, more units share that, until they take as long as it does.
+    async fn pairs<'u>(
         &self,
-        base: &mut Running<'_>,
-        head: &mut Running<'_>,
-        unit: &Unit,
+        sides: &mut [Running<'_>; 2],
+        waiting: &mut impl Iterator<Item = &'u mut Unit>,
         round: usize,
-    ) -> anyhow::Result<[Vec<Row>; 2]> {
-        for side in Side::order(round).into_iter().filter(|_| round > 0) {
-            self.builds.ensure(self.setting, side, self.checkouts[side as usize]).await?;
-            match side {
-                Side::Base => base.run(&unit.positions[0]).await,
-                Side::Head => head.run(&unit.positions[1]).await,
+        deadline: Option<Instant>,
+    ) -> anyhow::Result<Vec<&'u mut Unit>> {
+        let [first, second] = Side::order(round);
+        let (mut ran, mut spent, change) = (Vec::new(), Duration::ZERO, self.builds.change_takes());
+        for unit in waiting {
+            if deadline.is_some_and(|end| Instant::now() + spent + change + unit.last_pair > end) {
+                continue;
             }
-            self.setting.ensure_not_stopped()?;
+            unit.last_pair = self.run(sides, first, unit).await?;
+            spent += unit.last_pair;
+            ran.push(unit);
+            if spent >= self.builds.change_takes() {
+                break;
+            }
         }
-        Ok([base.rows(&unit.positions[0])?, head.rows(&unit.positions[1])?])
+        for unit in &mut ran {
+            unit.last_pair += self.run(sides, second, unit).await?;
+        }
+        Ok(ran)
+    }
+
+    /// Gives the time that it took, without a build.
+    async fn run(
+        &self,
+        sides: &mut [Running<'_>; 2],
+        side: Side,
+        unit: &Unit,
+    ) -> anyhow::Result<Duration> {
+        self.builds.ensure(self.setting, side, self.checkouts[side as usize]).await?;
+        let started = Instant::now();
+        sides[side as usize].run(&unit.positions[side as usize]).await;
+        self.setting.ensure_not_stopped()?;
+        Ok(started.elapsed())
     }
 }

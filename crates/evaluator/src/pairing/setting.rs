@@ -1,11 +1,13 @@
 //! What both sides of paired runs share.
 
 use std::cell::RefCell;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use eval_model::plan::Plan;
 use eval_model::suite::Suite;
+use paired::Side;
 
 use crate::event::Listener;
 use crate::options::{Environment, Placement, Selection};
@@ -19,7 +21,26 @@ pub struct Checkout {
     pub name: String,
     pub folder: PathBuf,
     pub logs: PathBuf,
+    /// The files, from `folder`, in which it differs from one commit that is the same for all.
+    pub changed: Vec<PathBuf>,
 }
+
+/// The error for a side that does not build.
+#[derive(Debug)]
+pub struct Unbuilt {
+    pub side: Side,
+    pub name: String,
+    pub why: String,
+}
+
+impl fmt::Display for Unbuilt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let role = if self.side == Side::Base { "base" } else { "head" };
+        write!(f, "the {role}, {}, does not build: {}", self.name, self.why)
+    }
+}
+
+impl std::error::Error for Unbuilt {}
 
 #[derive(Debug, Clone, Default)]
 pub struct Turns {

@@ -9,9 +9,10 @@ use eval_model::aliases::Aliases;
 use eval_model::plan::Probe;
 use eval_model::suite::Suite;
 use eval_model::{FailureKind, History, IndexMap, Row, names};
+use paired::Side;
 
 use super::search_paths;
-use super::setting::{Checkout, Setting};
+use super::setting::{Checkout, Setting, Unbuilt};
 use crate::evaluation::Evaluation;
 use crate::options::{Environment, Placement, Selection};
 use crate::repeater::Repeater;
@@ -21,7 +22,7 @@ pub(super) struct Ready<'a> {
     setting: &'a Setting<'a>,
     checkout: Checkout,
     /// Without its `setup`.
-    pub(super) suite: Suite,
+    suite: Suite,
     pub(super) setup: Vec<Probe>,
     selection: Selection,
     environment: Environment,
@@ -72,6 +73,19 @@ impl<'a> Ready<'a> {
             out: &self.out,
             listener: *listener,
         }
+    }
+
+    /// An error is [`Unbuilt`] if a stage failed.
+    pub(super) async fn build(&mut self, stages: Vec<Probe>, side: Side) -> anyhow::Result<()> {
+        self.suite.setup = stages;
+        let built = self.evaluation().build().await?;
+        let Checkout { name, logs, .. } = &self.checkout;
+        crate::owned::hide_whole(logs);
+        self.setting.ensure_not_stopped()?;
+        built.map_err(|row| {
+            let why = format!("{} (logs: {})", row.reasons.join("; "), logs.display());
+            Unbuilt { side, name: name.clone(), why }.into()
+        })
     }
 
     pub(super) async fn warm_up(

@@ -68,6 +68,7 @@ fn probe_of(folders: [&str; 3]) -> Probe {
         command: gathering(include_str!("probe.sh"), &folders),
         expect: Some("@end".to_owned()),
         timeout: PROBE_TIMEOUT,
+        ..Probe::default()
     }
 }
 

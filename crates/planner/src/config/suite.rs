@@ -87,7 +87,7 @@ pub(super) fn settings(name: &str, file: &SuiteFile, set: &Labels, document: &Do
         thresholds_path: file.thresholds.get().map(PathBuf::from),
         acknowledged_path: acknowledged.unwrap_or_else(|| default_acknowledged_path(name)),
         aliases: aliases(&file.aliases, document),
-        setup: fill.probes(&file.setup, JOB_TIMEOUT),
+        setup: fill.stages(&file.setup, JOB_TIMEOUT),
         preflight: fill.probes(&file.preflight, PROBE_TIMEOUT),
         toolchain: version_probes(&file.toolchain, fill),
         provenance: version_probes(&file.provenance, fill),
