@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
-use eval_model::investigation::{Cause, Investigation, Range, Symptom};
+use eval_model::investigation::{Cause, Investigation, Range, Symptom, gathered};
 use paired::{Answer, Effort, Side};
 
+use crate::reverts::{self, follows_a_revert};
 use crate::{Bench, Commit, GitError, Outcome, Repository, Search};
 
 const SAME_COMMIT: &str = "both runs tested the same commit";
@@ -26,7 +27,7 @@ pub async fn investigate<B: Bench>(
         let is_late = night.search.bench.is_over() && !night.done.is_empty();
         let taken = match lead.cause {
             // What is proven is kept, though there is no time to narrow it.
-            Cause::Unknown if is_late => continue,
+            Cause::Unknown if is_late && !follows_a_revert(&lead) => continue,
             Cause::Range => night.narrow(&mut lead).await,
             _ => night.compare_ends(&mut lead).await,
         };
@@ -40,11 +41,11 @@ pub async fn investigate<B: Bench>(
                 }
                 (false, _) => format!("{error:#}"),
             });
-            lead.unfinished = is_over || lead.blames_the_code();
+            lead.unfinished = true;
             night.done.push(lead);
         }
     }
-    night.done
+    gathered(night.done.iter().flat_map(Investigation::parts))
 }
 
 struct Night<'a, B> {
@@ -55,24 +56,9 @@ struct Night<'a, B> {
 }
 
 impl<B: Bench> Night<'_, B> {
-    fn conclude(
-        &mut self,
-        lead: &Investigation,
-        cause: Cause,
-        note: Option<String>,
-        symptom: Symptom,
-    ) {
-        let is_alike = |it: &&mut Investigation| {
-            (it.cause, &it.note, &it.range, &it.first_bad)
-                == (cause, &note, &lead.range, &lead.first_bad)
-        };
-        match self.done.iter_mut().find(is_alike) {
-            Some(known) => known.symptoms.push(symptom),
-            None => {
-                let lead = lead.about(vec![symptom]);
-                self.done.push(Investigation { cause, note, unfinished: false, ..lead })
-            }
-        }
+    fn conclude(&mut self, lead: &Investigation, cause: Cause, note: String, symptom: Symptom) {
+        let lead = lead.about(vec![symptom]);
+        self.done.push(Investigation { cause, note: Some(note), unfinished: false, ..lead });
     }
 
     /// Is it the code?
@@ -82,13 +68,13 @@ impl<B: Bench> Night<'_, B> {
         // A failure is still worth its builds, which tell a flaky cell from a broken machine.
         if is_empty && lead.symptoms.iter().all(|symptom| symptom.metric.is_some()) {
             for symptom in lead.symptoms.clone() {
-                self.conclude(lead, Cause::Machine, Some(SAME_COMMIT.to_owned()), symptom);
+                self.conclude(lead, Cause::Machine, SAME_COMMIT.to_owned(), symptom);
             }
             return Ok(());
         }
         if !is_empty {
             lead.range = match repository.range(&lead.range.good[0], &lead.range.bad).await {
-                Err(GitError::NotAncestor { .. }) => {
+                Err(GitError::NotAncestor { .. } | GitError::UnknownCommit(_)) => {
                     let note = Some(
                         "the branch was rewritten or rolled back since the last good run"
                             .to_owned(),
@@ -122,6 +108,10 @@ impl<B: Bench> Night<'_, B> {
                 Answer::Alike if !is_bad_on_the_base(&symptom) => {
                     (Cause::Unrepeated, "both commits are good now".to_owned())
                 }
+                Answer::Alike if follows_a_revert(lead) => (
+                    Cause::Unknown,
+                    format!("it still fails at {:.10}, which reverts its first cause", ends[0]),
+                ),
                 Answer::Alike if edited.is_empty() => {
                     (Cause::Machine, "the last good commit is now just as bad".to_owned())
                 }
@@ -133,7 +123,7 @@ impl<B: Bench> Night<'_, B> {
                     ),
                 ),
             };
-            self.conclude(lead, cause, Some(note), symptom);
+            self.conclude(lead, cause, note, symptom);
         }
         self.wait(lead.about(undecided));
         self.wait(Investigation { cause: Cause::Range, ..lead.about(proven) });
@@ -154,7 +144,7 @@ impl<B: Bench> Night<'_, B> {
         if let Ok(Outcome::Checked { parent, commit, answers }) = &outcome
             && answers[0].1 == Answer::Worse
         {
-            let rest = self.blame(lead, commit, answers.clone(), true);
+            let rest = self.blame(lead, commit, answers.clone(), true).await;
             self.wait(whole.about(rest));
             self.blame_for_other_jobs(lead, [parent, commit]).await;
             return Ok(());
@@ -188,7 +178,7 @@ impl<B: Bench> Night<'_, B> {
                 // After an error, the lead's own turn says what is wrong.
                 if let Ok(answers) = self.search.contrast(commits, &lead.symptoms).await {
                     let found = Investigation { range: solved.range.clone(), ..lead.clone() };
-                    lead.symptoms = self.blame(&found, commits[1], answers, false);
+                    lead.symptoms = self.blame(&found, commits[1], answers, false).await;
                 }
             }
             self.waiting.extend((!lead.symptoms.is_empty()).then_some(lead));
@@ -196,7 +186,7 @@ impl<B: Bench> Night<'_, B> {
     }
 
     /// Gives back, as they were, the symptoms that the commit does not explain.
-    fn blame(
+    async fn blame(
         &mut self,
         lead: &Investigation,
         commit: &Commit,
@@ -205,23 +195,31 @@ impl<B: Bench> Night<'_, B> {
     ) -> Vec<Symptom> {
         let range = Range { skipped: Vec::new(), ..lead.range.clone() };
         let found = Investigation {
+            cause: Cause::Commit,
             range,
             subject: Some(commit.subject.clone()),
+            unfinished: false,
             ..lead.about(Vec::new())
         };
-        let mut rest = Vec::new();
+        let (mut explained, mut rest) = (Vec::new(), Vec::new());
         for (rank, ((shown, answer), before)) in answers.into_iter().zip(&lead.symptoms).enumerate()
         {
             let share = shown.share_of(before);
             if answer == Answer::Worse && (share >= 0.5 || (led_the_search && rank == 0)) {
-                let is_part = led_the_search && rank == 0 && share < Symptom::WHOLE;
-                let note = is_part
-                    .then(|| format!("it explains about {:.0}% of the change", share * 100.0));
-                self.conclude(&found, Cause::Commit, note, shown);
+                // One night's step is too rough a whole to take a share of.
+                let is_measured = before.metric.is_some() && before.evidence.is_some();
+                explained.push(Symptom { share: is_measured.then_some(share), ..shown });
             } else {
                 rest.push(before.clone());
             }
         }
+        let (failures, moves) = explained.into_iter().partition(|it| it.metric.is_none());
+        let failures = found.about(failures);
+        match reverts::search_after(self.search.repository, &failures).await {
+            Some(again) => self.waiting.push_back(again),
+            None => self.done.push(failures),
+        }
+        self.done.push(found.about(moves));
         rest
     }
 }

@@ -7,6 +7,7 @@
 mod git;
 mod investigate;
 mod repository;
+mod reverts;
 mod search;
 mod tree;
 
@@ -15,6 +16,7 @@ pub use git::{Access, Commit, GitError};
 pub use investigate::investigate;
 use paired::{Referee, Side};
 pub use repository::Repository;
+pub use reverts::unsolved;
 pub use search::{Outcome, Search};
 pub use tree::Tree;
 

@@ -1,5 +1,7 @@
 //! What paired runs found out about a new failure or a far-off value.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::numbers::{count, percent, short, with_unit};
@@ -80,6 +82,9 @@ pub struct Symptom {
     pub step: Option<Step>,
     /// What paired runs showed, of the culprit and its parent or else of the range's first ends.
     pub evidence: Option<Evidence>,
+    /// How much of a metric's move between those ends the culprit explains: 1 for all of it. None
+    /// unless both were measured.
+    pub share: Option<f64>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -137,7 +142,10 @@ impl Investigation {
             Cause::Unknown => "not known".to_owned(),
         };
         let next = self.unfinished.then_some("the next night goes on from there");
-        let parts = [Some(verdict.as_str()), self.note.as_deref(), next];
+        let part = self.symptoms.first().and_then(Symptom::part);
+        let part =
+            part.map(|share| format!("it explains about {:.0}% of the change", share * 100.0));
+        let parts = [Some(verdict.as_str()), part.as_deref(), self.note.as_deref(), next];
         words::clip(&parts.into_iter().flatten().collect::<Vec<_>>().join("; "), LONGEST_WORDS)
     }
 
@@ -153,6 +161,11 @@ impl Investigation {
     pub fn verdict(&self) -> String {
         let commits = self.commits().map(|commits| commits.label() + " ");
         commits.unwrap_or_default() + &self.in_words()
+    }
+
+    /// Each of its symptoms, as [`gathered`] takes them.
+    pub fn parts(&self) -> impl Iterator<Item = (&Self, &Symptom)> {
+        self.symptoms.iter().map(move |symptom| (self, symptom))
     }
 
     /// The same, of other symptoms.
@@ -175,7 +188,12 @@ impl Investigation {
 
 impl Symptom {
     /// Under this share of a change, other commits must have had a part in it.
-    pub const WHOLE: f64 = 0.7;
+    const WHOLE: f64 = 0.7;
+
+    /// Its share, if the culprit explains only a part.
+    pub fn part(&self) -> Option<f64> {
+        self.share.filter(|share| *share < Self::WHOLE)
+    }
 
     /// How much of what is known of `whole` this evidence shows: 1 for all of it.
     pub fn share_of(&self, whole: &Self) -> f64 {
@@ -204,6 +222,23 @@ impl Symptom {
             format!("{before:.0} failed before and {after:.0} after, in {pairs} of runs")
         })
     }
+}
+
+/// These symptoms, under one investigation for each thing that was found.
+pub fn gathered<'a>(
+    all: impl IntoIterator<Item = (&'a Investigation, &'a Symptom)>,
+) -> Vec<Investigation> {
+    let (mut gathered, mut places) = (Vec::<Investigation>::new(), HashMap::new());
+    for (found, symptom) in all {
+        let Investigation { cause, range, note, unfinished, first_bad, .. } = found;
+        let identity = (cause, range, note, unfinished, &first_bad.id);
+        let place = *places.entry(identity).or_insert(gathered.len());
+        if place == gathered.len() {
+            gathered.push(found.about(Vec::new()));
+        }
+        gathered[place].symptoms.push(symptom.clone());
+    }
+    gathered
 }
 
 /// How a row failed, in words that another run of the same failure would share: without numbers

@@ -8,7 +8,7 @@ use crate::support::{Finish, Finished, Project, is_running};
 /// The cells a and b take `cost` times the machine's load, and c fails while there is a file
 /// `broken`. `$HOME/hook` runs first, in a work tree.
 const JOB: &str = r#"[ ! -f .git ] || [ ! -e "$HOME/hook" ] || . "$HOME/hook"
-time=$(($(cat cost) * $(cat "$HOME/load"))); passed=true; [ ! -e broken ] && [ ! -e "$HOME/fault" ] || passed=false
+time=$(($(cat cost) * $(cat "$HOME/load"))); passed=true; ! grep -qs . *.bug && [ ! -e broken ] && [ ! -e "$HOME/fault" ] || passed=false
 for cell in a b; do echo "{\"cell\": \"$cell\", \"passed\": true, \"metrics\": {\"time_ms\": $time}}"; done > "$OWLET_OUT/c.jsonl"
 echo "{\"cell\": \"c\", \"passed\": $passed}" >> "$OWLET_OUT/c.jsonl""#;
 
@@ -239,4 +239,58 @@ fn of_two_steps_on_successive_nights_the_one_that_is_reverted_ends() {
     change(&project, "cost", "12");
     (14..20).for_each(|night| drop(nightly(&project, night)));
     assert_eq!(open(&project), [json!([first, 100.0, 120.0])]);
+}
+
+#[test]
+fn a_commit_that_explains_a_part_leaves_the_finding_its_whole_size() {
+    let project = project("investigate: {}");
+    let first = change(&project, "cost", "16");
+    change(&project, "cost", "20");
+    nightly(&project, 5).says("it explains about 60% of the change");
+    assert_eq!(open(&project), [json!([first, 100.0, 200.0])]);
+    let symptoms = &changes(&project)["investigated"][0]["symptoms"];
+    assert_eq!([0, 1].map(|at| (symptoms[at]["share"].as_f64().unwrap() * 10.0).round()), [6.0; 2]);
+}
+
+#[test]
+fn a_failure_that_outlasts_its_culprits_revert_gets_another_cause() {
+    let culprit_of = |project: &Project| changes(project)["failing"][0]["culprit"].clone();
+    let project = project("investigate: {}");
+    let first = change(&project, "first.bug", "x");
+    nightly(&project, 5).exits(1);
+    commit(&project, "unrelated");
+    assert!(!nightly(&project, 6).stderr.contains("Investigating"));
+    assert_eq!(culprit_of(&project), json!(first));
+
+    project.git(&format!("revert --no-edit {first}"));
+    let second = change(&project, "second.bug", "x");
+    nightly(&project, 7).exits(1);
+    assert_eq!(culprit_of(&project), json!(second));
+
+    change(&project, "third.bug", "x");
+    std::fs::remove_file(project.path("second.bug")).unwrap();
+    let by_hand = commit(&project, "Take it out");
+    nightly(&project, 8).exits(1).says(&format!("it still fails at {by_hand:.10}, which reverts"));
+    assert_eq!(culprit_of(&project), Value::Null);
+}
+
+#[test]
+fn a_culprit_that_is_already_reverted_is_never_named() {
+    let project = project("investigate: {}");
+    let first = change(&project, "first.bug", "x");
+    change(&project, "harmless", "");
+    project.git(&format!("revert --no-edit {first}"));
+    let second = commit(project.write("second.bug", "x"), "Second");
+    nightly(&project, 5).exits(1);
+    assert_eq!(changes(&project)["failing"][0]["culprit"], json!(second));
+}
+
+#[test]
+fn a_build_that_failed_on_the_first_night_is_tried_on_the_second() {
+    let build = "{command: [sh, -c, '[ ! -f .git ] || [ ! -e $HOME/pid ]'], local: true}";
+    let project = project(&format!("investigate: {{}}\n    setup: [{build}]"));
+    let culprit = change(&project, "broken", "");
+    nightly(project.write("pid", ""), 5).exits(1).says("gives no result");
+    std::fs::remove_file(project.path("pid")).unwrap();
+    nightly(&project, 6).exits(1).says(&format!("CAUSE {culprit:.10}"));
 }

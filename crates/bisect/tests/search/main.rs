@@ -188,3 +188,37 @@ async fn a_range_that_is_none_is_refused() {
     let nowhere = Repository::of(Path::new("/"), Access::default(), &Interrupt::never()).await;
     assert!(matches!(nowhere, Err(GitError::NoRepository(_))));
 }
+
+#[tokio::test]
+async fn a_commit_that_explains_a_part_has_its_share_for_each_cell() {
+    let made = Made::of(9).await;
+    let leads = vec![lead(&made, &["e::a", "e::b", "e::whole"], Some(3.0)).await];
+    let mut machine = Machine::new(0, |commit, key: &str| {
+        Code::Takes(match commit {
+            0..3 => 1.0,
+            3..7 if key != "e::whole" => 2.2,
+            _ => 3.0,
+        })
+    });
+    let found = investigate(&made.open().await, &mut machine, leads, &[]).await;
+    let parts: Vec<_> = found[0].symptoms.iter().map(Symptom::part).collect();
+    assert!(parts[..2].iter().all(|part| (part.unwrap() - 0.6).abs() < 0.1), "{parts:?}");
+    assert!(parts[2].is_none() && found[0].symptoms[2].share.is_some());
+    assert_eq!((found.len(), named(&found[0]), &found[0].note), (1, Some(3), &None));
+    assert!(found[0].verdict().ends_with("% of the change"));
+    assert_eq!(found[0].about(found[0].symptoms[2..].to_vec()).in_words(), "3");
+}
+
+#[tokio::test]
+async fn a_search_whose_fetch_fails_is_taken_up_again() {
+    let (source, clone) = (Made::of(8).await, Made(tempfile::tempdir().unwrap()));
+    let url = format!("file://{}", source.0.path().display());
+    clone.git(&format!("clone -q --depth 1 {url} ."), "").await;
+    let mut machine = Machine::new(0, |commit, _: &str| Code::Fails(f64::from(commit >= 5)));
+    let mut found = vec![lead(&source, &["e::a"], None).await];
+    for (url, culprit) in [(format!("{url}/gone"), None), (url, Some(5))] {
+        clone.git(&format!("remote set-url origin {url}"), "").await;
+        found = investigate(&clone.open().await, &mut machine, found, &[]).await;
+        assert_eq!((named(&found[0]), found[0].unfinished), (culprit, culprit.is_none()));
+    }
+}

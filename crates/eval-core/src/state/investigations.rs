@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use eval_model::investigation::{Investigation, Symptom};
+use eval_model::investigation::{self, Investigation, Symptom};
 use eval_model::open::{Failure, Regression};
 use eval_model::{
     Analysis, FailingSince, Finding, History, IndexMap, MoveKind, RunSummary, ShiftState,
@@ -176,11 +176,7 @@ fn regression(found: &Investigation, symptom: &Symptom, began: &RunSummary) -> O
     let (step, shown) = (symptom.step?, symptom.evidence?);
     // The pairs know the size better than one night does, unless a commit explains only a part.
     let size = shown.percent.map_or(shown.after - shown.before, |size| step.before * size / 100.0);
-    let after = if found.culprit().is_some() && found.note.is_some() {
-        step.after
-    } else {
-        step.before + size
-    };
+    let after = if symptom.part().is_some() { step.after } else { step.before + size };
     let conditions = began.conditions.clone();
     Some(Regression {
         finding: String::new(),
@@ -199,16 +195,6 @@ fn regression(found: &Investigation, symptom: &Symptom, began: &RunSummary) -> O
     })
 }
 
-/// Each investigation once, with only these of its symptoms.
-fn gathered<'a>(all: impl IntoIterator<Item = Known<'a>>) -> Vec<Investigation> {
-    let (mut gathered, mut places) = (Vec::<Investigation>::new(), HashMap::new());
-    for Known { found, symptom } in all {
-        let identity = (found.cause, &found.range, &found.note, &found.first_bad.id);
-        let place = *places.entry(identity).or_insert(gathered.len());
-        if place == gathered.len() {
-            gathered.push(found.about(Vec::new()));
-        }
-        gathered[place].symptoms.push(symptom.clone());
-    }
-    gathered
+fn gathered(all: Vec<Known<'_>>) -> Vec<Investigation> {
+    investigation::gathered(all.into_iter().map(|known| (known.found, known.symptom)))
 }

@@ -15,7 +15,8 @@ const MOST_SYMPTOMS: usize = 1000;
 const LEAST_NOISE: f64 = 0.03;
 
 /// One for each job and range, worst first: failures, the newest first, and then the largest
-/// moves. `analysis` is that of `history`.
+/// moves. `analysis` is that of `history`. One that names a culprit asks only whether that commit
+/// has been reverted.
 pub fn leads(
     history: &History,
     analysis: &Analysis,
@@ -38,7 +39,9 @@ pub fn leads(
     moves.sort_by(|a, b| size(b).total_cmp(&size(a)));
 
     let (mut by_job, mut seen) = (IndexMap::<_, Investigation>::new(), HashSet::new());
-    for mut lead in finder.of_failures(analysis).into_iter().chain(moves).take(MOST_SYMPTOMS) {
+    let (solved, failures): (Vec<_>, Vec<_>) =
+        finder.of_failures(analysis).into_iter().partition(|lead| lead.cause == Cause::Commit);
+    for mut lead in failures.into_iter().chain(moves).chain(solved).take(MOST_SYMPTOMS) {
         let Symptom { key, metric, .. } = &lead.symptoms[0];
         let Some(row) = finder.rows.get(key) else { continue };
         if !seen.insert((key.clone(), metric.clone(), lead.first_bad.id.clone())) {
@@ -68,7 +71,18 @@ impl Finder<'_> {
             let manner = Some(manner(self.rows.get(&since.key)?));
             let symptom = Symptom { key: since.key.clone(), manner, ..Symptom::default() };
             match self.investigations.of_failure(since) {
-                Some(known) if known.found.unfinished => Some(self.resumed(known, symptom)),
+                Some(known) if known.found.unfinished || known.found.cause == Cause::Commit => {
+                    Some(self.resumed(known, symptom))
+                }
+                // What kept the first night from an answer, such as a build's download, may have passed.
+                Some(Known { found, .. })
+                    if found.cause == Cause::Unknown
+                        && since.nights == 2
+                        && found.as_of < self.tonight.generated_at =>
+                {
+                    let tonight = &self.history.runs().last()?.run;
+                    self.fresh([&found.last_good, &found.first_bad, tonight], symptom)
+                }
                 // What was no commit's fault then may be that of one which came since.
                 Some(Known { found, .. })
                     if matches!(found.cause, Cause::Machine | Cause::Unrepeated) =>

@@ -26,7 +26,7 @@ use crate::settings::{MatrixArgs, SuiteArgs};
 ///
 /// Each commit is checked out in a separate work tree, built by the suite's `setup` stages, and run
 /// in turn with a good one as often as their noise demands. The matrix and baselines are those of your checkout, which is
-/// left alone. It exits 0 if it names a commit, and 1 if it cannot tell.
+/// never moved. It exits 0 if it names a commit, and 1 if it cannot tell.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   owlet bisect gemm::f32/128
@@ -119,7 +119,7 @@ async fn search(
         bisect::Outcome::Checked { commit, mut answers, .. } => match answers.remove(0) {
             // With no history, only the ends say which way it must move.
             (shown, Answer::Worse) if shown.share_of(&ends) > 0.0 => {
-                Found::Culprit { commit, share: shown.share_of(&ends), shown }
+                Found::Culprit(commit, Symptom { share: Some(shown.share_of(&ends)), ..shown })
             }
             (shown, _) => Found::NotConfirmed(commit, shown),
         },

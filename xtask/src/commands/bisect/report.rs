@@ -10,12 +10,7 @@ use crate::exit::Exit;
 use crate::output::{self, Tone};
 
 pub(super) enum Found {
-    /// `share` is the part of the difference between the ends that it explains.
-    Culprit {
-        commit: Commit,
-        shown: Symptom,
-        share: f64,
-    },
+    Culprit(Commit, Symptom),
     /// A commit that cannot be skipped gave no result.
     Unavailable(Commit, String),
     EndsAlike(Symptom),
@@ -36,10 +31,10 @@ pub(super) fn print(found: &Found, target: &Target) -> Exit {
     let shown =
         |symptom: &Symptom| symptom.shown().map(|it| format!("\n  {it}")).unwrap_or_default();
     let doubt = match found {
-        Found::Culprit { commit, shown: symptom, share } => {
+        Found::Culprit(commit, symptom) => {
             let line = format!("{} {}{}", commit.id, commit.subject, shown(symptom));
             output::marked(Tone::Bad, "First bad commit:", line);
-            if *share < Symptom::WHOLE {
+            if let Some(share) = symptom.part() {
                 let share = share * 100.0;
                 say!(
                     "It explains about {share:.0}% of the change; bisect either side of it for the rest."

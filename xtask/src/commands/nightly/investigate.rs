@@ -1,10 +1,10 @@
 //! A night's search for the causes of what it saw.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use eval_model::Record;
-use eval_model::investigation::{Cause, Investigation};
+use eval_model::investigation::{Cause, Investigation, gathered};
 use eval_model::numbers::{count, duration};
 use eval_model::suite::Suite;
 use evaluator::{Origin, Placement};
@@ -33,11 +33,11 @@ impl Inquiry<'_> {
             return leads;
         }
         let mut found = match obstacle(record) {
-            Some(why) => give_up(leads, why),
+            Some(why) => give_up(leads, why, false),
             None => self
                 .within(budget, leads.clone())
                 .await
-                .unwrap_or_else(|error| give_up(leads, &format!("{error:#}"))),
+                .unwrap_or_else(|error| give_up(leads, &format!("{error:#}"), true)),
         };
         for it in &mut found {
             it.url = it.commits().and_then(|commits| commits.url(record.repo_url.as_deref()));
@@ -50,6 +50,15 @@ impl Inquiry<'_> {
         budget: Duration,
         leads: Vec<Investigation>,
     ) -> anyhow::Result<Vec<Investigation>> {
+        let (stop, started) = (&Interrupt::never(), Instant::now());
+        let repository = pairs::repository(stop).await?;
+        let leads = tokio::select! {
+            leads = bisect::unsolved(&repository, leads) => leads,
+            never = stop.follow(self.interrupt, budget) => match never {},
+        };
+        if leads.is_empty() {
+            return Ok(leads);
+        }
         let symptoms = || leads.iter().flat_map(|lead| &lead.symptoms);
         let time = duration(budget.as_secs_f64());
         tell!("Investigating {}, for at most {time}", count(symptoms().count(), "result"));
@@ -58,8 +67,6 @@ impl Inquiry<'_> {
             &mut suite,
             &symptoms().map(|it| it.key.as_str()).collect::<Vec<_>>(),
         );
-        let stop = &Interrupt::never();
-        let repository = pairs::repository(stop).await?;
         bisect::Tree::clear(&repository, self.work_dir).await;
         let setting = Setting {
             suite: &suite,
@@ -75,7 +82,7 @@ impl Inquiry<'_> {
             [suite.matrix_path.clone()].into_iter().chain(suite.baselines_path.clone()).collect();
         let mut found = tokio::select! {
             found = bisect::investigate(&repository, &mut bench, leads, &settings) => found,
-            never = stop.follow(self.interrupt, budget) => match never {},
+            never = stop.follow(self.interrupt, budget.saturating_sub(started.elapsed())) => match never {},
         };
         if self.interrupt.is_raised() {
             let cut_short = found.iter_mut().filter(|found| found.unfinished);
@@ -98,18 +105,10 @@ fn obstacle(record: &Record) -> Option<&'static str> {
 }
 
 /// What an earlier night has proven stands.
-fn give_up(leads: Vec<Investigation>, why: &str) -> Vec<Investigation> {
-    let mut found: Vec<Investigation> = Vec::new();
-    for lead in leads.into_iter().filter(|lead| lead.cause == Cause::Unknown) {
-        match found
-            .iter_mut()
-            .find(|it| (&it.range, &it.first_bad) == (&lead.range, &lead.first_bad))
-        {
-            Some(known) => known.symptoms.extend(lead.symptoms),
-            None => {
-                found.push(Investigation { note: Some(why.to_owned()), unfinished: false, ..lead })
-            }
-        }
+fn give_up(mut leads: Vec<Investigation>, why: &str, unfinished: bool) -> Vec<Investigation> {
+    leads.retain(|lead| lead.cause == Cause::Unknown);
+    for lead in &mut leads {
+        (lead.note, lead.unfinished) = (Some(why.to_owned()), unfinished);
     }
-    found
+    gathered(leads.iter().flat_map(Investigation::parts))
 }
