@@ -47,8 +47,10 @@ fn lacks_fields(row: &str, previous: &str) -> bool {
             .map(|unquoted| unquoted.matches(SEPARATORS).count())
             .sum::<usize>()
     };
-    separators(row) < separators(previous)
-        || (last_field(row).is_empty() && !last_field(previous).is_empty())
+    // A row that leaves another field empty may do so with its last.
+    let mut fields = row.trim_start_matches(SEPARATORS).split(SEPARATORS).map(str::trim);
+    let lacks_the_last = fields.next_back() == Some("") && fields.all(|field| !field.is_empty());
+    separators(row) < separators(previous) || (lacks_the_last && !last_field(previous).is_empty())
 }
 
 /// Whether it ends within a number, or in one that is shorter than its column's have been.
@@ -73,6 +75,10 @@ fn last_field(row: &str) -> &str {
 fn is_a_beginning(line: &str, previous: &str) -> bool {
     let line = line.trim();
     let is_a_remark = line.contains(' ') || line.starts_with(['#', '`', '+', '-', '=']);
+    // A row of totals gives no cell either.
+    if line.contains(SEPARATORS) && !lacks_fields(line, previous) {
+        return false;
+    }
     previous.trim_start().starts_with(line)
         || line.starts_with(['|', '"'])
         || line.parse::<f64>().is_ok()

@@ -182,7 +182,7 @@ fn a_table_that_is_cut_before_the_last_field_of_a_row_is_refused() {
         let cells = |count: usize| read(&lines[..count].concat()).cells.len();
         let last = (0..lines.len()).rfind(|&at| cells(at + 1) > cells(at)).unwrap();
         let (above, row) = (lines[..last].concat(), lines[last].trim_end());
-        let last_field = row.trim_end_matches('|').rfind([',', '|']).unwrap() + 1;
+        let last_field = row.trim_end_matches('|').rfind([',', '|']).unwrap();
         let starts = (1..=last_field).filter_map(|end| row.get(..end));
         let is_read = |start: &&str| read(&format!("{above}{start}")).faults.is_empty();
         passed.extend(starts.filter(|it| !it.trim().is_empty()).filter(is_read).map(str::to_owned));
@@ -196,7 +196,8 @@ fn a_last_number_without_a_line_end_is_refused_if_it_is_shorter_than_its_column(
     for rows in ["16,2.5", "16,\"2\"", "16,2 ms", "16,2.5\n32,4.5", "16,2\n32,4", "16,2\n"] {
         assert_eq!(sound(table(rows)).cells.len(), 1 + rows.lines().count());
     }
-    for rows in ["16,2", "16,2.", "16,2.75\n32,4.5"] {
+    assert_eq!(sound(fixture("speedups.csv").trim_end()).cells.len(), 3);
+    for rows in ["16,", "16,2", "16,2.", "16,2.75\n32,4.5"] {
         read(table(rows)).assert_fault("the file stops in this row");
     }
 }
