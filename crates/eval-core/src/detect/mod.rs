@@ -28,6 +28,7 @@ mod pass;
 mod pools;
 mod rarity;
 mod remembered;
+mod repeats;
 mod scope;
 mod series;
 mod shifts;

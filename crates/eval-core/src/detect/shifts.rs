@@ -8,6 +8,7 @@ use eval_model::{Better, FieldChange, MoveKind, Series, Shape, Shift, Threshold}
 use super::modes::Alternation;
 use super::nights::{Nights, Track, measurements};
 use super::pools::{Member, Moved};
+use super::repeats::Repeats;
 use super::series::{Change, LEAST_NIGHTS};
 use super::standing::Standing;
 use super::sudden::Usual;
@@ -153,26 +154,13 @@ impl<'a> Subject<'a> {
         };
         let runs = track.runs.iter().copied().enumerate();
         for (night, run) in runs.filter(|&(_, run)| !self.series.samples(run).is_empty()) {
-            let next =
-                detected.iter().find(|change| change.first_bad > night && !change.is_near(night));
-            let later = &track.values
-                [night + 1..next.map_or(track.values.len(), |change| change.first_bad)];
             let usual = Usual::left_by(&track.values[..night], track.values[night], worse);
-            let step = usual
-                .and_then(|usual| usual.confirmed(night, &measurements(self.series, run), later));
-            let Some(step) = step else { continue };
-            let same = |change: &Change| {
-                change.is_near(night) && (change.after - change.before) * worse > 0.0
-            };
-            match changes.iter_mut().find(|(change, _)| same(change)) {
-                Some((change, confirmed)) => {
-                    *confirmed = change.shape == Shape::Step;
-                    change.surprise = change.surprise.max(step.surprise);
-                }
-                None => changes.push((step, true)),
+            if let Some(usual) = usual {
+                let measured = measurements(self.series, run);
+                Repeats { values: &track.values, night, measured, worse }
+                    .confirm(usual, &mut changes);
             }
         }
-        changes.sort_by_key(|(change, _)| change.first_bad);
         changes
     }
 

@@ -47,6 +47,16 @@ impl<'a> Usual<'a> {
         Some(Self { values, worse, level, margin })
     }
 
+    /// At the level of the nights since a step that is too recent to have shown in this one.
+    pub(super) fn since(self, nights: &[f64]) -> Self {
+        Self { level: middle(nights), ..self }
+    }
+
+    /// Whether it takes a step for the worse to get from one of these levels to the other.
+    pub(super) fn is_a_step(&self, from: f64, to: f64) -> bool {
+        (to - from) * self.worse > self.margin
+    }
+
     fn excess(&self, value: f64) -> f64 {
         (value - self.level) * self.worse
     }
@@ -81,6 +91,8 @@ impl<'a> Usual<'a> {
         // Repeats do not average out the noise between nights, so only the distance counts.
         let noise = noise::of(self.values).max(noise::LEAST_NOISE * self.level.abs());
         let surprise = SURPRISE_PER_NOISE_UNIT * self.excess(middle(measurements)) / noise;
-        (agree && !is_back).then(|| Change { surprise, ..Change::step(night, self.values, &held) })
+        let step = (agree && !is_back).then(|| Change::step(night, self.values, &held))?;
+        let evidence = step.evidence * ((step.after - self.level) / (step.after - step.before));
+        Some(Change { surprise, before: self.level, evidence, ..step })
     }
 }

@@ -52,3 +52,37 @@ fn a_large_suite_asks_for_a_larger_step() {
     };
     assert_eq!([is_open(0, 10.46), is_open(2000, 10.46), is_open(2000, 12.0)], [true, false, true]);
 }
+
+/// From 10 to 12 on night 20, and to 15 `gap` nights later. Each open step as its night, its levels,
+/// and whether it is confirmed.
+fn two_steps(gap: usize, later: usize, repeated: &[usize]) -> Vec<(String, [f64; 2], bool)> {
+    let values = noisy([vec![10.0; 20], vec![12.0; gap], vec![15.0; 1 + later]].concat(), 1);
+    let mut records = runs(&values);
+    for &night in repeated {
+        records[night].rows[0].metrics["time"].samples = vec![values[night]; 2];
+    }
+    let findings = analysed(records).findings;
+    let steps = findings.iter().flat_map(|it| it.shifts.iter().map(move |shift| (it, shift)));
+    let mut steps: Vec<_> = steps
+        .map(|(it, shift)| {
+            (it.first_bad.id.clone(), [shift.before, shift.after].map(f64::round), shift.confirmed)
+        })
+        .collect();
+    steps.sort_by(|a, b| a.0.cmp(&b.0));
+    steps
+}
+
+#[test]
+fn repeats_confirm_their_own_step_and_no_other_that_is_near() {
+    for (gap, later) in (1..8).flat_map(|gap| [0, 1, 2, 4, 9].map(|later| (gap, later))) {
+        let first = ("n20".to_owned(), [10.0, 12.0], true);
+        let second = (format!("n{}", 20 + gap), [12.0, 15.0], true);
+        let both = two_steps(gap, later, &[20, 20 + gap]);
+        assert_eq!(both, [first.clone(), second.clone()], "{gap} apart, {later} later");
+        for (repeated, own) in [(20, first.0), (20 + gap, second.0)] {
+            let steps = two_steps(gap, later, &[repeated]);
+            let confirmed: Vec<_> = steps.iter().filter(|it| it.2).map(|it| &it.0).collect();
+            assert_eq!(confirmed, [&own], "{gap} apart, {later} later: {steps:?}");
+        }
+    }
+}
