@@ -9,6 +9,9 @@ use publisher::Caller;
 
 use crate::ci;
 
+/// What `run` and `check` leave in a checkout, unless `--out` names another file.
+pub(crate) const DEFAULT_RECORD: &str = "nightly-results.json";
+
 /// git in `folder`, which asks no questions.
 pub(crate) fn git(folder: &Path) -> Command {
     Command::new(["git", "--no-optional-locks"], Duration::from_secs(60))
@@ -35,6 +38,19 @@ fn in_workspace(folder: &Path) -> Vec<(&'static str, PathBuf)> {
     };
     root()
         .map_or_else(Vec::new, |root| vec![("GIT_DIR", root.join(".git")), ("GIT_WORK_TREE", root)])
+}
+
+/// The checkout that Owlet was started in.
+pub(crate) async fn here() -> Option<Checkout> {
+    Checkout::around(Path::new(".")).await
+}
+
+/// Whether that checkout has a remote, and so may not be the only one.
+pub(crate) async fn has_remote() -> bool {
+    match here().await {
+        Some(checkout) => checkout.remote().await.is_some(),
+        None => false,
+    }
 }
 
 /// A folder in a git work tree.
@@ -72,15 +88,21 @@ impl Checkout {
     }
 
     pub(crate) async fn commit(&self) -> Option<String> {
-        self.ask(&["rev-parse", "--verify", "--quiet", "HEAD"]).await
+        self.id_of("HEAD").await
     }
 
-    /// Whether a tracked file differs from the commit. Builds and runs leave untracked ones all the
-    /// time.
-    pub(crate) async fn is_dirty(&self) -> bool {
-        self.ask(&["status", "--porcelain", "--untracked-files=no"])
-            .await
-            .is_some_and(|changes| !changes.is_empty())
+    /// A tracked file that differs from the commit, or with `or_new` one that is not ignored.
+    pub(crate) async fn changed(&self, or_new: bool) -> Option<String> {
+        let untracked = if or_new { "--untracked-files=normal" } else { "--untracked-files=no" };
+        let changes = self.ask(&["status", "--porcelain", untracked]).await?;
+        let is_ours = |line: &&str| line.starts_with("??") && line.ends_with(DEFAULT_RECORD);
+        Some(changes.lines().find(|line| !is_ours(line))?.get(3..)?.to_owned())
+    }
+
+    /// `origin`, or else the first.
+    pub(crate) async fn remote(&self) -> Option<String> {
+        let remotes = self.ask(&["remote"]).await?;
+        remotes.lines().find(|name| *name == "origin").or(remotes.lines().next()).map(str::to_owned)
     }
 
     /// Why a run here is a trial, if this is not the branch that the suite `tracks`, or else the
@@ -90,12 +112,8 @@ impl Checkout {
         tracks: Option<&str>,
         history_branch: &str,
     ) -> Option<String> {
-        let remotes = self.ask(&["remote"]).await?;
-        let remote = remotes.lines().find(|name| *name == "origin").or(remotes.lines().next());
-        let tracked = match tracks {
-            Some(branch) => branch.to_owned(),
-            None => self.default_branch(remote?, history_branch).await?,
-        };
+        let remote = self.remote().await;
+        let tracked = self.tracked(tracks, remote.as_deref(), history_branch).await?;
         let remedy = if tracks.is_some() { "" } else { " (`tracks` gives a suite another branch)" };
         match self.ask(&["symbolic-ref", "--quiet", "HEAD"]).await {
             Some(head) => {
@@ -103,10 +121,57 @@ impl Checkout {
                 (branch != tracked)
                     .then(|| format!("it checks {branch}, which is not {tracked}{remedy}"))
             }
-            None if self.is_on(&tracked, remote).await => None,
+            None if self.is_on(&tracked, remote.as_deref()).await => None,
             None => {
                 Some(format!("it checks a commit that is not known to be on {tracked}{remedy}"))
             }
+        }
+    }
+
+    /// Why this commit does not stand for that branch as the remote has it: it was never pushed, or
+    /// it lacks the commit that the `last` run tested.
+    pub(crate) async fn other_commit(
+        &self,
+        tracks: Option<&str>,
+        history_branch: &str,
+        last: Option<&str>,
+    ) -> Option<String> {
+        let remote = self.remote().await?;
+        let branch = self.tracked(tracks, Some(&remote), history_branch).await?;
+        let fetched = self.id_of(&format!("refs/remotes/{remote}/{branch}")).await;
+        let was_fetched = self.is_ancestor("HEAD", fetched.as_deref().unwrap_or_default()).await;
+        let lacked = match last {
+            Some(last) if self.lacks(last).await => Some(last),
+            _ => None,
+        };
+        if was_fetched && lacked.is_none() {
+            return None;
+        }
+        let tip = self.tip_on(&remote, &branch).await.or(fetched)?;
+        if !was_fetched && !self.is_ancestor("HEAD", &tip).await {
+            return Some(format!("it checks a commit that is not pushed to {remote}'s {branch}"));
+        }
+        // A branch that was rolled back lacks it by right.
+        let last = lacked?;
+        (self.commit().await? != tip)
+            .then(|| format!("it checks older code than the last run's, {last:.10}"))
+    }
+
+    /// A shallow clone cannot tell.
+    async fn lacks(&self, commit: &str) -> bool {
+        !self.is_ancestor(commit, "HEAD").await
+            && self.ask(&["rev-parse", "--is-shallow-repository"]).await.as_deref() == Some("false")
+    }
+
+    async fn tracked(
+        &self,
+        tracks: Option<&str>,
+        remote: Option<&str>,
+        history_branch: &str,
+    ) -> Option<String> {
+        match tracks {
+            Some(branch) => Some(branch.to_owned()),
+            None => self.default_branch(remote?, history_branch).await,
         }
     }
 
@@ -134,11 +199,7 @@ impl Checkout {
         }
         for folder in [&folder, "refs/heads/"] {
             for usual in ["main", "master"] {
-                if self
-                    .ask(&["rev-parse", "--verify", "--quiet", &format!("{folder}{usual}")])
-                    .await
-                    .is_some()
-                {
+                if self.id_of(&format!("{folder}{usual}")).await.is_some() {
                     return Some(usual.to_owned());
                 }
             }
@@ -153,17 +214,26 @@ impl Checkout {
         for tip in
             remote.map(|remote| format!("refs/remotes/{remote}/{branch}")).iter().chain([&local])
         {
-            if self.is_ancestor_of(tip).await {
+            if self.is_ancestor("HEAD", tip).await {
                 return true;
             }
         }
         let Some(remote) = remote else { return false };
-        let listing = self.ask(&["ls-remote", "--", remote, &local]).await.unwrap_or_default();
-        self.is_ancestor_of(listing.split('\t').next().unwrap_or_default()).await
+        self.is_ancestor("HEAD", &self.tip_on(remote, branch).await.unwrap_or_default()).await
     }
 
-    async fn is_ancestor_of(&self, tip: &str) -> bool {
-        self.ask(&["merge-base", "--is-ancestor", "HEAD", tip]).await.is_some()
+    async fn tip_on(&self, remote: &str, branch: &str) -> Option<String> {
+        let listing =
+            self.ask(&["ls-remote", "--", remote, &format!("refs/heads/{branch}")]).await?;
+        Some(listing.split_once('\t')?.0.to_owned())
+    }
+
+    async fn id_of(&self, name: &str) -> Option<String> {
+        self.ask(&["rev-parse", "--verify", "--quiet", name]).await
+    }
+
+    async fn is_ancestor(&self, commit: &str, of: &str) -> bool {
+        self.ask(&["merge-base", "--is-ancestor", "--end-of-options", commit, of]).await.is_some()
     }
 
     /// git's answer, or none if it failed.

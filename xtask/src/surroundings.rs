@@ -1,5 +1,6 @@
 //! What this process knows of itself: the time, its secrets, and how it was started.
 
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::Context;
@@ -45,6 +46,11 @@ pub(crate) fn environment(interrupt: Interrupt) -> Environment {
 /// Reads a record, with this process's secrets masked.
 pub(crate) fn read_record(path: &Path) -> anyhow::Result<Record> {
     evaluator::files::read_record(path, &secrets())
+}
+
+/// Whether a person started it, and no scheduler.
+pub(crate) fn is_at_a_terminal() -> bool {
+    io::stdin().is_terminal() || io::stdout().is_terminal() || io::stderr().is_terminal()
 }
 
 pub(crate) fn arguments() -> Vec<String> {

@@ -71,8 +71,7 @@ mod tests {
     fn kind(name: &str, branch: &str, upstream: Value) -> (Trigger, bool) {
         let payload =
             json!({"repository": {"default_branch": "develop"}, "workflow_run": upstream});
-        let (trigger, trial) =
-            classify(Some(&event_on(Some(branch.into()), name, &payload)), true, None);
+        let (trigger, trial) = classify(&event_on(Some(branch.into()), name, &payload), None);
         (trigger, trial.is_some())
     }
 

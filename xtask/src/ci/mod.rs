@@ -61,9 +61,9 @@ pub(crate) fn git_token() -> Option<Token> {
     workflow().git_token
 }
 
-/// The trigger, and why the run is a trial if it is one.
-pub(crate) fn trigger(local_history: bool, tracks: Option<&str>) -> (Trigger, Option<String>) {
-    trigger::classify(workflow().event.as_ref(), local_history, tracks)
+/// The event's trigger, and why the run is a trial if it is one.
+pub(crate) fn trigger(tracks: Option<&str>) -> Option<(Trigger, Option<String>)> {
+    Some(trigger::classify(&workflow().event?, tracks))
 }
 
 /// The run's commit, its links and its build. `own` is the checkout's commit.

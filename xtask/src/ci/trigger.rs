@@ -16,14 +16,7 @@ pub(super) struct Event {
 ///
 /// Where the suite `tracks` a branch, its checkout says which branch it is on: a schedule may name
 /// the default one.
-pub(super) fn classify(
-    event: Option<&Event>,
-    local_history: bool,
-    tracks: Option<&str>,
-) -> (Trigger, Option<String>) {
-    let Some(event) = event else {
-        return (if local_history { Trigger::Scheduled } else { Trigger::Manual }, None);
-    };
+pub(super) fn classify(event: &Event, tracks: Option<&str>) -> (Trigger, Option<String>) {
     let is_default = |branch: &str| match &event.default_branch {
         Some(default) => branch == default,
         None => matches!(branch, "main" | "master"),
@@ -37,15 +30,4 @@ pub(super) fn classify(
     };
     let counts = event.is_scheduled && trial.is_none();
     (if counts { Trigger::Scheduled } else { Trigger::Manual }, trial)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn outside_a_workflow_only_a_run_into_a_local_history_is_scheduled() {
-        assert_eq!(classify(None, true, None), (Trigger::Scheduled, None));
-        assert_eq!(classify(None, false, None), (Trigger::Manual, None));
-    }
 }

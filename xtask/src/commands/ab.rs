@@ -103,7 +103,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
 
 async fn measure(args: &Args) -> anyhow::Result<Paired> {
     let suite = &for_pairs(args.suite.load(&args.matrix.overrides())?.1);
-    let (interrupt, origin) = (&Interrupt::listen()?, &Kind::default().origin(false).await?);
+    let (interrupt, origin) = (&Interrupt::listen()?, &Kind::default().origin().await?);
     let repository = pairs::repository(interrupt).await?;
     let mut commits = vec![repository.commit(&args.base).await?];
     if let Some(head) = &args.head {

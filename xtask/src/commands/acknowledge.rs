@@ -12,6 +12,7 @@ use planner::{BaselinesFrom, Overrides};
 
 use super::changes::source::Source;
 use crate::exit::Exit;
+use crate::past::Judged;
 use crate::settings::SuiteArgs;
 use crate::surroundings;
 
@@ -78,8 +79,8 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     let entries = match (&args.cell, &args.metric, args.level) {
         (Some(cell), Some(metric), Some(level)) => vec![stated(cell, metric, level, &args.reason)?],
         _ => {
-            let past = args.source.read(&config, &suite).await?;
-            args.entries(&past.history, &past.state.analysis)?
+            let look = |past: Judged| args.entries(&past.history, &past.state.analysis);
+            args.source.find(&config, &suite, look).await?
         }
     };
     if entries.is_empty() {

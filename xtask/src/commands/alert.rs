@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use alerter::{Action, Known, Message, Plan, Told};
 use anyhow::Context;
 use eval_model::suite::Suite;
-use eval_model::{Record, RunRef, Timestamp};
+use eval_model::{History, Record, RunRef, Timestamp};
 use github_client::Client;
 use planner::Config;
 use publisher::Branch;
 
 use crate::exit::{Exit, Steps};
 use crate::news::{self, Issue, Occasion};
-use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs};
+use crate::past::{DEFAULT_OUT_DIR, Judged, RemoteArgs, Store};
 use crate::{output, past, settings, surroundings, webhooks};
 
 pub(crate) const NO_TOKEN: &str = "GITHUB_TOKEN and GITHUB_REPOSITORY are not both set";
@@ -23,14 +23,12 @@ const NO_ISSUE: &str = "the suite keeps no issue (set `issue: true` to give it o
 /// Reads GITHUB_TOKEN, GITHUB_REPOSITORY and GITHUB_API_URL. Without the first two it skips the
 /// issue. Posts and the feed need the history branch, which remembers what was sent.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  owlet alert --results .owlet/records/nightly.json --results-dir .owlet/history/results --dry-run"
-)]
+#[command(after_help = "Example:\n  owlet alert --results .owlet/records/nightly.json --dry-run")]
 pub(crate) struct Args {
     /// The record of the run
     #[arg(long, value_name = "FILE")]
     results: PathBuf,
-    /// The stored records, which add lasting regressions, first bad runs and commit ranges
+    /// A folder of records to read in place of the history branch
     #[arg(long, value_name = "DIR")]
     results_dir: Option<PathBuf>,
     /// The workflow run to link to, in place of the record's
@@ -56,30 +54,47 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         || Suite::named(&record.suite),
         |config| settings::suite_of_records(config, &record.suite),
     );
-    let read = |folder| Judged::with(past::read_folder(folder, &suite)?, &suite, &record);
-    let past = args.results_dir.as_deref().and_then(|folder| steps.keep(read(folder)));
-    let branch = args.branch_of(&record, &suite, config.as_ref()).await;
-    let branch = branch.inspect_err(|error| caution!("{error:#}")).ok().flatten();
+    let own = args.history_of(&record, &suite, config.as_ref()).await;
+    let (branch, stored) = match args.results_dir {
+        Some(_) => own.inspect_err(|error| caution!("{error:#}")).ok(),
+        None => steps.keep(own),
+    }
+    .flatten()
+    .unzip();
+    let history = match (&args.results_dir, stored.flatten(), &config) {
+        (Some(folder), ..) => steps.keep(past::read_folder(folder, &suite)),
+        (None, None, Some(config)) => {
+            let shared = args.history.read_of_clone(config, &suite).await;
+            shared.inspect_err(|error| caution!("{error:#}")).ok().flatten()
+        }
+        (None, stored, _) => stored,
+    };
+    let past = history.and_then(|history| steps.keep(Judged::with(history, &suite, &record)));
     tell(&suite, &record, past.as_ref(), branch.as_ref(), args.dry_run).await?;
     Ok(steps.exit())
 }
 
 impl Args {
-    /// The branch that knows what was sent of this run. A history on this machine does only if it
-    /// holds the run, which may have gone to a remote instead.
-    async fn branch_of(
+    /// The branch that knows what was sent of this run, and its runs unless a folder gives those. A
+    /// history on this machine knows only if it holds the run, which may have gone to a remote.
+    async fn history_of(
         &self,
         record: &Record,
         suite: &Suite,
         config: Option<&Config>,
-    ) -> anyhow::Result<Option<Branch>> {
+    ) -> anyhow::Result<Option<(Branch, Option<History>)>> {
         let records = self.results.parent().filter(|folder| folder.ends_with("records"));
         let out_dir = records.and_then(Path::parent).filter(|it| !it.as_os_str().is_empty());
         let out_dir = out_dir.unwrap_or(Path::new(DEFAULT_OUT_DIR));
         let Some(store) = self.history.existing(config, out_dir).await? else { return Ok(None) };
-        let knows = self.history.remote(config).is_some()
-            || store.read(suite).await?.position(record).is_some();
-        Ok(knows.then_some(store.branch))
+        let is_named = self.history.remote(config).is_some();
+        if is_named && self.results_dir.is_some() {
+            return Ok(Some((store.branch, None)));
+        }
+        let (store, _scratch) = Store::apart(store.branch)?;
+        let history = store.read(suite).await?;
+        Ok((is_named || history.position(record).is_some())
+            .then_some((store.branch, Some(history))))
     }
 }
 
@@ -121,6 +136,9 @@ async fn tell(
     // too.
     if record.advisory && !suite.advisory {
         return skipped(suite, NO_ISSUE);
+    }
+    if past.is_none() {
+        tell!("No history of {} was read, so this knows of no lasting regression", suite.name);
     }
     let (now, past) = (surroundings::now()?, past.map(|past| (&past.history, &past.state)));
     let plan = &|told: Option<&Told>| alerter::plan(told, suite, record, past, now);

@@ -13,6 +13,7 @@ use planner::{Config, PlanOptions};
 use secrets::Secrets;
 use workloads::sanitizers;
 
+use crate::checkout::DEFAULT_RECORD;
 use crate::conclude::conclude;
 use crate::exit::Exit;
 use crate::origin::Kind;
@@ -43,7 +44,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     baselines: Option<PathBuf>,
     /// Where to write the record; kept files go to files/ beside it
-    #[arg(long, value_name = "FILE", default_value = "nightly-results.json")]
+    #[arg(long, value_name = "FILE", default_value = DEFAULT_RECORD)]
     out: PathBuf,
     /// A for_each parameter of the job that wrote them (repeatable)
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
@@ -65,7 +66,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     files::check_writable(&args.out)?;
     let (suite, record) = match args.suite() {
         Ok((config, suite)) => {
-            let origin = args.kind.origin_of_suite(false, Some(&config), &suite).await?;
+            let origin = args.kind.origin_of_suite(Some(&config), &suite).await?;
             let lost = lost_baselines(&config, &suite).await;
             let mut secrets = conceal::with_suite(surroundings::secrets(), &suite);
             let record = match args.planned(&suite, &mut secrets) {
@@ -87,7 +88,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
                     .filter(|name| names::is_safe(name))
                     .unwrap_or(names::DEFAULT_SUITE),
             );
-            let origin = args.kind.origin_of_suite(false, None, &suite).await?;
+            let origin = args.kind.origin_of_suite(None, &suite).await?;
             let why = evaluator::misconfigured(&fault, &surroundings::secrets());
             let record = origin.refuse(&suite, false, why, &args.out)?;
             (suite, record)

@@ -42,7 +42,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     }
     let mut record = match evaluator::merge(shards) {
         Some(record) => record,
-        None => Kind::default().origin(false).await?.record(names::DEFAULT_SUITE, Vec::new()),
+        None => Kind::default().origin().await?.record(names::DEFAULT_SUITE, Vec::new()),
     };
     record.rows.extend(unreadable);
     evaluator::store(&mut record, &std::env::current_dir()?, &args.out, &secrets)?;

@@ -4,13 +4,14 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use eval_model::Trigger;
 use eval_model::numbers::count;
 use process::Interrupt;
 use publisher::{Branch, Keeping, Remote, Stored};
 
 use crate::exit::Exit;
 use crate::past::{self, Judged, Store};
-use crate::{settings, surroundings};
+use crate::{ci, settings, surroundings};
 
 /// Add a record to the history branch
 ///
@@ -64,9 +65,20 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         past = Judged::with(past::read_folder(&store.results(), &suite)?, &suite, &record)?;
         keeping.judgement = Some(past.judgement(&reading));
     }
+    let trigger = record.trigger;
     drop(record);
     publish(&branch, &args.results, keeping).await?;
+    tell_if_manual(trigger);
     Ok(Exit::Success)
+}
+
+/// In a workflow, the event decides that.
+pub(crate) fn tell_if_manual(trigger: Trigger) {
+    if trigger == Trigger::Manual && !ci::has_event() {
+        tell!(
+            "It is a manual run, so no slowdown is read from it; --trigger scheduled makes a night"
+        );
+    }
 }
 
 /// Publishes the record in `file`, and says what came of it.

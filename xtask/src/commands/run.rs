@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use eval_model::History;
 
+use crate::checkout::DEFAULT_RECORD;
 use crate::conclude::conclude;
 use crate::exit::Exit;
 use crate::past::{Judged, RemoteArgs, make_newest};
@@ -19,7 +20,7 @@ Examples:
   owlet run --matrix matrix.yaml --baselines baselines.yaml --out results.json")]
 pub(crate) struct Args {
     /// Where to write the record; kept files go to files/ beside it
-    #[arg(long, value_name = "FILE", default_value = "nightly-results.json")]
+    #[arg(long, value_name = "FILE", default_value = DEFAULT_RECORD)]
     out: PathBuf,
     /// Where jobs get their output folders and logs
     #[arg(long, value_name = "DIR", default_value = ".nightly-eval")]
@@ -43,8 +44,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     if args.run.dry_run {
         return args.run.list(&chosen, &past.unwrap_or_default(), &args.work_dir);
     }
-    let origin =
-        args.run.kind.origin_of_suite(false, chosen.config.as_ref(), &chosen.suite).await?;
+    let origin = args.run.kind.origin_of_suite(chosen.config.as_ref(), &chosen.suite).await?;
     let mut record =
         args.run.run(&chosen, &origin, past.as_ref(), &args.work_dir, &args.out).await?;
     let past =

@@ -18,6 +18,7 @@ pub(crate) use self::local::DEFAULT_OUT_DIR;
 use self::local::Local;
 pub(crate) use self::named::stored_run;
 pub(crate) use self::store::{Store, is_record_of, read_folder, read_folder_with, results_in};
+use crate::checkout;
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub(crate) struct RemoteArgs {
@@ -49,6 +50,26 @@ impl RemoteArgs {
         }
     }
 
+    /// Where a clone looks when its own machine has no answer: on `origin`, unless a remote is
+    /// named.
+    pub(crate) async fn of_clone(&self, config: &Config) -> Option<Self> {
+        self.remote(Some(config)).is_none().then_some(())?;
+        (checkout::here().await?.remote().await? == "origin").then(|| self.or_origin(config))
+    }
+
+    /// The suite's runs there, if there are any.
+    pub(crate) async fn read_of_clone(
+        &self,
+        config: &Config,
+        suite: &Suite,
+    ) -> anyhow::Result<Option<History>> {
+        let Some(origin) = self.of_clone(config).await else { return Ok(None) };
+        let branch = origin.open(Some(config), Path::new(DEFAULT_OUT_DIR)).await?.branch;
+        let (store, _scratch) = Store::apart(branch)?;
+        let history = Some(store.read(suite).await?).filter(|history| !history.runs().is_empty());
+        Ok(history.inspect(|_| tell!("Read the branch {} of origin", store.branch.name())))
+    }
+
     /// With no remote, the history is a repository that belongs to `out_dir`, which this creates.
     pub(crate) async fn open(
         &self,
@@ -57,7 +78,7 @@ impl RemoteArgs {
     ) -> anyhow::Result<Store> {
         let interrupt = Interrupt::listen()?;
         let remote = match self.remote(config) {
-            Some(remote) => Remote::open(remote, crate::checkout::caller(), &interrupt).await?,
+            Some(remote) => Remote::open(remote, checkout::caller(), &interrupt).await?,
             None => {
                 let local = Local::of(out_dir).await?;
                 let remote = Remote::local(&local.repository, &interrupt)?;

@@ -18,6 +18,7 @@ mod running;
 mod secrets;
 mod selecting;
 mod shards;
+mod sharing;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -64,16 +64,15 @@ pub(crate) async fn run(mut args: Args) -> anyhow::Result<Exit> {
     args.cell = Aliases::from(suite.aliases.clone()).current(&args.cell).unwrap_or(args.cell);
     let mut target = match &args.good {
         Some(good) => Target::stated(args.metric.clone(), good),
-        None => Target::of_history(
-            &args.source.read(&config, &suite).await?,
-            &args.cell,
-            args.metric.as_deref(),
-        )?,
+        None => {
+            let look = |past| Target::of_history(&past, &args.cell, args.metric.as_deref());
+            args.source.find(&config, &suite, look).await?
+        }
     };
     target.bad = args.bad.clone().unwrap_or(target.bad);
 
     SuiteBench::follow_aliases(&mut suite, &[&args.cell]);
-    let (interrupt, origin) = (&Interrupt::listen()?, &Kind::default().origin(false).await?);
+    let (interrupt, origin) = (&Interrupt::listen()?, &Kind::default().origin().await?);
     let repository = pairs::repository(interrupt).await?;
     let setting = Setting {
         suite: &suite,

@@ -1,8 +1,8 @@
 //! Where `changes`, `acknowledge` and `bisect` find a suite's history.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::bail;
+use anyhow::{anyhow, bail};
 use eval_model::suite::Suite;
 use eval_model::{History, names};
 use planner::Config;
@@ -50,20 +50,37 @@ impl Source {
 
     /// A history without a run is an error, so that a wrong path never reads as "nothing changed".
     pub(crate) async fn read(&self, config: &Config, suite: &Suite) -> anyhow::Result<Judged> {
-        Judged::of(self.history(config, suite).await?, suite)
+        self.find(config, suite, Ok).await
     }
 
-    async fn history(&self, config: &Config, suite: &Suite) -> anyhow::Result<History> {
-        let name = &suite.name;
-        let Some(folder) = &self.results_dir else {
-            let history = self.stored.read(Some(config), suite).await?;
-            anyhow::ensure!(
-                !history.runs().is_empty(),
-                "the history holds no run of the suite {name}; name another with --results-dir, --remote or --suite, \
-                 or run `owlet nightly` first"
-            );
-            return Ok(history);
+    /// What `look` finds in the history. If none is named, a clone asks its own machine's and then
+    /// its `origin`'s, as the commands in an issue name none.
+    pub(crate) async fn find<T>(
+        &self,
+        config: &Config,
+        suite: &Suite,
+        look: impl Fn(Judged) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let look = |history| look(Judged::of(history, suite)?);
+        if let Some(folder) = &self.results_dir {
+            return look(self.in_folder(folder, suite)?);
+        }
+        let history = self.stored.read(Some(config), suite).await?;
+        let missed = match (!history.runs().is_empty()).then(|| look(history)) {
+            Some(Ok(found)) => return Ok(found),
+            Some(Err(missed)) => missed,
+            None => anyhow!(
+                "the history holds no run of the suite {}; name another with --results-dir, --remote or --suite, \
+                 or run `owlet nightly` first",
+                suite.name
+            ),
         };
+        let shared = self.stored.read_of_clone(config, suite).await;
+        shared.inspect_err(|error| caution!("{error:#}")).ok().flatten().map_or(Err(missed), look)
+    }
+
+    fn in_folder(&self, folder: &Path, suite: &Suite) -> anyhow::Result<History> {
+        let name = &suite.name;
         let history = past::read_folder(folder, suite)?;
         if history.runs().is_empty() {
             let others: Vec<String> =

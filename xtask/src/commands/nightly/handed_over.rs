@@ -8,6 +8,7 @@ use eval_model::{FailureKind, History, Record, Row, RunSummary};
 use evaluator::{Origin, files};
 
 use super::records::Records;
+use crate::origin::Kind;
 use crate::past::make_newest;
 use crate::{ci, surroundings};
 
@@ -15,7 +16,7 @@ use crate::{ci, surroundings};
 pub(super) fn record(
     records: &Records,
     suite: &Suite,
-    origin: &Origin,
+    (origin, kind): (&Origin, &Kind),
     past: Option<&History>,
 ) -> anyhow::Result<Record> {
     let file = records.latest();
@@ -23,7 +24,16 @@ pub(super) fn record(
     let is_stored = |record: &Record| past.is_some_and(|past| past.position(record).is_some());
     let reason = match file.exists().then(|| surroundings::read_record(&file)) {
         Some(Ok(mut record)) if is_tonights(&record, suite, is_stored(&record))? => {
-            if let Some(past) = past.filter(|_| !is_stored(&record)) {
+            let is_new = !is_stored(&record);
+            if kind.restate(&mut record) {
+                anyhow::ensure!(
+                    is_new,
+                    "the run {0} is published already, as another kind; to change that, first run `owlet forget --run {0}`",
+                    record.run_id
+                );
+                files::write_record(&file, &record)?;
+            }
+            if let Some(past) = past.filter(|_| is_new) {
                 place(&mut record, records, suite, past)?;
             }
             return Ok(record);

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use dashboard_gen::Digest;
 use eval_model::suite::Suite;
-use eval_model::{FailureKind, History, Record, Row};
+use eval_model::{FailureKind, History, Record, Row, Trigger};
 use evaluator::Origin;
 use process::Interrupt;
 use publisher::{Judgement, Keeping, Reading};
@@ -24,7 +24,7 @@ use crate::conclude::conclude;
 use crate::exit::{Exit, Steps};
 use crate::past::{self, DEFAULT_OUT_DIR, Judged, RemoteArgs, Store};
 use crate::run_flags::{Chosen, RunFlags};
-use crate::{ci, output, summary, surroundings};
+use crate::{checkout, ci, output, summary, surroundings};
 
 /// Run a suite, publish its record, update its issue and build the dashboard
 #[derive(clap::Args)]
@@ -52,22 +52,23 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
-    let night = Night::new(&args).await?;
+    let mut night = Night::new(&args).await?;
     if args.run.dry_run {
         return night.list_jobs().await;
     }
     let _claim = folder::claim(night.out_dir, &night.chosen.suite.name)?;
-    let suite = &night.chosen.suite;
     let mut steps = Steps::default();
 
     let store = steps.keep(night.open_store().await);
     let read = match &store {
-        Some(Some(store)) => steps.keep(read(store, suite).await),
+        Some(Some(store)) => steps.keep(read(store, &night.chosen.suite).await),
         Some(None) => Some(Default::default()),
         None => None,
     };
     let (history, read) = read.unzip();
     let (reading, files) = read.unwrap_or_default();
+    let counts = night.keep_own_work_out(history.as_ref()).await;
+    let suite = &night.chosen.suite;
     let mut record = match &args.from {
         Some(_) => night.left_by_the_gpu_job(history.as_ref())?,
         None => night.evaluate(history.as_ref()).await?,
@@ -100,6 +101,10 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     }
     if !night.publishes() {
         return Ok(steps.exit());
+    }
+    steps.keep(counts);
+    if is_stored {
+        publish::tell_if_manual(record.trigger);
     }
     let branch = store.as_ref().map(|store| &store.branch);
     steps.keep(alert::alert(suite, &record, past.as_ref(), branch).await);
@@ -139,8 +144,8 @@ impl<'a> Night<'a> {
         let is_local = args.history.remote(config).is_none();
         // In a workflow, the job that publishes need not have checked out the suite's branch.
         let mut origin = match (args.from.is_some() && ci::has_event()) || args.run.dry_run {
-            true => kind.origin(is_local).await?,
-            false => kind.origin_of_suite(is_local, config, &chosen.suite).await?,
+            true => kind.origin().await?,
+            false => kind.origin_of_night(is_local, config, &chosen.suite).await?,
         };
         if chosen.departs_from_configuration() {
             origin
@@ -149,6 +154,27 @@ impl<'a> Night<'a> {
         }
         let records = Records::of(args.from.as_deref().unwrap_or(out_dir), &chosen.suite.name);
         Ok(Self { args, out_dir, chosen, origin, records })
+    }
+
+    /// Makes a trial of a run that others could not repeat, if it may reach their history. That is
+    /// an error for a scheduled one, whose nights would otherwise stop unseen.
+    async fn keep_own_work_out(&mut self, past: Option<&History>) -> anyhow::Result<()> {
+        let (args, config) = (self.args, self.chosen.config.as_ref());
+        let may_be_shared = args.history.remote(config).is_some()
+            || (args.no_publish && checkout::has_remote().await);
+        if !may_be_shared || args.from.is_some() {
+            return Ok(());
+        }
+        let last = past.and_then(|past| past.runs().iter().rfind(|run| run.is_decisive));
+        let why = args.run.kind.own_work(&self.origin, config, &self.chosen.suite, last).await;
+        let Some(why) = why else { return Ok(()) };
+        self.origin.trial.push(why.clone());
+        anyhow::ensure!(
+            self.origin.trigger != Trigger::Scheduled,
+            "this night does not count, because {why}; run it in a clean checkout of what is pushed, \
+             or if its checkout is meant to differ, have the scheduler add --trigger scheduled"
+        );
+        Ok(())
     }
 
     fn publishes(&self) -> bool {
@@ -194,7 +220,8 @@ impl<'a> Night<'a> {
         if let Some(fault) = &self.chosen.fault {
             caution!("{fault:#}");
         }
-        handed_over::record(&self.records, &self.chosen.suite, &self.origin, past)
+        let (suite, kind) = (&self.chosen.suite, &self.args.run.kind);
+        handed_over::record(&self.records, suite, (&self.origin, kind), past)
     }
 
     /// Whoever pressed Ctrl-C wants Owlet to stop, so this only says how to go on.

@@ -215,7 +215,7 @@ impl Args {
             suite,
             selection: Selection { only: self.only.clone(), ..Selection::default() },
             placement: self.placement.placement(),
-            origin: &Kind::default().origin(false).await?,
+            origin: &Kind::default().origin().await?,
             environment: surroundings::environment(Interrupt::listen()?),
             rerun: rerun(&self.suite, &matrix, &self.placement, suite),
             past: Some(&eval_model::History::default()),
