@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use eval_model::names;
 use eval_model::suite::Suite;
 use evaluator::files;
+use planner::Config;
 
 use crate::conclude::conclude;
 use crate::exit::Exit;
@@ -25,6 +26,9 @@ pub(crate) struct Args {
     /// Where to write the whole run's record; kept files go to files/ beside it
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+    /// The configuration file [default: config/owlet.yaml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
 }
 
 pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
@@ -46,5 +50,10 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
     };
     record.rows.extend(unreadable);
     evaluator::store(&mut record, &std::env::current_dir()?, &args.out, &secrets)?;
-    Ok(conclude(&record, &args.out, &Suite::named(&record.suite), None))
+    // The suite only words the advice, so a fault in it must not cost the night.
+    let config = Config::load(args.config.as_deref()).inspect_err(|error| caution!("{error}"));
+    let name = &record.suite;
+    let suite =
+        config.map_or_else(|_| Suite::named(name), |config| config.suite_of_records(name).0);
+    Ok(conclude(&record, &args.out, &suite, None))
 }

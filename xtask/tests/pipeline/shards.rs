@@ -53,3 +53,17 @@ fn a_missing_doubled_or_foreign_shard_breaks_the_merge() {
         .says("foreign.json is foreign");
     assert!(project.record("m.json").status().is_red());
 }
+
+#[test]
+fn merge_suggests_blessing_into_the_suites_own_file() {
+    let project = crate::cells_project("");
+    let config = project.read("config/owlet.yaml");
+    project.write("config/owlet.yaml", config.replace("baselines.yaml", "own.yaml"));
+    project.write("other.yaml", config.replace("baselines.yaml", "others.yaml"));
+    project.owlet("run --gpus none --shard 1/1 --out 1/r.json").exits(0);
+    let merge = |flags| project.owlet(&format!("merge 1/r.json --out m.json {flags}")).exits(0);
+    merge("").says("refresh-baselines --from m.json --out own.yaml\n");
+    merge("--config other.yaml").says("--from m.json --out others.yaml\n");
+    project.write("config/owlet.yaml", "{");
+    merge("").says("warning");
+}
