@@ -19,6 +19,7 @@ mod secrets;
 mod selecting;
 mod shards;
 mod sharing;
+mod site;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -318,7 +318,8 @@ impl<'a> Night<'a> {
             known,
             unpublished.as_deref(),
             &site,
-        )?;
+        )
+        .await?;
         say!("Dashboard: {}", page.display());
         Ok(())
     }
