@@ -23,7 +23,7 @@ use crate::{output, progress};
 
 /// Run two commits in turn, until it is known what the second breaks or slows
 ///
-/// Each side is built once by the suite's `setup` stages. The matrix and baselines are those of
+/// Each side is built by the suite's `setup` stages. The matrix and baselines are those of
 /// your checkout, which is never moved. It exits 1 on a proven regression or a new failure, and 2
 /// if it could not measure. "Cannot tell" exits 0.
 #[derive(clap::Args)]
@@ -103,7 +103,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
 
 async fn measure(args: &Args) -> anyhow::Result<Paired> {
     let suite = &for_pairs(args.suite.load(&args.matrix.overrides())?.1);
-    let (interrupt, origin) = (&Interrupt::listen()?, &Kind::default().origin(false).await?);
+    let (interrupt, origin) = (&Interrupt::listen()?, &Kind::default().origin().await?);
     let repository = pairs::repository(interrupt).await?;
     let mut commits = vec![repository.commit(&args.base).await?];
     if let Some(head) = &args.head {

@@ -26,7 +26,7 @@ use crate::settings::{MatrixArgs, SuiteArgs};
 ///
 /// Each commit is checked out in a separate work tree, built by the suite's `setup` stages, and run
 /// in turn with a good one as often as their noise demands. The matrix and baselines are those of your checkout, which is
-/// left alone. It exits 0 if it names a commit, and 1 if it cannot tell.
+/// never moved. It exits 0 if it names a commit, and 1 if it cannot tell.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   owlet bisect gemm::f32/128
@@ -64,16 +64,15 @@ pub(crate) async fn run(mut args: Args) -> anyhow::Result<Exit> {
     args.cell = Aliases::from(suite.aliases.clone()).current(&args.cell).unwrap_or(args.cell);
     let mut target = match &args.good {
         Some(good) => Target::stated(args.metric.clone(), good),
-        None => Target::of_history(
-            &args.source.read(&config, &suite).await?,
-            &args.cell,
-            args.metric.as_deref(),
-        )?,
+        None => {
+            let look = |past| Target::of_history(&past, &args.cell, args.metric.as_deref());
+            args.source.find(&config, &suite, look).await?
+        }
     };
     target.bad = args.bad.clone().unwrap_or(target.bad);
 
     SuiteBench::follow_aliases(&mut suite, &[&args.cell]);
-    let (interrupt, origin) = (&Interrupt::listen()?, &Kind::default().origin(false).await?);
+    let (interrupt, origin) = (&Interrupt::listen()?, &Kind::default().origin().await?);
     let repository = pairs::repository(interrupt).await?;
     let setting = Setting {
         suite: &suite,
@@ -119,7 +118,7 @@ async fn search(
         bisect::Outcome::Checked { commit, mut answers, .. } => match answers.remove(0) {
             // With no history, only the ends say which way it must move.
             (shown, Answer::Worse) if shown.share_of(&ends) > 0.0 => {
-                Found::Culprit { commit, share: shown.share_of(&ends), shown }
+                Found::Culprit(commit, Symptom { share: Some(shown.share_of(&ends)), ..shown })
             }
             (shown, _) => Found::NotConfirmed(commit, shown),
         },
