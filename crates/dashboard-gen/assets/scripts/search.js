@@ -12,7 +12,7 @@ function entriesOf(suite) {
   const ofRun = (run, at) => {
     const tags = suite.tags.filter((tag) => tag.run === at).map((tag) => tag.name);
     const label = [run.time.slice(0, 10), run.commit?.slice(0, 9), ...tags, run.id].filter(Boolean).join(" · ");
-    const look = () => (at === suite.latest ? agedBadge(suite, run.state, run.word) : badge(run.state, run.word));
+    const look = () => agedBadge(suite, run.state, run.word);
     return { ...entry("run", label, run.page, `${run.commit ?? ""} ${run.device ?? ""}`), look };
   };
   /** @param {Cell} cell @returns {Entry} */

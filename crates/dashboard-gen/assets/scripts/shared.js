@@ -12,7 +12,7 @@
  * @typedef {{name: string, run: number?, month: number?, isExact: boolean}} Tag
  * @typedef {[name: string, unit: string | null, sign: number, isExact: boolean]} Metric
  * @typedef {[key: string, file: string | null, state: string, word: string, workload: number, metrics: number[]]} StoredCell
- * @typedef {{runs: Run[], latest: number?, first: number, months: Month[], tags: Tag[], workloads: [string, string][], findings: [string, string][],
+ * @typedef {{runs: Run[], first: number, months: Month[], tags: Tag[], workloads: [string, string][], findings: [string, string][],
  *   metrics: Metric[], cells: StoredCell[], noise: string, seriesPerFile: number, speed: (number | null)[][], speedNoise: number?}} StoredCatalogue
  * @typedef {{key: string, file: string?, state: string, word: string, workload: number, metrics: Metric[], place: number, series: number, lower: string}} Cell
  * @typedef {Omit<StoredCatalogue, "cells"> & Suite & {cells: Cell[], byKey: Map<string, Cell>}} Catalogue

@@ -19,8 +19,6 @@ type Metric<'a> = (&'a str, Option<&'a str>, i8, bool);
 #[serde(rename_all = "camelCase")]
 pub(super) struct Catalogue<'a> {
     runs: Vec<Value>,
-    /// The run with its newest results.
-    latest: Option<usize>,
     /// The first run that has its values here.
     first: usize,
     months: Vec<Value>,
@@ -62,7 +60,6 @@ pub(super) fn of<'a>(suite: &'a SuiteView<'a>, table: &Table<'a>) -> Catalogue<'
     let findings = suite.analysis.findings.iter();
     Catalogue {
         runs: suite.runs.iter().enumerate().map(|(at, it)| run(suite, at, it)).collect(),
-        latest: suite.measured.map(|(run, _)| run),
         first: table.first,
         months: months.collect(),
         tags: tags.collect(),

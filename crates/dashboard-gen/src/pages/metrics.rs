@@ -36,15 +36,17 @@ pub(super) fn side_by_side(
     suites: &[(&At<'_>, Arc<Timeline>)],
     about: &Html,
 ) -> Vec<Chart> {
-    let chart = |(at, (suite, timeline)): (usize, &(&At<'_>, Arc<Timeline>))| {
-        let device = (suites.len() > 1).then(|| device(suite));
-        let about = Html::join([about.clone()].into_iter().chain(device), " ");
-        match at {
-            0 => own.chart(metric, timeline, about),
-            _ => Measured::named(suite, own.key)?.chart(metric, timeline, about),
+    let chart = |(suite, timeline): &(&At<'_>, Arc<Timeline>)| {
+        if suites.len() == 1 {
+            return own.chart(metric, timeline, about.clone());
         }
+        let there = Measured::named(suite, own.key)?;
+        let mut chart =
+            there.chart(metric, timeline, Html::join([about.clone(), device(suite)], " "))?;
+        chart.note = html!("{} {}", suite.cell_badges(there.position), chart.note);
+        Some(chart)
     };
-    suites.iter().enumerate().filter_map(chart).collect()
+    suites.iter().filter_map(chart).collect()
 }
 
 /// The suite's name, and its device unless the name says it.
