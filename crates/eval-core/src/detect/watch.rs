@@ -150,9 +150,10 @@ fn lasting(
         // Each thread holds a whole metric, so more of them would cost memory.
         let middle = middle_by_series(&metrics, all);
         let (first, second) = metrics.split_at_mut(middle);
+        // A new thread takes over the heap that an ended one has left, which this one cannot.
         thread::scope(|scope| {
+            scope.spawn(|| judge(first));
             scope.spawn(|| judge(second));
-            judge(first);
         });
     } else {
         judge(&mut metrics);
