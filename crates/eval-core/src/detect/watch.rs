@@ -115,8 +115,10 @@ pub fn acknowledgement(history: &History, shift: &Shift, reason: &str) -> Acknow
     entry
 }
 
+/// A test that measures nothing cannot move with a family, and a suite may have 100,000 of them.
 fn families(history: &History) -> Families<'_> {
-    Families::of(history.cells().keys().map(String::as_str))
+    let measured = history.cells().iter().filter(|(_, cell)| !cell.series.is_empty());
+    Families::of(measured.map(|(key, _)| key.as_str()))
 }
 
 /// The pass over each pool, by its metric and kind. With these, a night costs only its own work.
