@@ -130,6 +130,9 @@ fn a_night_that_leaves_problems_unproven_is_partial_and_shows_its_coverage() {
         ["id=\"sweep\"", "f16*f16&gt;f16 NT grouped", "3 days"].iter().all(|it| page.contains(it)),
         "{page}"
     );
+    let front = project.read(".owlet/site/index.html");
+    let card = front.lines().find(|line| line.contains("proven in this build")).unwrap();
+    insta::assert_snapshot!("card", card);
 }
 
 fn eight(does: &str) -> Vec<Value> {
