@@ -20,6 +20,12 @@ pub(crate) fn git(folder: &Path) -> Command {
         .envs(in_workspace(folder))
 }
 
+/// What git prints there, if it succeeds.
+pub(crate) async fn ask(folder: &Path, arguments: &[&str]) -> Option<String> {
+    let answer = git(folder).args(arguments).capture(&Interrupt::never()).await;
+    answer.finished.succeeded().then(|| answer.stdout.trim_end().to_owned())
+}
+
 /// What the publisher needs to open a remote from here.
 pub(crate) fn caller() -> Caller {
     Caller { token: ci::git_token(), checkout: in_workspace(Path::new(".")) }
@@ -238,7 +244,6 @@ impl Checkout {
 
     /// git's answer, or none if it failed.
     async fn ask(&self, arguments: &[&str]) -> Option<String> {
-        let answer = git(&self.folder).args(arguments).capture(&Interrupt::never()).await;
-        answer.finished.succeeded().then(|| answer.stdout.trim_end().to_owned())
+        ask(&self.folder, arguments).await
     }
 }

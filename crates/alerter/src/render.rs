@@ -258,12 +258,10 @@ fn onset(night: &Night<'_>, finding: &Finding) -> String {
 /// Commands for the worst series of a finding, which need no history, and one for all of it.
 fn next_steps(night: &Night<'_>, finding: &Finding, worst: &Shift) -> String {
     let suite = night.suite;
-    let range = finding.last_good.commit.as_deref().zip(end_of(night, finding).commit.as_deref());
-    let needs_a_search = finding.shape != Shape::Alternation && !finding.is_explained();
-    let bisect = range.filter(|(good, bad)| good != bad && needs_a_search).map(|(good, bad)| {
-        let command = suite.bisect_command(&worst.key, Some(&worst.metric), [good, bad]);
-        format!("- To find the commit: {}\n", code(&command))
-    });
+    let (good, bad) = (&finding.last_good, end_of(night, finding));
+    let bisect = suite.bisect_command(&worst.key, Some(&worst.metric), good, bad);
+    let bisect = bisect.filter(|_| finding.needs_a_search());
+    let bisect = bisect.map(|command| format!("- To find the commit: {}\n", code(&command)));
     let level = [&worst.key, "--metric", &worst.metric, "--level", &significant(worst.now, 6)];
     let accept = code(&suite.acknowledge_command(&level));
     let bisect = bisect.unwrap_or_default();

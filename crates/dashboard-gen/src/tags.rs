@@ -40,9 +40,8 @@ pub(crate) fn place<'a>(tags: &'a [Tag], runs: &[RunSummary], months: &[Month]) 
         if tag.is_aside {
             exact?;
         }
-        let follows = |run: &RunSummary| {
-            run.scheduled && run.measured && run.run.generated_at >= tag.committed
-        };
+        let follows =
+            |run: &RunSummary| run.is_measured_night() && run.run.generated_at >= tag.committed;
         let lead = runs.first()?.run.generated_at.as_second() - tag.committed.as_second();
         let run = exact.or_else(|| runs.iter().position(follows).filter(|_| lead <= LEAD_SECONDS));
         let is_old = lead > 0;

@@ -50,7 +50,7 @@ pub use bless::{BaselineChange, BaselineChangeKind, BlessError, BlessOptions, Bl
 pub use compare::{compare, what_changed};
 pub use detect::{Alarm, Change, Detection, analyse, detect, replay};
 #[doc(hidden)]
-pub use detect::{confirm, watch};
+pub use detect::{confirm, failures::Members, watch};
 pub use eval_model::{
     Acknowledgement, Analysis, Baseline, Baselines, Better, Cell, CellHistory, CellThreshold,
     Check, Comparison, Conditions, Counts, Details, Device, Excuse, Expectation, FailingSince,

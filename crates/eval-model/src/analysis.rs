@@ -154,11 +154,16 @@ pub struct Finding {
 
 impl Finding {
     /// Whether paired runs have left nothing to bisect.
-    #[doc(hidden)]
-    pub fn is_explained(&self) -> bool {
+    fn is_explained(&self) -> bool {
         let is_settled =
             |found: &Investigation| matches!(found.cause, Cause::Commit | Cause::Machine);
         !self.investigations.is_empty() && self.investigations.iter().all(is_settled)
+    }
+
+    /// Whether a bisection could still say more. No commit lies between two modes.
+    #[doc(hidden)]
+    pub fn needs_a_search(&self) -> bool {
+        self.shape != Shape::Alternation && !self.is_explained()
     }
 
     /// Whether any of its regressions stands, and so belongs in the suite's issue.

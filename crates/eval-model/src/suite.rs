@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::plan::{Container, Probe, SlurmRequest};
-use crate::{Acknowledgement, Baselines, IndexMap, Labels, Thresholds, shell};
+use crate::{Acknowledgement, Baselines, IndexMap, Labels, RunRef, Thresholds, shell};
 
 /// Which stored runs of a suite stay on the branch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -89,11 +89,19 @@ impl Suite {
     }
 
     /// The shell line that seeks the commit behind a cell's failure, or behind its metric's move.
-    pub fn bisect_command(&self, key: &str, metric: Option<&str>, range: [&str; 2]) -> String {
+    /// None unless the two runs tested different commits.
+    pub fn bisect_command(
+        &self,
+        key: &str,
+        metric: Option<&str>,
+        good: &RunRef,
+        bad: &RunRef,
+    ) -> Option<String> {
+        let (good, bad) = (good.commit.as_deref()?, bad.commit.as_deref()?);
         let flags = [("--metric", metric), ("--matrix", self.given_matrix.as_deref())];
         let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag, value?])).flatten();
-        let range = ["--good", range[0], "--bad", range[1]];
-        self.command(["bisect", key].into_iter().chain(flags), range)
+        let range = ["--good", good, "--bad", bad];
+        (good != bad).then(|| self.command(["bisect", key].into_iter().chain(flags), range))
     }
 
     /// The shell line that accepts what these arguments choose.

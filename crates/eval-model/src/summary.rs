@@ -41,7 +41,7 @@ impl fmt::Display for Month {
 /// method, so a month has those of its last run.
 pub fn runs_by_month(history: &History) -> BTreeMap<Month, Vec<usize>> {
     let (runs, mut months) = (history.runs(), BTreeMap::<_, Vec<_>>::new());
-    for (at, run) in runs.iter().enumerate().filter(|(_, run)| run.scheduled && run.measured) {
+    for (at, run) in runs.iter().enumerate().filter(|(_, run)| run.is_measured_night()) {
         months.entry(Month::of(run.place.ended)).or_default().push(at);
     }
     for members in months.values_mut() {

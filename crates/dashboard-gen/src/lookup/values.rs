@@ -117,7 +117,7 @@ impl<'a> Table<'a> {
     /// For each series, how far a night strays on today's device, as a share of its level.
     pub(super) fn noise(&self) -> String {
         let runs = self.suite.runs;
-        let today = runs.iter().rfind(|run| run.scheduled && run.measured).map(|it| &it.conditions);
+        let today = runs.iter().rfind(|run| run.is_measured_night()).map(|it| &it.conditions);
         let is_alike = |&run: &usize| {
             runs[run].scheduled
                 && today.is_some_and(|it| it.changes(&runs[run].conditions).is_empty())

@@ -120,8 +120,8 @@ fn search(own: &Measured<'_>) -> Block {
     let suite = own.suite;
     let since = suite.failing_since(own.key).or(suite.standing(own.key).map(|it| &it.since));
     let command = since.filter(|since| since.culprit.is_none()).and_then(|since| {
-        let range = lasting::range(since.last_good.as_ref()?, &since.first_bad)?;
-        Some(("To find the commit:", suite.settings.bisect_command(own.key, None, range)))
+        let (good, bad) = (since.last_good.as_ref()?, &since.first_bad);
+        Some(("To find the commit:", suite.settings.bisect_command(own.key, None, good, bad)?))
     });
     Block::commands(command)
 }

@@ -1,7 +1,7 @@
 //! Lasting changes, as the lists of a suite, a cell and the front page tell them.
 
 use eval_model::numbers;
-use eval_model::{Finding, MoveKind, RunRef, Shape, Shift, ShiftState};
+use eval_model::{Finding, MoveKind, Shape, Shift, ShiftState};
 
 use super::measured::Measured;
 use crate::html::{Html, html};
@@ -123,15 +123,9 @@ pub(super) fn facts(suite: &At<'_>, finding: &Finding) -> Facts {
 
 /// For its worst series, unless there is nothing to search.
 pub(super) fn bisect_command(suite: &At<'_>, finding: &Finding) -> Option<String> {
-    let needs_a_search = finding.shape != Shape::Alternation && !finding.is_explained();
-    let worst = finding.shifts.first().filter(|_| needs_a_search)?;
-    let range = range(&finding.last_good, suite.history.end_of(finding))?;
-    Some(suite.settings.bisect_command(&worst.key, Some(&worst.metric), range))
-}
-
-/// The commits of two runs, if there is any between them.
-pub(super) fn range<'a>(good: &'a RunRef, bad: &'a RunRef) -> Option<[&'a str; 2]> {
-    Some([good.commit.as_deref()?, bad.commit.as_deref()?]).filter(|[good, bad]| good != bad)
+    let worst = finding.shifts.first().filter(|_| finding.needs_a_search())?;
+    let (good, bad) = (&finding.last_good, suite.history.end_of(finding));
+    suite.settings.bisect_command(&worst.key, Some(&worst.metric), good, bad)
 }
 
 /// What a finding's cells share.

@@ -7,14 +7,12 @@ use super::lasting;
 use crate::suite::At;
 use crate::view::{Block, Section};
 
-const NIGHTS: usize = 30;
+pub(super) const NIGHTS: usize = 30;
 const ROWS: usize = 20;
 
 /// The first against the latest of the last 30 measured nights, after the open regressions however small.
 pub(super) fn section(suite: &At<'_>) -> Section {
-    let measured = (0..suite.runs.len())
-        .rev()
-        .filter(|&run| suite.runs[run].scheduled && suite.runs[run].measured);
+    let measured = (0..suite.runs.len()).rev().filter(|&run| suite.runs[run].is_measured_night());
     let nights: Vec<_> = measured.take(NIGHTS).collect();
     // With two nights this would repeat what changed tonight.
     let [last, _, .., first] = nights[..] else { return Section::default() };

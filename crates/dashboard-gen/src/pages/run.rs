@@ -43,7 +43,7 @@ pub(super) fn page(suite: &At<'_>, run: usize) -> Page {
 /// With the newest results, or with the night before if it holds those.
 fn compare_link(suite: &At<'_>, run: usize) -> Html {
     let id = &*suite.runs[run].run.id;
-    match suite.runs[..run].iter().rfind(|earlier| earlier.scheduled && earlier.measured) {
+    match suite.runs[..run].iter().rfind(|earlier| earlier.is_measured_night()) {
         Some(earlier) if suite.measured.is_some_and(|(newest, _)| newest == run) => {
             suite.compare_link([&earlier.run.id, id], "Compare with the night before")
         }
@@ -173,9 +173,8 @@ fn disturbed(run: &RunSummary) -> Block {
 fn what_changed(suite: &At<'_>, run: usize) -> Vec<Block> {
     let summary = &suite.runs[run];
     let is_recent = (suite.runs.len() - 1 - run) * suite.history.cells().len() <= COMPARED_CELLS;
-    let is_before = |earlier: &RunSummary| {
-        earlier.scheduled && earlier.measured && !earlier.is_same_night(summary)
-    };
+    let is_before =
+        |earlier: &RunSummary| earlier.is_measured_night() && !earlier.is_same_night(summary);
     match suite.runs[..run].iter().rposition(is_before).filter(|_| is_recent && summary.measured) {
         Some(_) if run + 1 == suite.runs.len() => changes::tonight(suite, 40),
         Some(earlier) => {

@@ -3,6 +3,7 @@
 use eval_core::compare::USUAL_MOVE;
 use eval_model::numbers;
 
+use super::month;
 use crate::chart::{Plot, Timeline};
 use crate::html::{Html, html};
 use crate::suite::At;
@@ -12,7 +13,6 @@ use crate::words;
 pub(super) const COLUMNS: [Column<'static>; 3] =
     [("Since", ""), ("Speed", ""), ("Cell by cell", "num")];
 const TAGS: usize = 5;
-const MONTH: usize = 30;
 
 /// An earlier point of the line, and the newest as a share of it.
 struct Since {
@@ -99,7 +99,7 @@ fn earlier(suite: &At<'_>) -> Vec<Since> {
         let (label, name) = (stand_in.to_owned() + &words::clip(tag.name, 60), tag.name.to_owned());
         ratio.is_finite().then_some(Since { label, name, ratio })
     });
-    let month = before.get(nights.len().saturating_sub(MONTH)).map(|&first| {
+    let month = before.get(nights.len().saturating_sub(month::NIGHTS)).map(|&first| {
         let run = &suite.runs[first].run;
         Since { label: run.date(), name: run.id.clone(), ratio: by_run[last] / by_run[first] }
     });

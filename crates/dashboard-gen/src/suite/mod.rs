@@ -7,6 +7,7 @@ mod timelines;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
+use eval_core::Members;
 use eval_core::state::SuiteState;
 use eval_model::open::Failure;
 use eval_model::suite::Suite;
@@ -296,7 +297,7 @@ fn toolchain_changes(history: &History) -> Vec<Vec<FieldChange>> {
     for (at, run) in history.runs().iter().enumerate() {
         let mut changes = last_night.map(|night| history.changes(night, at)).unwrap_or_default();
         let since = &mut all[last_night.map_or(0, |night| night + 1)..];
-        if run.scheduled && run.measured {
+        if run.is_measured_night() {
             since.iter_mut().for_each(|told| told.retain(|change| !changes.contains(change)));
             last_night = Some(at);
         } else {
@@ -320,15 +321,9 @@ fn accepted_by_series<'a>(
 }
 
 fn members_by_job(history: &History) -> HashMap<&str, Vec<&CellHistory>> {
-    let (jobs, cells): (Vec<_>, Vec<_>) = history.cells().iter().partition(|(_, it)| it.is_job);
-    let mut members: HashMap<_, _> =
-        jobs.iter().map(|(key, _)| (key.as_str(), Vec::new())).collect();
-    for (key, cell) in cells.into_iter().filter(|_| !jobs.is_empty()) {
-        for job in names::jobs_of(key) {
-            members.get_mut(&*job).into_iter().for_each(|members| members.push(cell));
-        }
-    }
-    members
+    let members = Members::of(history);
+    let jobs = history.cells().iter().filter(|(_, cell)| cell.is_job);
+    jobs.map(|(key, _)| (key.as_str(), members.of_job(key))).collect()
 }
 
 fn shifts_by_cell(analysis: &Analysis) -> HashMap<&str, Vec<(&Finding, &Shift)>> {
@@ -343,7 +338,7 @@ fn shifts_by_cell(analysis: &Analysis) -> HashMap<&str, Vec<(&Finding, &Shift)>>
 
 fn newest_results(history: &History) -> Option<(usize, &Record)> {
     let runs = history.runs();
-    let last_night = runs.iter().rposition(|run| run.scheduled && run.measured);
+    let last_night = runs.iter().rposition(|run| run.is_measured_night());
     let earlier = last_night.zip(history.last_measured());
     let latest = Some((runs.len().checked_sub(1)?, history.latest()?));
     if runs.last()?.measured { latest } else { earlier.or(latest) }

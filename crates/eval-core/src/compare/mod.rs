@@ -62,9 +62,7 @@ pub fn what_changed(history: &History, thresholds: &Thresholds) -> Comparison {
 /// As [`what_changed`], for the run at this position. Later runs say nothing about it.
 fn what_changed_at(history: &History, run: usize, thresholds: &Thresholds) -> Comparison {
     let (tonight, past) = (&history.runs()[run], &history.runs()[..run]);
-    let usable = |&run: &usize| {
-        past[run].scheduled && past[run].measured && !past[run].is_same_night(tonight)
-    };
+    let usable = |&run: &usize| past[run].is_measured_night() && !past[run].is_same_night(tonight);
     let earlier: Vec<_> = (0..past.len()).rev().filter(usable).collect();
     Comparer { history, thresholds, earlier: &earlier, run, like_conditions_only: true }.compare()
 }

@@ -25,13 +25,13 @@ pub(super) fn failing(nights: &Nights) -> Vec<FailingSince> {
 }
 
 /// The cells that each job gives.
-pub(crate) struct Members<'a> {
+pub struct Members<'a> {
     history: &'a History,
     sorted: OnceCell<BTreeMap<&'a str, &'a CellHistory>>,
 }
 
 impl<'a> Members<'a> {
-    pub(crate) fn of(history: &'a History) -> Self {
+    pub fn of(history: &'a History) -> Self {
         Self { history, sorted: OnceCell::new() }
     }
 
@@ -40,7 +40,7 @@ impl<'a> Members<'a> {
         if row.is_job { self.of_job(key) } else { Vec::new() }
     }
 
-    pub(crate) fn of_job(&self, key: &str) -> Vec<&'a CellHistory> {
+    pub fn of_job(&self, key: &str) -> Vec<&'a CellHistory> {
         let cells = || self.history.cells().iter().filter(|(_, cell)| !cell.is_job);
         let sorted =
             self.sorted.get_or_init(|| cells().map(|(key, cell)| (key.as_str(), cell)).collect());

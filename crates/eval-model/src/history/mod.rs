@@ -111,7 +111,7 @@ impl History {
     #[doc(hidden)]
     pub fn incomplete(&self) -> Option<usize> {
         let newest = self.runs.len().checked_sub(1).filter(|_| self.latest.is_none());
-        let measured = || self.runs.iter().rposition(|run| run.scheduled && run.measured);
+        let measured = || self.runs.iter().rposition(|run| run.is_measured_night());
         newest.or_else(|| measured().filter(|_| self.last_measured().is_none()))
     }
 
@@ -146,9 +146,9 @@ impl History {
             next = position + 1;
         }
         let previous = self.latest.take();
-        if summary.scheduled && summary.measured {
+        if summary.is_measured_night() {
             self.earlier_measured = None;
-        } else if self.runs.last().is_some_and(|last| last.scheduled && last.measured) {
+        } else if self.runs.last().is_some_and(|last| last.is_measured_night()) {
             self.earlier_measured = previous;
         }
         self.runs.push(summary);
@@ -205,8 +205,7 @@ impl History {
         series::keep(&mut self.runs, &runs);
         self.cells.values_mut().for_each(|cell| cell.keep(&runs));
         self.cells.retain(|_, cell| cell.has_rows());
-        self.earlier_measured
-            .take_if(|_| !self.runs.iter().any(|run| run.scheduled && run.measured));
+        self.earlier_measured.take_if(|_| !self.runs.iter().any(|run| run.is_measured_night()));
     }
 
     /// False for a run of an older workflow run than the newest: it may end later, but it tests
@@ -296,7 +295,7 @@ impl History {
 
     /// The newest scheduled run that judged any cell, in full.
     pub fn last_measured(&self) -> Option<&Record> {
-        let latest_counts = self.runs.last().is_some_and(|last| last.scheduled && last.measured);
+        let latest_counts = self.runs.last().is_some_and(|last| last.is_measured_night());
         if latest_counts { self.latest() } else { self.earlier_measured.as_ref() }
     }
 
@@ -317,7 +316,7 @@ impl History {
     /// The last run of the range that holds a finding's cause. No one night holds a drift.
     #[doc(hidden)]
     pub fn end_of<'a>(&'a self, finding: &'a crate::Finding) -> &'a crate::RunRef {
-        let newest = self.runs.iter().rfind(|run| run.scheduled && run.measured);
+        let newest = self.runs.iter().rfind(|run| run.is_measured_night());
         let newest = newest.filter(|_| finding.shape == crate::Shape::Drift);
         newest.map_or(&finding.first_bad, |newest| &newest.run)
     }

@@ -147,6 +147,12 @@ impl RunSummary {
         changes
     }
 
+    /// Whether it is a scheduled run that judged any cell, and so one to compare against.
+    #[doc(hidden)]
+    pub fn is_measured_night(&self) -> bool {
+        self.scheduled && self.measured
+    }
+
     /// Whether it counts, measured something, and had no trouble of its own.
     #[doc(hidden)]
     pub fn is_sound(&self) -> bool {

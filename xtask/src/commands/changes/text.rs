@@ -74,7 +74,7 @@ pub(super) fn print_state(state: &SuiteState, flags: &[String]) {
             Some(_) => owlet("acknowledge", series()),
             None => owlet("acknowledge", ["--finding", &finding.id].into_iter().chain(flags())),
         };
-        if finding.shape == Shape::Alternation || finding.is_explained() {
+        if !finding.needs_a_search() {
             return say!("\nAccept it:  {accept} --reason WHY");
         }
         say!("\nFind the commit:  {}", owlet("bisect", series()));

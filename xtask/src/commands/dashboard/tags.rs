@@ -5,7 +5,6 @@ use std::path::Path;
 
 use dashboard_gen::Tag;
 use eval_model::Timestamp;
-use process::Interrupt;
 
 use crate::checkout;
 
@@ -19,7 +18,7 @@ const FORMAT: &str = "--format=%(refname:strip=2) %(*objectname) %(*committerdat
 pub(super) async fn of_checkout(tested: &[&str]) -> Vec<Tag> {
     let listing = ask(&["for-each-ref", "--sort=-creatordate", MOST_TAGS, FORMAT, "refs/tags"]);
     let mut tags: Vec<_> = listing.await.lines().filter_map(tag).collect();
-    if tags.is_empty() || ask(&["rev-parse", "--is-shallow-repository"]).await.trim() == "true" {
+    if tags.is_empty() || ask(&["rev-parse", "--is-shallow-repository"]).await == "true" {
         return tags;
     }
     let is_hash = |commit: &&str| commit.bytes().all(|byte| byte.is_ascii_hexdigit());
@@ -47,5 +46,5 @@ fn tag(line: &str) -> Option<Tag> {
 }
 
 async fn ask(arguments: &[&str]) -> String {
-    checkout::git(Path::new(".")).args(arguments).capture(&Interrupt::never()).await.stdout
+    checkout::ask(Path::new("."), arguments).await.unwrap_or_default()
 }
