@@ -1,6 +1,9 @@
 //! Every route exists, and every link of our own pages leads to a file and an anchor.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use crate::Error;
 
@@ -24,40 +27,45 @@ pub(crate) struct Index {
     required: Vec<String>,
     /// As `path#id`.
     anchors: HashSet<String>,
-    /// Each target, with one page that links to it.
-    links: HashMap<String, String>,
+    /// Each folder's links as they are spelt, with one page that has each.
+    links: HashMap<String, HashMap<String, String>>,
 }
 
-#[derive(Default)]
-pub(crate) struct Scanned {
-    pub(crate) anchors: Vec<String>,
-    links: Vec<String>,
+pub(crate) struct Scanned<'a> {
+    pub(crate) anchors: Vec<&'a str>,
+    links: Vec<&'a str>,
+}
+
+impl<'a> Scanned<'a> {
+    /// Our pages escape `<` and `>` everywhere but in tags, and put every value in double quotes.
+    pub(crate) fn of(html: &'a [u8]) -> Self {
+        static NAMES: LazyLock<[Finder<'_>; 3]> =
+            LazyLock::new(|| [" id=\"", " href=\"", " src=\""].map(Finder::new));
+        // Few tags have any of these, so each is sought first, and then seen to stand in a tag.
+        let [ids, hrefs, sources] = NAMES.each_ref().map(|name| {
+            let in_a_tag =
+                |&at: &usize| html[..at].iter().rfind(|it| b"<>".contains(it)) == Some(&b'<');
+            name.find_iter(html).filter(in_a_tag).filter_map(|at| {
+                let value = &html[at + name.needle().len()..];
+                str::from_utf8(&value[..memchr::memchr(b'"', value)?]).ok()
+            })
+        });
+        Self { anchors: ids.collect(), links: hrefs.chain(sources).collect() }
+    }
 }
 
 impl Index {
-    /// Our pages escape `<` and `>` everywhere but in tags, and put every value in double quotes.
-    pub(crate) fn scan(path: &str, html: &str) -> Scanned {
-        // Few tags have any of these, so each is sought first, and then seen to stand in a tag.
-        let values = |name: &'static str| {
-            let starts = memchr::memmem::find_iter(html.as_bytes(), name);
-            let in_a_tag =
-                |&at: &usize| html[..at].bytes().rfind(|it| b"<>".contains(it)) == Some(b'<');
-            starts
-                .filter(in_a_tag)
-                .filter_map(move |at| Some(html[at + name.len()..].split_once('"')?.0))
-        };
-        let anchors = values(" id=\"").map(|id| format!("{path}#{id}")).collect();
-        let links: HashSet<_> = values(" href=\"").chain(values(" src=\"")).collect();
-        let internal = links.into_iter().filter(|link| !link.contains(':'));
-        let internal = internal.map(|link| link.split_once('?').map_or(link, |(file, _)| file));
-        let resolved = internal.map(|link| resolve(path, link).unwrap_or_else(|| link.to_owned()));
-        Scanned { anchors, links: resolved.collect() }
-    }
-
-    pub(crate) fn add_page(&mut self, path: &str, scanned: Scanned) {
-        self.anchors.extend(scanned.anchors);
-        for link in scanned.links {
-            self.links.entry(link).or_insert_with(|| path.to_owned());
+    pub(crate) fn add_page(&mut self, path: &str, Scanned { mut anchors, links }: Scanned<'_>) {
+        let (folder, file) = path.rsplit_once('/').unwrap_or(("", path));
+        anchors.sort_unstable();
+        self.anchors.extend(anchors.iter().map(|id| [path, "#", id].concat()));
+        let known = self.links.entry(folder.to_owned()).or_default();
+        for link in links {
+            let unchecked = match link.strip_prefix('#') {
+                Some(id) => anchors.binary_search(&id).is_err().then(|| [file, link].concat()),
+                None => (!known.contains_key(link) && !link.contains(':')).then(|| link.to_owned()),
+            };
+            known.extend(unchecked.map(|link| (link, path.to_owned())));
         }
     }
 
@@ -76,7 +84,11 @@ impl Index {
         let exists = |target: &str| {
             if target.contains('#') { &self.anchors } else { &self.files }.contains(target)
         };
-        let links = self.links.iter().filter(|(target, _)| !exists(target));
+        let targets = self.links.values().flatten().map(|(link, page)| {
+            let link = link.split_once('?').map_or(&**link, |(file, _)| file);
+            (resolve(page, link).unwrap_or_else(|| link.to_owned()), page)
+        });
+        let links = targets.filter(|(target, _)| !exists(target));
         let mut faults: Vec<_> =
             routes.chain(links.map(|(target, page)| format!("{page} links to {target}"))).collect();
         faults.sort();
@@ -109,7 +121,7 @@ mod tests {
     fn faults(html: &str) -> Vec<String> {
         let mut index = Index::default();
         ROUTES.iter().for_each(|route| index.add_file(route));
-        index.add_page("docs/index.html", Index::scan("docs/index.html", html));
+        index.add_page("docs/index.html", Scanned::of(html.as_bytes()));
         match index.check() {
             Err(Error::Links(faults)) => faults,
             _ => Vec::new(),

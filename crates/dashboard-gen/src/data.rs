@@ -62,7 +62,7 @@ fn write_array(draft: &Draft, path: &str, runs: &[RunFile]) -> Result<(), Error>
     draft.stream(path, |out| {
         out.write_all(b"[")?;
         for (position, run) in runs.iter().enumerate() {
-            let Ok(text) = document(&run.path).map_err(|error| unread = Err(error)) else { break };
+            let Ok(text) = document(run).map_err(|error| unread = Err(error)) else { break };
             write!(out, "{}\n{}", if position == 0 { "" } else { "," }, text.trim())?;
         }
         out.write_all(b"\n]\n")
@@ -76,9 +76,10 @@ pub(crate) fn text_of(path: &Path) -> Result<String, Error> {
 }
 
 /// A stored file as it is, except that it is valid JSON in UTF-8.
-fn document(path: &Path) -> Result<String, Error> {
-    let text = text_of(path)?;
-    let is_valid = serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
+fn document(run: &RunFile) -> Result<String, Error> {
+    let text = text_of(&run.path)?;
+    let is_valid =
+        run.is_valid_json || serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
     Ok(if is_valid { text } else { decode::json::repair_to_null(&text).into_owned() })
 }
 

@@ -12,7 +12,7 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use crate::Error;
 use crate::chart::Timeline;
-use crate::check::Index;
+use crate::check::{Index, Scanned};
 
 /// Marks a folder as a site of ours, and lists what we put at its top.
 pub(crate) const MARKER: &str = ".owlet-site";
@@ -51,16 +51,16 @@ impl Draft {
     pub(crate) fn page(
         &self,
         path: &str,
-        html: &str,
+        mut html: Vec<u8>,
         timelines: &[Arc<Timeline>],
     ) -> Result<(), Error> {
-        let mut scanned = Index::scan(path, html);
+        let mut scanned = Scanned::of(&html);
         // Thousands of pages share a timeline, whose links are not worth checking on each.
-        scanned.anchors.extend(timelines.iter().map(|it| format!("{path}#{}", it.id)));
+        scanned.anchors.extend(timelines.iter().map(|it| &*it.id));
         self.index().add_page(path, scanned);
         let shapes = timelines.iter().map(|it| it.shapes.source());
-        let parts = [html].into_iter().chain(shapes).chain(["\n</body>\n</html>\n"]);
-        self.stream(path, |out| parts.into_iter().try_for_each(|it| out.write_all(it.as_bytes())))
+        shapes.chain(["\n</body>\n</html>\n"]).for_each(|it| html.extend(it.as_bytes()));
+        self.create(path, |file| fs::write(file, html))
     }
 
     pub(crate) fn write(&self, path: &str, content: &str) -> Result<(), Error> {

@@ -8,7 +8,10 @@ use serde::{Serialize, Serializer};
 macro_rules! html {
     // `concat!` forbids `{name}` captures, which would not be escaped.
     ($template:literal $(, $argument:expr)* $(,)?) => {
-        $crate::html::Html::trusted(format!(concat!($template) $(, $crate::html::Escaped(&$argument))*))
+        $crate::html::Html::formatted(
+            $template.len(),
+            format_args!(concat!($template) $(, $crate::html::Escaped(&$argument))*),
+        )
     };
 }
 pub(crate) use html;
@@ -21,6 +24,13 @@ impl Html {
     /// For markup that holds nothing but our own words and numbers.
     pub(crate) fn trusted(markup: String) -> Self {
         Self(markup)
+    }
+
+    /// For [`html`]. Growing a short text costs more than writing it, so it starts with some room.
+    pub(crate) fn formatted(template_bytes: usize, markup: fmt::Arguments<'_>) -> Self {
+        let mut text = String::with_capacity(template_bytes + 70);
+        let _ = text.write_fmt(markup);
+        Self(text)
     }
 
     pub(crate) fn text(text: impl AsRef<str>) -> Self {

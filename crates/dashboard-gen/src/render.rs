@@ -29,6 +29,8 @@ const ASSETS: [(&str, &str); 4] = [
     ("ci/index.html", include_str!("../assets/moved.html")),
 ];
 
+const USUAL_PAGE_BYTES: usize = 60_000;
+
 pub(crate) struct Renderer<'a> {
     templates: Environment<'static>,
     site: &'a Site,
@@ -59,7 +61,7 @@ impl<'a> Renderer<'a> {
     }
 
     pub(crate) fn write(&self, page: &Page) -> Result<(), Error> {
-        let html = self.templates.get_template("page.html")?.render(context! {
+        let context = context! {
             page => Serde(page),
             root => "../".repeat(page.path.matches('/').count()),
             site => self.site.title(),
@@ -67,7 +69,9 @@ impl<'a> Renderer<'a> {
             navigation => Serde(&self.navigation),
             built => Serde(words::moment(self.site.now)),
             build => self.site.now.as_second(),
-        })?;
-        self.draft.page(&page.path, &html, &page.timelines)
+        };
+        let mut html = Vec::with_capacity(USUAL_PAGE_BYTES);
+        self.templates.get_template("page.html")?.render_captured_to(context, &mut html)?;
+        self.draft.page(&page.path, html, &page.timelines)
     }
 }

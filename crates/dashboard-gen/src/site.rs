@@ -85,6 +85,8 @@ impl SuiteHistory {
 pub struct RunFile {
     pub path: PathBuf,
     pub digest: Digest,
+    /// Whether it is known to need no repair.
+    pub is_valid_json: bool,
 }
 
 /// The newest run, and as many before it as fit in `limit` bytes.

@@ -4,7 +4,7 @@ use eval_core::state::Health;
 use eval_model::{Counts, Excuse, Row, Status, Timestamp, Verdict};
 use serde::Serialize;
 
-use crate::html::{Html, html};
+use crate::html::{Html, Markup, html};
 use crate::words;
 
 /// Ordered from worst to best.
@@ -135,13 +135,18 @@ impl State {
     }
 
     /// A small square for a strip or a grid. These are too many to be stops for the Tab key.
-    pub(crate) fn mark(self, href: Option<&str>, title: &str) -> Html {
+    pub(crate) fn mark(self, href: Option<&str>, title: impl Markup) -> Html {
         let (class, glyph, _) = self.look();
         let Some(href) = href else {
             return html!("<span class=\"mark {}\" title=\"{}\">{}</span>", class, title, glyph);
         };
-        let target = html!("href=\"{}\" title=\"{}\"", href, title);
-        html!("<a class=\"mark {}\" {} tabindex=\"-1\">{}</a>", class, target, glyph)
+        html!(
+            "<a class=\"mark {}\" href=\"{}\" title=\"{}\" tabindex=\"-1\">{}</a>",
+            class,
+            href,
+            title,
+            glyph
+        )
     }
 }
 

@@ -55,11 +55,18 @@ pub fn read_bytes(path: &Path, max_bytes: u64) -> Result<Vec<u8>, TextError> {
 /// The text of `bytes`, without a byte order mark.
 pub fn decode(bytes: Vec<u8>) -> Result<String, TextErrorKind> {
     let (text, encoding, is_damaged) = decode_as(bytes, UTF_8);
-    if !is_damaged {
-        return Ok(text);
-    }
+    if is_damaged { Err(damage(&text, encoding)) } else { Ok(text) }
+}
+
+/// Like [`decode`], and quicker for those who need not own the text.
+pub fn view(bytes: &[u8]) -> Result<Cow<'_, str>, TextErrorKind> {
+    let (text, encoding, is_damaged) = UTF_8.decode(bytes);
+    if is_damaged { Err(damage(&text, encoding)) } else { Ok(text) }
+}
+
+fn damage(text: &str, encoding: &'static Encoding) -> TextErrorKind {
     let line = 1 + text.chars().take_while(|&c| c != '\u{fffd}').filter(|&c| c == '\n').count();
-    Err(TextErrorKind::Encoding { encoding: encoding.name(), line })
+    TextErrorKind::Encoding { encoding: encoding.name(), line }
 }
 
 /// For files that quote a program's output: a stray byte becomes U+FFFD, which the caller must

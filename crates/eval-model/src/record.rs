@@ -294,21 +294,34 @@ impl Record {
 
 /// The same time and results always give the same id. Stored records rely on this recipe.
 pub(crate) fn derived_id(time: Timestamp, rows: &[Row]) -> String {
-    id_of(time, rows, |row| sum_of(rows[row].metrics.values().map(|metric| &metric.value)))
+    let rows = rows.iter().map(|row| Identity {
+        names: (&row.entry, row.cell.as_deref()),
+        verdict: row.verdict,
+        values: row.metrics.values().map(|metric| &metric.value),
+    });
+    id_of(time, rows)
 }
 
-pub(crate) fn sum_of<'a>(values: impl Iterator<Item = &'a crate::Value>) -> u64 {
-    values.filter_map(crate::Value::as_f64).fold(0, |sum, it| sum.wrapping_add(it.to_bits()))
+/// The part that a row has in its run's id.
+pub(crate) struct Identity<'a, Values> {
+    /// Its entry and its cell.
+    pub(crate) names: (&'a str, Option<&'a str>),
+    pub(crate) verdict: crate::Verdict,
+    pub(crate) values: Values,
 }
 
-pub(crate) fn id_of(time: Timestamp, rows: &[Row], sum_of_row: impl Fn(usize) -> u64) -> String {
+pub(crate) fn id_of<'a>(
+    time: Timestamp,
+    rows: impl Iterator<Item = Identity<'a, impl Iterator<Item = &'a crate::Value>>>,
+) -> String {
     let mut content = time.as_nanosecond().to_le_bytes().to_vec();
-    for (at, row) in rows.iter().enumerate() {
-        for text in [&row.entry, row.cell.as_deref().unwrap_or_default(), row.verdict.as_str()] {
+    for Identity { names: (entry, cell), verdict, values } in rows {
+        for text in [entry, cell.unwrap_or_default(), verdict.as_str()] {
             content.extend(text.as_bytes());
             content.push(0);
         }
-        content.extend(sum_of_row(at).to_le_bytes());
+        let numbers = values.filter_map(crate::Value::as_f64);
+        content.extend(numbers.fold(0u64, |sum, it| sum.wrapping_add(it.to_bits())).to_le_bytes());
     }
     names::digest(&content)[..12].to_owned()
 }

@@ -1,16 +1,24 @@
-//! A stored run as a history needs it. Most of the cost of a whole [`Record`] is a map of metrics
-//! for each row, so here they all lie in one list.
+//! A stored run as a history needs it. Most rows of a record are like an earlier one, so here they
+//! keep only their names and values, which all lie in a few lists.
 
 use std::ops::Range;
 
-use crate::{Better, Metric, Record, Value};
+use crate::{Better, Metric, Record, Row, Value, names};
 
 /// An older run of a history.
 #[derive(Debug)]
 pub struct Skimmed {
-    /// Its rows have no metrics, and those that passed say little besides.
+    /// Its rows have no metrics. Those that passed say little besides, and one stands for all that
+    /// are like it.
     pub record: Record,
-    pub(crate) values: Values,
+    pub(crate) lines: Lines,
+}
+
+impl Skimmed {
+    /// Every row, in order.
+    pub fn rows(&self) -> impl Iterator<Item = SkimmedRow<'_>> {
+        self.lines.over(&self.record.rows)
+    }
 }
 
 /// A metric, wherever it is held.
@@ -31,118 +39,163 @@ impl<'a> Point<'a> {
     }
 }
 
-/// The metrics of every row.
+/// What sets each row apart from its pattern: the parsed row that it is like, or is.
 #[derive(Debug, Default)]
-pub(crate) struct Values {
-    /// Their names and units, end to end.
+pub(crate) struct Lines {
+    lines: Vec<Line>,
+    /// The metrics of each pattern.
+    heads: Vec<Vec<Head>>,
+    /// The text of `names`, end to end.
     words: String,
-    points: Vec<(Span, Value)>,
-    /// Few runs have any, so they end at the last point that has.
-    notes: Vec<Notes>,
-    /// Where each row's points end.
-    ends: Vec<usize>,
+    /// For each line, its [`names_in`].
+    names: Vec<Range<u32>>,
+    values: Vec<Value>,
+    /// Few runs have any, so they end at the last value that has.
+    spreads: Vec<Option<f64>>,
 }
 
-type Span = Range<u32>;
-
-#[derive(Debug, Default, Clone)]
-struct Notes {
-    unit: Option<Span>,
-    better: Option<Better>,
-    spread: Option<f64>,
-    samples: Box<[f64]>,
+/// Its pattern, and where its own parts begin.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Line {
+    pattern: usize,
+    words: usize,
+    names: usize,
+    values: usize,
 }
 
-/// The metrics of the last row, counted from its first.
-pub(crate) struct NewRow<'a> {
-    points: &'a mut [(Span, Value)],
-    notes: &'a mut [Notes],
+/// What a metric has in common with those of like rows.
+#[derive(Debug, Default)]
+pub(crate) struct Head {
+    pub(crate) name: String,
+    pub(crate) unit: Option<String>,
+    pub(crate) better: Option<Better>,
+    pub(crate) samples: Vec<f64>,
 }
 
-impl NewRow<'_> {
-    pub(crate) fn set_value(&mut self, metric: usize, value: Value) {
-        self.points[metric].1 = value;
-    }
+/// A parsed metric, with its value and its spread.
+pub(crate) type Parsed = (Head, Value, Option<f64>);
 
-    /// For a metric that has one.
-    pub(crate) fn set_spread(&mut self, metric: usize, spread: f64) {
-        self.notes[metric].spread = Some(spread);
-    }
+/// The texts in which like rows differ.
+pub(crate) fn names_in(row: &Row) -> impl Iterator<Item = &String> {
+    [&row.entry].into_iter().chain(&row.cell).chain(row.params.values()).chain(&row.formerly)
 }
 
-impl Values {
-    pub(crate) fn add(&mut self, name: &str, value: Value) {
-        let name = self.word(name);
-        self.points.push((name, value));
-    }
-
-    /// Says more of the metric `name` of the row that is being added. It is likely the `guess`th.
-    pub(crate) fn annotate(
-        &mut self,
-        (guess, name): (usize, &str),
-        unit: Option<&str>,
-        (better, spread, samples): (Option<Better>, Option<f64>, Vec<f64>),
-    ) {
-        let row = self.ends.last().copied().unwrap_or_default()..self.points.len();
-        let mut likeliest_first = row.clone().skip(guess).chain(row.take(guess));
-        let Some(at) = likeliest_first.find(|&at| self.text(&self.points[at].0) == name) else {
-            return;
-        };
-        self.notes.resize(self.points.len(), Notes::default());
-        let unit = unit.map(|unit| self.word(unit));
-        self.notes[at] = Notes { unit, better, spread, samples: samples.into() };
-    }
-
-    pub(crate) fn end_row(&mut self) {
-        self.ends.push(self.points.len());
-    }
-
-    /// Adds a row with the metrics of an earlier one, and returns it to be changed.
-    pub(crate) fn repeat_row(&mut self, row: usize) -> NewRow<'_> {
-        let (first, places) = (self.points.len(), self.places(row));
-        if self.notes.len() > places.start {
-            self.notes.resize(first, Notes::default());
-            self.notes.extend_from_within(places.clone());
+impl Lines {
+    /// Adds the next parsed row.
+    pub(crate) fn add_pattern(&mut self, row: &Row, metrics: Vec<Parsed>) -> Line {
+        let line = self.begin(self.heads.len());
+        for name in names_in(row) {
+            let word = self.word(name);
+            self.names.push(word);
         }
-        self.points.extend_from_within(places);
-        self.end_row();
-        let notes = self.notes.get_mut(first..).unwrap_or_default();
-        NewRow { points: &mut self.points[first..], notes }
+        let mut heads = Vec::with_capacity(metrics.len());
+        for (at, (head, value, spread)) in metrics.into_iter().enumerate() {
+            heads.push(head);
+            self.values.push(value);
+            spread.inspect(|&spread| self.set_spread(line, at, spread));
+        }
+        self.heads.push(heads);
+        line
     }
 
-    pub(crate) fn drop_row(&mut self) {
-        self.ends.pop();
-        let end = self.ends.last().copied().unwrap_or_default();
-        self.points.truncate(end);
-        self.notes.truncate(end);
+    /// Adds a row with the values of a pattern's line, to be changed. It has so many `names`.
+    pub(crate) fn repeat(&mut self, of: Line, names: usize) -> Line {
+        let line = self.begin(of.pattern);
+        self.names.extend_from_within(of.names..of.names + names);
+        self.values.extend_from_within(of.values..of.values + self.heads[of.pattern].len());
+        line
     }
 
-    fn places(&self, row: usize) -> Range<usize> {
-        row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]
+    fn begin(&mut self, pattern: usize) -> Line {
+        let (words, names, values) = (self.words.len(), self.names.len(), self.values.len());
+        *self.lines.push_mut(Line { pattern, words, names, values })
     }
 
-    pub(crate) fn of_row(&self, row: usize) -> impl Iterator<Item = Point<'_>> {
-        self.places(row).map(|at| {
-            let ((name, value), notes) = (&self.points[at], self.notes.get(at));
-            Point {
-                name: self.text(name),
-                value,
-                unit: notes.and_then(|notes| Some(self.text(notes.unit.as_ref()?))),
-                better: notes.and_then(|notes| notes.better),
-                spread: notes.and_then(|notes| notes.spread),
-                samples: notes.map_or(&[], |notes| &notes.samples),
-            }
-        })
+    pub(crate) fn set_name(&mut self, line: Line, at: usize, name: &str) {
+        self.names[line.names + at] = self.word(name);
+    }
+
+    pub(crate) fn set_value(&mut self, line: Line, metric: usize, value: Value) {
+        self.values[line.values + metric] = value;
+    }
+
+    pub(crate) fn set_spread(&mut self, line: Line, metric: usize, spread: f64) {
+        self.spreads.resize(self.values.len(), None);
+        self.spreads[line.values + metric] = Some(spread);
+    }
+
+    pub(crate) fn drop_last(&mut self) {
+        let Some(line) = self.lines.pop() else { return };
+        self.words.truncate(line.words);
+        self.names.truncate(line.names);
+        self.values.truncate(line.values);
+        self.spreads.truncate(line.values);
+    }
+
+    pub(crate) fn metric_names(&self, line: Line) -> impl Iterator<Item = &str> {
+        self.heads[line.pattern].iter().map(|head| &*head.name)
+    }
+
+    /// `patterns` are the parsed rows.
+    pub(crate) fn over<'a>(&'a self, patterns: &'a [Row]) -> impl Iterator<Item = SkimmedRow<'a>> {
+        let row = |line: &'a Line| SkimmedRow { like: &patterns[line.pattern], line, lines: self };
+        self.lines.iter().map(row)
     }
 
     /// A record is far smaller than 4 GiB.
-    fn word(&mut self, text: &str) -> Span {
+    fn word(&mut self, text: &str) -> Range<u32> {
         let start = self.words.len() as u32;
         self.words.push_str(text);
         start..self.words.len() as u32
     }
+}
 
-    fn text(&self, span: &Span) -> &str {
-        &self.words[span.start as usize..span.end as usize]
+/// One row of a skimmed run.
+#[derive(Clone, Copy)]
+pub struct SkimmedRow<'a> {
+    /// The same as this row but for its names and metrics.
+    pub(crate) like: &'a Row,
+    line: &'a Line,
+    lines: &'a Lines,
+}
+
+impl<'a> SkimmedRow<'a> {
+    fn name(self, at: usize) -> &'a str {
+        let word = &self.lines.names[self.line.names + at];
+        &self.lines.words[word.start as usize..word.end as usize]
+    }
+
+    pub(crate) fn entry(self) -> &'a str {
+        self.name(0)
+    }
+
+    pub(crate) fn cell(self) -> Option<&'a str> {
+        self.like.cell.as_ref().map(|_| self.name(1))
+    }
+
+    pub fn key(self) -> String {
+        self.cell().map_or_else(|| self.to_row().key(), |cell| names::key(self.entry(), cell))
+    }
+
+    /// With its own names, but no metrics.
+    pub(crate) fn to_row(self) -> Row {
+        let mut row = self.like.clone();
+        let own = [&mut row.entry].into_iter().chain(&mut row.cell);
+        let own = own.chain(row.params.values_mut()).chain(&mut row.formerly);
+        own.enumerate().for_each(|(at, name)| self.name(at).clone_into(name));
+        row
+    }
+
+    pub(crate) fn points(self) -> impl ExactSizeIterator<Item = Point<'a>> {
+        let Lines { heads, values, spreads, .. } = self.lines;
+        let heads = heads[self.line.pattern].iter().zip(self.line.values..values.len());
+        heads.map(|(Head { name, unit, better, samples }, at)| Point {
+            name,
+            value: &values[at],
+            unit: unit.as_deref(),
+            better: *better,
+            spread: spreads.get(at).copied().flatten(),
+            samples,
+        })
     }
 }

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
+use crate::skimmed::{Point, SkimmedRow};
 use crate::{Record, Row, Value, Verdict, names};
 
 /// The first line of a CSV file.
@@ -47,6 +48,24 @@ impl<'a> Run<'a> {
 
     /// The lines of one of its rows, under the name `key`.
     pub fn lines(&'a self, key: &'a str, row: &'a Row) -> impl Iterator<Item = Line<'a>> {
+        self.lines_of(key, row.verdict, row.metrics.iter().map(Point::of))
+    }
+
+    /// The same, where the record is that of a skimmed run.
+    pub fn skimmed_lines(
+        &'a self,
+        key: &'a str,
+        row: SkimmedRow<'a>,
+    ) -> impl Iterator<Item = Line<'a>> {
+        self.lines_of(key, row.like.verdict, row.points())
+    }
+
+    fn lines_of(
+        &'a self,
+        key: &'a str,
+        verdict: Verdict,
+        metrics: impl ExactSizeIterator<Item = Point<'a>>,
+    ) -> impl Iterator<Item = Line<'a>> {
         let (entry, cell) = names::split_key(key);
         let bare = Line {
             suite: self.suite,
@@ -56,18 +75,19 @@ impl<'a> Run<'a> {
             device: self.record.machine.device.as_deref(),
             entry,
             cell,
-            verdict: row.verdict,
+            verdict,
             metric: None,
             value: None,
             unit: None,
         };
-        let measured = row.metrics.iter().map(move |(name, metric)| Line {
+        let alone = (metrics.len() == 0).then_some(bare);
+        let measured = metrics.map(move |Point { name, value, unit, .. }| Line {
             metric: Some(name),
-            value: Some(&metric.value).filter(|value| !value.is_non_finite()),
-            unit: metric.unit.as_deref(),
+            value: Some(value).filter(|value| !value.is_non_finite()),
+            unit,
             ..bare
         });
-        measured.chain(row.metrics.is_empty().then_some(bare))
+        measured.chain(alone)
     }
 }
 

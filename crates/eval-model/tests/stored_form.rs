@@ -172,7 +172,9 @@ proptest! {
             }
             texts.push(document.to_string());
             whole.push(read(&document).unwrap());
-            skimmed.push_skimmed(&Skimmed::from_json(&document.to_string()).unwrap());
+        }
+        for some in texts.chunks(3) {
+            skimmed.push_skimmed(&Vec::from_iter(some.iter().map(|it| Skimmed::from_json(it).unwrap())));
         }
         while let Some(run) = skimmed.incomplete() {
             skimmed.complete(Record::from_json(&texts[run]).unwrap());

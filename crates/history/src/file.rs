@@ -19,17 +19,20 @@ impl Read {
 }
 
 pub(crate) fn skim_record(path: &Path) -> Result<Read, String> {
-    let text = text_of(path)?;
-    Skimmed::from_json(&text)
-        .map_or_else(|| parse(&text).map(Read::Whole), |it| Ok(Read::Skimmed(it)))
+    with_text(path, |text| {
+        Skimmed::from_json(text)
+            .map_or_else(|| parse(text).map(Read::Whole), |it| Ok(Read::Skimmed(it)))
+    })
 }
 
 pub(crate) fn read_record(path: &Path) -> Result<Record, String> {
-    parse(&text_of(path)?)
+    with_text(path, parse)
 }
 
-fn text_of(path: &Path) -> Result<String, String> {
-    decode::text::read(path, limits::RESULT_FILE_BYTES).map_err(|error| error.kind.to_string())
+fn with_text<T>(path: &Path, read: impl Fn(&str) -> Result<T, String>) -> Result<T, String> {
+    let bytes = decode::text::read_bytes(path, limits::RESULT_FILE_BYTES);
+    let bytes = bytes.map_err(|error| error.kind.to_string())?;
+    read(&decode::text::view(&bytes).map_err(|kind| kind.to_string())?)
 }
 
 fn parse(text: &str) -> Result<Record, String> {

@@ -9,6 +9,7 @@
 //! ignored.
 
 mod file;
+mod filer;
 mod head;
 mod listing;
 mod stream;
@@ -23,16 +24,11 @@ use eval_model::suite::Suite;
 use eval_model::summary::{self, Year};
 use eval_model::{History, Record, SetAside, Timestamp, limits};
 use file::{Read, set_aside, skim_record};
+use filer::Filer;
+pub use filer::Stored;
 pub use head::CANARY;
 pub use listing::{Error, has_records, suites};
 use listing::{Listed, Listing};
-
-/// The file of one run, with what [`read_with`] took from its record.
-#[derive(Debug)]
-pub struct Stored<T> {
-    pub path: PathBuf,
-    pub digest: T,
-}
 
 /// All runs of a suite, oldest first.
 pub fn read(results_dir: &Path, suite: &Suite) -> Result<History, Error> {
@@ -148,14 +144,14 @@ fn read_open(root: &Path, suite: &str, history: &mut History) {
 }
 
 fn read_files<T: Send>(
-    Listing { files, set_aside: unlisted }: Listing,
+    Listing { files, set_aside: mut unusable }: Listing,
     suite: &Suite,
     digest: &(impl Fn(&Record) -> T + Sync),
 ) -> (History, Vec<Stored<T>>) {
     let mut history = History::with_aliases(suite.aliases.clone());
     // Tonight's may follow.
     history.reserve(files.len() + 1);
-    let mut stored = Vec::new();
+    let mut filer = Filer::of(history);
     let load = |file: &Listed| {
         let is_newest = files.last().is_some_and(|newest| std::ptr::eq(newest, file));
         let mut read = match is_newest {
@@ -168,19 +164,12 @@ fn read_files<T: Send>(
     let bytes = |file: &Listed| file.bytes;
     stream::in_order(&files, bytes, load, |file, loaded| {
         match loaded {
-            Ok((digest, read)) => {
-                match read {
-                    Read::Whole(record) => history.push(record),
-                    Read::Skimmed(skimmed) => history.push_skimmed(&skimmed),
-                }
-                if history.runs().len() > stored.len() {
-                    stored.push(Stored { path: file.path.clone(), digest });
-                }
-            }
-            Err(reason) => history.set_aside.push(set_aside(&file.name, reason)),
+            Ok((digest, read)) => filer.add(file, read, digest),
+            Err(reason) => unusable.push(set_aside(&file.name, reason)),
         }
         ControlFlow::Continue(())
     });
+    let (mut history, stored) = filer.finish();
     while let Some(run) = history.incomplete() {
         let Some(file) = files.iter().rfind(|file| file.path == stored[run].path) else { break };
         match file.whole(suite) {
@@ -191,7 +180,7 @@ fn read_files<T: Send>(
             }
         }
     }
-    history.set_aside.extend(unlisted);
+    history.set_aside.extend(unusable);
     history.set_aside.sort_by(|a, b| a.file.cmp(&b.file));
     (history, stored)
 }

@@ -1,10 +1,12 @@
 //! SVG charts. What the charts of a page have in common (dates, tags, toolchain lines, a link
 //! for each run) is drawn once, as a [`Timeline`], so that a point costs about five bytes.
 
+mod path;
 mod scale;
 
 use std::fmt::Write;
 
+use path::{push_pair, push_rise, strokes};
 use scale::{LEAST_SPAN, LEAST_SPAN_OF_MEAN, LEVELS, Scale};
 
 use crate::html::{Escaped, Html, html};
@@ -33,6 +35,7 @@ pub(crate) struct Slot {
 pub(crate) struct Timeline {
     pub(crate) id: String,
     manual: Vec<bool>,
+    manual_slots: Vec<usize>,
     tagged: Vec<usize>,
     /// Opens the group in which a point is its slot and its level.
     group: String,
@@ -100,7 +103,9 @@ impl Timeline {
         let tagged = (0..slots.len()).filter(|&at| slots[at].tag.is_some()).collect();
         let (x, height) = (LEFT + width / 2.0, HEIGHT / LEVELS);
         let group = format!("<g transform=\"matrix({width:.4} 0 0 -{height} {x:.2} {BOTTOM})\">");
-        Self { id, tagged, group, manual: slots.iter().map(|slot| slot.manual).collect(), shapes }
+        let manual = slots.iter().map(|slot| slot.manual).collect();
+        let manual_slots = (0..slots.len()).filter(|&at| slots[at].manual).collect();
+        Self { id, tagged, group, manual, manual_slots, shapes }
     }
 
     /// The plot from the slot `first` on, with no axes.
@@ -147,7 +152,7 @@ impl Timeline {
 
     fn series(&self, svg: &mut String, plot: &Plot, scale: &Scale) {
         let point = |(slot, value): (usize, f64)| (slot as i32, scale.level(value));
-        let whiskers = plot.points().filter_map(|(slot, value)| {
+        let whiskers = plot.points().take(plot.spreads.len()).filter_map(|(slot, value)| {
             let spread = plot.spreads.get(slot).filter(|spread| **spread > 0.0)?;
             let (low, high) = (value - spread, value + spread);
             Some((point((slot, low)), scale.level(high) - scale.level(low)))
@@ -159,23 +164,19 @@ impl Timeline {
             let (start, end) = ((x1 - 8).max(0), (x2 + 8).min(self.manual.len() as i32 - 1));
             let _ = write!(svg, "<path class=\"step\" d=\"M{start} {y1}H{x1}L{x2} {y2}H{end}\"/>");
         }
-        let mut dots = |class, wanted: &dyn Fn(usize) -> bool| {
-            let chosen = plot.points().filter(|&(slot, _)| wanted(slot));
-            strokes(svg, class, chosen.map(|at| (point(at), 0)));
+        let mut dots = |class, slots: &[usize]| {
+            let measured =
+                |&slot: &usize| Some((slot, *plot.values.get(slot)?)).filter(|it| !it.1.is_nan());
+            strokes(svg, class, slots.iter().filter_map(measured).map(|at| (point(at), 0)));
         };
         let is_gap = |slot: usize| plot.values.get(slot).is_none_or(|value| value.is_nan());
-        if !plot.disturbed.is_empty() {
-            dots("halo", &|slot| plot.disturbed.binary_search(&slot).is_ok());
-        }
         // The end of a line gets a dot, and so does a point between gaps, which no line would show.
-        dots("dot", &|slot| plot.values.len() <= DOTTED_POINTS || is_gap(slot + 1));
-        if self.manual.contains(&true) {
-            dots("ring", &|slot| self.manual[slot]);
-            dots("hole", &|slot| self.manual[slot]);
-        }
-        if !plot.failed.is_empty() {
-            dots("bad", &|slot| plot.failed.binary_search(&slot).is_ok());
-        }
+        let is_dotted = |slot: &usize| plot.values.len() <= DOTTED_POINTS || is_gap(slot + 1);
+        dots("halo", &plot.disturbed);
+        dots("dot", &Vec::from_iter((0..plot.values.len()).filter(is_dotted)));
+        dots("ring", &self.manual_slots);
+        dots("hole", &self.manual_slots);
+        dots("bad", &plot.failed);
     }
 
     /// It passes by manual runs, and breaks at each scheduled run without a value.
@@ -186,6 +187,9 @@ impl Timeline {
         {
             let here = (!value.is_nan()).then(|| (slot as i32, scale.level(*value)));
             match (last, here) {
+                (Some((x0, y0)), Some((x, y))) if command == ' ' && x == x0 + 1 => {
+                    push_rise(svg, y - y0)
+                }
                 (Some((x0, y0)), Some((x, y))) => {
                     push_pair(svg, std::mem::replace(&mut command, ' '), x - x0, y - y0)
                 }
@@ -269,32 +273,4 @@ fn date_labels(slots: &[Slot], width: f64) -> Vec<Html> {
         Some(html!("{}<text class=\"day\" x=\"{:.0}\" y=\"145\">{}</text>", tick, text_x, day))
     };
     chosen.into_iter().filter_map(label).collect()
-}
-
-/// Upright strokes from each point. One without length is a dot.
-fn strokes(svg: &mut String, class: &str, strokes: impl Iterator<Item = ((i32, i32), i32)>) {
-    let mut strokes = strokes.peekable();
-    if strokes.peek().is_none() {
-        return;
-    }
-    let _ = write!(svg, "<path class=\"{class}\" d=\"");
-    for ((x, y), length) in strokes {
-        push_pair(svg, 'M', x, y);
-        svg.push('v');
-        push_number(svg, length);
-    }
-    svg.push_str("\"/>");
-}
-
-fn push_pair(path: &mut String, command: char, x: i32, y: i32) {
-    path.push(command);
-    push_number(path, x);
-    if y >= 0 {
-        path.push(' ');
-    }
-    push_number(path, y);
-}
-
-fn push_number(path: &mut String, number: i32) {
-    path.push_str(itoa::Buffer::new().format(number));
 }

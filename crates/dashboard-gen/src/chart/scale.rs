@@ -25,8 +25,9 @@ impl Scale {
         bound: Option<f64>,
         least_span: f64,
     ) -> Option<Self> {
-        let (least, most) = values
-            .fold((f64::INFINITY, f64::NEG_INFINITY), |(a, b), value| (a.min(value), b.max(value)));
+        // These are single instructions, unlike `min` and `max`, which look for NaN.
+        let widen = |(a, b), it| (if it < a { it } else { a }, if it > b { it } else { b });
+        let (least, most) = values.fold((f64::INFINITY, f64::NEG_INFINITY), widen);
         let size = least.abs().max(most.abs());
         let span = if size == 0.0 { 1.0 } else { (most - least).max(size * least_span) };
         let bound =

@@ -7,12 +7,13 @@ mod catalogue;
 mod values;
 
 use std::collections::BTreeSet;
+use std::io::{self, Write};
 
 use eval_model::units;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use self::values::Table;
+use self::values::{Floats, Table};
 use crate::draft::Draft;
 use crate::suite::SuiteView;
 use crate::{Error, Site, words};
@@ -30,9 +31,23 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn write(&self, path: &str, data: &impl Serialize) -> Result<(), Error> {
+        self.script(path, |out| Ok(serde_json::to_writer(out, data)?))
+    }
+
+    /// Base64 needs no escaping, and is most of the bytes.
+    fn write_floats(&self, path: &str, Floats { values, beside }: &Floats) -> Result<(), Error> {
+        let beside = json!(beside).to_string();
+        self.script(path, |out| write!(out, "{{\"values\":\"{values}\",{}", &beside[1..]))
+    }
+
+    fn script(
+        &self,
+        path: &str,
+        data: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Error> {
         self.draft.stream(path, |out| {
             write!(out, "Object.assign(document.currentScript,{{build:\"{}\",data:", self.build)?;
-            serde_json::to_writer(&mut *out, data)?;
+            data(out)?;
             out.write_all(b"})\n")
         })
     }
@@ -61,15 +76,15 @@ pub(crate) fn write_suite(site: &Site, suite: &SuiteView<'_>, draft: &Draft) -> 
     let table = Table::of(suite, SITE_VALUE_BYTES / site.suites.len());
     writer.write(&path("catalogue"), &catalogue::of(suite, &table))?;
     for (run, column) in table.runs() {
-        writer.write(&path(&format!("run-{run}")), &column)?;
+        writer.write_floats(&path(&format!("run-{run}")), &column)?;
     }
     for (month, column) in table.months().enumerate() {
-        writer.write(&path(&format!("month-{month}")), &column)?;
+        writer.write_floats(&path(&format!("month-{month}")), &column)?;
     }
     table
         .rows()
         .enumerate()
-        .try_for_each(|(at, it)| writer.write(&path(&format!("series-{at}")), &it))
+        .try_for_each(|(at, it)| writer.write_floats(&path(&format!("series-{at}")), &it))
 }
 
 /// Each unit with the first of its kind, and its size in that.

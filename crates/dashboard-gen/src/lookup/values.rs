@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use eval_core::compare::relative_noise;
+use eval_core::compare::{USUAL_NIGHTS, relative_noise};
 use eval_model::{CellHistory, Value, Verdict, names};
 use serde::Serialize;
 
@@ -15,7 +15,7 @@ pub(super) const SERIES_PER_FILE: usize = 200;
 /// Each value is written twice.
 const VALUE_BYTES: usize = 11;
 /// A series' neighbouring runs share a cache line, and all runs at once would double the memory.
-const RUNS_AT_ONCE: usize = 16;
+const RUNS_AT_ONCE: usize = 48;
 
 pub(super) struct Series<'a> {
     cell: &'a CellHistory,
@@ -34,20 +34,19 @@ pub(super) struct Table<'a> {
     pub(super) first: usize,
 }
 
-/// One run or month.
-#[derive(Serialize)]
-pub(super) struct Column {
-    values: String,
-    /// A [`letter`] for each cell. A month has none.
-    verdicts: Option<String>,
+/// A file's values, and what else it says.
+pub(super) struct Floats {
+    pub(super) values: String,
+    pub(super) beside: Beside,
 }
 
-/// Some series, one after another.
 #[derive(Serialize)]
-pub(super) struct Rows {
-    values: String,
-    /// For each, the runs in which its cell failed.
-    failed: Vec<Vec<usize>>,
+#[serde(rename_all = "camelCase")]
+pub(super) enum Beside {
+    /// Of one run, a [`letter`] for each cell. A month has none.
+    Verdicts(Option<String>),
+    /// Of some series, one after another, the runs in which each one's cell failed.
+    Failed(Vec<Vec<usize>>),
 }
 
 impl<'a> Table<'a> {
@@ -71,11 +70,12 @@ impl<'a> Table<'a> {
         self.first..self.suite.runs.len()
     }
 
-    pub(super) fn runs(&self) -> impl Iterator<Item = (usize, Column)> {
+    pub(super) fn runs(&self) -> impl Iterator<Item = (usize, Floats)> {
         let jobs: Vec<_> = self.suite.history.cells().values().filter(|cell| cell.is_job).collect();
         let columns = self.kept().step_by(RUNS_AT_ONCE).flat_map(|start| {
             let runs = start..self.kept().end.min(start + RUNS_AT_ONCE);
-            let mut columns = vec![Vec::new(); runs.len()];
+            let mut columns =
+                Vec::from_iter(runs.clone().map(|_| Vec::with_capacity(self.series.len())));
             for series in &self.series {
                 let values = columns.iter_mut().zip(by_run(series.past, runs.clone()));
                 values.for_each(|(column, value)| column.push(value));
@@ -83,8 +83,8 @@ impl<'a> Table<'a> {
             runs.zip(columns)
         });
         columns.map(move |(run, values)| {
-            let verdicts = Some(self.verdicts(run, &jobs));
-            (run, Column { values: encode(values.into_iter()), verdicts })
+            let beside = Beside::Verdicts(Some(self.verdicts(run, &jobs)));
+            (run, Floats { values: encode(values), beside })
         })
     }
 
@@ -95,22 +95,26 @@ impl<'a> Table<'a> {
         history.cells().iter().map(|(key, cell)| letter(cell, run, || is_absent(key))).collect()
     }
 
-    pub(super) fn months(&self) -> impl Iterator<Item = Column> {
-        let values = |month: usize| encode(self.series.iter().map(|series| series.by_month[month]));
+    pub(super) fn months(&self) -> impl Iterator<Item = Floats> {
+        let values =
+            |month: usize| encode(self.series.iter().map(|it| it.by_month[month]).collect());
         let months = 0..self.suite.long_view.months().count();
-        months.map(move |month| Column { values: values(month), verdicts: None })
+        months.map(move |month| Floats { values: values(month), beside: Beside::Verdicts(None) })
     }
 
-    pub(super) fn rows(&self) -> impl Iterator<Item = Rows> {
+    pub(super) fn rows(&self) -> impl Iterator<Item = Floats> {
         let failed = |series: &Series<'_>| {
             self.kept().filter(|&run| series.cell.verdict(run) == Some(Verdict::Fail)).collect()
         };
-        self.series.chunks(SERIES_PER_FILE).map(move |some| Rows {
-            values: encode(
-                some.iter()
-                    .flat_map(|it| by_run(it.past, self.kept()).chain(it.by_month.iter().copied())),
-            ),
-            failed: some.iter().map(failed).collect(),
+        self.series.chunks(SERIES_PER_FILE).map(move |some| {
+            let mut values = Vec::with_capacity(some.len() * self.kept().len());
+            for series in some {
+                values.extend(by_run(series.past, self.kept()));
+                values.extend(&series.by_month);
+            }
+            let of_cell = |own: &[Series<'_>]| vec![failed(&own[0]); own.len()];
+            let failed = some.chunk_by(|a, b| std::ptr::eq(a.cell, b.cell)).flat_map(of_cell);
+            Floats { values: encode(values), beside: Beside::Failed(failed.collect()) }
         })
     }
 
@@ -123,15 +127,22 @@ impl<'a> Table<'a> {
                 && today.is_some_and(|it| it.changes(&runs[run].conditions).is_empty())
         };
         let nights: Vec<_> = (0..runs.len()).filter(is_alike).collect();
-        encode(self.series.iter().map(|series| {
-            let values: Vec<_> = nights.iter().filter_map(|&run| series.past.number(run)).collect();
+        let noise = |series: &Series<'_>| {
+            let newest_first = nights.iter().rev().filter_map(|&run| series.past.number(run));
+            let mut values = Vec::with_capacity(USUAL_NIGHTS);
+            values.extend(newest_first.take(USUAL_NIGHTS));
+            values.reverse();
             relative_noise(&values).map_or(f32::NAN, |noise| noise as f32)
-        }))
+        };
+        encode(self.series.iter().map(noise).collect())
     }
 }
 
 /// A checksum or a text stands as a number that is the same wherever it is the same.
-fn by_run(series: &eval_model::Series, runs: Range<usize>) -> impl Iterator<Item = f32> {
+fn by_run(series: &eval_model::Series, runs: Range<usize>) -> Vec<f32> {
+    if !series.is_exact() {
+        return series.numbers(runs).iter().map(|&number| number as f32).collect();
+    }
     let mut known: Option<(Value, f32)> = None;
     let mut stand_in = move |value: Value| {
         known.take_if(|(last, _)| !last.matches(&value));
@@ -141,10 +152,7 @@ fn by_run(series: &eval_model::Series, runs: Range<usize>) -> impl Iterator<Item
         };
         known.get_or_insert_with(|| digest(value)).1
     };
-    runs.map(move |run| match series.is_exact() {
-        true => series.value(run).map_or(f32::NAN, &mut stand_in),
-        false => series.number(run).map_or(f32::NAN, |number| number as f32),
-    })
+    runs.map(|run| series.value(run).map_or(f32::NAN, &mut stand_in)).collect()
 }
 
 /// Passed, failed, skipped, recorded, excused, not run; `j` for a job that has no row of its own,
@@ -162,8 +170,6 @@ fn letter(cell: &CellHistory, run: usize, is_absent: impl Fn() -> bool) -> char 
     }
 }
 
-fn encode(values: impl Iterator<Item = f32>) -> String {
-    let mut bytes = Vec::new();
-    values.for_each(|value| bytes.push(value.to_le_bytes()));
-    STANDARD.encode(bytes.as_flattened())
+fn encode(values: Vec<f32>) -> String {
+    STANDARD.encode(Vec::from_iter(values.into_iter().map(f32::to_le_bytes)).as_flattened())
 }

@@ -157,7 +157,8 @@ impl<'a> Measured<'a> {
 
     fn plot(&self, metric: &str, series: &Series) -> Plot {
         let first = self.runs().start;
-        let has_spread = self.runs().any(|run| series.spread(run).is_some());
+        let has_spread =
+            series.has_spreads() && self.runs().any(|run| series.spread(run).is_some());
         let bound = self.check(metric).filter(|check| check.policy != Policy::Equal);
         let step = |&(finding, shift): &(&Finding, &Shift)| {
             (finding.shape != Shape::Alternation).then_some(())?;
@@ -178,7 +179,7 @@ impl<'a> Measured<'a> {
             disturbed.filter(|&&run| self.suite.runs[run].disturbed.cell(self.key).is_some());
         Plot {
             disturbed: disturbed.filter_map(|run| run.checked_sub(first)).collect(),
-            values: self.runs().map(|run| series.number(run).unwrap_or(f64::NAN)).collect(),
+            values: series.numbers(self.runs()),
             spreads: spread_runs.map(|run| series.spread(run).unwrap_or_default()).collect(),
             failed: failed.map(|run| run - first).collect(),
             bound: bound

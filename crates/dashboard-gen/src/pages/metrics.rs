@@ -1,6 +1,6 @@
 //! One cell's metrics on each device of its area, side by side: as charts, and as a table.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use eval_model::Series;
 
@@ -77,6 +77,11 @@ pub(super) fn table(devices: &[Measured<'_>], metrics: Vec<(&str, &Series)>) -> 
 }
 
 pub(super) fn legend() -> Block {
+    static LEGEND: LazyLock<Html> = LazyLock::new(keys);
+    Block::Note(LEGEND.clone())
+}
+
+fn keys() -> Html {
     let dot = |class| html!("<path class=\"{}\" d=\"M11 6v0\"/>", class);
     let keys = [
         (html!("<path class=\"bound\" d=\"M0 6h22\"/>"), "bound"),
@@ -93,5 +98,5 @@ pub(super) fn legend() -> Block {
         html!("<span>{}{}</span>", picture, word)
     });
     let keys = Html::join(keys, "");
-    Block::Note(html!("<span class=\"legend\">{}</span>", keys))
+    html!("<span class=\"legend\">{}</span>", keys)
 }

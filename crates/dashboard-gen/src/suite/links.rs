@@ -156,7 +156,7 @@ impl At<'_> {
     ) -> Html {
         let marks = (self.runs.len().saturating_sub(count)..self.runs.len()).map(|run| {
             let (state, word) = state(run);
-            state.mark(Some(&self.run_href(run)), &format!("{}: {word}", self.date(run)))
+            state.mark(Some(&self.run_href(run)), html!("{}: {}", self.date(run), word))
         });
         let late = State::Late.mark(None, "a run is overdue");
         let late =

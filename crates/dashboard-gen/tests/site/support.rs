@@ -104,7 +104,8 @@ impl Scratch {
                 &format!("results/{}/{}.json", record.suite, record.run_id),
                 &record.to_json(),
             );
-            runs.push(dashboard::RunFile { path: file, digest: dashboard::Digest::of(&record) });
+            let digest = dashboard::Digest::of(&record);
+            runs.push(dashboard::RunFile { path: file, digest, is_valid_json: false });
             history.push(record);
         }
         let state = eval_core::state::SuiteState::of(&history, &settings, self.site.now);

@@ -13,7 +13,7 @@ use eval_model::{
 
 use crate::detect::failures::Members;
 use crate::flaws;
-pub use usual::{USUAL_MOVE, drop_usual_moves, relative_noise};
+pub use usual::{USUAL_MOVE, USUAL_NIGHTS, drop_usual_moves, relative_noise};
 
 /// Compares any two records, whatever their devices and triggers.
 ///

@@ -5,8 +5,10 @@ use eval_model::{Comparison, History, Move, Threshold, Thresholds, names, thresh
 use crate::detect::nights::Nights;
 use crate::detect::noise;
 
-/// The nights that show what is usual, and the fewest that can.
-const NIGHTS: usize = 60;
+/// The nights that show what is usual.
+#[doc(hidden)]
+pub const USUAL_NIGHTS: usize = 60;
+/// The fewest that can.
 const LEAST_NIGHTS: usize = 10;
 /// Two nights differ by 1.4 noise units, so this is about 3.5 standard deviations of a move.
 #[doc(hidden)]
@@ -72,13 +74,13 @@ fn drop_usual(
 /// few to tell.
 #[doc(hidden)]
 pub fn relative_noise(nights: &[f64]) -> Option<f64> {
-    let recent = &nights[nights.len().saturating_sub(NIGHTS)..];
+    let recent = &nights[nights.len().saturating_sub(USUAL_NIGHTS)..];
     (recent.len() >= LEAST_NIGHTS).then(|| noise::of(&noise::rescale(recent)))
 }
 
 /// Whether the series often moves so far, and has been where the move ends.
 fn is_usual(past: &[f64], before: f64, after: f64) -> bool {
-    let past = &past[past.len().saturating_sub(NIGHTS)..];
+    let past = &past[past.len().saturating_sub(USUAL_NIGHTS)..];
     let scaled = noise::rescale(&[past, &[before, after]].concat());
     let (past, &[before, after]) = scaled.split_at(past.len()) else { return false };
     if past.len() < LEAST_NIGHTS {

@@ -75,7 +75,7 @@ impl Causes {
                 // The level that it has left was an excursion.
                 Some(left) => {
                     line.resume_level(edges.last().map_or(0, |edge| edge.at), left.at);
-                    since = since.min(line.nights[left.at]);
+                    since = since.min(line.nights()[left.at]);
                 }
                 None => stepped.push(member),
             }
@@ -134,11 +134,11 @@ impl Causes {
             let end = others().map(|edge| edge.at).find(|&at| at > to).unwrap_or(line.len());
             let reach = if steps.iter().any(|step| step.is_slow) { line.len() } else { NEAR };
             let span = start.max(from.saturating_sub(reach))..end.min(to + reach);
-            let old = middle(&line.values[span.start..from]);
+            let old = middle(&line.values()[span.start..from]);
             for at in span.filter(|_| old.is_finite()) {
                 let passed = others().filter(|edge| (from..=at).contains(&edge.at));
                 let passed: f64 = passed.map(|edge| edge.size).sum();
-                offs.push((line.nights[at], line.values[at] - old - passed));
+                offs.push((line.nights()[at], line.values()[at] - old - passed));
             }
         }
         Course::of(offs, steps)
@@ -187,8 +187,8 @@ fn measure(
     let old = start..first_bad;
     let others: f64 =
         edges[first..last].iter().filter(|it| it.cause != cause).map(|it| it.size).sum();
-    let before = middle(tail(&line.values[old.clone()], NEAR));
-    let size = middle(head(&line.values[new.clone()], NEAR)) - before - others;
+    let before = middle(tail(&line.values()[old.clone()], NEAR));
+    let size = middle(head(&line.values()[new.clone()], NEAR)) - before - others;
     let mut change = Change::step(first_bad, tail(&raw[old], NEAR), head(&raw[new], NEAR));
     change.after /= others.exp();
     if let Some(outline) = outline {

@@ -57,9 +57,8 @@ impl Evidence {
     pub(super) fn of(before: &[f64], after: &[f64]) -> Self {
         let (near_before, near_after) = (tail(before, NEAR), head(after, NEAR));
         let size = shift(&sorted(near_before), &sorted(near_after));
-        let mut moves: Vec<f64> =
-            noise::moves(near_before).chain(noise::moves(near_after)).collect();
-        let noise = noise::of_moves(&mut moves).max(noise::LEAST_NOISE);
+        let moves = noise::moves(near_before).chain(noise::moves(near_after));
+        let noise = noise::of_moves(moves).max(noise::LEAST_NOISE);
         let upwards = |values: &[f64]| {
             sorted(&values.iter().map(|value| value * size.signum()).collect::<Vec<_>>())
         };

@@ -18,8 +18,8 @@ pub(super) struct Family {
 }
 
 impl Family {
-    pub(super) fn of(members: &[usize], nights: usize) -> Self {
-        Self { members: members.into(), sample: sample(members), line: Line::with_room(nights) }
+    pub(super) fn of(members: &[usize]) -> Self {
+        Self { members: members.into(), sample: sample(members), line: Line::default() }
     }
 
     /// Whether it is larger than `others`, and has them all.
@@ -42,7 +42,7 @@ impl Family {
         if self.line.len() == 0 {
             // Its members' first nights have only now been held against a level.
             let first = self.sample.iter().map(|&it| &lines[it]).find(has_level);
-            for &earlier in first.iter().flat_map(|it| &it.nights).filter(|&&it| it < night) {
+            for &earlier in first.iter().flat_map(|it| it.nights()).filter(|&&it| it < night) {
                 self.add(lines, earlier);
             }
         }
@@ -59,8 +59,8 @@ impl Family {
     pub(super) fn measure_again(&mut self, lines: &[Line], since: usize) {
         let from = self.line.place(since);
         for at in from..self.line.len() {
-            if let Some((off, _)) = self.median(lines, self.line.nights[at]) {
-                self.line.values[at] = off;
+            if let Some((off, _)) = self.median(lines, self.line.nights()[at]) {
+                self.line.correct(at, off);
             }
         }
         self.line.measure_from(from);

@@ -1,5 +1,7 @@
 //! One series, or the median of a family, followed from night to night.
 
+use std::sync::Arc;
+
 use super::evidence::{NEAR, head, tail};
 use super::fit::Points;
 use super::noise::{self, LEAST_NOISE, middle};
@@ -27,9 +29,7 @@ const LOOK_SURPRISE: [f64; 2] = [6.0, 2.0];
 /// One cell's values of a metric, under one device, power mode and method.
 pub(super) struct Member<'a> {
     pub(super) raw: &'a [f64],
-    /// On the working scale.
-    pub(super) values: &'a [f64],
-    pub(super) nights: &'a [usize],
+    pub(super) nights: &'a Arc<Vec<usize>>,
     /// Whether the GPU was disturbed under each value; empty if it never was.
     pub(super) disturbed: &'a [bool],
 }
@@ -37,9 +37,10 @@ pub(super) struct Member<'a> {
 /// Positions count its values, which are on the working scale.
 #[derive(Default)]
 pub(super) struct Line {
-    pub(super) values: Vec<f64>,
-    pub(super) nights: Vec<usize>,
-    /// How far each value was from its level.
+    /// These two may go on to nights that it has yet to reach.
+    values: Vec<f64>,
+    nights: Arc<Vec<usize>>,
+    /// How far each value so far was from its level.
     pub(super) offs: Vec<f64>,
     /// The positions at which the GPU was disturbed.
     disturbed: Vec<usize>,
@@ -64,39 +65,64 @@ pub(super) struct Onset {
 }
 
 impl Line {
-    pub(super) fn with_room(nights: usize) -> Self {
-        let (values, offs) = (Vec::with_capacity(nights), Vec::with_capacity(nights));
-        Self { values, offs, nights: Vec::with_capacity(nights), ..Self::default() }
+    pub(super) fn len(&self) -> usize {
+        self.offs.len()
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.values.len()
+    pub(super) fn values(&self) -> &[f64] {
+        &self.values[..self.len()]
+    }
+
+    pub(super) fn nights(&self) -> &[usize] {
+        &self.nights[..self.len()]
+    }
+
+    /// Gives it the values that it is to go through, which begin with those that it has had.
+    pub(super) fn expect(&mut self, values: Vec<f64>, nights: &Arc<Vec<usize>>) {
+        self.offs.reserve(values.len() - self.len());
+        (self.values, self.nights) = (values, Arc::clone(nights));
+    }
+
+    pub(super) fn next_night(&self) -> Option<usize> {
+        self.nights.get(self.len()).copied()
+    }
+
+    /// [`Self::measure_from`] must follow.
+    pub(super) fn correct(&mut self, at: usize, value: f64) {
+        self.values[at] = value;
     }
 
     /// The position of its first value from that night on.
     pub(super) fn place(&self, night: usize) -> usize {
-        self.nights.partition_point(|&earlier| earlier < night)
+        self.nights().partition_point(|&earlier| earlier < night)
     }
 
     /// The position of that night's value, which is nearly always the newest.
     pub(super) fn position(&self, night: usize) -> Option<usize> {
-        match self.nights.last()? {
+        match self.nights().last()? {
             &last if last <= night => (last == night).then(|| self.len() - 1),
-            _ => self.nights.binary_search(&night).ok(),
+            _ => self.nights().binary_search(&night).ok(),
         }
     }
 
+    /// For a line that expects no values.
     pub(super) fn push(&mut self, night: usize, value: f64, is_disturbed: bool) {
+        self.values.push(value);
+        Arc::make_mut(&mut self.nights).push(night);
+        self.advance(is_disturbed);
+    }
+
+    /// Goes on to its next night.
+    #[inline]
+    pub(super) fn advance(&mut self, is_disturbed: bool) {
         if is_disturbed {
             self.disturbed.push(self.len());
         }
-        self.values.push(value);
-        self.nights.push(night);
-        self.offs.push(value - self.level);
+        self.offs.push(self.values[self.len()] - self.level);
         // Medians are most of the work, and settled ones hardly move.
         let len = self.len();
         if matches!(len, LEAST_NIGHTS | 20 | 26) || len.is_multiple_of(16) {
-            self.noise = noise::of(tail(&self.values, NOISE_NIGHTS));
+            self.noise = noise::of(tail(self.values(), NOISE_NIGHTS));
         }
         self.note_lean();
     }
@@ -105,34 +131,37 @@ impl Line {
         self.disturbed.binary_search(&at).is_ok()
     }
 
+    #[inline]
     fn note_lean(&mut self) {
         let noise = self.noise.max(LEAST_NOISE);
         let leans = matches!(self.offs[..], [.., a, b, newest] if (a + b + newest).abs() >= 3.0 * noise && newest.abs() >= noise);
-        self.leaning = self.nights.last().copied().filter(|_| leans && self.len() >= LEAST_NIGHTS);
+        self.leaning =
+            self.nights().last().copied().filter(|_| leans && self.len() >= LEAST_NIGHTS);
     }
 
     /// Lets the level follow the newest nights, less often as it gets older.
+    #[inline]
     pub(super) fn follow_level(&mut self) {
         let age = self.len() - self.start;
         let every = ((age + 1).next_power_of_two() / 4).clamp(2, 16);
         if self.len() == FIRST_NIGHTS {
             self.begin_level(0);
         } else if self.len() > LEAST_NIGHTS && age & (every - 1) == 0 {
-            self.level = middle(tail(&self.values[self.start..], NEAR));
+            self.level = middle(tail(&self.values()[self.start..], NEAR));
         }
     }
 
     /// Takes the values from `start` on as one level.
     pub(super) fn begin_level(&mut self, start: usize) {
         self.start = start;
-        self.level = middle(tail(&self.values[start..], NEAR));
+        self.level = middle(tail(&self.values()[start..], NEAR));
         self.measure_from(start);
     }
 
     /// Goes back to the level that it had from `start` until `left`.
     pub(super) fn resume_level(&mut self, start: usize, left: usize) {
         self.start = start;
-        self.level = middle(tail(&self.values[start..left], NEAR));
+        self.level = middle(tail(&self.values()[start..left], NEAR));
         self.measure_from(left);
     }
 
@@ -154,13 +183,13 @@ impl Line {
             (self.start + 2).max(FIRST_NIGHTS).max(self.len().saturating_sub(STEP_NIGHTS[1]));
         let (old, size) = self.sides(self.rough_start(earliest, least)?);
         let locate = |new: f64| {
-            let values = self.values[earliest..].to_vec();
+            let values = self.values()[earliest..].to_vec();
             let noise = self.noise.max(LEAST_NOISE).max((new - old).abs() / 5.0);
             let points = Points { noise: vec![noise; values.len()], values };
             earliest + points.locate(0..self.len() - earliest, old, new).0
         };
         // A large step may follow a small lean, so the newest nights propose a level too.
-        let mut starts = [old + size, middle(tail(&self.values, 2))].map(locate).to_vec();
+        let mut starts = [old + size, middle(tail(self.values(), 2))].map(locate).to_vec();
         starts.dedup();
         let steps = starts.into_iter().filter_map(|at| self.step_at(at));
         steps.filter(|it| it.surprise >= least).max_by(|a, b| a.surprise.total_cmp(&b.surprise))
@@ -191,8 +220,8 @@ impl Line {
 
     /// The level before `at`, and how far the values since are from it.
     fn sides(&self, at: usize) -> (f64, f64) {
-        let old = middle(tail(&self.values[self.start..at], NEAR));
-        (old, middle(&self.values[at..]) - old)
+        let old = middle(tail(&self.values()[self.start..at], NEAR));
+        (old, middle(&self.values()[at..]) - old)
     }
 
     /// How far it has moved since that night. None unless its level has values on both sides.
@@ -207,7 +236,7 @@ impl Line {
             return None;
         }
         let (old, size) = self.sides(at);
-        if size.abs() < LEAST_SIZE || (self.values[self.len() - 1] - old) / size < 0.5 {
+        if size.abs() < LEAST_SIZE || (self.values()[self.len() - 1] - old) / size < 0.5 {
             return None;
         }
         // Where the old level was as disturbed, that explains nothing.
@@ -216,13 +245,13 @@ impl Line {
             2 * earlier.clone().filter(|&it| self.is_disturbed(it)).count() <= earlier.len();
         let night = |at: usize| {
             (
-                self.values[at] - old,
+                self.values()[at] - old,
                 if self.is_disturbed(at) && was_calm { DISTURBED_WEIGHT } else { 1.0 },
             )
         };
         let step = Step { past: tail(&self.offs[..at], PAST_NIGHTS), noise: self.noise, size };
         let surprise = step.surprise((at..self.len()).map(night));
-        Some(Onset { night: self.nights[at], size, surprise, is_slow: false })
+        Some(Onset { night: self.nights()[at], size, surprise, is_slow: false })
     }
 
     /// Now and then, fits the whole level to find what is too slow or too faint for a few nights
@@ -234,7 +263,7 @@ impl Line {
 
     #[cold]
     fn fit_level(&mut self, series: usize) -> Option<Onset> {
-        let level = &self.values[self.start..];
+        let level = &self.values[self.start..self.len()];
         self.next_look = self.len() + level.len() / 4;
         let [first, last] =
             [head(level, NEAR.min(level.len() / 2)), tail(level, NEAR / 2)].map(middle);
@@ -245,7 +274,7 @@ impl Line {
         let stands = |it: &Change| it.surprise >= least && it.first_bad + NEAR / 2 <= level.len();
         let change = series::changes(level, level).into_iter().find(stands)?;
         Some(Onset {
-            night: self.nights[self.start + change.first_bad.midpoint(change.settled)],
+            night: self.nights()[self.start + change.first_bad.midpoint(change.settled)],
             size: change.after - change.before,
             surprise: change.surprise,
             is_slow: true,

@@ -63,37 +63,29 @@ pub(crate) fn moves(values: &[f64]) -> impl Iterator<Item = f64> {
 
 /// The standard deviation that these moves suggest. Their median ignores spikes and steps; their
 /// 80th percentile notices a series that often jumps between two modes.
-pub(super) fn of_moves(moves: &mut [f64]) -> f64 {
-    if moves.is_empty() {
-        return 0.0;
-    }
-    let last = moves.len() - 1;
-    // No move is negative, so their bits are in their order.
-    let (below, &mut high, _) = moves.select_nth_unstable_by_key(last * 4 / 5, |it| it.to_bits());
-    let usual = if last / 2 < below.len() {
-        *below.select_nth_unstable_by_key(last / 2, |it| it.to_bits()).1
-    } else {
-        high
-    };
+pub(super) fn of_moves(moves: impl IntoIterator<Item = f64>) -> f64 {
+    // No move is negative, so their bits are in their order. So few sort sooner than they select.
+    let mut bits = Vec::from_iter(moves.into_iter().map(f64::to_bits));
+    bits.sort_unstable();
+    let Some(last) = bits.len().checked_sub(1) else { return 0.0 };
+    let [usual, high] = [last / 2, last * 4 / 5].map(|at| f64::from_bits(bits[at]));
     // For normal noise, these quantiles are 0.954 and 1.812 standard deviations.
     (1.0 - TAIL_WEIGHT) * usual / 0.954 + TAIL_WEIGHT * high / 1.812
 }
 
 /// The noise of one stretch.
 pub(crate) fn of(values: &[f64]) -> f64 {
-    of_moves(&mut moves(values).collect::<Vec<_>>())
+    of_moves(moves(values))
 }
 
 /// The noise around each night, on the working scale.
 pub(super) fn local(values: &[f64]) -> Vec<f64> {
     let moves: Vec<f64> = moves(values).collect();
     let mut noise = Vec::with_capacity(values.len());
-    let mut window = Vec::with_capacity(2 * REACH);
     for start in (0..values.len()).step_by(BLOCK) {
         let end = (start + BLOCK / 2 + REACH).max(2 * REACH).min(moves.len());
-        window.clear();
-        window.extend(&moves[end.saturating_sub(2 * REACH)..end]);
-        noise.resize((start + BLOCK).min(values.len()), of_moves(&mut window).max(LEAST_NOISE));
+        let window = moves[end.saturating_sub(2 * REACH)..end].iter().copied();
+        noise.resize((start + BLOCK).min(values.len()), of_moves(window).max(LEAST_NOISE));
     }
     noise
 }

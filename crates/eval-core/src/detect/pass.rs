@@ -41,13 +41,16 @@ pub(super) struct Pass {
 }
 
 impl Pass {
-    /// Each member's changes, oldest first. If `pool` only adds nights to the last call's, the pass
-    /// goes on from there.
-    pub(super) fn changes(&mut self, pool: &Pool) -> Vec<Vec<Change>> {
+    /// Each member's changes, oldest first, given its `values` on the working scale. If they only add
+    /// nights to the last call's, the pass goes on from there.
+    pub(super) fn changes(&mut self, pool: &Pool, values: Vec<Vec<f64>>) -> Vec<Vec<Change>> {
         let lasts = pool.members.iter().filter_map(|member| member.nights.last());
         let nights = lasts.max().map_or(0, |last| last + 1);
-        if !self.leads_up_to(pool) {
-            *self = Self::new(pool, nights);
+        if !self.leads_up_to(pool, &values) {
+            *self = Self::new(pool);
+        }
+        for ((line, member), values) in self.lines.iter_mut().zip(pool.members).zip(values) {
+            line.expect(values, member.nights);
         }
         for night in self.nights..nights {
             self.judge(night, pool.members);
@@ -56,14 +59,14 @@ impl Pass {
         self.causes.changes(&self.lines, pool.members)
     }
 
-    fn new(pool: &Pool, nights: usize) -> Self {
+    fn new(pool: &Pool) -> Self {
         let mut families_of = vec![Vec::new(); pool.members.len()];
         for (number, family) in pool.families.iter().enumerate() {
             family.iter().for_each(|&member| families_of[member].push(number));
         }
         Self {
-            lines: pool.members.iter().map(|it| Line::with_room(it.values.len())).collect(),
-            families: pool.families.iter().map(|it| Family::of(it, nights)).collect(),
+            lines: pool.members.iter().map(|_| Line::default()).collect(),
+            families: pool.families.iter().map(|it| Family::of(it)).collect(),
             families_of,
             causes: Causes::among(pool.members.len(), pool.higher_is_worse),
             series: pool.series,
@@ -71,11 +74,11 @@ impl Pass {
         }
     }
 
-    fn leads_up_to(&self, pool: &Pool) -> bool {
-        let is_start = |(line, member): (&Line, &Member)| {
-            member.values.starts_with(&line.values)
+    fn leads_up_to(&self, pool: &Pool, values: &[Vec<f64>]) -> bool {
+        let is_start = |((line, member), values): ((&Line, &Member), &Vec<f64>)| {
+            values.starts_with(line.values())
                 && member.nights[..member.nights.partition_point(|&it| it < self.nights)]
-                    == line.nights
+                    == *line.nights()
         };
         (self.series, self.lines.len()) == (pool.series, pool.members.len())
             && self
@@ -83,14 +86,13 @@ impl Pass {
                 .iter()
                 .map(|it| &*it.members)
                 .eq(pool.families.iter().map(Vec::as_slice))
-            && self.lines.iter().zip(pool.members).all(is_start)
+            && self.lines.iter().zip(pool.members).zip(values).all(is_start)
     }
 
     fn judge(&mut self, night: usize, members: &[Member]) {
         for (line, member) in self.lines.iter_mut().zip(members) {
-            let at = line.len();
-            if member.nights.get(at) == Some(&night) {
-                line.push(night, member.values[at], member.disturbed.get(at) == Some(&true));
+            if line.next_night() == Some(night) {
+                line.advance(member.disturbed.get(line.len()) == Some(&true));
                 line.follow_level();
             }
         }

@@ -36,6 +36,10 @@ pub(super) fn judge(
     series: usize,
     pass: &mut Pass,
 ) {
+    // Many metrics are settings, such as a batch size.
+    if members.iter().all(|it| it.track.values.is_sorted_by(|a, b| a == b)) {
+        return;
+    }
     // Only sizes that are shares of a level can be pooled.
     let has_shares = |member: &Member| member.track.values.iter().all(|&value| value > 0.0);
     members.sort_by_cached_key(|member| !has_shares(member));
@@ -58,18 +62,12 @@ pub(super) fn judge(
         runs.map(|&run| nights.run(run).disturbed.cell(member.key).is_some()).collect()
     };
     let disturbed: Vec<_> = members.iter().map(disturbed).collect();
-    let followed =
-        members.iter().zip(&values).zip(&disturbed).map(|((member, values), disturbed)| {
-            line::Member {
-                raw: &member.track.values,
-                values,
-                nights: &member.track.nights,
-                disturbed,
-            }
-        });
+    let followed = members.iter().zip(&disturbed).map(|(Member { track, .. }, disturbed)| {
+        line::Member { raw: &track.values, nights: &track.nights, disturbed }
+    });
     let (followed, higher_is_worse) = (followed.collect::<Vec<_>>(), members[0].higher_is_worse);
-    let changes =
-        pass.changes(&Pool { members: &followed, families: &pools, higher_is_worse, series });
+    let pool = Pool { members: &followed, families: &pools, higher_is_worse, series };
+    let changes = pass.changes(&pool, values);
     members.iter_mut().zip(changes).for_each(|(member, changes)| member.moved.changes = changes);
 }
 

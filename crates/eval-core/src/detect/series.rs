@@ -216,8 +216,7 @@ impl Change {
     /// A step between two groups of values, with no word on its chance.
     pub(super) fn step(first_bad: usize, old: &[f64], new: &[f64]) -> Self {
         let (before, after) = (middle(old), middle(new));
-        let noise =
-            noise::of_moves(&mut noise::moves(old).chain(noise::moves(new)).collect::<Vec<_>>());
+        let noise = noise::of_moves(noise::moves(old).chain(noise::moves(new)));
         let least_noise = noise::LEAST_NOISE * before.abs().max(after.abs());
         let standard_error =
             noise.max(least_noise) * (1.0 / old.len() as f64 + 1.0 / new.len() as f64).sqrt();

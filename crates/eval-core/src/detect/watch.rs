@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
-use std::thread;
+use std::sync::Mutex;
+use std::{iter, thread};
 
 use eval_model::open::Regression;
 use eval_model::{
@@ -145,20 +146,16 @@ fn lasting(
         let passes = passes.as_mut().map(|it| it.remove(name).unwrap_or_default());
         Metric { name, cells, passes, judged: 0, found: Vec::new() }
     }));
-    let judge = |metrics: &mut [Metric]| {
-        metrics.iter_mut().for_each(|metric| metric.judge(nights, families, standing, all));
-    };
-    if metrics.len() > 1 && all * nights.len() >= VALUES_FOR_TWO_THREADS {
-        // Each thread holds a whole metric, so more of them would cost memory.
-        let middle = middle_by_series(&metrics, all);
-        let (first, second) = metrics.split_at_mut(middle);
-        // A new thread takes over the heap that an ended one has left, which this one cannot.
-        thread::scope(|scope| {
-            scope.spawn(|| judge(first));
-            scope.spawn(|| judge(second));
-        });
+    let is_large = metrics.len() > 1 && all * nights.len() >= VALUES_FOR_TWO_THREADS;
+    let waiting = Mutex::new(metrics.iter_mut());
+    let next = || waiting.lock().ok()?.next();
+    let judge = || iter::from_fn(next).for_each(|it| it.judge(nights, families, standing, all));
+    if is_large {
+        // Each thread holds a whole metric, so more of them would cost memory. A new thread takes
+        // over the heap that an ended one has left, which this one cannot.
+        thread::scope(|scope| drop([scope.spawn(judge), scope.spawn(judge)]));
     } else {
-        judge(&mut metrics);
+        judge();
     }
     let (mut analysis, mut candidates) = (Analysis::default(), Vec::new());
     for metric in metrics {
@@ -171,16 +168,6 @@ fn lasting(
     analysis.short_series = all - analysis.judged_series;
     analysis.findings = findings::group(nights, families, candidates, all);
     analysis
-}
-
-/// How many of the first metrics come nearest to half of `all` series.
-fn middle_by_series(metrics: &[Metric], all: usize) -> usize {
-    let mut series = 0;
-    let is_needed = |metric: &&Metric| {
-        series += metric.cells.len();
-        2 * series <= all + metric.cells.len()
-    };
-    metrics.iter().take_while(is_needed).count()
 }
 
 /// The series of one name, which are judged apart from all others.

@@ -1,11 +1,12 @@
 //! Which cells of a run were timed on a disturbed GPU.
 
+use std::borrow::Borrow;
 use std::collections::{BTreeMap, HashSet};
 
 use crate::details::Detail;
 use crate::health::Health;
 use crate::plan::job_id;
-use crate::{Labels, Record, names};
+use crate::{Labels, Record, Row, names};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Disturbed {
@@ -18,6 +19,11 @@ pub struct Disturbed {
 
 impl Disturbed {
     pub fn of(record: &Record) -> Self {
+        Self::among(record, record.rows.iter())
+    }
+
+    /// For a record that does not hold all its `rows`.
+    pub(super) fn among(record: &Record, rows: impl Iterator<Item = impl Borrow<Row>>) -> Self {
         let disturbed = record.jobs.iter();
         let disturbed: Vec<_> = disturbed
             .filter_map(|job| Some((job, Health::read(&job.details)?.disturbance()?)))
@@ -29,7 +35,11 @@ impl Disturbed {
         let starts = disturbed.iter().map(|(job, _)| start(&job.entry, &job.params));
         let mut by_key: BTreeMap<_, _> = starts.zip(0..).collect();
         let real: HashSet<_> = record.jobs.iter().map(|job| (&job.entry, &job.params)).collect();
-        for sum in record.rows.iter().filter(|row| !real.contains(&(&row.entry, &row.params))) {
+        for row in rows {
+            let sum = row.borrow();
+            if real.contains(&(&sum.entry, &sum.params)) {
+                continue;
+            }
             let is_among =
                 |params: &Labels| sum.params.iter().all(|(name, it)| params.get(name) == Some(it));
             let member = disturbed

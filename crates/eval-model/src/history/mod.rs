@@ -6,6 +6,7 @@ mod hosts;
 mod run;
 mod series;
 
+use std::borrow::Borrow;
 use std::ops::Range;
 
 pub use cell::CellHistory;
@@ -91,7 +92,13 @@ impl History {
 
     /// Appends a run. Add runs oldest first; one that is already here is ignored.
     pub fn push(&mut self, record: Record) {
-        if self.file(&record, |row| record.rows[row].metrics.iter().map(Point::of)) {
+        if let Some(run) = self.add_run(&record, || RunSummary::of(&record)) {
+            let mut next = 0;
+            for row in record.rows.iter().filter(|row| is_judged(row, &row.entry)) {
+                let position = self.position_of((&row.entry, row.cell.as_deref()), next, || row);
+                self.cells[position].push(run, row, row.metrics.iter().map(Point::of));
+                next = position + 1;
+            }
             self.latest = Some(record);
         } else if !record.investigations.is_empty()
             && self.position(&record) == Some(self.runs.len() - 1)
@@ -100,11 +107,27 @@ impl History {
         }
     }
 
-    /// Like [`Self::push`], for a run that is not expected to be among the newest. If it is,
-    /// [`Self::incomplete`] says so.
+    /// Like [`Self::push`], for runs that are not expected to be among the newest. If one is,
+    /// [`Self::incomplete`] says so. Returns whether each was new.
     #[doc(hidden)]
-    pub fn push_skimmed(&mut self, Skimmed { record, values }: &Skimmed) {
-        self.file(record, |row| values.of_row(row));
+    pub fn push_skimmed(&mut self, runs: &[Skimmed]) -> Vec<bool> {
+        let (mut rows, mut are_new) = (Vec::new(), Vec::new());
+        for skimmed in runs {
+            let run = self.add_run(&skimmed.record, || RunSummary::of_skimmed(skimmed));
+            are_new.push(run.is_some());
+            let (Some(run), mut next) = (run, 0) else { continue };
+            for row in skimmed.rows().filter(|row| is_judged(row.like, row.entry())) {
+                let position = self.position_of((row.entry(), row.cell()), next, || row.to_row());
+                rows.push((position, run, row));
+                next = position + 1;
+            }
+        }
+        // Fetching a cell's series from memory costs more than adding several runs to them.
+        rows.sort_by_key(|(position, ..)| *position);
+        for (position, run, row) in rows {
+            self.cells[position].push(run, row.like, row.points());
+        }
+        are_new
     }
 
     /// A run that should be held in full, and was only skimmed. Give it to [`Self::complete`].
@@ -121,30 +144,18 @@ impl History {
             Some(record);
     }
 
-    /// False if the run is already here. Otherwise it is now the newest, but not held in full.
-    fn file<'a, Points: Iterator<Item = Point<'a>>>(
-        &mut self,
-        record: &Record,
-        metrics_of_row: impl Fn(usize) -> Points,
-    ) -> bool {
+    /// None if the run is already here. Otherwise it is now the newest, but has no rows yet.
+    fn add_run(&mut self, record: &Record, summary: impl FnOnce() -> RunSummary) -> Option<Filing> {
         if self.position(record).is_some() {
-            return false;
+            return None;
         }
-        let mut summary = RunSummary::of(record);
+        let mut summary = summary();
         summary.is_decisive = summary.is_decisive && self.note_workflow(record);
         let run = Filing {
             run: self.runs.len(),
             is_decisive: summary.is_decisive,
             room: self.runs.capacity(),
         };
-        let is_judged =
-            |row: &Row| (row.failure.is_none() || row.is_regression()) && !row.is_about_run();
-        let mut next = 0;
-        for (at, row) in record.rows.iter().enumerate().filter(|(_, row)| is_judged(row)) {
-            let position = self.position_of(row, next);
-            self.cells[position].push(run, row, metrics_of_row(at));
-            next = position + 1;
-        }
         let previous = self.latest.take();
         if summary.is_measured_night() {
             self.earlier_measured = None;
@@ -152,7 +163,7 @@ impl History {
             self.earlier_measured = previous;
         }
         self.runs.push(summary);
-        true
+        Some(run)
     }
 
     /// Adds what was found out about the newest run after it ended.
@@ -223,17 +234,21 @@ impl History {
 
     /// Where a row is filed. Rows nearly always come in last night's order, so `guess` saves
     /// building its key.
-    fn position_of(&mut self, row: &Row, guess: usize) -> usize {
-        let is_own = |key: &'_ String| {
-            key.strip_prefix(&row.entry)?
-                .strip_prefix("::")
-                .map(|cell| Some(cell) == row.cell.as_deref())
-        };
+    fn position_of<R: Borrow<Row>>(
+        &mut self,
+        (entry, cell): (&str, Option<&str>),
+        guess: usize,
+        row: impl FnOnce() -> R,
+    ) -> usize {
+        let is_own =
+            |key: &'_ String| Some(Some(key.strip_prefix(entry)?.strip_prefix("::")?) == cell);
         if self.aliases.is_empty()
             && self.cells.get_index(guess).and_then(|(key, _)| is_own(key)) == Some(true)
         {
             return guess;
         }
+        let row = row();
+        let row: &Row = row.borrow();
         let key = row.key();
         let key = match self.aliases.current(&key) {
             Some(current) => self.aliased.entry(key).or_insert(current).clone(),
@@ -334,4 +349,9 @@ impl History {
         let summary = &self.runs[run];
         summary.measured && summary.problems.is_empty() && self.job_verdict(key, run).is_none()
     }
+}
+
+/// Whether a row like this, of that entry, says something of the code under test.
+fn is_judged(like: &Row, entry: &str) -> bool {
+    (like.failure.is_none() || like.is_regression()) && entry != names::RUN_ENTRY
 }

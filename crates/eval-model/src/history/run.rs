@@ -6,6 +6,7 @@ use super::disturbed::Disturbed;
 use crate::investigation::Investigation;
 use crate::open::failed_by_baseline;
 use crate::order::Place;
+use crate::skimmed::Skimmed;
 use crate::{Counts, FieldChange, Labels, Record, RunRef, Status, Trigger, Verdict};
 
 /// What must stay the same for two values to be compared.
@@ -128,6 +129,14 @@ impl RunSummary {
                     || row.expectation.is_some()
                     || failed_by_baseline(row)
             }),
+        }
+    }
+
+    pub(super) fn of_skimmed(skimmed: &Skimmed) -> Self {
+        Self {
+            counts: skimmed.rows().map(|row| row.like).collect(),
+            disturbed: Disturbed::among(&skimmed.record, skimmed.rows().map(|row| row.to_row())),
+            ..Self::of(&skimmed.record)
         }
     }
 

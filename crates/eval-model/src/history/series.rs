@@ -32,6 +32,17 @@ impl Series {
         self.values.get(run).copied().filter(|value| value.is_finite() && !self.is_exact())
     }
 
+    /// [`Self::number`] for each of these runs, with NaN for none.
+    #[doc(hidden)]
+    pub fn numbers(&self, runs: Range<usize>) -> Vec<f64> {
+        let values = if self.is_exact() { &[][..] } else { &self.values };
+        let known = &values[runs.start.min(values.len())..runs.end.min(values.len())];
+        let mut numbers = Vec::with_capacity(runs.len());
+        numbers.extend(known.iter().map(|&it| if it.is_finite() { it } else { f64::NAN }));
+        numbers.resize(runs.len(), f64::NAN);
+        numbers
+    }
+
     /// The value, exact for checksums and texts; none for a gap.
     #[inline]
     pub fn value(&self, run: usize) -> Option<Value> {
@@ -55,6 +66,12 @@ impl Series {
         self.samples.iter().rfind(|(at, _)| *at == run).map_or(&[], |(_, samples)| samples)
     }
 
+    /// Whether any run may have a spread.
+    #[doc(hidden)]
+    pub fn has_spreads(&self) -> bool {
+        !self.spreads.is_empty()
+    }
+
     /// Whether any run has confirmation runs.
     pub fn has_samples(&self) -> bool {
         !self.samples.is_empty()
@@ -73,10 +90,30 @@ impl Series {
     }
 
     /// The history is expected to reach `room` runs.
+    #[inline(always)]
     pub(super) fn push(&mut self, run: usize, room: usize, metric: Point<'_>) {
-        if metric.value.is_non_finite() {
-            return;
+        let goes_on = self.values.len() == run
+            && (1..self.values.capacity()).contains(&run)
+            && metric.unit.is_none_or(|unit| self.unit.as_deref() == Some(unit))
+            && metric.better.is_none_or(|better| self.better == Some(better))
+            && self.better != Some(Better::Equal)
+            && !self.is_exact();
+        match metric.value.as_f64().filter(|_| goes_on) {
+            Some(number) => self.values.push(number),
+            None if metric.value.is_non_finite() => return,
+            None => self.push_unlike(run, room, metric),
         }
+        if let Some(spread) = metric.spread {
+            set(&mut self.spreads, run, spread as f32, f32::NAN);
+        }
+        if !metric.samples.is_empty() {
+            self.samples.push((run, metric.samples.to_vec()));
+        }
+    }
+
+    /// A value that is more than the next number of the same kind.
+    #[inline(never)]
+    fn push_unlike(&mut self, run: usize, room: usize, metric: Point<'_>) {
         let unit_changed = metric.unit.is_some() && metric.unit != self.unit.as_deref();
         if unit_changed {
             let factor = units::factor(self.unit.as_deref(), metric.unit).unwrap_or(f64::NAN);
@@ -113,12 +150,6 @@ impl Series {
             self.values.reserve_exact(room.saturating_sub(self.values.len()));
         }
         set(&mut self.values, run, number.unwrap_or_default(), f64::NAN);
-        if let Some(spread) = metric.spread {
-            set(&mut self.spreads, run, spread as f32, f32::NAN);
-        }
-        if !metric.samples.is_empty() {
-            self.samples.push((run, metric.samples.to_vec()));
-        }
     }
 
     /// Keeps only these runs, and counts from the first of them.

@@ -3,6 +3,7 @@
 mod pairs;
 mod record;
 mod row;
+mod scalar;
 mod skim;
 mod stencil;
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::pairs::{Pairs, Text};
 use crate::row::UnknownRowFields;
-use crate::skimmed::Values;
+use crate::skimmed::{Head, Parsed};
 use crate::{
     Better, Check, Details, Expectation, FailureKind, Labels, Metric, Metrics, Outcome, Policy,
     Row, STEP_TIME, Trials, Value, Verdict, WALL_CLOCK, is_default,
@@ -303,24 +303,28 @@ impl StoredRow<'_> {
             && owlet.files.is_empty()
     }
 
-    /// The row without its metrics, which go to `values`.
-    pub(super) fn skim(mut self, values: &mut Values) -> Row {
-        if let Some(metrics) = &mut self.metrics {
-            metrics.take_values().for_each(|(name, value)| values.add(&name, value));
+    /// The row without its metrics, and those.
+    pub(super) fn skim(mut self) -> (Row, Vec<Parsed>) {
+        let values = self.metrics.iter_mut().flat_map(|metrics| metrics.take_values());
+        let mut metrics = crate::IndexMap::new();
+        for (name, value) in values {
+            let head = Head { name: name.to_string(), ..Head::default() };
+            metrics.insert(name, (head, value, None));
         }
-        for (at, (name, notes)) in self.owlet.metrics.0.drain(..).enumerate() {
-            let unit = notes.unit.as_ref().map(|unit| &*unit.0);
-            values.annotate((at, &name), unit, (notes.better, notes.spread, notes.samples));
+        for (name, notes) in self.owlet.metrics.0.drain(..) {
+            let Some((head, _, spread)) = metrics.get_mut(&*name) else { continue };
+            (head.unit, head.better) = (Text::owned(notes.unit), notes.better);
+            (head.samples, *spread) = (notes.samples, notes.spread);
         }
-        values.end_row();
+        let metrics = metrics.into_values().collect();
         if !self.is_plain() {
-            return self.into_row();
+            return (self.into_row(), metrics);
         }
         let owlet = &mut self.owlet;
         let mut row = Row::new(self.entry, self.cell, self.verdict);
         (row.params, row.formerly) = (take(&mut owlet.params), take(&mut owlet.formerly));
         (row.outcome, row.rotating) = (owlet.outcome, owlet.rotating);
-        row
+        (row, metrics)
     }
 
     fn into_row(mut self) -> Row {

@@ -5,8 +5,10 @@ use serde_json::value::RawValue;
 
 use super::record::StoredRecord;
 use super::row::StoredRow;
-use super::stencil::{Stencil, offset, take};
-use crate::skimmed::{Skimmed, Values};
+use super::scalar::take;
+use super::stencil::{Stencil, offset};
+use crate::record::{Identity, id_of};
+use crate::skimmed::{Lines, Skimmed};
 use crate::{Record, Row, Verdict};
 
 /// A row is held against the stencils that fitted last.
@@ -18,18 +20,24 @@ impl Skimmed {
     /// None if it must be read by [`Record::from_json`], which says what is wrong with it.
     pub fn from_json(text: &str) -> Option<Self> {
         let list = text.match_indices("\"entries\"").find_map(|(at, key)| {
-            after(':', &text[at + key.len()..]).filter(|value| value.starts_with('['))
+            after(b':', &text[at + key.len()..]).filter(|value| value.starts_with('['))
         })?;
-        let (rows, values, rest) = skim_rows(list)?;
+        let (rows, lines, rest) = skim_rows(list)?;
         let start = offset(list, text);
         let outline = [&text[..start], "[]", rest].concat();
         let stored: StoredRecord<&RawValue> = serde_json::from_str(&outline).ok()?;
         let (stored, entries) = stored.without_entries();
         // A job's details may have `entries` too.
         (offset(entries.get(), &outline) == start).then_some(())?;
-        let sum = |row| crate::record::sum_of(values.of_row(row).map(|point| point.value));
-        let id = |time, rows: &[Row]| crate::record::id_of(time, rows, sum);
-        Some(Self { record: stored.into_record(rows, id).ok()?, values })
+        let id = |time, patterns: &[Row]| {
+            let rows = lines.over(patterns).map(|row| Identity {
+                names: (row.entry(), row.cell()),
+                verdict: row.like.verdict,
+                values: row.points().map(|point| point.value),
+            });
+            id_of(time, rows)
+        };
+        Some(Self { record: stored.into_record(rows, id).ok()?, lines })
     }
 }
 
@@ -56,18 +64,17 @@ impl<'de> Deserialize<'de> for HasFailed {
     }
 }
 
-/// The rows of the list that `text` begins with, and the text after it.
-fn skim_rows(text: &str) -> Option<(Vec<Row>, Values, &str)> {
-    let (mut rows, mut values) = (Vec::new(), Values::default());
+/// Of the list that `text` begins with: the rows that were parsed, all rows, and the text after it.
+fn skim_rows(text: &str) -> Option<(Vec<Row>, Lines, &str)> {
+    let (mut rows, mut lines) = (Vec::new(), Lines::default());
     let (mut stencils, mut credit) = (Vec::<Stencil<'_>>::new(), KEPT_STENCILS * FITS_PER_STENCIL);
-    let mut rest = after('[', text)?;
+    let mut rest = after(b'[', text)?;
     loop {
-        if let Some(rest) = after(']', rest) {
-            return Some((rows, values, rest));
+        if let Some(rest) = after(b']', rest) {
+            return Some((rows, lines, rest));
         }
-        let start = if rows.is_empty() { rest } else { after(',', rest)? };
-        let skim =
-            |(at, it): (_, &Stencil<'_>)| Some((at, it.skim(start, &mut rows, &mut values)?));
+        let start = if rows.is_empty() { rest } else { after(b',', rest)? };
+        let skim = |(at, it): (_, &Stencil<'_>)| Some((at, it.skim(start, &mut lines)?));
         if let Some((at, later)) = stencils.iter().enumerate().find_map(skim) {
             stencils[..=at].rotate_right(1);
             (rest, credit) = (later, credit + 1);
@@ -76,20 +83,23 @@ fn skim_rows(text: &str) -> Option<(Vec<Row>, Values, &str)> {
         rest = start;
         let stored: StoredRow<'_> = take(&mut rest)?;
         let is_pattern = stored.is_plain() && credit >= FITS_PER_STENCIL;
-        rows.push(stored.skim(&mut values));
+        let (row, metrics) = stored.skim();
+        let line = lines.add_pattern(&row, metrics);
         if is_pattern {
             credit -= FITS_PER_STENCIL;
-            stencils
-                .splice(..0, Stencil::cut(&start[..offset(rest, start)], rows.len() - 1, &values));
+            stencils.splice(..0, Stencil::cut(&start[..offset(rest, start)], &row, line, &lines));
             stencils.truncate(KEPT_STENCILS);
         }
+        rows.push(row);
     }
 }
 
 /// What follows `mark`, if `text` begins with it. White space is passed over.
-fn after(mark: char, text: &str) -> Option<&str> {
-    const BLANK: [char; 4] = [' ', '\n', '\r', '\t'];
-    Some(text.trim_start_matches(BLANK).strip_prefix(mark)?.trim_start_matches(BLANK))
+fn after(mark: u8, text: &str) -> Option<&str> {
+    let is_blank = |byte: &u8| matches!(byte, b' ' | b'\n' | b'\r' | b'\t');
+    let blanks = |from: usize| from + text.bytes().skip(from).take_while(is_blank).count();
+    let at = blanks(0);
+    (text.as_bytes().get(at) == Some(&mark)).then(|| &text[blanks(at + 1)..])
 }
 
 #[cfg(test)]
@@ -118,32 +128,32 @@ mod tests {
         ROW.split_whitespace().collect()
     }
 
-    fn described(rows: &[Row], values: &Values) -> String {
-        let metrics = (0..rows.len()).map(|row| Vec::from_iter(values.of_row(row)));
-        format!("{rows:?} {:?}", Vec::from_iter(metrics))
+    fn described(patterns: &[Row], lines: &Lines) -> String {
+        let rows = lines.over(patterns).map(|row| (row.to_row(), Vec::from_iter(row.points())));
+        format!("{:?}", Vec::from_iter(rows))
     }
 
     /// Stencils must take, refuse and keep just what parsing each row does.
     fn check(rows: &[Vec<&str>]) {
         let list = format!("[{}]", Vec::from_iter(rows.iter().map(|row| row.concat())).join(","));
         let parsed = serde_json::from_str::<Vec<StoredRow<'_>>>(&list).ok().map(|rows| {
-            let mut values = Values::default();
-            let rows = Vec::from_iter(rows.into_iter().map(|row| row.skim(&mut values)));
-            described(&rows, &values)
+            let (mut lines, rows) = (Lines::default(), rows.into_iter().map(StoredRow::skim));
+            let add = |(row, metrics)| (lines.add_pattern(&row, metrics), row).1;
+            let rows = Vec::from_iter(rows.map(add));
+            described(&rows, &lines)
         });
         let skimmed = skim_rows(&list).filter(|(.., rest)| rest.is_empty());
-        assert_eq!(skimmed.map(|(rows, values, _)| described(&rows, &values)), parsed, "{list}");
+        assert_eq!(skimmed.map(|(rows, lines, _)| described(&rows, &lines)), parsed, "{list}");
     }
 
     #[test]
     fn a_row_with_other_names_and_numbers_fits() {
-        let (mut text, mut values) = (ROW, Values::default());
-        let mut rows = vec![take::<StoredRow<'_>>(&mut text).unwrap().skim(&mut values)];
-        let stencil = Stencil::cut(ROW, 0, &values).unwrap();
-        let other = ROW.replace(".5", ".75").replace("\"e\"", "\"other\"") + "]";
-        assert_eq!(stencil.skim(&other, &mut rows, &mut values), Some("]"));
-        assert_eq!(rows[1].entry, "other");
-        assert_eq!(values.of_row(1).next().unwrap().value.as_f64(), Some(1.75));
+        let other = ROW.replace(".5", ".75").replace("\"e\"", "\"other\"");
+        let list = format!("[{ROW},{other}]");
+        let (patterns, lines, _) = skim_rows(&list).unwrap();
+        let second = lines.over(&patterns).nth(1).unwrap();
+        assert_eq!((patterns.len(), second.entry()), (1, "other"));
+        assert_eq!(second.points().next().unwrap().value.as_f64(), Some(1.75));
     }
 
     #[test]

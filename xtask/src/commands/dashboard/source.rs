@@ -196,8 +196,12 @@ impl Gathered {
 
 impl Stored {
     fn new(settings: Suite, (history, stored): (History, Vec<history::Stored<Digest>>)) -> Self {
-        let runs =
-            stored.into_iter().map(|run| RunFile { path: run.path, digest: run.digest }).collect();
+        let file = |history::Stored { path, digest, is_valid_json }| RunFile {
+            path,
+            digest,
+            is_valid_json,
+        };
+        let runs = stored.into_iter().map(file).collect();
         Self { settings, history, runs, state: None }
     }
 
@@ -213,7 +217,8 @@ impl Stored {
         if let Some((record, newest)) =
             added.zip(present.last().filter(|it| history::is_newest_of(it, &history)))
         {
-            files.push(history::Stored { path: newest.clone(), digest: Digest::of(record) });
+            let (path, digest) = (newest.clone(), Digest::of(record));
+            files.push(history::Stored { path, digest, is_valid_json: false });
         }
         let paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
         let read = if files.len() == history.runs().len()
@@ -241,7 +246,7 @@ impl Stored {
         let digest = Digest::of(&record);
         self.history.push(record);
         if self.history.runs().len() > self.runs.len() {
-            self.runs.push(RunFile { path, digest });
+            self.runs.push(RunFile { path, digest, is_valid_json: false });
         }
     }
 }

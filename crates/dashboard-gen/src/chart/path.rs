@@ -1,0 +1,57 @@
+//! The commands of an SVG path, in whole numbers.
+
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use super::scale::LEVELS;
+
+/// Upright strokes from each point. One without length is a dot.
+pub(super) fn strokes(
+    svg: &mut String,
+    class: &str,
+    strokes: impl Iterator<Item = ((i32, i32), i32)>,
+) {
+    let mut strokes = strokes.peekable();
+    if strokes.peek().is_none() {
+        return;
+    }
+    let _ = write!(svg, "<path class=\"{class}\" d=\"");
+    for ((x, y), length) in strokes {
+        push_pair(svg, 'M', x, y);
+        svg.push('v');
+        push_number(svg, length);
+    }
+    svg.push_str("\"/>");
+}
+
+pub(super) fn push_pair(path: &mut String, command: char, x: i32, y: i32) {
+    path.push(command);
+    push_number(path, x);
+    if y >= 0 {
+        path.push(' ');
+    }
+    push_number(path, y);
+}
+
+/// The pair that goes one slot on and `rise` levels up. A site has millions, and copying a text of
+/// one length is several times as fast as spelling a number.
+#[inline]
+pub(super) fn push_rise(path: &mut String, rise: i32) {
+    const MOST: i32 = LEVELS as i32;
+    const ROOM: usize = " 1-1000".len() + 1;
+    static SPELT: LazyLock<Vec<(String, usize)>> = LazyLock::new(|| {
+        let spell = |rise| {
+            let mut pair = String::new();
+            push_pair(&mut pair, ' ', 1, rise);
+            (format!("{pair:ROOM$}"), pair.len())
+        };
+        (-MOST..=MOST).map(spell).collect()
+    });
+    let ((padded, length), start) = (&SPELT[(rise + MOST) as usize], path.len());
+    path.push_str(&padded[..ROOM]);
+    path.truncate(start + length);
+}
+
+fn push_number(path: &mut String, number: i32) {
+    path.push_str(itoa::Buffer::new().format(number));
+}
