@@ -16,6 +16,14 @@ macro_rules! html {
 }
 pub(crate) use html;
 
+/// Like [`html`], at the end of a piece.
+macro_rules! append {
+    ($piece:expr, $template:literal $(, $argument:expr)* $(,)?) => {
+        $piece.append_trusted(format_args!(concat!($template) $(, $crate::html::Escaped(&$argument))*))
+    };
+}
+pub(crate) use append;
+
 /// A piece of a page.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Html(String);
@@ -28,9 +36,18 @@ impl Html {
 
     /// For [`html`]. Growing a short text costs more than writing it, so it starts with some room.
     pub(crate) fn formatted(template_bytes: usize, markup: fmt::Arguments<'_>) -> Self {
-        let mut text = String::with_capacity(template_bytes + 70);
-        let _ = text.write_fmt(markup);
-        Self(text)
+        let mut piece = Self(String::with_capacity(template_bytes + 70));
+        piece.append_trusted(markup);
+        piece
+    }
+
+    pub(crate) fn append_trusted(&mut self, markup: fmt::Arguments<'_>) {
+        let _ = self.0.write_fmt(markup);
+    }
+
+    /// For a template, without the copy that a borrowed piece needs.
+    pub(crate) fn serialize_once<S: Serializer>(self, serializer: S) -> Result<S::Ok, S::Error> {
+        minijinja::Value::from_safe_string(self.0).serialize(serializer)
     }
 
     pub(crate) fn text(text: impl AsRef<str>) -> Self {
@@ -74,7 +91,7 @@ impl Html {
 
 impl Serialize for Html {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        minijinja::Value::from_safe_string(self.0.clone()).serialize(serializer)
+        self.clone().serialize_once(serializer)
     }
 }
 

@@ -66,15 +66,16 @@ pub fn build(site: &Site, out_dir: &Path) -> Result<&'static str, Error> {
         || site.suites.iter().zip(kept).map(view).collect::<Vec<_>>(),
         || data::write_documents(&site.suites, &draft),
     );
-    data::write_status(site, &suites, &documents?, &draft)?;
-    site.ci_health.write_data(&draft)?;
-    sanitizer_runs::write_files(&suites, &draft)?;
-
+    let documents = documents?;
     let renderer = Renderer::new(site, &draft, pages::navigation(site, &suites))?;
     let repo_url = suites.iter().find_map(|suite| suite.repo_url).or(site.repo_url.as_deref());
-    draft.write(feed::PATH, &feed::atom(site, &suites, repo_url))?;
-    docs::write(site, repo_url, &renderer, &draft)?;
-    let mut work: Vec<Work<'_>> = Vec::new();
+    let mut work: Vec<Work<'_>> = vec![
+        Box::new(|| data::write_status(site, &suites, &documents, &draft)),
+        Box::new(|| site.ci_health.write_data(&draft)),
+        Box::new(|| sanitizer_runs::write_files(&suites, &draft)),
+        Box::new(|| draft.write(feed::PATH, &feed::atom(site, &suites, repo_url))),
+        Box::new(|| docs::write(site, repo_url, &renderer, &draft)),
+    ];
     for suite in &suites {
         work.push(Box::new(|| rows::write(suite, &draft)));
         work.push(Box::new(|| lookup::write_suite(site, suite, &draft)));

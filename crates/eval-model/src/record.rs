@@ -1,5 +1,7 @@
 //! One run of a suite: what ran, where, and every verdict.
 
+use std::ops::Deref;
+
 use serde::{Deserialize, Serialize};
 
 use crate::investigation::Investigation;
@@ -312,7 +314,7 @@ pub(crate) struct Identity<'a, Values> {
 
 pub(crate) fn id_of<'a>(
     time: Timestamp,
-    rows: impl Iterator<Item = Identity<'a, impl Iterator<Item = &'a crate::Value>>>,
+    rows: impl Iterator<Item = Identity<'a, impl Iterator<Item = impl Deref<Target = crate::Value>>>>,
 ) -> String {
     let mut content = time.as_nanosecond().to_le_bytes().to_vec();
     for Identity { names: (entry, cell), verdict, values } in rows {
@@ -320,7 +322,7 @@ pub(crate) fn id_of<'a>(
             content.extend(text.as_bytes());
             content.push(0);
         }
-        let numbers = values.filter_map(crate::Value::as_f64);
+        let numbers = values.filter_map(|value| value.as_f64());
         content.extend(numbers.fold(0u64, |sum, it| sum.wrapping_add(it.to_bits())).to_le_bytes());
     }
     names::digest(&content)[..12].to_owned()

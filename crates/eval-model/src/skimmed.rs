@@ -1,6 +1,7 @@
 //! A stored run as a history needs it. Most rows of a record are like an earlier one, so here they
 //! keep only their names and values, which all lie in a few lists.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::{Better, Metric, Record, Row, Value, names};
@@ -22,10 +23,10 @@ impl Skimmed {
 }
 
 /// A metric, wherever it is held.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 pub(crate) struct Point<'a> {
     pub(crate) name: &'a str,
-    pub(crate) value: &'a Value,
+    pub(crate) value: Cow<'a, Value>,
     pub(crate) unit: Option<&'a str>,
     pub(crate) better: Option<Better>,
     pub(crate) spread: Option<f64>,
@@ -35,6 +36,7 @@ pub(crate) struct Point<'a> {
 impl<'a> Point<'a> {
     pub(crate) fn of((name, metric): (&'a String, &'a Metric)) -> Self {
         let Metric { value, unit, better, spread, samples, .. } = metric;
+        let value = Cow::Borrowed(value);
         Self { name, value, unit: unit.as_deref(), better: *better, spread: *spread, samples }
     }
 }
@@ -45,13 +47,24 @@ pub(crate) struct Lines {
     lines: Vec<Line>,
     /// The metrics of each pattern.
     heads: Vec<Vec<Head>>,
+    /// For each pattern, bytes that are the same where names, units and directions are.
+    shapes: Vec<Vec<u8>>,
     /// The text of `names`, end to end.
     words: String,
     /// For each line, its [`names_in`].
     names: Vec<Range<u32>>,
-    values: Vec<Value>,
+    values: Vec<Held>,
+    others: Vec<Value>,
     /// Few runs have any, so they end at the last value that has.
     spreads: Vec<Option<f64>>,
+}
+
+/// A value in half the room, with nothing to free.
+#[derive(Debug, Clone, Copy)]
+enum Held {
+    Float(f64),
+    /// Its place among the others.
+    Other(usize),
 }
 
 /// Its pattern, and where its own parts begin.
@@ -80,6 +93,17 @@ pub(crate) fn names_in(row: &Row) -> impl Iterator<Item = &String> {
     [&row.entry].into_iter().chain(&row.cell).chain(row.params.values()).chain(&row.formerly)
 }
 
+fn shape_of(heads: &[Head]) -> Vec<u8> {
+    // No text holds this byte, or the one before.
+    const END: u8 = 0xff;
+    let mut shape = Vec::new();
+    for Head { name, unit, better, .. } in heads {
+        shape.extend(name.bytes().chain([END, better.map_or(END, |better| better as u8)]));
+        shape.extend(unit.iter().flat_map(|unit| unit.bytes().chain([END])).chain([END - 1]));
+    }
+    shape
+}
+
 impl Lines {
     /// Adds the next parsed row.
     pub(crate) fn add_pattern(&mut self, row: &Row, metrics: Vec<Parsed>) -> Line {
@@ -91,9 +115,11 @@ impl Lines {
         let mut heads = Vec::with_capacity(metrics.len());
         for (at, (head, value, spread)) in metrics.into_iter().enumerate() {
             heads.push(head);
-            self.values.push(value);
+            let held = self.hold(value);
+            self.values.push(held);
             spread.inspect(|&spread| self.set_spread(line, at, spread));
         }
+        self.shapes.push(shape_of(&heads));
         self.heads.push(heads);
         line
     }
@@ -106,6 +132,15 @@ impl Lines {
         line
     }
 
+    /// Makes room for so many more rows like the last.
+    pub(crate) fn reserve(&mut self, rows: usize) {
+        let Some(&last) = self.lines.last() else { return };
+        self.words.reserve(rows * (self.words.len() - last.words));
+        self.names.reserve(rows * (self.names.len() - last.names));
+        self.values.reserve(rows * (self.values.len() - last.values));
+        self.lines.reserve(rows);
+    }
+
     fn begin(&mut self, pattern: usize) -> Line {
         let (words, names, values) = (self.words.len(), self.names.len(), self.values.len());
         *self.lines.push_mut(Line { pattern, words, names, values })
@@ -116,7 +151,15 @@ impl Lines {
     }
 
     pub(crate) fn set_value(&mut self, line: Line, metric: usize, value: Value) {
-        self.values[line.values + metric] = value;
+        self.values[line.values + metric] = self.hold(value);
+    }
+
+    fn hold(&mut self, value: Value) -> Held {
+        if let Value::Float(float) = value {
+            return Held::Float(float);
+        }
+        self.others.push(value);
+        Held::Other(self.others.len() - 1)
     }
 
     pub(crate) fn set_spread(&mut self, line: Line, metric: usize, spread: f64) {
@@ -177,6 +220,11 @@ impl<'a> SkimmedRow<'a> {
         self.cell().map_or_else(|| self.to_row().key(), |cell| names::key(self.entry(), cell))
     }
 
+    /// Whether their metrics have the same names, units and directions.
+    pub(crate) fn is_shaped_like(self, other: Self) -> bool {
+        self.lines.shapes[self.line.pattern] == other.lines.shapes[other.line.pattern]
+    }
+
     /// With its own names, but no metrics.
     pub(crate) fn to_row(self) -> Row {
         let mut row = self.like.clone();
@@ -187,11 +235,14 @@ impl<'a> SkimmedRow<'a> {
     }
 
     pub(crate) fn points(self) -> impl ExactSizeIterator<Item = Point<'a>> {
-        let Lines { heads, values, spreads, .. } = self.lines;
+        let Lines { heads, values, others, spreads, .. } = self.lines;
         let heads = heads[self.line.pattern].iter().zip(self.line.values..values.len());
         heads.map(|(Head { name, unit, better, samples }, at)| Point {
             name,
-            value: &values[at],
+            value: match values[at] {
+                Held::Float(float) => Cow::Owned(Value::Float(float)),
+                Held::Other(place) => Cow::Borrowed(&others[place]),
+            },
             unit: unit.as_deref(),
             better: *better,
             spread: spreads.get(at).copied().flatten(),

@@ -1,5 +1,6 @@
 //! A run as tidy rows, one for each value, which `export` writes and `import` reads.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use serde::Serialize;
@@ -17,7 +18,7 @@ const GUARDED: [char; 8] = ['=', '+', '-', '@', '\t', '\r', ' ', '\''];
 const SAMPLED_LINES: usize = 20_000;
 
 /// One value, or the verdict of a row that has none.
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Line<'a> {
     pub suite: &'a str,
     pub run: &'a str,
@@ -29,7 +30,7 @@ pub struct Line<'a> {
     pub cell: Option<&'a str>,
     pub verdict: Verdict,
     pub metric: Option<&'a str>,
-    pub value: Option<&'a Value>,
+    pub value: Option<Cow<'a, Value>>,
     pub unit: Option<&'a str>,
 }
 
@@ -80,7 +81,7 @@ impl<'a> Run<'a> {
             value: None,
             unit: None,
         };
-        let alone = (metrics.len() == 0).then_some(bare);
+        let alone = (metrics.len() == 0).then(|| bare.clone());
         let measured = metrics.map(move |Point { name, value, unit, .. }| Line {
             metric: Some(name),
             value: Some(value).filter(|value| !value.is_non_finite()),
@@ -133,7 +134,7 @@ impl Rows {
     }
 
     fn count_line(&mut self, line: &Line<'_>, value_end: usize) {
-        match line.value.filter(|_| self.count < SAMPLED_LINES) {
+        match line.value.as_deref().filter(|_| self.count < SAMPLED_LINES) {
             // A larger one would come back with other digits.
             Some(Value::Int(whole)) if whole.abs() < 1 << 53 => {
                 self.first_whole = self.first_whole.or(Some(value_end))
@@ -181,7 +182,7 @@ impl Line<'_> {
     fn write_value(&self, out: &mut String) {
         field(out, self.metric.unwrap_or_default(), false);
         out.push(',');
-        match self.value {
+        match self.value.as_deref() {
             Some(Value::Text(text)) => {
                 field(out, text, text.is_empty() || is_numeral(text) || text.parse::<f64>().is_ok())
             }

@@ -7,9 +7,7 @@ use eval_model::skimmed::Skimmed;
 
 use crate::file::Read;
 use crate::listing::Listed;
-
-/// Skimmed runs wait until their files are this large together.
-const BYTES_AT_ONCE: u64 = 8 << 20;
+use crate::stream::BYTES_AT_ONCE;
 
 /// The file of one run, with what [`read_with`](crate::read_with) took from its record.
 #[derive(Debug)]

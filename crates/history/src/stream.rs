@@ -8,7 +8,8 @@ use std::thread;
 
 /// Beyond this, filing the records is the slower half.
 const MOST_THREADS: usize = 4;
-const MOST_AHEAD: u64 = 6;
+/// So much is read ahead of a taker that waits for several files, and then takes long.
+pub(crate) const BYTES_AT_ONCE: u64 = 16 << 20;
 /// Fewer files are read ahead where they could be larger than this together.
 const BYTES_AHEAD: u64 = 64 << 20;
 
@@ -20,8 +21,9 @@ pub(crate) fn in_order<File: Sync, T: Send>(
 ) {
     let largest = files.iter().map(bytes).max().unwrap_or_default();
     let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS);
-    // The threads go on while several runs are filed at once.
-    let ahead = (BYTES_AHEAD / largest.max(1)).clamp(1, MOST_AHEAD) as usize;
+    // One more than there are threads keeps them busy, and each costs several times its file.
+    let ahead = (BYTES_AHEAD / largest.max(1)).clamp(1, threads as u64 + 1);
+    let ahead = ahead.max(BYTES_AT_ONCE / largest.max(1)) as usize;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(ahead)).build();
     // A parallel iterator would hold every record before it gave the first.
     pool.expect("a few threads can be started").in_place_scope(|scope| {
@@ -52,8 +54,12 @@ mod tests {
 
     #[test]
     fn files_arrive_in_order_and_few_are_read_ahead() {
-        for (bytes, ahead) in [(1, MOST_AHEAD as usize), (BYTES_AHEAD / 2, 2), (BYTES_AHEAD * 2, 1)]
-        {
+        for (bytes, ahead) in [
+            (BYTES_AT_ONCE / 8, 8),
+            (BYTES_AT_ONCE / 2, MOST_THREADS + 1),
+            (BYTES_AHEAD / 2, 2),
+            (BYTES_AHEAD * 2, 1),
+        ] {
             let (files, begun, mut taken) =
                 (Vec::from_iter(0..40), AtomicUsize::new(0), Vec::new());
             let load = |&file: &usize| {

@@ -5,8 +5,9 @@ mod path;
 mod scale;
 
 use std::fmt::Write;
+use std::mem::replace;
 
-use path::{push_pair, push_rise, strokes};
+use path::{push_pair, push_rises, strokes};
 use scale::{LEAST_SPAN, LEAST_SPAN_OF_MEAN, LEVELS, Scale};
 
 use crate::html::{Escaped, Html, html};
@@ -182,24 +183,28 @@ impl Timeline {
     /// It passes by manual runs, and breaks at each scheduled run without a value.
     fn line(&self, svg: &mut String, plot: &Plot, scale: &Scale) {
         svg.push_str("<path class=\"line\" d=\"");
-        let (mut last, mut command) = (None, 'M');
-        for (slot, value) in plot.values.iter().enumerate().filter(|&(slot, _)| !self.manual[slot])
-        {
-            let here = (!value.is_nan()).then(|| (slot as i32, scale.level(*value)));
-            match (last, here) {
-                (Some((x0, y0)), Some((x, y))) if command == ' ' && x == x0 + 1 => {
-                    push_rise(svg, y - y0)
+        let levels = Vec::from_iter(plot.values.iter().map(|&value| scale.level(value)));
+        let (mut last, mut command, mut slot) = (None, 'M', 0);
+        let ends = |slot: &usize| self.manual[*slot] || plot.values[*slot].is_nan();
+        while slot < levels.len() {
+            let end = (slot..levels.len()).find(ends).unwrap_or(levels.len());
+            if let [first, ..] = levels[slot..end] {
+                match last {
+                    Some((x, y)) => {
+                        push_pair(svg, replace(&mut command, ' '), (slot - x) as i32, first - y)
+                    }
+                    None => {
+                        push_pair(svg, 'M', slot as i32, first);
+                        command = 'l';
+                    }
                 }
-                (Some((x0, y0)), Some((x, y))) => {
-                    push_pair(svg, std::mem::replace(&mut command, ' '), x - x0, y - y0)
-                }
-                (None, Some((x, y))) => {
-                    push_pair(svg, 'M', x, y);
-                    command = 'l';
-                }
-                _ => {}
+                let mut rises = levels[slot..end].windows(2).map(|pair| pair[1] - pair[0]);
+                rises.next().inspect(|&rise| push_pair(svg, replace(&mut command, ' '), 1, rise));
+                push_rises(svg, rises);
+                last = Some((end - 1, levels[end - 1]));
             }
-            last = here;
+            last = last.filter(|_| self.manual.get(end) == Some(&true));
+            slot = end + 1;
         }
         svg.push_str("\"/>");
     }

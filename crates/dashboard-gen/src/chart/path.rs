@@ -33,23 +33,27 @@ pub(super) fn push_pair(path: &mut String, command: char, x: i32, y: i32) {
     push_number(path, y);
 }
 
-/// The pair that goes one slot on and `rise` levels up. A site has millions, and copying a text of
+/// Pairs that each go one slot on, and so many levels up. A site has millions, and copying a text of
 /// one length is several times as fast as spelling a number.
-#[inline]
-pub(super) fn push_rise(path: &mut String, rise: i32) {
+pub(super) fn push_rises(path: &mut String, rises: impl Iterator<Item = i32>) {
     const MOST: i32 = LEVELS as i32;
     const ROOM: usize = " 1-1000".len() + 1;
-    static SPELT: LazyLock<Vec<(String, usize)>> = LazyLock::new(|| {
+    static PADDED: LazyLock<String> = LazyLock::new(|| {
         let spell = |rise| {
             let mut pair = String::new();
             push_pair(&mut pair, ' ', 1, rise);
-            (format!("{pair:ROOM$}"), pair.len())
+            format!("{pair:ROOM$}")
         };
         (-MOST..=MOST).map(spell).collect()
     });
-    let ((padded, length), start) = (&SPELT[(rise + MOST) as usize], path.len());
-    path.push_str(&padded[..ROOM]);
-    path.truncate(start + length);
+    let padded = &*PADDED;
+    for rise in rises {
+        let digits =
+            1 + [10, 100, 1000].map(|it| usize::from(rise.abs() >= it)).iter().sum::<usize>();
+        let (at, end) = ((rise + MOST) as usize * ROOM, path.len() + 3 + digits);
+        path.push_str(&padded[at..at + ROOM]);
+        path.truncate(end);
+    }
 }
 
 fn push_number(path: &mut String, number: i32) {

@@ -8,7 +8,7 @@ use super::summary::{newest, show};
 use crate::html::{Html, html};
 use crate::layout::MOST_PEERS;
 use crate::suite::{At, SuiteView, are_peers};
-use crate::view::{Block, Table};
+use crate::view::Block;
 use crate::words;
 
 struct Device<'a> {
@@ -45,7 +45,7 @@ fn table(devices: &[Device<'_>]) -> Block {
     let mut columns = vec![("Kernel", "")];
     columns.extend(titles.iter().flat_map(|title| [(title.as_str(), ""), ("Cycles", "num")]));
     columns.push(("Family", "wide"));
-    Table::of("Kernels", &columns, kernels, MOST_KERNELS, |(name, (first, _))| {
+    Block::table("Kernels", &columns, kernels, MOST_KERNELS, |(name, (first, _))| {
         let mut row = vec![show(&first.suite, &first.lines[name].kernel)];
         row.extend(devices.iter().flat_map(|Device { suite, lines }| match lines.get(name) {
             Some(line) => {

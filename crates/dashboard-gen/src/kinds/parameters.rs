@@ -6,7 +6,7 @@ use workloads::operators;
 use crate::html::{Html, html};
 use crate::state::State;
 use crate::suite::At;
-use crate::view::{Block, Table};
+use crate::view::Block;
 use crate::words;
 
 const MOST_ENTRIES: usize = 8;
@@ -36,10 +36,16 @@ pub(super) fn blocks(suite: &At<'_>, record: &Record) -> Vec<Block> {
 /// Such as a seed whose batches were placed differently.
 fn warnings(suite: &At<'_>, rows: &[&Row]) -> Block {
     let all = rows.iter().flat_map(|row| row.warnings.iter().map(move |warning| (row, warning)));
-    Table::of("Warnings", &[("Cell", ""), ("Warning", "")], all, MOST_WARNINGS, |(row, warning)| {
-        let badge = State::Partial.badge_saying("warning");
-        [suite.cell_link(&row.key()), html!("{} {}", badge, words::clip(warning, 300))]
-    })
+    Block::table(
+        "Warnings",
+        &[("Cell", ""), ("Warning", "")],
+        all,
+        MOST_WARNINGS,
+        |(row, warning)| {
+            let badge = State::Partial.badge_saying("warning");
+            [suite.cell_link(&row.key()), html!("{} {}", badge, words::clip(warning, 300))]
+        },
+    )
 }
 
 fn any_failed(rows: &[&Row]) -> bool {
@@ -75,7 +81,7 @@ fn entry_blocks(suite: &At<'_>, entry: &str, rows: &[&Row]) -> [Block; 2] {
         [Html::text(words::name(&label))].into_iter().chain(marks).collect::<Vec<_>>()
     };
     let down = failures_first(grouped(rows, |name| name != across), MOST_ROWS);
-    [heading, Table::of(&words::name(entry), &titles, down, MOST_ROWS, row)]
+    [heading, Block::table(&words::name(entry), &titles, down, MOST_ROWS, row)]
 }
 
 fn grouped<'a>(rows: &[&'a Row], by: impl Fn(&String) -> bool) -> Groups<'a> {

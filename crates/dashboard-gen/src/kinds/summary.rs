@@ -7,7 +7,7 @@ use workloads::summary::{Column, Part, Piece, Run, Tone};
 use crate::html::{Html, html};
 use crate::state::State;
 use crate::suite::At;
-use crate::view::{Block, Facts, Table};
+use crate::view::{Block, Facts};
 use crate::words;
 
 const MOST_LISTED: usize = 5;
@@ -44,7 +44,7 @@ fn block(suite: &At<'_>, part: &Part<'_>) -> Block {
         Part::Table(table) => {
             let columns: Vec<_> =
                 table.columns.iter().map(|&(name, it)| (name, class(it))).collect();
-            let shown = Table::of(table.title, &columns, &table.rows, table.most, |row| {
+            let shown = Block::table(table.title, &columns, &table.rows, table.most, |row| {
                 row.iter().map(|piece| show(suite, piece)).collect::<Vec<_>>()
             });
             match table.is_folded {

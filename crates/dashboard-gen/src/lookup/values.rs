@@ -141,7 +141,7 @@ impl<'a> Table<'a> {
 /// A checksum or a text stands as a number that is the same wherever it is the same.
 fn by_run(series: &eval_model::Series, runs: Range<usize>) -> Vec<f32> {
     if !series.is_exact() {
-        return series.numbers(runs).iter().map(|&number| number as f32).collect();
+        return series.numbers(runs).map(|number| number as f32).collect();
     }
     let mut known: Option<(Value, f32)> = None;
     let mut stand_in = move |value: Value| {

@@ -11,7 +11,7 @@ use super::lasting;
 use crate::html::{Html, html};
 use crate::state::State;
 use crate::suite::At;
-use crate::view::{COMMAND_CHARS, Facts, Item, Section, Table};
+use crate::view::{Block, COMMAND_CHARS, Facts, Item, Section};
 use crate::words;
 
 const PROBLEMS: usize = 3;
@@ -88,7 +88,7 @@ pub(super) fn set_aside<'a>(
     reason_chars: usize,
 ) -> Section {
     let row = |it: &SetAside| [words::code(&it.file), words::clipped(&it.reason, reason_chars)];
-    let table = Table::of("Files set aside", &[("File", ""), ("Why", "")], files, most, row);
+    let table = Block::table("Files set aside", &[("File", ""), ("Why", "")], files, most, row);
     Section::new("set-aside", "Files set aside", [table])
 }
 

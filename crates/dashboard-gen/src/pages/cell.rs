@@ -8,7 +8,7 @@ use super::{attention, lasting, metrics};
 use crate::html::{Html, html};
 use crate::layout::cell_file;
 use crate::suite::{At, SuiteView};
-use crate::view::{Block, Facts, Page, Section, Table};
+use crate::view::{Block, Facts, Page, Section};
 use crate::{kinds, words};
 
 const RECENT_RUNS: usize = 14;
@@ -92,7 +92,7 @@ fn on_each(devices: &[Measured<'_>]) -> Block {
         ]
     };
     let columns = [("Suite", ""), ("State", ""), ("Last ran", ""), ("Recent runs", "num wide")];
-    Table::of("This cell on each device", &columns, devices, devices.len(), row)
+    Block::table("This cell on each device", &columns, devices, devices.len(), row)
 }
 
 /// Its failure comes first.

@@ -7,7 +7,7 @@ use crate::html::{Html, html};
 use crate::layout::Presence;
 use crate::state::State;
 use crate::suite::{At, SuiteView};
-use crate::view::{Block, Listing, Page, Section, Table};
+use crate::view::{Block, Listing, Page, Section};
 use crate::words;
 
 pub(super) const PER_PAGE: usize = 400;
@@ -89,7 +89,7 @@ fn table(suite: &At<'_>, rows: &[Listed<'_>]) -> Block {
         ("Bound", "num wide"),
         ("Headroom", "num"),
     ];
-    Table::of("Cells", &columns, rows, PER_PAGE, |listed| match *listed {
+    Block::table("Cells", &columns, rows, PER_PAGE, |listed| match *listed {
         Listed::Ran(row) => ran(suite, row),
         Listed::NotRun(position) => {
             let (key, past) = suite.cell(position);

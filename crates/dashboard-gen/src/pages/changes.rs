@@ -7,7 +7,7 @@ use eval_model::{Comparison, Flip, Move, MoveKind, NotCompared, Value, Verdict, 
 use crate::html::{Html, html};
 use crate::state::{State, verdict_badge};
 use crate::suite::At;
-use crate::view::{Block, Facts, Section, Table};
+use crate::view::{Block, Facts, Section};
 use crate::words;
 
 /// The newest run against the last measured night, with at most `most` lines of each kind.
@@ -105,7 +105,7 @@ pub(super) fn comparison(suite: &At<'_>, changed: &Comparison, most: usize) -> V
         [suite.cell_link(&flip.key), verdicts]
     };
     let columns = [("Cell", ""), ("Verdict", "num")];
-    let flips = Table::of("Changed verdicts", &columns, &changed.flips, most, flip);
+    let flips = Block::table("Changed verdicts", &columns, &changed.flips, most, flip);
     let noise = Block::note(changed.noise_in_words().unwrap_or_default());
     vec![Block::Facts(facts), flips, moves(suite, &changed.moves, most), noise, skipped]
 }
@@ -128,7 +128,7 @@ fn moves(suite: &At<'_>, moves: &[Move], most: usize) -> Block {
     };
     let columns =
         [("Metric", ""), ("Before", "num wide"), ("After", "num wide"), ("Change", "num")];
-    Table::of("Metrics that moved", &columns, moves, most, row)
+    Block::table("Metrics that moved", &columns, moves, most, row)
 }
 
 fn not_compared(skipped: &[NotCompared], most: usize) -> Block {
@@ -142,7 +142,8 @@ fn not_compared(skipped: &[NotCompared], most: usize) -> Block {
         };
         [place, words::clipped(&skipped.reason, 300)]
     };
-    let table = Table::of("Not compared", &[("Not compared", ""), ("Why", "")], skipped, most, row);
+    let table =
+        Block::table("Not compared", &[("Not compared", ""), ("Why", "")], skipped, most, row);
     let is_whole_run = skipped.iter().any(|it| it.entry.is_none());
     if is_whole_run {
         table
@@ -158,6 +159,6 @@ pub(super) fn investigated(suite: &At<'_>) -> Section {
         [cells, suite.cause(found), words::clipped(&shown, 200)]
     };
     let columns = [("Cells", ""), ("Cause", ""), ("Paired runs", "wide")];
-    let table = Table::of("Causes", &columns, &suite.judged.investigated, 40, row);
+    let table = Block::table("Causes", &columns, &suite.judged.investigated, 40, row);
     Section::new("investigated", "Investigated after the newest run", [table])
 }

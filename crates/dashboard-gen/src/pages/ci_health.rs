@@ -11,7 +11,7 @@ use super::workflow_runs::{RunCharts, outcome_look, run_link, strip};
 use crate::chart::{Plot, Slot, Timeline};
 use crate::html::{Html, html};
 use crate::state::State;
-use crate::view::{Banner, Block, Card, CardEntry, Chart, Facts, Item, Page, Table};
+use crate::view::{Banner, Block, Card, CardEntry, Chart, Facts, Item, Page};
 use crate::{Site, words};
 
 pub(crate) const PAGE: &str = "ci-health/index.html";
@@ -58,7 +58,7 @@ pub(super) fn card(site: &Site) -> Option<Card> {
     let standing = standing(snapshot, site.now);
     let healthy = watched(snapshot).filter(|(_, concerns, _)| concerns.is_empty()).count();
     let marks = watched(snapshot).take(14).map(|(workflow, concerns, _)| {
-        look(concerns).0.mark(Some(PAGE), &words::name(workflow.name()))
+        look(concerns).0.mark(Some(PAGE), words::name(workflow.name()))
     });
     let lines = vec![
         html!("{} of {} healthy", healthy, numbers::count(watched(snapshot).count(), "workflow")),
@@ -169,7 +169,7 @@ fn gates(gates: &[Gate]) -> Block {
         ("Run time", "num wide"),
         ("Wait", "num wide"),
     ];
-    Table::of("Workflows that gate merges", &columns, gates, MOST_WORKFLOWS, |gate| {
+    Block::table("Workflows that gate merges", &columns, gates, MOST_WORKFLOWS, |gate| {
         let reruns = words::quiet(format!("{} of {}", gate.flaky.flaky, gate.flaky.commits));
         let (median, p90) = (minutes(gate.minutes_median), minutes(gate.minutes_p90));
         let figures = [
@@ -200,7 +200,7 @@ fn jobs(workflow: &Workflow, jobs: Option<&[Job]>) -> Html {
 fn scheduled(workflows: &[Scheduled]) -> Block {
     let columns =
         [("Workflow", ""), ("Every", "num wide"), ("Latest run", "wide"), ("Recent runs", "num")];
-    Table::of("Scheduled workflows", &columns, workflows, MOST_WORKFLOWS, |job| {
+    Block::table("Scheduled workflows", &columns, workflows, MOST_WORKFLOWS, |job| {
         let described = describe(&job.workflow, &job.concerns, job.error.as_deref());
         [
             Html::join([described, jobs(&job.workflow, job.jobs.as_deref())], "<br>"),

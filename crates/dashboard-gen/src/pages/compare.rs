@@ -3,7 +3,7 @@
 use super::speed;
 use crate::html::html;
 use crate::suite::SuiteView;
-use crate::view::{Block, Page, Table};
+use crate::view::{Block, Page};
 
 pub(super) const PAGE: &str = "compare/index.html";
 const ROWS: usize = 600;
@@ -20,7 +20,7 @@ pub(super) fn page(suites: &[SuiteView<'_>]) -> Page {
         speed::rows(suite).map(move |row| [std::slice::from_ref(&name), &row].concat())
     });
     let columns = [&[("Suite", "")][..], &speed::COLUMNS].concat();
-    let table = Table::of("Speed of each suite", &columns, rows, ROWS, |row| row);
+    let table = Block::table("Speed of each suite", &columns, rows, ROWS, |row| row);
     page.section("speed", "Each suite against its past", [table]);
     page
 }

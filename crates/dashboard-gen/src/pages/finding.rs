@@ -11,7 +11,7 @@ use super::{lasting, metrics};
 use crate::html::{Html, html};
 use crate::state::State;
 use crate::suite::{At, finding_file};
-use crate::view::{Banner, Block, Page, Section, Table};
+use crate::view::{Banner, Block, Page, Section};
 use crate::words;
 
 const CHARTS: usize = 6;
@@ -122,5 +122,5 @@ fn table(suite: &At<'_>, finding: &Finding) -> Block {
         ("Evidence", "wide"),
         ("Now", "num"),
     ];
-    Table::of("Series that moved", &columns, &finding.shifts, LISTED_SERIES, row)
+    Block::table("Series that moved", &columns, &finding.shifts, LISTED_SERIES, row)
 }

@@ -8,7 +8,7 @@ use crate::html::{Html, html};
 use crate::layout::Presence;
 use crate::state::State;
 use crate::suite::{At, SuiteView, overall};
-use crate::view::{Block, Card, CardEntry, Item, Page, Section, Table};
+use crate::view::{Block, Card, CardEntry, Item, Page, Section};
 use crate::{Site, words};
 
 const ITEMS_PER_SUITE: usize = 8;
@@ -199,7 +199,7 @@ fn what_changed(suites: &[At<'_>]) -> Section {
                 [suite.link("index.html#changes", suite.name()), changes::in_one_line(suite)]
             };
             let columns = [("Suite", "tight"), ("Since its last measured night", "")];
-            vec![Table::of("What changed", &columns, with_runs(), 2 * MANY_SUITES, row)]
+            vec![Block::table("What changed", &columns, with_runs(), 2 * MANY_SUITES, row)]
         }
     };
     Section::new("changes", "What changed", blocks)

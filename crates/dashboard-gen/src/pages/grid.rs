@@ -74,7 +74,7 @@ fn blocks(suite: &At<'_>, workloads: &[&Workload]) -> Vec<Block> {
     };
     let whole = marks(&|run, href, date| {
         State::of_run(suite.runs[run].status)
-            .mark(Some(href), &format!("{date}: {}", suite.run_label(run)))
+            .mark(Some(href), format!("{date}: {}", suite.run_label(run)))
     });
     let row = |workload: &&Workload| {
         let gone = words::quiet(if workload.current { "" } else { "gone" });
@@ -101,7 +101,7 @@ fn mark(suite: &At<'_>, workload: &Workload, run: usize, href: &str, date: &str)
             (state.min(State::Partial), format!("{}, {lost} not run", words::verdicts(counts)))
         }
     };
-    state.mark(Some(href).filter(|_| state != State::Unknown), &format!("{date}: {told}"))
+    state.mark(Some(href).filter(|_| state != State::Unknown), format!("{date}: {told}"))
 }
 
 fn heading(suite: &At<'_>, run: usize) -> Html {

@@ -7,7 +7,7 @@ use super::measured::Measured;
 use crate::html::{Html, html};
 use crate::state::State;
 use crate::suite::At;
-use crate::view::{Block, COMMAND_CHARS, Facts, Item, Section, Table};
+use crate::view::{Block, COMMAND_CHARS, Facts, Item, Section};
 use crate::words;
 
 /// A finding with more series than this takes one row.
@@ -58,7 +58,7 @@ pub(super) fn table<'a>(
         ]
     };
     let columns = [("Series", ""), ("When", "wide"), ("What else changed", "wide"), ("Now", "num")];
-    Table::of("Lasting changes", &columns, rows, most, row)
+    Block::table("Lasting changes", &columns, rows, most, row)
 }
 
 /// An open finding among what needs a look.

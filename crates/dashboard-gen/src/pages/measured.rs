@@ -179,7 +179,7 @@ impl<'a> Measured<'a> {
             disturbed.filter(|&&run| self.suite.runs[run].disturbed.cell(self.key).is_some());
         Plot {
             disturbed: disturbed.filter_map(|run| run.checked_sub(first)).collect(),
-            values: series.numbers(self.runs()),
+            values: series.numbers(self.runs()).collect(),
             spreads: spread_runs.map(|run| series.spread(run).unwrap_or_default()).collect(),
             failed: failed.map(|run| run - first).collect(),
             bound: bound

@@ -10,7 +10,7 @@ use crate::chart::Timeline;
 use crate::html::{Html, html};
 use crate::layout::MOST_PEERS;
 use crate::suite::{At, SuiteView, are_peers};
-use crate::view::{Block, Chart, Table};
+use crate::view::{Block, Chart};
 use crate::words;
 
 const LISTED_METRICS: usize = 200;
@@ -64,7 +64,7 @@ pub(super) fn table(devices: &[Measured<'_>], metrics: Vec<(&str, &Series)>) -> 
     let mut columns = vec![("Metric", "")];
     columns.extend(values);
     columns.extend([("Bound", "num wide"), ("Headroom", "num"), ("History", "num wide")]);
-    Table::of("Metrics without a chart", &columns, metrics, LISTED_METRICS, |(name, series)| {
+    Block::table("Metrics without a chart", &columns, metrics, LISTED_METRICS, |(name, series)| {
         let check = own.check(name);
         let mut row = vec![words::clipped(name, 100)];
         row.extend(devices.iter().map(|device| device.newest(name)));

@@ -8,7 +8,7 @@ use super::{attention, cells, changes};
 use crate::html::{Html, html};
 use crate::state::{State, row_badge, verdict_badge};
 use crate::suite::At;
-use crate::view::{Block, Facts, Page, Table};
+use crate::view::{Block, Facts, Page};
 use crate::words;
 
 /// A run with more cells than this lists only those that need a look.
@@ -72,7 +72,7 @@ pub(super) fn list(suite: &At<'_>) -> Page {
     ];
     let mut page = suite_page(suite, "runs.html", format!("Runs of {}", suite.name()));
     let newest_first = (0..suite.runs.len()).rev();
-    page.section("runs", "", [Table::of("Runs", &columns, newest_first, LISTED_RUNS, row)]);
+    page.section("runs", "", [Block::table("Runs", &columns, newest_first, LISTED_RUNS, row)]);
     page
 }
 
@@ -160,14 +160,14 @@ fn notable(suite: &At<'_>, run: usize) -> Vec<Block> {
     vec![
         Block::List(unexplained),
         Block::Items(failed.iter().map(item).collect()),
-        Table::of("Skipped, excused or retried", &columns, others, usize::MAX, row),
+        Block::table("Skipped, excused or retried", &columns, others, usize::MAX, row),
         Block::Note(more.unwrap_or_default()),
     ]
 }
 
 fn disturbed(run: &RunSummary) -> Block {
     let row = |(job, why): &(String, String)| [words::code(job), words::clipped(why, 300)];
-    Table::of("Disturbed jobs", &[("Job", ""), ("Why", "")], run.disturbed.jobs(), 40, row)
+    Block::table("Disturbed jobs", &[("Job", ""), ("Why", "")], run.disturbed.jobs(), 40, row)
 }
 
 fn what_changed(suite: &At<'_>, run: usize) -> Vec<Block> {
@@ -202,7 +202,7 @@ fn all_cells(suite: &At<'_>, run: usize) -> Block {
         [badge.unwrap_or_else(|| verdict_badge(verdict)), suite.cell_link(key), values(cell, run)]
     };
     let columns = [("Verdict", "tight"), ("Cell", ""), ("Values", "")];
-    Table::of("Cells", &columns, judged, LISTED_CELLS, row)
+    Block::table("Cells", &columns, judged, LISTED_CELLS, row)
 }
 
 /// Metrics with a direction first.
@@ -260,8 +260,8 @@ fn time(suite: &At<'_>, run: usize) -> [Block; 3] {
     let stage_columns = [("Stage", ""), ("Took", "num"), ("Limit", "num")];
     let cut = (all > shown).then(|| html!("The slowest {} of {} jobs.", shown, all));
     [
-        Table::of("Stages", &stage_columns, &digest.stages, 100, stage),
-        Table::of("Slowest jobs", &columns, &digest.slowest_jobs, shown, job),
+        Block::table("Stages", &stage_columns, &digest.stages, 100, stage),
+        Block::table("Slowest jobs", &columns, &digest.slowest_jobs, shown, job),
         Block::Note(cut.unwrap_or_default()),
     ]
 }

@@ -9,7 +9,7 @@ use crate::kinds::summary;
 use crate::sanitizer_runs::{self, Served, applies};
 use crate::state::{State, verdict_badge};
 use crate::suite::SuiteView;
-use crate::view::{Block, Page, Section, Table};
+use crate::view::{Block, Page, Section};
 use crate::words;
 
 pub(super) const PAGE: &str = "sanitizers/index.html";
@@ -45,7 +45,7 @@ pub(super) fn page<'a>(suites: &'a [SuiteView<'a>]) -> Page {
 fn recent_runs(suite: &SuiteView<'_>, served: &[Served<'_>]) -> Block {
     let own = served.iter().filter(|served| served.suite.name() == suite.name());
     let table =
-        Table::of("Recent runs", &[("Run", ""), ("Status", "")], own, usize::MAX, |served| {
+        Block::table("Recent runs", &[("Run", ""), ("Status", "")], own, usize::MAX, |served| {
             let href = format!("../{}", served.path(sanitizer_runs::PAGE));
             [Html::link(Some(href), words::code(&served.name)), badge(served)]
         });
@@ -71,7 +71,7 @@ pub(super) fn run_page(served: &Served<'_>) -> Page {
         .map(|row| html!("{} {}", suite.cell_link(&row.key()), words::clip(&row.reasons[0], 300)));
     page.section("attention", "Needs a look", [Block::List(troubles.collect())]);
     let columns = [("Verdict", "tight"), ("Case", ""), ("Report says", ""), ("Raw report", "")];
-    let table = Table::of("Reports", &columns, served.cases(), usize::MAX, |(case, address)| {
+    let table = Block::table("Reports", &columns, served.cases(), usize::MAX, |(case, address)| {
         let report = address.map(|address| Html::link(Some(&address), &address));
         let is_control = case.verdict == Verdict::Pass && case.overall_verdict != "pass";
         let says = words::clipped(&case.overall_verdict, 40);

@@ -7,7 +7,7 @@ use super::month;
 use crate::chart::{Plot, Timeline};
 use crate::html::{Html, html};
 use crate::suite::At;
-use crate::view::{Block, Chart, Column, Page, Section, Table};
+use crate::view::{Block, Chart, Column, Page, Section};
 use crate::words;
 
 pub(super) const COLUMNS: [Column<'static>; 3] =
@@ -41,7 +41,7 @@ pub(super) fn add_section(page: &mut Page, suite: &At<'_>) {
         return;
     }
     let about = html!("the geometric mean of {} series of times and rates", speed.series);
-    let table = Table::of("Speed", &COLUMNS, rows(suite), TAGS + 1, |row| row);
+    let table = Block::table("Speed", &COLUMNS, rows(suite), TAGS + 1, |row| row);
     let note = "The line counts each cell while it ran, and no change of device. A comparison sets the two ends side by side.";
     let blocks = [Block::Charts(charts), table, Block::note(note)];
     page.add(Section::new("speed", "Are we getting faster?", blocks).with_aside(about));

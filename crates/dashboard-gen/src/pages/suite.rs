@@ -7,7 +7,7 @@ use super::{attention, banners, cells, changes, grid, lasting, month, run, speed
 use crate::html::{Html, html, is_web};
 use crate::layout::Workload;
 use crate::suite::{At, SuiteView};
-use crate::view::{Block, Page, Section, Table};
+use crate::view::{Block, Page, Section};
 use crate::{docs, kinds, words};
 
 pub(super) fn page<'a>(
@@ -68,7 +68,7 @@ fn excused(suite: &At<'_>) -> Section {
     let columns =
         [("Cell", ""), ("State", ""), ("Reason", ""), ("Age", "wide"), ("Recent runs", "num wide")];
     let table =
-        Table::of("Cells that a baseline allows for", &columns, &suite.judged.excused, 200, row);
+        Block::table("Cells that a baseline allows for", &columns, &suite.judged.excused, 200, row);
     Section::new("excused", "Known failures, flaky cells and expected skips", [table])
 }
 
@@ -83,8 +83,8 @@ fn flaky(suite: &At<'_>, rows: &[cells::Listed<'_>]) -> Section {
     let tonight = rows.iter().filter_map(cells::Listed::row).filter(|row| row.is_flaky());
     let retry_columns = [("Passed only on retry", ""), ("First failure", "")];
     let blocks = [
-        Table::of("Cells that keep flipping", &columns, &suite.analysis.flaky, 50, flipping),
-        Table::of("Passes on retry", &retry_columns, tonight, 50, retried),
+        Block::table("Cells that keep flipping", &columns, &suite.analysis.flaky, 50, flipping),
+        Block::table("Passes on retry", &retry_columns, tonight, 50, retried),
     ];
     Section::new("flaky", "Flaky cells", blocks)
 }

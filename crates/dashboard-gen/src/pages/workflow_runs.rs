@@ -39,7 +39,7 @@ pub(super) fn strip(runs: &[Run]) -> Html {
     let mark = |run: &Run| {
         let (state, word) = outcome_look(run.outcome, run.conclusion.as_deref());
         let href = Some(&*run.url).filter(|url| is_web(url));
-        state.mark(href, &format!("{}: {word}", words::minute(run.created_at)))
+        state.mark(href, format!("{}: {word}", words::minute(run.created_at)))
     };
     html!("<span class=\"strip\">{}</span>", Html::join(runs.iter().take(12).rev().map(mark), ""))
 }

@@ -10,7 +10,7 @@ use crate::html::{Html, html};
 use crate::layout::{CELLS_PER_PAGE, MOST_PEERS, Presence, Workload};
 use crate::state::State;
 use crate::suite::{At, SuiteView};
-use crate::view::{Block, Listing, Page, Section, Table};
+use crate::view::{Block, Listing, Page, Section};
 use crate::{kinds, rows, words};
 
 /// A workload of few cells shows more of each one's metrics, up to about this many charts.
@@ -85,7 +85,7 @@ fn table(suites: &[At<'_>], cells: &[Measured<'_>]) -> Block {
     let mut columns = vec![("Cell", "")];
     columns.extend(titles.iter().map(|title| (title.as_str(), "")));
     columns.push(("Recent runs", "num wide"));
-    Table::of("Cells", &columns, cells, CELLS_PER_PAGE, |cell| {
+    Block::table("Cells", &columns, cells, CELLS_PER_PAGE, |cell| {
         let lead = cell.metrics().first().map(|&(name, _)| name);
         let standing = |there: &Measured<'_>| {
             let value = lead.map(|metric| (metric, there.newest(metric)));

@@ -34,7 +34,8 @@ pub(super) fn middle(values: &[f64]) -> f64 {
         0 => f64::NAN,
         1..8 => of(&lowest::<4>(values)),
         8..16 => of(&lowest::<8>(values)),
-        16..32 => of(&lowest::<16>(values)),
+        16..28 => of(&lowest::<14>(values)),
+        28..32 => of(&lowest::<16>(values)),
         _ => median(&mut values.to_vec()).unwrap_or(f64::NAN),
     }
 }

@@ -75,12 +75,30 @@ impl CellHistory {
         self.verdicts.iter().any(Option::is_some)
     }
 
+    /// Returns whether each metric now stands at its own position, in its own unit and direction.
+    /// That `is_known` of a row that is shaped like the last such one.
     pub(super) fn push<'a>(
         &mut self,
-        Filing { run, is_decisive, room }: Filing,
+        filing: Filing,
         row: &Row,
         metrics: impl Iterator<Item = Point<'a>>,
-    ) {
+        is_known: bool,
+    ) -> bool {
+        self.push_verdict(filing, row);
+        if row.rotating {
+            return false;
+        }
+        // A cell that gave up early is fast, and that is no improvement.
+        let is_unsound = row.outcome.is_some_and(|outcome| outcome != Outcome::Passed);
+        if is_known && !is_unsound {
+            let known = self.series.values_mut().zip(metrics);
+            known.for_each(|(series, metric)| series.push_alike(filing.run, filing.room, &metric));
+            return true;
+        }
+        self.push_metrics(filing, metrics, is_unsound)
+    }
+
+    fn push_verdict(&mut self, Filing { run, is_decisive, .. }: Filing, row: &Row) {
         self.is_job = row.cell.is_none();
         self.rotating = row.rotating;
         let verdict = self
@@ -106,11 +124,15 @@ impl CellHistory {
             Some(Verdict::Skip) if row.excuse().is_some() => self.last_failure = None,
             _ => {}
         }
-        if row.rotating {
-            return;
-        }
-        // A cell that gave up early is fast, and that is no improvement.
-        let is_unsound = row.outcome.is_some_and(|outcome| outcome != Outcome::Passed);
+    }
+
+    fn push_metrics<'a>(
+        &mut self,
+        Filing { run, room, .. }: Filing,
+        metrics: impl Iterator<Item = Point<'a>>,
+        is_unsound: bool,
+    ) -> bool {
+        let mut fits = !is_unsound;
         if self.series.is_empty() {
             // Most cells never gain a metric, and room for three more would double their size.
             self.series.reserve_exact(metrics.size_hint().0);
@@ -120,11 +142,17 @@ impl CellHistory {
                 continue;
             }
             // Metrics nearly always come in last night's order, which saves hashing their names.
-            match self.series.get_index_mut(position) {
-                Some((known, series)) if known == metric.name => series.push(run, room, metric),
-                _ => self.series.entry(metric.name.to_owned()).or_default().push(run, room, metric),
-            }
+            let at = match self.series.get_index(position) {
+                Some((known, _)) if known == metric.name => position,
+                _ => {
+                    let entry = self.series.entry(metric.name.to_owned());
+                    (entry.index(), entry.or_default()).0
+                }
+            };
+            self.series[at].push(run, room, &metric);
+            fits &= at == position && !metric.value.is_non_finite();
         }
+        fits
     }
 }
 

@@ -96,7 +96,7 @@ impl History {
             let mut next = 0;
             for row in record.rows.iter().filter(|row| is_judged(row, &row.entry)) {
                 let position = self.position_of((&row.entry, row.cell.as_deref()), next, || row);
-                self.cells[position].push(run, row, row.metrics.iter().map(Point::of));
+                self.cells[position].push(run, row, row.metrics.iter().map(Point::of), false);
                 next = position + 1;
             }
             self.latest = Some(record);
@@ -124,8 +124,12 @@ impl History {
         }
         // Fetching a cell's series from memory costs more than adding several runs to them.
         rows.sort_by_key(|(position, ..)| *position);
-        for (position, run, row) in rows {
-            self.cells[position].push(run, row.like, row.points());
+        for own in rows.chunk_by(|one, other| one.0 == other.0) {
+            let (cell, mut fitted) = (&mut self.cells[own[0].0], None);
+            for &(_, run, row) in own {
+                let is_known = fitted.is_some_and(|last| row.is_shaped_like(last));
+                fitted = cell.push(run, row.like, row.points(), is_known).then_some(row);
+            }
         }
         are_new
     }

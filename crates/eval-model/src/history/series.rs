@@ -34,13 +34,11 @@ impl Series {
 
     /// [`Self::number`] for each of these runs, with NaN for none.
     #[doc(hidden)]
-    pub fn numbers(&self, runs: Range<usize>) -> Vec<f64> {
+    pub fn numbers(&self, runs: Range<usize>) -> impl Iterator<Item = f64> {
         let values = if self.is_exact() { &[][..] } else { &self.values };
         let known = &values[runs.start.min(values.len())..runs.end.min(values.len())];
-        let mut numbers = Vec::with_capacity(runs.len());
-        numbers.extend(known.iter().map(|&it| if it.is_finite() { it } else { f64::NAN }));
-        numbers.resize(runs.len(), f64::NAN);
-        numbers
+        let gaps = std::iter::repeat_n(f64::NAN, runs.len() - known.len());
+        known.iter().map(|&it| if it.is_finite() { it } else { f64::NAN }).chain(gaps)
     }
 
     /// The value, exact for checksums and texts; none for a gap.
@@ -90,18 +88,24 @@ impl Series {
     }
 
     /// The history is expected to reach `room` runs.
+    pub(super) fn push(&mut self, run: usize, room: usize, metric: &Point<'_>) {
+        if !metric.value.is_non_finite() {
+            self.follow_unit(run, metric);
+            self.push_alike(run, room, metric);
+        }
+    }
+
+    /// For a metric in the unit and direction of the last.
     #[inline(always)]
-    pub(super) fn push(&mut self, run: usize, room: usize, metric: Point<'_>) {
+    pub(super) fn push_alike(&mut self, run: usize, room: usize, metric: &Point<'_>) {
         let goes_on = self.values.len() == run
-            && (1..self.values.capacity()).contains(&run)
-            && metric.unit.is_none_or(|unit| self.unit.as_deref() == Some(unit))
-            && metric.better.is_none_or(|better| self.better == Some(better))
+            && run < self.values.capacity()
             && self.better != Some(Better::Equal)
             && !self.is_exact();
         match metric.value.as_f64().filter(|_| goes_on) {
             Some(number) => self.values.push(number),
             None if metric.value.is_non_finite() => return,
-            None => self.push_unlike(run, room, metric),
+            None => self.push_value(run, room, &metric.value),
         }
         if let Some(spread) = metric.spread {
             set(&mut self.spreads, run, spread as f32, f32::NAN);
@@ -111,9 +115,7 @@ impl Series {
         }
     }
 
-    /// A value that is more than the next number of the same kind.
-    #[inline(never)]
-    fn push_unlike(&mut self, run: usize, room: usize, metric: Point<'_>) {
+    fn follow_unit(&mut self, run: usize, metric: &Point<'_>) {
         let unit_changed = metric.unit.is_some() && metric.unit != self.unit.as_deref();
         if unit_changed {
             let factor = units::factor(self.unit.as_deref(), metric.unit).unwrap_or(f64::NAN);
@@ -134,10 +136,14 @@ impl Series {
             self.better =
                 metric.better.or_else(by_unit).or_else(|| metric_names::direction(metric.name));
         }
-        let number = metric.value.as_f64();
+    }
+
+    #[inline(never)]
+    fn push_value(&mut self, run: usize, room: usize, value: &Value) {
+        let number = value.as_f64();
         if number.is_none() || self.better == Some(Better::Equal) {
-            if !self.exact.last().is_some_and(|(_, last)| last.matches(metric.value)) {
-                self.exact.push((run, metric.value.clone()));
+            if !self.exact.last().is_some_and(|(_, last)| last.matches(value)) {
+                self.exact.push((run, value.clone()));
             }
         } else if let Some(&(since, _)) = self.exact.first() {
             // A night on which a number was a text, such as "n/a", is a gap and costs no earlier

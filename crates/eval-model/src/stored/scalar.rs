@@ -18,8 +18,11 @@ pub(super) fn take<'a, T: Deserialize<'a>>(text: &mut &'a str) -> Option<T> {
 #[inline]
 pub(super) fn take_text<'a>(text: &mut &'a str) -> Option<Cow<'a, str>> {
     let inside = text.strip_prefix('"').unwrap_or_default();
-    let end = inside.bytes().position(|byte| matches!(byte, ..b' ' | b'"' | b'\\'));
-    match end.filter(|&end| inside.as_bytes()[end] == b'"') {
+    // With no early exit, the check is vectorised.
+    let is_plain =
+        |text: &[u8]| text.iter().fold(true, |all, &it| all & (it >= b' ') & (it != b'\\'));
+    let end = memchr::memchr(b'"', inside.as_bytes());
+    match end.filter(|&end| is_plain(&inside.as_bytes()[..end])) {
         Some(end) => {
             *text = &inside[end + 1..];
             Some(inside[..end].into())

@@ -15,6 +15,8 @@ use crate::{Record, Row, Verdict};
 const KEPT_STENCILS: usize = 4;
 /// Cutting a stencil costs as much as several fits save, so beyond the first few it is earned.
 const FITS_PER_STENCIL: usize = 16;
+/// The first row tells about how many there are, but may be far shorter than the others.
+const MOST_EXPECTED_ROWS: usize = 10_000;
 
 impl Skimmed {
     /// None if it must be read by [`Record::from_json`], which says what is wrong with it.
@@ -85,6 +87,9 @@ fn skim_rows(text: &str) -> Option<(Vec<Row>, Lines, &str)> {
         let is_pattern = stored.is_plain() && credit >= FITS_PER_STENCIL;
         let (row, metrics) = stored.skim();
         let line = lines.add_pattern(&row, metrics);
+        if rows.is_empty() {
+            lines.reserve((rest.len() / offset(rest, start)).min(MOST_EXPECTED_ROWS));
+        }
         if is_pattern {
             credit -= FITS_PER_STENCIL;
             stencils.splice(..0, Stencil::cut(&start[..offset(rest, start)], &row, line, &lines));

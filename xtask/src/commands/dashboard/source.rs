@@ -190,6 +190,8 @@ impl Gathered {
         }
         let state = dashboard_gen::build(&self.site, out_dir)?;
         drop(self.scratch);
+        // Freeing a long history takes a while, and nothing need wait for that.
+        std::thread::spawn(|| drop(self.site));
         Ok(state)
     }
 }

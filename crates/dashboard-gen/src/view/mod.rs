@@ -1,11 +1,14 @@
 //! What pages are made of. The templates know only these types.
 
+mod table;
+
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
+pub(crate) use self::table::Column;
 use crate::chart::Timeline;
-use crate::html::{Html, Markup, html};
+use crate::html::{Html, Markup, append, html};
 use crate::state::State;
 
 /// A longer command is not shown: a part of one would mislead.
@@ -127,11 +130,11 @@ pub(crate) enum Block {
     Facts(Facts),
     /// Facts as large figures.
     Figures(Facts),
-    Table(Table),
+    Table(Html),
     Items(Vec<Item>),
     Cards(Vec<Card>),
     Grid(Grid),
-    Charts(Vec<Chart>),
+    Charts(#[serde(serialize_with = "figures")] Vec<Chart>),
     /// What each is for, and the line to copy.
     Commands(Vec<(&'static str, String)>),
     /// Closed until it is asked for.
@@ -141,6 +144,20 @@ pub(crate) enum Block {
 impl Block {
     pub(crate) fn note(text: impl AsRef<str>) -> Self {
         Self::Note(Html::text(text))
+    }
+
+    /// The first `most` of `items`, a row each.
+    pub(crate) fn table<T, R: Into<Vec<Html>>>(
+        label: &str,
+        columns: &[Column<'_>],
+        items: impl IntoIterator<Item = T>,
+        most: usize,
+        row: impl FnMut(T) -> R,
+    ) -> Self {
+        let mut items = items.into_iter();
+        let rows: Vec<_> = items.by_ref().take(most).map(row).map(Into::into).collect();
+        let markup = (!rows.is_empty()).then(|| table::markup(label, columns, rows, items.count()));
+        Self::Table(markup.unwrap_or_default())
     }
 
     pub(crate) fn fold(summary: String, blocks: impl IntoIterator<Item = Self>) -> Self {
@@ -153,10 +170,11 @@ impl Block {
 
     pub(crate) fn is_empty(&self) -> bool {
         match self {
-            Self::Note(html) | Self::Subheading(html) | Self::Prose(html) => html.is_empty(),
+            Self::Note(html) | Self::Subheading(html) | Self::Prose(html) | Self::Table(html) => {
+                html.is_empty()
+            }
             Self::List(lines) => lines.is_empty(),
             Self::Facts(facts) | Self::Figures(facts) => facts.0.is_empty(),
-            Self::Table(table) => table.rows.is_empty(),
             Self::Items(items) => items.is_empty(),
             Self::Cards(cards) => cards.is_empty(),
             Self::Grid(grid) => grid.runs.is_empty(),
@@ -178,44 +196,6 @@ impl Facts {
         if !value.is_empty() {
             self.0.push((label.into(), value));
         }
-    }
-}
-
-/// A column's heading and its classes: `num` aligns right. A table with a `wide` column has no
-/// room on a phone, and there stacks each row's cells under their headings.
-pub(crate) type Column<'a> = (&'a str, &'static str);
-
-#[derive(Serialize)]
-pub(crate) struct Table {
-    label: String,
-    columns: Vec<(String, &'static str)>,
-    rows: Vec<Vec<Html>>,
-    stacks: bool,
-    /// How many rows were left out.
-    more: usize,
-}
-
-impl Table {
-    /// The first `most` of `items`, a row each. A column that is empty throughout is left out.
-    pub(crate) fn of<T, R: Into<Vec<Html>>>(
-        label: &str,
-        columns: &[Column<'_>],
-        items: impl IntoIterator<Item = T>,
-        most: usize,
-        row: impl FnMut(T) -> R,
-    ) -> Block {
-        let mut items = items.into_iter();
-        let mut rows: Vec<Vec<Html>> = items.by_ref().take(most).map(row).map(Into::into).collect();
-        let mut columns: Vec<_> =
-            columns.iter().map(|&(name, class)| (name.to_owned(), class)).collect();
-        for column in (0..columns.len()).rev() {
-            if rows.iter().all(|row| row[column].is_empty()) {
-                columns.remove(column);
-                rows.iter_mut().for_each(|row| drop(row.remove(column)));
-            }
-        }
-        let stacks = columns.iter().any(|(_, class)| class.contains("wide"));
-        Block::Table(Self { label: label.to_owned(), columns, rows, stacks, more: items.count() })
     }
 }
 
@@ -284,7 +264,7 @@ pub(crate) struct Grid {
     pub(crate) is_old: bool,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default)]
 pub(crate) struct Chart {
     /// The attributes by which the script can zoom it.
     pub(crate) source: Html,
@@ -299,4 +279,21 @@ impl Chart {
     pub(crate) fn source(suite: &str, cell: &str, metric: &str) -> Html {
         html!(" data-suite=\"{}\" data-cell=\"{}\" data-metric=\"{}\"", suite, cell, metric)
     }
+}
+
+fn figures<S: Serializer>(charts: &[Chart], serializer: S) -> Result<S::Ok, S::Error> {
+    let room = charts.iter().map(|chart| chart.svg.len() + 400).sum();
+    let mut out = Html::formatted(room, format_args!("<div class=\"charts\">\n"));
+    for Chart { source, title, value, svg, note } in charts {
+        append!(
+            out,
+            "<figure{}><figcaption><span>{}</span> <b>{}</b></figcaption>\n",
+            source,
+            title,
+            value
+        );
+        append!(out, "{}\n<p>{}</p></figure>\n", svg, note);
+    }
+    append!(out, "</div>\n");
+    out.serialize_once(serializer)
 }
