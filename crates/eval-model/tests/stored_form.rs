@@ -1,9 +1,11 @@
 //! The stored form: what is written can be read, and nothing that was read is lost.
 
+use owlet_eval_model::details::Detail;
+use owlet_eval_model::health::{GpuHealth, Health};
 use owlet_eval_model::skimmed::Skimmed;
 use owlet_eval_model::{
-    Better, Check, FailureKind, History, Metric, Policy, ReadError, Record, Row, STEP_TIME, Status,
-    Timestamp, Trials, Value, Verdict,
+    Better, Check, FailureKind, History, JobReport, Metric, Outcome, Policy, ReadError, Record,
+    Row, STEP_TIME, Status, Timestamp, Trials, Value, Verdict,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -152,8 +154,58 @@ fn any_row() -> impl Strategy<Value = Row> {
     )
 }
 
+/// From so few choices that rows and runs repeat each other, and differ in every way that counts.
+fn usual_row() -> impl Strategy<Value = Row> {
+    fn mostly<T: Clone + std::fmt::Debug + 'static>(
+        usual: T,
+        others: Vec<T>,
+    ) -> impl Strategy<Value = T> {
+        prop_oneof![6 => Just(usual), 1 => prop::sample::select(others)]
+    }
+    let odd = vec![f64::NAN.into(), 7.into(), "n/a".into()];
+    let value = prop_oneof![6 => (1.0..9.0).prop_map(Value::Float), 1 => prop::sample::select(odd)];
+    let unit = mostly(Some("ms"), vec![None, Some("s"), Some("GB")]);
+    let better = mostly(None, vec![Some(Better::Higher), Some(Better::Equal)]);
+    let metric = (value, unit, better, mostly(None, vec![Some(0.5)]));
+    let metric = metric.prop_map(|(value, unit, better, spread)| {
+        let mut metric = Metric::new(value);
+        (metric.unit, metric.better, metric.spread) = (unit.map(str::to_owned), better, spread);
+        metric
+    });
+    let names = mostly(vec!["time", "loss"], vec![vec!["loss", "time"], vec!["loss"], vec![]]);
+    let outcome = mostly(Outcome::Passed, vec![Outcome::Failed]);
+    (
+        "[ab]",
+        mostly(None, vec![Some("1"), Some("2")]),
+        names,
+        prop::collection::vec(metric, 2),
+        outcome,
+    )
+        .prop_map(|(cell, seed, names, metrics, outcome)| {
+            let mut row = Row::new("entry", Some(cell), Verdict::Pass);
+            row.params.extend(seed.map(|seed| ("seed".to_owned(), seed.to_owned())));
+            row.metrics.extend(names.into_iter().map(str::to_owned).zip(metrics));
+            row.outcome = Some(outcome);
+            row
+        })
+}
+
+fn any_run() -> impl Strategy<Value = (Vec<Row>, bool)> {
+    let row = prop_oneof![1 => any_row(), 5 => usual_row()];
+    (proptest::collection::vec(row, 0..7), any::<bool>())
+}
+
+fn disturbed_job() -> JobReport {
+    let gpu = GpuHealth { disturbances: vec!["a rival".to_owned()], ..GpuHealth::default() };
+    let mut job = JobReport::default();
+    job.entry = "entry".to_owned();
+    job.params.insert("seed".to_owned(), "1".to_owned());
+    Health(vec![gpu]).write(&mut job.details);
+    job
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 64, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 256, ..ProptestConfig::default() })]
 
     #[test]
     fn what_is_written_reads_back_the_same(rows in proptest::collection::vec(any_row(), 0..5), micros in 0..4_000_000_000_000_000i64) {
@@ -162,10 +214,11 @@ proptest! {
     }
 
     #[test]
-    fn skimmed_runs_make_the_history_that_whole_ones_make(runs in proptest::collection::vec((proptest::collection::vec(any_row(), 0..5), any::<bool>()), 1..5)) {
+    fn skimmed_runs_make_the_history_that_whole_ones_make(runs in proptest::collection::vec(any_run(), 1..9)) {
         let (mut whole, mut skimmed, mut texts) = (History::default(), History::default(), Vec::new());
         for (day, (rows, is_aortas)) in (0..).zip(runs) {
-            let record = Record::new("nightly", Timestamp::from_second(day * 86_400).unwrap(), rows);
+            let mut record = Record::new("nightly", Timestamp::from_second(day * 86_400).unwrap(), rows);
+            record.jobs.extend((day == 1).then(disturbed_job));
             let mut document = serde_json::to_value(record).unwrap();
             if is_aortas {
                 document["owlet"].take();
@@ -173,7 +226,7 @@ proptest! {
             texts.push(document.to_string());
             whole.push(read(&document).unwrap());
         }
-        for some in texts.chunks(3) {
+        for some in texts.chunks(6) {
             skimmed.push_skimmed(&Vec::from_iter(some.iter().map(|it| Skimmed::from_json(it).unwrap())));
         }
         while let Some(run) = skimmed.incomplete() {
