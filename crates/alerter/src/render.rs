@@ -281,6 +281,9 @@ fn add_waiting(document: &mut Document, review: &Review<'_>) {
         Some(row) => [code(&row.key()), cells.to_string(), reasons(row)],
         None => ["the run".to_owned(), cells.to_string(), "it did not get to them".to_owned()],
     });
+    let elsewhere = review.elsewhere.iter();
+    let held = held
+        .chain(elsewhere.map(|(why, cells)| ["the run".to_owned(), cells.to_string(), text(why)]));
     let columns = ["Cell or job", "Failures", "Why"];
     document.table(Table::new("Failed before, and not judged again", columns, held));
     let flaky = review.on_probation.iter();

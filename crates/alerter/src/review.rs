@@ -28,6 +28,8 @@ pub(crate) struct Review<'a> {
     /// Earlier failures that tonight did not judge, by the key of the row that says why: that row,
     /// and how many.
     pub(crate) held: IndexMap<Option<String>, (Option<&'a Row>, usize)>,
+    /// Earlier failures on other devices than tonight's: why, and how many.
+    pub(crate) elsewhere: IndexMap<String, usize>,
     /// Some of those failed in a run that the issue never heard of.
     pub(crate) has_untold: bool,
     pub(crate) retired: usize,
@@ -81,6 +83,7 @@ impl<'a> Review<'a> {
     pub(crate) fn is_clear(&self) -> bool {
         !self.is_red()
             && self.held.is_empty()
+            && self.elsewhere.is_empty()
             && self.on_probation.is_empty()
             && !self.overflow_held
     }
@@ -101,9 +104,10 @@ impl<'a> Review<'a> {
     /// What keeps the issue open, apart from a broken run.
     pub(crate) fn troubles(&self) -> Option<String> {
         let lasting = self.memory.findings.count;
+        let held = self.held.values().map(|(_, cells)| cells);
         tally(&[
             (self.failing(), "failing"),
-            (self.held.values().map(|(_, cells)| cells).sum(), "not judged again"),
+            (held.chain(self.elsewhere.values()).sum(), "not judged again"),
             (self.on_probation.len(), "flaky"),
             (lasting, if lasting == 1 { "lasting regression" } else { "lasting regressions" }),
         ])
@@ -181,6 +185,10 @@ impl<'a> Review<'a> {
                 Fate::Failed => continue,
                 // Whoever closed the issue by hand knew of it.
                 _ if !is_open && !is_untold => continue,
+                _ if let Some(why) = failure.elsewhere(night.record.machine.device.as_deref()) => {
+                    *self.elsewhere.entry(why).or_default() += 1;
+                    self.memory.cells.push(cell);
+                }
                 Fate::Unjudged(why) => self.hold(cell, why),
                 Fate::Passed(_) | Fate::Retired => self.hold(cell, None),
             }

@@ -71,8 +71,25 @@ pub struct Failure {
     pub order: Timestamp,
     /// Whether a baseline took part, so that only a graded run can clear it.
     pub by_baseline: bool,
+    /// The devices that it failed on, where they are known.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub devices: Vec<String>,
     /// Its key is today's name.
     pub since: FailingSince,
+}
+
+impl Failure {
+    /// Why a run on `device` says nothing of it, if that is so.
+    pub fn elsewhere(&self, device: Option<&str>) -> Option<String> {
+        let own = self.devices.join(" and ");
+        let other = device.filter(|_| is_elsewhere(&self.devices, device))?;
+        Some(format!("it failed on {own}, and this run was on {other}"))
+    }
+}
+
+/// Whether `device` is known to be none of those that something `failed_on`.
+pub fn is_elsewhere(failed_on: &[String], device: Option<&str>) -> bool {
+    !failed_on.is_empty() && device.is_some_and(|device| failed_on.iter().all(|own| own != device))
 }
 
 #[derive(Serialize, Deserialize)]

@@ -317,3 +317,33 @@ fn the_history_holds_the_failures_that_the_issue_never_heard_of() {
     tracker.issue.as_mut().unwrap().is_open = false;
     assert_eq!(play(&mut tracker, 30, "?e +f::x"), "nothing", "it was closed by hand");
 }
+
+#[test]
+fn a_pass_on_another_device_clears_nothing_until_the_first_has_left() {
+    let play = |nights: &[(i64, &str, &str)]| {
+        let (mut tracker, mut history) = (Tracker::new(), History::default());
+        let mut tell = |&(night, device, rows): &(i64, &str, &str)| {
+            let mut record = record(night, rows.split(' ').map(row).collect());
+            record.machine.device = Some(device.to_owned()).filter(|it| !it.is_empty());
+            history.push(record.clone());
+            // Only what is open outlives the run.
+            history.carried = SuiteState::of(&history, &tracker.suite, time(night)).open;
+            history.keep_newest(1);
+            tracker.tell(&record, Some(&history))
+        };
+        (nights.iter().map(&mut tell).collect::<Vec<_>>().join(" "), tracker.text())
+    };
+    let (fails, passes, lacks) = ("-e::a +e::b", "+e::a +e::b", "+e::b");
+    let (done, text) = play(&[(0, "H100", fails), (1, "A100", passes), (6, "A100", lacks)]);
+    assert_eq!(done, "open edit edit");
+    assert!(text.contains("it failed on H100, and this run was on A100"), "{text}");
+    for (later, expected) in [
+        ([(1, "A100", passes), (2, "H100", passes)], "open edit close"),
+        ([(1, "A100", passes), (2, "H100", fails)], "open edit edit"),
+        ([(1, "A100", passes), (7, "A100", passes)], "open edit close"),
+        ([(1, "A100", fails), (2, "A100", passes)], "open edit close"),
+        ([(1, "A100", passes), (2, "", passes)], "open edit close"),
+    ] {
+        assert_eq!(play(&[(0, "H100", fails), later[0], later[1]]).0, expected, "{later:?}");
+    }
+}

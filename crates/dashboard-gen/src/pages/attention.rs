@@ -136,10 +136,13 @@ pub(super) fn uncleared(suite: &At<'_>, earlier: &Failure) -> Item {
     item.facts.add("Last failed", suite.ref_link(&earlier.run));
     let tonight =
         suite.history.cells().get(&since.key).and_then(|cell| cell.verdict(suite.runs.len() - 1));
+    let device = suite.runs.last().and_then(|run| run.conditions.device.as_deref());
+    let elsewhere = earlier.elsewhere(device).map(|why| words::clip(&why, 300));
     let why = match tonight {
         _ if suite.runs.last().is_some_and(|run| !run.is_decisive) => {
             "a trial, or a re-run of older code, clears nothing"
         }
+        _ if let Some(why) = &elsewhere => why,
         Some(Verdict::Record) => "it has lost its baseline; restore that, or bless the cell again",
         None if suite.history.job_verdict(&since.key, suite.runs.len() - 1).is_some() => {
             "its job did not get to it"

@@ -79,7 +79,15 @@ pub(super) fn newest_failures(history: &History, failing: &[FailingSince]) -> Ve
         let mut since = since.clone();
         key.clone_into(&mut since.key);
         let (row, by_baseline) = (cell.last_failure()?.clone(), cell.failed_by_baseline(newest));
-        Some(Failure { row, run: run.run.clone(), order: run.place.order, by_baseline, since })
+        let devices = Vec::from_iter(run.conditions.device.clone());
+        Some(Failure {
+            row,
+            run: run.run.clone(),
+            order: run.place.order,
+            by_baseline,
+            devices,
+            since,
+        })
     };
     failing.iter().filter(|_| run.is_decisive).filter_map(failure).collect()
 }

@@ -2,12 +2,15 @@
 
 use std::collections::HashMap;
 
-use eval_model::open::Failure;
-use eval_model::{CellHistory, History, Verdict};
+use eval_model::open::{Failure, is_elsewhere};
+use eval_model::{CellHistory, History, Timestamp, Verdict};
 
 use super::Sighting;
 use crate::detect::failures::{Members, streak};
 use crate::detect::nights::Nights;
+
+/// A device that has not run for so long is taken to have left the suite.
+const RETIRED_SECONDS: i64 = 7 * 86_400;
 
 /// The most recent first.
 pub(super) fn failures(nights: &Nights) -> Vec<Failure> {
@@ -41,24 +44,44 @@ struct Past<'a> {
     members: Vec<&'a CellHistory>,
 }
 
+/// A failure while it is open.
+#[derive(Default)]
+struct Uncleared {
+    by_baseline: bool,
+    devices: Vec<String>,
+    last_seen: Timestamp,
+    /// Its last run, unless that is no longer here.
+    run: Option<usize>,
+}
+
 impl Past<'_> {
     fn standing(&self, earlier: Option<&Failure>) -> Option<Failure> {
         let history = self.nights.history;
         let runs = history.runs();
         let is_later =
             |run: &usize| earlier.is_none_or(|earlier| runs[*run].place.order > earlier.order);
-        // While a failure is open: whether a baseline took part, and its last run unless that is
-        // `earlier`'s.
-        let mut open = earlier.map(|earlier| (earlier.by_baseline, None));
+        let mut open = earlier.map(|earlier| Uncleared {
+            by_baseline: earlier.by_baseline,
+            devices: earlier.devices.clone(),
+            last_seen: earlier.order,
+            run: None,
+        });
         for run in (0..runs.len()).filter(is_later).filter(|&run| runs[run].is_decisive) {
-            let by_baseline = open.is_some_and(|(by_baseline, _)| by_baseline);
+            let (device, now) = (&runs[run].conditions.device, runs[run].place.order);
             if self.cell.verdict(run) == Some(Verdict::Fail) {
-                open = Some((by_baseline || self.cell.failed_by_baseline(run), Some(run)));
-            } else if open.is_some() && self.sighting(history, run).clears(by_baseline) {
-                open = None;
+                let open = open.get_or_insert_default();
+                open.by_baseline |= self.cell.failed_by_baseline(run);
+                open.devices.extend(device.clone().filter(|it| !open.devices.contains(it)));
+                (open.last_seen, open.run) = (now, Some(run));
+                continue;
             }
+            open.take_if(|open| {
+                let awaits_its_device = is_elsewhere(&open.devices, device.as_deref())
+                    && now.as_second() - open.last_seen.as_second() < RETIRED_SECONDS;
+                !awaits_its_device && self.sighting(history, run).clears(open.by_baseline)
+            });
         }
-        let (by_baseline, Some(run)) = open? else {
+        let Uncleared { by_baseline, devices, run: Some(run), .. } = open? else {
             let mut earlier = earlier?.clone();
             self.key.clone_into(&mut earlier.since.key);
             return Some(earlier);
@@ -69,6 +92,7 @@ impl Past<'_> {
             run: runs[run].run.clone(),
             order: runs[run].place.order,
             by_baseline,
+            devices,
             since: streak(self.nights, run, self.key, self.cell, &self.members),
         })
     }

@@ -21,7 +21,7 @@ pub struct CellHistory {
     verdicts: Vec<Option<(Verdict, bool)>>,
     /// What its baseline allowed for, and whether that was used. Most cells have no entry.
     expectations: Vec<Option<(Excuse, bool)>>,
-    /// The outline of its last failed row in a decisive run, until it passes in one.
+    /// The outline of its last failed row in a decisive run.
     last_failure: Option<Box<Row>>,
 }
 
@@ -58,7 +58,7 @@ impl CellHistory {
         self.expectations.get(run).is_some_and(Option::is_some)
     }
 
-    /// None once it has passed since.
+    /// Even if it has passed since.
     #[doc(hidden)]
     pub fn last_failure(&self) -> Option<&Row> {
         self.last_failure.as_deref()
@@ -116,13 +116,8 @@ impl CellHistory {
                 None,
             );
         }
-        match self.verdict(run).filter(|_| is_decisive) {
-            Some(Verdict::Fail) if row.verdict == Verdict::Fail => {
-                self.last_failure = Some(outline(row).into())
-            }
-            Some(Verdict::Pass) => self.last_failure = None,
-            Some(Verdict::Skip) if row.excuse().is_some() => self.last_failure = None,
-            _ => {}
+        if is_decisive && row.verdict == Verdict::Fail {
+            self.last_failure = Some(outline(row).into());
         }
     }
 
