@@ -6,6 +6,9 @@ use std::time::Duration;
 use crate::plan::{Container, Probe, SlurmRequest};
 use crate::{Acknowledgement, Baselines, IndexMap, Labels, RunRef, Thresholds, shell};
 
+/// Stands in a suggested command for the reason that only its user knows.
+pub const REASON_PLACEHOLDER: &str = "WHY";
+
 /// Which stored runs of a suite stay on the branch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Retention {
@@ -106,7 +109,7 @@ impl Suite {
 
     /// The shell line that accepts what these arguments choose.
     pub fn acknowledge_command(&self, what: &[&str]) -> String {
-        self.command(["acknowledge"].iter().chain(what).copied(), ["--reason", "WHY"])
+        self.command(["acknowledge"].iter().chain(what).copied(), ["--reason", REASON_PLACEHOLDER])
     }
 
     /// A shell line for this suite, with the flags that lead to it between `start` and `end`.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::bail;
 use eval_core::watch;
 use eval_model::numbers::with_unit;
-use eval_model::suite::Suite;
+use eval_model::suite::{REASON_PLACEHOLDER, Suite};
 use eval_model::{Acknowledgement, Analysis, Finding, History, MoveKind, Shift, ShiftState};
 use evaluator::files;
 use planner::{BaselinesFrom, Overrides};
@@ -53,8 +53,8 @@ pub(crate) struct Args {
 
 fn reason(text: &str) -> Result<String, &'static str> {
     Some(text.trim().to_owned())
-        .filter(|text| !text.is_empty())
-        .ok_or("say why, for whoever reviews it")
+        .filter(|text| !text.is_empty() && text != REASON_PLACEHOLDER)
+        .ok_or("say why, in your own words, for whoever reviews it")
 }
 
 fn level(text: &str) -> Result<f64, &'static str> {

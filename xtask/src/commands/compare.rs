@@ -8,7 +8,7 @@ use planner::Config;
 use reports::markdown::Limit;
 
 use crate::exit::Exit;
-use crate::past::{self, DEFAULT_OUT_DIR, RemoteArgs, Store};
+use crate::past::{self, RemoteArgs};
 use crate::{output, settings, surroundings};
 
 /// Show what moved between two records
@@ -49,21 +49,12 @@ pub(crate) struct Args {
 impl Args {
     async fn record(&self, config: &Config, name: &Path) -> anyhow::Result<Record> {
         let is_a_file = name.exists() || name.extension().is_some_and(|end| end == "json");
-        if !is_a_file && let Some(store) = self.store(config).await? {
+        if !is_a_file && let Some(store) = self.history.here_or_origin(config).await? {
             let suite = self.suite.clone().or_else(|| config.default_suite());
             let suite = suite.as_deref().unwrap_or(names::DEFAULT_SUITE);
             return past::stored_run(&store.branch, suite, &name.to_string_lossy()).await;
         }
         surroundings::read_record(name)
-    }
-
-    async fn store(&self, config: &Config) -> anyhow::Result<Option<Store>> {
-        let out_dir = Path::new(DEFAULT_OUT_DIR);
-        let own = self.history.existing(Some(config), out_dir).await?;
-        match (own, self.history.of_clone(config).await) {
-            (None, Some(origin)) => origin.existing(Some(config), out_dir).await,
-            (own, _) => Ok(own),
-        }
     }
 }
 

@@ -13,7 +13,7 @@ use planner::Config;
 use publisher::Part;
 
 use crate::exit::Exit;
-use crate::past::{self, DEFAULT_OUT_DIR, RemoteArgs, Store};
+use crate::past::{self, RemoteArgs, Store};
 use crate::settings;
 
 /// Write a history as tidy rows, one for each value
@@ -74,7 +74,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<Exit> {
         let results = past::results_in(folder)?;
         return args.write(&config, &results, history::suites(&results)?);
     }
-    let store = args.history.existing(Some(&config), Path::new(DEFAULT_OUT_DIR)).await?;
+    let store = args.history.here_or_origin(&config).await?;
     let (store, _scratch) = Store::apart(store.context(NO_RUNS)?.branch)?;
     let stored = std::cell::RefCell::new(BTreeSet::new());
     let is_wanted = |path: &str| {

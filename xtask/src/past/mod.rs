@@ -52,7 +52,7 @@ impl RemoteArgs {
 
     /// Where a clone looks when its own machine has no answer: on `origin`, unless a remote is
     /// named.
-    pub(crate) async fn of_clone(&self, config: &Config) -> Option<Self> {
+    async fn of_clone(&self, config: &Config) -> Option<Self> {
         self.remote(Some(config)).is_none().then_some(())?;
         (checkout::here().await?.remote().await? == "origin").then(|| self.or_origin(config))
     }
@@ -103,6 +103,15 @@ impl RemoteArgs {
             return Ok(None);
         }
         self.open(config, out_dir).await.map(Some)
+    }
+
+    /// Like [`Self::existing`], but a clone with no history of its own has `origin`'s.
+    pub(crate) async fn here_or_origin(&self, config: &Config) -> anyhow::Result<Option<Store>> {
+        let out_dir = Path::new(DEFAULT_OUT_DIR);
+        match (self.existing(Some(config), out_dir).await?, self.of_clone(config).await) {
+            (None, Some(origin)) => origin.existing(Some(config), out_dir).await,
+            (own, _) => Ok(own),
+        }
     }
 
     /// The suite's stored runs; none are stored if there is no history at all.

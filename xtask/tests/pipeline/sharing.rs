@@ -148,6 +148,7 @@ fn a_lasting_regression_on_origin_is_seen_by_alert_and_accepted_from_any_clone()
         } else {
             own.owlet_on(10, "changes").exits(0).says("OPEN Finding 2026-01-08");
             own.owlet_on(10, "compare 2026-01-01 2026-01-11").says("+50");
+            own.owlet_on(10, "export --since 2026-01-11").exits(0).says(",15.0,ms");
         }
         own.owlet_on(10, "acknowledge --finding 2026-01-02 --reason R")
             .exits(2)

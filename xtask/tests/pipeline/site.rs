@@ -10,9 +10,10 @@ fn commit(project: &Project, subject: &str) {
 }
 
 /// Runs the page's command that starts with these words, as a shell would.
-fn run_copied(project: &Project, page: &str, start: &str) -> Finished {
+fn run_copied(project: &Project, page: &str, start: &str, reason: &str) -> Finished {
     let command = page.split("<code>owlet ").find(|it| it.starts_with(start)).unwrap();
-    let line = format!("\"$0\" {}", command.split_once("</code>").unwrap().0);
+    let line =
+        format!("\"$0\" {}", command.split_once("</code>").unwrap().0).replace("WHY", reason);
     project.program("sh").args(["-c", &line, OWLET]).finish()
 }
 
@@ -44,9 +45,10 @@ fn a_findings_commands_run_as_copied_and_its_charts_mark_tags() {
     let page = || project.read(&format!(".owlet/site/{finding}"));
     assert!(front.contains("20.0% slower") && page().contains(">v1.0</text>"), "{front}");
     assert!(!project.read(".owlet/site/suites/perf/lookup/catalogue.js").contains("v1.0.1"));
-    run_copied(&project, &page(), "bisect").exits(0).says("Tile by 8");
-    run_copied(&project, &page(), "acknowledge").exits(0);
+    run_copied(&project, &page(), "bisect", "").exits(0).says("Tile by 8");
+    run_copied(&project, &page(), "acknowledge", "WHY").exits(2).says("in your own words");
+    run_copied(&project, &page(), "acknowledge", "safer").exits(0);
     commit(&project, "Accept it");
     nightly(14).exits(0);
-    assert!(page().contains("<b>Accepted:</b> WHY"), "{}", page());
+    assert!(page().contains("<b>Accepted:</b> safer"), "{}", page());
 }

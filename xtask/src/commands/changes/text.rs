@@ -4,6 +4,7 @@ use eval_core::state::SuiteState;
 use eval_core::watch::Novelty;
 use eval_model::investigation::{Investigation, Symptom};
 use eval_model::numbers::{count, percent, short, with_unit};
+use eval_model::suite::REASON_PLACEHOLDER;
 use eval_model::words::Commits;
 use eval_model::{
     FailingSince, FieldChange, Finding, History, MoveKind, RunRef, Shape, Shift, ShiftState,
@@ -75,10 +76,10 @@ pub(super) fn print_state(state: &SuiteState, flags: &[String]) {
             None => owlet("acknowledge", ["--finding", &finding.id].into_iter().chain(flags())),
         };
         if !finding.needs_a_search() {
-            return say!("\nAccept it:  {accept} --reason WHY");
+            return say!("\nAccept it:  {accept} --reason {REASON_PLACEHOLDER}");
         }
         say!("\nFind the commit:  {}", owlet("bisect", series()));
-        say!("Or accept it:     {accept} --reason WHY");
+        say!("Or accept it:     {accept} --reason {REASON_PLACEHOLDER}");
     }
 }
 
