@@ -1,7 +1,9 @@
 //! Each workload's tidy rows, as `export` writes them.
 
-use eval_model::skimmed::Skimmed;
-use eval_model::{Record, tidy};
+use std::path::Path;
+
+use eval_model::skimmed::{Skimmed, SkimmedRow};
+use eval_model::{Record, Row, tidy};
 
 use crate::Error;
 use crate::data::text_of;
@@ -14,58 +16,67 @@ pub(crate) fn file_of(workload: &Workload) -> String {
     format!("{}csv", workload.files[0].trim_end_matches("html"))
 }
 
+/// A run that is read again. The newest is in the history.
+enum Earlier {
+    Skimmed(Skimmed),
+    Whole(Record),
+}
+
+#[derive(Clone, Copy)]
+enum AnyRow<'a> {
+    Skimmed(SkimmedRow<'a>),
+    Whole(&'a Row),
+}
+
+/// The runs take less room than their text, so that is made one workload at a time.
 pub(crate) fn write(suite: &SuiteView<'_>, draft: &Draft) -> Result<(), Error> {
-    let workloads = &suite.layout.workloads;
-    let mut files = Files { suite, rows: vec![tidy::Rows::default(); workloads.len()] };
     let offered = &suite.files[suite.files.len() - suite.runs_in_rows..];
-    for run in &offered[..offered.len().saturating_sub(1)] {
-        let text = text_of(&run.path)?;
-        match Skimmed::from_json(&text) {
-            Some(skimmed) => files.add_skimmed(&skimmed),
-            None => files.add(
-                &Record::from_json(&text)
-                    .or_else(|_| Record::from_json(&decode::json::repair_to_null(&text)))
-                    .map_err(|it| Error::read(&run.path, it))?,
-            ),
+    let earlier = offered[..offered.len().saturating_sub(1)].iter().map(|run| read(&run.path));
+    let earlier = earlier.collect::<Result<Vec<_>, _>>()?;
+
+    let (mut runs, mut rows_of) = (Vec::new(), vec![Vec::new(); suite.layout.workloads.len()]);
+    let mut add = |record, rows: &mut dyn Iterator<Item = (String, _)>| {
+        for (cell, row) in rows.filter_map(|(key, row)| Some((suite.position_of_cell(&key)?, row)))
+        {
+            rows_of[suite.layout.workload_of[cell]].push((runs.len(), cell, row));
         }
-    }
-    suite.history.latest().inspect(|record| files.add(record));
-    let write = |(workload, rows): (_, tidy::Rows)| {
-        let parts = [tidy::HEADER, &rows.into_start()];
-        let fill = |out: &mut dyn std::io::Write| {
-            parts.iter().try_for_each(|it| out.write_all(it.as_bytes()))
-        };
-        draft.stream(&(suite.dir() + &file_of(workload)), fill)
+        runs.push(tidy::Run::of(suite.name(), record));
     };
-    workloads.iter().zip(files.rows).try_for_each(write)
-}
-
-struct Files<'a> {
-    suite: &'a SuiteView<'a>,
-    /// For each workload.
-    rows: Vec<tidy::Rows>,
-}
-
-impl<'a> Files<'a> {
-    fn add(&mut self, record: &Record) {
-        let run = tidy::Run::of(self.suite.name(), record);
-        for row in &record.rows {
-            let Some((key, rows)) = self.of(&row.key()) else { continue };
-            rows.add_csv(run.lines(key, row));
+    for run in &earlier {
+        match run {
+            Earlier::Skimmed(run) => {
+                add(&run.record, &mut run.rows().map(|row| (row.key(), AnyRow::Skimmed(row))))
+            }
+            Earlier::Whole(record) => add(record, &mut whole_rows(record)),
         }
     }
+    suite.history.latest().inspect(|&record| add(record, &mut whole_rows(record)));
 
-    fn add_skimmed(&mut self, skimmed: &Skimmed) {
-        let run = tidy::Run::of(self.suite.name(), &skimmed.record);
-        for row in skimmed.rows() {
-            let Some((key, rows)) = self.of(&row.key()) else { continue };
-            rows.add_csv(run.skimmed_lines(key, row));
+    for (workload, rows) in suite.layout.workloads.iter().zip(rows_of) {
+        let mut text = tidy::Rows::default();
+        for (run, cell, row) in rows {
+            let (run, key) = (&runs[run], suite.cell(cell).0);
+            match row {
+                AnyRow::Skimmed(row) => text.add_csv(run.skimmed_lines(key, row)),
+                AnyRow::Whole(row) => text.add_csv(run.lines(key, row)),
+            }
         }
+        let (path, text) = (suite.dir() + &file_of(workload), text.into_start());
+        draft.stream(&path, |out| write!(out, "{}{text}", tidy::HEADER))?;
     }
+    Ok(())
+}
 
-    /// A row's key of today, and its file.
-    fn of(&mut self, key: &str) -> Option<(&'a str, &mut tidy::Rows)> {
-        let cell = self.suite.position_of_cell(key)?;
-        Some((self.suite.cell(cell).0, &mut self.rows[self.suite.layout.workload_of[cell]]))
+fn whole_rows(record: &Record) -> impl Iterator<Item = (String, AnyRow<'_>)> {
+    record.rows.iter().map(|row| (row.key(), AnyRow::Whole(row)))
+}
+
+fn read(path: &Path) -> Result<Earlier, Error> {
+    let text = text_of(path)?;
+    if let Some(skimmed) = Skimmed::from_json(&text) {
+        return Ok(Earlier::Skimmed(skimmed));
     }
+    let repaired = |_| Record::from_json(&decode::json::repair_to_null(&text));
+    let whole = Record::from_json(&text).or_else(repaired);
+    whole.map(Earlier::Whole).map_err(|error| Error::read(path, error))
 }

@@ -279,3 +279,18 @@ fn date_labels(slots: &[Slot], width: f64) -> Vec<Html> {
     };
     chosen.into_iter().filter_map(label).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_passes_by_manual_runs_and_breaks_at_gaps() {
+        let values = [1.0, 9.0, 2.0, 3.0, 1.0, f64::NAN, 9.0, 4.0, f64::NAN, 5.0, 5.0];
+        let slot = |at: usize| Slot { manual: [1, 6, 8].contains(&at), ..Slot::default() };
+        let timeline = Timeline::bare(String::new(), &Vec::from_iter((0..values.len()).map(slot)));
+        let (mut svg, plot) = (String::new(), Plot { values: values.into(), ..Plot::default() });
+        timeline.line(&mut svg, &plot, &Scale::PERCENT);
+        assert_eq!(svg, r#"<path class="line" d="M0 10l2 10 1 10 1-20M7 40l2 10 1 0"/>"#);
+    }
+}

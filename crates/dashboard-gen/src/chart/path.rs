@@ -59,3 +59,16 @@ pub(super) fn push_rises(path: &mut String, rises: impl Iterator<Item = i32>) {
 fn push_number(path: &mut String, number: i32) {
     path.push_str(itoa::Buffer::new().format(number));
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_rise_is_spelt_as_a_pair_is() {
+        let (mut copied, mut spelt) = (String::new(), String::new());
+        push_rises(&mut copied, -1000..=1000);
+        (-1000..=1000).for_each(|rise| push_pair(&mut spelt, ' ', 1, rise));
+        assert_eq!(copied, spelt);
+    }
+}

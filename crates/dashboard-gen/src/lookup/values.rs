@@ -17,6 +17,9 @@ const VALUE_BYTES: usize = 11;
 /// A series' neighbouring runs share a cache line, and all runs at once would double the memory.
 const RUNS_AT_ONCE: usize = 48;
 
+/// As it is written.
+type Float = [u8; 4];
+
 pub(super) struct Series<'a> {
     cell: &'a CellHistory,
     pub(super) metric: &'a str,
@@ -74,11 +77,12 @@ impl<'a> Table<'a> {
         let jobs: Vec<_> = self.suite.history.cells().values().filter(|cell| cell.is_job).collect();
         let columns = self.kept().step_by(RUNS_AT_ONCE).flat_map(|start| {
             let runs = start..self.kept().end.min(start + RUNS_AT_ONCE);
-            let mut columns =
-                Vec::from_iter(runs.clone().map(|_| Vec::with_capacity(self.series.len())));
-            for series in &self.series {
-                let values = columns.iter_mut().zip(by_run(series.past, runs.clone()));
-                values.for_each(|(column, value)| column.push(value));
+            let mut columns = vec![vec![[0; 4]; self.series.len()]; runs.len()];
+            let mut values = Vec::new();
+            for (at, series) in self.series.iter().enumerate() {
+                values.clear();
+                add_by_run(&mut values, series.past, runs.clone());
+                columns.iter_mut().zip(&values).for_each(|(column, value)| column[at] = *value);
             }
             runs.zip(columns)
         });
@@ -96,8 +100,9 @@ impl<'a> Table<'a> {
     }
 
     pub(super) fn months(&self) -> impl Iterator<Item = Floats> {
-        let values =
-            |month: usize| encode(self.series.iter().map(|it| it.by_month[month]).collect());
+        let values = |month: usize| {
+            encode(self.series.iter().map(|it| it.by_month[month].to_le_bytes()).collect())
+        };
         let months = 0..self.suite.long_view.months().count();
         months.map(move |month| Floats { values: values(month), beside: Beside::Verdicts(None) })
     }
@@ -109,8 +114,8 @@ impl<'a> Table<'a> {
         self.series.chunks(SERIES_PER_FILE).map(move |some| {
             let mut values = Vec::with_capacity(some.len() * self.kept().len());
             for series in some {
-                values.extend(by_run(series.past, self.kept()));
-                values.extend(&series.by_month);
+                add_by_run(&mut values, series.past, self.kept());
+                values.extend(series.by_month.iter().map(|median| median.to_le_bytes()));
             }
             let of_cell = |own: &[Series<'_>]| vec![failed(&own[0]); own.len()];
             let failed = some.chunk_by(|a, b| std::ptr::eq(a.cell, b.cell)).flat_map(of_cell);
@@ -132,16 +137,16 @@ impl<'a> Table<'a> {
             let mut values = Vec::with_capacity(USUAL_NIGHTS);
             values.extend(newest_first.take(USUAL_NIGHTS));
             values.reverse();
-            relative_noise(&values).map_or(f32::NAN, |noise| noise as f32)
+            relative_noise(&values).map_or(f32::NAN, |noise| noise as f32).to_le_bytes()
         };
         encode(self.series.iter().map(noise).collect())
     }
 }
 
 /// A checksum or a text stands as a number that is the same wherever it is the same.
-fn by_run(series: &eval_model::Series, runs: Range<usize>) -> Vec<f32> {
+fn add_by_run(values: &mut Vec<Float>, series: &eval_model::Series, runs: Range<usize>) {
     if !series.is_exact() {
-        return series.numbers(runs).map(|number| number as f32).collect();
+        return values.extend(series.numbers(runs).map(|number| (number as f32).to_le_bytes()));
     }
     let mut known: Option<(Value, f32)> = None;
     let mut stand_in = move |value: Value| {
@@ -152,7 +157,7 @@ fn by_run(series: &eval_model::Series, runs: Range<usize>) -> Vec<f32> {
         };
         known.get_or_insert_with(|| digest(value)).1
     };
-    runs.map(|run| series.value(run).map_or(f32::NAN, &mut stand_in)).collect()
+    values.extend(runs.map(|run| series.value(run).map_or(f32::NAN, &mut stand_in).to_le_bytes()));
 }
 
 /// Passed, failed, skipped, recorded, excused, not run; `j` for a job that has no row of its own,
@@ -170,6 +175,6 @@ fn letter(cell: &CellHistory, run: usize, is_absent: impl Fn() -> bool) -> char 
     }
 }
 
-fn encode(values: Vec<f32>) -> String {
-    STANDARD.encode(Vec::from_iter(values.into_iter().map(f32::to_le_bytes)).as_flattened())
+fn encode(values: Vec<Float>) -> String {
+    STANDARD.encode(values.as_flattened())
 }

@@ -1,6 +1,8 @@
 //! Which runs count as nights, and which nights may be compared with each other.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use eval_model::numbers::median;
@@ -16,16 +18,16 @@ pub(crate) struct Nights<'a> {
     /// The distinct conditions, and which of them each run had.
     tracks: [(Vec<Conditions>, Vec<usize>); 2],
     /// The tracks of a series with no gap, whose nights and runs all such series share.
-    unbroken: [Vec<Track>; 2],
+    unbroken: [Vec<Track<'static>>; 2],
 }
 
 /// The values of one series under one device, power mode and method.
 #[derive(Debug, Default, PartialEq)]
-pub(crate) struct Track {
+pub(crate) struct Track<'a> {
     pub(crate) conditions: Conditions,
     /// The same for all tracks under these conditions.
     pub(super) number: usize,
-    pub(crate) values: Vec<f64>,
+    pub(crate) values: Cow<'a, [f64]>,
     /// The night of each value.
     pub(super) nights: Arc<Vec<usize>>,
     /// The run of each value.
@@ -106,25 +108,35 @@ impl<'a> Nights<'a> {
 
     /// A series' values by conditions, the most recently measured last. A night that was measured
     /// again counts as the median of its samples.
-    pub(crate) fn tracks(&self, series: &Series, across_parts: bool) -> Vec<Track> {
+    pub(crate) fn tracks<'s>(&self, series: &'s Series, across_parts: bool) -> Vec<Track<'s>> {
         let value = |run| match series.samples(run) {
             [] => series.number(run),
             _ => series.number(run).and_then(|_| median(&mut measurements(series, run))),
         };
-        self.unbroken(across_parts, value).unwrap_or_else(|| self.split(across_parts, value))
+        let stretch = |runs| series.stretch(runs).filter(|_| !series.has_samples());
+        let unbroken = self.unbroken(across_parts, value, stretch);
+        unbroken.unwrap_or_else(|| self.split(across_parts, value))
     }
 
-    /// What [`Self::split`] gives, in a third of the memory. None if the series has a gap.
-    fn unbroken(
+    /// What [`Self::split`] gives, in a third of the memory, or in none where the series has the
+    /// same values in one `stretch`. None if it has a gap.
+    fn unbroken<'s>(
         &self,
         across_parts: bool,
         value: impl Fn(usize) -> Option<f64>,
-    ) -> Option<Vec<Track>> {
-        let with_values = |all: &Track| {
-            let mut values = Vec::with_capacity(all.runs.len());
-            for &run in all.runs.iter() {
+        stretch: impl Fn(Range<usize>) -> Option<&'s [f64]>,
+    ) -> Option<Vec<Track<'s>>> {
+        let copied = |runs: &[usize]| {
+            let mut values = Vec::with_capacity(runs.len());
+            for &run in runs {
                 values.push(value(run)?);
             }
+            Some(Cow::Owned(values))
+        };
+        let with_values = |all: &Track| {
+            let span = all.runs[0]..all.runs[0] + all.runs.len();
+            let held = span.clone().eq(all.runs.iter().copied()).then(|| stretch(span)).flatten();
+            let values = held.map(Cow::Borrowed).or_else(|| copied(&all.runs))?;
             let (nights, runs) = (all.nights.clone(), all.runs.clone());
             Some(Track {
                 conditions: all.conditions.clone(),
@@ -137,7 +149,11 @@ impl<'a> Nights<'a> {
         self.unbroken[usize::from(across_parts)].iter().map(with_values).collect()
     }
 
-    fn split(&self, across_parts: bool, value: impl Fn(usize) -> Option<f64>) -> Vec<Track> {
+    fn split(
+        &self,
+        across_parts: bool,
+        value: impl Fn(usize) -> Option<f64>,
+    ) -> Vec<Track<'static>> {
         let (conditions, track_of) = &self.tracks[usize::from(across_parts)];
         let mut columns = vec![(Vec::new(), Vec::new(), Vec::new()); conditions.len()];
         for (night, attempts) in self.attempts[..self.len].iter().enumerate() {
@@ -158,7 +174,7 @@ impl<'a> Nights<'a> {
         let mut tracks = Vec::from_iter(used.map(|(number, (values, nights, runs))| Track {
             conditions: conditions[number].clone(),
             number,
-            values,
+            values: values.into(),
             nights: nights.into(),
             runs: runs.into(),
         }));
@@ -223,7 +239,9 @@ mod tests {
             nights.rewind(len.min(nights.len()));
             let value = |run: usize| runs[run].2;
             for across_parts in [false, true] {
-                match nights.unbroken(across_parts, value) {
+                let all = Vec::from_iter(runs.iter().map(|run| run.2.unwrap_or(f64::NAN)));
+                let stretch = |runs| all.get(runs).filter(|it: &&[f64]| it.iter().all(|it| !it.is_nan()));
+                match nights.unbroken(across_parts, value, stretch) {
                     Some(shared) => prop_assert_eq!(shared, nights.split(across_parts, value)),
                     None => prop_assert!(runs.iter().any(|run| run.2.is_none())),
                 }

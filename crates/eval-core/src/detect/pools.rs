@@ -13,10 +13,10 @@ use super::series::Change;
 const LEAST_SHARE: usize = 4;
 
 /// One of those series, and where its results go.
-pub(super) struct Member<'a> {
+pub(super) struct Member<'a, 'series> {
     pub(super) key: &'a str,
     pub(super) higher_is_worse: bool,
-    pub(super) track: &'a mut Track,
+    pub(super) track: &'a mut Track<'series>,
     pub(super) moved: &'a mut Moved,
 }
 
@@ -99,7 +99,7 @@ fn take_out_modes(
         let place = |night| measured.partition_point(|it| it < night).min(measured.len() - 1);
         let places: Vec<_> = track.nights.iter().map(place).collect();
         let part =
-            modes.take_out(&mut track.values, &mut values[number], &places, *higher_is_worse);
+            modes.take_out(track.values.to_mut(), &mut values[number], &places, *higher_is_worse);
         parts.extend(part.map(|part| (number, part)));
     }
     // The median of cells that each have a second mode of their own can flip by chance.

@@ -50,7 +50,7 @@ pub(super) struct Subject<'a> {
     pub(super) metric: &'a str,
     pub(super) series: &'a Series,
     pub(super) reading: Reading,
-    pub(super) tracks: Vec<Track>,
+    pub(super) tracks: Vec<Track<'a>>,
     /// What each track has done, once its pool is judged.
     moved: Vec<Moved>,
 }
@@ -106,7 +106,7 @@ impl<'a> Subject<'a> {
     }
 
     /// Its tracks that are long enough to judge, each with what a pool's must have in common.
-    pub(super) fn members(&mut self) -> impl Iterator<Item = ((usize, bool), Member<'_>)> {
+    pub(super) fn members(&mut self) -> impl Iterator<Item = ((usize, bool), Member<'_, 'a>)> {
         let (key, higher_is_worse) = (self.key, self.reading.worse != Some(-1.0));
         let tracks = self.tracks.iter_mut().zip(&mut self.moved);
         tracks.filter(|(track, _)| track.values.len() >= LEAST_NIGHTS).map(move |(track, moved)| {

@@ -41,6 +41,13 @@ impl Series {
         known.iter().map(|&it| if it.is_finite() { it } else { f64::NAN }).chain(gaps)
     }
 
+    /// The numbers of these runs, if each has one.
+    #[doc(hidden)]
+    pub fn stretch(&self, runs: Range<usize>) -> Option<&[f64]> {
+        let is_whole = |values: &&[f64]| values.iter().all(|value| value.is_finite());
+        self.values.get(runs).filter(|_| !self.is_exact()).filter(is_whole)
+    }
+
     /// The value, exact for checksums and texts; none for a gap.
     #[inline]
     pub fn value(&self, run: usize) -> Option<Value> {
@@ -152,8 +159,9 @@ impl Series {
             self.exact.clear();
         }
         // One that has lasted a while is likely to last, and doubling would waste a third.
-        if self.values.len() == self.values.capacity() && self.values.len() >= LASTING {
-            self.values.reserve_exact(room.saturating_sub(self.values.len()));
+        if self.values.len() == self.values.capacity() {
+            let expected = if self.values.len() < LASTING { room.min(LASTING) } else { room };
+            self.values.reserve_exact(expected.saturating_sub(self.values.len()));
         }
         set(&mut self.values, run, number.unwrap_or_default(), f64::NAN);
     }
