@@ -92,6 +92,8 @@ impl Remote {
         let private =
             TempDir::with_prefix("owlet-git-").map_err(Error::at(&std::env::temp_dir()))?;
         init_bare(private.path())?;
+        // It is thrown away, and waiting for a busy disk can take as long as the fetch.
+        git2::Config::open(&private.path().join("config"))?.set_str("core.fsync", "none")?;
         if let Some(source) =
             access.folder.as_ref().and_then(|folder| Repository::open(folder).ok())
         {
