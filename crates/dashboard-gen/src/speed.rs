@@ -36,7 +36,7 @@ impl Speed {
         thresholds: &Thresholds,
     ) -> Self {
         let runs = history.runs();
-        let nights = runs.iter().map(|it| (it.is_measured_night()).then_some(&it.conditions));
+        let nights = runs.iter().map(|it| it.is_measured_night().then_some(&it.conditions));
         let last_night = nights.clone().rposition(|night| night.is_some()).unwrap_or_default();
         let conditions: Vec<_> = long_view.conditions().collect();
         let (mut nights, mut months) =

@@ -36,7 +36,6 @@ pub(crate) struct Slot {
 pub(crate) struct Timeline {
     pub(crate) id: String,
     manual: Vec<bool>,
-    manual_slots: Vec<usize>,
     tagged: Vec<usize>,
     /// Opens the group in which a point is its slot and its level.
     group: String,
@@ -104,9 +103,7 @@ impl Timeline {
         let tagged = (0..slots.len()).filter(|&at| slots[at].tag.is_some()).collect();
         let (x, height) = (LEFT + width / 2.0, HEIGHT / LEVELS);
         let group = format!("<g transform=\"matrix({width:.4} 0 0 -{height} {x:.2} {BOTTOM})\">");
-        let manual = slots.iter().map(|slot| slot.manual).collect();
-        let manual_slots = (0..slots.len()).filter(|&at| slots[at].manual).collect();
-        Self { id, tagged, group, manual, manual_slots, shapes }
+        Self { id, tagged, group, manual: slots.iter().map(|slot| slot.manual).collect(), shapes }
     }
 
     /// The plot from the slot `first` on, with no axes.
@@ -175,8 +172,9 @@ impl Timeline {
         let is_dotted = |slot: &usize| plot.values.len() <= DOTTED_POINTS || is_gap(slot + 1);
         dots("halo", &plot.disturbed);
         dots("dot", &Vec::from_iter((0..plot.values.len()).filter(is_dotted)));
-        dots("ring", &self.manual_slots);
-        dots("hole", &self.manual_slots);
+        let manual = Vec::from_iter((0..self.manual.len()).filter(|&slot| self.manual[slot]));
+        dots("ring", &manual);
+        dots("hole", &manual);
         dots("bad", &plot.failed);
     }
 

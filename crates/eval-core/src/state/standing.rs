@@ -9,7 +9,7 @@ use super::Sighting;
 use crate::detect::failures::{Members, streak};
 use crate::detect::nights::Nights;
 
-/// A device that has not run for so long is taken to have left the suite.
+/// So long after a failure, its devices are taken to have left the suite, and any may clear it.
 const RETIRED_SECONDS: i64 = 7 * 86_400;
 
 /// The most recent first.

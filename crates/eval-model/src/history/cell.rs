@@ -76,7 +76,7 @@ impl CellHistory {
     }
 
     /// Returns whether each metric now stands at its own position, in its own unit and direction.
-    /// That `is_known` of a row that is shaped like the last such one.
+    /// If the last push said so and this row is shaped alike, `is_known` saves checking again.
     pub(super) fn push<'a>(
         &mut self,
         filing: Filing,
